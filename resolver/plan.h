@@ -1,0 +1,133 @@
+/*
+ * A plan says how to probe one point: where (sites), what the kernel records there (fetches) and
+ * what a reader is shown (fields, computed from the fetches). It is plain data, owns all that it
+ * points to, outlives its target and never changes once the resolver has returned it.
+ */
+#pragma once
+
+#include "resolver/formula.h"
+#include "resolver/owned.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The kernel takes 128 arguments and 4,094 bytes a definition; the rest is left to its writer. */
+#define SITE_MAX_FETCHES 120
+#define SITE_MAX_FETCH_TEXT 3600
+
+enum fetch_kind {
+	FETCH_UNSIGNED,
+	FETCH_SIGNED,
+	FETCH_STRING,	   /* in the probed code's own address space */
+	FETCH_USER_STRING, /* in user memory, seen from the kernel */
+};
+
+struct fetch {
+	/*
+	 * The kernel's syntax without name or type, such as "+8(%si)", built from parsed parts
+	 * only. For a tracepoint, the name of one of its fields.
+	 */
+	char *expression;
+	enum fetch_kind kind;
+	uint8_t size;	/* of a number: 1, 2, 4 or 8 */
+	uint16_t count; /* elements of an array of numbers; 0 for a single one */
+};
+
+enum field_kind {
+	FIELD_UNKNOWN, /* always `?` at this site; `why` has the reason */
+	FIELD_SIGNED,
+	FIELD_UNSIGNED,
+	FIELD_HEX,
+	FIELD_BOOL,
+	FIELD_ENUM,
+	FIELD_SYMBOL, /* a run-time code address */
+	FIELD_FLOAT,  /* the bits of an IEEE number of `size` bytes */
+	FIELD_STRING,
+};
+
+struct enumerator {
+	char *name;
+	int64_t value;
+};
+
+struct field {
+	char *name; /* printable ASCII without space, quote, backslash or `=`; never a built-in's */
+	enum field_kind kind;
+	uint8_t size; /* of a number, or of one element of an array */
+
+	/* A single number, already cut to its width and sign-extended. NULL for the others. */
+	struct formula *number;
+
+	/*
+	 * Without `number`, the fetch that holds the array or the string. A string may also lie in
+	 * an array or a number, read as bytes up to the first NUL, or up to `length`.
+	 */
+	unsigned fetch;
+	uint32_t limit;		/* a string is at most this long, as char[N] is; 0 for no limit */
+	struct formula *length; /* of a counted string, or NULL */
+
+	GArray *guards;	     /* unsigned: the value is `?` if one of these fetches is 0; or NULL */
+	GArray *enumerators; /* struct enumerator, for FIELD_ENUM */
+	bool is_signed;	     /* how to print a FIELD_ENUM value that has no name */
+	char *why;
+};
+
+enum site_role {
+	SITE_HIT,	 /* each hit is an event */
+	SITE_CALL_BEGIN, /* these two come in `call` plans only */
+	SITE_CALL_END,
+};
+
+struct site {
+	enum site_role role;
+	bool on_return; /* a kretprobe or uretprobe on the function that starts here */
+
+	/* Kernel: "SYMBOL+N" or "MODULE:SYMBOL+N". Tracepoint: "SYSTEM/EVENT". Program: NULL. */
+	char *place;
+	uint64_t file_offset;	   /* program only */
+	uint64_t semaphore_offset; /* program only: an SDT marker's counter in the file, or 0 */
+
+	char *function;	   /* for events: as listed, so with %XX escapes */
+	char *description; /* for `info`: "vfs_write+0x1c, inlined in ksys_write" */
+
+	/* Sites of one `copy` work only together: a call's beginning and all of its ends. */
+	unsigned copy;
+
+	GArray *fetches;   /* struct fetch */
+	GPtrArray *fields; /* struct field, in the order shown; a call shows BEGIN's, then END's */
+
+	struct formula *condition; /* a hit is no event where this gives 0; or NULL */
+	struct formula *frame;	   /* in a call: equal at its BEGIN and END, unequal when nested */
+	struct formula *thread;	   /* in a call: what stands in for the thread id; or NULL */
+};
+
+enum plan_kind {
+	PLAN_KERNEL,
+	PLAN_PROGRAM,
+	PLAN_TRACEPOINT,
+};
+
+struct plan {
+	enum plan_kind kind;
+	int file;	    /* PLAN_PROGRAM: a descriptor of the file that was parsed; else -1 */
+	GPtrArray *sites;   /* struct site, at least one */
+	char *args;	    /* what the `args` file shows; given as args again, it means the same */
+	char *source;	    /* the symbol source that was used */
+	GPtrArray *notes;   /* char: each site or field left out and why; what is not seen */
+	GPtrArray *modules; /* char: the kernel modules that hold sites */
+};
+
+struct field *field_new(const char *name, enum field_kind kind);
+void field_free(struct field *field);
+DEFINE_OWNED(field, field_free)
+
+struct site *site_new(void);
+void site_free(struct site *site);
+DEFINE_OWNED(site, site_free)
+
+/* Plans are counted references; the count is atomic. */
+struct plan *plan_new(enum plan_kind kind);
+struct plan *plan_ref(struct plan *plan);
+void plan_unref(struct plan *plan);
+DEFINE_OWNED(plan, plan_unref)

@@ -1,0 +1,93 @@
+/*
+ * Binding answers "what can be read here, and how": it turns `args` into the fetches and fields of
+ * a site whose address is already chosen. The caller holds whatever lock guards the debug data.
+ */
+#pragma once
+
+#include "arch/arch.h"
+#include "resolver/plan.h"
+#include "resolver/refusal.h"
+
+#include <elfutils/libdwfl.h>
+
+struct btf;
+
+/* The text of an `args` file, parsed once for all the sites of a plan. */
+struct args;
+
+/* NULL or blank text gives the point's default fields. */
+struct args *args_parse(const char *text, GError **error);
+void args_free(struct args *args);
+DEFINE_OWNED(args, args_free)
+
+enum moment {
+	MOMENT_ENTRY,	      /* an out-of-line copy's entry: the calling convention holds */
+	MOMENT_INLINED_ENTRY, /* the start of an inlined instance */
+	MOMENT_LINE,
+	MOMENT_OFFSET,
+	MOMENT_RETURNED,  /* a kretprobe or uretprobe: just after the return instruction */
+	MOMENT_RETURNING, /* on a return instruction */
+};
+
+struct spot;
+
+/* What binding asks of the target. Each may be NULL. */
+struct spot_lookups {
+	/* The DIE of a global variable that the spot's own unit does not define. */
+	bool (*global)(const struct spot *spot, const char *name, Dwarf_Die *die);
+	/* The defining DIE of a type that is only declared, or is named in a cast. */
+	bool (*type)(const struct spot *spot, int tag, const char *name, Dwarf_Die *die);
+	/* Where a data symbol is, in the terms of `address` below. */
+	bool (*symbol)(const struct spot *spot, const char *name, uint64_t *address);
+	/* Turns a DW_OP_addr operand into those terms. */
+	bool (*relocate)(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address);
+};
+
+/* One site, as binding needs to know it. */
+struct spot {
+	const struct arch *arch;
+	const struct spot_lookups *lookups;
+	struct target *target; /* for the lookups only */
+	enum moment moment;
+	bool in_kernel;
+	bool is_go;
+	bool signature_changed; /* a clone such as .isra: the prototype's registers do not hold */
+	const char *symbol;	/* the raw name of the symbol that holds the site */
+
+	/* Kernel: the run-time address, or 0 if it is hidden. Program: the link address. */
+	uint64_t address;
+	uint64_t file_offset; /* program only */
+
+	/* With DWARF; otherwise `function` is NULL. */
+	Dwfl_Module *module;
+	Dwarf_Die *function; /* the concrete subprogram or inlined instance that is probed */
+	Dwarf_Addr pc;	     /* the site, as that DIE's ranges count */
+
+	const struct btf *btf; /* the kernel's or the module's, or NULL */
+	const char *operands;  /* of an SDT marker, as its note has them; otherwise NULL */
+};
+
+/*
+ * Adds fetches and fields to `site`, by its role: SITE_CALL_BEGIN takes all but the return value,
+ * SITE_CALL_END only that, and both get `frame` and `thread`. A variable that this spot does not
+ * have becomes a FIELD_UNKNOWN; whether any site had it is remembered in `args`.
+ */
+bool bind_site(struct site *site, const struct spot *spot, struct args *args, GError **error);
+
+/* The same for a tracepoint, from the text of its `format` file. */
+bool bind_tracepoint(struct site *site, const char *format, struct args *args, GError **error);
+
+/*
+ * Ends a plan's binding. Refuses a name that no site had, with the names that exist; sets
+ * `plan->args`; and notes the fields that are unknown or were left out.
+ */
+bool bind_finish(struct plan *plan, struct args *args, GError **error);
+
+/* On a MOMENT_ENTRY site: no event if the return address is within [start, end), as `address`. */
+void bind_skip_callers(struct site *site, const struct spot *spot, uint64_t start, uint64_t end);
+
+/* "ssize_t vfs_write(struct file *file, ...)" as a new string, or NULL without types. */
+char *spot_prototype(const struct spot *spot, const char *name);
+
+/* The names of the variables that can be read at the spot. */
+GPtrArray *spot_variables(const struct spot *spot);
