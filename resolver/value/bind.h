@@ -52,6 +52,7 @@ struct spot {
 	bool in_kernel;
 	bool is_go;
 	bool signature_changed; /* a clone such as .isra: the prototype's registers do not hold */
+	bool name_is_shared;	/* by unrelated functions, so BTF may describe another of them */
 	const char *symbol;	/* the raw name of the symbol that holds the site */
 
 	/* Kernel: the run-time address, or 0 if it is hidden. Program: the link address. */
@@ -62,8 +63,10 @@ struct spot {
 	Dwfl_Module *module;
 	Dwarf_Die *function; /* the concrete subprogram or inlined instance that is probed */
 	Dwarf_Addr pc;	     /* the site, as that DIE's ranges count */
+	unsigned line; /* MOMENT_LINE: several lines can share an address but not its values */
 
 	const struct btf *btf; /* the kernel's or the module's, or NULL */
+	const char *tracefs;   /* kernel only: its events name the system calls' parameters */
 	const char *operands;  /* of an SDT marker, as its note has them; otherwise NULL */
 };
 
