@@ -1,17 +1,116 @@
+# make              build $(O)/probefs; installs nothing
+# make deps         install the Debian packages that the other goals need (as root)
+# make demo         show real events from a small program (as root)
+# make test         run every test (as root); docs/testing.md has ONLY=, CASE= and KERNELS=
+# make lint         clang-format, clang-tidy and shellcheck
+
 O ?= build
 CFLAGS ?= -O2 -g
+
+BUILD_PACKAGES := gcc libc6-dev pkg-config fuse3 libfuse3-dev libdw-dev libelf-dev \
+	libtraceevent-dev libbpf-dev libglib2.0-dev libcapstone-dev libiberty-dev
+TEST_PACKAGES := check g++ clang lld llvm golang-go rustc binutils elfutils dwz debuginfod \
+	systemtap-sdt-dev libc6-dbg linux-perf jq procps \
+	qemu-system-x86 busybox-static cpio kmod xz-utils
+LINT_PACKAGES := clang-format clang-tidy shellcheck
 LIBRARIES := fuse3 libdw libelf libtraceevent libbpf glib-2.0 capstone
-SOURCES := $(sort $(shell find arch resolver fs -name '*.c'))
-COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -DFUSE_USE_VERSION=35 -I. -Wall -Wextra \
-	-Wstrict-prototypes -Wmissing-prototypes $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS)
-LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LDLIBS := $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 
-$(O)/probefs: $(SOURCES:%.c=$(O)/%.o)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+find = $(sort $(shell find $(wildcard $1) -type f -name '$2'))
+SOURCES := $(call find,arch resolver fs,*.c)
+OBJECTS := $(SOURCES:%.c=$(O)/%.o)
 
-$(O)/%.o: %.c
-	@mkdir -p $(@D)
-	$(COMPILE) -MMD -c -o $@ $<
+# pkg-config is asked on first use, which is after `deps` has installed it.
+once = $(eval $1 := $2)$($1)
+LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,$$(patsubst -I%,-isystem %,$$(shell pkg-config --cflags $(LIBRARIES))))
+LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$$(shell pkg-config --libs $(LIBRARIES)) -liberty -lm)
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DFUSE_USE_VERSION=35 -I. $(LIBRARY_CFLAGS) $(CPPFLAGS) \
+	-Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+Q := $(if $(V),,@)
 
--include $(SOURCES:%.c=$(O)/%.d)
+.PHONY: all deps demo test test-programs lint lint-format lint-tidy lint-shell clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(O)/probefs
+
+$(O)/probefs: $(OBJECTS)
+	@echo "LD $@"
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+
+$(O)/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D) && echo "CC $@"
+	$(Q)$(CC) $(LANGUAGE) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(O)
+
+# Beside `all` or `demo` alone, `deps` leaves out the test suite's compilers and emulator.
+OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
+PACKAGES := $(BUILD_PACKAGES) \
+	$(if $(filter-out all demo,$(or $(OTHER_GOALS),test)),$(TEST_PACKAGES)) \
+	$(if $(filter lint%,$(or $(OTHER_GOALS),lint)),$(LINT_PACKAGES))
+
+deps:
+	apt-get -qq update
+	DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $(strip $(PACKAGES))
+
+demo: | $(AFTER_DEPS)
+	@$(MAKE) $(PARALLEL) all $(O)/shop
+	@contrib/demo/run $(O)/probefs $(O)/shop
+
+$(O)/shop: contrib/demo/shop.c
+	@mkdir -p $(@D) && echo "CC $@"
+	$(Q)$(CC) -O2 -g -o $@ $<
+
+# Tests
+
+TESTS := $(or $(ONLY),$(call find,tests/unit,*_test.c) $(call find,tests/e2e,*.sh))
+UNIT_SOURCES := $(call find,tests/unit,*.c)
+SANITIZED := $(O)/sanitized
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# The product without its main(), and what the suites share.
+ARCHIVED := $(patsubst %.c,$(SANITIZED)/%.o,$(filter-out fs/main.c %_test.c,$(SOURCES) $(UNIT_SOURCES)))
+
+test: | $(AFTER_DEPS)
+	@$(MAKE) $(PARALLEL) test-programs
+	@O='$(O)' CASE='$(CASE)' KERNELS='$(KERNELS)' tests/run $(TESTS)
+
+test-programs: $(patsubst %.c,$(SANITIZED)/%,$(filter %.c,$(TESTS))) $(if $(filter %.sh,$(TESTS)),all)
+	@:
+
+$(SANITIZED)/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D) && echo "CC $@"
+	$(Q)$(CC) $(LANGUAGE) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(SANITIZED)/probefs.a: $(ARCHIVED)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(SANITIZED)/%_test: $(SANITIZED)/%_test.o $(SANITIZED)/probefs.a
+	@echo "LD $@"
+	$(Q)$(CC) $(SANITIZE) -o $@ $^ $(LIBRARY_LIBS) $$(pkg-config --libs check)
+
+# Linters. Fixtures are written to provoke compilers, so clang-tidy leaves them alone.
+
+C_FILES = $(call find,arch resolver fs tests contrib,*.[ch])
+SCRIPTS = $(sort $(call find,tests contrib,*.sh) $(shell grep -rlI '^.!/.*bash' .ci tests contrib))
+
+lint: | $(AFTER_DEPS)
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-shell lint-tidy
+
+lint-format:
+	$(Q)clang-format --dry-run --Werror $(or $(filter %.c %.h,$(ONLY)),$(C_FILES))
+
+lint-shell:
+	$(Q)shellcheck $(SCRIPTS)
+
+lint-tidy: $(patsubst %.c,$(O)/tidy/%.ok,$(filter %.c,$(or $(ONLY),$(SOURCES) $(UNIT_SOURCES))))
+
+$(O)/tidy/%.ok: %.c .clang-tidy
+	@mkdir -p $(@D) && echo "TIDY $<"
+	$(Q)$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
+	@touch $@
+
+-include $(foreach dir,$(O) $(SANITIZED) $(O)/tidy,$(patsubst %.c,$(dir)/%.d,$(SOURCES) $(UNIT_SOURCES)))

@@ -1,0 +1,110 @@
+# Assertions. Each one ends the test when it does not hold.
+
+# fail MESSAGE
+fail() {
+	local frame
+	printf '%s\n' "$*" >&2
+	for ((frame = 1; frame < ${#BASH_SOURCE[@]}; frame++)); do
+		[[ ${BASH_SOURCE[frame]} == */tests/lib/* ]] ||
+			echo "at ${BASH_SOURCE[frame]#"$CHECKOUT"/}:${BASH_LINENO[frame - 1]}" >&2
+	done
+	# The mark fails the test even from a subshell whose status nobody looks at.
+	: >>"$STATE/failed"
+	exit 1
+}
+
+# assert_eq ACTUAL EXPECTED
+assert_eq() {
+	[[ $1 == "$2" ]] && return
+	[[ $1$2 == *$'\n'* ]] || fail "expected '$2', got '$1'"
+	fail "$(diff -u --label expected --label actual <(echo "$2") <(echo "$1") | head -n 40)"
+}
+
+# assert_lines ACTUAL LINE...
+assert_lines() {
+	local IFS=$'\n'
+	assert_eq "$1" "${*:2}"
+}
+
+# assert_match TEXT REGEX
+assert_match() {
+	[[ $1 =~ $2 ]] || fail "expected a match for /$2/ in: ${1:0:3000}"
+}
+
+# assert_contains TEXT PART...
+assert_contains() {
+	local part
+	for part in "${@:2}"; do
+		[[ $1 == *"$part"* ]] || fail "expected '$part' in: ${1:0:3000}"
+	done
+}
+
+# assert_lacks TEXT PART...
+assert_lacks() {
+	local part
+	for part in "${@:2}"; do
+		[[ $1 != *"$part"* ]] || fail "did not expect '$part' in: ${1:0:3000}"
+	done
+}
+
+# assert COMMAND...
+assert() {
+	"$@" || fail "expected success: $*"
+}
+
+# refute COMMAND...: bash ignores the status of `! COMMAND` under `set -e`.
+refute() {
+	! "$@" || fail "expected failure: $*"
+}
+
+declare -gA ERRNO_TEXT=(
+	[E2BIG]='Argument list too long'
+	[EACCES]='Permission denied'
+	[EAGAIN]='Resource temporarily unavailable'
+	[EBUSY]='Device or resource busy'
+	[EEXIST]='File exists'
+	[EINVAL]='Invalid argument'
+	[EMFILE]='Too many open files'
+	[ENODATA]='No data available'
+	[ENOENT]='No such file or directory'
+	[ENOMEM]='Cannot allocate memory'
+	[ENOSPC]='No space left on device'
+	[EOPNOTSUPP]='Operation not supported'
+	[EPERM]='Operation not permitted'
+	[ERANGE]='Numerical result out of range'
+)
+
+# assert_errno ERRNO COMMAND...: the command fails, and its message is that errno's.
+assert_errno() {
+	local message
+	if message=$("${@:2}" 2>&1); then
+		fail "expected $1, but it succeeded: ${*:2}"
+	fi
+	[[ $message == *"${ERRNO_TEXT[$1]}"* ]] || fail "expected $1 from ${*:2}, got: $message"
+}
+
+# eventually COMMAND...: polls for up to $PATIENCE seconds; returns 1 if it never succeeds.
+eventually() {
+	local deadline=$((SECONDS + PATIENCE))
+	until "$@"; do
+		((SECONDS < deadline)) || return 1
+		sleep 0.02
+	done
+}
+
+# wait_until COMMAND...
+wait_until() {
+	eventually "$@" || fail "still not true after $PATIENCE s: $*"
+}
+
+# has_lines FILE COUNT: at least that many.
+has_lines() {
+	local lines
+	[[ -e $1 ]] && mapfile -n "$2" lines <"$1" && ((${#lines[@]} == $2))
+}
+
+# has_exited PID: an orphan stays a zombie where init is slow to reap.
+has_exited() {
+	local stat
+	! { read -r stat <"/proc/$1/stat"; } 2>/dev/null || [[ ${stat##*) } == Z* ]]
+}

@@ -1,0 +1,46 @@
+# Programs for tests to probe, built on the host and kept in $FIXTURES between runs.
+
+# fixture NAME COMPILER ARGUMENT...   runs COMPILER ARGUMENT... -o $FIXTURES/NAME
+# fixture NAME FUNCTION ARGUMENT...   runs the shell function, which must make $OUT
+#
+# Either runs in tests/fixtures, and only if the command, the function, a file that is among the
+# arguments or a header beside such a file has changed.
+fixture() {
+	local OUT=$FIXTURES/$1 recipe
+	shift
+	if [[ -v GUEST ]]; then
+		[[ -e $OUT ]] || fail "$OUT was not built: a guest's fixtures belong in fixtures()"
+		return
+	fi
+	recipe=$(cd "$SOURCES" && fixture_recipe "$@")
+	[[ -e $OUT && -e $OUT.recipe && $(<"$OUT.recipe") == "$recipe" ]] && return
+	mkdir -p "${OUT%/*}"
+	rm -rf "$OUT" "$OUT.recipe"
+	declare -F "$1" >/dev/null || set -- "$@" -o "$OUT"
+	(
+		cd "$SOURCES" || exit
+		"$@"
+	)
+	[[ -e $OUT ]] || fail "$* did not make $OUT"
+	echo "$recipe" >"$OUT.recipe"
+}
+
+fixture_recipe() {
+	local argument inputs=()
+	echo "$*"
+	declare -f "$1" || true
+	for argument; do
+		[[ -e $argument ]] || continue
+		inputs+=("$argument")
+		mapfile -t -O ${#inputs[@]} inputs < <(compgen -G "$(dirname "$argument")/*.h" || true)
+	done
+	((${#inputs[@]} == 0)) || find "${inputs[@]}" -type f -exec cksum {} +
+}
+
+# line_of SOURCE TEXT: the number of the one line of tests/fixtures/SOURCE that holds TEXT.
+line_of() {
+	local found
+	found=$(grep -nF -- "$2" "$SOURCES/$1") || fail "$1 has no line with '$2'"
+	[[ $found != *$'\n'* ]] || fail "$1 has several lines with '$2'"
+	echo "${found%%:*}"
+}

@@ -1,0 +1,34 @@
+# Finding, running and reporting end-to-end tests, on the host and inside a guest.
+#
+# A result is a line that starts with `ok ` or `FAIL `. What a test printed is indented, so it can
+# never pass for one.
+
+# report STATUS NAME [OUTPUT]: in one write, as two guests share the terminal.
+report() {
+	if (($1 == 0)); then
+		echo "ok   $2"
+	else
+		local output=${3:+$'\n'$3}
+		echo "FAIL $2${output//$'\n'/$'\n'     }"
+	fi
+}
+
+# tests_in FILE: its test functions that match $CASE, in the file's order.
+tests_in() {
+	sed -nE 's/^(test_[A-Za-z0-9_]+) *\(\).*/\1/p' "$1" | grep -E -- "${CASE:-}"
+}
+
+# run_file PLACE FILE: PLACE is `host` or a guest's name.
+run_file() {
+	local test seconds started log status name=${2##*/}
+	seconds=$(sed -nE 's/^# timeout: ([0-9]+)$/\1/p' "$2")
+	log=$(mktemp)
+	for test in $(tests_in "$2"); do
+		started=${EPOCHREALTIME/./}
+		unshare --mount "$CHECKOUT/tests/lib/supervise" "$2" "$test" "${seconds:-$TIMEOUT}" &>"$log"
+		status=$?
+		printf -v started %02d $(((${EPOCHREALTIME/./} - started) / 100000))
+		report "$status" "$1/${name%.sh} $test (${started%?}.${started: -1} s)" "$(<"$log")"
+	done
+	rm "$log"
+}

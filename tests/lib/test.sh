@@ -1,0 +1,8 @@
+# What every end-to-end file sources. docs/testing.md describes it.
+
+source "$CHECKOUT/tests/lib/assert.sh"
+source "$CHECKOUT/tests/lib/fixture.sh"
+source "$CHECKOUT/tests/lib/mount.sh"
+
+export SOURCES=$CHECKOUT/tests/fixtures TRACEFS=/sys/kernel/tracing CC=${CC:-gcc}
+export PROBEFS FIXTURES TMP MNT DAEMON OWNER REFUSAL
