@@ -16,3 +16,44 @@ bool formula_evaluate(const struct formula *formula, const uint64_t *inputs, uin
 
 /* The fetch that the formula hands on unchanged, or -1. The kernel can filter on such a value. */
 int formula_as_fetch(const struct formula *formula);
+
+#define FORMULA_MAX_STEPS 128
+
+/* Each takes a left and a right number of 64 bits. */
+enum operation {
+	OPERATION_ADD,
+	OPERATION_SUBTRACT,
+	OPERATION_MULTIPLY,
+	OPERATION_DIVIDE,
+	OPERATION_DIVIDE_SIGNED,
+	OPERATION_REMAINDER,
+	OPERATION_REMAINDER_SIGNED,
+	OPERATION_AND,
+	OPERATION_OR,
+	OPERATION_XOR,
+	OPERATION_SHIFT_LEFT,
+	OPERATION_SHIFT_RIGHT,
+	OPERATION_SHIFT_RIGHT_SIGNED,
+	OPERATION_EQUAL,
+	OPERATION_LESS,
+	OPERATION_LESS_SIGNED,
+	OPERATION_EXTEND, /* these two keep as many low bits as the right number says */
+	OPERATION_EXTEND_SIGNED,
+	OPERATION_PROVIDED, /* the left number, but no value if the right one is 0 */
+};
+
+bool operation_apply(enum operation operation, uint64_t left, uint64_t right, uint64_t *result);
+
+/* A formula is built in postfix order, in at most FORMULA_MAX_STEPS steps. */
+enum formula_step_kind {
+	FORMULA_CONSTANT,
+	FORMULA_FETCH,
+	FORMULA_OPERATION,
+};
+
+struct formula_step {
+	enum formula_step_kind kind;
+	uint64_t operand; /* the constant, the fetch's index or the operation */
+};
+
+struct formula *formula_new(const struct formula_step *steps, unsigned count);
