@@ -6,6 +6,9 @@
 
 O ?= build
 CFLAGS ?= -O2 -g
+ifeq ($(origin CC),default)
+CC := gcc
+endif
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config fuse3 libfuse3-dev libdw-dev libelf-dev \
 	libtraceevent-dev libbpf-dev libglib2.0-dev libcapstone-dev libiberty-dev
@@ -75,7 +78,8 @@ ARCHIVED := $(patsubst %.c,$(SANITIZED)/%.o,$(filter-out fs/main.c %_test.c,$(SO
 
 test: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) test-programs
-	@O='$(O)' CASE='$(CASE)' KERNELS='$(KERNELS)' tests/run $(TESTS)
+	@O='$(O)' CASE='$(CASE)' KERNELS='$(KERNELS)' WHERE='$(WHERE)' CC='$(CC)' \
+		tests/run $(TESTS)
 
 test-programs: $(patsubst %.c,$(SANITIZED)/%,$(filter %.c,$(TESTS))) $(if $(filter %.sh,$(TESTS)),all)
 	@:
