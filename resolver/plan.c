@@ -40,6 +40,7 @@ void site_free(struct site *site)
 	g_free(site->place);
 	g_free(site->function);
 	g_free(site->description);
+	g_free(site->caller);
 	g_array_unref(site->fetches);
 	g_ptr_array_unref(site->fields);
 	g_clear_pointer(&site->condition, formula_free);

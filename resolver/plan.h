@@ -94,6 +94,12 @@ struct site {
 	/* Sites of one `copy` work only together: a call's beginning and all of its ends. */
 	unsigned copy;
 
+	/*
+	 * Where the function has no frame of its own yet, or any more, a frame-pointer walk skips
+	 * its caller. There, the expression that fetches the return address; elsewhere NULL.
+	 */
+	char *caller;
+
 	GArray *fetches;   /* struct fetch */
 	GPtrArray *fields; /* struct field, in the order shown; a call shows BEGIN's, then END's */
 
