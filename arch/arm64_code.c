@@ -1,0 +1,82 @@
+/*
+ * A function is entered at its symbol, before any `bti` or `paciasp`. A return probe must be there
+ * too: once the return address is signed, replacing it kills the program.
+ */
+#include "arch/code.h"
+
+#define NOP 0xd503201f
+
+static const struct form {
+	uint32_t mask, value;
+	enum transfer transfer;
+	uint8_t target_shift, target_bits; /* where it keeps a distance in instructions */
+	bool refuses_uprobe;		   /* by arch/arm64/kernel/probes/decode-insn.c */
+} forms[] = {
+	{0xfc000000, 0x14000000, TRANSFER_JUMP, 0, 26, false},	       /* b */
+	{0xfc000000, 0x94000000, TRANSFER_CALL, 0, 26, false},	       /* bl */
+	{0xff000000, 0x54000000, TRANSFER_BRANCH, 5, 19, false},       /* b.cond */
+	{0x7e000000, 0x34000000, TRANSFER_BRANCH, 5, 19, false},       /* cbz, cbnz */
+	{0x7e000000, 0x36000000, TRANSFER_BRANCH, 5, 14, false},       /* tbz, tbnz */
+	{0xfffffc1f, 0xd65f0000, TRANSFER_RETURN, 0, 0, false},	       /* ret */
+	{0xfffffbff, 0xd65f0bff, TRANSFER_RETURN, 0, 0, true},	       /* retaa, retab */
+	{0xfffffc1f, 0xd61f0000, TRANSFER_INDIRECT_JUMP, 0, 0, false}, /* br */
+	{0xfefff800, 0xd61f0800, TRANSFER_INDIRECT_JUMP, 0, 0, true},  /* braa and its kin */
+	{0xfffffc1f, 0xd63f0000, TRANSFER_CALL, 0, 0, false},	       /* blr */
+	{0xfefff800, 0xd63f0800, TRANSFER_CALL, 0, 0, true},	       /* blraa and its kin */
+	{0xffe0001f, 0xd4200000, TRANSFER_TRAP, 0, 0, true},	       /* brk */
+	{0xffff0000, 0x00000000, TRANSFER_TRAP, 0, 0, true},	       /* udf */
+	{0xff000000, 0xd4000000, TRANSFER_NONE, 0, 0, true},	       /* svc */
+	{0xfff00000, 0xd5100000, TRANSFER_NONE, 0, 0, true},	       /* msr */
+	{0x3f800000, 0x08000000, TRANSFER_NONE, 0, 0, true},	       /* exclusive access */
+	{0, 0, TRANSFER_NONE, 0, 0, false},
+};
+
+static bool decode(struct code code, struct instruction *instruction)
+{
+	if (code.size < 4)
+		return false;
+
+	uint32_t word = code_number(code.bytes, 4);
+	const struct form *form = forms;
+
+	while ((word & form->mask) != form->value)
+		form++;
+	*instruction = (struct instruction){
+		.address = code.address,
+		.size = 4,
+		.transfer = form->transfer,
+		.is_padding = word == NOP || word == 0,
+		.refuses_uprobe = form->refuses_uprobe,
+	};
+	if (form->target_bits)
+		instruction->target = code.address + 4 * code_signed(word >> form->target_shift,
+								     form->target_bits);
+	return true;
+}
+
+/* An address is `adr`, or `adrp` for its page and then `add` for the rest. */
+static size_t references(struct code code, uint64_t *addresses, size_t room)
+{
+	uint64_t pages[32] = {0};
+	size_t count = 0;
+
+	for (; count < room && code.size >= 4; code = code_after(code, 4)) {
+		uint32_t word = code_number(code.bytes, 4);
+		uint64_t distance = code_signed((word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3), 21);
+		uint64_t page = pages[word >> 5 & 31];
+
+		if ((word & 0x9f000000) == 0x10000000)
+			addresses[count++] = code.address + distance;
+		else if ((word & 0x9f000000) == 0x90000000)
+			pages[word & 31] = (code.address & ~UINT64_C(0xfff)) + (distance << 12);
+		else if ((word & 0xffc00000) == 0x91000000 && page)
+			addresses[count++] = page + (word >> 10 & 0xfff);
+	}
+	return count;
+}
+
+const struct arch_code arch_code_arm64 = {
+	.alignment = 4,
+	.decode = decode,
+	.references = references,
+};

@@ -1,0 +1,80 @@
+/*
+ * What choosing a site needs to know of machine code: how long each instruction is, where control
+ * goes after it, and where a function is entered.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum transfer {
+	TRANSFER_NONE,
+	TRANSFER_CALL,
+	TRANSFER_JUMP,
+	TRANSFER_BRANCH, /* to `target` or to the next instruction */
+	TRANSFER_INDIRECT_JUMP,
+	TRANSFER_RETURN,
+	TRANSFER_RETURN_IF,
+	TRANSFER_TRAP,
+};
+
+struct instruction {
+	uint64_t address;
+	uint64_t target; /* of a direct call, jump or branch; otherwise 0 */
+	uint8_t size;
+	uint8_t transfer;
+	bool is_padding;
+	bool refuses_uprobe; /* the kernel would not arm one here, or would run it wrongly */
+};
+
+/* Some bytes of code and the address of the first. */
+struct code {
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t address;
+};
+
+struct arch_code {
+	uint8_t alignment; /* of every instruction */
+
+	/* Decodes the first instruction; false if it is cut short or is none. */
+	bool (*decode)(struct code code, struct instruction *instruction);
+
+	/* Stores up to `room` addresses that a function computes, and returns how many. */
+	size_t (*references)(struct code code, uint64_t *addresses, size_t room);
+
+	/* From a symbol to the point that all callers pass, by its st_other. NULL means 0. */
+	unsigned (*local_entry)(unsigned char st_other);
+
+	/*
+	 * The kernel finds that point itself only when it is given a bare name. In any other form,
+	 * an entry is this far into the function.
+	 */
+	uint8_t unnamed_kernel_entry;
+};
+
+extern const struct arch_code arch_code_x86_64, arch_code_i386, arch_code_arm64, arch_code_ppc64le;
+
+static inline struct code code_after(struct code code, size_t size)
+{
+	return (struct code){code.bytes + size, code.size - size, code.address + size};
+}
+
+/* The first `size` bytes as a little-endian number. */
+static inline uint64_t code_number(const uint8_t *bytes, unsigned size)
+{
+	uint64_t number = 0;
+
+	while (size--)
+		number = number << 8 | bytes[size];
+	return number;
+}
+
+/* The low `bits` bits, sign-extended in two's complement. */
+static inline uint64_t code_signed(uint64_t number, unsigned bits)
+{
+	uint64_t sign = UINT64_C(1) << (bits - 1);
+
+	return ((number & (2 * sign - 1)) ^ sign) - sign;
+}

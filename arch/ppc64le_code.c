@@ -1,0 +1,136 @@
+/*
+ * ELFv2 gives a function two entries. The global one, at its symbol, sets up the TOC pointer and
+ * runs on into the local one; callers that share the TOC skip it. Only the local one sees them all.
+ */
+#include "arch/code.h"
+
+#define NOP 0x60000000
+#define TOC_REGISTER 2
+#define ENTRY_REGISTER 12
+
+enum opcode {
+	OPCODE_ILLEGAL = 0,
+	OPCODE_PREFIX = 1,
+	OPCODE_TDI = 2,
+	OPCODE_TWI = 3,
+	OPCODE_ADDI = 14,
+	OPCODE_ADDIS = 15,
+	OPCODE_BC = 16,
+	OPCODE_SC = 17,
+	OPCODE_B = 18,
+	OPCODE_BRANCH_REGISTER = 19,
+	OPCODE_EXTENDED = 31,
+};
+
+static unsigned extended_opcode(uint32_t word)
+{
+	return word >> 1 & 0x3ff;
+}
+
+static enum transfer transfer_of(uint32_t word)
+{
+	bool links = word & 1;
+	bool always = (word >> 21 & 0x14) == 0x14;
+
+	switch (word >> 26) {
+	case OPCODE_ILLEGAL:
+		return TRANSFER_TRAP;
+	case OPCODE_B:
+		return links ? TRANSFER_CALL : TRANSFER_JUMP;
+	case OPCODE_BC:
+		if (links)
+			return TRANSFER_CALL;
+		return always ? TRANSFER_JUMP : TRANSFER_BRANCH;
+	case OPCODE_BRANCH_REGISTER:
+		if (extended_opcode(word) == 528) /* bcctr */
+			return links ? TRANSFER_CALL : TRANSFER_INDIRECT_JUMP;
+		if (extended_opcode(word) != 16) /* bclr */
+			return TRANSFER_NONE;
+		if (links)
+			return TRANSFER_CALL;
+		return always ? TRANSFER_RETURN : TRANSFER_RETURN_IF;
+	default:
+		return word == 0x7fe00008 ? TRANSFER_TRAP : TRANSFER_NONE;
+	}
+}
+
+/* Traps look like breakpoints, and a reservation does not survive one. */
+static bool refuses_uprobe(uint32_t word)
+{
+	switch (word >> 26) {
+	case OPCODE_ILLEGAL:
+	case OPCODE_TDI:
+	case OPCODE_TWI:
+	case OPCODE_SC:
+		return true;
+	case OPCODE_EXTENDED:
+		break;
+	default:
+		return false;
+	}
+
+	static const uint16_t refused[] = {4, 68, 20, 52, 84, 116, 276, 150, 182, 214, 694, 726};
+	for (size_t i = 0; i < sizeof(refused) / sizeof(*refused); i++)
+		if (extended_opcode(word) == refused[i])
+			return true;
+	return false;
+}
+
+static bool decode(struct code code, struct instruction *instruction)
+{
+	if (code.size < 4)
+		return false;
+
+	uint32_t word = code_number(code.bytes, 4);
+	unsigned opcode = word >> 26;
+
+	*instruction = (struct instruction){
+		.address = code.address,
+		.size = opcode == OPCODE_PREFIX ? 8 : 4,
+		.transfer = transfer_of(word),
+		.is_padding = word == NOP || word == 0x60420000 || opcode == OPCODE_ILLEGAL,
+		.refuses_uprobe = refuses_uprobe(word),
+	};
+	if (opcode == OPCODE_B || opcode == OPCODE_BC)
+		instruction->target = (word & 2 ? 0 : code.address) +
+				      code_signed(word & ~3U, opcode == OPCODE_B ? 26 : 16);
+	return instruction->size <= code.size;
+}
+
+/* An address is `addis` and `addi` from the TOC pointer, which the global entry makes alike. */
+static size_t references(struct code code, uint64_t *addresses, size_t room)
+{
+	uint64_t known[32] = {[ENTRY_REGISTER] = code.address};
+	size_t count = 0;
+
+	for (; count < room && code.size >= 4; code = code_after(code, 4)) {
+		uint32_t word = code_number(code.bytes, 4);
+		unsigned to = word >> 21 & 31;
+		unsigned from = word >> 16 & 31;
+		uint64_t base = from ? known[from] : 0;
+
+		if (word >> 26 == OPCODE_ADDIS && (base || !from))
+			known[to] = base + (code_signed(word, 16) << 16);
+		else if (word >> 26 == OPCODE_ADDI && base && to == TOC_REGISTER)
+			known[to] = base + code_signed(word, 16);
+		else if (word >> 26 == OPCODE_ADDI && base)
+			addresses[count++] = base + code_signed(word, 16);
+	}
+	return count;
+}
+
+static unsigned local_entry(unsigned char st_other)
+{
+	unsigned exponent = st_other >> 5;
+
+	return exponent >= 2 && exponent <= 6 ? 1U << exponent : 0;
+}
+
+const struct arch_code arch_code_ppc64le = {
+	.alignment = 4,
+	.decode = decode,
+	.references = references,
+	.local_entry = local_entry,
+	/* With one entry or two, this is in the ftrace prologue, which keeps the arguments. */
+	.unnamed_kernel_entry = 8,
+};
