@@ -108,3 +108,18 @@ has_exited() {
 	local stat
 	! { read -r stat <"/proc/$1/stat"; } 2>/dev/null || [[ ${stat##*) } == Z* ]]
 }
+
+# is_reading PID: it is waiting for a FUSE daemon to answer a read.
+is_reading() {
+	local stack
+	stack=$(<"/proc/$1/stack")
+	[[ $stack == *fuse* && $stack == *sys_read* ]]
+}
+
+# assert_exits PID STATUS: for a background command of this shell.
+assert_exits() {
+	local status=0
+	wait_until has_exited "$1"
+	wait "$1" || status=$?
+	assert_eq "$status" "$2"
+}

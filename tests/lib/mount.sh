@@ -1,7 +1,6 @@
 # Mounting probefs, and reading and writing its files.
 
 # mount_probefs [OPTION...]: mounts at $MNT. A cachedir= among the options wins over the shared one.
-# shellcheck disable=SC2120 # the options are optional
 mount_probefs() {
 	mkdir -p "$MNT"
 	"$PROBEFS" -o "cachedir=$INDEX_CACHE" "$@" "$MNT"
@@ -70,13 +69,11 @@ put() {
 }
 
 # events [FILE]: event lines from FUNC/POINT on; notices stay whole.
-# shellcheck disable=SC2120 # reads standard input by default
 events() {
 	sed -E '/^#/! s/^([^ ]+ ){4}//' "$@"
 }
 
 # fields [FILE]: only the `name=value` part of event lines; notices stay whole.
-# shellcheck disable=SC2120 # reads standard input by default
 fields() {
 	sed -E '/^#/! s/^([^ ]+( |$)){5}//' "$@"
 }
@@ -91,4 +88,9 @@ assert_refused() {
 		fail "expected one new line in errors from ${*:2}, got: ${after[*]:${#before[@]}}"
 	REFUSAL=${after[-1]}
 	assert_contains "$REFUSAL" "$1"
+}
+
+# has_no_events: the latest daemon has none defined. It may keep instances for later probes.
+has_no_events() {
+	[[ $(<"$TRACEFS/dynamic_events") != *"probefs_$OWNER/"* ]]
 }

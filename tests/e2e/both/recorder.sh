@@ -1,0 +1,54 @@
+# Globs, the merged stream and the flight recorder.
+source "$CHECKOUT/tests/lib/calls.sh"
+
+fixtures() {
+	build_calls
+}
+
+test_a_glob_is_one_probe_and_the_root_merges_all() {
+	local glob number
+	mount_calls
+	glob="$BIN/step_*/entry"
+	mkdir "$glob"
+	number=$(ls "$MNT/probes")
+	assert_eq "$(value_of "$glob/stats" sites)" 2
+	"$CALLS" step 1
+	exec 3<"$MNT/events" 4<"$MNT/events.json"
+	mkdir "$ADD/return"
+	echo function >"$glob/by"
+	"$CALLS" pin 0 add 1 pin 1 step 1 pin 0 add-one 1
+	assert_lines "$(head -n 4 <&3 | events)" \
+		"add/return ret=100 probe=$((number + 1))" \
+		"step_up/entry height=0 probe=$number" \
+		"step_over/entry obstacle=\"log\" width=7 probe=$number" \
+		"add/return ret=101 probe=$((number + 1))"
+	assert_match "$(head -n 1 <&4)" "\"function\":\"add\".*\"probe\":$((number + 1))[,}]"
+	assert_lines "$(tops "$glob" | sort)" '1 step_over' '1 step_up'
+}
+
+# Every thread's count of the times that it has been given a CPU.
+wake_ups() {
+	cat "/proc/$DAEMON"/task/*/schedstat
+}
+
+is_idle() {
+	local before
+	before=$(wake_ups)
+	"$CALLS" nap 100
+	[[ $(wake_ups) == "$before" ]]
+}
+
+test_the_flight_recorder_keeps_the_newest_and_lets_the_daemon_sleep() {
+	local before delivered lost
+	mount_calls -o buffer=64K,history=64K
+	mkdir "$ADD/entry"
+	wait_until is_idle
+	before=$(wake_ups)
+	"$CALLS" pin 0 add 20000 nap 200
+	assert_eq "$(wake_ups)" "$before"
+	cat "$ADD/entry/log" >out
+	read -r delivered lost < <(account out)
+	assert_eq $((delivered + lost)) 20000
+	assert test "$delivered" -gt 500 -a "$(wc -c <out)" -le $((2 * 65536))
+	wait_until is_idle
+}

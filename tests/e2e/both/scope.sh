@@ -1,0 +1,76 @@
+# Probes confined to one process or one cgroup.
+source "$CHECKOUT/tests/lib/calls.sh"
+
+fixtures() {
+	build_calls
+	build_shared_calls
+	fixture shared/libcallees-O0.so "$CC" -O0 -g -shared -fPIC callees.c
+}
+
+setup() {
+	mount_calls
+}
+
+# first_bytes PID: add()'s first instruction as it is in that process's memory.
+first_bytes() {
+	local base offset
+	IFS=- read -r base _ <"/proc/$1/maps"
+	offset=$(nm "$CALLS" | sed -n 's/ T add$//p')
+	od -An -tx1 -N4 -j $((0x$base + 0x$offset)) "/proc/$1/mem"
+}
+
+test_a_process_scope_has_its_threads_and_later_children_and_no_one_else() {
+	local probe other untouched
+	mkfifo idle
+	"$CALLS" <>idle >other &
+	other=$!
+	wait_until has_lines other 1
+	untouched=$(first_bytes "$other")
+	start_calls
+	tell hold-thread 1
+	probe=$MNT/pid/$PID/exe/add/entry
+	mkdir "$probe"
+	assert_eq "$(<"$probe/scope")" "pid $PID"
+	tell add-one 0 release-thread 0 thread 2 child 3
+	"$CALLS" add 5
+	assert_lines "$(fields "$probe/log")" 'a=0 b=100' 'a=1 b=200' 'a=2 b=200' 'a=3 b=300'
+	# Other processes are not slowed, as they do not even have the breakpoint.
+	assert_eq "$(first_bytes "$other")" "$untouched"
+	refute test "$(first_bytes "$PID")" = "$untouched"
+
+	stop_calls
+	assert_eq "$(value_of "$probe/stats" state)" stale
+	assert_eq "$(ls "$MNT/pid/$PID")" exe
+	assert_eq "$(value_of "$probe/stats" events)" 4
+	rmdir "$probe"
+}
+
+test_a_cgroup_scope_has_the_group_and_those_below_it() {
+	new_cgroup
+	mkdir "$CGROUP/inner" "$ADD/entry"
+	echo "cgroup $CGROUP" >"$ADD/entry/scope"
+	in_cgroup "$CGROUP" "$CALLS" add-one 0
+	"$CALLS" add-one 9
+	in_cgroup "$CGROUP/inner" "$CALLS" add-one 1
+	assert_eq "$(fields "$ADD/entry/log")" "$(adds 0 1)"
+	echo >"$ADD/entry/scope"
+	"$CALLS" add-one 9
+	assert_eq "$(fields "$ADD/entry/log")" 'a=9 b=100'
+}
+
+# The container's library has the path of ours, but its functions are at other offsets.
+test_a_container_is_probed_in_its_own_files_even_deleted_ones() {
+	local inner objects
+	cp "$FIXTURES"/shared/{calls,libcallees.so} .
+	cp "$FIXTURES/shared/libcallees-O0.so" theirs.so
+	start_calls unshare --mount --pid --fork --kill-child \
+		sh -c 'mount --bind theirs.so libcallees.so && exec ./calls'
+	read -r inner _ <"/proc/$PID/task/$PID/children" || true
+	rm calls
+	objects=$MNT/pid/$inner
+	assert_contains "$(ls "$objects")" exe libc.so.6 libcallees.so
+	mkdir "$objects/libcallees.so/scale/call" "$objects/exe/paint_all/entry"
+	tell scale 1 paint 1
+	assert_eq "$(timeless "$objects/libcallees.so/scale/call/log")" 'value=5 factor=-3 ret=-14'
+	assert_eq "$(cut -d' ' -f3- "$objects/exe/paint_all/entry/log")" "calls $inner paint_all/entry"
+}

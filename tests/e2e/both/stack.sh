@@ -1,0 +1,40 @@
+# User stacks.
+source "$CHECKOUT/tests/lib/calls.sh"
+
+fixtures() {
+	fixture framed/libcallees.so "$CC" -O0 -g -shared -fPIC callees.c
+	# shellcheck disable=SC2016 # for the dynamic linker
+	fixture framed/calls "$CC" -O0 -g calls.c -L"$FIXTURES/framed" -lcallees -Wl,-rpath,'$ORIGIN'
+}
+
+# The frames below main() are the C library's, which has no frame pointers.
+from_main() {
+	sed -E 's/[^" ]*;main;/main;/'
+}
+
+test_stacks_name_program_and_library_after_the_process_has_gone() {
+	local path='main;run;run_round;trunk' leaf
+	mount_probefs
+	leaf=$MNT/bin$FIXTURES/framed/libcallees.so/leaf
+	mkdir "$leaf/entry" "$leaf/call"
+	echo user >"$leaf/entry/stack"
+	echo user >"$leaf/call/stack"
+	echo stack >"$leaf/entry/by"
+	kill -STOP "$DAEMON"
+	"$FIXTURES/framed/calls" trunk 3
+	kill -CONT "$DAEMON"
+	assert_lines "$(fields "$leaf/entry/log" | from_main)" \
+		"round=0 stack=\"$path;right;leaf\"" "round="{1,2}" stack=\"$path;left;leaf\""
+	assert_lines "$(from_main <"$leaf/entry/top")" "$path;left;leaf 2" "$path;right;leaf 1"
+	assert_eq "$(timeless "$leaf/call/log" | from_main | head -n 1)" \
+		"round=0 ret=1 stack=\"$path;right;leaf\""
+
+	# One that was running before the probe was.
+	rmdir "$leaf/call" "$leaf/entry"
+	start_calls "$FIXTURES/framed/calls"
+	mkdir "$leaf/entry@late"
+	echo user >"$leaf/entry@late/stack"
+	tell trunk 1
+	stop_calls
+	assert_eq "$(fields "$leaf/entry@late/log" | from_main)" "round=0 stack=\"$path;right;leaf\""
+}

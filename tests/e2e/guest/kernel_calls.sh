@@ -1,0 +1,99 @@
+# Calls, scopes, stacks and globs in the kernel. BTF is enough for them.
+source "$CHECKOUT/tests/lib/calls.sh"
+
+fixtures() {
+	build_calls
+}
+
+setup() {
+	hide_debug_files
+}
+
+test_two_hundred_sleepers_give_two_hundred_returns() {
+	local pipe_read=$MNT/kernel/pipe_read
+	mount_probefs
+	mkdir "$pipe_read"/{call,return}
+	echo 'comm == "sleeper"' >"$pipe_read/call/filter"
+	echo 'comm == "sleeper"' >"$pipe_read/return/filter"
+	"$CALLS" sleepers 200
+	assert_eq "$(grep ' ret=1 duration=' "$pipe_read/call/log" | cut -d' ' -f4 | sort -u | wc -l)" 200
+	assert_eq "$(value_of "$pipe_read/call/hist" count)" 200
+	assert_eq "$(events "$pipe_read/return/log" | uniq -c | xargs)" '200 pipe_read/return ret=1'
+	assert_eq "$(value_of "$pipe_read/call/stats" missed)" 0
+}
+
+# The kernel follows at most 4,096 calls of one function at a time.
+test_returns_that_the_kernel_missed_are_reported() {
+	local probe=$MNT/kernel/pipe_read/return seen missed
+	mount_probefs
+	mkdir "$probe"
+	"$CALLS" sleepers 4100
+	cat "$probe/log" >out
+	seen=$(grep -c ' sleeper ' out)
+	missed=$(value_of "$probe/stats" missed)
+	assert test "$missed" -gt 0
+	assert_eq $((seen + missed)) 4100
+	assert_match "$(grep '^#' out)" "missed $missed\\b"
+}
+
+test_scopes_and_stacks() {
+	local probe=$MNT/kernel/vfs_write/entry
+	mount_probefs
+	start_calls
+	mkdir "$probe"
+	echo count >"$probe/args"
+	echo 'count > 4000' >"$probe/filter"
+	echo "pid $PID" >"$probe/scope"
+	tell open file write 4001
+	"$CALLS" open file write 4002
+	assert_eq "$(fields "$probe/log")" count=4001
+
+	new_cgroup
+	echo "cgroup $CGROUP" >"$probe/scope"
+	echo both >"$probe/stack"
+	in_cgroup "$CGROUP" "$CALLS" open file write 4003
+	tell write 4004
+	assert_match "$(fields "$probe/log")" \
+		'^count=4003 stack="[^"]*main;[^"]*write;[^"]*do_syscall_64;[^"]*ksys_write;vfs_write"$'
+
+	# Reading the mount is what runs the fuse module.
+	probe=$MNT/module/fuse/fuse_open_common/entry
+	[[ -d ${probe%/*} ]] || probe=$MNT/module/fuse/fuse_open/entry
+	mkdir "$probe"
+	echo 'comm == "calls"' >"$probe/filter"
+	echo kernel >"$probe/stack"
+	"$CALLS" open "$probe/enable"
+	assert_match "$(tail -n 1 "$probe/log")" 'stack="entry_SYSCALL_64[^"]*;do_dentry_open;[^"]*fuse_open[a-z_]*"$'
+}
+
+test_a_glob_of_a_thousand_functions_stalls_no_reader() {
+	local glob big change rounds
+	mount_calls -o max_sites=3000
+	assert_refused ENOSPC mkdir "$MNT/kernel/*/entry"
+	assert_contains "$REFUSAL" max_sites
+
+	glob="$MNT/kernel/vfs_[rw][er][ai][dt]*/entry"
+	mkdir "$glob"
+	echo 'comm == "calls"' >"$glob/filter"
+	start_calls
+	tell open file write 4242
+	assert_match "$(grep -m1 count=4242 "$glob/log" | events)" '^vfs_write/entry file=.* buf=.* count=4242 pos='
+	rmdir "$glob"
+
+	big="$MNT/kernel/*ext4_*/entry"
+	mkdir "$ADD/entry"
+	exec 3<"$ADD/entry/events"
+	for change in mkdir rmdir; do
+		"$change" "$big" &
+		rounds=0
+		until has_exited $!; do
+			tell add-one "$rounds" nap 50
+			read -r -t "$PATIENCE" -u 3
+			assert_contains "$REPLY" " a=$((rounds++)) "
+		done
+		wait $!
+		# A reader that was held up until the end would have had one round.
+		assert test "$rounds" -ge 3
+		[[ $change == rmdir ]] || assert test "$(value_of "$big/stats" sites)" -ge 1000
+	done
+}
