@@ -49,6 +49,7 @@ struct target *resolver_program(struct resolver *resolver, int file, const char 
 /* One system of tracepoints; its functions are the events. */
 struct target *resolver_tracepoints(struct resolver *resolver, const char *system, GError **error);
 
+struct target *target_ref(struct target *target);
 void target_unref(struct target *target);
 DEFINE_OWNED(target, target_unref)
 
