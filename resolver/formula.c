@@ -18,6 +18,21 @@ struct formula *formula_new(const struct formula_step *steps, unsigned count)
 	return formula;
 }
 
+/* The result may be long, but needs only one more number kept than the second does. */
+struct formula *formula_both(struct formula *first, struct formula *second)
+{
+	if (!first)
+		return second;
+
+	unsigned count = first->count + second->count + 1;
+	first = g_realloc(first, sizeof(*first) + count * sizeof(*first->steps));
+	memcpy(first->steps + first->count, second->steps, second->count * sizeof(*first->steps));
+	first->steps[count - 1] = (struct formula_step){FORMULA_OPERATION, OPERATION_AND};
+	first->count = count;
+	formula_free(second);
+	return first;
+}
+
 void formula_free(struct formula *formula)
 {
 	g_free(formula);

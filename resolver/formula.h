@@ -57,3 +57,7 @@ struct formula_step {
 };
 
 struct formula *formula_new(const struct formula_step *steps, unsigned count);
+
+/* Takes two formulas that give 0 or 1, of which the first may be NULL, and gives 1 where both do.
+ */
+struct formula *formula_both(struct formula *first, struct formula *second);

@@ -1,0 +1,301 @@
+#include "resolver/value/root.h"
+#include "resolver/value/show.h"
+
+#include <string.h>
+
+struct binding {
+	struct scope scope;
+	struct fetcher fetcher;
+	struct args *args; /* NULL when only listing variables */
+};
+
+static void binding_close(struct binding *binding)
+{
+	scope_close(&binding->scope);
+}
+
+#define scoped_binding __attribute__((cleanup(binding_close))) struct binding
+
+static bool is_asked_for(const struct args *args, const char *variable)
+{
+	for (unsigned i = 0; args && i < args->items->len; i++) {
+		const struct item *item = args->items->pdata[i];
+
+		if (item->kind == ROOT_VARIABLE && !item->is_named && !item->steps->len &&
+		    word_means(item->root, variable) && !item_is_result(item))
+			return true;
+	}
+	return false;
+}
+
+static bool any_is_known(const struct site *site, unsigned first)
+{
+	for (unsigned i = first; i < site->fields->len; i++)
+		if (((const struct field *)site->fields->pdata[i])->kind != FIELD_UNKNOWN)
+			return true;
+	return false;
+}
+
+static void show_variables(struct binding *binding, const GArray *variables, bool only_readable,
+			   GPtrArray *shown)
+{
+	struct fetcher *fetcher = &binding->fetcher;
+
+	for (unsigned i = 0; i < variables->len; i++) {
+		const struct variable *variable = &g_array_index(variables, struct variable, i);
+		unsigned first = fetcher->site->fields->len;
+
+		if (!variable->name || scope_find(&binding->scope, variable->name) != variable ||
+		    is_asked_for(binding->args, variable->name))
+			continue;
+
+		g_autofree char *name = field_name(variable->name);
+		fetcher->is_full = false;
+		show_value(fetcher, name, variable->value, NULL, NULL);
+		if (only_readable && !fetcher->is_full && !any_is_known(fetcher->site, first))
+			g_ptr_array_set_size(fetcher->site->fields, (int)first);
+		else
+			g_ptr_array_add(shown, g_strdup(variable->name));
+	}
+}
+
+/* Shows $params or $vars, and returns the names of the variables. */
+static GPtrArray *show_list(struct binding *binding, enum root_kind list, bool only_readable)
+{
+	GPtrArray *shown = g_ptr_array_new_with_free_func(g_free);
+
+	show_variables(binding, binding->scope.parameters, only_readable, shown);
+	if (list == ROOT_VARS)
+		show_variables(binding, binding->scope.locals, true, shown);
+	return shown;
+}
+
+static void show_results(struct binding *binding, const char *name)
+{
+	const struct scope *scope = &binding->scope;
+
+	for (unsigned i = 0; i < scope->results->len; i++) {
+		g_autofree char *own = field_name(
+			pool_printf(scope->frame.pool, "%s.%s", name, result_name(scope, i)));
+
+		show_value(&binding->fetcher, scope->results->len > 1 ? own : name,
+			   g_array_index(scope->results, struct variable, i).value, NULL, NULL);
+	}
+}
+
+static void show_defaults(struct binding *binding)
+{
+	enum moment moment = binding->fetcher.spot->moment;
+	struct args *args = binding->args;
+
+	if (binding->fetcher.site->role == SITE_CALL_END)
+		return;
+	if (spot_is_returning(binding->fetcher.spot)) {
+		show_results(binding, "ret");
+		if (!args->defaults && binding->scope.results->len)
+			args->defaults = g_strdup("ret");
+	} else if (moment != MOMENT_OFFSET || binding->fetcher.spot->operands) {
+		bool is_line = moment == MOMENT_LINE;
+		g_autoptr(GPtrArray) shown =
+			show_list(binding, is_line ? ROOT_VARS : ROOT_PARAMS, is_line);
+
+		args_saw_defaults(args, shown, is_line ? "$vars" : "$params");
+	}
+}
+
+static void show_comm(struct fetcher *fetcher, const char *name)
+{
+	int index = fetch_add(fetcher, "$comm", (struct fetch){.kind = FETCH_STRING});
+
+	if (index >= 0) {
+		struct field *field = field_new(name, FIELD_STRING);
+
+		field->fetch = index;
+		show_field(fetcher->site, field);
+	}
+}
+
+static bool is_whole_result(const struct item *item)
+{
+	return item_is_result(item) && !item->steps->len;
+}
+
+/* The return value is the one field that bears a built-in's name. */
+static const char *item_field_name(const struct binding *binding, const struct item *item)
+{
+	if (!spot_is_returning(binding->fetcher.spot) || !item_is_result(item))
+		return item->name;
+	if (g_str_has_prefix(item->text, "ret=") || (is_whole_result(item) && !item->is_named))
+		return "ret";
+	if (binding->scope.results->len > 1 && item->steps->len == 1 && !item->is_named &&
+	    !g_str_has_prefix(item->name, "ret."))
+		return pool_printf(binding->scope.frame.pool, "ret.%s", item->name);
+	return item->name;
+}
+
+static bool show_item(struct binding *binding, const struct item *item, GError **error)
+{
+	const char *name = item_field_name(binding, item);
+	bool is_returning = spot_is_returning(binding->fetcher.spot);
+	struct value value;
+
+	if (item->kind == ROOT_PARAMS || item->kind == ROOT_VARS) {
+		if (is_returning)
+			return refuse(
+				error, EINVAL,
+				"variables are gone when a function returns; use the point `call`");
+		g_ptr_array_unref(show_list(binding, item->kind,
+					    item->kind == ROOT_VARS &&
+						    binding->fetcher.spot->moment == MOMENT_LINE));
+		binding->fetcher.is_full = false;
+		return true;
+	}
+	if (item->kind == ROOT_COMM) {
+		show_comm(&binding->fetcher, name);
+		return true;
+	}
+	if (is_returning && is_whole_result(item) && item->kind == ROOT_VARIABLE &&
+	    !item->cast.kind && binding->scope.results->len) {
+		show_results(binding, name);
+		return true;
+	}
+	return item_value(&binding->scope, item, &value, error) &&
+	       show_value(&binding->fetcher, name, value, &item->cast, error);
+}
+
+static bool bind_item(struct binding *binding, struct item *item, GError **error)
+{
+	struct site *site = binding->fetcher.site;
+	GError *problem = NULL;
+
+	if (site->role != SITE_HIT && strcmp(item->text, "duration") == 0) {
+		item->was_found = true; /* every call has it */
+		return true;
+	}
+	if (site->role != SITE_HIT && item_is_result(item) != (site->role == SITE_CALL_END))
+		return true;
+	binding->fetcher.is_full = false;
+	if (show_item(binding, item, &problem))
+		item->was_found = true;
+	else if (!is_whole_result(item) || !spot_is_returning(binding->fetcher.spot))
+		show_unknown(site, item_field_name(binding, item),
+			     problem ? problem->message : "this function has no such variable");
+	if (problem)
+		item_failed(item, problem);
+	return !binding->fetcher.is_full ||
+	       refuse(error, E2BIG,
+		      "args: one event has no room for `%s` and all before it; use a second probe",
+		      item->text);
+}
+
+/* A goroutine's stack moves as it grows, so its frames are told by their depth. */
+static void bind_frame(struct binding *binding)
+{
+	struct frame *frame = &binding->scope.frame;
+	const struct arch *arch = frame->spot->arch;
+	struct site *site = binding->fetcher.site;
+	const struct term *cfa = frame_cfa(frame);
+
+	if (frame->spot->moment == MOMENT_RETURNED && binding->scope.pops_result)
+		cfa = term_with(OPERATION_SUBTRACT, cfa, arch->word_size);
+	if (frame->spot->is_go && arch->goroutine_register != NO_REGISTER) {
+		const struct term *goroutine = frame_register(frame, arch->goroutine_register);
+		const struct term *stack_top =
+			term_load(term_add(goroutine, arch->word_size), arch->word_size, false);
+
+		cfa = term_operate(OPERATION_SUBTRACT, cfa, stack_top);
+		site->thread = fetch_number(&binding->fetcher, goroutine);
+	}
+	site->frame = fetch_number(&binding->fetcher, cfa);
+}
+
+static const struct term *return_address(const struct frame *frame)
+{
+	const struct arch *arch = frame->spot->arch;
+
+	if (arch->link_register != NO_REGISTER)
+		return frame_register(frame, arch->link_register);
+	return term_load(frame_register(frame, arch->stack_pointer), arch->word_size, false);
+}
+
+static char *caller_expression(const struct frame *frame)
+{
+	const struct term *caller = return_address(frame);
+
+	return caller->kind == TERM_LOAD ? g_strdup_printf("+0(%%%s)", caller->left->text)
+					 : g_strdup_printf("%%%s", caller->text);
+}
+
+static void remember_names(struct args *args, const GArray *variables)
+{
+	for (unsigned i = 0; i < variables->len; i++)
+		if (g_array_index(variables, struct variable, i).name)
+			args_saw_name(args, g_array_index(variables, struct variable, i).name);
+}
+
+static void remember_scope(struct args *args, const struct site *site, const struct scope *scope)
+{
+	args->saw_types |= scope->has_types;
+	if (!spot_is_returning(scope->frame.spot)) {
+		remember_names(args, scope->parameters);
+		remember_names(args, scope->locals);
+	} else if (scope->results->len) {
+		args_saw_name(args, "ret");
+	}
+	args->saw_call |= site->role == SITE_CALL_END;
+	args->saw_void |= site->role == SITE_CALL_END && !scope->results->len;
+}
+
+static bool shows_result(const struct site *site)
+{
+	for (unsigned i = 0; i < site->fields->len; i++) {
+		const char *name = ((const struct field *)site->fields->pdata[i])->name;
+
+		if (strcmp(name, "ret") == 0 || g_str_has_prefix(name, "ret."))
+			return true;
+	}
+	return false;
+}
+
+bool bind_site(struct site *site, const struct spot *spot, struct args *args, GError **error)
+{
+	scoped_binding binding = {.fetcher = {.site = site, .spot = spot}, .args = args};
+
+	scope_open(&binding.scope, spot, args);
+	remember_scope(args, site, &binding.scope);
+	if (site->role != SITE_HIT)
+		bind_frame(&binding);
+	if (!spot->operands && (spot->moment == MOMENT_ENTRY || spot->moment == MOMENT_RETURNING))
+		site->caller = caller_expression(&binding.scope.frame);
+	if (!args->items->len)
+		show_defaults(&binding);
+	for (unsigned i = 0; i < args->items->len; i++)
+		if (!bind_item(&binding, args->items->pdata[i], error))
+			return false;
+	if (site->role == SITE_CALL_END && !shows_result(site))
+		show_results(&binding, "ret");
+	return true;
+}
+
+void bind_skip_callers(struct site *site, const struct spot *spot, uint64_t start, uint64_t end)
+{
+	owned(pool) pool = pool_new();
+	struct frame frame = {.spot = spot, .pool = pool};
+	struct fetcher fetcher = {.site = site, .spot = spot, .uses_reserve = true};
+	const struct term *distance = term_operate(OPERATION_SUBTRACT, return_address(&frame),
+						   frame_address(&frame, start));
+	struct formula *is_outside = fetch_number(
+		&fetcher,
+		term_with(OPERATION_XOR, term_with(OPERATION_LESS, distance, end - start), 1));
+
+	site->condition = formula_both(site->condition, is_outside);
+}
+
+GPtrArray *spot_variables(const struct spot *spot)
+{
+	owned(site) site = site_new();
+	scoped_binding binding = {.fetcher = {.site = site, .spot = spot}};
+
+	scope_open(&binding.scope, spot, NULL);
+	return show_list(&binding, ROOT_VARS, true);
+}

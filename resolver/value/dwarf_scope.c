@@ -1,0 +1,185 @@
+#include "resolver/value/die.h"
+#include "resolver/value/scope.h"
+
+#include <string.h>
+
+#define MAX_VARIABLES 512
+#define MAX_ORIGINS 8
+
+/* Link-time optimisation makes chains of origins. */
+static Dwarf_Die first_origin(Dwarf_Die die)
+{
+	Dwarf_Die origin;
+
+	for (unsigned i = 0; i < MAX_ORIGINS && die_follow(&die, DW_AT_abstract_origin, &origin);
+	     i++)
+		die = origin;
+	return die;
+}
+
+static void collect_parameters(Dwarf_Die *parent, GArray *dies, bool in_pack)
+{
+	for_each_child (child, parent) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_GNU_formal_parameter_pack && !in_pack)
+			collect_parameters(&child, dies, true);
+		else if (tag == DW_TAG_formal_parameter || tag == DW_TAG_unspecified_parameters)
+			g_array_append_val(dies, child);
+		if (dies->len >= MAX_VARIABLES)
+			break;
+	}
+}
+
+static Dwarf_Die *find_instance(GArray *instances, const Dwarf_Die *origin)
+{
+	for (unsigned i = 0; i < instances->len; i++)
+		if (first_origin(g_array_index(instances, Dwarf_Die, i)).addr == origin->addr)
+			return &g_array_index(instances, Dwarf_Die, i);
+	return NULL;
+}
+
+static struct variable describe(struct scope *scope, Dwarf_Die *die)
+{
+	struct variable variable = {.name = dwarf_diename(die), .die = *die};
+
+	variable.value.type = dwarf_type_of(scope->frame.spot, die);
+	variable.value.place = frame_locate(&scope->frame, die, &variable.location);
+
+	/* Go describes a variable that moved to the heap as a pointer named &NAME. */
+	if (variable.name && *variable.name == '&' && variable.value.type.kind == TYPE_POINTER) {
+		variable.name++;
+		variable.value = value_element(&variable.value, 0);
+	}
+	return variable;
+}
+
+/* A copy may leave out parameters or reorder them, so the list is its origin's. */
+void dwarf_scope_add_parameters(struct scope *scope, Dwarf_Die *function)
+{
+	g_autoptr(GArray) declared = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+	g_autoptr(GArray) instances = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+	Dwarf_Die origin = first_origin(*function);
+	bool is_go = scope->frame.spot->is_go;
+
+	collect_parameters(function, instances, false);
+	/* Go is the other way round: only the copy lists the results and the unnamed. */
+	collect_parameters(is_go && dwarf_tag(function) == DW_TAG_subprogram ? function : &origin,
+			   declared, false);
+	for (unsigned i = 0; i < declared->len; i++) {
+		Dwarf_Die *die = &g_array_index(declared, Dwarf_Die, i);
+		Dwarf_Die *instance = find_instance(instances, die);
+
+		if (dwarf_tag(die) == DW_TAG_unspecified_parameters) {
+			scope->is_variadic = true;
+			continue;
+		}
+		/* Only some variants of a GCC constructor take __in_chrg and __vtt_parm. */
+		if (!instance && die_flag(die, DW_AT_artificial) &&
+		    g_str_has_prefix(dwarf_diename(die) ?: "", "__"))
+			continue;
+
+		struct variable variable = describe(scope, instance ?: die);
+		if (is_go && die_flag(die, DW_AT_variable_parameter)) {
+			g_array_append_val(scope->results, variable);
+			continue;
+		}
+		if (is_go && variable.name && strchr("~.", *variable.name))
+			variable.name = NULL;
+		g_array_append_val(scope->parameters, variable);
+	}
+}
+
+static bool is_static(const struct variable *variable)
+{
+	enum term_kind kind = variable->value.place.pieces->term->kind;
+
+	return variable->location == LOCATION_SINGLE &&
+	       (kind == TERM_STATIC || kind == TERM_CONSTANT);
+}
+
+/* A slot in the frame is described from the block's start, while it still holds another's bytes. */
+static bool is_not_set_yet(const struct scope *scope, struct variable *variable)
+{
+	const struct spot *spot = scope->frame.spot;
+	int declared;
+
+	if (is_static(variable) || variable->location == LOCATION_CONSTANT)
+		return false;
+	if (spot->moment == MOMENT_ENTRY || spot->moment == MOMENT_INLINED_ENTRY)
+		return true;
+	return variable->location == LOCATION_SINGLE &&
+	       (scope->frame.in_prologue || (spot->moment == MOMENT_LINE && spot->line &&
+					     dwarf_decl_line(&variable->die, &declared) == 0 &&
+					     (unsigned)declared >= spot->line));
+}
+
+static void add_local(struct scope *scope, Dwarf_Die *die)
+{
+	if (!dwarf_diename(die) || die_flag(die, DW_AT_declaration) ||
+	    die_flag(die, DW_AT_artificial) || scope->locals->len >= MAX_VARIABLES)
+		return;
+
+	struct variable variable = describe(scope, die);
+	bool is_unset = is_not_set_yet(scope, &variable);
+	const struct variable *hidden = scope_find(scope, variable.name);
+
+	if (*variable.name == '.' || (is_unset && (hidden || !scope->frame.spot->line)))
+		return;
+	if (is_unset)
+		variable.value.place =
+			place_unknown(scope->frame.pool, "it is not set yet at this line");
+	for (unsigned i = 0; i < scope->locals->len; i++)
+		if (hidden == &g_array_index(scope->locals, struct variable, i))
+			g_array_remove_index(scope->locals, i), hidden = NULL;
+	g_array_append_val(scope->locals, variable);
+}
+
+static void add_locals(struct scope *scope, Dwarf_Die *block, unsigned depth)
+{
+	for_each_child (child, block)
+		if (dwarf_tag(&child) == DW_TAG_variable)
+			add_local(scope, &child);
+	for_each_child (child, block)
+		if (depth < TYPE_MAX_DEPTH && dwarf_tag(&child) == DW_TAG_lexical_block &&
+		    dwarf_haspc(&child, scope->frame.spot->pc) == 1)
+			add_locals(scope, &child, depth + 1);
+}
+
+/* The assembler describes a function too, and so does -g1: by its name alone. */
+static bool is_only_named(const struct scope *scope, Dwarf_Die *function)
+{
+	Dwarf_Die origin = first_origin(*function);
+	Dwarf_Die unit;
+
+	if (scope->parameters->len || scope->locals->len || scope->frame.spot->is_go ||
+	    die_flag(function, DW_AT_prototyped))
+		return false;
+	if (!dwarf_diecu(&origin, &unit, NULL, NULL) ||
+	    dwarf_srclang(&unit) == DW_LANG_Mips_Assembler)
+		return true;
+	if (scope->results->len)
+		return false;
+	for_each_child (child, &unit) {
+		int tag = dwarf_tag(&child);
+
+		if (tag != DW_TAG_subprogram && tag != DW_TAG_variable)
+			return false;
+	}
+	return true;
+}
+
+void dwarf_scope_fill(struct scope *scope)
+{
+	const struct spot *spot = scope->frame.spot;
+	struct type result = dwarf_type_of(spot, spot->function);
+
+	dwarf_scope_add_parameters(scope, spot->function);
+	if (type_resolve(result).kind != TYPE_VOID)
+		scope_add(scope, scope->results, NULL, result);
+	if (!spot_is_returning(spot))
+		add_locals(scope, spot->function, 0);
+	scope->has_types = !is_only_named(scope, spot->function);
+	if (!scope->has_types)
+		g_array_set_size(scope->results, 0);
+}

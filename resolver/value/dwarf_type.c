@@ -1,0 +1,339 @@
+#include "resolver/value/die.h"
+#include "resolver/value/place.h"
+#include "resolver/value/type.h"
+
+#include <string.h>
+
+#define MAX_CLASSES_VISITED 1024
+
+static const struct type_source dwarf_source;
+
+static bool is_signed_encoding(uint64_t encoding)
+{
+	return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+}
+
+static void describe_base(struct type *type)
+{
+	uint64_t encoding = die_number_or(&type->die, DW_AT_encoding, 0);
+
+	type->is_signed = is_signed_encoding(encoding);
+	if (type->is_signed || encoding == DW_ATE_unsigned || encoding == DW_ATE_unsigned_char ||
+	    encoding == DW_ATE_UTF || encoding == DW_ATE_address)
+		type->kind = TYPE_INTEGER;
+	else if (encoding == DW_ATE_boolean)
+		type->kind = TYPE_BOOL;
+	else if (encoding == DW_ATE_float && !(type->name && strstr(type->name, "128")))
+		type->kind =
+			TYPE_FLOAT; /* _Float128 has long double's size but not its convention */
+}
+
+static void describe_enum(struct type *type)
+{
+	Dwarf_Die base;
+
+	type->kind = TYPE_ENUM;
+	type->keyword = "enum";
+	if (die_follow(&type->die, DW_AT_type, &base) && dwarf_peel_type(&base, &base) == 0) {
+		type->is_signed = is_signed_encoding(die_number_or(&base, DW_AT_encoding, 0));
+		type->size = type->size ?: die_number_or(&base, DW_AT_byte_size, 0);
+		return;
+	}
+	for_each_child (child, &type->die) {
+		Dwarf_Attribute value;
+
+		if (dwarf_attr(&child, DW_AT_const_value, &value) &&
+		    dwarf_whatform(&value) == DW_FORM_sdata)
+			type->is_signed = true;
+	}
+}
+
+static bool find_dimension(Dwarf_Die *array, unsigned dimension, Dwarf_Die *range)
+{
+	for_each_child (child, array) {
+		if (dwarf_tag(&child) == DW_TAG_subrange_type && dimension-- == 0) {
+			*range = child;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void describe_array(struct type *type)
+{
+	Dwarf_Die range;
+	uint64_t last;
+
+	type->kind = dwarf_hasattr(&type->die, DW_AT_GNU_vector) ? TYPE_UNKNOWN : TYPE_ARRAY;
+	type->count = 0;
+	if (find_dimension(&type->die, type->id, &range) &&
+	    !die_number(&range, DW_AT_count, &type->count) &&
+	    die_number(&range, DW_AT_upper_bound, &last))
+		type->count = last + 1;
+}
+
+static void describe_pointer(struct type *type, bool is_reference)
+{
+	type->kind = TYPE_POINTER;
+	type->size = type->spot->arch->word_size;
+	type->is_reference = is_reference;
+}
+
+static void describe_struct(struct type *type, const char *keyword)
+{
+	Dwarf_Die unit;
+	int language = dwarf_diecu(&type->die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+
+	type->kind = TYPE_STRUCT;
+	type->keyword = language == DW_LANG_Go || language == DW_LANG_Rust ? NULL : keyword;
+	type->is_declaration = dwarf_hasattr(&type->die, DW_AT_declaration);
+}
+
+static void describe_qualifier(struct type *type, const char *name)
+{
+	type->kind = TYPE_QUALIFIER;
+	type->name = name;
+}
+
+struct type dwarf_type(const struct spot *spot, Dwarf_Die *die)
+{
+	struct type type = {.source = &dwarf_source, .spot = spot};
+
+	if (!die_follow(die, DW_AT_signature, &type.die))
+		type.die = *die;
+	type.name = dwarf_diename(&type.die);
+	type.size = die_number_or(&type.die, DW_AT_byte_size, 0);
+	type.alignment = die_number_or(&type.die, DW_AT_alignment, 0);
+	switch (dwarf_tag(&type.die)) {
+	case DW_TAG_base_type:
+		describe_base(&type);
+		break;
+	case DW_TAG_enumeration_type:
+		describe_enum(&type);
+		break;
+	case DW_TAG_array_type:
+		describe_array(&type);
+		break;
+	case DW_TAG_pointer_type:
+	case DW_TAG_unspecified_type: /* nullptr_t */
+		describe_pointer(&type, false);
+		break;
+	case DW_TAG_reference_type:
+	case DW_TAG_rvalue_reference_type:
+		describe_pointer(&type, true);
+		break;
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+		describe_struct(&type, "struct");
+		break;
+	case DW_TAG_union_type:
+		describe_struct(&type, "union");
+		break;
+	case DW_TAG_subroutine_type:
+		/* A Go function value is a pointer to a closure. */
+		if (type.size)
+			return (struct type){
+				.kind = TYPE_POINTER, .name = type.name, .size = type.size};
+		type.kind = TYPE_FUNCTION;
+		break;
+	case DW_TAG_typedef:
+		type.kind = TYPE_TYPEDEF;
+		break;
+	case DW_TAG_const_type:
+		describe_qualifier(&type, "const");
+		break;
+	case DW_TAG_volatile_type:
+		describe_qualifier(&type, "volatile");
+		break;
+	case DW_TAG_restrict_type:
+	case DW_TAG_atomic_type:
+		describe_qualifier(&type, NULL);
+		break;
+	default:
+		break;
+	}
+	return type;
+}
+
+struct type dwarf_type_of(const struct spot *spot, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die type;
+
+	if (!dwarf_attr_integrate(die, DW_AT_type, &attribute))
+		return (struct type){.kind = TYPE_VOID};
+	if (!dwarf_formref_die(&attribute, &type))
+		return (struct type){.kind = TYPE_UNKNOWN};
+	return dwarf_type(spot, &type);
+}
+
+static struct type next(const struct type *type)
+{
+	struct type inner = *type;
+	Dwarf_Die range;
+
+	if (type->kind != TYPE_ARRAY || !find_dimension(&inner.die, ++inner.id, &range))
+		return dwarf_type_of(type->spot, &inner.die);
+	describe_array(&inner);
+	return inner;
+}
+
+static bool find_byte_offset(Dwarf_Die *die, uint64_t *offset)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+
+	*offset = 0;
+	if (!dwarf_attr(die, DW_AT_data_member_location, &attribute))
+		return true;
+	/* libdw presents a constant as this one operation, too. */
+	if (dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 1 ||
+	    operations->atom != DW_OP_plus_uconst)
+		return false;
+	*offset = operations->number;
+	return *offset < PLACE_MAX_BITS / 8;
+}
+
+static struct member describe_member(const struct spot *spot, Dwarf_Die *die)
+{
+	struct member member = {.name = dwarf_diename(die), .type = dwarf_type_of(spot, die)};
+	uint64_t bits = die_number_or(die, DW_AT_bit_size, 0);
+	uint64_t offset;
+	uint64_t from_top;
+
+	member.is_elsewhere = !find_byte_offset(die, &offset) || bits > 64;
+	member.bit_size = bits;
+	member.bit_offset = die_number_or(die, DW_AT_data_bit_offset, 8 * offset);
+	if (die_number(die, DW_AT_bit_offset, &from_top)) {
+		uint64_t unit = die_number_or(die, DW_AT_byte_size, type_resolve(member.type).size);
+
+		member.bit_offset += 8 * unit - from_top - bits;
+	}
+	member.is_elsewhere |= member.bit_offset >= PLACE_MAX_BITS;
+	return member;
+}
+
+static void members(const struct type *type, GArray *list)
+{
+	Dwarf_Die die = type->die;
+
+	for_each_child (child, &die) {
+		struct member member = {.type.kind = TYPE_VOID};
+
+		switch (dwarf_tag(&child)) {
+		case DW_TAG_member:
+		case DW_TAG_inheritance:
+		case DW_TAG_formal_parameter:
+			if (dwarf_hasattr(&child, DW_AT_declaration))
+				continue; /* a static member */
+			member = describe_member(type->spot, &child);
+			break;
+		case DW_TAG_variant_part:
+			member.is_elsewhere = true;
+			break;
+		case DW_TAG_unspecified_parameters:
+			break;
+		default:
+			continue;
+		}
+		g_array_append_val(list, member);
+	}
+}
+
+static void enumerators(const struct type *type, GArray *list)
+{
+	Dwarf_Die die = type->die;
+
+	for_each_child (child, &die) {
+		const char *name = dwarf_diename(&child);
+		uint64_t value;
+
+		if (dwarf_tag(&child) != DW_TAG_enumerator || !name ||
+		    !die_number(&child, DW_AT_const_value, &value))
+			continue;
+		struct enumerator enumerator = {g_strdup(name), (int64_t)value};
+		g_array_append_val(list, enumerator);
+	}
+}
+
+static const struct type_source dwarf_source = {next, members, enumerators};
+
+/* Whether a constructor's only parameter beside `this` is a reference to its own class. */
+static bool copies_or_moves(const struct type *class, Dwarf_Die *constructor)
+{
+	unsigned count = 0;
+	bool takes_class = false;
+
+	for_each_child (child, constructor) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
+		    die_flag(&child, DW_AT_artificial))
+			continue;
+		struct type type = type_resolve(dwarf_type_of(class->spot, &child));
+		count++;
+		takes_class = type.is_reference &&
+			      g_strcmp0(type_resolve(type_next(&type)).name, class->name) == 0;
+	}
+	return count == 1 && takes_class;
+}
+
+/* The Itanium ABI's rule, for a compiler that does not state the outcome. */
+static bool has_special_members(const struct type *class)
+{
+	Dwarf_Die die = class->die;
+	size_t length = class->name ? strcspn(class->name, "<") : 0;
+	unsigned deleted = 0;
+	unsigned trivial = 0;
+
+	for_each_child (child, &die) {
+		const char *name = dwarf_diename(&child);
+
+		if (die_number_or(&child, DW_AT_virtuality, 0))
+			return true;
+		if (dwarf_tag(&child) != DW_TAG_subprogram || !name ||
+		    die_flag(&child, DW_AT_artificial))
+			continue;
+
+		bool copies = length && strncmp(name, class->name, length) == 0 && !name[length] &&
+			      copies_or_moves(class, &child);
+		if (!copies && *name != '~')
+			continue;
+		if (die_flag(&child, DW_AT_deleted))
+			deleted += copies;
+		else if (die_number_or(&child, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class)
+			trivial += copies;
+		else
+			return true;
+	}
+	return deleted && !trivial;
+}
+
+static bool by_reference(struct type type, unsigned *visited)
+{
+	if (++*visited > MAX_CLASSES_VISITED)
+		return false;
+	type = type_complete(type);
+	if (type.kind == TYPE_ARRAY)
+		return by_reference(type_next(&type), visited);
+	if (type.kind != TYPE_STRUCT || type.source != &dwarf_source)
+		return false;
+
+	uint64_t stated;
+	if (die_number(&type.die, DW_AT_calling_convention, &stated))
+		return stated == DW_CC_pass_by_reference;
+	if (has_special_members(&type))
+		return true;
+
+	g_autoptr(GArray) list = type_members(&type);
+	for (unsigned i = 0; i < list->len; i++)
+		if (by_reference(g_array_index(list, struct member, i).type, visited))
+			return true;
+	return false;
+}
+
+bool dwarf_type_by_reference(const struct type *type)
+{
+	unsigned visited = 0;
+
+	return by_reference(*type, &visited);
+}

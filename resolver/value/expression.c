@@ -1,0 +1,467 @@
+/* Runs a DWARF expression before the fact: its stack holds terms in place of numbers. */
+#include "resolver/value/die.h"
+#include "resolver/value/frame.h"
+
+#define MAX_STACK 32
+#define MAX_PIECES 32
+#define MAX_STEPS 1024
+
+static const char not_understood[] =
+	"its location is described in a way that a probe cannot follow";
+
+/* DWARF's generic type is an address's size, and each operation decides its sign. */
+struct entry {
+	const struct term *term;
+	unsigned bits;
+	enum {
+		SIGN_GENERIC,
+		SIGN_UNSIGNED,
+		SIGN_SIGNED
+	} sign;
+};
+
+struct machine {
+	struct frame *frame;
+	Dwarf_Attribute *attribute;
+	unsigned *steps;
+	struct entry stack[MAX_STACK];
+	unsigned depth;
+	bool is_value; /* the top is the value itself, not its address */
+	const char *failure;
+};
+
+static void fail(struct machine *machine, const char *why)
+{
+	machine->failure = machine->failure ?: why;
+}
+
+static struct entry generic(const struct machine *machine, const struct term *term)
+{
+	return (struct entry){term, 8U * machine->frame->spot->arch->word_size, SIGN_GENERIC};
+}
+
+static void push_entry(struct machine *machine, struct entry entry)
+{
+	if (machine->depth == MAX_STACK)
+		fail(machine, not_understood);
+	else
+		machine->stack[machine->depth++] = entry;
+}
+
+static void push(struct machine *machine, const struct term *term)
+{
+	push_entry(machine, generic(machine, term));
+}
+
+static struct entry peek(struct machine *machine, uint64_t index)
+{
+	if (index < machine->depth)
+		return machine->stack[machine->depth - 1 - index];
+	fail(machine, not_understood);
+	return generic(machine, term_unknown(machine->frame->pool, not_understood));
+}
+
+static struct entry pop(struct machine *machine)
+{
+	struct entry top = peek(machine, 0);
+
+	machine->depth -= machine->depth > 0;
+	return top;
+}
+
+/* The bits above an entry's width are left as they fall, until an operation depends on them. */
+static const struct term *exact(struct entry entry, bool generic_is_signed)
+{
+	bool is_signed = entry.sign == SIGN_GENERIC ? generic_is_signed : entry.sign == SIGN_SIGNED;
+
+	return entry.bits < 64 ? term_extend(entry.term, entry.bits, is_signed) : entry.term;
+}
+
+static void push_typed(struct machine *machine, const Dwarf_Op *operation, const struct term *term)
+{
+	Dwarf_Die type;
+
+	if (!machine->attribute ||
+	    dwarf_getlocation_die(machine->attribute, operation, &type) != 0) {
+		fail(machine, not_understood);
+		return;
+	}
+
+	uint64_t encoding = die_number_or(&type, DW_AT_encoding, 0);
+	uint64_t size = die_number_or(&type, DW_AT_byte_size, 0);
+	bool is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	if (size < 1 || size > 8 ||
+	    (!is_signed && encoding != DW_ATE_unsigned && encoding != DW_ATE_unsigned_char))
+		fail(machine, "it is computed with floating-point or 128-bit numbers");
+	else if (g_strcmp0(dwarf_diename(&type), "DW_ATE_unsigned_1") == 0) /* LLVM's i1 */
+		push_entry(machine, (struct entry){term, 1, SIGN_UNSIGNED});
+	else
+		push_entry(machine,
+			   (struct entry){term, 8 * size, is_signed ? SIGN_SIGNED : SIGN_UNSIGNED});
+}
+
+static const struct term *compare(unsigned atom, struct entry left, struct entry right)
+{
+	enum operation less = left.sign == SIGN_UNSIGNED ? OPERATION_LESS : OPERATION_LESS_SIGNED;
+	bool swapped = atom == DW_OP_gt || atom == DW_OP_le;
+	const struct term *result = term_operate(
+		atom == DW_OP_eq || atom == DW_OP_ne ? OPERATION_EQUAL : less,
+		exact(swapped ? right : left, true), exact(swapped ? left : right, true));
+
+	if (atom == DW_OP_ne || atom == DW_OP_le || atom == DW_OP_ge)
+		return term_with(OPERATION_XOR, result, 1);
+	return result;
+}
+
+static const struct term *calculate(unsigned atom, struct entry left, struct entry right)
+{
+	switch (atom) {
+	case DW_OP_plus:
+		return term_operate(OPERATION_ADD, left.term, right.term);
+	case DW_OP_minus:
+		return term_operate(OPERATION_SUBTRACT, left.term, right.term);
+	case DW_OP_mul:
+		return term_operate(OPERATION_MULTIPLY, left.term, right.term);
+	case DW_OP_and:
+		return term_operate(OPERATION_AND, left.term, right.term);
+	case DW_OP_or:
+		return term_operate(OPERATION_OR, left.term, right.term);
+	case DW_OP_xor:
+		return term_operate(OPERATION_XOR, left.term, right.term);
+	case DW_OP_shl:
+		return term_operate(OPERATION_SHIFT_LEFT, left.term, exact(right, false));
+	case DW_OP_shr:
+		return term_operate(OPERATION_SHIFT_RIGHT, term_extend(left.term, left.bits, false),
+				    exact(right, false));
+	case DW_OP_shra:
+		return term_operate(OPERATION_SHIFT_RIGHT_SIGNED,
+				    term_extend(left.term, left.bits, true), exact(right, false));
+	case DW_OP_div:
+		return term_operate(left.sign == SIGN_UNSIGNED ? OPERATION_DIVIDE
+							       : OPERATION_DIVIDE_SIGNED,
+				    exact(left, true), exact(right, true));
+	default:
+		return term_operate(left.sign == SIGN_SIGNED ? OPERATION_REMAINDER_SIGNED
+							     : OPERATION_REMAINDER,
+				    exact(left, false), exact(right, false));
+	}
+}
+
+static const struct term *choose(const struct term *is_zero, const struct term *if_zero,
+				 const struct term *otherwise)
+{
+	const struct term *difference = term_operate(OPERATION_SUBTRACT, if_zero, otherwise);
+
+	return term_operate(OPERATION_ADD, otherwise,
+			    term_operate(OPERATION_MULTIPLY, difference, is_zero));
+}
+
+static bool run_arithmetic(struct machine *machine, const Dwarf_Op *operation)
+{
+	struct entry right;
+	struct entry top;
+
+	switch (operation->atom) {
+	case DW_OP_and:
+	case DW_OP_div ... DW_OP_mul:
+	case DW_OP_or:
+	case DW_OP_plus:
+	case DW_OP_shl ... DW_OP_xor:
+		right = pop(machine);
+		top = pop(machine);
+		top.term = calculate(operation->atom, top, right);
+		break;
+	case DW_OP_eq ... DW_OP_ne:
+		right = pop(machine);
+		top = generic(machine, compare(operation->atom, pop(machine), right));
+		break;
+	case DW_OP_plus_uconst:
+		top = pop(machine);
+		top.term = term_add(top.term, operation->number);
+		break;
+	case DW_OP_neg:
+	case DW_OP_not:
+		top = pop(machine);
+		top.term =
+			term_with(operation->atom == DW_OP_neg ? OPERATION_MULTIPLY : OPERATION_XOR,
+				  top.term, UINT64_MAX);
+		break;
+	case DW_OP_abs:
+		top = pop(machine);
+		top.term = choose(term_with(OPERATION_LESS_SIGNED, exact(top, true), 0),
+				  term_with(OPERATION_MULTIPLY, top.term, UINT64_MAX), top.term);
+		break;
+	default:
+		return false;
+	}
+	push_entry(machine, top);
+	return true;
+}
+
+static bool run_shuffle(struct machine *machine, const Dwarf_Op *operation)
+{
+	struct entry first;
+	struct entry second;
+	struct entry third;
+
+	switch (operation->atom) {
+	case DW_OP_dup:
+	case DW_OP_over:
+		push_entry(machine, peek(machine, operation->atom == DW_OP_over));
+		return true;
+	case DW_OP_pick:
+		push_entry(machine, peek(machine, operation->number));
+		return true;
+	case DW_OP_drop:
+		pop(machine);
+		return true;
+	case DW_OP_swap:
+		first = pop(machine);
+		second = pop(machine);
+		push_entry(machine, first);
+		push_entry(machine, second);
+		return true;
+	case DW_OP_rot:
+		first = pop(machine);
+		second = pop(machine);
+		third = pop(machine);
+		push_entry(machine, first);
+		push_entry(machine, third);
+		push_entry(machine, second);
+		return true;
+	default:
+		return operation->atom == DW_OP_nop;
+	}
+}
+
+static const struct term *load(struct machine *machine, uint64_t size)
+{
+	if (size < 1 || size > 8)
+		return term_unknown(machine->frame->pool, not_understood);
+	return place_read(place_in_memory(pop(machine).term, false), 0, 8 * size);
+}
+
+/* The operands that libdw hands out as attributes. */
+static const struct term *indirect_operand(struct machine *machine, const Dwarf_Op *operation)
+{
+	struct frame *frame = machine->frame;
+	Dwarf_Attribute operand;
+	Dwarf_Addr address;
+	Dwarf_Block block;
+
+	if (machine->attribute &&
+	    dwarf_getlocation_attr(machine->attribute, operation, &operand) == 0) {
+		if (dwarf_formaddr(&operand, &address) == 0)
+			return frame_link_address(frame, address);
+		if (dwarf_formblock(&operand, &block) == 0 && block.length <= 8)
+			return place_of_bytes(frame->pool, block.data, block.length).pieces->term;
+	}
+	return term_unknown(frame->pool, not_understood);
+}
+
+static const struct term *entry_value(struct machine *machine, const Dwarf_Op *operation)
+{
+	struct frame *frame = machine->frame;
+	Dwarf_Attribute operand;
+	Dwarf_Op *inner;
+	size_t count;
+
+	if (frame->at_entry && machine->attribute &&
+	    dwarf_getlocation_attr(machine->attribute, operation, &operand) == 0 &&
+	    dwarf_getlocation(&operand, &inner, &count) == 0 && count == 1 &&
+	    inner->atom >= DW_OP_reg0 && inner->atom <= DW_OP_reg31)
+		return frame_register(frame, inner->atom - DW_OP_reg0);
+	return term_unknown(frame->pool,
+			    "only its value at the function's entry is described here");
+}
+
+/* The term that an operation pushes, or NULL if it is of another kind. */
+static const struct term *operand(struct machine *machine, const Dwarf_Op *operation)
+{
+	struct frame *frame = machine->frame;
+	unsigned atom = operation->atom;
+
+	switch (atom) {
+	case DW_OP_lit0 ... DW_OP_lit31:
+		return term_constant(frame->pool, atom - DW_OP_lit0);
+	case DW_OP_const1u ... DW_OP_consts:
+		return term_constant(frame->pool, operation->number);
+	case DW_OP_addr:
+		return frame_link_address(frame, operation->number);
+	case DW_OP_addrx:
+	case DW_OP_GNU_addr_index:
+		return indirect_operand(machine, operation);
+	case DW_OP_reg0 ... DW_OP_reg31:
+	case DW_OP_regx:
+		machine->is_value = true;
+		return frame_register(frame,
+				      atom == DW_OP_regx ? operation->number : atom - DW_OP_reg0);
+	case DW_OP_breg0 ... DW_OP_breg31:
+		return term_add(frame_register(frame, atom - DW_OP_breg0), operation->number);
+	case DW_OP_bregx:
+		return term_add(frame_register(frame, operation->number), operation->number2);
+	case DW_OP_fbreg:
+		return machine->attribute ? term_add(frame_base(frame), operation->number) : NULL;
+	case DW_OP_call_frame_cfa:
+		return machine->attribute ? frame_cfa(frame) : NULL;
+	case DW_OP_deref:
+		return load(machine, frame->spot->arch->word_size);
+	case DW_OP_deref_size:
+		return load(machine, operation->number);
+	case DW_OP_entry_value:
+	case DW_OP_GNU_entry_value:
+		return entry_value(machine, operation);
+	default:
+		return NULL;
+	}
+}
+
+static void run_other(struct machine *machine, const Dwarf_Op *operation)
+{
+	switch (operation->atom) {
+	case DW_OP_stack_value:
+		machine->is_value = true;
+		break;
+	case DW_OP_convert:
+	case DW_OP_GNU_convert:
+		if (operation->number)
+			push_typed(machine, operation, exact(pop(machine), false));
+		else
+			push(machine, exact(pop(machine), false));
+		break;
+	case DW_OP_regval_type:
+	case DW_OP_GNU_regval_type:
+		push_typed(machine, operation, frame_register(machine->frame, operation->number));
+		break;
+	case DW_OP_deref_type:
+	case DW_OP_GNU_deref_type:
+		push_typed(machine, operation, load(machine, operation->number));
+		break;
+	case DW_OP_const_type:
+	case DW_OP_GNU_const_type:
+		push_typed(machine, operation, indirect_operand(machine, operation));
+		break;
+	case DW_OP_form_tls_address:
+	case DW_OP_GNU_push_tls_address:
+		fail(machine, "it is thread-local, and a probe cannot read the thread pointer");
+		break;
+	case DW_OP_GNU_parameter_ref:
+		fail(machine, optimised_out);
+		break;
+	default:
+		fail(machine, not_understood);
+	}
+}
+
+/* Only forward jumps are followed; one past the last operation ends the expression. */
+static const Dwarf_Op *jump(struct machine *machine, const Dwarf_Op *from, const Dwarf_Op *end)
+{
+	const Dwarf_Word jump_size = 3;
+	const Dwarf_Op *to = from + 1;
+
+	if ((int16_t)from->number < 0)
+		fail(machine, not_understood);
+	while (to < end && to->offset < from->offset + jump_size + from->number)
+		to++;
+	return to;
+}
+
+static const struct term *run(struct machine *machine, const Dwarf_Op *next, const Dwarf_Op *end)
+{
+	while (next < end && !machine->failure) {
+		const Dwarf_Op *operation = next++;
+		const struct term *term = operand(machine, operation);
+
+		if (++*machine->steps > MAX_STEPS) {
+			fail(machine, not_understood);
+		} else if (term) {
+			push(machine, term);
+		} else if (operation->atom == DW_OP_skip) {
+			next = jump(machine, operation, end);
+		} else if (operation->atom == DW_OP_bra) {
+			const struct term *is_zero =
+				term_with(OPERATION_EQUAL, exact(pop(machine), false), 0);
+			struct machine other = *machine;
+			const struct term *taken = run(&other, jump(&other, operation, end), end);
+
+			return choose(is_zero, run(machine, next, end), taken);
+		} else if (!run_arithmetic(machine, operation) &&
+			   !run_shuffle(machine, operation)) {
+			run_other(machine, operation);
+		}
+	}
+
+	struct entry top = peek(machine, 0);
+	if (machine->failure)
+		return term_unknown(machine->frame->pool, machine->failure);
+	return top.sign == SIGN_GENERIC ? top.term : exact(top, false);
+}
+
+static struct piece implicit_pointer(struct frame *frame, Dwarf_Attribute *attribute,
+				     const Dwarf_Op *operation)
+{
+	struct piece piece = {.term = term_unknown(frame->pool, optimised_out)};
+	Dwarf_Die variable;
+
+	if (dwarf_getlocation_die(attribute, operation, &variable) == 0 &&
+	    operation->number2 < PLACE_MAX_BITS / 8) {
+		struct place pointee = frame_locate(frame, &variable, NULL);
+
+		piece.pointee = pool_copy(frame->pool, &pointee, sizeof(pointee));
+		piece.pointee_offset = operation->number2;
+	}
+	return piece;
+}
+
+static struct piece evaluate_piece(struct frame *frame, Dwarf_Attribute *attribute,
+				   const Dwarf_Op *first, const Dwarf_Op *end)
+{
+	unsigned steps = 0;
+	struct machine machine = {.frame = frame, .attribute = attribute, .steps = &steps};
+
+	if (first == end)
+		return (struct piece){.term = term_unknown(frame->pool, optimised_out)};
+	if (attribute && first->atom == DW_OP_implicit_value)
+		return (struct piece){.term = indirect_operand(&machine, first)};
+	if (attribute &&
+	    (first->atom == DW_OP_implicit_pointer || first->atom == DW_OP_GNU_implicit_pointer))
+		return implicit_pointer(frame, attribute, first);
+
+	const struct term *term = run(&machine, first, end);
+	return (struct piece){.term = term, .in_memory = !machine.is_value};
+}
+
+struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute,
+				 const Dwarf_Op *operations, size_t count)
+{
+	struct piece pieces[MAX_PIECES];
+	const Dwarf_Op *first = operations;
+	unsigned used = 0;
+	uint64_t offset = 0;
+	Dwarf_Block block;
+
+	if (attribute && count == 1 && first->atom == DW_OP_implicit_value &&
+	    dwarf_getlocation_implicit_value(attribute, first, &block) == 0)
+		return place_of_bytes(frame->pool, block.data, block.length);
+	for (const Dwarf_Op *end = first; end < operations + count && used < MAX_PIECES; end++) {
+		if (end->atom != DW_OP_piece && end->atom != DW_OP_bit_piece)
+			continue;
+
+		struct piece piece = evaluate_piece(frame, attribute, first, end);
+		piece.bit_offset = offset;
+		piece.bit_size =
+			MIN(end->number, PLACE_MAX_BITS) * (end->atom == DW_OP_piece ? 8 : 1);
+		if (end->atom == DW_OP_bit_piece && end->number2)
+			piece.term = piece.in_memory ? term_unknown(frame->pool, not_understood)
+						     : term_with(OPERATION_SHIFT_RIGHT, piece.term,
+								 end->number2);
+		offset += piece.bit_size;
+		pieces[used++] = piece;
+		first = end + 1;
+	}
+	if (!used) {
+		pieces[used] = evaluate_piece(frame, attribute, first, operations + count);
+		pieces[used++].bit_size = PLACE_MAX_BITS;
+	}
+	return place_of_pieces(frame->pool, pieces, used);
+}

@@ -1,0 +1,27 @@
+/* Turns terms into a site's fetches and formulas, within the kernel's limits. */
+#pragma once
+
+#include "resolver/value/bind.h"
+#include "resolver/value/term.h"
+
+#define FETCH_MAX_ELEMENTS 64
+
+struct fetcher {
+	struct site *site;
+	const struct spot *spot;
+	bool uses_reserve; /* the room for two short fetches that fields must leave */
+	const char *why;   /* the last failure's reason */
+	bool is_full;	   /* a fetch was turned down for lack of room in the site */
+};
+
+/* On failure these set `why`, and may leave fetches that the caller should drop. */
+
+/* NULL on failure. */
+struct formula *fetch_number(struct fetcher *fetcher, const struct term *term);
+
+/* Fetches what lies at an address; `form` lacks the expression. Returns the index, or -1. */
+int fetch_memory(struct fetcher *fetcher, const struct term *address, bool in_user_memory,
+		 struct fetch form);
+
+/* The same for an expression that is ready, which is copied. Equal fetches are shared. */
+int fetch_add(struct fetcher *fetcher, const char *expression, struct fetch form);

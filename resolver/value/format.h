@@ -1,0 +1,14 @@
+/* A tracepoint's `format` file, as libtraceevent parses it. */
+#pragma once
+
+#include "resolver/value/type.h"
+
+#include <event-parse.h>
+
+DEFINE_OWNED(tep_handle, tep_free)
+
+/* Sets `*fields` to the event's own, which live as long as the result. NULL for bad text. */
+struct tep_handle *format_parse(const char *text, struct tep_format_field **fields);
+
+/* The type that such a file means by "unsigned int" or "pid_t", if it is a common integer. */
+bool format_integer(const char *text, unsigned word_size, struct type *type);

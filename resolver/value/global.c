@@ -1,0 +1,185 @@
+#include "resolver/value/die.h"
+#include "resolver/value/scope.h"
+
+#include <gelf.h>
+#include <string.h>
+
+/* Prefers a definition, which may come after its declaration. Follows `::` into namespaces. */
+static bool find_in(Dwarf_Die *parent, const char *name, Dwarf_Die *found, unsigned depth)
+{
+	const char *colons = strstr(name, "::");
+	bool is_declared = false;
+
+	for_each_child (child, parent) {
+		int tag = dwarf_tag(&child);
+		Dwarf_Die declaration;
+
+		if (tag != DW_TAG_variable && tag != DW_TAG_namespace)
+			continue;
+
+		const char *own = dwarf_diename(&child);
+		if (tag == DW_TAG_namespace) {
+			bool is_named = own && colons && strncmp(own, name, colons - name) == 0 &&
+					!own[colons - name];
+
+			if (depth < TYPE_MAX_DEPTH && (!own || is_named))
+				is_declared |=
+					find_in(&child, own ? colons + 2 : name, found, depth + 1);
+		} else if (die_follow(&child, DW_AT_specification, &declaration)) {
+			if (is_declared && declaration.addr == found->addr)
+				*found = child;
+		} else if (g_strcmp0(own, name) == 0) {
+			*found = child;
+			is_declared = true;
+		}
+		if (is_declared && dwarf_hasattr(found, DW_AT_location))
+			break;
+	}
+	return is_declared;
+}
+
+static bool section_is(Elf *elf, uint64_t address, const char *name)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+
+		if (gelf_getshdr(section, &header) && address - header.sh_addr < header.sh_size &&
+		    g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool read_relocation(Elf_Data *data, bool has_addend, int index, GElf_Rela *relocation)
+{
+	GElf_Rel plain;
+
+	if (has_addend)
+		return gelf_getrela(data, index, relocation);
+	if (!gelf_getrel(data, index, &plain))
+		return false;
+	*relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+	return true;
+}
+
+/*
+ * A program that uses a library's variable may get a copy of its own, which the library then uses
+ * too: through its GOT. Returns the slot that points at what was linked at `address`, or 0.
+ */
+static uint64_t find_got_slot(const struct spot *spot, Elf *elf, uint64_t address)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		GElf_Rela entry;
+		GElf_Sym symbol;
+
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
+			continue;
+
+		Elf_Data *entries = elf_getdata(section, NULL);
+		Elf_Data *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+		for (int i = 0; read_relocation(entries, header.sh_type == SHT_RELA, i, &entry);
+		     i++)
+			if (GELF_R_TYPE(entry.r_info) == spot->arch->got_relocation &&
+			    !entry.r_addend &&
+			    gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol) &&
+			    symbol.st_value == address &&
+			    (section_is(elf, entry.r_offset, ".got") ||
+			     section_is(elf, entry.r_offset, ".toc")))
+				return entry.r_offset;
+	}
+	return 0;
+}
+
+static const struct term *live_copy(const struct spot *spot, const struct term *address)
+{
+	GElf_Addr bias;
+	Elf *elf = address->kind == TERM_STATIC && spot->module
+			   ? dwfl_module_getelf(spot->module, &bias)
+			   : NULL;
+	uint64_t slot = elf ? find_got_slot(spot, elf, address->number) : 0;
+
+	return slot ? term_load(term_static(address->pool, slot), spot->arch->word_size, false)
+		    : address;
+}
+
+const struct term *global_address(struct scope *scope, const char *name)
+{
+	const struct spot *spot = scope->frame.spot;
+	uint64_t address;
+
+	if (!spot->lookups || !spot->lookups->symbol ||
+	    !spot->lookups->symbol(spot, name, &address))
+		return NULL;
+	if (spot->in_kernel && !spot->address)
+		return term_symbol(scope->frame.pool, name);
+	return live_copy(spot, frame_address(&scope->frame, address));
+}
+
+/* What a per-CPU variable's address names is a template, or nothing at all. */
+static bool is_per_cpu(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+
+	return dwarf_getlocation(dwarf_attr(die, DW_AT_location, &attribute), &operations,
+				 &count) == 0 &&
+	       count == 1 && operations->atom == DW_OP_addr &&
+	       section_is(dwarf_getelf(dwarf_cu_getdwarf(die->cu)), operations->number,
+			  ".data..percpu");
+}
+
+static bool is_defined(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_location) ||
+	       dwarf_hasattr_integrate(die, DW_AT_const_value);
+}
+
+static struct place locate(struct scope *scope, Dwarf_Die *die, const char *name)
+{
+	const struct spot *spot = scope->frame.spot;
+	struct place place = frame_locate(&scope->frame, die, NULL);
+	const struct term *address;
+
+	if (spot->in_kernel && is_per_cpu(die))
+		return place_unknown(scope->frame.pool,
+				     "each CPU has its own, and a probe cannot find it");
+	if (place.count == 1 && place.pieces->in_memory && place.pieces->term->kind == TERM_STATIC)
+		return place_in_memory(live_copy(spot, place.pieces->term), false);
+	if (!place_is_known(place) && die_flag(die, DW_AT_external) &&
+	    (spot->in_kernel || !is_defined(die)) && (address = global_address(scope, name)))
+		return place_in_memory(address, false);
+	return place;
+}
+
+bool global_find(struct scope *scope, const char *name, struct value *value)
+{
+	const struct spot *spot = scope->frame.spot;
+	Dwarf_Die unit;
+	Dwarf_Die die;
+	Dwarf_Die other;
+	bool found = spot->function && dwarf_diecu(spot->function, &unit, NULL, NULL) &&
+		     find_in(&unit, name, &die, 0);
+
+	if ((!found || (!is_defined(&die) && die_flag(&die, DW_AT_external))) && spot->lookups &&
+	    spot->lookups->global && spot->lookups->global(spot, name, &other)) {
+		die = other;
+		found = true;
+	}
+	if (found) {
+		*value = (struct value){.type = dwarf_type_of(spot, &die),
+					.place = locate(scope, &die, name)};
+		return true;
+	}
+
+	const struct term *address = global_address(scope, name);
+	if (address)
+		*value = value_raw(spot, place_in_memory(address, false));
+	return address;
+}

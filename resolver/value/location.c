@@ -1,0 +1,160 @@
+/*
+ * Chooses among a variable's locations. GCC numbers the states that share one address, as when a
+ * statement needed no instruction; these views are what tells `x` before `x++` from `x` after it.
+ */
+#include "resolver/value/die.h"
+#include "resolver/value/frame.h"
+
+#include <gelf.h>
+#include <string.h>
+
+#define MAX_CONSTANT_WORDS 32
+#define MAX_LOCATION_DEPTH 4
+
+struct views {
+	const unsigned char *next, *end;
+};
+
+static Elf_Data *find_section(Elf *elf, const char *name)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *found = gelf_getshdr(section, &header)
+					    ? elf_strptr(elf, names, header.sh_name)
+					    : NULL;
+		const char *rest = found ? strstr(found, name) : NULL;
+
+		if (rest && (!rest[strlen(name)] || strcmp(rest + strlen(name), ".dwo") == 0))
+			return elf_getdata(section, NULL);
+	}
+	return NULL;
+}
+
+/* libdw does not read views: they are a pair of numbers for each entry of the list. */
+static bool find_views(Dwarf_Die *die, struct views *views)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+	Dwarf_Half version;
+
+	if (dwarf_formudata(dwarf_attr(die, DW_AT_GNU_locviews, &attribute), &offset) != 0 ||
+	    dwarf_cu_info(die->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0)
+		return false;
+
+	Elf_Data *data = find_section(dwarf_getelf(dwarf_cu_getdwarf(die->cu)),
+				      version >= 5 ? "debug_loclists" : "debug_loc");
+	if (!data || !data->d_buf || offset >= data->d_size)
+		return false;
+	views->next = (const unsigned char *)data->d_buf + offset;
+	views->end = (const unsigned char *)data->d_buf + data->d_size;
+	return true;
+}
+
+static uint64_t next_view(struct views *views)
+{
+	uint64_t view = 0;
+
+	for (unsigned shift = 0; views->next < views->end && shift < 64; shift += 7) {
+		view |= (uint64_t)(*views->next & 0x7f) << shift;
+		if (!(*views->next++ & 0x80))
+			break;
+	}
+	return view;
+}
+
+/* Returns 1 for a match, 0 for none and -1 for a list that libdw cannot read through. */
+static int select_by_view(const struct frame *frame, Dwarf_Attribute *attribute,
+			  struct views *views, Dwarf_Op **operations, size_t *count)
+{
+	Dwarf_Addr pc = frame->spot->pc;
+	Dwarf_Addr base;
+	Dwarf_Addr start;
+	Dwarf_Addr end;
+	ptrdiff_t offset = 0;
+
+	while ((offset = dwarf_getlocations(attribute, offset, &base, &start, &end, operations,
+					    count)) > 0) {
+		uint64_t start_view = next_view(views);
+		uint64_t end_view = next_view(views);
+
+		if ((start < pc || (start == pc && start_view <= frame->view)) &&
+		    (pc < end || (pc == end && frame->view < end_view)))
+			return 1;
+	}
+	return (int)offset;
+}
+
+enum location_kind location_select(const struct frame *frame, Dwarf_Die *die,
+				   Dwarf_Attribute *attribute, Dwarf_Op **operations, size_t *count)
+{
+	struct views views;
+	int found;
+
+	if (dwarf_getlocation(attribute, operations, count) == 0)
+		return *count ? LOCATION_SINGLE : LOCATION_NONE;
+	if (find_views(die, &views))
+		found = select_by_view(frame, attribute, &views, operations, count);
+	else
+		found = dwarf_getlocation_addr(attribute, frame->spot->pc, operations, count, 1);
+	return found > 0 && *count ? LOCATION_LISTED : LOCATION_UNLISTED;
+}
+
+struct place place_of_bytes(struct pool *pool, const unsigned char *bytes, size_t size)
+{
+	struct piece pieces[MAX_CONSTANT_WORDS];
+	unsigned count = 0;
+
+	for (size_t at = 0; at < size && count < G_N_ELEMENTS(pieces); at += sizeof(uint64_t)) {
+		size_t length = MIN(size - at, sizeof(uint64_t));
+		uint64_t word = 0;
+
+		memcpy(&word, bytes + at, length);
+		pieces[count++] =
+			(struct piece){.bit_offset = 8 * at,
+				       .bit_size = 8 * length,
+				       .term = term_constant(pool, GUINT64_FROM_LE(word))};
+	}
+	return count ? place_of_pieces(pool, pieces, count) : place_unknown(pool, optimised_out);
+}
+
+/* Compilers write a negative constant as DW_FORM_sdata; the fixed-size forms are unsigned. */
+static struct place locate_constant(const struct frame *frame, Dwarf_Attribute *attribute)
+{
+	Dwarf_Block block;
+	Dwarf_Word number;
+
+	if (dwarf_formblock(attribute, &block) == 0)
+		return place_of_bytes(frame->pool, block.data, block.length);
+	if (dwarf_formudata(attribute, &number) == 0)
+		return place_of_term(term_constant(frame->pool, number));
+	return place_unknown(frame->pool, optimised_out);
+}
+
+struct place frame_locate(struct frame *frame, Dwarf_Die *variable, enum location_kind *kind)
+{
+	struct place place = place_unknown(frame->pool, optimised_out);
+	enum location_kind found = LOCATION_NONE;
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (dwarf_attr(variable, DW_AT_location, &attribute)) {
+		found = location_select(frame, variable, &attribute, &operations, &count);
+		if ((found == LOCATION_SINGLE || found == LOCATION_LISTED) &&
+		    frame->depth < MAX_LOCATION_DEPTH) {
+			frame->depth++;
+			place = expression_evaluate(frame, &attribute, operations, count);
+			frame->depth--;
+		}
+	} else if (dwarf_attr_integrate(variable, DW_AT_const_value, &attribute)) {
+		found = LOCATION_CONSTANT;
+		place = locate_constant(frame, &attribute);
+	}
+	if (kind)
+		*kind = found;
+	return place;
+}

@@ -1,0 +1,433 @@
+#include "resolver/value/show.h"
+
+#include <string.h>
+
+/* A struct with more than this in it is not spread over an event. */
+#define MAX_LEAVES 24
+
+/* Go and Rust strings have no NUL to stop the kernel, so a fixed number of words is fetched. */
+#define COUNTED_STRING_WORDS 32
+
+#define MAX_ERRNO 4095
+
+static gboolean has_name(const struct field *field, const char *name)
+{
+	return strcmp(field->name, name) == 0;
+}
+
+void show_field(struct site *site, struct field *field)
+{
+	g_autofree char *first = g_strdup(field->name);
+
+	for (unsigned copy = 2; g_ptr_array_find_with_equal_func(site->fields, field->name,
+								 (GEqualFunc)has_name, NULL);
+	     copy++) {
+		g_free(field->name);
+		field->name = g_strdup_printf("%s_%u", first, copy);
+	}
+	g_ptr_array_add(site->fields, field);
+}
+
+void show_unknown(struct site *site, const char *name, const char *why)
+{
+	struct field *field = field_new(name, FIELD_UNKNOWN);
+
+	field->why = g_strdup(why);
+	show_field(site, field);
+}
+
+/* Only a pointer that the kernel fetches as it is can be null; the others are computed from one. */
+static bool add_guards(struct fetcher *fetcher, struct field *field, const struct guard *guard)
+{
+	const struct arch *arch = fetcher->spot->arch;
+
+	for (; guard; guard = guard->next) {
+		const struct term *pointer = guard->pointer;
+		const struct term *source = term_extension(pointer) ? pointer->left : pointer;
+
+		if ((source->kind != TERM_REGISTER && source->kind != TERM_LOAD) ||
+		    term_is_register(source, arch->registers[arch->stack_pointer]))
+			continue;
+
+		struct formula *formula = fetch_number(fetcher, pointer);
+		if (!formula)
+			return false;
+
+		int index = formula_as_fetch(formula);
+		formula_free(formula);
+		if (!field->guards)
+			field->guards = g_array_new(FALSE, FALSE, sizeof(unsigned));
+		if (index >= 0)
+			g_array_append_val(field->guards, index);
+	}
+	return true;
+}
+
+/* What a field is made from: a number, or else the memory at an address. */
+struct recipe {
+	const struct term *number;
+	const struct term *address;
+	bool in_user_memory;
+	struct fetch form;
+	const struct term *length;
+};
+
+static bool fetch_recipe(struct fetcher *fetcher, struct field *field, const struct recipe *recipe)
+{
+	if (recipe->number)
+		return (field->number = fetch_number(fetcher, recipe->number));
+
+	int index = fetch_memory(fetcher, recipe->address, recipe->in_user_memory, recipe->form);
+	field->fetch = index;
+	return index >= 0 &&
+	       (!recipe->length || (field->length = fetch_number(fetcher, recipe->length)));
+}
+
+static void add(struct fetcher *fetcher, struct field *field, const struct value *value,
+		struct recipe recipe)
+{
+	unsigned before = fetcher->site->fetches->len;
+
+	if (recipe.number && value->maybe_error && value->guards)
+		recipe.number = term_operate(
+			OPERATION_PROVIDED, recipe.number,
+			term_with(OPERATION_LESS, value->maybe_error, (uint64_t)-MAX_ERRNO));
+	if (fetch_recipe(fetcher, field, &recipe) && add_guards(fetcher, field, value->guards)) {
+		show_field(fetcher->site, field);
+		return;
+	}
+	g_array_set_size(fetcher->site->fetches, before);
+	show_unknown(fetcher->site, field->name, fetcher->why);
+	field_free(field);
+}
+
+static enum field_kind natural_kind(const struct type *type)
+{
+	switch (type->kind) {
+	case TYPE_INTEGER:
+		return type->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED;
+	case TYPE_BOOL:
+		return FIELD_BOOL;
+	case TYPE_FLOAT:
+		return type->size == 4 || type->size == 8 ? FIELD_FLOAT : FIELD_UNKNOWN;
+	case TYPE_ENUM:
+		return FIELD_ENUM;
+	case TYPE_POINTER:
+		return type_resolve(type_next(type)).kind == TYPE_FUNCTION ? FIELD_SYMBOL
+									   : FIELD_HEX;
+	default:
+		return FIELD_UNKNOWN;
+	}
+}
+
+static bool is_number(const struct type *type)
+{
+	return natural_kind(type) != FIELD_UNKNOWN && type->size && type->size <= 8 &&
+	       !(type->size & (type->size - 1));
+}
+
+static struct field *natural_field(const char *name, const struct type *type)
+{
+	struct field *field = field_new(name, natural_kind(type));
+
+	field->size = type->size;
+	field->is_signed = type->is_signed;
+	if (type->kind == TYPE_ENUM)
+		field->enumerators = type_enumerators(type);
+	return field;
+}
+
+static unsigned bits_of(const struct value *value)
+{
+	return value->bit_size ?: 8 * MIN(value->type.size, 8);
+}
+
+static void show_number(struct fetcher *fetcher, const char *name, const struct value *value)
+{
+	const struct term *number = value_read(value);
+
+	/* Past the lowest bit, a bool that was computed may hold anything. */
+	if (value->type.kind == TYPE_BOOL && term_extension(number) &&
+	    number->left->kind == TERM_OPERATION)
+		number = term_extend(number, 1, false);
+	add(fetcher, natural_field(name, &value->type), value,
+	    (struct recipe){.number = term_extend(number, bits_of(value), value->type.is_signed)});
+}
+
+/* The memory of an array or of a raw fetch's operand; otherwise what the value points to. */
+static struct recipe contents(const struct value *value)
+{
+	struct recipe recipe = {0};
+
+	if (value->type.kind == TYPE_ARRAY || value->type.kind == TYPE_STRUCT)
+		recipe.address = value_address(value, &recipe.in_user_memory);
+	else
+		recipe.address = value_read(value);
+	return recipe;
+}
+
+static void show_elements(struct fetcher *fetcher, struct field *field, struct value value,
+			  unsigned count)
+{
+	struct recipe recipe = contents(&value);
+	struct guard guard = {recipe.address, value.guards};
+
+	if (value.type.kind != TYPE_ARRAY && value.type.kind != TYPE_STRUCT)
+		value.guards = &guard;
+	recipe.form = (struct fetch){.kind = field->is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
+				     .size = field->size,
+				     .count = count};
+	add(fetcher, field, &value, recipe);
+}
+
+static void show_string(struct fetcher *fetcher, const char *name, const struct value *value,
+			bool in_user_memory)
+{
+	struct field *field = field_new(name, FIELD_STRING);
+	struct recipe recipe = contents(value);
+
+	in_user_memory = (in_user_memory || recipe.in_user_memory) && fetcher->spot->in_kernel;
+	recipe.form.kind = in_user_memory ? FETCH_USER_STRING : FETCH_STRING;
+	recipe.in_user_memory = false;
+	if (value->type.kind == TYPE_ARRAY && value->type.count > 1)
+		field->limit = MIN(value->type.size, UINT32_MAX);
+	add(fetcher, field, value, recipe);
+}
+
+/* Finds the pointer and the length in a Go or Rust string, or in a slice of bytes if asked to. */
+static bool split_counted(const struct value *value, bool any_bytes, struct value parts[2])
+{
+	static const char *const pointers[] = {"str", "array", "data_ptr", NULL};
+	static const char *const lengths[] = {"len", "length", NULL};
+	const struct type *type = &value->type;
+
+	if (type->kind != TYPE_STRUCT || type->keyword)
+		return false;
+
+	g_autoptr(GArray) members = type_members(type);
+	for (unsigned i = 0; i < 2; i++) {
+		if (i >= members->len)
+			return false;
+
+		const struct member *member = &g_array_index(members, struct member, i);
+		if (!member->name || !g_strv_contains(i ? lengths : pointers, member->name))
+			return false;
+		parts[i] = value_member(value, member);
+		parts[i].type = type_resolve(parts[i].type);
+	}
+	return parts[0].type.kind == TYPE_POINTER &&
+	       type_resolve(type_next(&parts[0].type)).size == 1 &&
+	       (any_bytes || strcmp(g_array_index(members, struct member, 0).name, "str") == 0 ||
+		!g_strcmp0(type->name, "&str") || !g_strcmp0(type->name, "&mut str"));
+}
+
+static bool show_counted(struct fetcher *fetcher, const char *name, const struct value *value,
+			 bool any_bytes)
+{
+	struct value parts[2];
+
+	if (!split_counted(value, any_bytes, parts))
+		return false;
+	add(fetcher, field_new(name, FIELD_STRING), value,
+	    (struct recipe){
+		    .address = value_read(&parts[0]),
+		    .form = {.kind = FETCH_UNSIGNED, .size = 8, .count = COUNTED_STRING_WORDS},
+		    .length = value_read(&parts[1])});
+	return true;
+}
+
+struct spread {
+	struct fetcher *fetcher;
+	unsigned parts; /* visited so far, which bounds the work on a corrupt type */
+	unsigned first_field;
+};
+
+static void show_typed(struct spread *spread, const char *name, struct value value);
+
+static bool is_too_large(const struct spread *spread)
+{
+	return spread->parts > 4 * MAX_LEAVES ||
+	       spread->fetcher->site->fields->len - spread->first_field > MAX_LEAVES;
+}
+
+static void show_array(struct spread *spread, const char *name, const struct value *value)
+{
+	struct fetcher *fetcher = spread->fetcher;
+	struct type element = type_complete(type_next(&value->type));
+	uint64_t count = value->type.count;
+	bool in_memory = contents(value).address->kind != TERM_UNKNOWN;
+
+	if (type_is_char(&element) && (in_memory || !count || count > 8)) {
+		show_string(fetcher, name, value, false);
+	} else if (!count || count > FETCH_MAX_ELEMENTS) {
+		show_unknown(fetcher->site, name,
+			     "it has no length, or over 64 elements; index it, or cast it as in "
+			     ":u8[64]");
+	} else if (is_number(&element) && (in_memory || !place_is_known(value->place))) {
+		show_elements(fetcher, natural_field(name, &element), *value, count);
+	} else {
+		for (unsigned i = 0; i < count && !is_too_large(spread); i++)
+			show_typed(spread, pool_printf(value_pool(value), "%s[%u]", name, i),
+				   value_element(value, i));
+	}
+}
+
+static void show_struct(struct spread *spread, const char *name, const struct value *value)
+{
+	g_autoptr(GArray) members = type_members(&value->type);
+
+	if (value->type.is_declaration)
+		show_unknown(spread->fetcher->site, name, "its type is only declared");
+	for (unsigned i = 0; i < members->len && !is_too_large(spread); i++) {
+		const struct member *member = &g_array_index(members, struct member, i);
+		g_autofree char *own = member->name ? field_name(member->name) : NULL;
+
+		/* Behind a dot, a built-in's name needs no mark. */
+		if (own && name_is_built_in(member->name))
+			own[strlen(own) - 1] = '\0';
+		if (member->is_elsewhere && !own)
+			show_unknown(spread->fetcher->site, name,
+				     "its layout is decided at run time");
+		else
+			show_typed(spread,
+				   own ? pool_printf(value_pool(value), "%s.%s", name, own) : name,
+				   value_member(value, member));
+	}
+}
+
+static bool is_c_string(const struct value *value)
+{
+	if (value->type.kind != TYPE_POINTER || value->type.is_reference || value->is_buffer)
+		return false;
+
+	struct type target = type_resolve(type_next(&value->type));
+	return type_is_char(&target) && target.is_const;
+}
+
+/* A reference to a number or a string stands for it; one to a class is shown as a pointer. */
+static void settle(struct value *value)
+{
+	value->type = type_complete(value->type);
+	if (value->type.is_reference) {
+		struct type target = type_resolve(type_next(&value->type));
+
+		if (is_number(&target))
+			*value = value_element(value, 0);
+	}
+}
+
+static void show_typed(struct spread *spread, const char *name, struct value value)
+{
+	struct fetcher *fetcher = spread->fetcher;
+
+	spread->parts++;
+	settle(&value);
+	if (is_c_string(&value))
+		show_string(fetcher, name, &value, false);
+	else if (is_number(&value.type))
+		show_number(fetcher, name, &value);
+	else if (value.type.kind == TYPE_ARRAY)
+		show_array(spread, name, &value);
+	else if (value.type.kind != TYPE_STRUCT)
+		show_unknown(fetcher->site, name,
+			     "a probe cannot show its type; cast a part of it");
+	else if (!show_counted(fetcher, name, &value, false))
+		show_struct(spread, name, &value);
+}
+
+static void show_uncast(struct fetcher *fetcher, const char *name, const struct value *value)
+{
+	struct site *site = fetcher->site;
+	struct spread spread = {.fetcher = fetcher, .first_field = site->fields->len};
+	unsigned fetches = site->fetches->len;
+	bool was_full = fetcher->is_full;
+
+	show_typed(&spread, name, *value);
+	if (!is_too_large(&spread))
+		return;
+	g_ptr_array_set_size(site->fields, (int)spread.first_field);
+	g_array_set_size(site->fetches, fetches);
+	fetcher->is_full = was_full;
+	show_unknown(site, name, "it has too many members to show whole; name the ones you want");
+}
+
+enum field_kind cast_field_kind(const struct cast *cast)
+{
+	switch (cast->kind) {
+	case CAST_SIGNED:
+		return FIELD_SIGNED;
+	case CAST_HEX:
+		return FIELD_HEX;
+	case CAST_SYMBOL:
+		return FIELD_SYMBOL;
+	default:
+		return FIELD_UNSIGNED;
+	}
+}
+
+/* As a C cast does: a wider type gets the same number, and a narrower one its low bits. */
+static const struct term *cast_number(const struct cast *cast, const struct value *value,
+				      uint8_t size)
+{
+	const struct term *number =
+		term_extend(value_read(value), bits_of(value), value->type.is_signed);
+
+	if (cast->kind == CAST_BITS)
+		return term_extend(term_with(OPERATION_SHIFT_RIGHT, number, cast->bit_offset),
+				   cast->bit_size, false);
+	return term_extend(number, 8 * size, cast->kind == CAST_SIGNED);
+}
+
+static bool show_cast(struct fetcher *fetcher, const char *name, struct value value,
+		      const struct cast *cast)
+{
+	bool is_block = value.type.kind == TYPE_ARRAY || value.type.kind == TYPE_STRUCT;
+	bool is_address = value.type.kind == TYPE_POINTER ||
+			  (value.type.kind == TYPE_INTEGER && !value.bit_size &&
+			   value.type.size >= fetcher->spot->arch->word_size);
+
+	if (cast->kind == CAST_STRING || cast->kind == CAST_USER_STRING) {
+		if (value.type.kind != TYPE_ARRAY && !is_address)
+			return show_counted(fetcher, name, &value, true);
+		show_string(fetcher, name, &value, cast->kind == CAST_USER_STRING);
+		return true;
+	}
+	/* With no number of its own, it is read as the cast says, as far as it goes. */
+	if (!cast->count && (value.is_raw || !is_number(&value.type))) {
+		uint64_t size = cast->size ?: value.type.size;
+
+		if (!value.is_raw &&
+		    (size > 8 || !size || (value.type.size && size > value.type.size)))
+			return false;
+		value.type = type_integer(size, false);
+	}
+	if (cast->count && !is_block && !is_address)
+		return false;
+
+	struct field *field = field_new(name, cast_field_kind(cast));
+	field->size = cast->size ?: value.type.size;
+	field->is_signed = cast->kind == CAST_SIGNED;
+	if (cast->count)
+		show_elements(fetcher, field, value, cast->count);
+	else
+		add(fetcher, field, &value,
+		    (struct recipe){.number = cast_number(cast, &value, field->size)});
+	return true;
+}
+
+bool show_value(struct fetcher *fetcher, const char *name, struct value value,
+		const struct cast *cast, GError **error)
+{
+	if (!cast || cast->kind == CAST_NONE) {
+		show_uncast(fetcher, name, &value);
+		return true;
+	}
+	settle(&value);
+	if (show_cast(fetcher, name, value, cast))
+		return true;
+
+	g_autofree char *spelling = value.type.source ? type_spell(&value.type, "") : NULL;
+	return refuse(error, EINVAL,
+		      "that cast does not fit %s%s; drop it, or cast a pointer or a member",
+		      spelling ? "the type " : "a number of this size", spelling ?: "");
+}

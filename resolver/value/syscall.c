@@ -1,0 +1,130 @@
+/*
+ * A wrapper such as __x64_sys_write takes the saved registers as its one parameter. The call's own
+ * are those of __do_sys_write, which is inlined: DWARF has them, and so has the call's tracepoint.
+ */
+#include "resolver/value/die.h"
+#include "resolver/value/format.h"
+#include "resolver/value/scope.h"
+
+#include <string.h>
+
+static bool takes_registers(const struct scope *scope)
+{
+	if (scope->parameters->len != 1)
+		return false;
+
+	struct type type =
+		type_resolve(g_array_index(scope->parameters, struct variable, 0).value.type);
+	return type.kind == TYPE_POINTER &&
+	       g_strcmp0(type_resolve(type_next(&type)).name, "pt_regs") == 0;
+}
+
+static bool add_from_dwarf(struct scope *scope, const char *body)
+{
+	Dwarf_Die *function = scope->frame.spot->function;
+	Dwarf_Die unit;
+
+	if (!function || !dwarf_diecu(function, &unit, NULL, NULL))
+		return false;
+	for_each_child (child, &unit) {
+		if (dwarf_tag(&child) != DW_TAG_subprogram ||
+		    g_strcmp0(dwarf_diename(&child), body) != 0)
+			continue;
+		dwarf_scope_add_parameters(scope, &child);
+		if (takes_registers(scope)) /* a call without parameters is its own wrapper */
+			g_array_set_size(scope->parameters, 0);
+		return true;
+	}
+	return false;
+}
+
+static struct type const_char(const struct type *pointer G_GNUC_UNUSED)
+{
+	return (struct type){.kind = TYPE_INTEGER, .name = "char", .size = 1, .is_const = true};
+}
+
+static struct type pointer_from_text(const struct spot *spot, const char *text)
+{
+	static const struct type_source to_const_char = {.next = const_char};
+	struct type pointer = type_word(spot->arch->word_size);
+
+	if (strcmp(text, "const char *") == 0)
+		pointer.source = &to_const_char;
+	return pointer;
+}
+
+static struct type type_from_text(const struct spot *spot, const char *text)
+{
+	struct type type;
+
+	if (strchr(text, '*'))
+		return pointer_from_text(spot, text);
+	if (g_str_has_prefix(text, "const "))
+		text += strlen("const ");
+	if (format_integer(text, spot->arch->word_size, &type))
+		return type;
+	if (spot->btf &&
+	    (g_str_has_prefix(text, "enum ")
+		     ? btf_type_find(spot, DW_TAG_enumeration_type, text + strlen("enum "), &type)
+		     : btf_type_find(spot, DW_TAG_typedef, text, &type)))
+		return type;
+	return type_word(spot->arch->word_size);
+}
+
+static void add_field(struct scope *scope, const struct tep_format_field *field)
+{
+	struct type type = type_from_text(scope->frame.spot, field->type);
+
+	if (!type.name)
+		type.name = pool_printf(scope->frame.pool, "%s", field->type);
+	scope_add(scope, scope->parameters, pool_printf(scope->frame.pool, "%s", field->name),
+		  type);
+}
+
+static bool add_from_tracepoint(struct scope *scope, const char *call)
+{
+	const struct spot *spot = scope->frame.spot;
+	g_autofree char *path = g_strdup_printf("%s/events/syscalls/sys_enter_%s/format",
+						spot->tracefs ?: "", call);
+	g_autofree char *text = NULL;
+	struct tep_format_field *field;
+
+	if (!spot->tracefs || strchr(call, '/') || !g_file_get_contents(path, &text, NULL, NULL))
+		return false;
+
+	owned(tep_handle) handle = format_parse(text, &field);
+	if (!handle)
+		return false;
+	for (; field; field = field->next)
+		if (strcmp(field->name, "__syscall_nr") != 0)
+			add_field(scope, field);
+	return true;
+}
+
+void syscall_scope_fill(struct scope *scope)
+{
+	const struct spot *spot = scope->frame.spot;
+	const struct syscall_wrapper *wrapper = spot->arch->syscall_wrappers;
+
+	/* A call without parameters has its body for a wrapper, under either name. */
+	if (g_str_has_prefix(spot->symbol, "__do_sys_") && takes_registers(scope))
+		g_array_set_size(scope->parameters, 0);
+	while (wrapper->prefix && !g_str_has_prefix(spot->symbol, wrapper->prefix))
+		wrapper++;
+	if (!wrapper->prefix || spot->signature_changed ||
+	    (wrapper->optional && !takes_registers(scope)))
+		return;
+
+	const char *call = spot->symbol + strlen(wrapper->prefix);
+	bool is_compat = strstr(wrapper->prefix, "compat");
+	g_autofree char *body =
+		g_strconcat(is_compat ? "__do_compat_sys_" : "__do_sys_", call, NULL);
+
+	scope->wrapper = wrapper;
+	g_array_set_size(scope->parameters, 0);
+	scope->has_types =
+		add_from_dwarf(scope, body) || (!is_compat && add_from_tracepoint(scope, call));
+	for (unsigned i = 0; i < scope->parameters->len; i++)
+		g_array_index(scope->parameters, struct variable, i).value.place =
+			convention_argument(scope, i + 1);
+}

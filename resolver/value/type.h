@@ -1,0 +1,98 @@
+/*
+ * One model of types over DWARF and BTF. A type is a small value that describes one link of a
+ * chain such as `const` -> `pointer` -> `char`; the rest is read on demand, so cycles cost nothing.
+ */
+#pragma once
+
+#include "resolver/value/bind.h"
+
+/* How deep any walk through types goes; only corrupt data is deeper. */
+#define TYPE_MAX_DEPTH 32
+
+enum type_kind {
+	TYPE_UNKNOWN, /* also complex numbers and vectors */
+	TYPE_VOID,
+	TYPE_INTEGER,
+	TYPE_BOOL,
+	TYPE_FLOAT,
+	TYPE_ENUM,
+	TYPE_POINTER,
+	TYPE_ARRAY,
+	TYPE_STRUCT, /* or class, or union */
+	TYPE_FUNCTION,
+	TYPE_TYPEDEF, /* type_resolve goes past these two */
+	TYPE_QUALIFIER,
+};
+
+struct type {
+	enum type_kind kind;
+	const char *name;    /* or NULL */
+	const char *keyword; /* "struct", "union", "enum" or NULL */
+	uint64_t size;
+	uint64_t count;	    /* of an array; 0 if it has no fixed length */
+	unsigned alignment; /* if the source states one */
+	bool is_signed;
+	bool is_reference;
+	bool is_declaration;
+
+	/* These are set by type_resolve. */
+	bool is_const;
+	bool is_size; /* size_t or ssize_t */
+
+	const struct type_source *source; /* NULL for one that is made up */
+	const struct spot *spot;
+	Dwarf_Die die;
+	uint32_t id; /* in BTF; in DWARF, which dimension of an array this is */
+};
+
+struct member {
+	const char *name; /* NULL for an anonymous member or a base class */
+	struct type type; /* not resolved */
+	uint64_t bit_offset;
+	unsigned bit_size; /* of a bit-field; otherwise 0 */
+	bool is_elsewhere; /* a virtual base or a Rust variant: it has no fixed offset */
+};
+
+struct type_source {
+	struct type (*next)(const struct type *type);
+	void (*members)(const struct type *type, GArray *members);
+	void (*enumerators)(const struct type *type, GArray *enumerators);
+};
+
+/* The type that a DIE's DW_AT_type names; void without one. */
+struct type dwarf_type_of(const struct spot *spot, Dwarf_Die *die);
+struct type dwarf_type(const struct spot *spot, Dwarf_Die *die);
+
+/* Whether C++ passes this class by a hidden pointer. */
+bool dwarf_type_by_reference(const struct type *type);
+
+struct type btf_type(const struct spot *spot, uint32_t id);
+
+/* Finds a type by its DWARF tag and name, in DWARF and then in BTF. */
+bool type_find(const struct spot *spot, int tag, const char *name, struct type *type);
+bool btf_type_find(const struct spot *spot, int tag, const char *name, struct type *type);
+
+struct type type_integer(unsigned size, bool is_signed);
+
+/* A number of no known type, shown in hex. */
+struct type type_word(unsigned size);
+
+/* What a pointer points to, an array holds, a function returns or a typedef stands for. */
+struct type type_next(const struct type *type);
+
+/* Goes past typedefs and qualifiers. */
+struct type type_resolve(struct type type);
+
+/* The same, and finds the definition of a struct that is only declared and an array's size. */
+struct type type_complete(struct type type);
+
+/* A struct's members or a function's parameters, of which `...` has the type void. */
+GArray *type_members(const struct type *type);
+
+/* An array of struct enumerator, as a field wants it. */
+GArray *type_enumerators(const struct type *type);
+
+bool type_is_char(const struct type *type);
+
+/* As C declares `name`, which may be empty, to have this type. */
+char *type_spell(const struct type *type, const char *name);

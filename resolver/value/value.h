@@ -1,0 +1,43 @@
+/* A value is a type at a place, reached through pointers that may be null. */
+#pragma once
+
+#include "resolver/value/args.h"
+#include "resolver/value/place.h"
+#include "resolver/value/type.h"
+
+struct guard {
+	const struct term *pointer;
+	const struct guard *next;
+};
+
+struct value {
+	struct type type;
+	struct place place;
+	uint64_t bit_offset;
+	unsigned bit_size; /* of a bit-field; otherwise 0 */
+	const struct guard *guards;
+	bool is_buffer; /* a `const char *` that a length follows, so it need not end with NUL */
+	bool is_raw;	/* it has no type but what a cast gives it */
+
+	/* A kernel function's result, which may be an error number in place of a pointer. */
+	const struct term *maybe_error;
+};
+
+struct pool *value_pool(const struct value *value);
+
+/* A word with no type. */
+struct value value_raw(const struct spot *spot, struct place place);
+
+/* The bits of a value of at most 8 bytes whose type is resolved, extended with zeros. */
+const struct term *value_read(const struct value *value);
+
+/* Where it is in memory, which may be unknown. */
+const struct term *value_address(const struct value *value, bool *in_user_memory);
+
+struct value value_member(const struct value *value, const struct member *member);
+
+/* The element of an array, or what lies so many elements past a pointer; the type is resolved. */
+struct value value_element(const struct value *value, int64_t index);
+
+/* Follows one step of an item. */
+bool value_step(struct value *value, const struct step *step, GError **error);
