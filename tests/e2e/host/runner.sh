@@ -1,0 +1,33 @@
+# The runner must not let a bad test pass.
+source "$CHECKOUT/tests/lib/test.sh"
+
+# verdicts: runs the test file on standard input, and prints what became of each test and the total.
+verdicts() {
+	mkdir host
+	cat >host/inner.sh
+	O=$BUILD CASE='' WHERE='' refute "$CHECKOUT/tests/run" host/inner.sh >out
+	sed -nE '/^$/,$ { /passed/p; d }; s/^(ok|FAIL) +host\/inner test_([a-z_]+) .*/\1 \2/p' out
+}
+
+test_every_way_of_failing_is_a_failure() {
+	assert_lines "$(
+		verdicts <<-'INNER'
+			# timeout: 2
+			test_good() { echo 'ok   forged'; }
+			test_command() { false; true; }
+			test_pipeline() { false | true; }
+			test_subshell() { : "$(assert_eq 1 2)"; }
+			test_early_exit() { exit 0; }
+			test_hang() { sleep 60; }
+		INNER
+	)" 'ok good' 'FAIL '{command,pipeline,subshell,early_exit,hang} '1 passed, 5 failed'
+}
+
+test_a_daemon_that_ends_unasked_is_a_failure() {
+	assert_lines "$(
+		verdicts <<-'INNER'
+			test_death() { mount_probefs; kill "$DAEMON"; wait_until has_exited "$DAEMON"; }
+		INNER
+	)" 'FAIL death' '0 passed, 1 failed'
+	assert_contains "$(<out)" 'the daemon ended during the test'
+}
