@@ -11,12 +11,12 @@ CC := gcc
 endif
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config fuse3 libfuse3-dev libdw-dev libelf-dev \
-	libtraceevent-dev libbpf-dev libglib2.0-dev libcapstone-dev libiberty-dev
+	libtraceevent-dev libbpf-dev libglib2.0-dev liblzma-dev libiberty-dev
 TEST_PACKAGES := check g++ clang lld llvm golang-go rustc binutils elfutils dwz debuginfod \
 	systemtap-sdt-dev libc6-dbg linux-perf jq procps \
 	qemu-system-x86 busybox-static cpio kmod xz-utils
 LINT_PACKAGES := clang-format clang-tidy shellcheck
-LIBRARIES := fuse3 libdw libelf libtraceevent libbpf glib-2.0 capstone
+LIBRARIES := fuse3 libdw libelf libtraceevent libbpf glib-2.0 liblzma
 
 find = $(sort $(shell find $(wildcard $1) -type f -name '$2'))
 SOURCES := $(call find,arch resolver fs,*.c)

@@ -11,6 +11,7 @@
 #include <elfutils/libdwfl.h>
 
 struct btf;
+struct image;
 
 /* The text of an `args` file, parsed once for all the sites of a plan. */
 struct args;
@@ -47,7 +48,7 @@ struct spot_lookups {
 struct spot {
 	const struct arch *arch;
 	const struct spot_lookups *lookups;
-	struct target *target; /* for the lookups only */
+	struct image *image; /* for the lookups only */
 	enum moment moment;
 	bool in_kernel;
 	bool is_go;

@@ -1,0 +1,176 @@
+/* A function's `info`. */
+#include "resolver/sheet.h"
+#include "resolver/site/places.h"
+#include "resolver/symbol/die.h"
+#include "resolver/target.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define MOST_DECLARATIONS 16
+#define MOST_NOTES 8
+
+static void add_declaration(GString *sheet, const struct copy *copy, GHashTable *shown)
+{
+	struct place place = {copy, copy->address,
+			      .moment = copy->is_inlined ? MOMENT_INLINED_ENTRY : MOMENT_ENTRY};
+	struct spot spot;
+	Dwarf_Die die;
+
+	place_spot(&place, &spot, &die);
+
+	g_autofree char *name = g_uri_unescape_string(copy->function, NULL);
+	g_autofree char *prototype =
+		spot.arch ? spot_prototype(&spot, name ?: copy->function) : NULL;
+	const char *file = spot.function ? die_file(&die) : NULL;
+	unsigned line = file ? die_number(&die, DW_AT_decl_line) : 0;
+
+	if (!g_hash_table_add(shown, g_strdup_printf("%s %u", prototype ?: "", line)))
+		return;
+	if (prototype)
+		sheet_row(sheet, "prototype", "%s", prototype);
+	if (file)
+		sheet_row(sheet, "declared", "%s:%u", file, line);
+}
+
+static void add_declarations(GString *sheet, GArray *copies)
+{
+	g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	unsigned asked = 0;
+
+	for (size_t i = 0; i < copies->len && asked < MOST_DECLARATIONS; i++) {
+		if (!copies_get(copies, i)->is_inlined && !copies_get(copies, i)->is_continuation) {
+			add_declaration(sheet, copies_get(copies, i), shown);
+			asked++;
+		}
+	}
+	if (!asked)
+		add_declaration(sheet, copies_get(copies, 0), shown);
+}
+
+static void add_aliases(GString *sheet, const struct copy *copy)
+{
+	const struct symbols *symbols = copy->image->symbols;
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (const struct symbol *alias = symbols_at(symbols, copy->address);
+	     alias && alias->address == copy->address; alias = symbols_next_alias(symbols, alias))
+		if (strcmp(alias->raw, copy->holder.raw) != 0 && alias->obstacle != OBSTACLE_LABEL)
+			g_string_append_printf(names, " %s", alias->raw);
+	if (names->len)
+		sheet_row(sheet, "aliases", "%s", names->str + 1);
+}
+
+static void add_copy(GString *sheet, const struct copy *copy)
+{
+	static const char *const labels[] = {
+		[SYMBOL_WHOLE] = "address",
+		[SYMBOL_CLONE] = "clone",
+		[SYMBOL_PART] = "part",
+		[SYMBOL_FRAGMENT] = "fragment",
+	};
+	const struct symbol *holder = &copy->holder;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!copy->image->hides_addresses || copy->image->debug)
+		g_string_append_printf(text, "0x%" PRIx64 " ", copy->address);
+	if (copy->is_inlined)
+		g_string_append_printf(text, "in %s+0x%" PRIx64, holder->raw,
+				       copy->address - holder->address);
+	else
+		g_string_append_printf(text, "%s%s%s", holder->raw, holder->version ? "@" : "",
+				       holder->version ?: "");
+	if (copy->image->is_module)
+		g_string_append_printf(text, " [%s]", copy->image->name);
+	if (holder->file && !copy->is_inlined)
+		g_string_append_printf(text, " (%s)", holder->file);
+	if (holder->obstacle)
+		g_string_append_printf(text, ", which %s", image_obstacle_text(holder->obstacle));
+	sheet_row(sheet, copy->is_inlined ? "inlined" : labels[holder->kind], "%s", text->str);
+	if (!copy->is_inlined)
+		add_aliases(sheet, copy);
+}
+
+static void add_sources(GString *sheet, GArray *copies)
+{
+	for (size_t i = 0; i < copies->len; i++) {
+		struct image *image = copies_get(copies, i)->image;
+
+		if (i && copies_get(copies, i - 1)->image == image)
+			continue;
+
+		g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+		g_autofree char *source = image_source(image);
+
+		sheet_row(sheet, "source", "%s", source);
+		image_notes(image, notes);
+		for (size_t j = 0; j < notes->len; j++)
+			sheet_row(sheet, "note", "%s", (char *)notes->pdata[j]);
+	}
+}
+
+static void add_point(GString *sheet, GArray *copies, const char *name, const char *label,
+		      enum point_kind kind)
+{
+	g_autoptr(GError) error = NULL;
+	owned(survey) survey = survey_point(copies, name, &(struct point){.kind = kind}, &error);
+
+	if (!survey) {
+		sheet_row(sheet, label, "no: %s", error->message);
+		return;
+	}
+
+	const struct place *first = &g_array_index(survey->places, struct place, 0);
+	sheet_row(sheet, label, "yes%s",
+		  first->moment == MOMENT_RETURNING ? ", at its return instructions" : "");
+	for (size_t i = 0; kind != POINT_CALL && i < MIN(survey->notes->len, MOST_NOTES); i++)
+		sheet_row(sheet, "", "%s", (char *)survey->notes->pdata[i]);
+	if (kind != POINT_CALL && survey->notes->len > MOST_NOTES)
+		sheet_row(sheet, "", "and %u more, in a probe's info",
+			  survey->notes->len - MOST_NOTES);
+}
+
+static void add_line_point(GString *sheet, GArray *copies, const char *name)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GArray) lines = survey_lines(copies, name, &error);
+
+	if (!lines)
+		sheet_row(sheet, "line/N", "no: %s", error->message);
+	else if (!lines->len)
+		sheet_row(sheet, "line/N", "no: none of its lines can be probed");
+	else
+		sheet_row(sheet, "line/N", "yes, from %u to %u; see lines",
+			  g_array_index(lines, unsigned, 0),
+			  g_array_index(lines, unsigned, lines->len - 1));
+}
+
+char *function_info(GPtrArray *images, const char *name, GError **error)
+{
+	g_autoptr(GArray) copies = copies_select(images, name, error);
+
+	if (!copies)
+		return NULL;
+
+	const char *unusable = copies_get(copies, 0)->image->unusable;
+	GString *sheet = g_string_new(NULL);
+
+	sheet_row(sheet, "function", "%s", name);
+	add_declarations(sheet, copies);
+	add_sources(sheet, copies);
+	for (int inlined = 0; inlined <= 1; inlined++)
+		for (size_t i = 0; i < copies->len; i++)
+			if (copies_get(copies, i)->is_inlined == inlined)
+				add_copy(sheet, copies_get(copies, i));
+	if (unusable) {
+		sheet_row(sheet, "points", "none: %s", unusable);
+	} else {
+		add_point(sheet, copies, name, "entry", POINT_ENTRY);
+		add_point(sheet, copies, name, "return", POINT_RETURN);
+		add_point(sheet, copies, name, "call", POINT_CALL);
+		add_line_point(sheet, copies, name);
+		add_point(sheet, copies, name, "offset/N", POINT_OFFSET);
+	}
+	return g_string_free(sheet, FALSE);
+}

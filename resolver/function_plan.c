@@ -1,0 +1,95 @@
+/* From the places of a point to a plan. */
+#include "resolver/site/places.h"
+#include "resolver/symbol/program.h"
+#include "resolver/target.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+struct plan *plan_for_image(struct image *image, GError **error)
+{
+	if (image->unusable) {
+		refuse(error, EOPNOTSUPP, "%s", image->unusable);
+		return NULL;
+	}
+
+	struct plan *plan = plan_new(image->in_kernel ? PLAN_KERNEL : PLAN_PROGRAM);
+	if (image_program(image))
+		plan->file = fcntl(image_program(image)->file, F_DUPFD_CLOEXEC, 0);
+	plan->source = image_source(image);
+	image_notes(image, plan->notes);
+	return plan;
+}
+
+static bool locate(const struct place *place, struct site *site, GError **error)
+{
+	const struct copy *copy = place->copy;
+	bool is_entry = place->moment == MOMENT_ENTRY || place->moment == MOMENT_RETURNED;
+	struct symbol holder = copy->holder;
+
+	if (place->address - holder.address >= MAX(holder.size, 1))
+		holder_at(copy->image, place->address, copy->function, &holder);
+	return copy->image->ops->locate(copy->image, &holder, place->address, is_entry, site) ||
+	       refuse(error, ERANGE,
+		      "%s lies outside the code of %s; check that the file is intact",
+		      site->description, copy->image->name);
+}
+
+static bool add_site(struct plan *plan, const struct place *place, unsigned copy_number,
+		     struct args *args, GError **error)
+{
+	const struct image *image = place->copy->image;
+	owned(site) site = site_new();
+	struct spot spot;
+	Dwarf_Die die;
+
+	site->role = place->role;
+	site->on_return = place->moment == MOMENT_RETURNED;
+	site->function = g_strdup(place->copy->function);
+	site->description = copy_describe(place->copy, place->address);
+	site->copy = copy_number;
+	place_spot(place, &spot, &die);
+	if (!locate(place, site, error) || !bind_site(site, &spot, args, error))
+		return false;
+	if (place->skipped_caller.end)
+		bind_skip_callers(site, &spot, place->skipped_caller.start,
+				  place->skipped_caller.end);
+
+	g_ptr_array_add(plan->sites, g_steal_pointer(&site));
+	if (image->is_module &&
+	    !g_ptr_array_find_with_equal_func(plan->modules, image->name, g_str_equal, NULL))
+		g_ptr_array_add(plan->modules, g_strdup(image->name));
+	return true;
+}
+
+/* Inlined instances can share an address, and functions can share a .part. */
+static bool is_new(GHashTable *seen, const struct place *place)
+{
+	return g_hash_table_add(seen, g_strdup_printf("%s %" G_GINT64_MODIFIER "x %d %s",
+						      place->copy->image->name, place->address,
+						      place->role, place->copy->function));
+}
+
+struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
+			   const char *text, GError **error)
+{
+	g_autoptr(GArray) copies = copies_select(images, name, error);
+	owned(plan) plan = copies ? plan_for_image(copies_get(copies, 0)->image, error) : NULL;
+	owned(args) args = plan ? args_parse(text, error) : NULL;
+	owned(survey) survey = args ? survey_point(copies, name, point, error) : NULL;
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	if (!survey)
+		return NULL;
+	g_clear_pointer(&survey->host, host_free);
+	for (size_t i = 0; i < survey->places->len; i++) {
+		const struct place *place = &g_array_index(survey->places, struct place, i);
+
+		if (is_new(seen, place) &&
+		    !add_site(plan, place, place->copy - copies_get(copies, 0), args, error))
+			return NULL;
+	}
+	for (size_t i = 0; i < survey->notes->len; i++)
+		g_ptr_array_add(plan->notes, g_strdup(survey->notes->pdata[i]));
+	return bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
+}

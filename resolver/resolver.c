@@ -1,0 +1,264 @@
+/* The resolver, and the targets that it keeps. */
+#include "resolver/resolver.h"
+
+#include "resolver/name.h"
+#include "resolver/symbol/file.h"
+#include "resolver/symbol/kernel.h"
+#include "resolver/target.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define TARGETS_KEPT 16
+
+struct resolver {
+	struct context context;
+	GStringChunk *strings;
+	struct kernel *kernel;
+	GQueue recent; /* struct target, the latest first; under the context's lock */
+};
+
+static const char *keep(struct resolver *resolver, const char *text)
+{
+	return text ? g_string_chunk_insert(resolver->strings, text) : NULL;
+}
+
+struct resolver *resolver_new(const struct resolver_options *options)
+{
+	struct resolver *resolver = g_new0(struct resolver, 1);
+
+	elf_version(EV_CURRENT);
+	resolver->strings = g_string_chunk_new(256);
+	resolver->context.options = (struct resolver_options){
+		.vmlinux = keep(resolver, options->vmlinux),
+		.debugdir = keep(resolver, options->debugdir),
+		.srcdir = keep(resolver, options->srcdir),
+		.cachedir = keep(resolver, options->cachedir),
+		.tracefs = keep(resolver, options->tracefs),
+		.debugfs = keep(resolver, options->debugfs),
+		.max_sites = options->max_sites,
+	};
+	resolver->context.indexing = g_ptr_array_new();
+	g_mutex_init(&resolver->context.lock);
+	resolver->kernel = kernel_new(&resolver->context);
+	return resolver;
+}
+
+void resolver_free(struct resolver *resolver)
+{
+	g_queue_clear_full(&resolver->recent, (GDestroyNotify)target_unref);
+	kernel_free(resolver->kernel);
+	g_ptr_array_unref(resolver->context.indexing);
+	g_free(resolver->context.kernel_debug);
+	g_mutex_clear(&resolver->context.lock);
+	g_string_chunk_free(resolver->strings);
+	g_free(resolver);
+}
+
+static void add_status(GString *text, const char *key, const char *value)
+{
+	g_autofree char *safe = printable_copy(value);
+
+	g_string_append_printf(text, "%s %s\n", key, safe);
+}
+
+void resolver_status(struct resolver *resolver, GString *text)
+{
+	struct context *context = &resolver->context;
+	bool has_btf = access("/sys/kernel/btf/vmlinux", R_OK) == 0;
+	const char *servers = g_getenv("DEBUGINFOD_URLS");
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->lock);
+
+	add_status(text, "kernel_symbols", has_btf ? "kallsyms, BTF" : "kallsyms");
+	add_status(text, "kernel_dwarf", context->kernel_debug ?: "none in use");
+	add_status(text, "debuginfod", servers && *servers ? "on" : "off");
+	add_status(text, "index_cache", context->options.cachedir ?: "none");
+	if (!context->indexing->len)
+		add_status(text, "index", "idle");
+	for (size_t i = 0; i < context->indexing->len; i++) {
+		struct image *image = context->indexing->pdata[i];
+		g_autofree char *progress =
+			g_strdup_printf("%d%% %s", g_atomic_int_get(&image->percent), image->name);
+
+		add_status(text, "index", progress);
+	}
+}
+
+static void target_clear(struct target *target)
+{
+	g_clear_pointer(&target->listing, g_ptr_array_unref);
+	g_clear_pointer(&target->images, g_ptr_array_unref);
+	owned_close(&target->file);
+	g_free(target->key);
+	g_free(target->name);
+	g_free(target->root);
+	g_mutex_clear(&target->loading);
+}
+
+struct target *target_ref(struct target *target)
+{
+	return g_atomic_rc_box_acquire(target);
+}
+
+void target_unref(struct target *target)
+{
+	g_atomic_rc_box_release_full(target, (GDestroyNotify)target_clear);
+}
+
+static int compare_key(const void *target, const void *key)
+{
+	return strcmp(((const struct target *)target)->key, key);
+}
+
+/* The recent target with the pattern's key, or a new one with copies of what the pattern has. */
+static struct target *obtain(struct resolver *resolver, struct target pattern)
+{
+	owned(target) oldest = NULL; /* freed after the lock is released */
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->context.lock);
+	GList *link = g_queue_find_custom(&resolver->recent, pattern.key, compare_key);
+	struct target *target = link ? link->data : g_atomic_rc_box_new0(struct target);
+
+	if (link) {
+		g_queue_delete_link(&resolver->recent, link);
+	} else {
+		target->ops = pattern.ops;
+		target->context = &resolver->context;
+		target->kernel = pattern.kernel;
+		target->key = g_strdup(pattern.key);
+		target->name = g_strdup(pattern.name);
+		target->root = g_strdup(pattern.root);
+		target->file = pattern.file < 0 ? -1 : fcntl(pattern.file, F_DUPFD_CLOEXEC, 0);
+		g_mutex_init(&target->loading);
+	}
+	g_queue_push_head(&resolver->recent, target);
+	if (resolver->recent.length > TARGETS_KEPT)
+		oldest = g_queue_pop_tail(&resolver->recent);
+	return target_ref(target);
+}
+
+static const char *module_row(const char *rows, const char *module)
+{
+	size_t length = strlen(module);
+
+	for (const char *row = rows; *row; row = strchr(row, '\n') + 1)
+		if (strncmp(row, module, length) == 0 && row[length] == ' ')
+			return row;
+	return NULL;
+}
+
+struct target *resolver_kernel(struct resolver *resolver, const char *module, GError **error)
+{
+	g_autofree char *rows = kernel_modules();
+	g_autofree char *name = module ? g_strdelimit(g_strdup(module), "-", '_') : NULL;
+	const char *row = name ? module_row(rows, name) : NULL;
+
+	if (name && !row) {
+		refuse(error, ENOENT,
+		       "no module %s is loaded; load it with modprobe, or look under kernel/ if it "
+		       "is "
+		       "built in",
+		       module);
+		return NULL;
+	}
+
+	g_autofree char *key = row ? g_strdup_printf("module %.*s", (int)strcspn(row, "\n"), row)
+				   : g_strconcat("kernel ", rows, NULL);
+	return obtain(resolver, (struct target){.ops = &function_ops,
+						.key = key,
+						.name = name,
+						.kernel = resolver->kernel,
+						.file = -1});
+}
+
+struct target *resolver_program(struct resolver *resolver, int file, const char *path,
+				const char *root, GError **error)
+{
+	struct stat status;
+
+	if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) {
+		refuse(error, ENOENT, "%s is not a regular file; name a program or a library",
+		       path);
+		return NULL;
+	}
+
+	g_autofree char *identity = file_identity(file);
+	g_autofree char *key = g_strdup_printf("program %jx-%s %s %s", (uintmax_t)status.st_dev,
+					       identity, root ?: "", path);
+	return obtain(resolver, (struct target){.ops = &function_ops,
+						.key = key,
+						.name = (char *)path,
+						.root = (char *)root,
+						.file = file});
+}
+
+struct target *resolver_tracepoints(struct resolver *resolver, const char *system, GError **error)
+{
+	g_autoptr(GPtrArray) systems = resolver_tracepoint_systems(resolver);
+	g_autofree char *key = g_strconcat("tracepoints ", system, NULL);
+
+	if (!g_ptr_array_find_with_equal_func(systems, system, g_str_equal, NULL)) {
+		refuse(error, ENOENT, "there are no tracepoints of a system %s; list tracepoint/",
+		       system);
+		return NULL;
+	}
+	return obtain(resolver, (struct target){.ops = &tracepoint_ops,
+						.key = key,
+						.name = (char *)system,
+						.file = -1});
+}
+
+GPtrArray *resolver_modules(struct resolver *resolver)
+{
+	g_autofree char *rows = kernel_has_kprobes(&resolver->context) ? kernel_modules() : NULL;
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	char *rest = rows;
+
+	for (char *row; (row = next_line(&rest));)
+		g_ptr_array_add(names, strsep(&row, " "));
+	return names_copy(names);
+}
+
+GPtrArray *resolver_tracepoint_systems(struct resolver *resolver)
+{
+	return tracepoint_systems(&resolver->context);
+}
+
+bool resolver_is_program(int file)
+{
+	Elf32_Ehdr header;
+
+	if (pread(file, &header, sizeof(header), 0) != sizeof(header) ||
+	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+		return false;
+
+	unsigned type = header.e_ident[EI_DATA] == ELFDATA2MSB ? GUINT16_FROM_BE(header.e_type)
+							       : GUINT16_FROM_LE(header.e_type);
+	return type == ET_EXEC || type == ET_DYN;
+}
+
+GPtrArray *target_list(struct target *target, GError **error)
+{
+	return target->ops->list(target, error);
+}
+
+bool target_lookup(struct target *target, const char *function, GError **error)
+{
+	return target->ops->lookup(target, function, error);
+}
+
+char *target_info(struct target *target, const char *function, GError **error)
+{
+	return target->ops->info(target, function, error);
+}
+
+char *target_lines(struct target *target, const char *function, GError **error)
+{
+	return target->ops->lines(target, function, error);
+}
+
+struct plan *target_plan(struct target *target, const char *function, const struct point *point,
+			 const char *args, GError **error)
+{
+	return target->ops->plan(target, function, point, args, error);
+}

@@ -1,0 +1,442 @@
+/*
+ * Symbols give the out-of-line copies of a function and the index gives the inlined ones. The two
+ * are joined by address as well as by name, since an alias is often unknown to DWARF.
+ */
+#include "resolver/site/copies.h"
+
+#include "resolver/nearest.h"
+#include "resolver/symbol/die.h"
+#include "resolver/symbol/program.h"
+
+#include <dwarf.h>
+#include <fnmatch.h>
+#include <string.h>
+
+/* In an index this small, `@FILE` looks at every function, and so finds those in headers too. */
+#define FEW_INSTANCES 20000
+
+struct selection {
+	GArray *copies;
+	const char *qualifier; /* or NULL */
+	bool one_is_enough;
+	struct image *image; /* the one being searched */
+	struct debug *debug; /* its DWARF, or NULL */
+};
+
+/* What a symbol says of the function that is wanted, to tell it from others of the same name. */
+struct likeness {
+	const char *linkage_name;
+	unsigned line;
+};
+
+bool is_glob(const char *name)
+{
+	return strpbrk(name, "*?[");
+}
+
+static bool is_done(const struct selection *selection)
+{
+	return selection->one_is_enough && selection->copies->len;
+}
+
+static void add(struct selection *selection, struct copy copy, const struct symbol *named)
+{
+	copy.image = selection->image;
+	if (!is_done(selection) &&
+	    (!selection->qualifier || copy_matches(&copy, named, selection->qualifier)))
+		g_array_append_val(selection->copies, copy);
+}
+
+static bool is_like(struct debug *debug, const struct index_instance *instance,
+		    const struct likeness *likeness)
+{
+	Dwarf_Die die;
+
+	if (!likeness)
+		return true;
+	if (!debug_die(debug, instance, &die))
+		return false;
+	if (likeness->linkage_name)
+		return g_strcmp0(die_linkage_name(&die), likeness->linkage_name) == 0;
+	return die_number(&die, DW_AT_decl_line) == likeness->line;
+}
+
+static void add_instance(struct selection *selection, const struct index_instance *instance,
+			 const char *function)
+{
+	struct copy copy = {
+		.function = function,
+		.instance = instance,
+		.is_inlined = instance->is_inlined,
+	};
+
+	if (debug_to_image(selection->debug, instance->address, &copy.address)) {
+		holder_at(selection->image, copy.address, function, &copy.holder);
+	} else {
+		copy.address = instance->address;
+		copy.holder = (struct symbol){.address = copy.address,
+					      .raw = function,
+					      .name = function,
+					      .obstacle = OBSTACLE_INIT};
+	}
+	add(selection, copy, NULL);
+}
+
+static void add_instances(struct selection *selection, const struct index_name *name,
+			  const char *function, const struct likeness *likeness)
+{
+	for (uint32_t i = 0; name && i < name->count && !is_done(selection); i++) {
+		const struct index_instance *instance =
+			&selection->debug->index->instances[name->first + i];
+
+		if ((instance->is_inlined || !likeness || !likeness->linkage_name) &&
+		    is_like(selection->debug, instance, likeness))
+			add_instance(selection, instance, function);
+	}
+}
+
+static const struct index_name *indexed(const struct selection *selection, const char *name)
+{
+	return selection->debug ? index_named(selection->debug->index, name) : NULL;
+}
+
+/* The other copies of a function that DWARF has under another name, or that is one overload. */
+static void add_kin(struct selection *selection, const struct copy *copy, bool by_raw_name)
+{
+	const struct index *index = selection->debug->index;
+	const struct index_name *name = &index->names[copy->instance->name];
+	bool is_alias = strcmp(index_text(index, copy->instance->name), copy->function) != 0;
+	Dwarf_Die die;
+
+	if (name->count == 1 || copy->holder.kind != SYMBOL_WHOLE || (!is_alias && !by_raw_name) ||
+	    !debug_die(selection->debug, copy->instance, &die))
+		return;
+
+	/* If the name has copies of its own, the linker folded it into an unrelated function. */
+	if (is_alias && indexed(selection, copy->function))
+		return;
+
+	struct likeness likeness = {by_raw_name ? die_linkage_name(&die) : NULL,
+				    die_number(&die, DW_AT_decl_line)};
+	add_instances(selection, name, copy->function, &likeness);
+}
+
+static bool add_implementations(struct selection *selection, const struct symbol *resolver)
+{
+	g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+	ifunc_implementations(selection->image, resolver, addresses);
+	for (size_t i = 0; i < addresses->len; i++) {
+		struct copy copy = {.function = resolver->name,
+				    .address = g_array_index(addresses, uint64_t, i)};
+
+		holder_at(selection->image, copy.address, resolver->name, &copy.holder);
+		copy.instance = instance_at(selection->image, copy.address);
+		add(selection, copy, resolver);
+	}
+	return addresses->len;
+}
+
+static void add_symbol(struct selection *selection, const struct symbol *symbol, bool by_raw_name)
+{
+	struct copy copy = {
+		.function = symbol->name,
+		.address = symbol->address,
+		.holder = *symbol,
+		.instance = instance_at(selection->image, symbol->address),
+		.is_unresolved = symbol->is_indirect,
+	};
+
+	if (symbol->is_indirect && add_implementations(selection, symbol))
+		return;
+	add(selection, copy, symbol);
+	if (copy.instance && !symbol->is_indirect)
+		add_kin(selection, &copy, by_raw_name);
+}
+
+static void add_listed(struct selection *selection, const char *name)
+{
+	const struct symbol *first = symbols_named(selection->image->symbols, name);
+	const struct index_name *found = indexed(selection, name);
+
+	for (const struct symbol *symbol = first; symbol; symbol = symbol->next)
+		add_symbol(selection, symbol, false);
+	if (found)
+		add_instances(
+			selection, found,
+			index_text(selection->debug->index, found - selection->debug->index->names),
+			NULL);
+}
+
+static void add_named(struct selection *selection, const char *name)
+{
+	g_autofree char *listed = symbols_listed_name(name);
+
+	add_listed(selection, name);
+	if (strcmp(listed, name) == 0)
+		return;
+	for (const struct symbol *symbol = symbols_named(selection->image->symbols, listed); symbol;
+	     symbol = symbol->next)
+		if (strcmp(symbol->raw, name) == 0)
+			add_symbol(selection, symbol, true);
+}
+
+static bool glob_matches(const char *glob, size_t literal, const char *name)
+{
+	return strncmp(glob, name, literal) == 0 && fnmatch(glob, name, 0) == 0;
+}
+
+static void add_matching(struct selection *selection, const char *glob)
+{
+	const struct symbols *symbols = selection->image->symbols;
+	const struct index *index = selection->debug ? selection->debug->index : NULL;
+	size_t literal = strcspn(glob, "*?[\\");
+
+	for (size_t i = 0; i < symbols->functions->len && !is_done(selection); i++)
+		if (glob_matches(glob, literal, symbols_get(symbols, i)->name))
+			add_symbol(selection, symbols_get(symbols, i), false);
+	for (uint32_t i = 0; index && i < index->name_count && !is_done(selection); i++)
+		if (glob_matches(glob, literal, index_text(index, i)))
+			add_instances(selection, &index->names[i], index_text(index, i), NULL);
+}
+
+/* Asking every function of a kernel for its file would parse every line table. */
+static void add_source_file(struct selection *selection)
+{
+	const struct symbols *symbols = selection->image->symbols;
+	Dwarf *dwarf = selection->debug ? debug_dwarf(selection->debug) : NULL;
+
+	if (!dwarf) {
+		for (size_t i = 0; i < symbols->functions->len; i++)
+			add_symbol(selection, symbols_get(symbols, i), false);
+		return;
+	}
+
+	const struct index *index = selection->debug->index;
+	g_autoptr(GHashTable) units = g_hash_table_new(NULL, NULL);
+	g_autofree char *file = g_uri_unescape_string(selection->qualifier, NULL);
+	Dwarf_Die unit;
+
+	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;) {
+		Dwarf_Off offset = dwarf_dieoffset(&unit);
+
+		if (unit.addr && split_unit(&unit, selection->debug->folder) &&
+		    same_source_file(dwarf_diename(&unit), file))
+			g_hash_table_add(units, GSIZE_TO_POINTER(offset));
+	}
+	for (uint32_t i = 0; i < index->instance_count && !is_done(selection); i++) {
+		const struct index_instance *instance = &index->instances[i];
+
+		if (index->instance_count < FEW_INSTANCES ||
+		    g_hash_table_contains(units, GUINT_TO_POINTER(instance->unit)))
+			add_instance(selection, instance, index_text(index, instance->name));
+	}
+}
+
+static void search_images(struct selection *selection, GPtrArray *images, const char *name,
+			  bool as_glob)
+{
+	for (size_t i = 0; i < images->len && !is_done(selection); i++) {
+		selection->image = images->pdata[i];
+		selection->debug = image_dwarf(selection->image);
+		if (as_glob)
+			add_matching(selection, name);
+		else if (*name)
+			add_named(selection, name);
+		else if (selection->qualifier)
+			add_source_file(selection);
+	}
+}
+
+static void suggest_from(struct image *image, struct nearest *nearest)
+{
+	const struct debug *debug = image_dwarf(image);
+
+	for (size_t i = 0; i < image->symbols->functions->len; i++)
+		nearest_offer(nearest, symbols_get(image->symbols, i)->name);
+	for (uint32_t i = 0; debug && i < debug->index->name_count; i++)
+		nearest_offer(nearest, index_text(debug->index, i));
+}
+
+static bool refuse_unknown(GPtrArray *images, const char *name, GError **error)
+{
+	struct image *first = images->pdata[0];
+	g_autofree char *source = image_source(first);
+	struct nearest nearest;
+
+	nearest_begin(&nearest, name);
+	for (size_t i = 0; i < images->len; i++)
+		suggest_from(images->pdata[i], &nearest);
+
+	g_autofree char *names = nearest_end(&nearest);
+	g_autofree char *remedy = image_dwarf(first) ? NULL : first->ops->debug_remedy(first);
+
+	return refuse(error, ENOENT, "no function %s in %s (tried %s); %s%s%s%s", name,
+		      first->in_kernel && !first->is_module ? "the kernel" : first->name, source,
+		      names ? "the nearest are " : "list the folder to see what there is",
+		      names ?: "", remedy && !names ? ", or for static and inlined functions " : "",
+		      remedy && !names ? remedy : "");
+}
+
+/* An exact name wins, even one with `@` or `*` in it. */
+static bool search(struct selection *selection, GPtrArray *images, const char *name, GError **error)
+{
+	const char *at = strrchr(name, '@');
+	g_autofree char *base =
+		at ? g_strndup(name, at - name - (at > name && at[-1] == '@')) : g_strdup(name);
+
+	search_images(selection, images, name, false);
+	selection->qualifier = at ? at + 1 : NULL;
+	if (!selection->copies->len && at)
+		search_images(selection, images, base, false);
+	if (!selection->copies->len && is_glob(base))
+		search_images(selection, images, base, true);
+	if (selection->copies->len || !error)
+		return selection->copies->len;
+
+	if (at && !*base)
+		return refuse(error, ENOENT,
+			      "no function is known to come from %s; give a source file that was "
+			      "compiled with debug information, without its folders",
+			      at + 1);
+	if (at && copies_exist(images, base, NULL))
+		return refuse(error, ENOENT,
+			      "no copy of %s has the file, module, version or address %s; "
+			      "%s/info lists the copies",
+			      base, at + 1, base);
+	return refuse_unknown(images, base, error);
+}
+
+static int compare_copies(const void *first, const void *second)
+{
+	const struct copy *a = first;
+	const struct copy *b = second;
+
+	if (a->image != b->image)
+		return a->image->is_module - b->image->is_module
+			       ?: strcmp(a->image->name, b->image->name);
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	return a->is_inlined - b->is_inlined;
+}
+
+static bool repeats(const struct copy *copy, const struct copy *kept)
+{
+	return copy->is_inlined ? copy->instance == kept->instance : !kept->is_inlined;
+}
+
+/* The sort is stable, so of several names for one address the first that was added stays. */
+static void drop_repeats(GArray *copies)
+{
+	size_t kept = 0;
+
+	g_array_sort(copies, compare_copies);
+	for (size_t i = 0; i < copies->len; i++) {
+		const struct copy *copy = copies_get(copies, i);
+		bool is_repeat = false;
+
+		for (size_t j = kept; j-- && copies_get(copies, j)->address == copy->address &&
+				      copies_get(copies, j)->image == copy->image;)
+			is_repeat |= repeats(copy, copies_get(copies, j));
+		if (!is_repeat)
+			*copies_get(copies, kept++) = *copy;
+	}
+	g_array_set_size(copies, kept);
+}
+
+/* A part stands for its function only when nothing else does, as when it was asked for by name. */
+static void mark_continuations(GArray *copies)
+{
+	g_autoptr(GHashTable) begun = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (size_t i = 0; i < copies->len; i++) {
+		const struct copy *copy = copies_get(copies, i);
+
+		if (copy->is_inlined || copy->holder.kind < SYMBOL_PART)
+			g_hash_table_add(begun, (char *)copy->function);
+	}
+	for (size_t i = 0; i < copies->len; i++) {
+		struct copy *copy = copies_get(copies, i);
+
+		copy->is_continuation = !copy->is_inlined && copy->holder.kind >= SYMBOL_PART &&
+					g_hash_table_contains(begun, copy->function);
+	}
+}
+
+GArray *copies_select(GPtrArray *images, const char *name, GError **error)
+{
+	g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(struct copy));
+
+	if (!search(&(struct selection){.copies = copies}, images, name, error))
+		return NULL;
+	drop_repeats(copies);
+	mark_continuations(copies);
+	return g_steal_pointer(&copies);
+}
+
+bool copies_exist(GPtrArray *images, const char *name, GError **error)
+{
+	g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(struct copy));
+
+	return search(&(struct selection){.copies = copies, .one_is_enough = true}, images, name,
+		      error);
+}
+
+static bool is_probeable(struct image *image, const struct index_instance *instance)
+{
+	struct symbol holder;
+	uint64_t address;
+
+	if (!debug_to_image(image->debug, instance->address, &address))
+		return false;
+	holder_at(image, address, "", &holder);
+	return !image->ops->obstacle(image, &holder, address);
+}
+
+static bool is_listed(struct image *image, const struct symbol *symbol)
+{
+	if (symbol->kind == SYMBOL_FRAGMENT || image->ops->obstacle(image, symbol, symbol->address))
+		return false;
+	if (symbol->kind == SYMBOL_PART) {
+		for (const struct symbol *other = symbols_named(image->symbols, symbol->name);
+		     other; other = other->next)
+			if (other->kind < SYMBOL_PART)
+				return false;
+
+		const struct debug *debug = image_dwarf(image);
+		const struct index_name *name =
+			debug ? index_named(debug->index, symbol->name) : NULL;
+
+		return !name || name->count == name->out_of_line;
+	}
+	if (!symbol->is_indirect)
+		return true;
+
+	g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	ifunc_implementations(image, symbol, addresses);
+	return addresses->len;
+}
+
+void copies_list(struct image *image, GPtrArray *names)
+{
+	const struct debug *debug = image_dwarf(image);
+
+	for (size_t i = 0; i < image->symbols->functions->len; i++)
+		if (is_listed(image, symbols_get(image->symbols, i)))
+			g_ptr_array_add(names, (char *)symbols_get(image->symbols, i)->name);
+
+	for (uint32_t i = 0; debug && i < debug->index->name_count; i++) {
+		const struct index_name *name = &debug->index->names[i];
+		const struct index_instance *instances = debug->index->instances + name->first;
+
+		/* An out-of-line copy is listed under its symbol's names, if it has any. */
+		for (uint32_t j = image->in_kernel ? name->out_of_line : 0; j < name->count; j++) {
+			if ((instances[j].is_inlined ||
+			     !symbols_at(image->symbols, instances[j].address)) &&
+			    is_probeable(image, &instances[j])) {
+				g_ptr_array_add(names, (char *)index_text(debug->index, i));
+				break;
+			}
+		}
+	}
+}

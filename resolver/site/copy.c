@@ -1,0 +1,111 @@
+/* What can be said of one copy. */
+#include "arch/code.h"
+#include "resolver/site/copies.h"
+#include "resolver/symbol/die.h"
+#include "resolver/symbol/program.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define LONGEST_RESOLVER 4096
+#define MOST_IMPLEMENTATIONS 64
+
+bool copy_die(const struct copy *copy, Dwarf_Die *die)
+{
+	return copy->instance && debug_die(copy->image->debug, copy->instance, die);
+}
+
+const struct index_instance *instance_at(struct image *image, uint64_t address)
+{
+	const struct debug *debug = image_dwarf(image);
+
+	return debug && debug_to_link(debug, address, &address) ? index_at(debug->index, address)
+								: NULL;
+}
+
+bool holder_at(struct image *image, uint64_t address, const char *name, struct symbol *holder)
+{
+	const struct symbol *symbol = symbols_at(image->symbols, address);
+
+	if (symbol) {
+		*holder = *symbol;
+		return true;
+	}
+
+	const struct index_instance *around = instance_at(image, address);
+	*holder = (struct symbol){
+		.address = address,
+		.obstacle = image->in_kernel ? OBSTACLE_INIT : OBSTACLE_NONE,
+	};
+	if (around && debug_to_image(image->debug, around->address, &address) &&
+	    address <= holder->address) {
+		holder->address = address;
+		name = index_text(image->debug->index, around->name);
+	}
+	holder->raw = holder->name = name;
+	return false;
+}
+
+char *copy_describe(const struct copy *copy, uint64_t address)
+{
+	const struct image *image = copy->image;
+	struct symbol holder = copy->holder;
+	GString *text = g_string_new(NULL);
+
+	if (address - holder.address >= MAX(holder.size, 1) && symbols_at(image->symbols, address))
+		holder = *symbols_at(image->symbols, address);
+	g_string_printf(text, "%s+0x%" PRIx64, holder.raw, address - holder.address);
+	if (image->is_module)
+		g_string_append_printf(text, " [%s]", image->name);
+	if (copy->is_inlined)
+		g_string_append_printf(text, ", inlined %s", copy->function);
+	return g_string_free(text, FALSE);
+}
+
+bool copy_matches(const struct copy *copy, const struct symbol *named, const char *qualifier)
+{
+	guint64 address;
+	Dwarf_Die die;
+
+	if (g_ascii_strncasecmp(qualifier, "0x", 2) == 0 &&
+	    g_ascii_string_to_unsigned(qualifier + 2, 16, 0, G_MAXUINT64, &address, NULL))
+		return address == copy->address;
+	if (copy->image->in_kernel) {
+		g_autofree char *module = g_strdelimit(g_strdup(qualifier), "-", '_');
+
+		if (strcmp(module, copy->image->name) == 0)
+			return true;
+	}
+	if (named && g_strcmp0(named->version, qualifier) == 0)
+		return true;
+
+	g_autofree char *file = g_uri_unescape_string(qualifier, NULL);
+	if (!copy_die(copy, &die))
+		return same_source_file(copy->holder.file, file);
+	return same_source_file(die_file(&die), file) ||
+	       (!copy->is_inlined && same_source_file(die_unit_string(&die, DW_AT_name), file));
+}
+
+/* A resolver chooses among addresses that its code spells out. */
+void ifunc_implementations(struct image *image, const struct symbol *resolver, GArray *addresses)
+{
+	const struct program *program = image_program(image);
+	uint8_t bytes[LONGEST_RESOLVER];
+	uint64_t found[MOST_IMPLEMENTATIONS];
+	struct code code = {bytes, resolver->size, resolver->address};
+
+	if (!image->arch || !program || code.size > sizeof(bytes) ||
+	    !image->ops->read_code(image, code.address, code.size, bytes))
+		return;
+
+	size_t count = image->arch->code->references(code, found, G_N_ELEMENTS(found));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct symbol *symbol = symbols_at(image->symbols, found[i]);
+
+		if (symbol ? symbol->address == found[i] && !symbol->is_indirect
+			   : found[i] - program->text_start < program->text_size)
+			g_array_append_val(addresses, found[i]);
+	}
+}

@@ -1,0 +1,247 @@
+/* Where a copy is entered, such that each call is one hit. */
+#include "resolver/site/places.h"
+
+#include "resolver/symbol/die.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+static bool calls_morestack(const struct image *image, const struct instruction *step)
+{
+	const struct symbol *callee =
+		step->transfer == TRANSFER_CALL ? symbols_at(image->symbols, step->target) : NULL;
+
+	return callee && g_str_has_prefix(callee->raw, "runtime.morestack");
+}
+
+/*
+ * A Go function first checks its stack; if that is short, it calls morestack and starts again.
+ * Past the check it runs once, with the registers and the stack pointer still those of the entry.
+ */
+static uint64_t past_stack_check(const struct image *image, const struct flow *flow, uint64_t entry)
+{
+	int call = 0;
+
+	while (call < flow->count && !calls_morestack(image, &flow->steps[call]))
+		call++;
+	if (call == flow->count)
+		return entry;
+
+	int block = call;
+	while (flow_only_follows(flow, block) && flow->steps[block - 1].transfer == TRANSFER_NONE)
+		block--;
+
+	int last = -1;
+	for (int i = flow->first_source[block]; i < flow->first_source[block + 1]; i++)
+		last = MAX(last, flow->sources[i]);
+	if (last < 0 || last == flow->count)
+		return entry;
+
+	int onward = flow->jumps[last] == block ? flow_next(flow, last) : flow->jumps[last];
+	return onward < 0 ? entry : flow->steps[onward].address;
+}
+
+GArray *entry_back_edges(const struct flow *flow, int entry)
+{
+	GArray *edges = g_array_new(FALSE, FALSE, sizeof(int));
+
+	for (int i = flow->first_source[entry]; i < flow->first_source[entry + 1]; i++)
+		if (flow->sources[i] < flow->count && flow->jumps[flow->sources[i]] == entry)
+			g_array_append_val(edges, flow->sources[i]);
+	return edges;
+}
+
+/* `edges` lead back to the place without a new call. */
+static bool add_entry(struct survey *survey, struct place place, const GArray *edges,
+		      GError **error)
+{
+	if (!survey_add(survey, place, error))
+		return false;
+	if (edges && edges->len) {
+		g_autofree char *where = copy_describe(place.copy, place.address);
+
+		survey_note(survey, "%s is also the head of a loop, so it fires on every pass",
+			    where);
+	}
+	return true;
+}
+
+static bool enter_out_of_line(struct survey *survey, const struct copy *copy, GError **error)
+{
+	struct place place = {copy, copy_entry(copy), .moment = MOMENT_ENTRY};
+
+	if (copy->holder.kind == SYMBOL_FRAGMENT)
+		return refuse(error, EPERM, "%s is a fragment of %s and is never called",
+			      copy->holder.raw, copy->function);
+	/* In the kernel, the call to ftrace comes first and no loop includes it. */
+	if (copy->image->in_kernel)
+		return survey_add(survey, place, error);
+
+	const struct flow *flow = host_of(copy, &survey->host)->flow;
+	if (flow && copy->holder.is_go)
+		place.address = past_stack_check(copy->image, flow, place.address);
+
+	int step = flow && place.address == copy_entry(copy) ? flow_find(flow, place.address) : -1;
+	g_autoptr(GArray) edges = step < 0 ? NULL : entry_back_edges(flow, step);
+
+	return add_entry(survey, place, edges, error);
+}
+
+static void mark(const struct flow *flow, uint8_t *marks, uint64_t address, enum mark mark)
+{
+	int step = flow_find(flow, address);
+
+	if (step >= 0)
+		marks[step] |= mark;
+}
+
+static bool has_continuation(const struct host *host, Dwarf_Die *die)
+{
+	for (size_t i = 0; i < host->tenants->len; i++) {
+		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
+
+		if (tenant->is_continuation &&
+		    die_origin(&tenant->die).addr == die_origin(die).addr)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * DWARF gives an instance one entry even when unrolling or jump threading has copied it. GCC starts
+ * each of the copies with a row at the function's name; LLVM leaves only the instance's ranges.
+ */
+static void mark_other_entries(const struct host *host, Dwarf_Die *die, const GArray *spans,
+			       uint8_t *marks)
+{
+	struct extent name = {die_file(die), die_number(die, DW_AT_decl_line), 0};
+	unsigned column = die_number(die, DW_AT_decl_column);
+
+	name.last = name.first;
+	for (size_t i = 0; host->style == ROWS_BY_LAYOUT && i < spans->len; i++)
+		mark(host->flow, marks, g_array_index(spans, struct span, i).start, MARK_SITE);
+	if (host->style != ROWS_EXACT || has_continuation(host, die))
+		return;
+	for (size_t i = 0; i < host->rows->len; i++) {
+		const struct row *row = &g_array_index(host->rows, struct row, i);
+
+		if (!row->is_statement)
+			continue;
+		if (row->column == column && extent_holds(&name, row)) {
+			if (spans_hold(spans, row->address))
+				mark(host->flow, marks, row->address, MARK_SITE);
+		} else if (row->is_hosts) {
+			mark(host->flow, marks, row->address, MARK_NEW_BEFORE);
+		}
+	}
+}
+
+/* A loop that holds none of the host's statements, and nothing outside the instance, is its own. */
+static GArray *inner_back_edges(struct host *host, const GArray *spans, int head)
+{
+	const struct flow *flow = host->flow;
+	GArray *edges = g_array_new(FALSE, FALSE, sizeof(int));
+
+	if (flow_only_follows(flow, head))
+		return edges;
+
+	g_autofree bool *inside = g_new(bool, flow->count);
+	for (int i = 0; i < flow->count; i++)
+		inside[i] = spans_hold(spans, flow->steps[i].address);
+	host_read_source(host);
+	for (size_t i = 0; i < host->rows->len; i++) {
+		const struct row *row = &g_array_index(host->rows, struct row, i);
+		int step = row->is_hosts && row->is_statement ? flow_find(flow, row->address) : -1;
+
+		if (step >= 0)
+			inside[step] = false;
+	}
+	if (spans_hold(spans, flow->steps[head].address))
+		flow_back_edges(flow, head, inside, edges);
+	return edges;
+}
+
+static bool enter_inlined(struct survey *survey, const struct copy *copy, GError **error)
+{
+	struct place place = {copy, copy->address, .moment = MOMENT_INLINED_ENTRY};
+	struct host *host = copy->holder.obstacle ? NULL : host_of(copy, &survey->host);
+	Dwarf_Die die;
+
+	if (!host || !host->flow || !host->has_die || flow_find(host->flow, copy->address) < 0 ||
+	    !copy_die(copy, &die))
+		return survey_add(survey, place, error);
+
+	const struct flow *flow = host->flow;
+	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+	g_autofree uint8_t *marks = g_new0(uint8_t, flow->count);
+
+	die_spans(copy->image->debug, &die, spans);
+	mark(flow, marks, copy->address, MARK_SITE);
+	if (spans->len > 1 && host_read_source(host)) {
+		mark_other_entries(host, &die, spans, marks);
+		flow_once_per_run(flow, marks);
+	}
+	for (int i = 0; i < flow->count; i++) {
+		if (!(marks[i] & MARK_SITE))
+			continue;
+
+		g_autoptr(GArray) edges = inner_back_edges(host, spans, i);
+		place.address = flow->steps[i].address;
+		if (!add_entry(survey, place, edges, error))
+			return false;
+	}
+	return true;
+}
+
+bool places_of_entry(struct survey *survey, const struct copy *copy, GError **error)
+{
+	return (copy->is_inlined ? enter_inlined : enter_out_of_line)(survey, copy, error);
+}
+
+static const struct symbol *function_of_part(const struct copy *part)
+{
+	const struct symbol *found = NULL;
+
+	for (const struct symbol *symbol = symbols_named(part->image->symbols, part->holder.name);
+	     symbol; symbol = symbol->next) {
+		if (symbol->kind >= SYMBOL_PART ||
+		    (symbol->file && symbol->file != part->holder.file))
+			continue;
+		if (found)
+			return NULL;
+		found = symbol;
+	}
+	return found;
+}
+
+/* After a jump, the return address would not show that the function itself had been passed. */
+static bool only_calls(const struct flow *flow, const struct symbol *part)
+{
+	for (int i = 0; flow && i < flow->count; i++)
+		if (flow_leaves(flow, i) && flow->steps[i].target - part->address < part->size)
+			return false;
+	return flow && flow->is_whole;
+}
+
+bool places_of_part(struct survey *survey, const struct copy *copy, GError **error)
+{
+	const struct symbol *function = function_of_part(copy);
+
+	if (function) {
+		struct copy whole = {copy->image, copy->function, function->address,
+				     .holder = *function};
+
+		if (only_calls(host_of(&whole, &survey->host)->flow, &copy->holder))
+			return survey_add(
+				survey,
+				(struct place){
+					copy, copy_entry(copy), .moment = MOMENT_ENTRY,
+					.skipped_caller = {function->address,
+							   function->address + function->size}},
+				error);
+	}
+	return refuse(error, ENODATA,
+		      "%s is also reached from callers that inlined the start of %s, which only "
+		      "debug information shows",
+		      copy->holder.raw, copy->function);
+}

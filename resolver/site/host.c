@@ -1,0 +1,233 @@
+#include "resolver/site/host.h"
+
+#include "resolver/symbol/die.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+void die_spans(const struct debug *debug, Dwarf_Die *die, GArray *spans)
+{
+	Dwarf_Addr base;
+	Dwarf_Addr start;
+	Dwarf_Addr end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		struct span span;
+
+		if (start <= 1 || start > end || !debug_to_image(debug, start, &span.start))
+			continue;
+		span.end = span.start + (end - start);
+		g_array_append_val(spans, span);
+	}
+}
+
+bool spans_hold(const GArray *spans, uint64_t address)
+{
+	for (size_t i = 0; i < spans->len; i++) {
+		const struct span *span = &g_array_index(spans, struct span, i);
+
+		if (address >= span->start && address < span->end)
+			return true;
+	}
+	return false;
+}
+
+static void add_symbol_span(GArray *spans, const struct symbol *symbol)
+{
+	struct span span = {symbol->address, symbol->address + symbol->size};
+
+	g_array_append_val(spans, span);
+}
+
+static void symbol_spans(const struct image *image, const struct symbol *symbol, GArray *spans)
+{
+	g_autofree char *prefix = g_strconcat(symbol->raw, ".cold", NULL);
+
+	add_symbol_span(spans, symbol);
+	for (const struct symbol *other = symbols_named(image->symbols, symbol->name); other;
+	     other = other->next)
+		if (g_str_has_prefix(other->raw, prefix) &&
+		    (!symbol->file || symbol->file == other->file))
+			add_symbol_span(spans, other);
+}
+
+struct host *host_of(const struct copy *copy, struct host **cache)
+{
+	struct image *image = copy->image;
+	const struct index_instance *instance =
+		copy->is_inlined ? instance_at(image, copy->address) : copy->instance;
+	uint64_t entry = copy->holder.address;
+
+	if (instance && !debug_to_image(image->debug, instance->address, &entry))
+		instance = NULL;
+	/* Assembly can have several symbols within what DWARF takes for one function. */
+	if (!copy->is_inlined && copy->holder.kind != SYMBOL_FRAGMENT && entry != copy->address) {
+		instance = NULL;
+		entry = copy->address;
+	}
+	if (*cache && (*cache)->image == image && (*cache)->entry == entry)
+		return *cache;
+
+	struct host *host = g_new0(struct host, 1);
+	host->image = image;
+	host->entry = entry;
+	host->spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+	host->has_die = instance && debug_die(image->debug, instance, &host->die);
+	if (host->has_die)
+		die_spans(image->debug, &host->die, host->spans);
+	else
+		symbol_spans(image, &copy->holder, host->spans);
+	host->flow = flow_new(image, host->spans, entry);
+
+	g_clear_pointer(cache, host_free);
+	return *cache = host;
+}
+
+void host_free(struct host *host)
+{
+	g_clear_pointer(&host->flow, flow_free);
+	g_array_unref(host->spans);
+	g_clear_pointer(&host->rows, g_array_unref);
+	g_clear_pointer(&host->tenants, g_array_unref);
+	g_free(host);
+}
+
+static void add_tenant(struct host *host, Dwarf_Die *die, Dwarf_Die *parent)
+{
+	struct tenant tenant = {*die, die_file(die), die_number(die, DW_AT_decl_line),
+				parent && die_continues(die, parent)};
+
+	g_array_append_val(host->tenants, tenant);
+}
+
+static void add_tenants(struct host *host, Dwarf_Die *scope, Dwarf_Die *function, unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth++ > DEEPEST_DIE)
+		return;
+	for_each_child (&die, scope) {
+		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) {
+			add_tenant(host, &die, function);
+			add_tenants(host, &die, &die, depth);
+		} else if (dwarf_tag(&die) != DW_TAG_subprogram) {
+			add_tenants(host, &die, function, depth);
+		}
+	}
+}
+
+static size_t first_row_from(Dwarf_Lines *lines, size_t count, Dwarf_Addr start)
+{
+	size_t low = 0;
+
+	for (size_t high = count; low < high;) {
+		size_t middle = (low + high) / 2;
+		Dwarf_Addr address = 0;
+
+		dwarf_lineaddr(dwarf_onesrcline(lines, middle), &address);
+		if (address < start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void add_rows(struct host *host, Dwarf_Lines *lines, size_t count, struct span span)
+{
+	Dwarf_Addr start;
+
+	if (!debug_to_link(host->image->debug, span.start, &start))
+		return;
+	for (size_t i = first_row_from(lines, count, start); i < count; i++) {
+		Dwarf_Line *line = dwarf_onesrcline(lines, i);
+		struct row row = {.file = dwarf_linesrc(line, NULL, NULL)};
+		Dwarf_Addr address = 0;
+		bool ends = false;
+		int number = 0;
+		int column = 0;
+
+		dwarf_lineaddr(line, &address);
+		row.address = span.start + (address - start);
+		if (row.address >= span.end)
+			return;
+		dwarf_lineendsequence(line, &ends);
+		dwarf_linebeginstatement(line, &row.is_statement);
+		dwarf_lineno(line, &number);
+		dwarf_linecol(line, &column);
+		row.line = number;
+		row.column = column;
+		if (!ends)
+			g_array_append_val(host->rows, row);
+	}
+}
+
+static enum row_style style_of(const char *producer)
+{
+	const char *level = g_strrstr(producer, " -O");
+
+	if (strstr(producer, "clang"))
+		return ROWS_BY_LAYOUT;
+	return g_str_has_prefix(producer, "GNU") && level && level[3] != '0' ? ROWS_EXACT
+									     : ROWS_PLAIN;
+}
+
+bool host_read_source(struct host *host)
+{
+	Dwarf_Lines *lines;
+	Dwarf_Die unit;
+	size_t count;
+
+	if (host->rows || !host->has_die)
+		return host->rows;
+	host->rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+	host->tenants = g_array_new(FALSE, FALSE, sizeof(struct tenant));
+	host->style = style_of(die_unit_string(&host->die, DW_AT_producer) ?: "");
+	add_tenant(host, &host->die, NULL);
+	add_tenants(host, &host->die, &host->die, 0);
+	if (dwarf_diecu(&host->die, &unit, NULL, NULL) &&
+	    dwarf_getsrclines(&unit, &lines, &count) == 0)
+		for (size_t i = 0; i < host->spans->len; i++)
+			add_rows(host, lines, count, g_array_index(host->spans, struct span, i));
+
+	struct extent own = host_extent(host, &host->die);
+	for (size_t i = 0; i < host->rows->len; i++) {
+		struct row *row = &g_array_index(host->rows, struct row, i);
+
+		row->is_hosts = extent_holds(&own, row);
+	}
+	return true;
+}
+
+static bool is_closure(Dwarf_Die *die)
+{
+	const char *name = die_string(die, DW_AT_name) ?: "";
+
+	return g_str_has_prefix(name, "operator()") || strstr(name, "{closure") ||
+	       strstr(name, ".func");
+}
+
+/*
+ * DWARF says where a function begins but not where it ends, and a row can lie outside the ranges of
+ * its instance. But only tenants have rows here, so a function's lines run up to the next one's.
+ */
+struct extent host_extent(const struct host *host, Dwarf_Die *function)
+{
+	struct extent extent = {die_file(function), die_number(function, DW_AT_decl_line),
+				UINT_MAX};
+
+	for (size_t i = 0; i < host->tenants->len; i++) {
+		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
+
+		if (tenant->line > extent.first && tenant->line <= extent.last &&
+		    same_source_file(tenant->file, extent.file) && !is_closure(&tenant->die))
+			extent.last = tenant->line - 1;
+	}
+	return extent;
+}
+
+bool extent_holds(const struct extent *extent, const struct row *row)
+{
+	return row->line && row->line >= extent->first && row->line <= extent->last && row->file &&
+	       (row->file == extent->file || same_source_file(row->file, extent->file));
+}

@@ -1,0 +1,183 @@
+/* Where a line of source starts to run in one copy. */
+#include "resolver/site/places.h"
+
+#include "resolver/symbol/die.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+/* One copy's share of its host's line table. */
+struct share {
+	struct host *host;
+	Dwarf_Die die;
+	struct extent extent;
+};
+
+static bool find_share(struct survey *survey, const struct copy *copy, struct share *share)
+{
+	if ((!copy->is_inlined && copy->holder.kind == SYMBOL_FRAGMENT) ||
+	    !copy_die(copy, &share->die))
+		return false;
+	share->host = host_of(copy, &survey->host);
+	if (!host_read_source(share->host))
+		return false;
+	share->extent = host_extent(share->host, &share->die);
+	return true;
+}
+
+/* How far an address is from an instance's code: 0 within it, and more before it than after. */
+static uint64_t distance(const struct debug *debug, Dwarf_Die *die, uint64_t address)
+{
+	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+	uint64_t least = UINT64_MAX;
+	Dwarf_Addr entry;
+
+	die_spans(debug, die, spans);
+	if (spans_hold(spans, address))
+		return 0;
+	if (die_entry(die, &entry) && debug_to_image(debug, entry, &entry) && entry == address)
+		return 1;
+	for (size_t i = 0; i < spans->len; i++) {
+		const struct span *span = &g_array_index(spans, struct span, i);
+
+		least = MIN(least, address >= span->end ? address - span->end + 2
+							: span->start - address + UINT32_MAX);
+	}
+	return least;
+}
+
+/* Several instances of the function may be in one host. A row goes to the nearest and innermost. */
+static bool owns(struct share *share, const struct row *row)
+{
+	const struct host *host = share->host;
+	const struct tenant *owner = NULL;
+	uint64_t least = UINT64_MAX;
+
+	for (size_t i = 0; i < host->tenants->len; i++) {
+		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
+
+		if (tenant->line != share->extent.first || tenant->is_continuation ||
+		    !same_source_file(tenant->file, share->extent.file))
+			continue;
+
+		uint64_t far = distance(host->image->debug, &tenant->die, row->address);
+		bool is_same = g_strcmp0(die_string(&tenant->die, DW_AT_name),
+					 die_string(&share->die, DW_AT_name)) == 0;
+
+		if (is_same && far <= least) {
+			least = far;
+			owner = tenant;
+		}
+	}
+	return owner && owner->die.addr == share->die.addr;
+}
+
+static bool starts_statement(const struct share *share, const struct row *row)
+{
+	return row->is_statement && extent_holds(&share->extent, row);
+}
+
+void lines_of_copy(struct survey *survey, const struct copy *copy, GArray *lines)
+{
+	struct share share;
+
+	if (!find_share(survey, copy, &share))
+		return;
+	for (size_t i = 0; i < share.host->rows->len; i++) {
+		const struct row *row = &g_array_index(share.host->rows, struct row, i);
+
+		if (starts_statement(&share, row))
+			g_array_append_val(lines, row->line);
+	}
+}
+
+/* LLVM writes no row where a jump lands on code that has the line of the code before it. */
+static void mark_landings(const struct host *host, size_t row, int step, uint8_t *marks)
+{
+	const struct flow *flow = host->flow;
+	uint64_t end = row + 1 < host->rows->len
+			       ? g_array_index(host->rows, struct row, row + 1).address
+			       : UINT64_MAX;
+
+	while (++step < flow->count && flow->steps[step].address < end)
+		if (!flow_only_follows(flow, step) && !flow->steps[step].is_padding)
+			marks[step] |= MARK_SITE;
+}
+
+/* Returns the line's first row, or NULL if no statement starts on it. */
+static const struct row *mark_rows(struct share *share, unsigned line, uint8_t *marks)
+{
+	const struct host *host = share->host;
+	const struct row *first = NULL;
+
+	for (size_t i = 0; i < host->rows->len; i++) {
+		const struct row *row = &g_array_index(host->rows, struct row, i);
+		bool is_on_line = row->line == line && extent_holds(&share->extent, row);
+		bool is_site = is_on_line && (row->is_statement || host->style == ROWS_BY_LAYOUT) &&
+			       owns(share, row);
+		bool is_other = host->style == ROWS_EXACT && row->is_statement && !is_on_line &&
+				(row->is_hosts || extent_holds(&share->extent, row));
+		int step =
+			marks && (is_site || is_other) ? flow_find(host->flow, row->address) : -1;
+
+		if (is_site && row->is_statement && !first)
+			first = row;
+		if (step >= 0 && is_other)
+			marks[step] |= marks[step] & MARK_SITE ? MARK_NEW_AFTER : MARK_NEW_BEFORE;
+		else if (step >= 0)
+			marks[step] = (marks[step] & ~MARK_NEW_AFTER) | MARK_SITE;
+		if (step >= 0 && host->style == ROWS_BY_LAYOUT)
+			mark_landings(host, i, step, marks);
+	}
+	return first;
+}
+
+static unsigned opening_line(const struct host *host)
+{
+	for (size_t i = 0; i < host->rows->len; i++) {
+		const struct row *row = &g_array_index(host->rows, struct row, i);
+
+		if (row->address == host->entry)
+			return row->is_hosts ? row->line : 0;
+	}
+	return 0;
+}
+
+bool places_of_line(struct survey *survey, const struct copy *copy, unsigned line, GError **error)
+{
+	struct place place = {copy, .moment = MOMENT_LINE, .line = line};
+	struct share share;
+
+	if (!find_share(survey, copy, &share))
+		return true;
+
+	const struct flow *flow =
+		share.host->flow && share.host->flow->is_whole ? share.host->flow : NULL;
+	g_autofree uint8_t *marks = flow ? g_new0(uint8_t, flow->count) : NULL;
+	const struct row *first = mark_rows(&share, line, marks);
+
+	if (!first)
+		return true;
+
+	/* The line that opens a function is its entry, where no variable is in the frame yet. */
+	if (!copy->is_inlined && line == opening_line(share.host))
+		return copy->is_continuation || places_of_entry(survey, copy, error);
+	if (!flow) {
+		g_autofree char *where = copy_describe(copy, first->address);
+
+		survey_note(survey,
+			    "the code around %s cannot be read, so only the first address of "
+			    "the line is probed",
+			    where);
+		place.address = first->address;
+		return survey_add(survey, place, error);
+	}
+
+	flow_once_per_run(flow, marks);
+	for (int i = 0; i < flow->count; i++) {
+		place.address = flow->steps[i].address;
+		if ((marks[i] & MARK_SITE) && !survey_add(survey, place, error))
+			return false;
+	}
+	return true;
+}

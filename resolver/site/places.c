@@ -1,0 +1,222 @@
+/* What the places of all points have in common, and offset/N. */
+#include "resolver/site/places.h"
+
+#include "resolver/symbol/program.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <string.h>
+
+struct survey *survey_new(void)
+{
+	struct survey *survey = g_new0(struct survey, 1);
+
+	survey->places = g_array_new(FALSE, FALSE, sizeof(struct place));
+	survey->notes = g_ptr_array_new_with_free_func(g_free);
+	return survey;
+}
+
+void survey_free(struct survey *survey)
+{
+	g_array_unref(survey->places);
+	g_ptr_array_unref(survey->notes);
+	g_clear_pointer(&survey->host, host_free);
+	g_free(survey);
+}
+
+void survey_note(struct survey *survey, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_ptr_array_add(survey->notes, g_strdup_vprintf(format, arguments));
+	va_end(arguments);
+}
+
+/* `direction` is 1 or -1. Gives -1 where no such step runs exactly when this one does. */
+static int probeable_neighbour(const struct flow *flow, int step, int direction)
+{
+	while (flow->steps[step].refuses_uprobe) {
+		int earlier = direction > 0 ? step : step - 1;
+
+		if (earlier < 0 || earlier + 1 >= flow->count ||
+		    flow->steps[earlier].transfer != TRANSFER_NONE ||
+		    !flow_only_follows(flow, earlier + 1))
+			return -1;
+		step += direction;
+	}
+	return step;
+}
+
+static bool fit_uprobe(struct survey *survey, struct place *place)
+{
+	const struct flow *flow = host_of(place->copy, &survey->host)->flow;
+	int step = flow ? flow_find(flow, place->address) : -1;
+
+	/* The kernel would plant a breakpoint inside an instruction, and so change the program. */
+	if (step < 0)
+		return !flow || !flow->is_whole || !spans_hold(survey->host->spans, place->address);
+	if (!flow->steps[step].refuses_uprobe)
+		return true;
+	if (place->moment == MOMENT_OFFSET || place->moment == MOMENT_RETURNING)
+		return false;
+
+	int other = probeable_neighbour(flow, step, 1);
+	if (other < 0)
+		other = probeable_neighbour(flow, step, -1);
+	if (other < 0)
+		return false;
+	place->address = flow->steps[other].address;
+	place->was_moved = true;
+	return true;
+}
+
+bool survey_add(struct survey *survey, struct place place, GError **error)
+{
+	struct image *image = place.copy->image;
+	struct symbol holder = place.copy->holder;
+
+	if (place.address != place.copy->address)
+		holder_at(image, place.address, place.copy->function, &holder);
+
+	enum obstacle obstacle = image->ops->obstacle(image, &holder, place.address);
+	if (!obstacle && (image->in_kernel || fit_uprobe(survey, &place))) {
+		g_array_append_val(survey->places, place);
+		return true;
+	}
+
+	g_autofree char *where = place.address == holder.address && !place.copy->is_inlined
+					 ? g_strdup(holder.raw)
+					 : copy_describe(place.copy, place.address);
+	return refuse(error, EPERM, "%s%s %s", where, place.copy->is_inlined ? "," : "",
+		      obstacle ? image_obstacle_text(obstacle)
+			       : "is not an instruction that uprobes can run");
+}
+
+uint64_t copy_entry(const struct copy *copy)
+{
+	const struct arch *arch = copy->image->arch;
+
+	if (copy->image->in_kernel || !arch || !arch->code->local_entry)
+		return copy->address;
+	return copy->address + arch->code->local_entry(copy->holder.other);
+}
+
+static bool check_boundary(const struct flow *flow, const struct copy *copy, uint64_t offset,
+			   GError **error)
+{
+	uint64_t address = copy->address + offset;
+
+	if (flow_find(flow, address) >= 0)
+		return true;
+	for (int i = 0; i < flow->count; i++) {
+		const struct instruction *step = &flow->steps[i];
+
+		if (address - step->address < step->size)
+			return refuse(error, ERANGE,
+				      "offset %" PRIu64
+				      " is inside an instruction of %s; the nearest "
+				      "start at %" PRIu64 " and %" PRIu64,
+				      offset, copy->function, step->address - copy->address,
+				      step->address + step->size - copy->address);
+	}
+	return refuse(error, ERANGE,
+		      "the code of %s cannot be decoded as far as offset %" PRIu64
+		      "; choose an earlier one",
+		      copy->function, offset);
+}
+
+bool places_of_offset(struct survey *survey, const struct copy *copy, uint64_t offset,
+		      GError **error)
+{
+	const struct image *image = copy->image;
+	const struct host *host = host_of(copy, &survey->host);
+	bool is_within = copy->holder.size ? offset < copy->holder.size
+					   : spans_hold(host->spans, copy->address + offset);
+
+	if (offset && !is_within)
+		return refuse(error, ERANGE,
+			      "%s is %" PRIu32 " bytes long; choose a smaller offset",
+			      copy->function, copy->holder.size);
+	if (host->flow && !check_boundary(host->flow, copy, offset, error))
+		return false;
+
+	/* With kprobes, the kernel checks for the start of an instruction itself. */
+	if (!host->flow && offset && (!image->in_kernel || offset % image->arch->code->alignment))
+		return refuse(error, ERANGE,
+			      "offset %" PRIu64
+			      " of %s is not known to start an instruction; choose "
+			      "one from a disassembly",
+			      offset, copy->function);
+	return survey_add(survey,
+			  (struct place){copy, copy->address + offset, .moment = MOMENT_OFFSET},
+			  error);
+}
+
+static bool find_global(const struct spot *spot, const char *name, Dwarf_Die *die)
+{
+	uint64_t address;
+
+	/* A mistyped name is common, and would otherwise cost a walk through every unit. */
+	if (spot->image->symbols->variables->len &&
+	    !symbols_variable(spot->image->symbols, name, &address) && spot->in_kernel)
+		return false;
+	return image_dwarf(spot->image) &&
+	       debug_definition(spot->image->debug, DW_TAG_variable, name, die);
+}
+
+static bool find_type(const struct spot *spot, int tag, const char *name, Dwarf_Die *die)
+{
+	return image_dwarf(spot->image) && debug_definition(spot->image->debug, tag, name, die);
+}
+
+static bool find_symbol(const struct spot *spot, const char *name, uint64_t *address)
+{
+	return !spot->image->hides_addresses &&
+	       symbols_variable(spot->image->symbols, name, address);
+}
+
+static bool relocate(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address)
+{
+	return !spot->image->hides_addresses && spot->image->debug &&
+	       debug_to_image(spot->image->debug, link_address, address);
+}
+
+static bool shares_name(const struct image *image, const struct symbol *holder)
+{
+	for (const struct symbol *other = symbols_named(image->symbols, holder->name); other;
+	     other = other->next)
+		if (other->address != holder->address && other->kind == SYMBOL_WHOLE)
+			return true;
+	return false;
+}
+
+void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
+{
+	static const struct spot_lookups lookups = {find_global, find_type, find_symbol, relocate};
+	const struct copy *copy = place->copy;
+	struct image *image = copy->image;
+
+	*spot = (struct spot){
+		.arch = image->arch,
+		.lookups = &lookups,
+		.image = image,
+		.moment = place->moment,
+		.in_kernel = image->in_kernel,
+		.is_go = copy->holder.is_go,
+		.signature_changed = copy->holder.kind != SYMBOL_WHOLE ||
+				     (place->was_moved && place->moment == MOMENT_ENTRY),
+		.name_is_shared = image->in_kernel && shares_name(image, &copy->holder),
+		.symbol = copy->holder.raw,
+		.address = image->hides_addresses ? 0 : place->address,
+		.line = place->line,
+		.btf = image->ops->btf ? image->ops->btf(image) : NULL,
+		.tracefs = image->in_kernel ? image->context->options.tracefs : NULL,
+	};
+	if (image_program(image))
+		program_file_offset(image_program(image), place->address, PF_X, &spot->file_offset);
+	if (copy_die(copy, die) && debug_to_link(image->debug, place->address, &spot->pc))
+		spot->function = die;
+	if (image_dwarf(image) && debug_dwarf(image->debug))
+		spot->module = image->debug->module;
+}

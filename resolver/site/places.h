@@ -1,0 +1,61 @@
+/* Where in one copy a point is. A place becomes a site once its values are bound. */
+#pragma once
+
+#include "resolver/site/host.h"
+#include "resolver/value/bind.h"
+
+struct place {
+	const struct copy *copy;
+	uint64_t address;
+	enum moment moment;
+	enum site_role role;
+	unsigned line;
+	bool was_moved;		    /* past an instruction, which may have changed a register */
+	struct span skipped_caller; /* a call from here is no event */
+};
+
+/* The state of a search through some copies. */
+struct survey {
+	GArray *places;	  /* struct place */
+	GPtrArray *notes; /* char: what the places do not see */
+	struct host *host;
+};
+
+struct survey *survey_new(void);
+void survey_free(struct survey *survey);
+DEFINE_OWNED(survey, survey_free)
+
+void survey_note(struct survey *survey, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Adds a place, moved if need be to the nearest instruction that runs with it and takes a probe. */
+bool survey_add(struct survey *survey, struct place place, GError **error);
+
+/* Each of these adds the places of one copy, or refuses it. */
+bool places_of_entry(struct survey *survey, const struct copy *copy, GError **error);
+bool places_of_return(struct survey *survey, const struct copy *copy, GError **error);
+bool places_of_offset(struct survey *survey, const struct copy *copy, uint64_t offset,
+		      GError **error);
+/* A line that the copy lacks adds nothing, and is no error. */
+bool places_of_line(struct survey *survey, const struct copy *copy, unsigned line, GError **error);
+
+/* A .part, for the calls that did not come through its function. Without DWARF only. */
+bool places_of_part(struct survey *survey, const struct copy *copy, GError **error);
+
+/* Appends the lines (unsigned) that places_of_line may find, in any order and with repeats. */
+void lines_of_copy(struct survey *survey, const struct copy *copy, GArray *lines);
+
+/* Where all callers of an out-of-line copy arrive. */
+uint64_t copy_entry(const struct copy *copy);
+
+/* The jumps (int) by which an out-of-line copy gets back to its entry without being called. */
+GArray *entry_back_edges(const struct flow *flow, int entry);
+
+/* The places of a point in all the copies. Those that are refused are noted, unless all are. */
+struct survey *survey_point(GArray *copies, const char *name, const struct point *point,
+			    GError **error);
+
+/* The lines (unsigned, ascending) that line/N accepts. Refuses copies that share no source file. */
+GArray *survey_lines(GArray *copies, const char *name, GError **error);
+
+/* Fills in all that binding needs to know of a place. `die` is room for its function. */
+void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die);

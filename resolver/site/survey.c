@@ -1,0 +1,357 @@
+/* One point across all the copies of a name: which take part, and what to say when none can. */
+#include "resolver/nearest.h"
+#include "resolver/site/places.h"
+#include "resolver/symbol/die.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define MOST_NOTES 200
+
+struct request {
+	GArray *copies;
+	const char *name;
+	const struct point *point;
+	struct survey *survey;
+	GError *first_refusal;
+	unsigned refusals;
+};
+
+static bool has_out_of_line(const struct request *request, const struct copy *part)
+{
+	for (size_t i = 0; i < request->copies->len; i++) {
+		const struct copy *copy = copies_get(request->copies, i);
+
+		if (!copy->is_inlined && !copy->is_continuation &&
+		    strcmp(copy->function, part->function) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void set_roles(struct survey *survey, size_t first, enum site_role role)
+{
+	for (size_t i = first; i < survey->places->len; i++) {
+		struct place *place = &g_array_index(survey->places, struct place, i);
+
+		if (place->role == SITE_HIT)
+			place->role = role;
+	}
+}
+
+static bool add_call(struct survey *survey, const struct copy *copy, GError **error)
+{
+	size_t first = survey->places->len;
+
+	if (!places_of_entry(survey, copy, error))
+		return false;
+	set_roles(survey, first, SITE_CALL_BEGIN);
+	if (!places_of_return(survey, copy, error))
+		return false;
+	set_roles(survey, first, SITE_CALL_END);
+	return true;
+}
+
+static bool add_line(struct request *request, const struct copy *copy, GError **error)
+{
+	uint64_t line = request->point->number;
+	Dwarf_Die die;
+
+	if (line > G_MAXINT || !copy_die(copy, &die))
+		return true;
+
+	unsigned first = die_number(&die, DW_AT_decl_line);
+	if (request->point->relative)
+		line += first;
+	return line < first || places_of_line(request->survey, copy, line, error);
+}
+
+static bool add_copy(struct request *request, const struct copy *copy, GError **error)
+{
+	struct survey *survey = request->survey;
+	bool is_part = copy->is_continuation && copy->holder.kind == SYMBOL_PART;
+
+	if (copy->is_unresolved)
+		return refuse(
+			error, EPERM,
+			"%s is an IFUNC, and the implementations that it chooses among were not "
+			"found in its code",
+			copy->function);
+	switch (request->point->kind) {
+	case POINT_ENTRY:
+		if (is_part && !copy->instance)
+			return places_of_part(survey, copy, error);
+		return copy->is_continuation || places_of_entry(survey, copy, error);
+	case POINT_RETURN:
+	case POINT_CALL:
+		if (copy->is_inlined ||
+		    (copy->is_continuation && (!is_part || has_out_of_line(request, copy))))
+			return true;
+		return (request->point->kind == POINT_CALL ? add_call
+							   : places_of_return)(survey, copy, error);
+	case POINT_LINE:
+		return add_line(request, copy, error);
+	default:
+		return copy->is_inlined || copy->is_continuation ||
+		       places_of_offset(survey, copy, request->point->number, error);
+	}
+}
+
+static void try_copy(struct request *request, const struct copy *copy)
+{
+	struct survey *survey = request->survey;
+	unsigned places = survey->places->len;
+	unsigned notes = survey->notes->len;
+	g_autoptr(GError) error = NULL;
+
+	if (add_copy(request, copy, &error))
+		return;
+	g_array_set_size(survey->places, places);
+	g_ptr_array_set_size(survey->notes, (int)notes);
+	if (request->refusals++ < MOST_NOTES)
+		survey_note(survey, "left out: %s", error->message);
+	if (!request->first_refusal)
+		request->first_refusal = g_steal_pointer(&error);
+}
+
+static size_t count_inlined(GArray *copies)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < copies->len; i++)
+		count += copies_get(copies, i)->is_inlined;
+	return count;
+}
+
+static bool check_one_address(GArray *copies, const char *name, GError **error)
+{
+	const struct copy *last = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < copies->len; i++) {
+		if (!copies_get(copies, i)->is_inlined && !copies_get(copies, i)->is_continuation) {
+			last = copies_get(copies, i);
+			count++;
+		}
+	}
+	return count <= 1 ||
+	       refuse(error, EINVAL,
+		      "%s is at %zu addresses and an offset counts from one; choose it by its raw "
+		      "name or its address, as in %s@0x%" PRIx64,
+		      name, count, last->function, last->address);
+}
+
+static bool check_one_file(GArray *copies, const char *name, GError **error)
+{
+	const char *first = NULL;
+	Dwarf_Die die;
+
+	for (size_t i = 0; i < copies->len; i++) {
+		const char *file = copy_die(copies_get(copies, i), &die) ? die_file(&die) : NULL;
+
+		if (first && file && !same_source_file(first, file) && *name != '@') {
+			g_autofree char *base = g_path_get_basename(file);
+
+			return refuse(error, EINVAL,
+				      "%s is in both %s and %s, and a line is of one file; choose "
+				      "it, as in %s@%s",
+				      name, first, file, copies_get(copies, i)->function, base);
+		}
+		first = first ?: file;
+	}
+	if (first)
+		return true;
+
+	g_autofree char *purpose = g_strdup_printf("a line of %s", name);
+	return image_refuse_without_dwarf(copies_get(copies, 0)->image, purpose, error);
+}
+
+static int compare_lines(const void *first, const void *second)
+{
+	unsigned a = *(const unsigned *)first;
+	unsigned b = *(const unsigned *)second;
+
+	return (a > b) - (a < b);
+}
+
+static void add_accepted_lines(struct survey *survey, const struct copy *copy, GHashTable *accepted)
+{
+	g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(unsigned));
+
+	lines_of_copy(survey, copy, lines);
+	for (size_t i = 0; i < lines->len; i++) {
+		unsigned line = g_array_index(lines, unsigned, i);
+
+		g_array_set_size(survey->places, 0);
+		if (!g_hash_table_contains(accepted, GUINT_TO_POINTER(line)) &&
+		    places_of_line(survey, copy, line, NULL) && survey->places->len)
+			g_hash_table_add(accepted, GUINT_TO_POINTER(line));
+	}
+}
+
+/* Looking at every copy of a much inlined function would take minutes. */
+static bool check_size(GArray *copies, const char *name, size_t sites, GError **error)
+{
+	unsigned limit = copies_get(copies, 0)->image->context->options.max_sites;
+
+	return sites <= limit || refuse(error, ENOSPC,
+					"%s needs %zu or more sites and the limit is %u; narrow "
+					"the name, by a longer "
+					"pattern or with @FILE",
+					name, sites, limit);
+}
+
+GArray *survey_lines(GArray *copies, const char *name, GError **error)
+{
+	if (!check_size(copies, name, copies->len, error) || !check_one_file(copies, name, error))
+		return NULL;
+
+	g_autoptr(GHashTable) accepted = g_hash_table_new(NULL, NULL);
+	GArray *lines = g_array_new(FALSE, FALSE, sizeof(unsigned));
+	owned(survey) survey = survey_new();
+	GHashTableIter each;
+	void *key;
+
+	for (size_t i = 0; i < copies->len; i++)
+		if (!copies_get(copies, i)->is_unresolved)
+			add_accepted_lines(survey, copies_get(copies, i), accepted);
+	for (g_hash_table_iter_init(&each, accepted); g_hash_table_iter_next(&each, &key, NULL);)
+		g_array_append_val(lines, (unsigned){GPOINTER_TO_UINT(key)});
+	g_array_sort(lines, compare_lines);
+	return lines;
+}
+
+static bool refuse_line(const struct request *request, GError **error)
+{
+	g_autoptr(GArray) lines = survey_lines(request->copies, request->name, error);
+	const struct point *point = request->point;
+	unsigned base = 0;
+	Dwarf_Die die;
+
+	if (!lines)
+		return false;
+	if (!lines->len)
+		return refuse(error, ERANGE, "no line of %s can be probed; try its entry",
+			      request->name);
+	for (size_t i = 0; point->relative && !base && i < request->copies->len; i++)
+		if (copy_die(copies_get(request->copies, i), &die))
+			base = die_number(&die, DW_AT_decl_line);
+
+	const unsigned *all = &g_array_index(lines, unsigned, 0);
+	const char *sign = point->relative ? "+" : "";
+	g_autoptr(GString) nearest = g_string_new(NULL);
+	size_t after = 0;
+
+	while (after < lines->len && all[after] - base < point->number)
+		after++;
+	for (size_t i = after ? after - 1 : 0; i <= after && i < lines->len; i++)
+		g_string_append_printf(nearest, "%s%s%u", nearest->len ? " or " : "", sign,
+				       all[i] - base);
+	return refuse(error, ERANGE,
+		      "no statement of %s (lines %u to %u) starts at line %s%" PRIu64
+		      "; the nearest is %s, and its lines file lists them all",
+		      request->name, all[0], all[lines->len - 1], sign, point->number,
+		      nearest->str);
+}
+
+/* The kernel's entry code is notrace, but hands over to functions that are not. */
+static char *alternatives(const struct copy *copy)
+{
+	owned(host) host = NULL;
+	const struct flow *flow = host_of(copy, &host)->flow;
+	const struct symbols *symbols = copy->image->symbols;
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for (int i = 0; flow && i < flow->count && names->len < NEAREST_COUNT; i++) {
+		const struct symbol *callee = symbols_at(symbols, flow->steps[i].target);
+
+		if (callee && !callee->obstacle && callee->kind != SYMBOL_FRAGMENT &&
+		    strcmp(callee->name, copy->holder.name) != 0 &&
+		    !g_ptr_array_find(names, callee->name, NULL))
+			g_ptr_array_add(names, (char *)callee->name);
+	}
+	if (names->len) {
+		g_ptr_array_add(names, NULL);
+
+		g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+		return g_strdup_printf("probe a function that it calls: %s", list);
+	}
+
+	/* Without code to read, those that share its last words are the best guess. */
+	const char *stem = strchr(copy->function + strspn(copy->function, "_"), '_');
+	struct nearest nearest;
+
+	nearest_begin(&nearest, stem && strlen(stem) > 6 ? stem + 1 : copy->function);
+	for (size_t i = 0; i < symbols->functions->len; i++)
+		if (!symbols_get(symbols, i)->obstacle)
+			nearest_offer(&nearest, symbols_get(symbols, i)->name);
+
+	g_autofree char *list = nearest_end(&nearest);
+	return g_strdup_printf("probe a caller or a callee%s%s", list ? ", such as " : "",
+			       list ?: "");
+}
+
+static bool refuse_all(const struct request *request, GError **error)
+{
+	const struct copy *first = copies_get(request->copies, 0);
+	const GError *refusal = request->first_refusal;
+
+	if (!refusal && request->point->kind == POINT_LINE)
+		return refuse_line(request, error);
+	if (!refusal)
+		return refuse(error, EOPNOTSUPP,
+			      "%s exists only inlined, so it has no return and no address of its "
+			      "own; probe its entry or a line, or the function around it (%s)",
+			      request->name, first->holder.name);
+	if (strstr(refusal->message, "; "))
+		return refuse(error, refusal->code, "%s", refusal->message);
+
+	g_autofree char *remedy =
+		first->holder.obstacle && !first->is_inlined
+			? alternatives(first)
+			: g_strdup("probe another point or function; its info file "
+				   "says which are possible");
+	return refuse(error, refusal->code, "%s%s; %s", refusal->message,
+		      request->refusals > 1 ? ", and no other copy will do" : "", remedy);
+}
+
+static size_t least_sites(GArray *copies, const struct point *point)
+{
+	size_t sites = 0;
+
+	for (size_t i = 0; i < copies->len; i++) {
+		const struct copy *copy = copies_get(copies, i);
+
+		if (!copy->holder.obstacle && !copy->is_continuation &&
+		    (!copy->is_inlined || point->kind == POINT_ENTRY || point->kind == POINT_LINE))
+			sites += point->kind == POINT_CALL ? 2 : 1;
+	}
+	return sites;
+}
+
+struct survey *survey_point(GArray *copies, const char *name, const struct point *point,
+			    GError **error)
+{
+	owned(survey) survey = survey_new();
+	struct request request = {copies, name, point, survey, NULL, 0};
+
+	if ((point->kind == POINT_OFFSET && !check_one_address(copies, name, error)) ||
+	    !check_size(copies, name, least_sites(copies, point), error) ||
+	    (point->kind == POINT_LINE && !check_one_file(copies, name, error)))
+		return NULL;
+	for (size_t i = 0; i < copies->len; i++)
+		try_copy(&request, copies_get(copies, i));
+
+	bool found = survey->places->len ? check_size(copies, name, survey->places->len, error)
+					 : refuse_all(&request, error);
+	g_clear_error(&request.first_refusal);
+	if (request.refusals > MOST_NOTES)
+		survey_note(survey, "left out: %u more copies", request.refusals - MOST_NOTES);
+
+	size_t inlined = count_inlined(copies);
+	if (inlined && (point->kind == POINT_RETURN || point->kind == POINT_CALL))
+		survey_note(survey, "cannot see %zu inlined %s", inlined,
+			    inlined == 1 ? "copy" : "copies");
+	return found ? g_steal_pointer(&survey) : NULL;
+}

@@ -1,0 +1,32 @@
+/* Opening files that somebody else named, and may change while they are read. */
+#pragma once
+
+#include "resolver/owned.h"
+
+#include <glib.h>
+#include <libelf.h>
+#include <stdbool.h>
+
+DEFINE_OWNED(Elf, elf_end)
+
+/* -1 unless it is a regular file. Anything else is not even opened, so nothing can block. */
+int file_open(const char *path);
+
+/* The whole of a regular file with a NUL added, or NULL. Works on /proc and /sys too. */
+char *file_read(const char *path, size_t limit, size_t *size);
+
+/* Text that changes whenever the file does. */
+char *file_identity(int file);
+
+/* Call before mapping a file: what is then cut off its end reads as zeros, not as SIGBUS. */
+void file_survive_truncation(void);
+
+/* Cuts the next line out of `*text` in place; NULL at the end. */
+char *next_line(char **text);
+
+/* NULL unless there is such a section, with contents in the file. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name);
+
+/* In hexadecimal, or NULL. */
+char *elf_build_id(Elf *elf);
+char *hex_encode(const void *bytes, size_t size);

@@ -1,0 +1,142 @@
+#include "resolver/symbol/image.h"
+
+#include "resolver/symbol/debug.h"
+#include "resolver/symbol/search.h"
+
+struct image *image_new(size_t size, const struct image_ops *ops, struct context *context,
+			const char *name)
+{
+	struct image *image = g_atomic_rc_box_alloc0(size);
+
+	image->ops = ops;
+	image->context = context;
+	image->name = g_strdup(name);
+	image->root = g_strdup("");
+	image->symbols = symbols_new();
+	image->refused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	g_mutex_init(&image->lock);
+	return image;
+}
+
+struct image *image_ref(struct image *image)
+{
+	return g_atomic_rc_box_acquire(image);
+}
+
+static void image_clear(struct image *image)
+{
+	g_clear_pointer(&image->debug, debug_free);
+	image->ops->clear(image);
+	g_free(image->name);
+	g_free(image->root);
+	g_free(image->build_id);
+	g_free(image->unusable);
+	symbols_free(image->symbols);
+	g_hash_table_unref(image->refused);
+	g_mutex_clear(&image->lock);
+}
+
+void image_unref(struct image *image)
+{
+	g_atomic_rc_box_release_full(image, (GDestroyNotify)image_clear);
+}
+
+void image_search(struct image *image)
+{
+	if (!image->debug)
+		image->debug = search_debug_file(image);
+	image->searched = true;
+}
+
+static void index_in_view(struct image *image)
+{
+	struct context *context = image->context;
+
+	g_mutex_lock(&context->lock);
+	g_ptr_array_add(context->indexing, image);
+	g_mutex_unlock(&context->lock);
+
+	debug_index(image->debug, context->options.cachedir, &image->percent);
+
+	g_mutex_lock(&context->lock);
+	g_ptr_array_remove(context->indexing, image);
+	g_mutex_unlock(&context->lock);
+}
+
+struct debug *image_dwarf(struct image *image)
+{
+	if (!image->searched)
+		image_search(image);
+	if (image->debug && image->debug->has_dwarf && !image->debug->index)
+		index_in_view(image);
+	return image->debug && image->debug->has_dwarf ? image->debug : NULL;
+}
+
+char *image_source(struct image *image)
+{
+	const struct debug *debug = image_dwarf(image);
+
+	if (debug)
+		return g_strdup_printf("%s, DWARF from %s", image->symbol_source, debug->path);
+	if (image->ops->btf && image->ops->btf(image))
+		return g_strdup_printf("%s, BTF", image->symbol_source);
+	return g_strdup(image->symbol_source);
+}
+
+void image_notes(struct image *image, GPtrArray *notes)
+{
+	const struct debug *debug = image_dwarf(image);
+	GHashTableIter files;
+	void *why;
+
+	for (g_hash_table_iter_init(&files, image->refused);
+	     g_hash_table_iter_next(&files, NULL, &why);)
+		if (*(char *)why)
+			g_ptr_array_add(notes, g_strdup(why));
+	if (image->debug && image->debug->is_damaged)
+		g_ptr_array_add(notes, g_strdup_printf("ignored the DWARF in %s: it is damaged",
+						       image->debug->path));
+	if (debug && debug->index->missing_units)
+		g_ptr_array_add(notes,
+				g_strdup_printf("the .dwo files of %u source files were not found; "
+						"put them beside %s",
+						debug->index->missing_units, debug->path));
+}
+
+bool image_refuse_without_dwarf(struct image *image, const char *purpose, GError **error)
+{
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GString) tried = g_string_new(NULL);
+	g_autofree char *remedy = image->ops->debug_remedy(image);
+
+	if (image_dwarf(image))
+		g_string_printf(tried, "%s does not describe it", image->debug->path);
+	else
+		g_string_printf(
+			tried, "none was found for %s (tried %s, /usr/lib/debug%s%s)", image->name,
+			image->in_kernel ? "/boot, /lib/modules" : "the file, its debug link",
+			image->context->options.debugdir ? ", debugdir" : "",
+			g_getenv("DEBUGINFOD_URLS") ? ", debuginfod" : "");
+	image_notes(image, notes);
+	for (size_t i = 0; i < notes->len; i++)
+		g_string_append_printf(tried, ", %s", (char *)notes->pdata[i]);
+	return refuse(error, ENODATA, "%s needs debug information, and %s; %s", purpose, tried->str,
+		      remedy);
+}
+
+const char *image_obstacle_text(enum obstacle obstacle)
+{
+	static const char *const texts[] = {
+		[OBSTACLE_NONE] = "can be probed",
+		[OBSTACLE_BLACKLIST] = "is on the kprobe blacklist",
+		[OBSTACLE_NOTRACE] = "is notrace, so the kernel refuses to probe it",
+		[OBSTACLE_INIT] = "is init code, which the kernel has freed",
+		[OBSTACLE_LABEL] = "is a label in the kernel's layout, not a function",
+		[OBSTACLE_PATCHED] = "is at a jump label, static call or trap, where the kernel "
+				     "allows no probe",
+		[OBSTACLE_AMBIGUOUS] = "shares its name, and without a usable address (see "
+				       "kptr_restrict) the kernel cannot be told which is meant",
+	};
+
+	return texts[obstacle];
+}

@@ -1,0 +1,90 @@
+/*
+ * An image is one linked file of code: a program, a library, the kernel or a module. Addresses are
+ * those of its symbols: link addresses in a program, run-time addresses in the kernel.
+ *
+ * What is above `lock` is fixed once the image is loaded. The rest, and every function here but
+ * image_obstacle_text, needs the lock.
+ */
+#pragma once
+
+#include "arch/arch.h"
+#include "resolver/resolver.h"
+#include "resolver/symbol/symbols.h"
+
+struct btf;
+struct debug;
+struct image;
+struct search;
+
+/* What all the images of a resolver share. */
+struct context {
+	struct resolver_options options;
+	GMutex lock;	     /* never held during work */
+	GPtrArray *indexing; /* struct image */
+	char *kernel_debug;  /* the path in use, or NULL */
+};
+
+struct image_ops {
+	/* Offers the usual places of its debug file to search_try. */
+	void (*search)(struct image *image, struct search *search);
+	/* Called with a debug file that matches; refuses one that is of no use. */
+	bool (*adopt)(struct image *image, struct debug *debug, GError **error);
+	/* What to do to get debug information. */
+	char *(*debug_remedy)(const struct image *image);
+
+	bool (*read_code)(struct image *image, uint64_t address, size_t size, uint8_t *bytes);
+	/* Why there can be no probe at an address within `holder`. */
+	enum obstacle (*obstacle)(struct image *image, const struct symbol *holder,
+				  uint64_t address);
+	/* Spells the address for the kernel; `is_entry` if it stands for the holder's entry. */
+	bool (*locate)(struct image *image, const struct symbol *holder, uint64_t address,
+		       bool is_entry, struct site *site);
+	const struct btf *(*btf)(struct image *image); /* may be NULL */
+	void (*clear)(struct image *image);
+};
+
+struct image {
+	const struct image_ops *ops;
+	struct context *context;
+	const struct arch *arch; /* NULL for a machine without a table */
+	char *name;		 /* a program's path, "vmlinux" or a module's name */
+	char *root;		 /* what its absolute paths are within; "" for this machine */
+	char *build_id;		 /* or NULL */
+	bool in_kernel;
+	bool is_module;
+	bool hides_addresses; /* kptr_restrict: they order the symbols, but are not the real ones */
+	char *unusable;	      /* why it can be browsed but not probed, or NULL */
+	struct symbols *symbols;
+	const char *symbol_source;
+
+	GMutex lock;
+	struct debug *debug; /* or NULL */
+	GHashTable *refused; /* identity of each file that was no use, to why (or "") */
+	bool searched;
+	int percent; /* of indexing; atomic */
+};
+
+/* `size` is that of a structure that begins with the image. Images are counted references. */
+struct image *image_new(size_t size, const struct image_ops *ops, struct context *context,
+			const char *name);
+struct image *image_ref(struct image *image);
+void image_unref(struct image *image);
+DEFINE_OWNED(image, image_unref)
+
+/* Looks for a debug file unless it has one, as one may have been installed since. */
+void image_search(struct image *image);
+
+/* The debug file, indexed, or NULL if there is no DWARF. Searches only the first time. */
+struct debug *image_dwarf(struct image *image);
+
+/* "kallsyms, DWARF from /usr/lib/debug/boot/vmlinux" */
+char *image_source(struct image *image);
+
+/* Adds a line for each debug file that was ignored, or is missing a part. */
+void image_notes(struct image *image, GPtrArray *notes);
+
+/* Refuses with ENODATA, saying what was tried and what to install. */
+bool image_refuse_without_dwarf(struct image *image, const char *purpose, GError **error);
+
+/* Completes "NAME ...". */
+const char *image_obstacle_text(enum obstacle obstacle);

@@ -1,0 +1,71 @@
+/*
+ * The index says where in a file's DWARF each copy of each function is described. It is one block
+ * without pointers, so a cached one is mapped rather than parsed. Addresses are DWARF's own.
+ */
+#pragma once
+
+#include "resolver/owned.h"
+
+#include <elfutils/libdw.h>
+#include <glib.h>
+#include <stdbool.h>
+
+struct index_name {
+	uint32_t text;	/* offset among the strings; the name is as listed */
+	uint32_t first; /* its instances are consecutive, and the out-of-line ones come first */
+	uint32_t count;
+	uint32_t out_of_line;
+};
+
+struct index_instance {
+	uint64_t address;
+	uint32_t unit; /* offset of the unit's entry; for split DWARF, of its skeleton */
+	uint32_t die;
+	uint32_t name;
+	uint32_t is_inlined;
+};
+
+/* A stretch of an out-of-line instance's code. */
+struct index_range {
+	uint64_t start;
+	uint32_t size;
+	uint32_t instance;
+};
+
+struct index {
+	GBytes *block;
+	const struct index_name *names; /* sorted */
+	const struct index_instance *instances;
+	const struct index_range *ranges; /* sorted */
+	const char *strings;
+	uint32_t name_count, instance_count, range_count, strings_size;
+	uint32_t missing_units; /* whose .dwo file was not found */
+};
+
+/* `percent` is updated atomically on the way. `folder` holds the file; see split_unit. */
+struct index *index_build(Dwarf *dwarf, const char *folder, int *percent);
+
+/* Copies the tables that `parts` points to into one block. */
+struct index *index_pack(const struct index *parts);
+
+/* NULL if the file is missing, damaged or anyone else's. */
+struct index *index_load(const char *path);
+
+/* Failing to save only costs time later, so it is not reported. */
+void index_save(const struct index *index, const char *path);
+
+void index_free(struct index *index);
+DEFINE_OWNED(index, index_free)
+
+static inline const char *index_text(const struct index *index, uint32_t name)
+{
+	return index->strings + index->names[name].text;
+}
+
+const struct index_name *index_named(const struct index *index, const char *name);
+
+/* The out-of-line instance that holds the address, or NULL. */
+const struct index_instance *index_at(const struct index *index, uint64_t address);
+
+/* Replaces a skeleton unit by the real one from its .dwo file; leaves other units alone. */
+bool split_unit(Dwarf_Die *unit, const char *folder);

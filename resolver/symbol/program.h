@@ -1,0 +1,45 @@
+/* A program or library as an image. */
+#pragma once
+
+#include "resolver/symbol/image.h"
+
+#include <gelf.h>
+
+/* One site of an SDT marker. */
+struct marker {
+	const char *name; /* as listed: "sdt:PROVIDER:NAME" */
+	const char *operands;
+	uint64_t address;
+	uint64_t semaphore; /* or 0 */
+};
+
+struct program {
+	struct image image;
+	int file;
+	GArray *segments; /* GElf_Phdr, the loaded ones */
+	GArray *markers;  /* struct marker */
+	uint64_t start;	  /* where the kernel enters it */
+	uint64_t text_start, text_size;
+	bool is_go;
+	char *debug_link;
+	uint32_t debug_link_crc;
+};
+
+/* `file` stays the caller's. */
+struct image *program_load(struct context *context, int file, const char *path, const char *root,
+			   GError **error);
+
+/* NULL for an image of the kernel. */
+static inline const struct program *image_program(const struct image *image)
+{
+	return image->in_kernel ? NULL : (const struct program *)image;
+}
+
+/* These look only at segments that have all of `flags`, such as PF_X. */
+bool program_file_offset(const struct program *program, uint64_t address, unsigned flags,
+			 uint64_t *offset);
+bool program_address(const struct program *program, uint64_t offset, unsigned flags,
+		     uint64_t *address);
+
+/* Appends the markers in the file's SDT notes. */
+void markers_read(Elf *elf, GArray *markers, GStringChunk *strings);

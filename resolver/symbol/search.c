@@ -1,0 +1,196 @@
+#include "resolver/symbol/search.h"
+
+#include "resolver/symbol/debug.h"
+#include "resolver/symbol/file.h"
+
+#include <dlfcn.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <lzma.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+
+/* Loaded only when it is wanted, as it brings all of curl and TLS with it. */
+static char *fetch_from_debuginfod(const char *build_id)
+{
+	struct client;
+	const char *servers = g_getenv("DEBUGINFOD_URLS");
+	void *library =
+		build_id && servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
+	if (!library)
+		return NULL;
+
+	struct client *(*begin)(void) = dlsym(library, "debuginfod_begin");
+	int (*find)(struct client *, const char *, int, char **) =
+		dlsym(library, "debuginfod_find_debuginfo");
+	void (*end)(struct client *) = dlsym(library, "debuginfod_end");
+	struct client *client = begin();
+	char *path = NULL;
+
+	if (client) {
+		owned_fd file = find(client, build_id, 0, &path);
+
+		end(client);
+	}
+	return path;
+}
+
+static char *build_id_path(const char *folder, const char *build_id)
+{
+	return g_strdup_printf("%s/.build-id/%.2s/%s.debug", folder, build_id, build_id + 2);
+}
+
+static int open_with_build_id(const char *path, const char *wanted)
+{
+	owned_fd file = path ? file_open(path) : -1;
+	owned(Elf) elf = file < 0 ? NULL : elf_begin(file, ELF_C_READ, NULL);
+	g_autofree char *build_id = elf ? elf_build_id(elf) : NULL;
+
+	return g_strcmp0(build_id, wanted) == 0 ? g_steal_fd(&file) : -1;
+}
+
+/* dwz moves what several debug files share into one more, without which they are useless. */
+static bool find_shared_file(struct search *search, struct debug *debug, GError **error)
+{
+	Elf_Data *link = elf_rawdata(elf_section_named(debug->elf, ".gnu_debugaltlink"), NULL);
+
+	if (!link)
+		return true;
+
+	const char *name = link->d_buf;
+	size_t name_size = name ? strnlen(name, link->d_size) + 1 : 0;
+	if (name_size + 2 > link->d_size)
+		return refuse(error, ENODATA, "its link to a dwz file is damaged");
+
+	g_autofree char *build_id = hex_encode(name + name_size, MIN(link->d_size - name_size, 64));
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	const char *tail =
+		g_str_has_prefix(name, DEBUG_FOLDER) ? name + strlen(DEBUG_FOLDER) : name;
+
+	g_ptr_array_add(paths, g_strconcat(*name == '/' ? search->image->root : debug->folder, "/",
+					   name, NULL));
+	for (char **folder = search->folders; *folder; folder++) {
+		g_ptr_array_add(paths, build_id_path(*folder, build_id));
+		g_ptr_array_add(paths, g_strconcat(*folder, "/", tail, NULL));
+	}
+	for (size_t i = 0; i < paths->len && debug->shared_file < 0; i++)
+		debug->shared_file = open_with_build_id(paths->pdata[i], build_id);
+	if (debug->shared_file < 0) {
+		g_autofree char *fetched = fetch_from_debuginfod(build_id);
+
+		debug->shared_file = open_with_build_id(fetched, build_id);
+	}
+	return debug->shared_file >= 0 ||
+	       refuse(error, ENODATA, "its dwz file %s was not found", name);
+}
+
+static uint32_t file_crc(int file)
+{
+	uint8_t bytes[16384];
+	uint32_t crc = 0;
+	ssize_t got;
+
+	for (off_t at = 0; (got = pread(file, bytes, sizeof(bytes), at)) > 0; at += got)
+		crc = lzma_crc32(bytes, got, crc);
+	return crc;
+}
+
+static bool matches(const struct search *search, const struct debug *debug, GError **error)
+{
+	const char *wanted = search->image->build_id;
+	g_autofree char *build_id = elf_build_id(debug->elf);
+
+	if (elf_kind(debug->elf) != ELF_K_ELF)
+		return refuse(error, ENODATA, "it is not an ELF file");
+	if (wanted && g_strcmp0(build_id, wanted) != 0)
+		return refuse(error, ENODATA, "its build id is %s, not %s", build_id ?: "missing",
+			      wanted);
+	if (!wanted && !search->crc)
+		return refuse(error, ENODATA, "%s has no build id to match it by",
+			      search->image->name);
+	if (!wanted && file_crc(debug->file) != *search->crc)
+		return refuse(error, ENODATA, "its checksum is not the one in the debug link");
+	return true;
+}
+
+/* Takes the descriptor. */
+static void consider(struct search *search, const char *path, int file, bool is_image)
+{
+	struct image *image = search->image;
+	g_autofree char *identity = file_identity(file);
+	g_autoptr(GError) error = NULL;
+
+	if (g_hash_table_contains(image->refused, identity)) {
+		close(file);
+		return;
+	}
+
+	/* Only the kernel's files are trusted enough to be decompressed whole. */
+	Elf *elf = image->in_kernel ? dwelf_elf_begin(file) : elf_begin(file, ELF_C_READ, NULL);
+	owned(debug) debug = debug_new(path, file, elf);
+
+	debug->is_program = is_image;
+	if ((is_image ? debug->has_dwarf : matches(search, debug, &error)) &&
+	    (debug->has_dwarf || elf_section_named(elf, ".symtab")) &&
+	    image->ops->adopt(image, debug, &error) && find_shared_file(search, debug, &error)) {
+		search->found = g_steal_pointer(&debug);
+		return;
+	}
+	g_hash_table_insert(image->refused, g_steal_pointer(&identity),
+			    error ? g_strdup_printf("ignored %s: %s", path, error->message)
+				  : g_strdup(""));
+}
+
+void search_try(struct search *search, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *path = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	int file = search->found ? -1 : file_open(path);
+	if (file >= 0)
+		consider(search, path, file, false);
+}
+
+void search_within(struct search *search, int file)
+{
+	consider(search, search->image->name, fcntl(file, F_DUPFD_CLOEXEC, 0), true);
+}
+
+void search_by_build_id(struct search *search)
+{
+	for (char **folder = search->folders; search->image->build_id && *folder; folder++) {
+		g_autofree char *path = build_id_path(*folder, search->image->build_id);
+
+		search_try(search, "%s", path);
+	}
+}
+
+struct debug *search_debug_file(struct image *image)
+{
+	g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+	const char *debugdir = image->context->options.debugdir;
+
+	if (debugdir)
+		g_ptr_array_add(folders, g_strdup(debugdir));
+	if (*image->root)
+		g_ptr_array_add(folders, g_strconcat(image->root, DEBUG_FOLDER, NULL));
+	g_ptr_array_add(folders, g_strdup(DEBUG_FOLDER));
+	g_ptr_array_add(folders, NULL);
+
+	struct search search = {.image = image, .folders = (char **)folders->pdata};
+
+	file_survive_truncation();
+	image->ops->search(image, &search);
+	if (!search.found && !image->searched) {
+		g_autofree char *fetched = fetch_from_debuginfod(image->build_id);
+
+		if (fetched)
+			search_try(&search, "%s", fetched);
+	}
+	return search.found;
+}

@@ -1,0 +1,117 @@
+#include "resolver/symbol/spelling.h"
+
+#include "resolver/name.h"
+
+#include <libiberty/demangle.h>
+#include <limits.h>
+#include <setjmp.h>
+#include <string.h>
+
+#define LONGEST_DEMANGLED 16384
+#define RUST_HASH_LENGTH 20 /* "17h", sixteen digits and "E" */
+
+static const struct {
+	const char *word;
+	enum symbol_kind kind;
+} suffixes[] = {
+	{"cold", SYMBOL_FRAGMENT},    {"part", SYMBOL_PART},	     {"isra", SYMBOL_CLONE},
+	{"constprop", SYMBOL_CLONE},  {"specialized", SYMBOL_CLONE}, {"argprom", SYMBOL_CLONE},
+	{"argelim", SYMBOL_CLONE},    {"llvm", SYMBOL_WHOLE},	     {"lto_priv", SYMBOL_WHOLE},
+	{"localalias", SYMBOL_WHOLE}, {"__uniq", SYMBOL_WHOLE},
+};
+
+bool is_mangled(const char *raw)
+{
+	return raw[0] == '_' &&
+	       (raw[1] == 'Z' || (raw[1] == 'R' && raw[2] && strchr("NICMXY", raw[2])));
+}
+
+enum symbol_kind symbol_kind_of(const char *raw, size_t *length)
+{
+	enum symbol_kind kind = SYMBOL_WHOLE;
+
+	*length = strlen(raw);
+	for (const char *dot = raw; *dot && (dot = strchr(dot + 1, '.'));) {
+		size_t size = strcspn(dot + 1, ".");
+		bool known = size && strspn(dot + 1, "0123456789") == size;
+
+		if (dot[-1] == '.') /* Rust writes `::` so */
+			continue;
+		for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+			if (strncmp(dot + 1, suffixes[i].word, size) == 0 &&
+			    !suffixes[i].word[size]) {
+				kind = MAX(kind, suffixes[i].kind);
+				known = true;
+			}
+		}
+		if (known)
+			*length = MIN(*length, (size_t)(dot - raw));
+	}
+	return kind;
+}
+
+struct demangling {
+	jmp_buf too_long;
+	size_t length;
+	char text[LONGEST_DEMANGLED + 1];
+};
+
+/* A short name can expand exponentially. The demanglers allocate nothing, so leaving is safe. */
+static void collect(const char *piece, size_t length, void *opaque)
+{
+	struct demangling *demangling = opaque;
+
+	if (length > LONGEST_DEMANGLED - demangling->length)
+		longjmp(demangling->too_long, 1);
+	memcpy(demangling->text + demangling->length, piece, length);
+	demangling->length += length;
+	demangling->text[demangling->length] = '\0';
+}
+
+static bool demangle(const char *raw, size_t length, struct demangling *demangling)
+{
+	demangling->length = 0;
+	if (setjmp(demangling->too_long))
+		return false;
+	if (raw[1] == 'R' ||
+	    (length > RUST_HASH_LENGTH && !strncmp(raw + length - RUST_HASH_LENGTH, "17h", 3))) {
+		if (rust_demangle_callback(raw, DMGL_NO_OPTS, collect, demangling))
+			return demangling->length;
+		demangling->length = 0;
+	}
+	return cplus_demangle_v3_callback(raw, DMGL_NO_OPTS, collect, demangling) &&
+	       demangling->length;
+}
+
+/* "[abi:cxx11]" is in nobody's source. */
+static void drop_abi_tags(char *text)
+{
+	for (char *end; (text = strstr(text, "[abi:")) && (end = strchr(text, ']'));)
+		memmove(text, end + 1, strlen(end));
+}
+
+static bool needs_no_escape(const char *text)
+{
+	const unsigned char *end = (const unsigned char *)text;
+
+	while (*end > ' ' && *end < 0x7f && *end != '/' && *end != '%')
+		end++;
+	return !*end && (const char *)end - text <= NAME_MAX;
+}
+
+const char *listed_name(const char *raw, size_t length, GStringChunk *strings)
+{
+	g_autofree char *cut = raw[length] ? g_strndup(raw, length) : NULL;
+	const char *text = cut ? cut : raw;
+	struct demangling demangling;
+
+	if (is_mangled(text) && demangle(text, length, &demangling)) {
+		drop_abi_tags(demangling.text);
+		text = demangling.text;
+	}
+	if (needs_no_escape(text))
+		return text == raw ? raw : g_string_chunk_insert(strings, text);
+
+	g_autofree char *escaped = name_escape(text);
+	return g_string_chunk_insert(strings, escaped);
+}

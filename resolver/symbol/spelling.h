@@ -1,0 +1,23 @@
+/* From the names that compilers give to symbols, to the names that the tree lists. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum symbol_kind {
+	SYMBOL_WHOLE,
+	SYMBOL_CLONE,	 /* a whole function with other parameters, such as .isra */
+	SYMBOL_PART,	 /* all but the start, which may be inlined in its callers */
+	SYMBOL_FRAGMENT, /* .cold: jumped to, never called */
+};
+
+bool is_mangled(const char *raw);
+
+/* Says what the compiler's suffixes mean, and how long the name is without them. */
+enum symbol_kind symbol_kind_of(const char *raw, size_t *length);
+
+/*
+ * The first `length` bytes of `raw`, demangled and escaped. The result is `raw` itself where they
+ * are the same, and otherwise lies in `strings`.
+ */
+const char *listed_name(const char *raw, size_t length, GStringChunk *strings);

@@ -1,0 +1,88 @@
+/*
+ * The functions of one program, kernel or module, by name and by address, whichever table they came
+ * from. Once finished it does not change, so it is read without a lock.
+ */
+#pragma once
+
+#include "resolver/owned.h"
+#include "resolver/symbol/spelling.h"
+
+#include <libelf.h>
+#include <stdint.h>
+
+/* Why the kernel would refuse a probe. */
+enum obstacle {
+	OBSTACLE_NONE,
+	OBSTACLE_BLACKLIST,
+	OBSTACLE_NOTRACE,
+	OBSTACLE_INIT,
+	OBSTACLE_LABEL,
+	OBSTACLE_PATCHED,
+	OBSTACLE_AMBIGUOUS,
+};
+
+struct symbol {
+	uint64_t address;
+	const char *raw;     /* without a version */
+	const char *name;    /* as listed */
+	const char *version; /* or NULL */
+	const char *file;    /* the source file of a static function, or NULL */
+	struct symbol *next; /* of the same `name` */
+	uint32_t size;	     /* while adding, 0 for "up to the next" */
+	uint8_t other;	     /* st_other */
+	uint8_t kind;	     /* enum symbol_kind */
+	uint8_t obstacle;
+	bool is_local : 1;
+	bool is_indirect : 1; /* an IFUNC: it returns the address of the real function */
+	bool is_go : 1;
+	bool is_ambiguous : 1; /* the kernel has another symbol of this raw name */
+};
+
+struct variable {
+	const char *name;
+	uint64_t address;
+};
+
+struct symbols {
+	GArray *functions; /* struct symbol, by address; among aliases, the best known first */
+	GArray *variables;
+	GHashTable *by_name;
+	GStringChunk *strings;
+	uint64_t go_start, go_end; /* the code that Go compiled */
+	bool has_mangled_names;	   /* defined or imported */
+	bool switches_stacks;	   /* it imports swapcontext */
+};
+
+struct symbols *symbols_new(void);
+void symbols_free(struct symbols *symbols);
+DEFINE_OWNED(symbols, symbols_free)
+
+/* These copy the name. The symbol can be filled in until the next one is added. */
+struct symbol *symbols_add(struct symbols *symbols, const char *raw, uint64_t address);
+void symbols_add_variable(struct symbols *symbols, const char *name, uint64_t address);
+
+/* Adds what the file's symbol tables define, and returns whether it has a full one (.symtab). */
+bool symbols_add_elf(struct symbols *symbols, Elf *elf);
+
+/* The same for a compressed table within the file (MiniDebugInfo). */
+bool symbols_add_minidebuginfo(struct symbols *symbols, Elf *elf);
+
+void symbols_finish(struct symbols *symbols);
+
+static inline struct symbol *symbols_get(const struct symbols *symbols, size_t index)
+{
+	return &g_array_index(symbols->functions, struct symbol, index);
+}
+
+/* The first of those listed under the name. */
+struct symbol *symbols_named(const struct symbols *symbols, const char *name);
+
+/* The name under which a symbol of this raw name would be listed, as a new string. */
+char *symbols_listed_name(const char *raw);
+
+/* The function that holds the address, or NULL; then its aliases, one by one. */
+struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
+struct symbol *symbols_next_alias(const struct symbols *symbols, const struct symbol *symbol);
+
+/* Fails for a name that variables at several addresses have. */
+bool symbols_variable(const struct symbols *symbols, const char *name, uint64_t *address);

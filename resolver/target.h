@@ -1,0 +1,61 @@
+/* What the kinds of target have in common. */
+#pragma once
+
+#include "resolver/symbol/image.h"
+
+struct kernel;
+
+struct target_ops {
+	GPtrArray *(*list)(struct target *target, GError **error);
+	bool (*lookup)(struct target *target, const char *name, GError **error);
+	char *(*info)(struct target *target, const char *name, GError **error);
+	char *(*lines)(struct target *target, const char *name, GError **error);
+	struct plan *(*plan)(struct target *target, const char *name, const struct point *point,
+			     const char *args, GError **error);
+};
+
+struct target {
+	const struct target_ops *ops;
+	struct context *context;
+	char *key;  /* among the resolver's recent targets */
+	char *name; /* a program's path, a module, a system of tracepoints, or NULL */
+
+	struct kernel *kernel; /* NULL unless it is the kernel or a module */
+	char *root;
+	int file; /* of a program, until it is loaded */
+
+	GMutex loading;
+	GPtrArray *images; /* struct image; set once, atomically */
+
+	/* Under the locks of the images: */
+	GPtrArray *listing;
+	unsigned listed_debug_files;
+};
+
+extern const struct target_ops function_ops, tracepoint_ops;
+
+/* A new array that owns a copy of each name, sorted and without repeats. */
+GPtrArray *names_copy(GPtrArray *names);
+
+GPtrArray *tracepoint_systems(const struct context *context);
+
+/* The parts of function_ops. The caller holds the locks of the images. */
+char *function_info(GPtrArray *images, const char *name, GError **error);
+char *function_lines(GPtrArray *images, const char *name, GError **error);
+struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
+			   const char *args, GError **error);
+
+/* The same for a program's SDT markers. */
+bool is_marker_name(const char *name);
+bool marker_lookup(struct image *image, const char *name, GError **error);
+char *marker_info(struct image *image, const char *name, GError **error);
+struct plan *marker_plan(struct image *image, const char *name, const struct point *point,
+			 const char *args, GError **error);
+
+/* An empty plan for sites in this image, with its source and notes; refuses a foreign program. */
+struct plan *plan_for_image(struct image *image, GError **error);
+
+/* What a marker and a tracepoint ask of a plan: the point is `entry`, and the sites are few enough.
+ */
+bool check_only_entry(const struct context *context, const char *name, const char *kind,
+		      const struct point *point, unsigned sites, GError **error);
