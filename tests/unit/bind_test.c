@@ -1,0 +1,398 @@
+/* Binding for every architecture, against a small kernel that exists only as BTF. */
+#include "tests/unit/bound.h"
+#include "tests/unit/suite.h"
+
+#include <bpf/btf.h>
+#include <string.h>
+
+#define JIFFIES UINT64_C(0xffffffff82000000)
+
+static struct btf *btf;
+
+static void add_function(const char *name, int result, const char *const *names, const int *types)
+{
+	int prototype = btf__add_func_proto(btf, result);
+
+	for (; *names; names++)
+		btf__add_func_param(btf, *names, *types++);
+	btf__add_func(btf, name, BTF_FUNC_GLOBAL, prototype);
+}
+
+static void build_btf(void)
+{
+	btf = btf__new_empty();
+
+	int integer = btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
+	int word = btf__add_int(btf, "unsigned long", 8, 0);
+	int size = btf__add_typedef(btf, "size_t", word);
+	int character = btf__add_int(btf, "char", 1, BTF_INT_SIGNED);
+	int text = btf__add_ptr(btf, btf__add_const(btf, character));
+	int name = btf__add_array(btf, integer, character, 16);
+	int state = btf__add_enum(btf, "state", 4);
+	btf__add_enum_value(btf, "FAILED", -1);
+	int either = btf__add_union(btf, NULL, 8);
+	btf__add_field(btf, "inner", integer, 0, 0);
+	int pointer = btf__add_ptr(btf, either + 2);
+	btf__add_struct(btf, "file", 48);
+	btf__add_field(btf, "next", pointer, 0, 0);
+	btf__add_field(btf, NULL, either, 64, 0);
+	btf__add_field(btf, "name", name, 128, 0);
+	btf__add_field(btf, "state", state, 256, 0);
+	btf__add_field(btf, "bits", integer, 291, 5);
+	int registers = btf__add_ptr(btf, btf__add_struct(btf, "pt_regs", 0));
+
+	int loop = btf__add_typedef(btf, "loop", (int)btf__type_cnt(btf));
+	int nest = btf__add_struct(btf, "nest", 8);
+	btf__add_field(btf, NULL, nest, 0, 0);
+	btf__add_field(btf, NULL, nest, 0, 0);
+	int huge = btf__add_array(btf, integer, (int)btf__type_cnt(btf), UINT32_MAX);
+
+	add_function("vfs_write", word,
+		     (const char *[]){"file", "buf", "count", "path", "cpu", NULL},
+		     (int[]){pointer, text, size, text, integer});
+	add_function("open", pointer, (const char *[]){NULL}, NULL);
+	add_function("sys_write", word, (const char *[]){"regs", NULL}, (int[]){registers});
+	add_function("sys_read", word, (const char *[]){"fd", NULL}, (int[]){integer});
+	add_function("corrupt", loop, (const char *[]){"a", "b", "c", NULL},
+		     (int[]){nest, loop, huge});
+}
+
+static void free_btf(void)
+{
+	btf__free(btf);
+}
+
+static bool find_symbol(const struct spot *spot G_GNUC_UNUSED, const char *name, uint64_t *address)
+{
+	*address = JIFFIES;
+	return strcmp(name, "jiffies") == 0;
+}
+
+static struct spot kernel_spot(const struct arch *arch, const char *symbol, enum moment moment)
+{
+	static const struct spot_lookups lookups = {.symbol = find_symbol};
+
+	return (struct spot){.arch = arch,
+			     .lookups = &lookups,
+			     .moment = moment,
+			     .in_kernel = true,
+			     .signature_changed = strchr(symbol, '.'),
+			     .symbol = symbol,
+			     .address = 0xffffffff81000000,
+			     .btf = btf};
+}
+
+static const struct {
+	const struct arch *arch;
+	const char *symbol, *args, *expected;
+} entries[] = {
+	{&arch_x86_64, "vfs_write", "",
+	 "file=%di:u64 buf=%si:u64 count=%dx:u64 path=+0(%cx):string cpu_=%r8:s32"},
+	{&arch_arm64, "vfs_write", "$PARAMS",
+	 "file=%x0:u64 buf=%x1:u64 count=%x2:u64 path=+0(%x3):string cpu_=%x4:s32"},
+	{&arch_ppc64le, "vfs_write", "cpu $arg2 arg9",
+	 "cpu_=%gpr7:s32 arg2=%gpr4:u64 arg9=+96(%gpr1):u64"},
+	{&arch_x86_64, "vfs_write", "file->next->inner", "inner=+8(+0(%di)):s32 if +0(%di) if %di"},
+	{&arch_x86_64, "vfs_write", "file->name buf:ustring",
+	 "name=+16(%di):string if %di buf=+0(%si):ustring"},
+	{&arch_x86_64, "vfs_write", "file->inner file->next->inner:x8",
+	 "file->inner=+8(%di):s32 if %di file->next->inner=+8(+0(%di)):u8 if +0(%di) if %di"},
+	{&arch_x86_64, "vfs_write", "a=-u8(%si):s16 b=+0(%si):u8[4]",
+	 "a=-u8(%si):s16 if %si b=+0(%si):u8[4] if %si"},
+	{&arch_x86_64, "vfs_write", "jiffies:u32 x=@jiffies+8",
+	 "jiffies=@0xffffffff82000000:u32 x=@0xffffffff82000008:u64"},
+	{&arch_x86_64, "vfs_write", "x=+4294967296(%di)", "x=?"},
+	{&arch_x86_64, "vfs_write.isra.0", "",
+	 "arg1=%di:u64 arg2=%si:u64 arg3=%dx:u64 arg4=%cx:u64 arg5=%r8:u64 arg6=%r9:u64"},
+	{&arch_x86_64, "__x64_sys_write", "arg1 arg4", "arg1=+112(%di):u64 arg4=+56(%di):u64"},
+	{&arch_x86_64, "__ia32_sys_write", "arg1:u32", "arg1=+40(%di):u32"},
+	{&arch_arm64, "__arm64_sys_write", "arg3", "arg3=+16(%x0):u64"},
+	{&arch_ppc64le, "sys_write", "arg1", "arg1=+24(%gpr3):u64"},
+	{&arch_ppc64le, "sys_read", "", "fd=%gpr3:s32"},
+	{&arch_x86_64, "corrupt", "", "a=? b=? c=?"},
+	{&arch_x86_64, "corrupt", "a.x",
+	 "22: args: `a.x`: `struct nest` has no member `x`; it has: none"},
+	{&arch_x86_64, "vfs_write", "size",
+	 "22: args: there is no variable `size` here; there are: file buf count path cpu"},
+	{&arch_x86_64, "vfs_write", "file->x",
+	 "22: args: `file->x`: `struct file` has no member `x`; it has: next name state bits "
+	 "inner"},
+};
+
+START_TEST(entries_are_bound)
+{
+	struct spot spot = kernel_spot(entries[_i].arch, entries[_i].symbol, MOMENT_ENTRY);
+	g_autofree char *text = bound_text(&spot, NULL, entries[_i].args);
+
+	ck_assert_str_eq(text, entries[_i].expected);
+}
+END_TEST
+
+static bool evaluate(const struct formula *formula, uint64_t first, uint64_t second,
+		     int64_t *result)
+{
+	return formula_evaluate(formula, (uint64_t[]){first, second}, (uint64_t *)result);
+}
+
+START_TEST(bit_fields_and_enums_keep_their_sign)
+{
+	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
+	owned(plan) plan = bound_plan(&spot, SITE_HIT, NULL, "file->bits file->state", NULL);
+	const struct site *site = plan->sites->pdata[0];
+	const struct field *bits = site->fields->pdata[0];
+	const struct field *state = site->fields->pdata[1];
+	int64_t value;
+
+	ck_assert_str_eq(g_array_index(site->fetches, struct fetch, 0).expression, "+36(%di)");
+	ck_assert(evaluate(bits->number, 0x1d << 3 | 7, 1, &value));
+	ck_assert_int_eq(value, -3);
+	ck_assert(state->is_signed);
+	ck_assert_int_eq(g_array_index(state->enumerators, struct enumerator, 0).value, -1);
+}
+END_TEST
+
+START_TEST(an_error_number_is_not_followed_as_a_pointer)
+{
+	struct spot spot = kernel_spot(&arch_x86_64, "open", MOMENT_RETURNED);
+	owned(plan) plan = bound_plan(&spot, SITE_HIT, NULL, "ret->inner", NULL);
+	const struct field *field = ((const struct site *)plan->sites->pdata[0])->fields->pdata[0];
+	int64_t value;
+
+	ck_assert(!evaluate(field->number, 7, -ENOENT, &value));
+	ck_assert(evaluate(field->number, 7, JIFFIES, &value));
+	ck_assert_int_eq(value, 7);
+}
+END_TEST
+
+static int64_t frame_of(const struct arch *arch, enum moment moment, uint64_t stack_pointer)
+{
+	struct spot spot = kernel_spot(arch, "vfs_write", moment);
+	owned(plan) plan = bound_plan(
+		&spot, moment == MOMENT_ENTRY ? SITE_CALL_BEGIN : SITE_CALL_END, NULL, "", NULL);
+	int64_t frame;
+
+	ck_assert(evaluate(((const struct site *)plan->sites->pdata[0])->frame, stack_pointer, 0,
+			   &frame));
+	return frame;
+}
+
+START_TEST(a_call_has_one_frame_at_both_ends)
+{
+	const struct arch *arch =
+		(const struct arch *[]){&arch_x86_64, &arch_i386, &arch_arm64, &arch_ppc64le}[_i];
+	unsigned popped = (unsigned[]){8, 4, 0, 0}[_i];
+
+	ck_assert_int_eq(frame_of(arch, MOMENT_ENTRY, 4096),
+			 frame_of(arch, MOMENT_RETURNING, 4096));
+	ck_assert_int_eq(frame_of(arch, MOMENT_ENTRY, 4096),
+			 frame_of(arch, MOMENT_RETURNED, 4096 + popped));
+}
+END_TEST
+
+START_TEST(callers_in_any_skipped_range_give_no_event)
+{
+	struct spot spot = {.arch = &arch_arm64, .moment = MOMENT_ENTRY, .address = 0x1000};
+	const uint64_t loaded = 0x550000;
+	owned(site) site = site_new();
+
+	bind_skip_callers(site, &spot, 0x2000, 0x2100);
+	bind_skip_callers(site, &spot, 0x3000, 0x3100);
+	for (uint64_t caller = 0x1f00; caller < 0x3200; caller += 0x80) {
+		int64_t is_event;
+
+		ck_assert(evaluate(site->condition, loaded + caller, loaded + spot.address,
+				   &is_event));
+		ck_assert_int_eq(is_event, caller >> 8 != 0x20 && caller >> 8 != 0x30);
+	}
+}
+END_TEST
+
+START_TEST(prototypes_read_as_c)
+{
+	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
+	g_autofree char *write = spot_prototype(&spot, "vfs_write");
+	g_autofree char *open = spot_prototype((spot.symbol = "open", &spot), "open");
+
+	ck_assert_str_eq(write, "unsigned long vfs_write(struct file *file, const char *buf, "
+				"size_t count, const char *path, int cpu)");
+	ck_assert_str_eq(open, "struct file *open(void)");
+	spot.name_is_shared = true;
+	ck_assert_ptr_null(spot_prototype(&spot, "open"));
+}
+END_TEST
+
+START_TEST(markers_have_typed_arguments)
+{
+	struct spot spot = {.arch = &arch_arm64,
+			    .moment = MOMENT_ENTRY,
+			    .operands = "-4@x1  8@[sp, 16] 2@[x0, x1] 8f@[x2] x3"};
+	g_autofree char *text = bound_text(&spot, NULL, "");
+
+	ck_assert_str_eq(text,
+			 "arg1=%x1:s32 arg2=+16(%sp):u64 arg3=? arg4=+0(%x2):u64 arg5=%x3:u64");
+}
+END_TEST
+
+static const char format[] =
+	"name: sample\nID: 7\nformat:\n"
+	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+	"\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:1;\n"
+	"\tfield:pid_t pid;\toffset:24;\tsize:4;\tsigned:1;\n"
+	"\tfield:__data_loc char[] path;\toffset:28;\tsize:4;\tsigned:1;\n"
+	"\tfield:__rel_loc char[] note;\toffset:32;\tsize:4;\tsigned:1;\n"
+	"\tfield:__u8 address[4];\toffset:36;\tsize:4;\tsigned:0;\n"
+	"\tfield:int dfd;\toffset:40;\tsize:8;\tsigned:0;\n"
+	"\tfield:__data_loc u32[] list;\toffset:48;\tsize:4;\tsigned:0;\n\n"
+	"print fmt: \"%s\", beyond(the, library\n";
+
+static const char *const tracepoints[][2] = {
+	{"", "comm_=comm:string pid=pid:s32 path=path:string note=note:string "
+	     "address=address:u8[4] dfd=computed list=?"},
+	{"who=comm pid:x", "who=comm:string pid=computed"},
+	{"tid", "22: args: there is no variable `tid` here; there are: comm pid path note address "
+		"dfd list"},
+	{"pid:string", "22: args: `pid:string`: that cast does not fit the type pid_t; drop it"},
+	{"%di", "95: args: `%di`: a tracepoint records only its own fields; name one, or probe a "
+		"function"},
+};
+
+START_TEST(tracepoints_offer_their_fields)
+{
+	g_autofree char *text = bound_text(NULL, format, tracepoints[_i][0]);
+
+	ck_assert_str_eq(text, tracepoints[_i][1]);
+}
+END_TEST
+
+static const char *const malformed[] = {
+	"count,buf",
+	"a = count",
+	"=count",
+	"a=",
+	"1a=count",
+	"file->",
+	"file[",
+	"file[x]",
+	"count:",
+	"count:u7",
+	"%",
+	"+8(%di",
+	"+(%di)",
+	"@",
+	"$",
+	"$arg0",
+	"x=$params",
+	"$comm:u8",
+	"a=buf a=count",
+	"buf:u8[0]",
+	"buf:u8[65]",
+	"count:b9@0/8",
+	"count#",
+	"\\\"text\"",
+	"+0($params)",
+	"buf:string[2]",
+	"@99999999999999999999",
+};
+
+START_TEST(malformed_args_are_refused)
+{
+	g_autoptr(GError) error = NULL;
+
+	ck_assert_ptr_null(args_parse(malformed[_i], &error));
+	ck_assert_int_eq(error->code, EINVAL);
+}
+END_TEST
+
+START_TEST(args_past_a_limit_are_refused)
+{
+	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
+	g_autoptr(GString) args = g_string_new(NULL);
+	unsigned count = (unsigned[]){101, 100, 5, 1}[_i];
+
+	for (unsigned i = 0; i < count; i++)
+		g_string_append_printf(args,
+				       (const char *[]){"+%u(%%di) ", "+0(+%u(%%di)) ",
+							"+%u(%%di):u64[64] ", "%9000u"}[_i],
+				       i);
+
+	g_autofree char *text = bound_text(&spot, NULL, args->str);
+	ck_assert_msg(g_str_has_prefix(text, G_STRINGIFY(E2BIG) ": "), "%.200s", text);
+}
+END_TEST
+
+static const char *pick(GRand *random, const char *const *choices, size_t count)
+{
+	return choices[g_rand_int_range(random, 0, (int)count)];
+}
+
+#define PICK(random, ...)                                                                          \
+	pick(random, (const char *[]){__VA_ARGS__}, G_N_ELEMENTS(((const char *[]){__VA_ARGS__})))
+
+static char *random_item(GRand *random)
+{
+	GString *item = g_string_new(PICK(random, "file", "file", "file->next", "buf", "count",
+					  "arg7", "%si", "+8(%di)", "-u16(+0($stack))", "@jiffies",
+					  "$stack3", "\\-1", "$vars"));
+
+	while (g_rand_int_range(random, 0, 3) == 0)
+		g_string_append(item, PICK(random, "->next", "->next->next->next->next", ".name",
+					   "->bits", "[1]", "[-99999]"));
+	g_string_append(item, PICK(random, "", "", "", ":u8", ":s64", ":x", ":string", ":ustring",
+				   ":u16[64]", ":b3@5/8", ":symbol"));
+	if (g_rand_int_range(random, 0, 4) == 0)
+		g_string_prepend(item, PICK(random, "a=", "ret=", "time="));
+	if (g_rand_int_range(random, 0, 8) == 0)
+		g_string_insert_c(item, g_rand_int_range(random, 0, (int)item->len),
+				  (char)g_rand_int_range(random, 33, 256));
+	return g_string_free(item, FALSE);
+}
+
+/* Spacing never matters, all that is accepted suits the kernel, and `args` reads back as it means.
+ */
+START_TEST(random_args_keep_the_promises)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
+	unsigned accepted = 0;
+
+	for (unsigned round = 0; round < 3000; round++) {
+		g_autofree char *first = random_item(random);
+		g_autofree char *second = random_item(random);
+		g_autofree char *clean = g_strjoin(" ", first, second, NULL);
+		g_autofree char *messy = g_strconcat(PICK(random, "", "\n", " \t"), first,
+						     PICK(random, "\r\n", "\n\n", "\t "), second,
+						     PICK(random, "\r\n", "  \n"), NULL);
+		g_autofree char *expected = bound_text(&spot, NULL, clean);
+		owned(plan) plan = bound_plan(&spot, SITE_HIT, NULL, messy, NULL);
+		g_autofree char *again = bound_text(&spot, NULL, plan ? plan->args : messy);
+
+		ck_assert_str_eq(again, expected);
+		if (plan)
+			assert_within_limits(plan->sites->pdata[0]);
+		accepted += plan != NULL;
+	}
+	ck_assert_uint_gt(accepted, 300);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("bind");
+	TCase *tests = tcase_create("bind");
+
+	tcase_set_timeout(tests, 60);
+	tcase_add_unchecked_fixture(tests, build_btf, free_btf);
+	tcase_add_loop_test(tests, entries_are_bound, 0, G_N_ELEMENTS(entries));
+	tcase_add_test(tests, bit_fields_and_enums_keep_their_sign);
+	tcase_add_test(tests, an_error_number_is_not_followed_as_a_pointer);
+	tcase_add_loop_test(tests, a_call_has_one_frame_at_both_ends, 0, 4);
+	tcase_add_test(tests, callers_in_any_skipped_range_give_no_event);
+	tcase_add_test(tests, prototypes_read_as_c);
+	tcase_add_test(tests, markers_have_typed_arguments);
+	tcase_add_loop_test(tests, tracepoints_offer_their_fields, 0, G_N_ELEMENTS(tracepoints));
+	tcase_add_loop_test(tests, malformed_args_are_refused, 0, G_N_ELEMENTS(malformed));
+	tcase_add_loop_test(tests, args_past_a_limit_are_refused, 0, 4);
+	tcase_add_test(tests, random_args_keep_the_promises);
+	suite_add_tcase(suite, tests);
+	return suite;
+}

@@ -1,0 +1,90 @@
+#include "tests/unit/bound.h"
+
+#include <check.h>
+#include <string.h>
+
+struct plan *bound_plan(const struct spot *spot, enum site_role role, const char *format,
+			const char *args, GError **error)
+{
+	owned(args) parsed = args_parse(args, error);
+	owned(plan) plan = plan_new(format ? PLAN_TRACEPOINT : PLAN_KERNEL);
+	struct site *site = site_new();
+
+	site->role = role;
+	g_ptr_array_add(plan->sites, site);
+	if (!parsed ||
+	    !(format ? bind_tracepoint(site, format, parsed, error)
+		     : bind_site(site, spot, parsed, error)) ||
+	    !bind_finish(plan, parsed, error))
+		return NULL;
+	return g_steal_pointer(&plan);
+}
+
+static void write_fetch(GString *text, const struct site *site, unsigned index)
+{
+	const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, index);
+
+	g_string_append_printf(text, "%s:", fetch->expression);
+	if (fetch->kind == FETCH_STRING || fetch->kind == FETCH_USER_STRING)
+		g_string_append(text, fetch->kind == FETCH_STRING ? "string" : "ustring");
+	else
+		g_string_append_printf(text, "%c%d", fetch->kind == FETCH_SIGNED ? 's' : 'u',
+				       8 * fetch->size);
+	if (fetch->count)
+		g_string_append_printf(text, "[%d]", fetch->count);
+}
+
+static void write_field(GString *text, const struct site *site, const struct field *field)
+{
+	int index = field->number ? formula_as_fetch(field->number) : (int)field->fetch;
+
+	g_string_append_printf(text, "%s%s=", text->len ? " " : "", field->name);
+	if (field->kind == FIELD_UNKNOWN || index < 0)
+		g_string_append(text, index < 0 ? "computed" : "?");
+	else
+		write_fetch(text, site, index);
+	for (unsigned i = 0; field->guards && i < field->guards->len; i++) {
+		unsigned guard = g_array_index(field->guards, unsigned, i);
+
+		g_string_append_printf(
+			text, " if %s",
+			g_array_index(site->fetches, struct fetch, guard).expression);
+	}
+}
+
+char *bound_text(const struct spot *spot, const char *format, const char *args)
+{
+	g_autoptr(GError) error = NULL;
+	owned(plan) plan = bound_plan(spot, SITE_HIT, format, args, &error);
+
+	if (!plan)
+		return g_strdup_printf("%d: %s", error->code, error->message);
+
+	const struct site *site = plan->sites->pdata[0];
+	GString *text = g_string_new(NULL);
+	for (unsigned i = 0; i < site->fields->len; i++)
+		write_field(text, site, site->fields->pdata[i]);
+	return g_string_free(text, FALSE);
+}
+
+void assert_within_limits(const struct site *site)
+{
+	static GRegex *syntax;
+	size_t total = 0;
+
+	if (!syntax)
+		syntax = g_regex_new(
+			"^(%[a-z0-9_]+|@[+]?-?[\\w.]+([+-]\\d+)?|[$]comm|[+-]u?\\d+\\((?1)\\))"
+			":(u?string|[us](8|16|32|64)(\\[([1-9]|[1-5]\\d|6[0-4])\\])?)\\z",
+			0, 0, NULL);
+	for (unsigned i = 0; i < site->fetches->len; i++) {
+		g_autoptr(GString) text = g_string_new(NULL);
+
+		write_fetch(text, site, i);
+		total += text->len;
+		if (text->len > 63 || !g_regex_match(syntax, text->str, 0, NULL))
+			ck_abort_msg("the kernel would refuse %s", text->str);
+	}
+	if (site->fetches->len > SITE_MAX_FETCHES || total > SITE_MAX_FETCH_TEXT)
+		ck_abort_msg("%u fetches take %zu bytes", site->fetches->len, total);
+}

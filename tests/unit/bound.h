@@ -1,0 +1,17 @@
+/* Binds one site and describes the outcome as a line of text. */
+#pragma once
+
+#include "resolver/value/bind.h"
+
+/* A plan with that one site, or NULL. With `format`, the site is a tracepoint's. */
+struct plan *bound_plan(const struct spot *spot, enum site_role role, const char *format,
+			const char *args, GError **error);
+
+/*
+ * "count=%dx:u64 name=+0(%di):string flag=computed x=?", with " if FETCH" after a field for each of
+ * its guards; or "ERRNO: message".
+ */
+char *bound_text(const struct spot *spot, const char *format, const char *args);
+
+/* Fails the test if the kernel would turn down one of the site's fetches. */
+void assert_within_limits(const struct site *site);
