@@ -12,7 +12,7 @@ endif
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config fuse3 libfuse3-dev libdw-dev libelf-dev \
 	libtraceevent-dev libbpf-dev libglib2.0-dev liblzma-dev libiberty-dev
-TEST_PACKAGES := check g++ gcc-multilib clang lld llvm golang-go rustc binutils elfutils dwz debuginfod \
+TEST_PACKAGES := check g++ libc6-dev-i386 lib32gcc-12-dev clang lld llvm golang-go rustc binutils elfutils dwz debuginfod \
 	systemtap-sdt-dev libc6-dbg linux-perf jq procps \
 	qemu-system-x86 busybox-static cpio kmod xz-utils
 LINT_PACKAGES := clang-format clang-tidy shellcheck

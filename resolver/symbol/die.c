@@ -6,12 +6,38 @@
 
 #define LONGEST_CHAIN 16
 
-unsigned die_number(Dwarf_Die *die, unsigned attribute)
+bool die_read(Dwarf_Die *die, unsigned attribute, uint64_t *number)
 {
 	Dwarf_Attribute found;
-	Dwarf_Word number;
 
-	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) ? 0 : number;
+	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), number) == 0;
+}
+
+uint64_t die_read_or(Dwarf_Die *die, unsigned attribute, uint64_t otherwise)
+{
+	uint64_t number;
+
+	return die_read(die, attribute, &number) ? number : otherwise;
+}
+
+unsigned die_number(Dwarf_Die *die, unsigned attribute)
+{
+	return die_read_or(die, attribute, 0);
+}
+
+bool die_flag(Dwarf_Die *die, unsigned attribute)
+{
+	Dwarf_Attribute found;
+	bool flag;
+
+	return dwarf_formflag(dwarf_attr_integrate(die, attribute, &found), &flag) == 0 && flag;
+}
+
+bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result)
+{
+	Dwarf_Attribute found;
+
+	return dwarf_formref_die(dwarf_attr(die, attribute, &found), result);
 }
 
 const char *die_string(Dwarf_Die *die, unsigned attribute)

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Hostile entries can nest, and refer to each other, without end. */
 #define DEEPEST_DIE 256
@@ -12,6 +13,14 @@ unsigned die_number(Dwarf_Die *die, unsigned attribute);
 const char *die_string(Dwarf_Die *die, unsigned attribute);
 const char *die_linkage_name(Dwarf_Die *die);
 const char *die_file(Dwarf_Die *die);
+bool die_flag(Dwarf_Die *die, unsigned attribute);
+
+/* The same for a number that may be 0 or take 64 bits. */
+bool die_read(Dwarf_Die *die, unsigned attribute, uint64_t *number);
+uint64_t die_read_or(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
+
+/* Follows a reference that the entry has itself. */
+bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result);
 
 /* An attribute of the entry's unit, such as its name. */
 const char *die_unit_string(Dwarf_Die *die, unsigned attribute);

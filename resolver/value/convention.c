@@ -4,10 +4,11 @@
  * sees every caller. So DWARF is believed where it describes the entry itself, and the convention
  * fills the gaps unless something shows that the function departs from it.
  */
-#include "resolver/value/die.h"
+#include "resolver/symbol/die.h"
 #include "resolver/value/scope.h"
 #include "resolver/value/shape.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 static const char cannot_tell[] = "the calling convention does not say where it is";
@@ -34,8 +35,8 @@ static struct origin origin_of(const struct spot *spot)
 	origin.is_gcc = g_str_has_prefix(origin.producer, "GNU ");
 	origin.is_rust = dwarf_srclang(&unit) == DW_LANG_Rust;
 	origin.is_external = die_flag(spot->function, DW_AT_external);
-	origin.is_unusual = die_number_or(spot->function, DW_AT_calling_convention, DW_CC_normal) !=
-			    DW_CC_normal;
+	origin.is_unusual =
+		die_read_or(spot->function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal;
 	if (origin.is_gcc) {
 		const char *level = g_strrstr(origin.producer, " -O");
 

@@ -1,25 +1,16 @@
-#include "resolver/value/die.h"
+#include "resolver/symbol/die.h"
 #include "resolver/value/scope.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 #define MAX_VARIABLES 512
-#define MAX_ORIGINS 8
-
-/* Link-time optimisation makes chains of origins. */
-static Dwarf_Die first_origin(Dwarf_Die die)
-{
-	Dwarf_Die origin;
-
-	for (unsigned i = 0; i < MAX_ORIGINS && die_follow(&die, DW_AT_abstract_origin, &origin);
-	     i++)
-		die = origin;
-	return die;
-}
 
 static void collect_parameters(Dwarf_Die *parent, GArray *dies, bool in_pack)
 {
-	for_each_child (child, parent) {
+	Dwarf_Die child;
+
+	for_each_child (&child, parent) {
 		int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_GNU_formal_parameter_pack && !in_pack)
@@ -34,7 +25,7 @@ static void collect_parameters(Dwarf_Die *parent, GArray *dies, bool in_pack)
 static Dwarf_Die *find_instance(GArray *instances, const Dwarf_Die *origin)
 {
 	for (unsigned i = 0; i < instances->len; i++)
-		if (first_origin(g_array_index(instances, Dwarf_Die, i)).addr == origin->addr)
+		if (die_origin(&g_array_index(instances, Dwarf_Die, i)).addr == origin->addr)
 			return &g_array_index(instances, Dwarf_Die, i);
 	return NULL;
 }
@@ -59,7 +50,7 @@ void dwarf_scope_add_parameters(struct scope *scope, Dwarf_Die *function)
 {
 	g_autoptr(GArray) declared = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
 	g_autoptr(GArray) instances = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-	Dwarf_Die origin = first_origin(*function);
+	Dwarf_Die origin = die_origin(function);
 	bool is_go = scope->frame.spot->is_go;
 
 	collect_parameters(function, instances, false);
@@ -137,10 +128,12 @@ static void add_local(struct scope *scope, Dwarf_Die *die)
 
 static void add_locals(struct scope *scope, Dwarf_Die *block, unsigned depth)
 {
-	for_each_child (child, block)
+	Dwarf_Die child;
+
+	for_each_child (&child, block)
 		if (dwarf_tag(&child) == DW_TAG_variable)
 			add_local(scope, &child);
-	for_each_child (child, block)
+	for_each_child (&child, block)
 		if (depth < TYPE_MAX_DEPTH && dwarf_tag(&child) == DW_TAG_lexical_block &&
 		    dwarf_haspc(&child, scope->frame.spot->pc) == 1)
 			add_locals(scope, &child, depth + 1);
@@ -149,7 +142,8 @@ static void add_locals(struct scope *scope, Dwarf_Die *block, unsigned depth)
 /* The assembler describes a function too, and so does -g1: by its name alone. */
 static bool is_only_named(const struct scope *scope, Dwarf_Die *function)
 {
-	Dwarf_Die origin = first_origin(*function);
+	Dwarf_Die child;
+	Dwarf_Die origin = die_origin(function);
 	Dwarf_Die unit;
 
 	if (scope->parameters->len || scope->locals->len || scope->frame.spot->is_go ||
@@ -160,7 +154,7 @@ static bool is_only_named(const struct scope *scope, Dwarf_Die *function)
 		return true;
 	if (scope->results->len)
 		return false;
-	for_each_child (child, &unit) {
+	for_each_child (&child, &unit) {
 		int tag = dwarf_tag(&child);
 
 		if (tag != DW_TAG_subprogram && tag != DW_TAG_variable)

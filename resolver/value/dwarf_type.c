@@ -1,7 +1,8 @@
-#include "resolver/value/die.h"
+#include "resolver/symbol/die.h"
 #include "resolver/value/place.h"
 #include "resolver/value/type.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 #define MAX_CLASSES_VISITED 1024
@@ -15,7 +16,7 @@ static bool is_signed_encoding(uint64_t encoding)
 
 static void describe_base(struct type *type)
 {
-	uint64_t encoding = die_number_or(&type->die, DW_AT_encoding, 0);
+	uint64_t encoding = die_read_or(&type->die, DW_AT_encoding, 0);
 
 	type->is_signed = is_signed_encoding(encoding);
 	if (type->is_signed || encoding == DW_ATE_unsigned || encoding == DW_ATE_unsigned_char ||
@@ -30,16 +31,17 @@ static void describe_base(struct type *type)
 
 static void describe_enum(struct type *type)
 {
+	Dwarf_Die child;
 	Dwarf_Die base;
 
 	type->kind = TYPE_ENUM;
 	type->keyword = "enum";
 	if (die_follow(&type->die, DW_AT_type, &base) && dwarf_peel_type(&base, &base) == 0) {
-		type->is_signed = is_signed_encoding(die_number_or(&base, DW_AT_encoding, 0));
-		type->size = type->size ?: die_number_or(&base, DW_AT_byte_size, 0);
+		type->is_signed = is_signed_encoding(die_read_or(&base, DW_AT_encoding, 0));
+		type->size = type->size ?: die_read_or(&base, DW_AT_byte_size, 0);
 		return;
 	}
-	for_each_child (child, &type->die) {
+	for_each_child (&child, &type->die) {
 		Dwarf_Attribute value;
 
 		if (dwarf_attr(&child, DW_AT_const_value, &value) &&
@@ -50,7 +52,9 @@ static void describe_enum(struct type *type)
 
 static bool find_dimension(Dwarf_Die *array, unsigned dimension, Dwarf_Die *range)
 {
-	for_each_child (child, array) {
+	Dwarf_Die child;
+
+	for_each_child (&child, array) {
 		if (dwarf_tag(&child) == DW_TAG_subrange_type && dimension-- == 0) {
 			*range = child;
 			return true;
@@ -67,8 +71,8 @@ static void describe_array(struct type *type)
 	type->kind = dwarf_hasattr(&type->die, DW_AT_GNU_vector) ? TYPE_UNKNOWN : TYPE_ARRAY;
 	type->count = 0;
 	if (find_dimension(&type->die, type->id, &range) &&
-	    !die_number(&range, DW_AT_count, &type->count) &&
-	    die_number(&range, DW_AT_upper_bound, &last))
+	    !die_read(&range, DW_AT_count, &type->count) &&
+	    die_read(&range, DW_AT_upper_bound, &last))
 		type->count = last + 1;
 }
 
@@ -102,8 +106,8 @@ struct type dwarf_type(const struct spot *spot, Dwarf_Die *die)
 	if (!die_follow(die, DW_AT_signature, &type.die))
 		type.die = *die;
 	type.name = dwarf_diename(&type.die);
-	type.size = die_number_or(&type.die, DW_AT_byte_size, 0);
-	type.alignment = die_number_or(&type.die, DW_AT_alignment, 0);
+	type.size = die_read_or(&type.die, DW_AT_byte_size, 0);
+	type.alignment = die_read_or(&type.die, DW_AT_alignment, 0);
 	switch (dwarf_tag(&type.die)) {
 	case DW_TAG_base_type:
 		describe_base(&type);
@@ -198,15 +202,15 @@ static bool find_byte_offset(Dwarf_Die *die, uint64_t *offset)
 static struct member describe_member(const struct spot *spot, Dwarf_Die *die)
 {
 	struct member member = {.name = dwarf_diename(die), .type = dwarf_type_of(spot, die)};
-	uint64_t bits = die_number_or(die, DW_AT_bit_size, 0);
+	uint64_t bits = die_read_or(die, DW_AT_bit_size, 0);
 	uint64_t offset;
 	uint64_t from_top;
 
 	member.is_elsewhere = !find_byte_offset(die, &offset) || bits > 64;
 	member.bit_size = bits;
-	member.bit_offset = die_number_or(die, DW_AT_data_bit_offset, 8 * offset);
-	if (die_number(die, DW_AT_bit_offset, &from_top)) {
-		uint64_t unit = die_number_or(die, DW_AT_byte_size, type_resolve(member.type).size);
+	member.bit_offset = die_read_or(die, DW_AT_data_bit_offset, 8 * offset);
+	if (die_read(die, DW_AT_bit_offset, &from_top)) {
+		uint64_t unit = die_read_or(die, DW_AT_byte_size, type_resolve(member.type).size);
 
 		member.bit_offset += 8 * unit - from_top - bits;
 	}
@@ -216,9 +220,10 @@ static struct member describe_member(const struct spot *spot, Dwarf_Die *die)
 
 static void members(const struct type *type, GArray *list)
 {
+	Dwarf_Die child;
 	Dwarf_Die die = type->die;
 
-	for_each_child (child, &die) {
+	for_each_child (&child, &die) {
 		struct member member = {.type.kind = TYPE_VOID};
 
 		switch (dwarf_tag(&child)) {
@@ -243,14 +248,15 @@ static void members(const struct type *type, GArray *list)
 
 static void enumerators(const struct type *type, GArray *list)
 {
+	Dwarf_Die child;
 	Dwarf_Die die = type->die;
 
-	for_each_child (child, &die) {
+	for_each_child (&child, &die) {
 		const char *name = dwarf_diename(&child);
 		uint64_t value;
 
 		if (dwarf_tag(&child) != DW_TAG_enumerator || !name ||
-		    !die_number(&child, DW_AT_const_value, &value))
+		    !die_read(&child, DW_AT_const_value, &value))
 			continue;
 		struct enumerator enumerator = {g_strdup(name), (int64_t)value};
 		g_array_append_val(list, enumerator);
@@ -262,10 +268,11 @@ static const struct type_source dwarf_source = {next, members, enumerators};
 /* Whether a constructor's only parameter beside `this` is a reference to its own class. */
 static bool copies_or_moves(const struct type *class, Dwarf_Die *constructor)
 {
+	Dwarf_Die child;
 	unsigned count = 0;
 	bool takes_class = false;
 
-	for_each_child (child, constructor) {
+	for_each_child (&child, constructor) {
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
 		    die_flag(&child, DW_AT_artificial))
 			continue;
@@ -280,15 +287,16 @@ static bool copies_or_moves(const struct type *class, Dwarf_Die *constructor)
 /* The Itanium ABI's rule, for a compiler that does not state the outcome. */
 static bool has_special_members(const struct type *class)
 {
+	Dwarf_Die child;
 	Dwarf_Die die = class->die;
 	size_t length = class->name ? strcspn(class->name, "<") : 0;
 	unsigned deleted = 0;
 	unsigned trivial = 0;
 
-	for_each_child (child, &die) {
+	for_each_child (&child, &die) {
 		const char *name = dwarf_diename(&child);
 
-		if (die_number_or(&child, DW_AT_virtuality, 0))
+		if (die_read_or(&child, DW_AT_virtuality, 0))
 			return true;
 		if (dwarf_tag(&child) != DW_TAG_subprogram || !name ||
 		    die_flag(&child, DW_AT_artificial))
@@ -300,7 +308,7 @@ static bool has_special_members(const struct type *class)
 			continue;
 		if (die_flag(&child, DW_AT_deleted))
 			deleted += copies;
-		else if (die_number_or(&child, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class)
+		else if (die_read_or(&child, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class)
 			trivial += copies;
 		else
 			return true;
@@ -319,7 +327,7 @@ static bool by_reference(struct type type, unsigned *visited)
 		return false;
 
 	uint64_t stated;
-	if (die_number(&type.die, DW_AT_calling_convention, &stated))
+	if (die_read(&type.die, DW_AT_calling_convention, &stated))
 		return stated == DW_CC_pass_by_reference;
 	if (has_special_members(&type))
 		return true;

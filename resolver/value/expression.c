@@ -1,6 +1,8 @@
 /* Runs a DWARF expression before the fact: its stack holds terms in place of numbers. */
-#include "resolver/value/die.h"
+#include "resolver/symbol/die.h"
 #include "resolver/value/frame.h"
+
+#include <dwarf.h>
 
 #define MAX_STACK 32
 #define MAX_PIECES 32
@@ -87,8 +89,8 @@ static void push_typed(struct machine *machine, const Dwarf_Op *operation, const
 		return;
 	}
 
-	uint64_t encoding = die_number_or(&type, DW_AT_encoding, 0);
-	uint64_t size = die_number_or(&type, DW_AT_byte_size, 0);
+	uint64_t encoding = die_number(&type, DW_AT_encoding);
+	uint64_t size = die_number(&type, DW_AT_byte_size);
 	bool is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 	if (size < 1 || size > 8 ||
 	    (!is_signed && encoding != DW_ATE_unsigned && encoding != DW_ATE_unsigned_char))

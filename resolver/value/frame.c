@@ -1,7 +1,8 @@
 #include "resolver/value/frame.h"
 
-#include "resolver/value/die.h"
+#include "resolver/symbol/die.h"
 
+#include <dwarf.h>
 #include <stdlib.h>
 
 #define LAST_VIEW UINT_MAX
@@ -66,15 +67,6 @@ static unsigned view_of_line(const struct spot *spot)
 	return LAST_VIEW;
 }
 
-static bool find_entry(Dwarf_Die *function, Dwarf_Addr *entry)
-{
-	Dwarf_Addr base;
-	Dwarf_Addr end;
-
-	return dwarf_entrypc(function, entry) == 0 ||
-	       dwarf_ranges(function, 0, &base, entry, &end) > 0;
-}
-
 /* Where the line table marks it; failing that, at the function's second address. */
 static Dwarf_Addr prologue_end(Dwarf_Die *function, Dwarf_Addr entry)
 {
@@ -104,10 +96,10 @@ struct frame frame_at(const struct spot *spot, struct pool *pool)
 		frame.at_entry = frame.in_prologue = true;
 		frame.view = 0;
 	}
-	if (!spot->function || !find_entry(spot->function, &entry))
+	if (!spot->function || !die_entry(spot->function, &entry))
 		return frame;
 	if (spot->moment == MOMENT_INLINED_ENTRY && spot->pc == entry)
-		frame.view = die_number_or(spot->function, DW_AT_GNU_entry_view, LAST_VIEW);
+		frame.view = die_read_or(spot->function, DW_AT_GNU_entry_view, LAST_VIEW);
 	if (spot->moment == MOMENT_LINE)
 		frame.view = view_of_line(spot);
 	if ((spot->moment == MOMENT_LINE || spot->moment == MOMENT_OFFSET) &&

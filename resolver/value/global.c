@@ -1,16 +1,18 @@
-#include "resolver/value/die.h"
+#include "resolver/symbol/die.h"
 #include "resolver/value/scope.h"
 
+#include <dwarf.h>
 #include <gelf.h>
 #include <string.h>
 
 /* Prefers a definition, which may come after its declaration. Follows `::` into namespaces. */
 static bool find_in(Dwarf_Die *parent, const char *name, Dwarf_Die *found, unsigned depth)
 {
+	Dwarf_Die child;
 	const char *colons = strstr(name, "::");
 	bool is_declared = false;
 
-	for_each_child (child, parent) {
+	for_each_child (&child, parent) {
 		int tag = dwarf_tag(&child);
 		Dwarf_Die declaration;
 

@@ -2,9 +2,10 @@
  * Chooses among a variable's locations. GCC numbers the states that share one address, as when a
  * statement needed no instruction; these views are what tells `x` before `x++` from `x` after it.
  */
-#include "resolver/value/die.h"
+#include "resolver/symbol/die.h"
 #include "resolver/value/frame.h"
 
+#include <dwarf.h>
 #include <gelf.h>
 #include <string.h>
 

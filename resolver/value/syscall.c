@@ -2,10 +2,11 @@
  * A wrapper such as __x64_sys_write takes the saved registers as its one parameter. The call's own
  * are those of __do_sys_write, which is inlined: DWARF has them, and so has the call's tracepoint.
  */
-#include "resolver/value/die.h"
+#include "resolver/symbol/die.h"
 #include "resolver/value/format.h"
 #include "resolver/value/scope.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 static bool takes_registers(const struct scope *scope)
@@ -21,12 +22,13 @@ static bool takes_registers(const struct scope *scope)
 
 static bool add_from_dwarf(struct scope *scope, const char *body)
 {
+	Dwarf_Die child;
 	Dwarf_Die *function = scope->frame.spot->function;
 	Dwarf_Die unit;
 
 	if (!function || !dwarf_diecu(function, &unit, NULL, NULL))
 		return false;
-	for_each_child (child, &unit) {
+	for_each_child (&child, &unit) {
 		if (dwarf_tag(&child) != DW_TAG_subprogram ||
 		    g_strcmp0(dwarf_diename(&child), body) != 0)
 			continue;
