@@ -24,6 +24,9 @@ struct instruction {
 	uint64_t target; /* of a direct call, jump or branch; otherwise 0 */
 	uint8_t size;
 	uint8_t transfer;
+	/* TRANSFER_RETURN_IF returns when this bit of the condition register has this value. */
+	int8_t condition_bit; /* -1 if more than that decides */
+	bool condition_value;
 	bool is_padding;
 	bool refuses_uprobe; /* the kernel would not arm one here, or would run it wrongly */
 };
@@ -52,6 +55,8 @@ struct arch_code {
 	 * an entry is this far into the function.
 	 */
 	uint8_t unnamed_kernel_entry;
+
+	const char *condition_register; /* as a fetch; only with conditional returns */
 };
 
 extern const struct arch_code arch_code_x86_64, arch_code_i386, arch_code_arm64, arch_code_ppc64le;

@@ -88,6 +88,8 @@ static bool decode(struct code code, struct instruction *instruction)
 		.address = code.address,
 		.size = opcode == OPCODE_PREFIX ? 8 : 4,
 		.transfer = transfer_of(word),
+		.condition_bit = (word >> 21 & 0x14) == 4 ? 31 - (int)(word >> 16 & 31) : -1,
+		.condition_value = word >> 21 & 8,
 		.is_padding = word == NOP || word == 0x60420000 || opcode == OPCODE_ILLEGAL,
 		.refuses_uprobe = refuses_uprobe(word),
 	};
@@ -131,6 +133,7 @@ const struct arch_code arch_code_ppc64le = {
 	.decode = decode,
 	.references = references,
 	.local_entry = local_entry,
+	.condition_register = "%ccr",
 	/* With one entry or two, this is in the ftrace prologue, which keeps the arguments. */
 	.unnamed_kernel_entry = 8,
 };

@@ -35,6 +35,24 @@ static bool locate(const struct place *place, struct site *site, GError **error)
 		      site->description, copy->image->name);
 }
 
+static void add_return_condition(struct site *site, const struct place *place)
+{
+	struct fetch bits = {g_strdup(place->copy->image->arch->code->condition_register),
+			     FETCH_UNSIGNED, .size = 4};
+	const struct formula_step steps[] = {
+		{FORMULA_FETCH, site->fetches->len},
+		{FORMULA_CONSTANT, place->step.condition_bit},
+		{FORMULA_OPERATION, OPERATION_SHIFT_RIGHT},
+		{FORMULA_CONSTANT, 1},
+		{FORMULA_OPERATION, OPERATION_AND},
+		{FORMULA_CONSTANT, place->step.condition_value},
+		{FORMULA_OPERATION, OPERATION_EQUAL},
+	};
+
+	g_array_append_val(site->fetches, bits);
+	site->condition = formula_both(site->condition, formula_new(steps, G_N_ELEMENTS(steps)));
+}
+
 static bool add_site(struct plan *plan, const struct place *place, unsigned copy_number,
 		     struct args *args, GError **error)
 {
@@ -51,6 +69,8 @@ static bool add_site(struct plan *plan, const struct place *place, unsigned copy
 	place_spot(place, &spot, &die);
 	if (!locate(place, site, error) || !bind_site(site, &spot, args, error))
 		return false;
+	if (place->step.transfer == TRANSFER_RETURN_IF)
+		add_return_condition(site, place);
 	if (place->skipped_caller.end)
 		bind_skip_callers(site, &spot, place->skipped_caller.start,
 				  place->skipped_caller.end);

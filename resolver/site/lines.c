@@ -72,9 +72,16 @@ static bool owns(struct share *share, const struct row *row)
 	return owner && owner->die.addr == share->die.addr;
 }
 
-static bool starts_statement(const struct share *share, const struct row *row)
+/* The step after the last one that a row stands for. */
+static int row_end(const struct host *host, size_t row, int step)
 {
-	return row->is_statement && extent_holds(&share->extent, row);
+	uint64_t end = row + 1 < host->rows->len
+			       ? g_array_index(host->rows, struct row, row + 1).address
+			       : UINT64_MAX;
+
+	while (step < host->flow->count && host->flow->steps[step].address < end)
+		step++;
+	return step;
 }
 
 void lines_of_copy(struct survey *survey, const struct copy *copy, GArray *lines)
@@ -86,7 +93,7 @@ void lines_of_copy(struct survey *survey, const struct copy *copy, GArray *lines
 	for (size_t i = 0; i < share.host->rows->len; i++) {
 		const struct row *row = &g_array_index(share.host->rows, struct row, i);
 
-		if (starts_statement(&share, row))
+		if (extent_holds(&share.extent, row))
 			g_array_append_val(lines, row->line);
 	}
 }
@@ -95,11 +102,8 @@ void lines_of_copy(struct survey *survey, const struct copy *copy, GArray *lines
 static void mark_landings(const struct host *host, size_t row, int step, uint8_t *marks)
 {
 	const struct flow *flow = host->flow;
-	uint64_t end = row + 1 < host->rows->len
-			       ? g_array_index(host->rows, struct row, row + 1).address
-			       : UINT64_MAX;
 
-	while (++step < flow->count && flow->steps[step].address < end)
+	for (int end = row_end(host, row, step); ++step < end;)
 		if (!flow_only_follows(flow, step) && !flow->steps[step].is_padding)
 			marks[step] |= MARK_SITE;
 }
@@ -132,6 +136,31 @@ static const struct row *mark_rows(struct share *share, unsigned line, uint8_t *
 	return first;
 }
 
+/*
+ * GCC drops the statement marks at the start of a function that it splits. Other code of such a
+ * line may have been moved to where the line does not run, but its branches cannot have been.
+ */
+static bool mark_branches(struct share *share, unsigned line, uint8_t *marks)
+{
+	const struct host *host = share->host;
+	bool any = false;
+
+	for (size_t i = 0; host->style == ROWS_EXACT && marks && i < host->rows->len; i++) {
+		const struct row *row = &g_array_index(host->rows, struct row, i);
+		int step = row->line == line ? flow_find(host->flow, row->address) : -1;
+
+		if (step < 0 || !extent_holds(&share->extent, row) || !owns(share, row))
+			continue;
+		for (int end = row_end(host, i, step); step < end; step++) {
+			if (host->flow->steps[step].transfer == TRANSFER_BRANCH) {
+				marks[step] |= MARK_SITE;
+				any = true;
+			}
+		}
+	}
+	return any;
+}
+
 static unsigned opening_line(const struct host *host)
 {
 	for (size_t i = 0; i < host->rows->len; i++) {
@@ -156,7 +185,7 @@ bool places_of_line(struct survey *survey, const struct copy *copy, unsigned lin
 	g_autofree uint8_t *marks = flow ? g_new0(uint8_t, flow->count) : NULL;
 	const struct row *first = mark_rows(&share, line, marks);
 
-	if (!first)
+	if (!first && !mark_branches(&share, line, marks))
 		return true;
 
 	/* The line that opens a function is its entry, where no variable is in the frame yet. */

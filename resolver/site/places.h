@@ -11,6 +11,7 @@ struct place {
 	enum site_role role;
 	unsigned line;
 	bool was_moved;		    /* past an instruction, which may have changed a register */
+	struct instruction step;    /* for MOMENT_RETURNING */
 	struct span skipped_caller; /* a call from here is no event */
 };
 
@@ -46,6 +47,9 @@ void lines_of_copy(struct survey *survey, const struct copy *copy, GArray *lines
 
 /* Where all callers of an out-of-line copy arrive. */
 uint64_t copy_entry(const struct copy *copy);
+
+/* A remedy for a copy that has an obstacle, as a new string. */
+char *copy_alternatives(const struct copy *copy);
 
 /* The jumps (int) by which an out-of-line copy gets back to its entry without being called. */
 GArray *entry_back_edges(const struct flow *flow, int entry);

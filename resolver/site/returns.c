@@ -19,7 +19,7 @@ static const char *const address_users[] = {
 };
 
 struct exits {
-	GArray *returns;  /* uint64_t */
+	GArray *returns;  /* struct instruction */
 	GPtrArray *tails; /* char: each place where it leaves, or may leave, by a jump */
 	bool calls;
 	bool is_unreadable; /* in part, or it has a return that takes no probe */
@@ -89,11 +89,12 @@ static void find_exits(const struct copy *copy, const struct flow *flow, struct 
 			flow_leaves(flow, i) ? own_part(copy, step->target) : NULL;
 
 		exits->calls |= step->transfer == TRANSFER_CALL;
-		if (step->transfer == TRANSFER_RETURN_IF ||
+		if ((step->transfer == TRANSFER_RETURN_IF && step->condition_bit < 0) ||
 		    (step->transfer == TRANSFER_RETURN && step->refuses_uprobe)) {
 			exits->is_unreadable = true;
-		} else if (step->transfer == TRANSFER_RETURN) {
-			g_array_append_val(exits->returns, step->address);
+		} else if (step->transfer == TRANSFER_RETURN ||
+			   step->transfer == TRANSFER_RETURN_IF) {
+			g_array_append_val(exits->returns, *step);
 		} else if (part && danger(copy)) {
 			struct copy rest = {copy->image, copy->function, part->address, *part,
 					    .instance = instance_at(copy->image, part->address)};
@@ -110,12 +111,14 @@ static void find_exits(const struct copy *copy, const struct flow *flow, struct 
 static bool add_return_instructions(struct survey *survey, const struct copy *copy,
 				    const struct exits *exits, GError **error)
 {
-	for (size_t i = 0; i < exits->returns->len; i++)
+	for (size_t i = 0; i < exits->returns->len; i++) {
+		struct instruction step = g_array_index(exits->returns, struct instruction, i);
+
 		if (!survey_add(survey,
-				(struct place){copy, g_array_index(exits->returns, uint64_t, i),
-					       .moment = MOMENT_RETURNING},
+				(struct place){copy, step.address, MOMENT_RETURNING, .step = step},
 				error))
 			return false;
+	}
 	for (size_t i = 0; i < exits->tails->len; i++)
 		survey_note(survey, "cannot see %s return through %s", copy->function,
 			    (char *)exits->tails->pdata[i]);
@@ -140,7 +143,7 @@ bool places_of_return(struct survey *survey, const struct copy *copy, GError **e
 		return survey_add(survey, probe, error);
 
 	const struct flow *flow = host_of(copy, &survey->host)->flow;
-	g_autoptr(GArray) returns = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autoptr(GArray) returns = g_array_new(FALSE, FALSE, sizeof(struct instruction));
 	g_autoptr(GPtrArray) tails = g_ptr_array_new_with_free_func(g_free);
 	struct exits exits = {.returns = returns, .tails = tails};
 	const char *why = danger(copy);

@@ -1,5 +1,4 @@
 /* One point across all the copies of a name: which take part, and what to say when none can. */
-#include "resolver/nearest.h"
 #include "resolver/site/places.h"
 #include "resolver/symbol/die.h"
 
@@ -16,6 +15,7 @@ struct request {
 	struct survey *survey;
 	GError *first_refusal;
 	unsigned refusals;
+	unsigned slack; /* added to line/+N */
 };
 
 static bool has_out_of_line(const struct request *request, const struct copy *part)
@@ -63,7 +63,7 @@ static bool add_line(struct request *request, const struct copy *copy, GError **
 
 	unsigned first = die_number(&die, DW_AT_decl_line);
 	if (request->point->relative)
-		line += first;
+		line += first + request->slack;
 	return line < first || places_of_line(request->survey, copy, line, error);
 }
 
@@ -113,6 +113,21 @@ static void try_copy(struct request *request, const struct copy *copy)
 		survey_note(survey, "left out: %s", error->message);
 	if (!request->first_refusal)
 		request->first_refusal = g_steal_pointer(&error);
+}
+
+static void try_copies(struct request *request)
+{
+	for (size_t i = 0; i < request->copies->len; i++)
+		try_copy(request, copies_get(request->copies, i));
+	if (request->survey->places->len || request->refusals || request->slack ||
+	    request->point->kind != POINT_LINE || !request->point->relative)
+		return;
+
+	/* People count without the source in front of them, and may land on a blank line. */
+	request->slack = 1;
+	survey_note(request->survey, "line +%" PRIu64 " has no code, so the next line is probed",
+		    request->point->number);
+	try_copies(request);
 }
 
 static size_t count_inlined(GArray *copies)
@@ -255,43 +270,6 @@ static bool refuse_line(const struct request *request, GError **error)
 		      nearest->str);
 }
 
-/* The kernel's entry code is notrace, but hands over to functions that are not. */
-static char *alternatives(const struct copy *copy)
-{
-	owned(host) host = NULL;
-	const struct flow *flow = host_of(copy, &host)->flow;
-	const struct symbols *symbols = copy->image->symbols;
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
-
-	for (int i = 0; flow && i < flow->count && names->len < NEAREST_COUNT; i++) {
-		const struct symbol *callee = symbols_at(symbols, flow->steps[i].target);
-
-		if (callee && !callee->obstacle && callee->kind != SYMBOL_FRAGMENT &&
-		    strcmp(callee->name, copy->holder.name) != 0 &&
-		    !g_ptr_array_find(names, callee->name, NULL))
-			g_ptr_array_add(names, (char *)callee->name);
-	}
-	if (names->len) {
-		g_ptr_array_add(names, NULL);
-
-		g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-		return g_strdup_printf("probe a function that it calls: %s", list);
-	}
-
-	/* Without code to read, those that share its last words are the best guess. */
-	const char *stem = strchr(copy->function + strspn(copy->function, "_"), '_');
-	struct nearest nearest;
-
-	nearest_begin(&nearest, stem && strlen(stem) > 6 ? stem + 1 : copy->function);
-	for (size_t i = 0; i < symbols->functions->len; i++)
-		if (!symbols_get(symbols, i)->obstacle)
-			nearest_offer(&nearest, symbols_get(symbols, i)->name);
-
-	g_autofree char *list = nearest_end(&nearest);
-	return g_strdup_printf("probe a caller or a callee%s%s", list ? ", such as " : "",
-			       list ?: "");
-}
-
 static bool refuse_all(const struct request *request, GError **error)
 {
 	const struct copy *first = copies_get(request->copies, 0);
@@ -309,7 +287,7 @@ static bool refuse_all(const struct request *request, GError **error)
 
 	g_autofree char *remedy =
 		first->holder.obstacle && !first->is_inlined
-			? alternatives(first)
+			? copy_alternatives(first)
 			: g_strdup("probe another point or function; its info file "
 				   "says which are possible");
 	return refuse(error, refusal->code, "%s%s; %s", refusal->message,
@@ -334,14 +312,13 @@ struct survey *survey_point(GArray *copies, const char *name, const struct point
 			    GError **error)
 {
 	owned(survey) survey = survey_new();
-	struct request request = {copies, name, point, survey, NULL, 0};
+	struct request request = {copies, name, point, .survey = survey};
 
 	if ((point->kind == POINT_OFFSET && !check_one_address(copies, name, error)) ||
 	    !check_size(copies, name, least_sites(copies, point), error) ||
 	    (point->kind == POINT_LINE && !check_one_file(copies, name, error)))
 		return NULL;
-	for (size_t i = 0; i < copies->len; i++)
-		try_copy(&request, copies_get(copies, i));
+	try_copies(&request);
 
 	bool found = survey->places->len ? check_size(copies, name, survey->places->len, error)
 					 : refuse_all(&request, error);
