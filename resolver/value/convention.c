@@ -1,8 +1,8 @@
 /*
  * Two things say where a parameter is at a function's entry, and each can be wrong. DWARF may name
  * a slot that the prologue has yet to fill; the calling convention does not bind an optimiser that
- * sees every caller. So DWARF is believed where it describes the entry itself, and the convention
- * fills the gaps unless something shows that the function departs from it.
+ * sees every caller. So the convention is followed unless something shows that the function departs
+ * from it, and DWARF is then believed only where it describes the entry itself.
  */
 #include "resolver/symbol/die.h"
 #include "resolver/value/scope.h"
@@ -11,7 +11,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-static const char cannot_tell[] = "the calling convention does not say where it is";
+static const char cannot_tell[] = "where it is on entry cannot be told";
 
 struct origin {
 	const char *producer;
@@ -150,11 +150,14 @@ static bool convention_holds(const struct scope *scope, const struct origin *ori
 			     const struct call *call)
 {
 	const struct spot *spot = scope->frame.spot;
-	bool is_private = origin->is_optimised && !origin->is_external && !spot->is_go;
+	bool is_private = origin->is_optimised && !origin->is_external;
 
 	if (spot->signature_changed || origin->is_unusual ||
 	    (is_private && spot->arch->local_calls_differ))
 		return false;
+	/* Go has no exceptions to its convention, and LLVM marks those of a visible function. */
+	if (spot->is_go || (!origin->is_gcc && !is_private && !spot->arch->local_calls_differ))
+		return true;
 	for (unsigned i = 0; i < call->parameter_count; i++) {
 		const struct variable *parameter =
 			&g_array_index(scope->parameters, struct variable, i);
@@ -171,40 +174,133 @@ static bool convention_holds(const struct scope *scope, const struct origin *ori
 	return true;
 }
 
-/* Whether callers are sure to pass it: LLVM lets them pass anything for one that is not used. */
-static bool is_passed(const struct scope *scope, const struct origin *origin,
-		      const struct variable *parameter, const struct argument *argument)
+static bool passes_everything(const struct spot *spot, const struct origin *origin)
 {
-	if (parameter->location == LOCATION_SINGLE)
-		return true;
-	if (scope->frame.spot->moment != MOMENT_ENTRY && parameter->location != LOCATION_NONE)
-		return false;
-	return origin->is_gcc || !origin->is_optimised || parameter->location == LOCATION_LISTED ||
-	       (parameter->location == LOCATION_UNLISTED &&
-		(argument->shape.is_aggregate || argument->parts->kind == PART_STACK));
+	return origin->is_gcc || !origin->is_optimised || spot->is_go;
 }
 
-static void place_parameters(struct scope *scope, const struct origin *origin,
-			     const struct call *call)
+static bool place_uses(struct place place, const char *name)
 {
-	bool holds = convention_holds(scope, origin, call);
+	for (unsigned i = 0; i < place.count; i++)
+		if (term_uses_register(place.pieces[i].term, name))
+			return true;
+	return false;
+}
 
-	for (unsigned i = 0; i < call->parameter_count; i++) {
-		struct variable *parameter = &g_array_index(scope->parameters, struct variable, i);
-		const struct argument *argument = &call->parameters[i];
-		bool can_place = holds && argument->part_count &&
-				 is_passed(scope, origin, parameter, argument);
+/* LLVM lets callers pass anything for what is not used, so each part needs a sign of life. */
+static void keep_used_parts(const struct spot *spot, const struct variable *parameter,
+			    struct argument *argument)
+{
+	unsigned kept = 0;
 
-		/* Go's own lists lose parts of a value, while its convention has no exceptions. */
-		if (describes_entry(scope, origin, parameter) &&
-		    !(can_place && scope->frame.spot->is_go))
-			continue;
-		if (can_place)
-			parameter->value.place = place_of_argument(scope, argument);
-		else if (parameter->location == LOCATION_SINGLE ||
-			 place_is_known(parameter->value.place))
-			parameter->value.place = place_unknown(scope->frame.pool, cannot_tell);
+	if (parameter->location == LOCATION_SINGLE && parameter->value.place.pieces->in_memory)
+		return;
+	for (unsigned i = 0; i < argument->part_count; i++) {
+		const struct part *part = &argument->parts[i];
+
+		if (part->kind == PART_REGISTER
+			    ? place_uses(parameter->value.place, spot->arch->registers[part->at])
+			    : parameter->location != LOCATION_NONE)
+			argument->parts[kept++] = *part;
 	}
+	argument->part_count = kept;
+}
+
+/*
+ * Without views, what DWARF says of the entry holds after the statements that needed no code:
+ * `n += 100` or `a = b`. Only a register that a parameter has to itself is surely as it was passed.
+ */
+static bool is_as_passed(const struct scope *scope, const struct variable *parameter)
+{
+	const struct place *place = &parameter->value.place;
+
+	for (unsigned i = 0; i < place->count; i++) {
+		const struct term *term = place->pieces[i].term;
+
+		while (term_extension(term))
+			term = term->left;
+		if (place->pieces[i].in_memory || term->kind == TERM_UNKNOWN ||
+		    (term->kind == TERM_CONSTANT && parameter->location != LOCATION_LISTED))
+			continue;
+		if (term->kind != TERM_REGISTER)
+			return false;
+		for (unsigned j = 0; j < scope->parameters->len; j++) {
+			const struct variable *other =
+				&g_array_index(scope->parameters, struct variable, j);
+
+			if (other != parameter && place_uses(other->value.place, term->text))
+				return false;
+		}
+	}
+	return true;
+}
+
+static struct place place_on_entry(struct scope *scope, const struct origin *origin,
+				   const struct variable *parameter, struct argument *argument)
+{
+	const struct spot *spot = scope->frame.spot;
+	bool is_described = describes_entry(scope, origin, parameter);
+
+	/* A line that starts at the entry comes after the statements before it. */
+	if (spot->moment != MOMENT_ENTRY &&
+	    (is_described || parameter->location != LOCATION_SINGLE))
+		return parameter->value.place;
+	if (!passes_everything(spot, origin))
+		keep_used_parts(spot, parameter, argument);
+	if (argument->part_count)
+		return place_of_argument(scope, argument);
+	if (is_described ? origin->is_gcc || is_as_passed(scope, parameter)
+			 : parameter->location != LOCATION_SINGLE &&
+				   !place_is_known(parameter->value.place))
+		return parameter->value.place;
+	return place_unknown(scope->frame.pool, cannot_tell);
+}
+
+static bool confirms(struct scope *scope, const struct variable *parameter,
+		     const struct argument *argument)
+{
+	const struct piece *described = parameter->value.place.pieces;
+	const struct piece *placed = place_of_argument(scope, argument).pieces;
+	int64_t offsets[2];
+	const struct term *base = term_base(placed->term, &offsets[0]);
+
+	return base->kind == TERM_REGISTER && described->in_memory == placed->in_memory &&
+	       term_is_register(term_base(described->term, &offsets[1]), base->text) &&
+	       offsets[0] == offsets[1];
+}
+
+/*
+ * Go's DWARF leaves out parameters named `_` and a generic function's dictionary, which shift the
+ * rest. The convention is sure only up to the last parameter on which the two agree.
+ */
+static unsigned count_confirmed(struct scope *scope, const struct call *call)
+{
+	unsigned count = call->parameter_count;
+
+	while (count &&
+	       !confirms(scope, &g_array_index(scope->parameters, struct variable, count - 1),
+			 &call->parameters[count - 1]))
+		count--;
+	return count;
+}
+
+static void place_parameters(struct scope *scope, const struct origin *origin, struct call *call)
+{
+	g_autofree struct place *places = g_new(struct place, call->parameter_count + 1);
+	unsigned sure =
+		scope->frame.spot->is_go ? count_confirmed(scope, call) : call->parameter_count;
+
+	if (!convention_holds(scope, origin, call))
+		sure = 0;
+	for (unsigned i = 0; i < call->parameter_count; i++) {
+		if (i >= sure)
+			call->parameters[i].part_count = 0;
+		places[i] = place_on_entry(scope, origin,
+					   &g_array_index(scope->parameters, struct variable, i),
+					   &call->parameters[i]);
+	}
+	for (unsigned i = 0; i < call->parameter_count; i++)
+		g_array_index(scope->parameters, struct variable, i).value.place = places[i];
 }
 
 static void place_results(struct scope *scope, const struct origin *origin, const struct call *call)

@@ -45,6 +45,16 @@ static struct variable describe(struct scope *scope, Dwarf_Die *die)
 	return variable;
 }
 
+/* Go lists a result twice in a function that defers. */
+static void add_go_result(struct scope *scope, const struct variable *result)
+{
+	for (unsigned i = 0; i < scope->results->len; i++)
+		if (g_strcmp0(g_array_index(scope->results, struct variable, i).name,
+			      result->name) == 0)
+			return;
+	g_array_append_vals(scope->results, result, 1);
+}
+
 /* A copy may leave out parameters or reorder them, so the list is its origin's. */
 void dwarf_scope_add_parameters(struct scope *scope, Dwarf_Die *function)
 {
@@ -72,7 +82,7 @@ void dwarf_scope_add_parameters(struct scope *scope, Dwarf_Die *function)
 
 		struct variable variable = describe(scope, instance ?: die);
 		if (is_go && die_flag(die, DW_AT_variable_parameter)) {
-			g_array_append_val(scope->results, variable);
+			add_go_result(scope, &variable);
 			continue;
 		}
 		if (is_go && variable.name && strchr("~.", *variable.name))

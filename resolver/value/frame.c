@@ -199,8 +199,11 @@ const struct term *frame_base(struct frame *frame)
 		return frame->base;
 	frame->base = term_unknown(frame->pool, "the function's frame is not set up here");
 	if (!frame->spot->function || !find_frame_owner(frame->spot->function, &owner) ||
-	    !dwarf_attr(&owner, DW_AT_frame_base, &attribute) ||
-	    dwarf_getlocation_addr(&attribute, frame->spot->pc, &operations, &count, 1) != 1)
+	    !dwarf_attr(&owner, DW_AT_frame_base, &attribute))
+		return frame->base;
+
+	enum location_kind kind = location_select(frame, &owner, &attribute, &operations, &count);
+	if (kind != LOCATION_SINGLE && kind != LOCATION_LISTED)
 		return frame->base;
 
 	const struct piece *base = expression_evaluate(frame, &attribute, operations, count).pieces;

@@ -58,7 +58,7 @@ void scope_open(struct scope *scope, const struct spot *spot, struct args *args)
 	}
 	if (spot->function)
 		dwarf_scope_fill(scope);
-	if (!scope->has_types && spot->btf && spot->symbol)
+	else if (spot->btf && spot->symbol)
 		scope->has_types = btf_scope_fill(scope, args);
 	if (scope->has_types)
 		convention_apply(scope);

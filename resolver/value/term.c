@@ -154,3 +154,9 @@ bool term_is_register(const struct term *term, const char *name)
 {
 	return term->kind == TERM_REGISTER && g_strcmp0(term->text, name) == 0;
 }
+
+bool term_uses_register(const struct term *term, const char *name)
+{
+	return term && (term_is_register(term, name) || term_uses_register(term->left, name) ||
+			term_uses_register(term->right, name));
+}

@@ -54,3 +54,4 @@ unsigned term_extension(const struct term *term);
 const struct term *term_base(const struct term *term, int64_t *offset);
 
 bool term_is_register(const struct term *term, const char *name);
+bool term_uses_register(const struct term *term, const char *name);
