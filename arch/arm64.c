@@ -126,7 +126,7 @@ const struct arch arch_arm64 = {
 		(const struct syscall_wrapper[]){
 			{"__arm64_sys_", false, 8, {0, 8, 16, 24, 32, 40}},
 			{"__arm64_compat_sys_", false, 4, {0, 8, 16, 24, 32, 40}},
-			{NULL},
+			{0},
 		},
 	.parse_operand = parse_operand,
 };

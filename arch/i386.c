@@ -92,6 +92,6 @@ const struct arch arch_i386 = {
 	.c.results = {2, {AX, DX}},
 	.c.place = place,
 	.go.place = call_place_go,
-	.syscall_wrappers = (const struct syscall_wrapper[]){{NULL}},
+	.syscall_wrappers = (const struct syscall_wrapper[]){{0}},
 	.parse_operand = operand_parse_x86,
 };

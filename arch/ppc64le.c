@@ -131,7 +131,7 @@ const struct arch arch_ppc64le = {
 	.syscall_wrappers =
 		(const struct syscall_wrapper[]){
 			{"sys_", true, 8, {24, 32, 40, 48, 56, 64}},
-			{NULL},
+			{0},
 		},
 	.parse_operand = parse_operand,
 };

@@ -182,7 +182,7 @@ const struct arch arch_x86_64 = {
 			 4,
 			 {40, 88, 96, 104, 112, 32}}, /* bx cx dx si di bp */
 			{"__ia32_compat_sys_", false, 4, {40, 88, 96, 104, 112, 32}},
-			{NULL},
+			{0},
 		},
 	.parse_operand = operand_parse_x86,
 };

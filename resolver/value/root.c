@@ -162,7 +162,7 @@ static bool find_raw(struct scope *scope, const struct item *item, struct value 
 {
 	const struct spot *spot = scope->frame.spot;
 	const struct term *address;
-	struct place place;
+	struct place place = {0};
 
 	switch (item->kind) {
 	case ROOT_ARGUMENT:
