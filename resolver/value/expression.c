@@ -1,83 +1,11 @@
 /* Runs a DWARF expression before the fact: its stack holds terms in place of numbers. */
 #include "resolver/symbol/die.h"
-#include "resolver/value/frame.h"
+#include "resolver/value/machine.h"
 
 #include <dwarf.h>
 
-#define MAX_STACK 32
 #define MAX_PIECES 32
 #define MAX_STEPS 1024
-
-static const char not_understood[] =
-	"its location is described in a way that a probe cannot follow";
-
-/* DWARF's generic type is an address's size, and each operation decides its sign. */
-struct entry {
-	const struct term *term;
-	unsigned bits;
-	enum {
-		SIGN_GENERIC,
-		SIGN_UNSIGNED,
-		SIGN_SIGNED
-	} sign;
-};
-
-struct machine {
-	struct frame *frame;
-	Dwarf_Attribute *attribute;
-	unsigned *steps;
-	struct entry stack[MAX_STACK];
-	unsigned depth;
-	bool is_value; /* the top is the value itself, not its address */
-	const char *failure;
-};
-
-static void fail(struct machine *machine, const char *why)
-{
-	machine->failure = machine->failure ?: why;
-}
-
-static struct entry generic(const struct machine *machine, const struct term *term)
-{
-	return (struct entry){term, 8U * machine->frame->spot->arch->word_size, SIGN_GENERIC};
-}
-
-static void push_entry(struct machine *machine, struct entry entry)
-{
-	if (machine->depth == MAX_STACK)
-		fail(machine, not_understood);
-	else
-		machine->stack[machine->depth++] = entry;
-}
-
-static void push(struct machine *machine, const struct term *term)
-{
-	push_entry(machine, generic(machine, term));
-}
-
-static struct entry peek(struct machine *machine, uint64_t index)
-{
-	if (index < machine->depth)
-		return machine->stack[machine->depth - 1 - index];
-	fail(machine, not_understood);
-	return generic(machine, term_unknown(machine->frame->pool, not_understood));
-}
-
-static struct entry pop(struct machine *machine)
-{
-	struct entry top = peek(machine, 0);
-
-	machine->depth -= machine->depth > 0;
-	return top;
-}
-
-/* The bits above an entry's width are left as they fall, until an operation depends on them. */
-static const struct term *exact(struct entry entry, bool generic_is_signed)
-{
-	bool is_signed = entry.sign == SIGN_GENERIC ? generic_is_signed : entry.sign == SIGN_SIGNED;
-
-	return entry.bits < 64 ? term_extend(entry.term, entry.bits, is_signed) : entry.term;
-}
 
 static void push_typed(struct machine *machine, const Dwarf_Op *operation, const struct term *term)
 {
@@ -85,7 +13,7 @@ static void push_typed(struct machine *machine, const Dwarf_Op *operation, const
 
 	if (!machine->attribute ||
 	    dwarf_getlocation_die(machine->attribute, operation, &type) != 0) {
-		fail(machine, not_understood);
+		machine_fail(machine, not_understood);
 		return;
 	}
 
@@ -94,153 +22,20 @@ static void push_typed(struct machine *machine, const Dwarf_Op *operation, const
 	bool is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 	if (size < 1 || size > 8 ||
 	    (!is_signed && encoding != DW_ATE_unsigned && encoding != DW_ATE_unsigned_char))
-		fail(machine, "it is computed with floating-point or 128-bit numbers");
+		machine_fail(machine, "it is computed with floating-point or 128-bit numbers");
 	else if (g_strcmp0(dwarf_diename(&type), "DW_ATE_unsigned_1") == 0) /* LLVM's i1 */
-		push_entry(machine, (struct entry){term, 1, SIGN_UNSIGNED});
+		machine_push_entry(machine, (struct entry){term, 1, SIGN_UNSIGNED});
 	else
-		push_entry(machine,
-			   (struct entry){term, 8 * size, is_signed ? SIGN_SIGNED : SIGN_UNSIGNED});
-}
-
-static const struct term *compare(unsigned atom, struct entry left, struct entry right)
-{
-	enum operation less = left.sign == SIGN_UNSIGNED ? OPERATION_LESS : OPERATION_LESS_SIGNED;
-	bool swapped = atom == DW_OP_gt || atom == DW_OP_le;
-	const struct term *result = term_operate(
-		atom == DW_OP_eq || atom == DW_OP_ne ? OPERATION_EQUAL : less,
-		exact(swapped ? right : left, true), exact(swapped ? left : right, true));
-
-	if (atom == DW_OP_ne || atom == DW_OP_le || atom == DW_OP_ge)
-		return term_with(OPERATION_XOR, result, 1);
-	return result;
-}
-
-static const struct term *calculate(unsigned atom, struct entry left, struct entry right)
-{
-	switch (atom) {
-	case DW_OP_plus:
-		return term_operate(OPERATION_ADD, left.term, right.term);
-	case DW_OP_minus:
-		return term_operate(OPERATION_SUBTRACT, left.term, right.term);
-	case DW_OP_mul:
-		return term_operate(OPERATION_MULTIPLY, left.term, right.term);
-	case DW_OP_and:
-		return term_operate(OPERATION_AND, left.term, right.term);
-	case DW_OP_or:
-		return term_operate(OPERATION_OR, left.term, right.term);
-	case DW_OP_xor:
-		return term_operate(OPERATION_XOR, left.term, right.term);
-	case DW_OP_shl:
-		return term_operate(OPERATION_SHIFT_LEFT, left.term, exact(right, false));
-	case DW_OP_shr:
-		return term_operate(OPERATION_SHIFT_RIGHT, term_extend(left.term, left.bits, false),
-				    exact(right, false));
-	case DW_OP_shra:
-		return term_operate(OPERATION_SHIFT_RIGHT_SIGNED,
-				    term_extend(left.term, left.bits, true), exact(right, false));
-	case DW_OP_div:
-		return term_operate(left.sign == SIGN_UNSIGNED ? OPERATION_DIVIDE
-							       : OPERATION_DIVIDE_SIGNED,
-				    exact(left, true), exact(right, true));
-	default:
-		return term_operate(left.sign == SIGN_SIGNED ? OPERATION_REMAINDER_SIGNED
-							     : OPERATION_REMAINDER,
-				    exact(left, false), exact(right, false));
-	}
-}
-
-static const struct term *choose(const struct term *is_zero, const struct term *if_zero,
-				 const struct term *otherwise)
-{
-	const struct term *difference = term_operate(OPERATION_SUBTRACT, if_zero, otherwise);
-
-	return term_operate(OPERATION_ADD, otherwise,
-			    term_operate(OPERATION_MULTIPLY, difference, is_zero));
-}
-
-static bool run_arithmetic(struct machine *machine, const Dwarf_Op *operation)
-{
-	struct entry right;
-	struct entry top;
-
-	switch (operation->atom) {
-	case DW_OP_and:
-	case DW_OP_div ... DW_OP_mul:
-	case DW_OP_or:
-	case DW_OP_plus:
-	case DW_OP_shl ... DW_OP_xor:
-		right = pop(machine);
-		top = pop(machine);
-		top.term = calculate(operation->atom, top, right);
-		break;
-	case DW_OP_eq ... DW_OP_ne:
-		right = pop(machine);
-		top = generic(machine, compare(operation->atom, pop(machine), right));
-		break;
-	case DW_OP_plus_uconst:
-		top = pop(machine);
-		top.term = term_add(top.term, operation->number);
-		break;
-	case DW_OP_neg:
-	case DW_OP_not:
-		top = pop(machine);
-		top.term =
-			term_with(operation->atom == DW_OP_neg ? OPERATION_MULTIPLY : OPERATION_XOR,
-				  top.term, UINT64_MAX);
-		break;
-	case DW_OP_abs:
-		top = pop(machine);
-		top.term = choose(term_with(OPERATION_LESS_SIGNED, exact(top, true), 0),
-				  term_with(OPERATION_MULTIPLY, top.term, UINT64_MAX), top.term);
-		break;
-	default:
-		return false;
-	}
-	push_entry(machine, top);
-	return true;
-}
-
-static bool run_shuffle(struct machine *machine, const Dwarf_Op *operation)
-{
-	struct entry first;
-	struct entry second;
-	struct entry third;
-
-	switch (operation->atom) {
-	case DW_OP_dup:
-	case DW_OP_over:
-		push_entry(machine, peek(machine, operation->atom == DW_OP_over));
-		return true;
-	case DW_OP_pick:
-		push_entry(machine, peek(machine, operation->number));
-		return true;
-	case DW_OP_drop:
-		pop(machine);
-		return true;
-	case DW_OP_swap:
-		first = pop(machine);
-		second = pop(machine);
-		push_entry(machine, first);
-		push_entry(machine, second);
-		return true;
-	case DW_OP_rot:
-		first = pop(machine);
-		second = pop(machine);
-		third = pop(machine);
-		push_entry(machine, first);
-		push_entry(machine, third);
-		push_entry(machine, second);
-		return true;
-	default:
-		return operation->atom == DW_OP_nop;
-	}
+		machine_push_entry(
+			machine,
+			(struct entry){term, 8 * size, is_signed ? SIGN_SIGNED : SIGN_UNSIGNED});
 }
 
 static const struct term *load(struct machine *machine, uint64_t size)
 {
 	if (size < 1 || size > 8)
 		return term_unknown(machine->frame->pool, not_understood);
-	return place_read(place_in_memory(pop(machine).term, false), 0, 8 * size);
+	return place_read(place_in_memory(machine_pop(machine).term, false), 0, 8 * size);
 }
 
 /* The operands that libdw hands out as attributes. */
@@ -327,9 +122,9 @@ static void run_other(struct machine *machine, const Dwarf_Op *operation)
 	case DW_OP_convert:
 	case DW_OP_GNU_convert:
 		if (operation->number)
-			push_typed(machine, operation, exact(pop(machine), false));
+			push_typed(machine, operation, entry_exact(machine_pop(machine), false));
 		else
-			push(machine, exact(pop(machine), false));
+			machine_push(machine, entry_exact(machine_pop(machine), false));
 		break;
 	case DW_OP_regval_type:
 	case DW_OP_GNU_regval_type:
@@ -345,13 +140,14 @@ static void run_other(struct machine *machine, const Dwarf_Op *operation)
 		break;
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
-		fail(machine, "it is thread-local, and a probe cannot read the thread pointer");
+		machine_fail(machine,
+			     "it is thread-local, and a probe cannot read the thread pointer");
 		break;
 	case DW_OP_GNU_parameter_ref:
-		fail(machine, optimised_out);
+		machine_fail(machine, optimised_out);
 		break;
 	default:
-		fail(machine, not_understood);
+		machine_fail(machine, not_understood);
 	}
 }
 
@@ -362,7 +158,7 @@ static const Dwarf_Op *jump(struct machine *machine, const Dwarf_Op *from, const
 	const Dwarf_Op *to = from + 1;
 
 	if ((int16_t)from->number < 0)
-		fail(machine, not_understood);
+		machine_fail(machine, not_understood);
 	while (to < end && to->offset < from->offset + jump_size + from->number)
 		to++;
 	return to;
@@ -375,28 +171,28 @@ static const struct term *run(struct machine *machine, const Dwarf_Op *next, con
 		const struct term *term = operand(machine, operation);
 
 		if (++*machine->steps > MAX_STEPS) {
-			fail(machine, not_understood);
+			machine_fail(machine, not_understood);
 		} else if (term) {
-			push(machine, term);
+			machine_push(machine, term);
 		} else if (operation->atom == DW_OP_skip) {
 			next = jump(machine, operation, end);
 		} else if (operation->atom == DW_OP_bra) {
-			const struct term *is_zero =
-				term_with(OPERATION_EQUAL, exact(pop(machine), false), 0);
+			const struct term *is_zero = term_with(
+				OPERATION_EQUAL, entry_exact(machine_pop(machine), false), 0);
 			struct machine other = *machine;
 			const struct term *taken = run(&other, jump(&other, operation, end), end);
 
-			return choose(is_zero, run(machine, next, end), taken);
-		} else if (!run_arithmetic(machine, operation) &&
-			   !run_shuffle(machine, operation)) {
+			return term_choose(is_zero, run(machine, next, end), taken);
+		} else if (!machine_calculate(machine, operation) &&
+			   !machine_shuffle(machine, operation)) {
 			run_other(machine, operation);
 		}
 	}
 
-	struct entry top = peek(machine, 0);
+	struct entry top = machine_peek(machine, 0);
 	if (machine->failure)
 		return term_unknown(machine->frame->pool, machine->failure);
-	return top.sign == SIGN_GENERIC ? top.term : exact(top, false);
+	return top.sign == SIGN_GENERIC ? top.term : entry_exact(top, false);
 }
 
 static struct piece implicit_pointer(struct frame *frame, Dwarf_Attribute *attribute,

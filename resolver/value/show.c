@@ -8,99 +8,6 @@
 /* Go and Rust strings have no NUL to stop the kernel, so a fixed number of words is fetched. */
 #define COUNTED_STRING_WORDS 32
 
-#define MAX_ERRNO 4095
-
-static gboolean has_name(const struct field *field, const char *name)
-{
-	return strcmp(field->name, name) == 0;
-}
-
-void show_field(struct site *site, struct field *field)
-{
-	g_autofree char *first = g_strdup(field->name);
-
-	for (unsigned copy = 2; g_ptr_array_find_with_equal_func(site->fields, field->name,
-								 (GEqualFunc)has_name, NULL);
-	     copy++) {
-		g_free(field->name);
-		field->name = g_strdup_printf("%s_%u", first, copy);
-	}
-	g_ptr_array_add(site->fields, field);
-}
-
-void show_unknown(struct site *site, const char *name, const char *why)
-{
-	struct field *field = field_new(name, FIELD_UNKNOWN);
-
-	field->why = g_strdup(why);
-	show_field(site, field);
-}
-
-/* Only a pointer that the kernel fetches as it is can be null; the others are computed from one. */
-static bool add_guards(struct fetcher *fetcher, struct field *field, const struct guard *guard)
-{
-	const struct arch *arch = fetcher->spot->arch;
-
-	for (; guard; guard = guard->next) {
-		const struct term *pointer = guard->pointer;
-		const struct term *source = term_extension(pointer) ? pointer->left : pointer;
-
-		if ((source->kind != TERM_REGISTER && source->kind != TERM_LOAD) ||
-		    term_is_register(source, arch->registers[arch->stack_pointer]))
-			continue;
-
-		struct formula *formula = fetch_number(fetcher, pointer);
-		if (!formula)
-			return false;
-
-		int index = formula_as_fetch(formula);
-		formula_free(formula);
-		if (!field->guards)
-			field->guards = g_array_new(FALSE, FALSE, sizeof(unsigned));
-		if (index >= 0)
-			g_array_append_val(field->guards, index);
-	}
-	return true;
-}
-
-/* What a field is made from: a number, or else the memory at an address. */
-struct recipe {
-	const struct term *number;
-	const struct term *address;
-	bool in_user_memory;
-	struct fetch form;
-	const struct term *length;
-};
-
-static bool fetch_recipe(struct fetcher *fetcher, struct field *field, const struct recipe *recipe)
-{
-	if (recipe->number)
-		return (field->number = fetch_number(fetcher, recipe->number));
-
-	int index = fetch_memory(fetcher, recipe->address, recipe->in_user_memory, recipe->form);
-	field->fetch = index;
-	return index >= 0 &&
-	       (!recipe->length || (field->length = fetch_number(fetcher, recipe->length)));
-}
-
-static void add(struct fetcher *fetcher, struct field *field, const struct value *value,
-		struct recipe recipe)
-{
-	unsigned before = fetcher->site->fetches->len;
-
-	if (recipe.number && value->maybe_error && value->guards)
-		recipe.number = term_operate(
-			OPERATION_PROVIDED, recipe.number,
-			term_with(OPERATION_LESS, value->maybe_error, (uint64_t)-MAX_ERRNO));
-	if (fetch_recipe(fetcher, field, &recipe) && add_guards(fetcher, field, value->guards)) {
-		show_field(fetcher->site, field);
-		return;
-	}
-	g_array_set_size(fetcher->site->fetches, before);
-	show_unknown(fetcher->site, field->name, fetcher->why);
-	field_free(field);
-}
-
 static enum field_kind natural_kind(const struct type *type)
 {
 	switch (type->kind) {
@@ -150,8 +57,9 @@ static void show_number(struct fetcher *fetcher, const char *name, const struct 
 	if (value->type.kind == TYPE_BOOL && term_extension(number) &&
 	    number->left->kind == TERM_OPERATION)
 		number = term_extend(number, 1, false);
-	add(fetcher, natural_field(name, &value->type), value,
-	    (struct recipe){.number = term_extend(number, bits_of(value), value->type.is_signed)});
+	recipe_add(fetcher, natural_field(name, &value->type), value,
+		   (struct recipe){
+			   .number = term_extend(number, bits_of(value), value->type.is_signed)});
 }
 
 /* The memory of an array or of a raw fetch's operand; otherwise what the value points to. */
@@ -177,7 +85,7 @@ static void show_elements(struct fetcher *fetcher, struct field *field, struct v
 	recipe.form = (struct fetch){.kind = field->is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
 				     .size = field->size,
 				     .count = count};
-	add(fetcher, field, &value, recipe);
+	recipe_add(fetcher, field, &value, recipe);
 }
 
 static void show_string(struct fetcher *fetcher, const char *name, const struct value *value,
@@ -191,7 +99,7 @@ static void show_string(struct fetcher *fetcher, const char *name, const struct 
 	recipe.in_user_memory = false;
 	if (value->type.kind == TYPE_ARRAY && value->type.count > 1)
 		field->limit = MIN(value->type.size, UINT32_MAX);
-	add(fetcher, field, value, recipe);
+	recipe_add(fetcher, field, value, recipe);
 }
 
 /* Finds the pointer and the length in a Go or Rust string, or in a slice of bytes if asked to. */
@@ -228,11 +136,12 @@ static bool show_counted(struct fetcher *fetcher, const char *name, const struct
 
 	if (!split_counted(value, any_bytes, parts))
 		return false;
-	add(fetcher, field_new(name, FIELD_STRING), value,
-	    (struct recipe){
-		    .address = value_read(&parts[0]),
-		    .form = {.kind = FETCH_UNSIGNED, .size = 8, .count = COUNTED_STRING_WORDS},
-		    .length = value_read(&parts[1])});
+	recipe_add(
+		fetcher, field_new(name, FIELD_STRING), value,
+		(struct recipe){
+			.address = value_read(&parts[0]),
+			.form = {.kind = FETCH_UNSIGNED, .size = 8, .count = COUNTED_STRING_WORDS},
+			.length = value_read(&parts[1])});
 	return true;
 }
 
@@ -410,8 +319,8 @@ static bool show_cast(struct fetcher *fetcher, const char *name, struct value va
 	if (cast->count)
 		show_elements(fetcher, field, value, cast->count);
 	else
-		add(fetcher, field, &value,
-		    (struct recipe){.number = cast_number(cast, &value, field->size)});
+		recipe_add(fetcher, field, &value,
+			   (struct recipe){.number = cast_number(cast, &value, field->size)});
 	return true;
 }
 

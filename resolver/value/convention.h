@@ -1,0 +1,21 @@
+/* What convention.c, which applies a calling convention, shares with entry.c, which doubts it. */
+#pragma once
+
+#include "arch/call.h"
+#include "resolver/value/scope.h"
+
+/* What is known of how a function was compiled. */
+struct origin {
+	const char *producer;
+	bool is_gcc;
+	bool is_rust;
+	bool is_optimised;
+	bool is_external;
+	bool is_unusual; /* marked as having a convention of its own */
+};
+
+const struct convention *convention_of(const struct spot *spot);
+struct place place_of_argument(struct scope *scope, const struct argument *argument);
+
+/* Chooses, for each parameter, between where DWARF and where `call` has it. */
+void entry_place_parameters(struct scope *scope, const struct origin *origin, struct call *call);

@@ -1,0 +1,222 @@
+/*
+ * Two things say where a parameter is at a function's entry, and each can be wrong. DWARF may name
+ * a slot that the prologue has yet to fill; the calling convention does not bind an optimiser that
+ * sees every caller. So the convention is followed unless something shows that the function departs
+ * from it, and DWARF is then believed only where it describes the entry itself.
+ */
+#include "resolver/value/convention.h"
+
+static bool is_argument_register(const struct spot *spot, const struct term *term)
+{
+	const struct register_list *list = &convention_of(spot)->arguments;
+
+	for (unsigned i = 0; i < list->count; i++)
+		if (term_is_register(term, spot->arch->registers[list->numbers[i]]))
+			return true;
+	return !list->count && term->kind == TERM_REGISTER;
+}
+
+static bool describes_entry(const struct scope *scope, const struct origin *origin,
+			    const struct variable *parameter)
+{
+	const struct spot *spot = scope->frame.spot;
+	const struct place *place = &parameter->value.place;
+	const char *stack = spot->arch->registers[spot->arch->stack_pointer];
+
+	if (!place_is_known(*place) || (!origin->is_optimised && !spot->is_go))
+		return false;
+	for (unsigned i = 0; i < place->count; i++) {
+		const struct piece *piece = &place->pieces[i];
+		bool is_single = parameter->location == LOCATION_SINGLE;
+		int64_t offset;
+		const struct term *base = term_base(piece->term, &offset);
+
+		if (!piece->in_memory || base->kind == TERM_UNKNOWN) {
+			if (is_single && base->kind == TERM_REGISTER &&
+			    !is_argument_register(spot, base))
+				return false;
+			continue;
+		}
+		while (base->kind == TERM_LOAD)
+			base = term_base(base->left, &offset);
+		if (!term_is_register(base, stack)) {
+			if (is_single)
+				return false;
+		} else if (offset < arch_entry_frame_size(spot->arch) ||
+			   !(origin->is_gcc || spot->is_go) ||
+			   (is_single && (spot->is_go || spot->arch->c.stack_offset))) {
+			/* LLVM counts from the stack pointer as the prologue leaves it. */
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool contradicts(const struct spot *spot, const struct variable *parameter,
+			const struct argument *argument)
+{
+	const struct piece *piece = parameter->value.place.pieces;
+
+	if (piece->in_memory || piece->term->kind != TERM_REGISTER || !argument->part_count ||
+	    argument->is_indirect)
+		return false;
+	return argument->parts->kind != PART_REGISTER ||
+	       !term_is_register(piece->term, spot->arch->registers[argument->parts->at]);
+}
+
+static bool convention_holds(const struct scope *scope, const struct origin *origin,
+			     const struct call *call)
+{
+	const struct spot *spot = scope->frame.spot;
+	bool is_private = origin->is_optimised && !origin->is_external;
+
+	if (spot->signature_changed || origin->is_unusual ||
+	    (is_private && spot->arch->local_calls_differ))
+		return false;
+	/* Go has no exceptions to its convention, and LLVM marks those of a visible function. */
+	if (spot->is_go || (!origin->is_gcc && !is_private && !spot->arch->local_calls_differ))
+		return true;
+	for (unsigned i = 0; i < call->parameter_count; i++) {
+		const struct variable *parameter =
+			&g_array_index(scope->parameters, struct variable, i);
+
+		/* LLVM drops or replaces a static function's parameters without renaming it. */
+		if (is_private && !origin->is_gcc && call->parameters[i].shape.size &&
+		    parameter->location != LOCATION_SINGLE &&
+		    parameter->location != LOCATION_LISTED)
+			return false;
+		if (describes_entry(scope, origin, parameter) &&
+		    contradicts(spot, parameter, &call->parameters[i]))
+			return false;
+	}
+	return true;
+}
+
+static bool passes_everything(const struct spot *spot, const struct origin *origin)
+{
+	return origin->is_gcc || !origin->is_optimised || spot->is_go;
+}
+
+static bool place_uses(struct place place, const char *name)
+{
+	for (unsigned i = 0; i < place.count; i++)
+		if (term_uses_register(place.pieces[i].term, name))
+			return true;
+	return false;
+}
+
+/* LLVM lets callers pass anything for what is not used, so each part needs a sign of life. */
+static void keep_used_parts(const struct spot *spot, const struct variable *parameter,
+			    struct argument *argument)
+{
+	unsigned kept = 0;
+
+	if (parameter->location == LOCATION_SINGLE && parameter->value.place.pieces->in_memory)
+		return;
+	for (unsigned i = 0; i < argument->part_count; i++) {
+		const struct part *part = &argument->parts[i];
+
+		if (part->kind == PART_REGISTER
+			    ? place_uses(parameter->value.place, spot->arch->registers[part->at])
+			    : parameter->location != LOCATION_NONE)
+			argument->parts[kept++] = *part;
+	}
+	argument->part_count = kept;
+}
+
+/*
+ * Without views, what DWARF says of the entry holds after the statements that needed no code:
+ * `n += 100` or `a = b`. Only a register that a parameter has to itself is surely as it was passed.
+ */
+static bool is_as_passed(const struct scope *scope, const struct variable *parameter)
+{
+	const struct place *place = &parameter->value.place;
+
+	for (unsigned i = 0; i < place->count; i++) {
+		const struct term *term = place->pieces[i].term;
+
+		while (term_extension(term))
+			term = term->left;
+		if (place->pieces[i].in_memory || term->kind == TERM_UNKNOWN ||
+		    (term->kind == TERM_CONSTANT && parameter->location != LOCATION_LISTED))
+			continue;
+		if (term->kind != TERM_REGISTER)
+			return false;
+		for (unsigned j = 0; j < scope->parameters->len; j++) {
+			const struct variable *other =
+				&g_array_index(scope->parameters, struct variable, j);
+
+			if (other != parameter && place_uses(other->value.place, term->text))
+				return false;
+		}
+	}
+	return true;
+}
+
+static struct place place_on_entry(struct scope *scope, const struct origin *origin,
+				   const struct variable *parameter, struct argument *argument)
+{
+	const struct spot *spot = scope->frame.spot;
+	bool is_described = describes_entry(scope, origin, parameter);
+
+	/* A line that starts at the entry comes after the statements before it. */
+	if (spot->moment != MOMENT_ENTRY &&
+	    (is_described || parameter->location != LOCATION_SINGLE))
+		return parameter->value.place;
+	if (!passes_everything(spot, origin))
+		keep_used_parts(spot, parameter, argument);
+	if (argument->part_count)
+		return place_of_argument(scope, argument);
+	if (is_described ? origin->is_gcc || is_as_passed(scope, parameter)
+			 : parameter->location != LOCATION_SINGLE &&
+				   !place_is_known(parameter->value.place))
+		return parameter->value.place;
+	return place_unknown(scope->frame.pool, "where it is on entry cannot be told");
+}
+
+static bool confirms(struct scope *scope, const struct variable *parameter,
+		     const struct argument *argument)
+{
+	const struct piece *described = parameter->value.place.pieces;
+	const struct piece *placed = place_of_argument(scope, argument).pieces;
+	int64_t offsets[2];
+	const struct term *base = term_base(placed->term, &offsets[0]);
+
+	return base->kind == TERM_REGISTER && described->in_memory == placed->in_memory &&
+	       term_is_register(term_base(described->term, &offsets[1]), base->text) &&
+	       offsets[0] == offsets[1];
+}
+
+/*
+ * Go's DWARF leaves out parameters named `_` and a generic function's dictionary, which shift the
+ * rest. The convention is sure only up to the last parameter on which the two agree.
+ */
+static unsigned count_confirmed(struct scope *scope, const struct call *call)
+{
+	unsigned count = call->parameter_count;
+
+	while (count &&
+	       !confirms(scope, &g_array_index(scope->parameters, struct variable, count - 1),
+			 &call->parameters[count - 1]))
+		count--;
+	return count;
+}
+
+void entry_place_parameters(struct scope *scope, const struct origin *origin, struct call *call)
+{
+	g_autofree struct place *places = g_new(struct place, call->parameter_count + 1);
+	unsigned sure =
+		scope->frame.spot->is_go ? count_confirmed(scope, call) : call->parameter_count;
+
+	if (!convention_holds(scope, origin, call))
+		sure = 0;
+	for (unsigned i = 0; i < call->parameter_count; i++) {
+		if (i >= sure)
+			call->parameters[i].part_count = 0;
+		places[i] = place_on_entry(scope, origin,
+					   &g_array_index(scope->parameters, struct variable, i),
+					   &call->parameters[i]);
+	}
+	for (unsigned i = 0; i < call->parameter_count; i++)
+		g_array_index(scope->parameters, struct variable, i).value.place = places[i];
+}

@@ -1,0 +1,188 @@
+#include "resolver/value/machine.h"
+
+#include <dwarf.h>
+
+const char not_understood[] = "its location is described in a way that a probe cannot follow";
+
+void machine_fail(struct machine *machine, const char *why)
+{
+	machine->failure = machine->failure ?: why;
+}
+
+static struct entry generic(const struct machine *machine, const struct term *term)
+{
+	return (struct entry){term, 8U * machine->frame->spot->arch->word_size, SIGN_GENERIC};
+}
+
+void machine_push_entry(struct machine *machine, struct entry entry)
+{
+	if (machine->depth == MAX_STACK)
+		machine_fail(machine, not_understood);
+	else
+		machine->stack[machine->depth++] = entry;
+}
+
+void machine_push(struct machine *machine, const struct term *term)
+{
+	machine_push_entry(machine, generic(machine, term));
+}
+
+struct entry machine_peek(struct machine *machine, uint64_t index)
+{
+	if (index < machine->depth)
+		return machine->stack[machine->depth - 1 - index];
+	machine_fail(machine, not_understood);
+	return generic(machine, term_unknown(machine->frame->pool, not_understood));
+}
+
+struct entry machine_pop(struct machine *machine)
+{
+	struct entry top = machine_peek(machine, 0);
+
+	machine->depth -= machine->depth > 0;
+	return top;
+}
+
+const struct term *entry_exact(struct entry entry, bool generic_is_signed)
+{
+	bool is_signed = entry.sign == SIGN_GENERIC ? generic_is_signed : entry.sign == SIGN_SIGNED;
+
+	return entry.bits < 64 ? term_extend(entry.term, entry.bits, is_signed) : entry.term;
+}
+
+static const struct term *compare(unsigned atom, struct entry left, struct entry right)
+{
+	enum operation less = left.sign == SIGN_UNSIGNED ? OPERATION_LESS : OPERATION_LESS_SIGNED;
+	bool swapped = atom == DW_OP_gt || atom == DW_OP_le;
+	const struct term *result =
+		term_operate(atom == DW_OP_eq || atom == DW_OP_ne ? OPERATION_EQUAL : less,
+			     entry_exact(swapped ? right : left, true),
+			     entry_exact(swapped ? left : right, true));
+
+	if (atom == DW_OP_ne || atom == DW_OP_le || atom == DW_OP_ge)
+		return term_with(OPERATION_XOR, result, 1);
+	return result;
+}
+
+static const struct term *calculate(unsigned atom, struct entry left, struct entry right)
+{
+	switch (atom) {
+	case DW_OP_plus:
+		return term_operate(OPERATION_ADD, left.term, right.term);
+	case DW_OP_minus:
+		return term_operate(OPERATION_SUBTRACT, left.term, right.term);
+	case DW_OP_mul:
+		return term_operate(OPERATION_MULTIPLY, left.term, right.term);
+	case DW_OP_and:
+		return term_operate(OPERATION_AND, left.term, right.term);
+	case DW_OP_or:
+		return term_operate(OPERATION_OR, left.term, right.term);
+	case DW_OP_xor:
+		return term_operate(OPERATION_XOR, left.term, right.term);
+	case DW_OP_shl:
+		return term_operate(OPERATION_SHIFT_LEFT, left.term, entry_exact(right, false));
+	case DW_OP_shr:
+		return term_operate(OPERATION_SHIFT_RIGHT, term_extend(left.term, left.bits, false),
+				    entry_exact(right, false));
+	case DW_OP_shra:
+		return term_operate(OPERATION_SHIFT_RIGHT_SIGNED,
+				    term_extend(left.term, left.bits, true),
+				    entry_exact(right, false));
+	case DW_OP_div:
+		return term_operate(left.sign == SIGN_UNSIGNED ? OPERATION_DIVIDE
+							       : OPERATION_DIVIDE_SIGNED,
+				    entry_exact(left, true), entry_exact(right, true));
+	default:
+		return term_operate(left.sign == SIGN_SIGNED ? OPERATION_REMAINDER_SIGNED
+							     : OPERATION_REMAINDER,
+				    entry_exact(left, false), entry_exact(right, false));
+	}
+}
+
+const struct term *term_choose(const struct term *is_zero, const struct term *if_zero,
+			       const struct term *otherwise)
+{
+	const struct term *difference = term_operate(OPERATION_SUBTRACT, if_zero, otherwise);
+
+	return term_operate(OPERATION_ADD, otherwise,
+			    term_operate(OPERATION_MULTIPLY, difference, is_zero));
+}
+
+bool machine_calculate(struct machine *machine, const Dwarf_Op *operation)
+{
+	struct entry right;
+	struct entry top;
+
+	switch (operation->atom) {
+	case DW_OP_and:
+	case DW_OP_div ... DW_OP_mul:
+	case DW_OP_or:
+	case DW_OP_plus:
+	case DW_OP_shl ... DW_OP_xor:
+		right = machine_pop(machine);
+		top = machine_pop(machine);
+		top.term = calculate(operation->atom, top, right);
+		break;
+	case DW_OP_eq ... DW_OP_ne:
+		right = machine_pop(machine);
+		top = generic(machine, compare(operation->atom, machine_pop(machine), right));
+		break;
+	case DW_OP_plus_uconst:
+		top = machine_pop(machine);
+		top.term = term_add(top.term, operation->number);
+		break;
+	case DW_OP_neg:
+	case DW_OP_not:
+		top = machine_pop(machine);
+		top.term =
+			term_with(operation->atom == DW_OP_neg ? OPERATION_MULTIPLY : OPERATION_XOR,
+				  top.term, UINT64_MAX);
+		break;
+	case DW_OP_abs:
+		top = machine_pop(machine);
+		top.term =
+			term_choose(term_with(OPERATION_LESS_SIGNED, entry_exact(top, true), 0),
+				    term_with(OPERATION_MULTIPLY, top.term, UINT64_MAX), top.term);
+		break;
+	default:
+		return false;
+	}
+	machine_push_entry(machine, top);
+	return true;
+}
+
+bool machine_shuffle(struct machine *machine, const Dwarf_Op *operation)
+{
+	struct entry first;
+	struct entry second;
+	struct entry third;
+
+	switch (operation->atom) {
+	case DW_OP_dup:
+	case DW_OP_over:
+		machine_push_entry(machine, machine_peek(machine, operation->atom == DW_OP_over));
+		return true;
+	case DW_OP_pick:
+		machine_push_entry(machine, machine_peek(machine, operation->number));
+		return true;
+	case DW_OP_drop:
+		machine_pop(machine);
+		return true;
+	case DW_OP_swap:
+		first = machine_pop(machine);
+		second = machine_pop(machine);
+		machine_push_entry(machine, first);
+		machine_push_entry(machine, second);
+		return true;
+	case DW_OP_rot:
+		first = machine_pop(machine);
+		second = machine_pop(machine);
+		third = machine_pop(machine);
+		machine_push_entry(machine, first);
+		machine_push_entry(machine, third);
+		machine_push_entry(machine, second);
+		return true;
+	default:
+		return operation->atom == DW_OP_nop;
+	}
+}
