@@ -1,0 +1,26 @@
+/* Putting the tree into the mount table, and taking it out again without touching another mount. */
+#pragma once
+
+#include "fs/tree/tree.h"
+
+struct mountpoint {
+	char *path;
+	dev_t device;
+	struct fuse_session *session;
+};
+
+/* Whether this process may use FUSE and tracefs at all. */
+bool mountpoint_check_rights(GError **error);
+bool mountpoint_check_fuse(GError **error);
+
+/* Makes the folder if it is missing, and clears away a dead probefs that was left on it. */
+struct mountpoint *mountpoint_mount(const char *path, struct tree *tree, GError **error);
+
+/* Whether it is still in this mount namespace. A lazy unmount tells the daemon nothing. */
+bool mountpoint_is_mounted(const struct mountpoint *mountpoint);
+
+/* Ends the connection, so that whoever waits on it returns, and detaches the mount. */
+void mountpoint_unmount(const struct mountpoint *mountpoint);
+
+void mountpoint_free(struct mountpoint *mountpoint);
+DEFINE_OWNED(mountpoint, mountpoint_free)

@@ -1,0 +1,31 @@
+/* The command line. */
+#pragma once
+
+#include "fs/tree/tree.h"
+
+enum action {
+	ACTION_MOUNT,
+	ACTION_CHECK,
+	ACTION_HELP,
+	ACTION_VERSION,
+};
+
+struct options {
+	enum action action;
+	bool in_foreground;
+	bool explains;
+	char *mountpoint; /* as typed */
+	char *vmlinux;	  /* these four are absolute, or NULL */
+	char *debugdir;
+	char *srcdir;
+	char *cachedir;
+	struct limits limits;
+};
+
+bool options_parse(struct options *options, int count, char **arguments, GError **error);
+void options_clear(struct options *options);
+
+/* The resolver that these options ask for. */
+struct resolver *options_resolver(const struct options *options, const struct tracefs *tracefs);
+
+extern const char options_help[];

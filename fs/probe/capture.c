@@ -1,0 +1,126 @@
+#include "fs/probe/capture.h"
+
+#include <sys/epoll.h>
+
+struct capture *capture_open(struct definition *definition, struct scope *scope,
+			     enum stack_kind stack, GError **error)
+{
+	struct capture common = {
+		.definition = definition,
+		.size = tracer_reserve(definition->tracer, error),
+		.cpus = definition->tracer->cpus,
+	};
+
+	if (!common.size) {
+		definition_free(definition);
+		return NULL;
+	}
+	common.queues = g_new0(struct capture_queue, common.cpus);
+	for (unsigned cpu = 0; cpu < common.cpus; cpu++)
+		common.queues[cpu].signal = -1;
+
+	/*
+	 * ftrace costs the target least. Only perf confines a breakpoint to a process, knows
+	 * cgroups, puts a stack into the hit's own record and says what a tracepoint's thread is
+	 * called.
+	 */
+	owned(capture) capture = NULL;
+	bool opened = scope || stack || definition->plan->kind == PLAN_TRACEPOINT
+			      ? perf_capture_open(&capture, &common, scope, stack, error)
+			      : ftrace_capture_open(&capture, &common, error);
+	return opened ? g_steal_pointer(&capture) : NULL;
+}
+
+void capture_free(struct capture *capture)
+{
+	struct tracer *tracer = capture->definition->tracer;
+	size_t size = capture->size;
+
+	capture->kind->close(capture);
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
+		owned_close(&capture->queues[cpu].signal);
+	g_clear_pointer(&capture->queues, g_free);
+	g_clear_pointer(&capture->definition, definition_free);
+	capture->kind->free(capture);
+	tracer_release(tracer, size);
+}
+
+static void refill(struct capture *capture, struct capture_queue *queue)
+{
+	queue->head.cpu = queue - capture->queues;
+	queue->has_head = capture->kind->read(capture, queue->head.cpu, &queue->head);
+	queue->head_is_complete = !capture->kind->complete;
+}
+
+void capture_begin_round(struct capture *capture)
+{
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
+		if (!capture->queues[cpu].has_head)
+			refill(capture, &capture->queues[cpu]);
+	capture->oldest = NULL;
+}
+
+static void find_oldest(struct capture *capture)
+{
+	capture->runner_up = UINT64_MAX;
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++) {
+		struct capture_queue *queue = &capture->queues[cpu];
+
+		if (!queue->has_head)
+			continue;
+		if (!capture->oldest || queue->head.time < capture->oldest->head.time) {
+			if (capture->oldest)
+				capture->runner_up = capture->oldest->head.time;
+			capture->oldest = queue;
+		} else {
+			capture->runner_up = MIN(capture->runner_up, queue->head.time);
+		}
+	}
+}
+
+const struct record *capture_peek(struct capture *capture, uint64_t horizon)
+{
+	for (;;) {
+		if (!capture->oldest)
+			find_oldest(capture);
+
+		struct capture_queue *queue = capture->oldest;
+		if (!queue || queue->head.time > horizon)
+			return NULL;
+		if (queue->head_is_complete || capture->kind->complete(capture, &queue->head)) {
+			queue->head_is_complete = true;
+			return &queue->head;
+		}
+		capture_consume(capture);
+	}
+}
+
+void capture_consume(struct capture *capture)
+{
+	struct capture_queue *queue = capture->oldest;
+
+	refill(capture, queue);
+	if (!queue->has_head || queue->head.time > capture->runner_up)
+		capture->oldest = NULL;
+}
+
+bool capture_holds_records(const struct capture *capture)
+{
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
+		if (capture->queues[cpu].has_head)
+			return true;
+	return false;
+}
+
+void capture_watch(struct capture *capture, int epoll, uint64_t key)
+{
+	struct epoll_event once = {.events = EPOLLIN | EPOLLONESHOT, .data.u64 = key};
+
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++) {
+		int signal = capture->queues[cpu].signal;
+
+		if (signal >= 0 && !capture->queues[cpu].is_absent &&
+		    epoll_ctl(epoll, EPOLL_CTL_MOD, signal, &once) < 0)
+			epoll_ctl(epoll, EPOLL_CTL_ADD, signal, &once);
+	}
+}

@@ -1,0 +1,358 @@
+#include "fs/probe/definition.h"
+
+#include "fs/probe/layout.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/*
+ * A kretprobe misses the returns of calls beyond this many at once. The kernel allocates them all
+ * up front, so a plan's sites share a budget.
+ */
+#define MOST_ACTIVE 4096U
+#define LEAST_ACTIVE 256U
+#define ACTIVE_BUDGET 65536U
+
+#define COMMON_TYPE_OFFSET 0
+#define COMMON_PID_OFFSET 4
+#define COMMON_SIZE 8
+
+static const char *events_file(const struct plan *plan)
+{
+	return plan->kind == PLAN_KERNEL ? "kprobe_events" : "uprobe_events";
+}
+
+char *definition_fetch_name(const struct plan *plan, const struct site *site, unsigned fetch)
+{
+	if (plan->kind == PLAN_TRACEPOINT)
+		return g_strdup(g_array_index(site->fetches, struct fetch, fetch).expression);
+	return g_strdup_printf("f%u", fetch);
+}
+
+static void append_type(GString *text, const struct fetch *fetch)
+{
+	if (fetch->kind == FETCH_STRING || fetch->kind == FETCH_USER_STRING) {
+		g_string_append(text, fetch->kind == FETCH_STRING ? ":string" : ":ustring");
+		return;
+	}
+	g_string_append_printf(text, ":%c%d", fetch->kind == FETCH_SIGNED ? 's' : 'u',
+			       fetch->size * 8);
+	if (fetch->count)
+		g_string_append_printf(text, "[%d]", fetch->count);
+}
+
+/* Equal for the sites that can share an event. */
+static char *signature(const struct plan *plan, const struct site *site, const char *filter,
+		       bool with_callers)
+{
+	GString *text = g_string_new(plan->kind == PLAN_TRACEPOINT ? site->place : "");
+
+	g_string_append_printf(text, " %d %d", site->on_return, with_callers && site->caller);
+	for (unsigned i = 0; i < site->fetches->len; i++)
+		append_type(text, &g_array_index(site->fetches, struct fetch, i));
+	g_string_append_printf(text, " %s", filter ? filter : "");
+	return g_string_free(text, FALSE);
+}
+
+static char *command(const struct plan *plan, const struct kernel_event *event, unsigned index,
+		     bool with_callers)
+{
+	const struct site *site = plan->sites->pdata[index];
+	GString *text = g_string_new(site->on_return ? "r" : "p");
+
+	if (plan->kind == PLAN_KERNEL) {
+		if (site->on_return)
+			g_string_append_printf(
+				text, "%u",
+				CLAMP(ACTIVE_BUDGET / plan->sites->len, LEAST_ACTIVE, MOST_ACTIVE));
+		g_string_append_printf(text, ":%s %s", event->name, site->place);
+	} else {
+		/* By descriptor: it is the file that was parsed, whatever its name is or holds. */
+		g_string_append_printf(text, ":%s /proc/self/fd/%d:0x%" PRIx64, event->name,
+				       plan->file, site->file_offset);
+		if (site->semaphore_offset)
+			g_string_append_printf(text, "(0x%" PRIx64 ")", site->semaphore_offset);
+	}
+	for (unsigned i = 0; i < site->fetches->len; i++) {
+		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
+		g_autofree char *name = definition_fetch_name(plan, site, i);
+
+		g_string_append_printf(text, " %s=%s", name, fetch->expression);
+		append_type(text, fetch);
+	}
+	if (event->site_count > 1)
+		g_string_append_printf(text, " " DEFINITION_SITE "=\\%u:u32", index);
+	if (with_callers && site->caller)
+		g_string_append_printf(text, " " DEFINITION_CALLER "=%s:u64", site->caller);
+	g_string_append(text, " " DEFINITION_COMM "=$comm");
+	return g_string_free(text, FALSE);
+}
+
+/* The error log gives the reason on one line and echoes the command on the next. */
+static char *logged_reason(const struct tracefs *tracefs, const char *command_text, int code)
+{
+	g_autofree char *log = tracefs_read(tracefs, "error_log", NULL);
+	g_autofree char *echo = g_strdup_printf("\n  Command: %.160s", command_text);
+	char *end = log ? g_strrstr(log, echo) : NULL;
+	const char *reason = end ? g_strrstr_len(log, end - log, "error: ") : NULL;
+
+	if (!reason)
+		return g_strdup(g_strerror(code));
+	reason += strlen("error: ");
+	return g_strndup(reason, end - reason);
+}
+
+static bool is_about_the_site(int code)
+{
+	return code == EINVAL || code == ENOENT || code == EILSEQ || code == ERANGE ||
+	       code == E2BIG || code == EBUSY || code == EADDRNOTAVAIL || code == EOPNOTSUPP;
+}
+
+static bool define_site(struct definition *definition, struct kernel_event *event, unsigned index,
+			bool with_callers, GError **error)
+{
+	const struct plan *plan = definition->plan;
+	const struct tracefs *tracefs = definition->tracer->tracefs;
+
+	if (plan->kind == PLAN_TRACEPOINT)
+		return true;
+
+	char *text = definition->commands[index] = command(plan, event, index, with_callers);
+	if (strpbrk(text, "\n#")) {
+		definition->refusals[index] = g_strdup("its name cannot be written to tracefs");
+	} else if (tracefs_write(tracefs, events_file(plan), text)) {
+		event->exists = true;
+	} else {
+		int code = errno;
+
+		if (!is_about_the_site(code))
+			return refuse_from_kernel(error, code, "write to %s", events_file(plan));
+		definition->refusals[index] = logged_reason(tracefs, text, code);
+	}
+	return true;
+}
+
+static void kernel_event_free(struct kernel_event *event)
+{
+	g_free(event->name);
+	g_free(event->filter);
+	g_free(event);
+}
+
+static bool define_event(struct definition *definition, const GArray *sites, const char *filter,
+			 bool with_callers, GError **error)
+{
+	struct tracer *tracer = definition->tracer;
+	struct kernel_event *event = g_new0(struct kernel_event, 1);
+	g_autoptr(GArray) accepted = g_array_new(FALSE, FALSE, sizeof(unsigned));
+
+	g_ptr_array_add(definition->events, event);
+	event->first_site = g_array_index(sites, unsigned, 0);
+	event->site_count = sites->len;
+	event->filter = filter ? g_strdup_printf("(%s) && %s", filter, tracer->not_own)
+			       : g_strdup(tracer->not_own);
+	if (definition->plan->kind == PLAN_TRACEPOINT) {
+		const struct site *site = definition->plan->sites->pdata[event->first_site];
+
+		event->name = g_strdup(site->place);
+	} else {
+		/* kprobe_profile leaves out the group, so the event's own name is unique too. */
+		g_autofree char *name = tracefs_new_name(tracer->tracefs);
+
+		event->name = g_strconcat(tracer->tracefs->group, "/", name, NULL);
+	}
+
+	for (unsigned i = 0; i < sites->len; i++) {
+		unsigned index = g_array_index(sites, unsigned, i);
+
+		if (!define_site(definition, event, index, with_callers, error))
+			return false;
+		if (!definition->refusals[index])
+			g_array_append_val(accepted, index);
+	}
+	if (!accepted->len) {
+		g_ptr_array_remove_index(definition->events, definition->events->len - 1);
+		return true;
+	}
+	if (!layout_compile(definition, event, accepted, error))
+		return false;
+	g_hash_table_insert(definition->by_id, GUINT_TO_POINTER(event->id), event);
+	return true;
+}
+
+/* Returns arrays of site indices, one for each event. */
+static GPtrArray *group_sites(const struct plan *plan, char *const *filters, bool with_callers)
+{
+	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	g_autoptr(GHashTable) by_signature =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		g_autofree char *key =
+			signature(plan, plan->sites->pdata[i], filters[i], with_callers);
+		GArray *group = g_hash_table_lookup(by_signature, key);
+
+		if (!group) {
+			group = g_array_new(FALSE, FALSE, sizeof(unsigned));
+			g_ptr_array_add(groups, group);
+			g_hash_table_insert(by_signature, g_steal_pointer(&key), group);
+		}
+		g_array_append_val(group, i);
+	}
+	return groups;
+}
+
+/* Half of a call is of no use. Its other sites stay in the kernel, and their hits are ignored. */
+static void drop_broken_calls(struct definition *definition)
+{
+	const GPtrArray *sites = definition->plan->sites;
+	g_autoptr(GHashTable) broken = g_hash_table_new(NULL, NULL);
+
+	for (unsigned i = 0; i < sites->len; i++) {
+		const struct site *site = sites->pdata[i];
+
+		if (definition->refusals[i] && site->role != SITE_HIT)
+			g_hash_table_add(broken, GUINT_TO_POINTER(site->copy));
+	}
+	for (unsigned i = 0; i < sites->len; i++) {
+		const struct site *site = sites->pdata[i];
+
+		if (definition->refusals[i])
+			continue;
+		if (g_hash_table_contains(broken, GUINT_TO_POINTER(site->copy))) {
+			definition->refusals[i] = g_strdup("another site of this call was refused");
+			g_clear_pointer(&definition->layouts[i].fetches, g_free);
+		} else {
+			definition->installed++;
+		}
+	}
+}
+
+struct definition *definition_new(struct tracer *tracer, struct plan *plan, char *const *filters,
+				  bool with_callers, GError **error)
+{
+	owned(definition) definition = g_new0(struct definition, 1);
+	g_autoptr(GPtrArray) groups = group_sites(plan, filters, with_callers);
+
+	definition->tracer = tracer;
+	definition->plan = plan_ref(plan);
+	definition->events = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_event_free);
+	definition->by_id = g_hash_table_new(NULL, NULL);
+	definition->layouts = g_new0(struct layout, plan->sites->len);
+	definition->commands = g_new0(char *, plan->sites->len);
+	definition->refusals = g_new0(char *, plan->sites->len);
+	if (plan->kind == PLAN_PROGRAM && !tracer->tracefs->has_uprobes) {
+		refuse(error, EOPNOTSUPP,
+		       "this kernel has no uprobes; it needs CONFIG_UPROBE_EVENTS");
+		return NULL;
+	}
+	for (unsigned i = 0; i < groups->len; i++) {
+		const GArray *sites = groups->pdata[i];
+
+		if (!define_event(definition, sites, filters[g_array_index(sites, unsigned, 0)],
+				  with_callers, error))
+			return NULL;
+	}
+	drop_broken_calls(definition);
+	if (!definition->installed) {
+		const struct site *site = plan->sites->pdata[0];
+
+		refuse(error, EPERM,
+		       "the kernel refuses a probe at %s: %s; try another point or a caller (dmesg "
+		       "may say more)",
+		       site->description, definition->refusals[0]);
+		return NULL;
+	}
+	return g_steal_pointer(&definition);
+}
+
+void definition_free(struct definition *definition)
+{
+	for (unsigned i = 0; i < definition->events->len; i++) {
+		const struct kernel_event *event = definition->events->pdata[i];
+		g_autofree char *text = g_strconcat("-:", event->name, NULL);
+
+		/* This fails if another tool has enabled the event; the last sweep tries again. */
+		if (event->exists)
+			tracefs_write(definition->tracer->tracefs, events_file(definition->plan),
+				      text);
+	}
+	for (unsigned i = 0; i < definition->plan->sites->len; i++) {
+		g_free(definition->layouts[i].fetches);
+		g_free(definition->commands[i]);
+		g_free(definition->refusals[i]);
+	}
+	g_free(definition->layouts);
+	g_free(definition->commands);
+	g_free(definition->refusals);
+	g_hash_table_unref(definition->by_id);
+	g_ptr_array_unref(definition->events);
+	plan_unref(definition->plan);
+	g_free(definition);
+}
+
+bool definition_identify(struct definition *definition, struct record *record)
+{
+	if (record->size < COMMON_SIZE)
+		return false;
+
+	unsigned id = load_number(record->data + COMMON_TYPE_OFFSET, sizeof(uint16_t), false);
+	const struct kernel_event *event = definition->recent;
+	if (!event || event->id != id) {
+		event = g_hash_table_lookup(definition->by_id, GUINT_TO_POINTER(id));
+		definition->recent = event;
+	}
+	if (!event || event->site.offset + event->site.size > record->size)
+		return false;
+	record->site =
+		event->site.kind ? slot_number(&event->site, record->data) : event->first_site;
+	record->tid = load_number(record->data + COMMON_PID_OFFSET, sizeof(uint32_t), false);
+	return record->site < definition->plan->sites->len &&
+	       definition->layouts[record->site].fetches &&
+	       definition->layouts[record->site].size <= record->size;
+}
+
+uint64_t definition_missed(const struct definition *definition)
+{
+	if (definition->plan->kind != PLAN_KERNEL)
+		return 0;
+
+	g_autoptr(GHashTable) ours = g_hash_table_new(g_str_hash, g_str_equal);
+	for (unsigned i = 0; i < definition->events->len; i++) {
+		const struct kernel_event *event = definition->events->pdata[i];
+
+		g_hash_table_add(ours, strchr(event->name, '/') + 1);
+	}
+
+	/* "  EVENT  HITS  MISSES", for each site. */
+	g_autofree char *profile =
+		tracefs_read(definition->tracer->tracefs, "kprobe_profile", NULL);
+	char *rest = profile;
+	uint64_t missed = 0;
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		line += strspn(line, " ");
+		if (g_hash_table_contains(ours, strsep(&line, " ")) && line)
+			missed += strtoull(strrchr(line, ' '), NULL, 10);
+	}
+	return missed;
+}
+
+void definition_describe(const struct definition *definition, GPtrArray *lines)
+{
+	for (unsigned i = 0; i < definition->plan->sites->len; i++) {
+		const struct site *site = definition->plan->sites->pdata[i];
+		const char *refusal = definition->refusals[i];
+
+		g_ptr_array_add(lines, refusal ? g_strdup_printf("skipped %s: %s",
+								 site->description, refusal)
+					       : g_strconcat("site ", site->description, NULL));
+		if (!refusal && definition->commands[i])
+			g_ptr_array_add(lines, g_strconcat("  ", definition->commands[i], NULL));
+	}
+	for (unsigned i = 0; i < definition->events->len; i++) {
+		const struct kernel_event *event = definition->events->pdata[i];
+
+		g_ptr_array_add(lines, g_strconcat("event ", event->name, NULL));
+		g_ptr_array_add(lines, g_strconcat("  kernel filter: ", event->filter, NULL));
+	}
+}

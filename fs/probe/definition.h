@@ -1,0 +1,56 @@
+/*
+ * The kernel events that carry out a plan. Sites that fetch the same types under the same filter
+ * share one event, since the kernel's cost of adding and removing goes mostly by events.
+ */
+#pragma once
+
+#include "fs/probe/record.h"
+#include "fs/probe/tracer.h"
+
+/* How a kernel filter names the thread's name, where the layout has one. */
+#define DEFINITION_COMM "who"
+
+struct kernel_event {
+	char *name; /* "GROUP/EVENT" */
+	char *filter;
+	unsigned id;
+	bool exists;
+	unsigned first_site;
+	unsigned site_count;
+	struct slot site; /* tells the sites apart, if there are several */
+};
+
+struct definition {
+	struct tracer *tracer;
+	struct plan *plan;
+	GPtrArray *events;	/* struct kernel_event */
+	GHashTable *by_id;	/* the same */
+	struct layout *layouts; /* these three have an entry for each site of the plan */
+	char **commands;
+	char **refusals; /* why the site was left out, or NULL */
+	unsigned installed;
+	const struct kernel_event *recent;
+};
+
+/*
+ * Defines the events, disabled. `filters` has a kernel filter or NULL for each site. Sites that the
+ * kernel refuses are left out, unless that is all of them.
+ */
+struct definition *definition_new(struct tracer *tracer, struct plan *plan, char *const *filters,
+				  bool with_callers, GError **error);
+
+/* Deletes the events, which no capture may have enabled. */
+void definition_free(struct definition *definition);
+DEFINE_OWNED(definition, definition_free)
+
+/* How a kernel filter names a fetch. */
+char *definition_fetch_name(const struct plan *plan, const struct site *site, unsigned fetch);
+
+/* Sets a record's site and thread from its data; false if it is not one of ours. Not reentrant. */
+bool definition_identify(struct definition *definition, struct record *record);
+
+/* The hits that the kernel says it could not handle. Waits while any probe is being changed. */
+uint64_t definition_missed(const struct definition *definition);
+
+/* Adds the lines of a probe's `info`, as new strings that are not yet safe on a terminal. */
+void definition_describe(const struct definition *definition, GPtrArray *lines);

@@ -1,0 +1,201 @@
+/* Captures in a trace instance of the probe's own, read a binary page at a time. */
+#include "fs/probe/capture.h"
+#include "fs/probe/instance.h"
+
+#include <fcntl.h>
+#include <kbuffer.h>
+#include <stdlib.h>
+
+struct ring {
+	int stats; /* kept open, since opening waits while any probe is being changed */
+	uint8_t *page;
+	struct kbuffer *parser;
+	bool at_first; /* the page is loaded and its first record not yet handed over */
+	bool in_page;
+	uint64_t last_time;
+	uint64_t overwritten; /* as reported so far */
+};
+
+struct ftrace_capture {
+	struct capture capture;
+	struct instance *instance;
+	bool was_armed;
+	struct ring rings[];
+};
+
+static struct ftrace_capture *from(struct capture *capture)
+{
+	return (struct ftrace_capture *)capture;
+}
+
+static uint64_t overwritten_so_far(const struct ring *ring)
+{
+	static const char key[] = "\noverrun: ";
+	char text[512] = "";
+
+	if (pread(ring->stats, text, sizeof(text) - 1, 0) < 0 || !strstr(text, key))
+		return ring->overwritten;
+	return strtoull(strstr(text, key) + strlen(key), NULL, 10);
+}
+
+/*
+ * A page says that records before it were overwritten, but how many only if it has room to, so the
+ * count comes from the ring's total. That may include a gap still ahead, which then counts 0.
+ */
+static void report_loss(struct ring *ring, struct record *record)
+{
+	uint64_t total = MAX(overwritten_so_far(ring), ring->overwritten);
+
+	record->kind = RECORD_LOSS;
+	record->time = ring->last_time;
+	record->lost = total - ring->overwritten;
+	record->lost_until = kbuffer_timestamp(ring->parser);
+	ring->overwritten = total;
+}
+
+static bool ftrace_read(struct capture *capture, unsigned cpu, struct record *record)
+{
+	struct ring *ring = &from(capture)->rings[cpu];
+	size_t page_size = from(capture)->instance->page_size;
+
+	for (;;) {
+		unsigned long long time;
+
+		if (!ring->in_page) {
+			ssize_t size = read(capture->queues[cpu].signal, ring->page, page_size);
+
+			capture->queues[cpu].is_absent = size < 0 && errno == ENODEV;
+			if (size <= 0 || kbuffer_load_subbuffer(ring->parser, ring->page) < 0)
+				return false;
+			ring->in_page = ring->at_first = true;
+			if (kbuffer_missed_events(ring->parser)) {
+				report_loss(ring, record);
+				return true;
+			}
+		}
+		record->data = ring->at_first ? kbuffer_read_event(ring->parser, &time)
+					      : kbuffer_next_event(ring->parser, &time);
+		ring->at_first = false;
+		ring->in_page = record->data;
+		if (!record->data)
+			continue;
+		record->kind = RECORD_HIT;
+		record->time = ring->last_time = time;
+		record->size = kbuffer_event_size(ring->parser);
+		if (definition_identify(capture->definition, record))
+			return true;
+	}
+}
+
+static bool set_for_events(struct capture *capture, const char *file, const char *value,
+			   GError **error)
+{
+	const GPtrArray *events = capture->definition->events;
+	bool all = true;
+
+	for (unsigned i = 0; i < events->len && (all || !error); i++) {
+		const struct kernel_event *event = events->pdata[i];
+		g_autofree char *path = g_build_filename("events", event->name, file, NULL);
+
+		all &= instance_set(from(capture)->instance, path, value ? value : event->filter,
+				    error);
+	}
+	return all;
+}
+
+static bool ftrace_arm(struct capture *capture, bool on, GError **error)
+{
+	from(capture)->was_armed = on;
+	if (on && set_for_events(capture, "enable", "1", error))
+		return true;
+	set_for_events(capture, "enable", "0", NULL);
+	return !on;
+}
+
+static bool reads_one(const struct instance *instance, const char *file)
+{
+	g_autofree char *value = instance_get(instance, file);
+
+	return value && *value == '1';
+}
+
+static const char *ftrace_fault(struct capture *capture)
+{
+	const GPtrArray *events = capture->definition->events;
+
+	if (!reads_one(from(capture)->instance, "tracing_on"))
+		return "another tool has stopped its trace instance";
+	for (unsigned i = 0; i < events->len; i++) {
+		const struct kernel_event *event = events->pdata[i];
+		g_autofree char *path = g_build_filename("events", event->name, "enable", NULL);
+
+		if (!reads_one(from(capture)->instance, path))
+			return "another tool has disabled or deleted its event";
+	}
+	return NULL;
+}
+
+static void ftrace_close(struct capture *capture)
+{
+	if (from(capture)->was_armed)
+		ftrace_arm(capture, false, NULL);
+}
+
+static void ftrace_free(struct capture *capture)
+{
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++) {
+		struct ring *ring = &from(capture)->rings[cpu];
+
+		owned_close(&ring->stats);
+		g_clear_pointer(&ring->parser, kbuffer_free);
+		g_free(ring->page);
+	}
+	g_clear_pointer(&from(capture)->instance, instance_give_back);
+	g_free(capture);
+}
+
+static const struct capture_kind ftrace_kind = {
+	.name = "ftrace",
+	.is_recorder = true,
+	.arm = ftrace_arm,
+	.fault = ftrace_fault,
+	.read = ftrace_read,
+	.close = ftrace_close,
+	.free = ftrace_free,
+};
+
+static bool open_ring(struct ftrace_capture *ftrace, unsigned cpu, GError **error)
+{
+	struct ring *ring = &ftrace->rings[cpu];
+	int *pages = &ftrace->capture.queues[cpu].signal;
+	g_autofree char *raw = g_strdup_printf("per_cpu/cpu%u/trace_pipe_raw", cpu);
+	g_autofree char *stats = g_strdup_printf("per_cpu/cpu%u/stats", cpu);
+
+	ring->page = g_malloc(ftrace->instance->page_size);
+	ring->parser = kbuffer_alloc(KBUFFER_LSIZE_SAME_AS_HOST, KBUFFER_ENDIAN_SAME_AS_HOST);
+	*pages = instance_open(ftrace->instance, raw, O_RDONLY | O_NONBLOCK);
+	if (*pages < 0 && errno == ENOENT) /* CPU numbers may have gaps */
+		return true;
+	if (*pages < 0 || (ring->stats = instance_open(ftrace->instance, stats, O_RDONLY)) < 0)
+		return refuse_from_kernel(error, errno, "open the ring of CPU %u", cpu);
+	return true;
+}
+
+bool ftrace_capture_open(struct capture **capture, const struct capture *common, GError **error)
+{
+	struct ftrace_capture *ftrace =
+		g_malloc0(sizeof(*ftrace) + common->cpus * sizeof(struct ring));
+
+	*capture = &ftrace->capture;
+	ftrace->capture = *common;
+	ftrace->capture.kind = &ftrace_kind;
+	for (unsigned cpu = 0; cpu < common->cpus; cpu++)
+		ftrace->rings[cpu].stats = -1;
+	ftrace->instance = instance_take(common->definition->tracer, common->size, error);
+	if (!ftrace->instance)
+		return false;
+	for (unsigned cpu = 0; cpu < common->cpus; cpu++)
+		if (!open_ring(ftrace, cpu, error))
+			return false;
+	return set_for_events(*capture, "filter", NULL, error);
+}

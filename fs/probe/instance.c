@@ -1,0 +1,109 @@
+#include "fs/probe/instance.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* An instance starts with the top level's options, whatever another tool made of those. */
+static const char *const settings[][2] = {
+	{"trace_clock", "mono"},	 {"buffer_percent", "0"},
+	{"options/overwrite", "1"},	 {"options/block", "0"},
+	{"options/stacktrace", "0"},	 {"options/userstacktrace", "0"},
+	{"options/record-cmd", "0"}, /* these two would hook the scheduler */
+	{"options/record-tgid", "0"},	 {"options/disable_on_free", "0"},
+	{"options/pause-on-trace", "0"},
+};
+
+bool instance_set(const struct instance *instance, const char *file, const char *value,
+		  GError **error)
+{
+	g_autofree char *path = g_build_filename(instance->path, file, NULL);
+
+	return tracefs_write(instance->tracer->tracefs, path, value) ||
+	       refuse_from_kernel(error, errno, "write %.200s to %s", value, path);
+}
+
+char *instance_get(const struct instance *instance, const char *file)
+{
+	g_autofree char *path = g_build_filename(instance->path, file, NULL);
+
+	return tracefs_read(instance->tracer->tracefs, path, NULL);
+}
+
+int instance_open(const struct instance *instance, const char *file, int flags)
+{
+	g_autofree char *path = g_build_filename(instance->path, file, NULL);
+
+	return openat(instance->tracer->tracefs->folder, path, flags | O_CLOEXEC);
+}
+
+static struct instance *instance_new(struct tracer *tracer, GError **error)
+{
+	g_autofree char *name = tracefs_new_name(tracer->tracefs);
+	owned(instance) instance = g_new0(struct instance, 1);
+
+	instance->tracer = tracer;
+	instance->path = g_build_filename("instances", name, NULL);
+	if (mkdirat(tracer->tracefs->folder, instance->path, 0700) < 0) {
+		refuse_from_kernel(error, errno, "make a trace instance");
+		return NULL;
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+		if (!instance_set(instance, settings[i][0], settings[i][1], error))
+			return NULL;
+
+	g_autofree char *kilobytes = instance_get(instance, "buffer_subbuf_size_kb");
+	instance->page_size =
+		kilobytes ? strtoul(kilobytes, NULL, 10) << 10 : (size_t)getpagesize();
+	return g_steal_pointer(&instance);
+}
+
+void instance_destroy(struct instance *instance)
+{
+	unlinkat(instance->tracer->tracefs->folder, instance->path, AT_REMOVEDIR);
+	g_free(instance->path);
+	g_free(instance);
+}
+
+static struct instance *swap_spare(struct tracer *tracer, struct instance *instance)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tracer->lock);
+	struct instance *spare = tracer->spare;
+
+	tracer->spare = instance;
+	return spare;
+}
+
+struct instance *instance_take(struct tracer *tracer, size_t bytes_per_cpu, GError **error)
+{
+	owned(instance) instance = swap_spare(tracer, NULL);
+
+	/* Another tool may have stopped or removed the spare. */
+	if (instance && !instance_set(instance, "tracing_on", "1", NULL))
+		g_clear_pointer(&instance, instance_destroy);
+	if (!instance && !(instance = instance_new(tracer, error)))
+		return NULL;
+	if (instance->size != bytes_per_cpu) {
+		g_autofree char *kilobytes = g_strdup_printf("%zu", bytes_per_cpu >> 10);
+
+		if (!instance_set(instance, "buffer_size_kb", kilobytes, error))
+			return NULL;
+		instance->size = bytes_per_cpu;
+	}
+	return g_steal_pointer(&instance);
+}
+
+static bool instance_empty(const struct instance *instance)
+{
+	owned_fd trace = instance_open(instance, "trace", O_WRONLY | O_TRUNC);
+
+	return trace >= 0;
+}
+
+void instance_give_back(struct instance *instance)
+{
+	if (instance_empty(instance))
+		instance = swap_spare(instance->tracer, instance);
+	if (instance)
+		instance_destroy(instance);
+}

@@ -1,0 +1,27 @@
+/* A trace instance: one set of per-CPU rings in the kernel, used by one probe at a time. */
+#pragma once
+
+#include "fs/probe/tracer.h"
+
+struct instance {
+	struct tracer *tracer;
+	char *path; /* within tracefs */
+	size_t size;
+	size_t page_size;
+};
+
+/* An empty instance on the monotonic clock that overwrites its oldest records. */
+struct instance *instance_take(struct tracer *tracer, size_t bytes_per_cpu, GError **error);
+
+/*
+ * Keeps it for the next probe, or destroys it. Its events must have been deleted already: deleting
+ * one wipes every instance in which it was ever enabled.
+ */
+void instance_give_back(struct instance *instance);
+void instance_destroy(struct instance *instance);
+DEFINE_OWNED(instance, instance_destroy)
+
+bool instance_set(const struct instance *instance, const char *file, const char *value,
+		  GError **error);
+char *instance_get(const struct instance *instance, const char *file);
+int instance_open(const struct instance *instance, const char *file, int flags);

@@ -1,0 +1,83 @@
+#include "fs/probe/layout.h"
+
+#include <event-parse.h>
+
+DEFINE_OWNED(tep_handle, tep_free)
+
+static struct slot find_slot(struct tep_event *format, const char *name, struct layout *layout)
+{
+	const struct tep_format_field *field = tep_find_any_field(format, name);
+
+	if (!field)
+		return (struct slot){.kind = SLOT_ABSENT};
+
+	struct slot slot = {.offset = field->offset, .size = field->size, .kind = SLOT_UNSIGNED};
+	if (field->flags & TEP_FIELD_IS_DYNAMIC)
+		slot.kind = field->flags & TEP_FIELD_IS_RELATIVE ? SLOT_RELATIVE : SLOT_DYNAMIC;
+	else if (field->flags & TEP_FIELD_IS_ARRAY)
+		slot.kind = SLOT_ARRAY;
+	layout->size = MAX(layout->size, (size_t)field->offset + field->size);
+	return slot;
+}
+
+static bool compile_site(const struct plan *plan, const struct site *site, struct tep_event *format,
+			 struct layout *layout, GError **error)
+{
+	layout->fetches = g_new0(struct slot, site->fetches->len + 1);
+	for (unsigned i = 0; i < site->fetches->len; i++) {
+		g_autofree char *name = definition_fetch_name(plan, site, i);
+		struct slot *slot = &layout->fetches[i];
+
+		*slot = find_slot(format, name, layout);
+		if (slot->kind == SLOT_ABSENT)
+			return refuse(error, EOPNOTSUPP,
+				      "the kernel's records of %s lack %s; leave it out of args",
+				      site->function, name);
+		if (slot->kind == SLOT_UNSIGNED &&
+		    g_array_index(site->fetches, struct fetch, i).kind == FETCH_SIGNED)
+			slot->kind = SLOT_SIGNED;
+	}
+	if (plan->kind != PLAN_TRACEPOINT) {
+		layout->comm = find_slot(format, DEFINITION_COMM, layout);
+		layout->caller = find_slot(format, DEFINITION_CALLER, layout);
+		layout->address =
+			find_slot(format, site->on_return ? "__probe_func" : "__probe_ip", layout);
+	}
+	return true;
+}
+
+bool layout_compile(struct definition *definition, struct kernel_event *event, const GArray *sites,
+		    GError **error)
+{
+	/* The library's parser keeps its state in globals. */
+	static GMutex parser;
+	g_autofree char *path = g_strdup_printf("events/%s/format", event->name);
+	g_autofree char *text = tracefs_read(definition->tracer->tracefs, path, error);
+
+	if (!text)
+		return false;
+
+	/* Only the fields matter, and the rest may be beyond the library. */
+	g_autofree char *fields = g_strdup_printf("%.*s\nprint fmt: \"\"\n",
+						  (int)(strstr(text, "\nprint fmt:") - text), text);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parser);
+	owned(tep_handle) library = tep_alloc();
+	struct tep_event *format = NULL;
+	tep_set_long_size(library, sizeof(long));
+	if (tep_parse_format(library, &format, fields, strlen(fields), "probefs") != 0)
+		return refuse(error, EOPNOTSUPP,
+			      "libtraceevent cannot parse %s; try a newer libtraceevent", path);
+
+	event->id = format->id;
+	for (unsigned i = 0; i < sites->len; i++) {
+		unsigned index = g_array_index(sites, unsigned, i);
+		struct layout *layout = &definition->layouts[index];
+
+		if (!compile_site(definition->plan, definition->plan->sites->pdata[index], format,
+				  layout, error))
+			return false;
+		if (event->site_count > 1)
+			event->site = find_slot(format, DEFINITION_SITE, layout);
+	}
+	return true;
+}

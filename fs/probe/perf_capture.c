@@ -1,0 +1,373 @@
+/*
+ * Captures through perf_event_open. On each CPU a dummy event owns the ring and reports forks,
+ * names and mappings; the probe's events write to it, once for each thread in scope.
+ */
+#include "fs/probe/capture.h"
+#include "fs/probe/perf_ring.h"
+#include "fs/probe/stack.h"
+
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+
+#define ATTACH_PASSES 16
+
+struct task_report {
+	struct perf_event_header header;
+	uint32_t pid, parent, tid, parent_tid;
+};
+
+struct comm_report {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	char comm[];
+};
+
+struct mmap_report {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t address, length, offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct lost_report {
+	struct perf_event_header header;
+	uint64_t source, lost;
+};
+
+struct cpu {
+	struct perf_ring ring;
+	const struct perf_event_header *current;
+	uint64_t last_time;
+	uint64_t lost; /* as reported so far */
+	uint32_t last_tid;
+	unsigned last_site;
+	uint64_t last_source;
+};
+
+struct perf_capture {
+	struct capture capture;
+	enum stack_kind stack;
+	bool follows_threads;
+	struct tasks *tasks;
+	struct stack_namer *namer;
+	struct cpu cpus[];
+};
+
+static struct perf_capture *from(struct capture *capture)
+{
+	return (struct perf_capture *)capture;
+}
+
+/*
+ * The ring's own notice comes only with the next record, if ever, and counts reports as well. The
+ * events' counters are exact.
+ */
+static bool report_loss(struct cpu *cpu, struct record *record, uint64_t noticed, uint64_t until)
+{
+	uint64_t total;
+
+	if (!perf_ring_lost(&cpu->ring, &total))
+		total = cpu->lost + noticed;
+	record->kind = RECORD_LOSS;
+	record->time = cpu->last_time;
+	record->lost = total - cpu->lost;
+	record->lost_until = until;
+	cpu->lost = total;
+	return record->lost || noticed;
+}
+
+static bool read_sample(struct perf_capture *perf, struct cpu *cpu, struct record *record)
+{
+	const struct perf_sample *sample = (const struct perf_sample *)cpu->current;
+	const uint8_t *raw = (const uint8_t *)&sample->rest[perf->stack ? sample->rest[0] + 1 : 0];
+
+	record->kind = RECORD_HIT;
+	record->time = cpu->last_time = sample->time;
+	record->size = load_number(raw, sizeof(uint32_t), false);
+	record->data = raw + sizeof(uint32_t);
+	if (!definition_identify(perf->capture.definition, record))
+		return false;
+
+	/* A thread born while attaching has an event of its own and an inherited one. */
+	if (perf->follows_threads && record->tid == cpu->last_tid &&
+	    record->site == cpu->last_site && sample->source != cpu->last_source)
+		return false;
+	cpu->last_tid = record->tid;
+	cpu->last_site = record->site;
+	cpu->last_source = sample->source;
+	return true;
+}
+
+static bool perf_read(struct capture *capture, unsigned index, struct record *record)
+{
+	struct cpu *cpu = &from(capture)->cpus[index];
+
+	while ((cpu->current = perf_ring_next(&cpu->ring))) {
+		if (cpu->current->type == PERF_RECORD_SAMPLE) {
+			if (read_sample(from(capture), cpu, record))
+				return true;
+			continue;
+		}
+
+		const uint8_t *end = (const uint8_t *)cpu->current + cpu->current->size;
+		const struct perf_trailer *trailer = (const struct perf_trailer *)end - 1;
+		if (cpu->current->type == PERF_RECORD_LOST)
+			return report_loss(cpu, record,
+					   ((const struct lost_report *)cpu->current)->lost,
+					   trailer->time);
+		record->kind = RECORD_PRIVATE;
+		record->time = trailer->time;
+		return true;
+	}
+	if (!cpu->ring.was_full)
+		return false;
+	cpu->ring.was_full = false;
+	return report_loss(cpu, record, 0, record_clock());
+}
+
+static void apply_mmap(struct tasks *tasks, const struct mmap_report *report)
+{
+	g_autofree char *path = g_strdup(report->path);
+	struct mapping mapping = {
+		.start = report->address,
+		.end = report->address + report->length,
+		.offset = report->offset,
+		.device = makedev(report->major, report->minor),
+		.inode = report->inode,
+		.path = path,
+	};
+
+	mapping_trim_path(path);
+	tasks_map(tasks, (pid_t)report->pid, &mapping);
+}
+
+static void apply_report(struct tasks *tasks, const struct perf_event_header *header)
+{
+	const struct task_report *task = (const struct task_report *)header;
+	const struct comm_report *comm = (const struct comm_report *)header;
+
+	if (header->type == PERF_RECORD_FORK)
+		tasks_fork(tasks, (pid_t)task->parent, (pid_t)task->parent_tid, (pid_t)task->pid,
+			   (pid_t)task->tid);
+	else if (header->type == PERF_RECORD_EXIT)
+		tasks_exit(tasks, (pid_t)task->pid, (pid_t)task->tid);
+	else if (header->type == PERF_RECORD_COMM)
+		tasks_rename(tasks, (pid_t)comm->pid, (pid_t)comm->tid, comm->comm,
+			     header->misc & PERF_RECORD_MISC_COMM_EXEC);
+	else if (header->type == PERF_RECORD_MMAP2)
+		apply_mmap(tasks, (const struct mmap_report *)header);
+}
+
+static bool perf_complete(struct capture *capture, struct record *record)
+{
+	struct perf_capture *perf = from(capture);
+	const struct perf_event_header *header = perf->cpus[record->cpu].current;
+	const struct perf_sample *sample = (const struct perf_sample *)header;
+
+	if (record->kind != RECORD_HIT) {
+		if (perf->tasks && record->kind == RECORD_LOSS)
+			tasks_forget(perf->tasks);
+		else if (perf->tasks)
+			apply_report(perf->tasks, header);
+		return record->kind == RECORD_LOSS;
+	}
+	if (perf->stack)
+		record->stack = stack_name(perf->namer, perf->tasks, record, (pid_t)sample->pid,
+					   &sample->rest[1], sample->rest[0]);
+	if (capture->definition->plan->kind == PLAN_TRACEPOINT)
+		record->comm = tasks_comm(perf->tasks, (pid_t)sample->pid, (pid_t)sample->tid);
+	return true;
+}
+
+static bool perf_arm(struct capture *capture, bool on, GError **error)
+{
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++) {
+		const struct perf_ring *ring = &from(capture)->cpus[cpu].ring;
+
+		for (unsigned i = 0; ring->control && i < ring->events->len; i++)
+			if (ioctl(g_array_index(ring->events, int, i),
+				  on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) < 0)
+				return refuse_from_kernel(error, errno, "switch a perf event");
+	}
+	return true;
+}
+
+/*
+ * A CPU that goes offline takes its events with it, and they do not come back: the time for which
+ * they have been enabled stands still.
+ */
+static bool ring_is_alive(int owner)
+{
+	uint64_t first[2], second[2];
+
+	return read(owner, first, sizeof(first)) > 0 && read(owner, second, sizeof(second)) > 0 &&
+	       second[1] != first[1];
+}
+
+static bool cpu_is_online(unsigned cpu)
+{
+	struct perf_event_attr dummy =
+		perf_ring_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+	owned_fd event = perf_open(&dummy, -1, (int)cpu, 0);
+
+	return event >= 0;
+}
+
+static const char *perf_fault(struct capture *capture)
+{
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
+		if (!ring_is_alive(capture->queues[cpu].signal) && cpu_is_online(cpu))
+			return "a CPU has come online without it";
+	return NULL;
+}
+
+static void perf_close(struct capture *capture)
+{
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
+		perf_ring_close(&from(capture)->cpus[cpu].ring);
+}
+
+static void perf_free(struct capture *capture)
+{
+	g_clear_pointer(&from(capture)->namer, stack_namer_free);
+	g_clear_pointer(&from(capture)->tasks, tasks_free);
+	g_free(capture);
+}
+
+static const struct capture_kind perf_kind = {
+	.name = "perf",
+	.arm = perf_arm,
+	.fault = perf_fault,
+	.read = perf_read,
+	.complete = perf_complete,
+	.close = perf_close,
+	.free = perf_free,
+};
+
+static bool open_rings(struct perf_capture *perf, bool with_tasks, GError **error)
+{
+	for (unsigned cpu = 0; cpu < perf->capture.cpus; cpu++) {
+		struct perf_event_attr owner =
+			perf_ring_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+		int *signal = &perf->capture.queues[cpu].signal;
+
+		owner.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+		owner.task = owner.comm = owner.comm_exec = with_tasks;
+		owner.mmap = owner.mmap2 = with_tasks && (perf->stack & STACK_USER);
+		*signal =
+			perf_ring_open(&perf->cpus[cpu].ring, &owner, (int)cpu, perf->capture.size);
+		if (*signal < 0 && errno != ENODEV)
+			return refuse_from_kernel(error, errno, "open a perf ring on CPU %u", cpu);
+	}
+	return true;
+}
+
+/* `target` is a thread, a cgroup's descriptor or -1, as perf_event_open takes it. */
+static bool attach(struct perf_capture *perf, const struct kernel_event *event, pid_t target,
+		   unsigned long flags, GError **error)
+{
+	struct perf_event_attr attributes = perf_ring_attributes(PERF_TYPE_TRACEPOINT, event->id);
+
+	attributes.sample_type |= PERF_SAMPLE_RAW | (perf->stack ? PERF_SAMPLE_CALLCHAIN : 0);
+	attributes.exclude_callchain_kernel = !(perf->stack & STACK_KERNEL);
+	attributes.exclude_callchain_user = !(perf->stack & STACK_USER);
+	attributes.inherit = perf->follows_threads;
+	attributes.disabled = 1;
+	for (unsigned cpu = 0; cpu < perf->capture.cpus; cpu++) {
+		int owner = perf->capture.queues[cpu].signal;
+
+		if (owner < 0)
+			continue;
+
+		int descriptor = perf_ring_add(&perf->cpus[cpu].ring, owner, &attributes, target,
+					       (int)cpu, flags);
+		if (descriptor < 0 && errno == ESRCH) /* the thread has ended */
+			return true;
+		if (descriptor < 0 && errno == ENOENT && flags)
+			return refuse(
+				error, EOPNOTSUPP,
+				"perf cannot follow that cgroup; give one in the hierarchy that "
+				"has the perf_event controller (CONFIG_CGROUP_PERF)");
+		if (descriptor < 0 ||
+		    ioctl(descriptor, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
+			return refuse_from_kernel(error, errno, "open a perf event for %s",
+						  event->name);
+	}
+	return true;
+}
+
+static bool attach_events(struct perf_capture *perf, pid_t target, unsigned long flags,
+			  GError **error)
+{
+	const GPtrArray *events = perf->capture.definition->events;
+
+	for (unsigned i = 0; i < events->len; i++)
+		if (!attach(perf, events->pdata[i], target, flags, error))
+			return false;
+	return true;
+}
+
+/* A thread inherits only from one that was attached already, so look again until none is new. */
+static bool attach_threads(struct perf_capture *perf, const struct scope *scope, GError **error)
+{
+	g_autoptr(GHashTable) attached = g_hash_table_new(NULL, NULL);
+	unsigned before = 0;
+
+	perf->follows_threads = true;
+	for (int pass = 0; pass < ATTACH_PASSES; pass++) {
+		g_autoptr(GArray) processes = scope_processes(scope);
+
+		for (unsigned i = 0; i < processes->len; i++) {
+			g_autoptr(GArray) threads =
+				process_threads(g_array_index(processes, pid_t, i));
+
+			for (unsigned j = 0; j < threads->len; j++) {
+				pid_t thread = g_array_index(threads, pid_t, j);
+
+				if (g_hash_table_add(attached, GINT_TO_POINTER(thread)) &&
+				    !attach_events(perf, thread, 0, error))
+					return false;
+			}
+		}
+		if (g_hash_table_size(attached) == before)
+			break;
+		before = g_hash_table_size(attached);
+	}
+	return before ||
+	       refuse(error, ENOENT,
+		      "process %d has ended; write another scope, or a blank line for all",
+		      scope->pid);
+}
+
+bool perf_capture_open(struct capture **capture, const struct capture *common, struct scope *scope,
+		       enum stack_kind stack, GError **error)
+{
+	struct perf_capture *perf = g_malloc0(sizeof(*perf) + common->cpus * sizeof(struct cpu));
+	struct definition *definition = common->definition;
+	bool with_tasks = (stack & STACK_USER) || definition->plan->kind == PLAN_TRACEPOINT;
+
+	*capture = &perf->capture;
+	perf->capture = *common;
+	perf->capture.kind = &perf_kind;
+	perf->stack = stack;
+	if (!open_rings(perf, with_tasks, error))
+		return false;
+	if (with_tasks) {
+		g_autoptr(GArray) processes = scope && scope->pid ? scope_processes(scope) : NULL;
+
+		perf->tasks =
+			tasks_new(definition->tracer->resolver, processes, stack & STACK_USER);
+	}
+	if (stack)
+		perf->namer =
+			stack_namer_new(definition, (stack & STACK_KERNEL) &&
+							    definition->plan->kind != PLAN_PROGRAM);
+	if (!scope)
+		return attach_events(perf, -1, 0, error);
+	if (scope->pid)
+		return attach_threads(perf, scope, error);
+	return attach_events(perf, scope->handle, PERF_FLAG_PID_CGROUP, error);
+}

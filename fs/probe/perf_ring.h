@@ -1,0 +1,55 @@
+/* One CPU's perf ring, and the events that write to it. */
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The order in which a sample gives these is fixed by the kernel. */
+struct perf_sample {
+	struct perf_event_header header;
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t time;
+	uint64_t source; /* the event that was opened, also where a child inherited it */
+	uint64_t period;
+	uint64_t rest[]; /* the call chain if asked for, then the raw record */
+};
+
+/* What ends every other kind of record. */
+struct perf_trailer {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t time;
+	uint64_t source;
+};
+
+struct perf_ring {
+	struct perf_event_mmap_page *control; /* NULL for a CPU that was offline */
+	const uint8_t *data;
+	size_t size;
+	uint64_t head; /* as last seen */
+	uint64_t next;
+	bool was_full;
+	uint8_t *joined; /* a record that wraps around the end */
+	GArray *events;	 /* int: descriptors */
+};
+
+/* What every event of a ring must agree on. */
+struct perf_event_attr perf_ring_attributes(uint32_t type, uint64_t config);
+
+/* These return a descriptor, or -1 with errno set. The ring keeps the one that is added. */
+int perf_open(struct perf_event_attr *event, pid_t target, int cpu, unsigned long flags);
+int perf_ring_open(struct perf_ring *ring, struct perf_event_attr *owner, int cpu, size_t size);
+int perf_ring_add(struct perf_ring *ring, int owner, struct perf_event_attr *event, pid_t target,
+		  int cpu, unsigned long flags);
+
+void perf_ring_close(struct perf_ring *ring);
+
+/* The next record, valid until the next call, or NULL. */
+const struct perf_event_header *perf_ring_next(struct perf_ring *ring);
+
+/* How many samples the ring's events have dropped in all; false before Linux 6.0. */
+bool perf_ring_lost(const struct perf_ring *ring, uint64_t *lost);

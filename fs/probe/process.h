@@ -1,0 +1,38 @@
+/* What /proc says about processes, now. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Sorted arrays of pid_t; empty if the process is gone. */
+GArray *process_all(void);
+GArray *process_threads(pid_t pid);
+
+/* 0 if the process is gone. */
+pid_t process_parent(pid_t pid);
+
+/* The contents of /proc/PID/FILE, or NULL. */
+char *process_read(pid_t pid, const char *file);
+
+struct mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	uint64_t device;
+	uint64_t inode; /* 0 where no file is mapped */
+	char *path;	/* within the process's own root, without " (deleted)" */
+};
+
+/* The executable mappings, as struct mapping, lowest first. */
+GArray *process_mappings(pid_t pid);
+
+/* Cuts the kernel's mark off the path of a file that has been deleted. */
+void mapping_trim_path(char *path);
+
+/* Opens the very file that is mapped, even if deleted or in another namespace; or returns -1. */
+int mapping_open(pid_t pid, const struct mapping *mapping);
+
+/* Opens for reading what an O_PATH descriptor names, if it is a regular file; or returns -1. */
+int reopen_regular(int path_descriptor);

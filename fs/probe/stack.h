@@ -1,0 +1,14 @@
+/* Turns the addresses of a perf call chain into "outer;inner". */
+#pragma once
+
+#include "fs/probe/definition.h"
+#include "fs/probe/tasks.h"
+
+struct stack_namer;
+
+struct stack_namer *stack_namer_new(const struct definition *definition, bool with_kernel);
+void stack_namer_free(struct stack_namer *namer);
+
+/* The text is valid until the next call. */
+const char *stack_name(struct stack_namer *namer, struct tasks *tasks, const struct record *record,
+		       pid_t pid, const uint64_t *chain, size_t length);

@@ -1,0 +1,38 @@
+/* What all the probes of one mount share in the kernel. Safe to use from any thread. */
+#pragma once
+
+#include "fs/probe/tracefs.h"
+#include "resolver/resolver.h"
+
+#include <sys/types.h>
+
+/* The name of every thread of the daemon. */
+#define TRACER_COMM "probefs"
+
+struct tracer {
+	struct tracefs *tracefs;
+	struct resolver *resolver;
+	unsigned cpus;	 /* that are or could be online */
+	size_t buffer;	 /* bytes per CPU asked for, or 0 for a share of `memory` */
+	size_t memory;	 /* for all rings together */
+	GArray *threads; /* pid_t, sorted: the daemon's own; set before the first probe */
+	char *not_own;	 /* a kernel filter that rejects their hits */
+
+	GMutex lock; /* guards the rest */
+	size_t memory_used;
+	struct instance *spare;
+};
+
+/* Borrows `tracefs` and `resolver`. */
+struct tracer *tracer_new(struct tracefs *tracefs, struct resolver *resolver, size_t buffer,
+			  size_t memory);
+void tracer_free(struct tracer *tracer);
+
+/* Takes note of the threads that this process has now. It must start no more. */
+void tracer_learn_threads(struct tracer *tracer);
+bool tracer_owns_thread(const struct tracer *tracer, pid_t thread);
+
+/* Takes one probe's rings from the budget. Returns bytes per CPU, a power of two, or 0. */
+size_t tracer_reserve(struct tracer *tracer, GError **error);
+void tracer_release(struct tracer *tracer, size_t bytes_per_cpu);
+size_t tracer_memory_used(struct tracer *tracer);

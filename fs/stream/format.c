@@ -1,0 +1,243 @@
+#include "fs/stream/format.h"
+
+#include "fs/stream/spell.h"
+#include "resolver/name.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define BILLION 1000000000
+#define COLUMNS_BOUND 384 /* all but the place, the fields and the stack's text */
+#define WALL_LENGTH (sizeof(",\"wall\":\"2026-12-25T10:00:00.") - 1)
+
+static size_t part_bound(struct part part)
+{
+	return part.site ? part.site->fixed_bound + part.site->bound_per_byte * part.size : 0;
+}
+
+size_t format_bound(const struct event *event)
+{
+	if (event->kind != EVENT_HIT)
+		return FORMAT_NOTICE_BOUND;
+	return COLUMNS_BOUND + part_bound(event_part(event)) + part_bound(event_begin(event)) +
+	       (size_t)SPELL_BYTE_BOUND * event->stack_size;
+}
+
+char *format_notice(char *out, enum event_kind kind, uint64_t count, enum encoding encoding)
+{
+	out = stpcpy(out, encoding == ENCODING_JSON ? "{\"" : "# ");
+	out = stpcpy(out, kind == EVENT_LOST ? "lost" : "missed");
+	out = stpcpy(out, encoding == ENCODING_JSON ? "\":" : " ");
+	out = spell_unsigned(out, count);
+	return stpcpy(out, encoding == ENCODING_JSON ? "}\n" : "\n");
+}
+
+static inline char *put_hex(char *out, uint64_t number, enum encoding encoding)
+{
+	if (encoding == ENCODING_TEXT)
+		return spell_hex(out, number);
+	*out++ = '"';
+	out = spell_hex(out, number);
+	*out++ = '"';
+	return out;
+}
+
+/* With the fewest digits that give the same number back. */
+static char *put_float(char *out, const struct value *value, enum encoding encoding)
+{
+	double number = value_as_double(value);
+	bool is_single = value->field->size == sizeof(float);
+	int length = 0;
+
+	if (!isfinite(number))
+		return out + sprintf(out, encoding == ENCODING_JSON ? "\"%g\"" : "%g", number);
+	for (int digits = is_single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+		length = sprintf(out, "%.*g", digits, number);
+		if (is_single ? strtof(out, NULL) == (float)number : strtod(out, NULL) == number)
+			break;
+	}
+	return out + length;
+}
+
+static char *put_number(char *out, const struct value *value, enum encoding encoding)
+{
+	const char *name = value_name(value);
+
+	if (name)
+		return encoding == ENCODING_JSON ? spell_string(out, name, strlen(name), encoding)
+		       : value->kind == FIELD_SYMBOL ? stpcpy(out, name)
+						     : name_escape_into(out, name, strlen(name));
+	if (value->kind == FIELD_HEX || value->kind == FIELD_SYMBOL)
+		return put_hex(out, value->number, encoding);
+	if (value->kind == FIELD_BOOL)
+		return stpcpy(out, value->number ? "true" : "false");
+	if (value->kind == FIELD_FLOAT)
+		return put_float(out, value, encoding);
+	return value_is_signed(value) ? spell_signed(out, (int64_t)value->number)
+				      : spell_unsigned(out, value->number);
+}
+
+static char *put_array(char *out, const struct value *value, enum encoding encoding)
+{
+	struct value element = *value;
+	size_t size = value->field->size;
+
+	*out++ = encoding == ENCODING_JSON ? '[' : '{';
+	for (size_t at = 0; at + size <= value->text.length; at += size) {
+		if (at)
+			*out++ = ',';
+		element.number = load_number((const uint8_t *)value->text.bytes + at, size,
+					     value_is_signed(value));
+		out = put_number(out, &element, encoding);
+	}
+	*out++ = encoding == ENCODING_JSON ? ']' : '}';
+	return out;
+}
+
+char *format_value(char *out, const struct value *value, enum encoding encoding)
+{
+	if (value->kind == FIELD_UNKNOWN)
+		return stpcpy(out, encoding == ENCODING_JSON ? "null" : "?");
+	if (value->is_array)
+		return put_array(out, value, encoding);
+	if (value->kind != FIELD_STRING)
+		return put_number(out, value, encoding);
+	out = spell_string(out, value->text.bytes, value->text.length, encoding);
+	if (!value->is_cut)
+		return out;
+	return encoding == ENCODING_JSON ? stpcpy(out - 1, "...\"") : stpcpy(out, "...");
+}
+
+/* In JSON each field is followed by a comma. */
+static inline char *put_fields(char *out, struct part part, enum encoding encoding)
+{
+	const struct decoder *decoder = part.site->decoders;
+
+	for (unsigned left = part.site->decoder_count; left; left--, decoder++) {
+		enum field_kind kind = decoder->is_plain ? decoder->field->kind : FIELD_UNKNOWN;
+		struct value value;
+
+		out = spell_text(out, decoder->label[encoding]);
+		if (kind == FIELD_SIGNED) {
+			out = spell_signed(out, (int64_t)slot_number(decoder->slot, part.data));
+		} else if (kind == FIELD_UNSIGNED) {
+			out = spell_unsigned(out, slot_number(decoder->slot, part.data));
+		} else if (kind == FIELD_HEX) {
+			out = put_hex(out, slot_number(decoder->slot, part.data), encoding);
+		} else {
+			part_decode(&part, decoder, &value);
+			out = format_value(out, &value, encoding);
+		}
+		if (encoding == ENCODING_JSON)
+			*out++ = ',';
+	}
+	return out;
+}
+
+static char *put_time(struct formatter *formatter, uint64_t time, char *out)
+{
+	if (time / BILLION != formatter->second || !formatter->opening_length) {
+		char *end = stpcpy(formatter->opening,
+				   formatter->encoding == ENCODING_JSON ? "{\"time\":" : "");
+
+		formatter->second = time / BILLION;
+		end = spell_unsigned(end, formatter->second);
+		*end++ = '.';
+		formatter->opening_length = end - formatter->opening;
+	}
+	/* Copying a fixed size is quicker, and the bound leaves room for it. */
+	memcpy(out, formatter->opening, sizeof(formatter->opening));
+	return spell_nanoseconds(out + formatter->opening_length, time % BILLION);
+}
+
+static char *put_wall(struct formatter *formatter, uint64_t time, char *out)
+{
+	uint64_t wall = time + formatter->wall_offset;
+
+	if (wall / BILLION != formatter->wall_second || !*formatter->wall) {
+		time_t second = (time_t)(formatter->wall_second = wall / BILLION);
+		struct tm parts;
+
+		strftime(formatter->wall, sizeof(formatter->wall), ",\"wall\":\"%Y-%m-%dT%H:%M:%S.",
+			 gmtime_r(&second, &parts));
+	}
+	out = spell_nanoseconds(mempcpy(out, formatter->wall, WALL_LENGTH), wall % BILLION);
+	return spell_literal(out, "Z\"");
+}
+
+static char *spell_thread(char *out, const struct event *event, enum encoding encoding)
+{
+	if (encoding == ENCODING_JSON) {
+		out = spell_unsigned(spell_literal(out, ",\"cpu\":"), event->cpu);
+		out = spell_string(spell_literal(out, ",\"comm\":"), event->comm, event->comm_size,
+				   encoding);
+		return spell_unsigned(spell_literal(out, ",\"tid\":"), event->tid);
+	}
+	out = spell_unsigned(spell_literal(out, " "), event->cpu);
+	*out++ = ' ';
+	out = event->comm_size ? name_escape_into(out, event->comm, event->comm_size)
+			       : spell_literal(out, "%00");
+	return spell_unsigned(spell_literal(out, " "), event->tid);
+}
+
+static char *put_thread(struct formatter *formatter, const struct event *event, char *out)
+{
+	struct thread_identity *last = &formatter->thread;
+
+	if (last->cpu != event->cpu || last->tid != event->tid ||
+	    memcmp(last->comm, event->comm, COMM_SIZE) != 0 || !formatter->thread_length) {
+		last->cpu = event->cpu;
+		last->tid = event->tid;
+		memcpy(last->comm, event->comm, COMM_SIZE);
+		formatter->thread_length =
+			spell_thread(formatter->thread_text, event, formatter->encoding) -
+			formatter->thread_text;
+	}
+	return mempcpy(out, formatter->thread_text, formatter->thread_length);
+}
+
+static char *put_text_line(struct formatter *formatter, const struct event *event, char *out)
+{
+	out = put_thread(formatter, event, put_time(formatter, event->time, out));
+	out = spell_text(out, event->site->place[ENCODING_TEXT]);
+	if (event->begin)
+		out = put_fields(out, event_begin(event), ENCODING_TEXT);
+	out = put_fields(out, event_part(event), ENCODING_TEXT);
+	if (event->begin)
+		out = spell_unsigned(spell_literal(out, " duration="), event->duration);
+	if (event->has_stack)
+		out = spell_string(spell_literal(out, " stack="), event_stack(event).bytes,
+				   event->stack_size, ENCODING_TEXT);
+	if (formatter->with_probe)
+		out = spell_unsigned(spell_literal(out, " probe="), event->site->codec->probe);
+	return spell_literal(out, "\n");
+}
+
+static char *put_json_line(struct formatter *formatter, const struct event *event, char *out)
+{
+	out = put_wall(formatter, event->time, put_time(formatter, event->time, out));
+	out = spell_text(put_thread(formatter, event, out), event->site->place[ENCODING_JSON]);
+	out = spell_literal(out, ",\"args\":{");
+	if (event->begin)
+		out = put_fields(out, event_begin(event), ENCODING_JSON);
+	out = put_fields(out, event_part(event), ENCODING_JSON);
+	if (event->begin)
+		out = spell_unsigned(spell_literal(out, "\"duration\":"), event->duration);
+	out = spell_literal(out - (out[-1] == ','), "}");
+	if (event->has_stack)
+		out = spell_string(spell_literal(out, ",\"stack\":"), event_stack(event).bytes,
+				   event->stack_size, ENCODING_JSON);
+	if (formatter->with_probe)
+		out = spell_unsigned(spell_literal(out, ",\"probe\":"), event->site->codec->probe);
+	return spell_literal(out, "}\n");
+}
+
+char *format_event(struct formatter *formatter, const struct event *event, char *out)
+{
+	if (event->kind != EVENT_HIT)
+		return format_notice(out, event->kind, event->count, formatter->encoding);
+	return formatter->encoding == ENCODING_JSON ? put_json_line(formatter, event, out)
+						    : put_text_line(formatter, event, out);
+}

@@ -1,0 +1,23 @@
+/*
+ * While a probe changes its settings, the old source and the new both record every hit. The old one
+ * speaks for the time before the cut and the new one for the time after it. A hit's two records
+ * differ slightly in time and may lie on both sides, so the second goes by the time of the first.
+ */
+#pragma once
+
+#include "fs/stream/source.h"
+
+struct handover {
+	struct source *successor;
+	uint64_t cut;	   /* UINT64_MAX until the successor is fully armed */
+	GHashTable *leads; /* by thread: the time of a first record that awaits its second */
+};
+
+struct handover *handover_new(struct source *successor);
+
+/* Leaves the successor alone. */
+void handover_free(struct handover *handover);
+
+/* Sees the records of both sources in time order, and says which of them count. */
+bool handover_keeps(struct handover *handover, const struct source *source,
+		    const struct record *record);

@@ -1,0 +1,144 @@
+#include "fs/stream/journal.h"
+
+#include "fs/stream/reader.h"
+
+#define LARGEST_STEP 256
+#define BYTES_PER_STEP 2048
+
+void journal_init(struct journal *journal, size_t limit, bool with_probe)
+{
+	*journal = (struct journal){0};
+	clock_gettime(CLOCK_REALTIME, &journal->modified);
+	roll_init(&journal->events, limit);
+	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
+		struct view *view = &journal->views[encoding];
+
+		view->journal = journal;
+		view->formatter.encoding = encoding;
+		view->formatter.with_probe = with_probe;
+		roll_init(&view->lines, limit);
+		cursor_seek(&view->next_event, &journal->events, 0);
+	}
+}
+
+void journal_destroy(struct journal *journal)
+{
+	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
+		cursor_release(&journal->views[encoding].next_event);
+		roll_destroy(&journal->views[encoding].lines);
+	}
+	roll_destroy(&journal->events);
+}
+
+void journal_commit(struct journal *journal, const struct event *event)
+{
+	struct chunk *chunk = journal->events.tail;
+
+	if (event->site) {
+		struct codec *codec = event->site->codec;
+
+		if (!chunk->kept)
+			chunk->kept = g_ptr_array_new_with_free_func((GDestroyNotify)codec_unref);
+		if (!chunk->kept->len ||
+		    (chunk->kept->pdata[0] != codec && !g_ptr_array_find(chunk->kept, codec, NULL)))
+			g_ptr_array_add(chunk->kept, codec_ref(codec));
+	}
+	roll_commit(&journal->events, event->size, event_weight(event));
+}
+
+void journal_add_notice(struct journal *journal, enum event_kind kind, uint64_t count,
+			uint64_t time)
+{
+	struct event *event = journal_reserve(journal, sizeof(*event));
+
+	*event = (struct event){.size = sizeof(*event), .kind = kind, .time = time, .count = count};
+	journal_commit(journal, event);
+}
+
+static void add_loss(struct view *view, uint64_t lost)
+{
+	char *out = roll_reserve(&view->lines, FORMAT_NOTICE_BOUND);
+
+	roll_commit(&view->lines,
+		    format_notice(out, EVENT_LOST, lost, view->formatter.encoding) - out, lost);
+}
+
+uint64_t view_update(struct view *view)
+{
+	struct journal *journal = view->journal;
+	const struct event *event;
+	uint64_t lost = 0;
+
+	if (cursor_position(&view->next_event) == roll_end(&journal->events))
+		return roll_end(&view->lines) - view->origin;
+
+	clock_gettime(CLOCK_REALTIME, &journal->modified);
+	view->formatter.wall_offset = journal->modified.tv_sec * 1000000000LL +
+				      journal->modified.tv_nsec - (int64_t)record_clock();
+	for (; (event = journal_peek(journal, &view->next_event, &lost));
+	     view->next_event.at += event->size) {
+		if (event->kind == EVENT_LOST) {
+			lost += event->count;
+			continue;
+		}
+		if (lost)
+			add_loss(view, lost);
+		lost = 0;
+
+		char *out = roll_reserve(&view->lines, format_bound(event));
+		roll_commit(&view->lines, format_event(&view->formatter, event, out) - out,
+			    event_weight(event));
+	}
+	if (lost)
+		add_loss(view, lost);
+	return roll_end(&view->lines) - view->origin;
+}
+
+void journal_publish(struct journal *journal)
+{
+	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++)
+		if (journal->views[encoding].readers.length)
+			view_update(&journal->views[encoding]);
+}
+
+unsigned journal_step(const struct journal *journal)
+{
+	return CLAMP(journal->events.limit / BYTES_PER_STEP, 1, LARGEST_STEP);
+}
+
+void journal_clear(struct journal *journal, bool rewind)
+{
+	journal_publish(journal);
+	roll_restart(&journal->events);
+	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
+		struct view *view = &journal->views[encoding];
+
+		cursor_seek(&view->next_event, &journal->events, roll_end(&journal->events));
+		roll_restart(&view->lines);
+		if (rewind || !view->readers.length) {
+			view->origin = view->lines.start;
+			view->rewinds++;
+		}
+	}
+}
+
+unsigned journal_readers(const struct journal *journal)
+{
+	return journal->views[ENCODING_TEXT].readers.length +
+	       journal->views[ENCODING_JSON].readers.length;
+}
+
+bool journal_has_room(const struct journal *journal)
+{
+	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
+		const struct view *view = &journal->views[encoding];
+
+		for (const GList *link = view->readers.head; link; link = link->next) {
+			const struct reader *reader = link->data;
+
+			if (reader->follows && reader_backlog(reader) <= view->lines.limit / 4)
+				return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,65 @@
+/*
+ * A journal keeps recent events, and shows them in two views: text and JSON. A view is formatted
+ * once for all its readers, and not at all until somebody looks at it.
+ */
+#pragma once
+
+#include "fs/stream/format.h"
+#include "fs/stream/roll.h"
+
+struct view {
+	struct journal *journal;
+	struct roll lines;
+	struct cursor next_event;
+	struct formatter formatter;
+	uint64_t origin;  /* the position that is offset 0 of the file */
+	unsigned rewinds; /* how often that has moved */
+	GQueue readers;	  /* struct reader */
+};
+
+struct journal {
+	struct roll events;
+	struct view views[ENCODINGS];
+	struct timespec modified;
+};
+
+void journal_init(struct journal *journal, size_t limit, bool with_probe);
+void journal_destroy(struct journal *journal);
+
+/* An event is built in place, and may be abandoned. */
+static inline struct event *journal_reserve(struct journal *journal, size_t size)
+{
+	return (struct event *)roll_reserve(&journal->events, size);
+}
+
+void journal_commit(struct journal *journal, const struct event *event);
+void journal_add_notice(struct journal *journal, enum event_kind kind, uint64_t count,
+			uint64_t time);
+
+/* Formats new events for the views that have readers. Call it before many have piled up. */
+void journal_publish(struct journal *journal);
+
+/* How many events may be added between two of those calls. */
+unsigned journal_step(const struct journal *journal);
+
+/* New readers start after what is there now. With `rewind`, the files' sizes drop to 0 too. */
+void journal_clear(struct journal *journal, bool rewind);
+
+unsigned journal_readers(const struct journal *journal);
+
+/* Whether a following reader is near enough the end not to lose anything by more events. */
+bool journal_has_room(const struct journal *journal);
+
+/* The event at a cursor into `journal->events`, or NULL; adds any that were dropped to `lost`. */
+static inline const struct event *journal_peek(const struct journal *journal, struct cursor *cursor,
+					       uint64_t *lost)
+{
+	if (cursor->at == cursor->chunk->used)
+		*lost += cursor_settle(cursor, &journal->events);
+	if (cursor->at == cursor->chunk->used)
+		return NULL;
+	return (const struct event *)(cursor->chunk->data + cursor->at);
+}
+
+/* Brings the view up to date, and returns the size of its file. */
+uint64_t view_update(struct view *view);

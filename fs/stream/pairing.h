@@ -1,0 +1,57 @@
+/* The calls that have begun and not yet ended, by thread, frame and function. */
+#pragma once
+
+#include "fs/stream/event.h"
+
+struct call_key {
+	uint64_t thread;
+	uint64_t frame;
+	unsigned function;
+};
+
+struct open_call {
+	struct call_key key;
+	struct open_call *next; /* in its bucket, or among the unused */
+	GList age;
+	uint64_t time;
+	uint32_t tid;
+	const struct site_codec *site;
+	size_t size;
+	size_t capacity;
+	uint8_t data[];
+};
+
+struct pairing {
+	struct open_call **buckets;
+	struct open_call *unused;
+	GQueue by_age;
+	size_t memory;
+	bool ends_are_filtered; /* by the kernel, so a beginning without an end is no news */
+	uint64_t blind_until;	/* records may be missing up to this time */
+	uint64_t blind_from;	/* and after this one */
+	uint64_t unpaired;
+	uint64_t halves_lost; /* beginnings and ends that were lost, or lost their other half */
+	uint64_t calls_reported_lost;
+};
+
+struct pairing *pairing_new(bool ends_are_filtered);
+void pairing_free(struct pairing *pairing);
+
+void pairing_begin(struct pairing *pairing, const struct part *part, const struct record *record);
+
+/* The call that this record ends, valid until the next beginning; or NULL. */
+const struct open_call *pairing_end(struct pairing *pairing, const struct part *part,
+				    const struct record *record);
+
+/* Gives up every open call: its end, and a later beginning in the same frame, may both be gone. */
+void pairing_lose(struct pairing *pairing, const struct record *loss);
+
+/* The calls newly known to be lost. */
+uint64_t pairing_take_lost(struct pairing *pairing);
+
+/* Sites are switched one at a time, so nothing is paired while that goes on. */
+void pairing_suspend(struct pairing *pairing, uint64_t time);
+void pairing_resume(struct pairing *pairing);
+
+/* The open calls whose threads have exited. */
+unsigned pairing_abandoned(const struct pairing *pairing);

@@ -1,0 +1,81 @@
+/*
+ * A roll is a log in bounded memory: chunks are added at one end and dropped at the other. Every
+ * chunk knows how many events came before it, so a cursor that falls behind learns exactly how many
+ * it missed. A cursor keeps its own chunk alive, and so always finishes what it has begun.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct chunk {
+	unsigned references;
+	bool is_dropped;
+	struct chunk *next;
+	uint64_t position; /* of its first byte */
+	uint64_t count;	   /* events before it, lost ones included */
+	uint64_t events;   /* in it, likewise */
+	size_t used;
+	size_t capacity;
+	GPtrArray *kept; /* what its contents point to, or NULL */
+	char data[] __attribute__((aligned(8)));
+};
+
+struct roll {
+	struct chunk *head;
+	struct chunk *tail; /* never NULL */
+	size_t limit;
+	size_t held;
+	uint64_t start;	      /* the position at which new cursors begin */
+	uint64_t start_count; /* events before that */
+};
+
+struct cursor {
+	struct chunk *chunk;
+	size_t at;
+};
+
+void roll_init(struct roll *roll, size_t limit);
+void roll_destroy(struct roll *roll);
+
+void roll_add_chunk(struct roll *roll, size_t room);
+
+/* Room for `size` bytes in one piece; they count once committed. */
+static inline char *roll_reserve(struct roll *roll, size_t size)
+{
+	if (roll->tail->capacity - roll->tail->used < size)
+		roll_add_chunk(roll, size);
+	return roll->tail->data + roll->tail->used;
+}
+
+static inline void roll_commit(struct roll *roll, size_t size, uint64_t events)
+{
+	roll->tail->used += size;
+	roll->tail->events += events;
+}
+
+static inline uint64_t roll_end(const struct roll *roll)
+{
+	return roll->tail->position + roll->tail->used;
+}
+
+/* Hides all that is there from new cursors. Existing ones still get it. */
+void roll_restart(struct roll *roll);
+
+/* The oldest position that a new cursor can have. */
+uint64_t roll_oldest(const struct roll *roll);
+
+/* Moves to `position`, or as near as is kept. Returns the events dropped since the start, if any
+ * of them lay at or after it. */
+uint64_t cursor_seek(struct cursor *cursor, const struct roll *roll, uint64_t position);
+
+/* Steps off a finished chunk. Returns how many events that skipped. */
+uint64_t cursor_settle(struct cursor *cursor, const struct roll *roll);
+
+void cursor_release(struct cursor *cursor);
+
+static inline uint64_t cursor_position(const struct cursor *cursor)
+{
+	return cursor->chunk->position + cursor->at;
+}

@@ -1,0 +1,117 @@
+#include "fs/stream/source.h"
+
+struct source *source_open(struct tracer *tracer, const struct recipe *recipe, GError **error)
+{
+	struct plan *plan = recipe->plan;
+	owned(source) source = g_new0(struct source, 1);
+	g_autoptr(GPtrArray) filters = g_ptr_array_new_with_free_func(g_free);
+	bool ends_are_filtered = false;
+
+	if (!filter_parse(recipe->filter, plan, &source->filter, error))
+		return NULL;
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+		char *filter =
+			source->filter ? filter_for_kernel(source->filter, plan, site) : NULL;
+
+		ends_are_filtered |= filter && site->role == SITE_CALL_END;
+		g_ptr_array_add(filters, filter);
+	}
+
+	bool with_callers =
+		recipe->stack & (plan->kind == PLAN_PROGRAM ? STACK_USER : STACK_KERNEL);
+	struct definition *definition =
+		definition_new(tracer, plan, (char **)filters->pdata, with_callers, error);
+	if (!definition)
+		return NULL;
+	source->capture = capture_open(definition, recipe->scope, recipe->stack, error);
+	if (!source->capture)
+		return NULL;
+	source->codec =
+		codec_new(plan, definition->layouts, recipe->target, recipe->point, recipe->probe);
+	if (source->codec->is_call)
+		source->pairing = pairing_new(ends_are_filtered);
+	return g_steal_pointer(&source);
+}
+
+void source_free(struct source *source)
+{
+	g_clear_pointer(&source->capture, capture_free);
+	g_clear_pointer(&source->pairing, pairing_free);
+	g_clear_pointer(&source->codec, codec_unref);
+	g_clear_pointer(&source->filter, filter_free);
+	g_free(source);
+}
+
+static void copy_comm(struct event *event, const struct part *part, const struct record *record)
+{
+	const struct slot *slot = &part->site->layout.comm;
+	size_t length = COMM_SIZE;
+	const char *comm = slot->kind
+				   ? (const char *)slot_bytes(slot, part->data, part->size, &length)
+				   : record->comm;
+
+	if (!comm) {
+		comm = "?";
+		length = 1;
+	}
+	while (event->comm_size < MIN(length, COMM_SIZE - 1) && comm[event->comm_size]) {
+		event->comm[event->comm_size] = comm[event->comm_size];
+		event->comm_size++;
+	}
+}
+
+static struct event *build(const struct part *part, const struct record *record,
+			   const struct open_call *call, struct journal *journal)
+{
+	size_t stack_size = record->stack ? strlen(record->stack) : 0;
+	size_t size =
+		(sizeof(struct event) + part->size + (call ? call->size : 0) + stack_size + 7) &
+		~7UL;
+	struct event *event = journal_reserve(journal, size);
+
+	*event = (struct event){
+		.size = size,
+		.kind = EVENT_HIT,
+		.cpu = record->cpu,
+		.tid = record->tid,
+		.record_size = part->size,
+		.time = record->time,
+		.site = part->site,
+		.stack_size = stack_size,
+		.has_stack = record->stack,
+	};
+	copy_comm(event, part, record);
+
+	uint8_t *end = mempcpy(event->data, part->data, part->size);
+	if (call) {
+		event->begin = call->site;
+		event->begin_size = call->size;
+		event->duration = record->time - MIN(call->time, record->time);
+		end = mempcpy(end, call->data, call->size);
+	}
+	if (record->stack)
+		memcpy(end, record->stack, stack_size);
+	return event;
+}
+
+struct event *source_event(struct source *source, const struct record *record,
+			   struct journal *journal)
+{
+	struct part part = {&source->codec->sites[record->site], record->data, record->size};
+	const struct site *site = part.site->site;
+	const struct open_call *call = NULL;
+	uint64_t counts;
+
+	if (site->condition && part_compute(&part, site->condition, &counts) && !counts)
+		return NULL;
+	if (site->role == SITE_CALL_BEGIN) {
+		pairing_begin(source->pairing, &part, record);
+		return NULL;
+	}
+	if (site->role == SITE_CALL_END && !(call = pairing_end(source->pairing, &part, record)))
+		return NULL;
+
+	struct event *event = build(&part, record, call, journal);
+	return !source->filter || filter_passes(source->filter, event) ? event : NULL;
+}

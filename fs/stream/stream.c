@@ -1,0 +1,193 @@
+#include "fs/stream/stream.h"
+
+#include <inttypes.h>
+
+void stream_init(struct stream *stream, struct source *source, size_t history)
+{
+	*stream = (struct stream){.source = source};
+	journal_init(&stream->journal, history, false);
+	if (source->pairing)
+		stream->histogram = g_new0(struct histogram, 1);
+}
+
+void stream_destroy(struct stream *stream)
+{
+	journal_destroy(&stream->journal);
+	g_clear_pointer(&stream->top, top_free);
+	g_free(stream->histogram);
+}
+
+static void add_lost(struct stream *stream, uint64_t lost)
+{
+	if (!lost)
+		return;
+	stream->lost += lost;
+	journal_add_notice(&stream->journal, EVENT_LOST, lost, stream->complete_until);
+	if (stream->top)
+		top_add_lost(stream->top, lost);
+	if (stream->histogram)
+		stream->histogram->lost += lost;
+}
+
+static void add_event(struct stream *stream, struct event *event)
+{
+	/*
+	 * A record with a time that has been passed was still being written then, so its thread
+	 * was in the probe at the later time too.
+	 */
+	event->time = stream->complete_until = MAX(event->time, stream->complete_until);
+	stream->events++;
+	journal_commit(&stream->journal, event);
+	if (stream->top)
+		top_add(stream->top, event);
+	if (stream->histogram)
+		histogram_add(stream->histogram, event->duration);
+}
+
+static void take_record(struct stream *stream, struct source *source, const struct record *record)
+{
+	bool counts = !stream->handover || handover_keeps(stream->handover, source, record);
+	struct event *event = NULL;
+	uint64_t lost = 0;
+
+	if (record->kind == RECORD_HIT)
+		event = source_event(source, record, &stream->journal);
+	else if (source->pairing)
+		pairing_lose(source->pairing, record);
+	else
+		lost = record->lost;
+
+	if (event && counts)
+		add_event(stream, event);
+	if (source->pairing && !event)
+		lost = pairing_take_lost(source->pairing);
+	if (counts)
+		add_lost(stream, lost);
+}
+
+static bool take_next(struct stream *stream, uint64_t horizon)
+{
+	struct source *source = stream->source;
+	const struct record *record = capture_peek(source->capture, horizon);
+
+	if (stream->handover) {
+		struct source *successor = stream->handover->successor;
+		const struct record *earlier =
+			capture_peek(successor->capture, record ? record->time : horizon);
+
+		if (earlier) {
+			source = successor;
+			record = earlier;
+		}
+	}
+	if (!record)
+		return false;
+	take_record(stream, source, record);
+	capture_consume(source->capture);
+	return true;
+}
+
+void stream_drain(struct stream *stream, uint64_t horizon, uint64_t most)
+{
+	if (!stream->source)
+		return;
+	capture_begin_round(stream->source->capture);
+	if (stream->handover)
+		capture_begin_round(stream->handover->successor->capture);
+
+	for (stream->is_behind = true; stream->is_behind && most;) {
+		for (unsigned step = journal_step(&stream->journal); step && most; step--, most--) {
+			stream->is_behind = take_next(stream, horizon);
+			if (!stream->is_behind)
+				break;
+			stream->records++;
+		}
+		journal_publish(&stream->journal);
+	}
+	if (!stream->is_behind)
+		stream->complete_until = MAX(stream->complete_until, horizon);
+}
+
+void stream_catch_up(struct stream *stream)
+{
+	stream_drain(stream, record_clock(), UINT64_MAX);
+}
+
+bool stream_is_counting(const struct stream *stream)
+{
+	return stream->source &&
+	       (stream->top || stream->histogram || !stream->source->capture->kind->is_recorder);
+}
+
+bool stream_holds_records(const struct stream *stream)
+{
+	return stream->source &&
+	       (stream->handover || capture_holds_records(stream->source->capture));
+}
+
+bool stream_note_missed(struct stream *stream, uint64_t total)
+{
+	if (total <= stream->source->missed)
+		return false;
+	journal_add_notice(&stream->journal, EVENT_MISSED, total - stream->source->missed,
+			   stream->complete_until);
+	journal_publish(&stream->journal);
+	stream->missed += total - stream->source->missed;
+	stream->source->missed = total;
+	return true;
+}
+
+void stream_begin_change(struct stream *stream, struct source *successor)
+{
+	stream->handover = handover_new(successor);
+}
+
+void stream_cut(struct stream *stream)
+{
+	stream->handover->cut = record_clock();
+}
+
+struct source *stream_finish_change(struct stream *stream)
+{
+	struct source *unused = stream->handover->successor;
+
+	stream_catch_up(stream);
+	if (stream->handover->cut != UINT64_MAX) {
+		unused = stream->source;
+		stream->source = stream->handover->successor;
+		if (unused->pairing)
+			stream->unpaired += unused->pairing->unpaired;
+	}
+	g_clear_pointer(&stream->handover, handover_free);
+	return unused;
+}
+
+void stream_clear(struct stream *stream)
+{
+	journal_clear(&stream->journal, false);
+	if (stream->histogram)
+		memset(stream->histogram, 0, sizeof(*stream->histogram));
+}
+
+struct source *stream_end(struct stream *stream)
+{
+	stream_catch_up(stream);
+	return g_steal_pointer(&stream->source);
+}
+
+void stream_describe(const struct stream *stream, GString *text)
+{
+	const struct source *source = stream->source;
+	uint64_t unpaired = stream->unpaired;
+
+	if (source && source->pairing)
+		unpaired += source->pairing->unpaired + pairing_abandoned(source->pairing);
+	g_string_append_printf(text, "events %" PRIu64 "\nlost %" PRIu64 "\nmissed %" PRIu64 "\n",
+			       stream->events, stream->lost, stream->missed);
+	if (stream->histogram)
+		g_string_append_printf(text, "unpaired %" PRIu64 "\n", unpaired);
+	g_string_append_printf(text, "sites %u\nreaders %u\nrecords %" PRIu64 "\nbuffer %zu\n",
+			       source ? source->capture->definition->installed : 0,
+			       journal_readers(&stream->journal), stream->records,
+			       source ? source->capture->size : 0);
+}

@@ -1,0 +1,60 @@
+/*
+ * One probe's events, from the kernel's records to its journal and its summaries. Nothing here
+ * waits or locks; the caller lets one thread in at a time.
+ */
+#pragma once
+
+#include "fs/stream/handover.h"
+#include "fs/stream/histogram.h"
+#include "fs/stream/top.h"
+
+struct stream {
+	struct journal journal;
+	struct source *source;	     /* NULL once the stream has ended */
+	struct handover *handover;   /* while the settings change */
+	struct top *top;	     /* or NULL */
+	struct histogram *histogram; /* for a call */
+	uint64_t complete_until;     /* no later event will have an earlier time */
+	bool is_behind;		     /* the last drain left records that were due */
+	uint64_t records;	     /* read from the kernel */
+	uint64_t events;
+	uint64_t lost;
+	uint64_t missed;
+	uint64_t unpaired; /* under earlier sources */
+};
+
+/* Takes over the source. */
+void stream_init(struct stream *stream, struct source *source, size_t history);
+void stream_destroy(struct stream *stream);
+
+/* Turns up to `most` of the records made by `horizon`, a time now past, into events. */
+void stream_drain(struct stream *stream, uint64_t horizon, uint64_t most);
+
+/* Takes in everything that has happened. */
+void stream_catch_up(struct stream *stream);
+
+/* Whether records must be read as they come, even if nobody is reading. */
+bool stream_is_counting(const struct stream *stream);
+
+/* Whether records are left that no signal will announce. */
+bool stream_holds_records(const struct stream *stream);
+
+/* `total` is the kernel's count for the current source. Returns whether it has grown. */
+bool stream_note_missed(struct stream *stream, uint64_t total);
+
+/*
+ * A change of settings: begin, arm the successor, cut, disarm the source, finish. To back out,
+ * finish without a cut. Finishing returns the source that is now unused, for the caller to free.
+ */
+void stream_begin_change(struct stream *stream, struct source *successor);
+void stream_cut(struct stream *stream);
+struct source *stream_finish_change(struct stream *stream);
+
+/* Clears the history and the histogram, which were made under other settings. */
+void stream_clear(struct stream *stream);
+
+/* Takes in what is left, and returns the source for the caller to free. Disarm it first. */
+struct source *stream_end(struct stream *stream);
+
+/* The `stats` lines that the stream knows. */
+void stream_describe(const struct stream *stream, GString *text);

@@ -1,0 +1,98 @@
+/* A function's folder, with line/ and offset/: the three places where probes are made. */
+#include "fs/tree/kinds.h"
+#include "fs/tree/point_name.h"
+#include "fs/tree/probe.h"
+#include "resolver/name.h"
+
+/* These folders' variant is the enum point_kind that `point_name_parse` takes. */
+static bool points_lookup(struct node *folder, const char *name, struct child *child,
+			  GError **error)
+{
+	struct point point;
+
+	if (!g_str_has_suffix(name, LIVE_SUFFIX))
+		return false;
+
+	g_autofree char *stem = g_strndup(name, strlen(name) - strlen(LIVE_SUFFIX));
+	child->kind = &live_file_kind;
+	return point_name_parse(folder->variant, stem, &point, error);
+}
+
+static struct node *points_create(struct node *folder, const char *name, mode_t type,
+				  GError **error)
+{
+	struct node *node = NULL;
+	owned(probe) probe = probe_install(folder, name, type, &node, error);
+
+	return node;
+}
+
+static const struct node_kind numbers_kind = {
+	.mode = FOLDER_MODE,
+	.lookup = points_lookup,
+	.create = points_create,
+};
+
+/* Having nothing to show is no failure of the read, or `cp -r` and `grep -r` would be all errors.
+ */
+static bool ask_target(const struct node *file,
+		       char *(*ask)(struct target *, const char *, GError **), GString *text)
+{
+	struct node *holder = file->parent->parent;
+	g_autoptr(GError) reason = NULL;
+	owned(target) target = holder->kind->target(holder, &reason);
+	g_autofree char *answer = target ? ask(target, file->parent->name, &reason) : NULL;
+	g_autofree char *notice = answer ? NULL : printable_copy(reason->message);
+
+	if (answer)
+		g_string_append(text, answer);
+	else
+		g_string_append_printf(text, "# %s\n", notice);
+	return true;
+}
+
+static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	return ask_target(node, target_info, text);
+}
+
+static bool lines_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	return ask_target(node, target_lines, text);
+}
+
+static const struct node_kind info_kind = {.mode = READ_ONLY_MODE, .text = info_text};
+static const struct node_kind lines_kind = {.mode = READ_ONLY_MODE, .text = lines_text};
+
+static const struct child function_children[] = {
+	{"info", &info_kind, 0, false},
+	{"lines", &lines_kind, 0, false},
+	{"line", &numbers_kind, POINT_LINE, false},
+	{"offset", &numbers_kind, POINT_OFFSET, false},
+	{0},
+};
+
+static const struct node_kind function_kind = {
+	.mode = FOLDER_MODE,
+	.children = function_children,
+	.lookup = points_lookup,
+	.create = points_create,
+};
+
+bool functions_lookup(struct node *folder, const char *name, struct child *child, GError **error)
+{
+	owned(target) target = folder->kind->target(folder, error);
+
+	*child = (struct child){.kind = &function_kind, .variant = POINT_ENTRY};
+	return target && target_lookup(target, name, error);
+}
+
+bool functions_list(struct node *folder, struct listing *listing, GError **error)
+{
+	owned(target) target = folder->kind->target(folder, error);
+	GPtrArray *names = target ? target_list(target, error) : NULL;
+
+	if (names)
+		listing_add_folders(listing, names);
+	return names;
+}

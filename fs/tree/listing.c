@@ -1,0 +1,118 @@
+#include "fs/tree/listing.h"
+
+struct listing {
+	struct handle handle;
+	GPtrArray *names;
+	GArray *types;	    /* mode_t, one for each of `names` */
+	GPtrArray *folders; /* follow those; shared with the resolver */
+};
+
+void listing_add(struct listing *listing, const char *name, mode_t type)
+{
+	type &= S_IFMT;
+	g_ptr_array_add(listing->names, g_strdup(name));
+	g_array_append_val(listing->types, type);
+}
+
+void listing_add_folders(struct listing *listing, GPtrArray *names)
+{
+	g_ptr_array_unref(listing->folders);
+	listing->folders = names;
+}
+
+static void listing_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t index,
+			 G_GNUC_UNUSED int flags)
+{
+	const struct listing *listing = (struct listing *)handle;
+	size_t own = listing->names->len;
+	g_autofree char *reply = g_malloc(size);
+	size_t used = 0;
+
+	for (; index < own + listing->folders->len; index++) {
+		const char *name = index < own ? listing->names->pdata[index]
+					       : listing->folders->pdata[index - own];
+		struct stat about = {
+			.st_ino = node_inode(handle->node, name),
+			.st_mode = index < own ? g_array_index(listing->types, mode_t, index)
+					       : S_IFDIR,
+		};
+		size_t needed = fuse_add_direntry(request, reply + used, size - used, name, &about,
+						  (off_t)index + 1);
+
+		if (needed > size - used)
+			break;
+		used += needed;
+	}
+	fuse_reply_buf(request, reply, used);
+}
+
+static void listing_free(struct handle *handle)
+{
+	struct listing *listing = (struct listing *)handle;
+
+	g_ptr_array_unref(listing->names);
+	g_array_unref(listing->types);
+	g_ptr_array_unref(listing->folders);
+	g_free(listing);
+}
+
+static const struct handle_kind listing_handle = {.read = listing_read, .free = listing_free};
+
+/* A name that leads to a probe is listed whatever has become of the thing that it named. */
+static void add_pinned(struct listing *listing, const struct node *folder)
+{
+	g_autoptr(GHashTable) pinned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GHashTableIter each;
+	gpointer name, value;
+
+	lock_take(&folder->tree->lock);
+	if (folder->probes && folder->children) {
+		g_hash_table_iter_init(&each, folder->children);
+		while (g_hash_table_iter_next(&each, &name, &value)) {
+			const struct node *node = value;
+
+			if (node->probes)
+				g_hash_table_insert(pinned, g_strdup(name),
+						    GUINT_TO_POINTER(node->kind->mode));
+		}
+	}
+	lock_release(&folder->tree->lock);
+
+	for (unsigned i = 0; i < listing->names->len && g_hash_table_size(pinned); i++)
+		g_hash_table_remove(pinned, listing->names->pdata[i]);
+	for (unsigned i = 0; i < listing->folders->len && g_hash_table_size(pinned); i++)
+		g_hash_table_remove(pinned, listing->folders->pdata[i]);
+	g_hash_table_iter_init(&each, pinned);
+	while (g_hash_table_iter_next(&each, &name, &value))
+		listing_add(listing, name, GPOINTER_TO_UINT(value));
+}
+
+static bool holds_probes(const struct node *folder)
+{
+	HOLD(folder->tree);
+	return folder->probes;
+}
+
+struct handle *listing_open(struct node *folder, GError **error)
+{
+	struct listing *listing = g_new(struct listing, 1);
+	g_autoptr(GError) failure = NULL;
+
+	listing->names = g_ptr_array_new_with_free_func(g_free);
+	listing->types = g_array_new(FALSE, FALSE, sizeof(mode_t));
+	listing->folders = g_ptr_array_new();
+	listing_add(listing, ".", S_IFDIR);
+	listing_add(listing, "..", S_IFDIR);
+	for (const struct child *child = folder->kind->children; child && child->name; child++)
+		if (!child->is_unlisted)
+			listing_add(listing, child->name, child->kind->mode);
+	if (folder->kind->list && !folder->kind->list(folder, listing, &failure) &&
+	    !holds_probes(folder)) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		listing_free(&listing->handle);
+		return NULL;
+	}
+	add_pinned(listing, folder);
+	handle_init(&listing->handle, &listing_handle, folder);
+	return &listing->handle;
+}

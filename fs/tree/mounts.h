@@ -1,0 +1,19 @@
+/* This process's mount table. Reading it asks no filesystem anything, so it cannot hang. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define MOUNTS_PATH "/proc/self/mountinfo"
+#define PROBEFS_TYPE "fuse.probefs"
+
+struct mount {
+	uint64_t id;
+	dev_t device;
+	char *path;
+	char *type;
+};
+
+/* struct mount; of several on one path, the last is on top. */
+GArray *mounts_read(void);

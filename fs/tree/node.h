@@ -1,0 +1,95 @@
+/*
+ * The nodes that the kernel knows of, and the table of operations for each kind. A node holds a
+ * name and little else: what it stands for is looked up again for each operation.
+ *
+ * Operations run without the tree's lock and take it as they need it. They may read a node's
+ * `tree`, `kind`, `variant`, `parent`, `name` and `probe` without it, which never change.
+ */
+#pragma once
+
+#include "fs/tree/tree.h"
+
+#include <sys/stat.h>
+
+struct node;
+struct listing;
+struct probe;
+
+/* What a name stands for. */
+struct child {
+	const char *name; /* in a table of fixed children */
+	const struct node_kind *kind;
+	unsigned variant;
+	bool is_unlisted;
+};
+
+struct node_kind {
+	mode_t mode;
+
+	/* Folders. Without an error, a failed lookup is a plain ENOENT that is not logged. */
+	const struct child *children; /* the fixed ones, ending in one without a name */
+	bool (*lookup)(struct node *folder, const char *name, struct child *child, GError **error);
+	bool (*list)(struct node *folder, struct listing *listing, GError **error);
+	/* Returns a reference. `type` is S_IFDIR or S_IFREG. */
+	struct node *(*create)(struct node *folder, const char *name, mode_t type, GError **error);
+
+	/* Folders of functions. */
+	struct target *(*target)(struct node *node, GError **error);
+	int (*file)(struct node *node); /* opens the program that the path leads to now */
+	bool (*scope)(struct node *node, struct scope **scope, GError **error);
+
+	char *(*readlink)(struct node *node, GError **error);
+
+	/* Files: either `text`, for a snapshot taken on opening, or `open`. */
+	bool (*text)(struct node *node, GString *text, GError **error);
+	struct handle *(*open)(struct node *node, int flags, GError **error);
+	void (*measure)(struct node *node, struct stat *about);
+	void (*truncate)(struct node *node);
+
+	bool (*remove)(struct node *node, GError **error);
+};
+
+struct node {
+	struct tree *tree;
+	const struct node_kind *kind;
+	unsigned variant;
+	struct node *parent;
+	struct probe *probe; /* a reference, in a probe's own node */
+	uint64_t inode;
+
+	GHashTable *children; /* by name; NULL while there are none */
+	GList age;
+	uint64_t references; /* the kernel's lookups, children, handles and an installed probe */
+	unsigned probes;     /* installed here or below, which keeps the node listed */
+	bool is_attached;
+	char name[];
+};
+
+struct node *node_new_root(struct tree *tree, const struct node_kind *kind);
+void node_free_all(struct tree *tree);
+
+fuse_ino_t node_id(const struct node *node);
+struct node *node_from_id(struct tree *tree, fuse_ino_t id);
+
+/* A stable number for `stat` and `readdir`. */
+uint64_t node_inode(const struct node *folder, const char *name);
+
+/* Within the mount, without a leading slash; with `name` appended if it is not NULL. */
+char *node_path(const struct node *node, const char *name);
+
+/* Looks a name up. Returns a reference, which `node_drop` gives back. */
+struct node *node_lookup(struct node *folder, const char *name, GError **error);
+void node_drop(struct node *node);
+DEFINE_OWNED(node, node_drop)
+
+/* The rest need the lock. */
+
+/* Makes a child in place of any other of that name, and returns a reference. */
+struct node *node_attach(struct node *folder, const char *name, const struct child *child,
+			 struct probe *probe);
+void node_detach(struct node *node);
+void node_unref(struct node *node, uint64_t count);
+
+/* Counts a probe in, or out, of a node and all above it. */
+void node_pin(struct node *node);
+void node_unpin(struct node *node);

@@ -1,0 +1,319 @@
+#include "fs/tree/operations.h"
+
+#include "fs/tree/errors.h"
+#include "fs/tree/listing.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+
+#define BLOCK_SIZE (128 << 10)
+#define FOREVER 86400.0
+
+static struct node *node_of(fuse_req_t request, fuse_ino_t id)
+{
+	return node_from_id(fuse_req_userdata(request), id);
+}
+
+static struct handle *handle_of(const struct fuse_file_info *file)
+{
+	return GSIZE_TO_POINTER(file->fh);
+}
+
+static void reply_refusal(fuse_req_t request, const struct node *node, const char *name,
+			  const GError *error)
+{
+	fuse_reply_err(request, errors_report(node, name, error, fuse_req_ctx(request)->pid,
+					      AUDIENCE_CALLER));
+}
+
+static struct stat describe(struct node *node)
+{
+	struct stat about = {
+		.st_ino = node->inode,
+		.st_mode = node->kind->mode,
+		.st_nlink = 1, /* on a folder, this tells `find` not to count its subfolders */
+		.st_blksize = BLOCK_SIZE,
+		.st_atim = node->tree->mounted,
+		.st_mtim = node->tree->mounted,
+		.st_ctim = node->tree->mounted,
+	};
+
+	if (node->kind->measure)
+		node->kind->measure(node, &about);
+	about.st_blocks = (about.st_size + 511) / 512; /* or `cp` and `grep` look for holes */
+	return about;
+}
+
+static double attribute_lifetime(const struct node *node)
+{
+	return node->kind->measure ? 0 : FOREVER;
+}
+
+/* Names come and go with files, processes and probes, so the kernel may cache none of them. */
+static struct fuse_entry_param entry_of(struct node *node)
+{
+	return (struct fuse_entry_param){
+		.ino = node_id(node),
+		.attr = describe(node),
+		.attr_timeout = attribute_lifetime(node),
+		.entry_timeout = node->parent->parent ? 0 : FOREVER,
+	};
+}
+
+/* The reference becomes the kernel's. */
+static void reply_entry(fuse_req_t request, struct node *node)
+{
+	struct fuse_entry_param entry = entry_of(node);
+
+	if (fuse_reply_entry(request, &entry) != 0)
+		node_drop(node);
+}
+
+static void on_init(G_GNUC_UNUSED void *tree, struct fuse_conn_info *connection)
+{
+	connection->want &= ~(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_ASYNC_DIO);
+}
+
+static void on_lookup(fuse_req_t request, fuse_ino_t id, const char *name)
+{
+	struct node *folder = node_of(request, id);
+	g_autoptr(GError) error = NULL;
+	struct node *node = node_lookup(folder, name, &error);
+
+	if (node)
+		reply_entry(request, node);
+	else if (error && *name != '.') /* shells and prompts look for dot files everywhere */
+		fuse_reply_err(
+			request,
+			errors_report(folder, name, error, fuse_req_ctx(request)->pid,
+				      error->code == ENOENT ? AUDIENCE_LOG : AUDIENCE_CALLER));
+	else
+		fuse_reply_err(request, ENOENT);
+}
+
+static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t count)
+{
+	struct tree *tree = fuse_req_userdata(request);
+
+	lock_take(&tree->lock);
+	node_unref(node_from_id(tree, id), count);
+	lock_release(&tree->lock);
+	fuse_reply_none(request);
+}
+
+static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	struct node *node = node_of(request, id);
+	struct stat about = describe(node);
+
+	if (file && handle_of(file)->kind->measure)
+		handle_of(file)->kind->measure(handle_of(file), &about);
+	fuse_reply_attr(request, &about, attribute_lifetime(node));
+}
+
+/* Times, owner and mode are accepted and not kept, so that `touch` and `cp` work. */
+static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, int changes,
+		       G_GNUC_UNUSED struct fuse_file_info *file)
+{
+	struct node *node = node_of(request, id);
+
+	if ((changes & FUSE_SET_ATTR_SIZE) && !(node->kind->mode & S_IWUSR)) {
+		fuse_reply_err(request, EACCES);
+		return;
+	}
+	if ((changes & FUSE_SET_ATTR_SIZE) && wanted->st_size == 0 && node->kind->truncate)
+		node->kind->truncate(node);
+	on_getattr(request, id, NULL);
+}
+
+static void on_readlink(fuse_req_t request, fuse_ino_t id)
+{
+	struct node *node = node_of(request, id);
+	g_autoptr(GError) error = NULL;
+	g_autofree char *destination = node->kind->readlink(node, &error);
+
+	if (destination)
+		fuse_reply_readlink(request, destination);
+	else
+		fuse_reply_err(request, error->code);
+}
+
+static struct node *create(struct node *folder, const char *name, mode_t type, GError **error)
+{
+	struct child child;
+
+	if (folder->kind->create)
+		return folder->kind->create(folder, name, type, error);
+
+	/* As from `mkdir -p` with a mistyped function: the lookup knows best what is wrong. */
+	if (folder->kind->lookup)
+		folder->kind->lookup(folder, name, &child, error);
+	if (!*error)
+		refuse(error, EINVAL,
+		       "nothing can be made here; a probe goes in a function's folder, as in "
+		       "kernel/vfs_write/entry");
+	return NULL;
+}
+
+static void on_mkdir(fuse_req_t request, fuse_ino_t id, const char *name, G_GNUC_UNUSED mode_t mode)
+{
+	struct node *folder = node_of(request, id);
+	g_autoptr(GError) error = NULL;
+	struct node *node = create(folder, name, S_IFDIR, &error);
+
+	if (node)
+		reply_entry(request, node);
+	else
+		reply_refusal(request, folder, name, error);
+}
+
+static bool open_file(struct node *node, struct fuse_file_info *file, GError **error)
+{
+	struct handle *handle;
+
+	if ((file->flags & O_ACCMODE) != O_RDONLY && !(node->kind->mode & S_IWUSR))
+		return refuse(
+			error, EACCES,
+			"this file is read-only; the settings are args, filter, scope, stack, "
+			"enable and by");
+	handle = node->kind->open ? node->kind->open(node, file->flags, error)
+				  : text_file_open(node, error);
+	if (handle && (file->flags & O_TRUNC) && node->kind->truncate)
+		node->kind->truncate(node);
+	file->fh = (uintptr_t)handle;
+	file->direct_io = 1;
+	return handle;
+}
+
+static void on_create(fuse_req_t request, fuse_ino_t id, const char *name,
+		      G_GNUC_UNUSED mode_t mode, struct fuse_file_info *file)
+{
+	struct node *folder = node_of(request, id);
+	g_autoptr(GError) error = NULL;
+	struct node *node = create(folder, name, S_IFREG, &error);
+
+	if (node && !open_file(node, file, &error)) {
+		node->kind->remove(node, NULL);
+		g_clear_pointer(&node, node_drop);
+	}
+	if (!node) {
+		reply_refusal(request, folder, name, error);
+		return;
+	}
+
+	struct fuse_entry_param entry = entry_of(node);
+	if (fuse_reply_create(request, &entry, file) != 0) {
+		handle_close(handle_of(file));
+		node_drop(node);
+	}
+}
+
+static void on_remove(fuse_req_t request, fuse_ino_t id, const char *name)
+{
+	struct node *folder = node_of(request, id);
+	g_autoptr(GError) error = NULL;
+	owned(node) node = node_lookup(folder, name, NULL);
+
+	if (!node)
+		fuse_reply_err(request, ENOENT);
+	else if (!node->kind->remove)
+		fuse_reply_err(request, EPERM);
+	else if (node->kind->remove(node, &error))
+		fuse_reply_err(request, 0);
+	else
+		reply_refusal(request, folder, name, error);
+}
+
+static void reply_open(fuse_req_t request, struct fuse_file_info *file)
+{
+	if (fuse_reply_open(request, file) != 0)
+		handle_close(handle_of(file));
+}
+
+static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	struct node *node = node_of(request, id);
+	g_autoptr(GError) error = NULL;
+
+	if (open_file(node, file, &error))
+		reply_open(request, file);
+	else
+		reply_refusal(request, node, NULL, error);
+}
+
+static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	struct node *node = node_of(request, id);
+	g_autoptr(GError) error = NULL;
+
+	file->fh = (uintptr_t)listing_open(node, &error);
+	if (file->fh)
+		reply_open(request, file);
+	else
+		reply_refusal(request, node, NULL, error);
+}
+
+static void on_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, size_t size, off_t offset,
+		    struct fuse_file_info *file)
+{
+	handle_of(file)->kind->read(handle_of(file), request, size, offset, file->flags);
+}
+
+static void on_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, const char *bytes,
+		     size_t size, G_GNUC_UNUSED off_t offset, struct fuse_file_info *file)
+{
+	struct handle *handle = handle_of(file);
+	g_autoptr(GError) error = NULL;
+
+	if (handle->kind->write(handle, bytes, size, &error))
+		fuse_reply_write(request, size);
+	else
+		reply_refusal(request, handle->node, NULL, error);
+}
+
+static void on_poll(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, struct fuse_file_info *file,
+		    struct fuse_pollhandle *waiter)
+{
+	struct handle *handle = handle_of(file);
+	bool is_readable = true;
+
+	if (handle->kind->poll)
+		is_readable = handle->kind->poll(handle, waiter);
+	else if (waiter)
+		fuse_pollhandle_destroy(waiter);
+	fuse_reply_poll(request, POLLOUT | POLLWRNORM | (is_readable ? POLLIN | POLLRDNORM : 0));
+}
+
+static void on_release(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, struct fuse_file_info *file)
+{
+	handle_close(handle_of(file));
+	fuse_reply_err(request, 0);
+}
+
+static void on_statfs(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id)
+{
+	fuse_reply_statfs(request, &(struct statvfs){.f_bsize = 512, .f_namemax = NAME_MAX});
+}
+
+const struct fuse_lowlevel_ops tree_operations = {
+	.init = on_init,
+	.lookup = on_lookup,
+	.forget = on_forget,
+	.getattr = on_getattr,
+	.setattr = on_setattr,
+	.readlink = on_readlink,
+	.mkdir = on_mkdir,
+	.create = on_create,
+	.unlink = on_remove,
+	.rmdir = on_remove,
+	.open = on_open,
+	.opendir = on_opendir,
+	.read = on_read,
+	.readdir = on_read,
+	.write = on_write,
+	.poll = on_poll,
+	.release = on_release,
+	.releasedir = on_release,
+	.statfs = on_statfs,
+};

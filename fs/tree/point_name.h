@@ -1,0 +1,12 @@
+/* The name of a probe: POINT[@LABEL], where POINT is a word, or a number in line/ or offset/. */
+#pragma once
+
+#include "resolver/point.h"
+#include "resolver/refusal.h"
+
+#define LIVE_SUFFIX ".live"
+
+/* `within` is POINT_LINE or POINT_OFFSET in those folders, and POINT_ENTRY in the function's own.
+ */
+bool point_name_parse(enum point_kind within, const char *name, struct point *point,
+		      GError **error);

@@ -1,0 +1,327 @@
+#include "fs/tree/probe.h"
+
+#include "fs/tree/kinds.h"
+#include "fs/tree/point_name.h"
+#include "fs/tree/pump.h"
+
+static struct settings settings_copy(const struct settings *settings)
+{
+	return (struct settings){
+		.plan = plan_ref(settings->plan),
+		.filter = g_strdup(settings->filter),
+		.scope = settings->scope ? scope_ref(settings->scope) : NULL,
+		.stack = settings->stack,
+	};
+}
+
+static void settings_clear(struct settings *settings)
+{
+	g_clear_pointer(&settings->plan, plan_unref);
+	g_clear_pointer(&settings->filter, g_free);
+	g_clear_pointer(&settings->scope, scope_unref);
+}
+
+struct probe *probe_ref(struct probe *probe)
+{
+	return g_atomic_rc_box_acquire(probe);
+}
+
+static void probe_clear(struct probe *probe)
+{
+	if (probe->number)
+		stream_destroy(&probe->stream);
+	settings_clear(&probe->settings);
+	g_clear_pointer(&probe->witness, witness_free);
+	g_clear_pointer(&probe->target, target_unref);
+	g_free(probe->path);
+	g_free(probe->function);
+	g_free(probe->point_name);
+	g_mutex_clear(&probe->changing);
+}
+
+void probe_unref(struct probe *probe)
+{
+	g_atomic_rc_box_release_full(probe, (GDestroyNotify)probe_clear);
+}
+
+GPtrArray *probes_copy(struct tree *tree)
+{
+	HOLD(tree);
+	GPtrArray *copy = g_ptr_array_new_with_free_func((GDestroyNotify)probe_unref);
+
+	for (unsigned i = 0; i < tree->probes->len; i++)
+		g_ptr_array_add(copy, probe_ref(tree->probes->pdata[i]));
+	return copy;
+}
+
+struct probe *probe_by_number(struct tree *tree, uint64_t number)
+{
+	for (unsigned i = 0; i < tree->probes->len; i++) {
+		struct probe *probe = tree->probes->pdata[i];
+
+		if (probe->number == number)
+			return probe;
+	}
+	return NULL;
+}
+
+static struct source *open_source(const struct probe *probe, const struct settings *settings,
+				  GError **error)
+{
+	struct recipe recipe = {
+		.plan = settings->plan,
+		.target = probe->target,
+		.point = probe->point_name,
+		.probe = probe->number,
+		.filter = settings->filter,
+		.scope = settings->scope,
+		.stack = settings->stack,
+	};
+
+	return source_open(probe->tree->tracer, &recipe, error);
+}
+
+static bool arm(struct source *source, GError **error)
+{
+	return source->capture->kind->arm(source->capture, true, error);
+}
+
+static void disarm(struct probe *probe)
+{
+	struct source *source = probe->stream.source;
+
+	lock_take(&probe->tree->lock);
+	if (source->pairing)
+		pairing_suspend(source->pairing, record_clock());
+	lock_release(&probe->tree->lock);
+	if (probe->is_enabled)
+		source->capture->kind->arm(source->capture, false, NULL);
+}
+
+static bool take_slot(struct tree *tree, GError **error)
+{
+	HOLD(tree);
+
+	if (tree->probe_count >= tree->limits.probes)
+		return refuse(
+			error, ENOSPC,
+			"the limit of %zu probes is reached; remove one (probes/ lists them), or "
+			"mount with a larger -o max_probes=",
+			tree->limits.probes);
+	tree->probe_count++;
+	return true;
+}
+
+static void release_slot(struct tree *tree)
+{
+	HOLD(tree);
+	tree->probe_count--;
+}
+
+static bool resolve(struct probe *probe, struct node *holder, GError **error)
+{
+	struct settings *settings = &probe->settings;
+
+	if (holder->kind->scope && !holder->kind->scope(holder, &settings->scope, error))
+		return false;
+	probe->target = holder->kind->target(holder, error);
+	if (probe->target)
+		settings->plan =
+			target_plan(probe->target, probe->function, &probe->point, NULL, error);
+	return settings->plan;
+}
+
+/* Takes over the source, unless the mount is going away. */
+static bool enlist(struct probe *probe, struct source *source, struct node *folder,
+		   const char *name, mode_t type, GError **error)
+{
+	struct tree *tree = probe->tree;
+	HOLD(tree);
+
+	if (tree->is_closing)
+		return refuse(error, EBUSY, "probefs is shutting down; mount it again");
+	probe->number = source->codec->probe = ++tree->last_number;
+	stream_init(&probe->stream, source, tree->limits.history);
+	g_ptr_array_add(tree->probes, probe_ref(probe));
+	if (type) {
+		struct child child = {.kind = type == S_IFREG	       ? &probe_file_kind
+					      : source->codec->is_call ? &call_folder_kind
+								       : &probe_folder_kind};
+
+		probe->node = node_attach(folder, name, &child, probe);
+		node_pin(probe->node);
+		probe->node->references++;
+	}
+	pump_add(tree->pump, probe);
+	return true;
+}
+
+struct probe *probe_install(struct node *folder, const char *name, mode_t type, struct node **node,
+			    GError **error)
+{
+	struct node *function = folder->variant == POINT_ENTRY ? folder : folder->parent;
+	owned(probe) probe = g_atomic_rc_box_new0(struct probe);
+
+	probe->tree = folder->tree;
+	probe->path = node_path(folder, name);
+	probe->function = g_strdup(function->name);
+	probe->point_name =
+		folder == function ? g_strdup(name) : g_strconcat(folder->name, "/", name, NULL);
+	probe->settings.filter = g_strdup("");
+	probe->is_enabled = true;
+	g_mutex_init(&probe->changing);
+	if (!point_name_parse(folder->variant, name, &probe->point, error) ||
+	    !take_slot(probe->tree, error))
+		return NULL;
+
+	/* Nobody may remove it before its node has been handed over. */
+	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
+	struct source *source = NULL;
+	if (resolve(probe, function->parent, error)) {
+		probe->witness = witness_new(probe->settings.plan);
+		source = open_source(probe, &probe->settings, error);
+	}
+	if (!source || !arm(source, error) || !enlist(probe, source, folder, name, type, error)) {
+		g_clear_pointer(&source, source_free);
+		release_slot(probe->tree);
+		return NULL;
+	}
+	if (type)
+		*node = probe->node;
+	return g_steal_pointer(&probe);
+}
+
+void probe_check_missed(struct probe *probe)
+{
+	uint64_t total = definition_missed(probe->stream.source->capture->definition);
+	HOLD(probe->tree);
+
+	probe->records_checked = probe->stream.records;
+	if (stream_note_missed(&probe->stream, total))
+		pump_announce(probe->tree->pump, probe);
+}
+
+void probe_retire(struct probe *probe)
+{
+	struct tree *tree = probe->tree;
+
+	if (!probe->stream.source)
+		return;
+	disarm(probe);
+	probe_check_missed(probe);
+
+	lock_take(&tree->lock);
+	struct source *source = stream_end(&probe->stream);
+	struct witness *witness = g_steal_pointer(&probe->witness);
+	pump_drop(tree->pump, probe);
+	lock_release(&tree->lock);
+
+	source_free(source);
+	witness_free(witness);
+}
+
+void probe_remove(struct probe *probe)
+{
+	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
+	struct tree *tree = probe->tree;
+
+	probe_retire(probe);
+
+	HOLD(tree);
+	if (!g_ptr_array_remove(tree->probes, probe))
+		return;
+	tree->probe_count--;
+	if (probe->node) {
+		node_unpin(probe->node);
+		node_detach(probe->node);
+		node_unref(g_steal_pointer(&probe->node), 1);
+	}
+	probe_unref(probe);
+}
+
+/* Returns the source that is left unused: the old one, or on failure the successor. */
+static struct source *hand_over(struct probe *probe, struct source *successor, GError **error)
+{
+	struct tree *tree = probe->tree;
+
+	lock_take(&tree->lock);
+	stream_begin_change(&probe->stream, successor);
+	pump_announce(tree->pump, probe);
+	lock_release(&tree->lock);
+
+	if (!probe->is_enabled || arm(successor, error)) {
+		lock_take(&tree->lock);
+		stream_cut(&probe->stream);
+		lock_release(&tree->lock);
+		probe_check_missed(probe);
+		disarm(probe);
+	}
+
+	HOLD(tree);
+	struct source *unused = stream_finish_change(&probe->stream);
+	pump_announce(tree->pump, probe);
+	return unused;
+}
+
+static bool replace_source(struct probe *probe, const struct settings *settings, GError **error)
+{
+	struct source *successor = open_source(probe, settings, error);
+	owned(source) unused = successor ? hand_over(probe, successor, error) : NULL;
+
+	return unused != successor;
+}
+
+bool probe_renew(struct probe *probe, GError **error)
+{
+	return replace_source(probe, &probe->settings, error);
+}
+
+bool probe_apply(struct probe *probe, const struct settings *settings, GError **error)
+{
+	if (!replace_source(probe, settings, error))
+		return false;
+
+	HOLD(probe->tree);
+	struct settings old = probe->settings;
+	probe->settings = settings_copy(settings);
+	settings_clear(&old);
+	stream_clear(&probe->stream);
+	return true;
+}
+
+const char *probe_fault(const struct probe *probe)
+{
+	struct capture *capture = probe->stream.source->capture;
+
+	return probe->is_enabled ? capture->kind->fault(capture) : NULL;
+}
+
+static void set_enabled(struct probe *probe, bool on)
+{
+	HOLD(probe->tree);
+
+	probe->is_enabled = on;
+	pump_catch_up(probe->tree->pump, probe);
+	if (on && probe->stream.source->pairing)
+		pairing_resume(probe->stream.source->pairing);
+}
+
+bool probe_enable(struct probe *probe, bool on, GError **error)
+{
+	if (!on) {
+		disarm(probe);
+		set_enabled(probe, false);
+		return true;
+	}
+
+	bool was_enabled = probe->is_enabled;
+	if (!was_enabled)
+		set_enabled(probe, true);
+
+	/* If another tool has been at its event, the probe is installed afresh. */
+	if (((was_enabled || arm(probe->stream.source, NULL)) && !probe_fault(probe)) ||
+	    probe_renew(probe, error))
+		return true;
+	set_enabled(probe, was_enabled);
+	return false;
+}

@@ -1,0 +1,78 @@
+/* An installed probe: its place in the tree, its settings, and the stream that they make. */
+#pragma once
+
+#include "fs/probe/witness.h"
+#include "fs/tree/node.h"
+
+/* Each member is counted or copied. */
+struct settings {
+	struct plan *plan; /* holds the args */
+	char *filter;
+	struct scope *scope;
+	enum stack_kind stack;
+};
+
+struct probe {
+	/* These never change. */
+	struct tree *tree;
+	uint64_t number;
+	char *path;
+	char *function;
+	char *point_name; /* as events show it */
+	struct point point;
+	struct target *target;
+
+	/*
+	 * Held, before the tree's lock, for as long as the probe is being changed in the kernel.
+	 * The next three and the stream's source and top are written under both, and may be read
+	 * under either.
+	 */
+	GMutex changing;
+	struct settings settings;
+	bool is_enabled;
+	struct witness *witness;
+
+	/* Under the tree's lock. */
+	struct node *node; /* a reference while installed; NULL for a .live probe */
+	struct stream stream;
+	bool is_asleep;		  /* the pump waits for its signal */
+	uint64_t records_checked; /* when the kernel was last asked what it missed */
+};
+
+/*
+ * Installs the probe `name` of a function's folder, line/ or offset/. With `type` S_IFDIR or
+ * S_IFREG it gets a node, returned as a reference; with 0 it stays out of the tree.
+ */
+struct probe *probe_install(struct node *folder, const char *name, mode_t type, struct node **node,
+			    GError **error);
+void probe_remove(struct probe *probe);
+
+/* Takes it out of the kernel and ends its stream, but leaves it in the tree. Hold `changing`. */
+void probe_retire(struct probe *probe);
+
+/* The count is atomic. */
+struct probe *probe_ref(struct probe *probe);
+void probe_unref(struct probe *probe);
+DEFINE_OWNED(probe, probe_unref)
+
+/* References to all installed probes. */
+GPtrArray *probes_copy(struct tree *tree);
+
+/* Needs the lock. */
+struct probe *probe_by_number(struct tree *tree, uint64_t number);
+
+/* The rest need `changing`, and a probe that still has its source. */
+
+/* Replaces the source with one for these settings, or changes nothing. */
+bool probe_apply(struct probe *probe, const struct settings *settings, GError **error);
+
+/* The same with the settings unchanged, which keeps the history. */
+bool probe_renew(struct probe *probe, GError **error);
+
+bool probe_enable(struct probe *probe, bool on, GError **error);
+
+/* Asks the kernel what it missed, and tells the readers. */
+void probe_check_missed(struct probe *probe);
+
+/* Why the source does not record although it should, or NULL. */
+const char *probe_fault(const struct probe *probe);

@@ -1,0 +1,155 @@
+/* A probe's folder, and the files that report on it. */
+#include "fs/tree/kinds.h"
+#include "fs/tree/pump.h"
+#include "fs/tree/settings.h"
+#include "resolver/name.h"
+
+#include <inttypes.h>
+
+bool remove_probe_node(struct node *node, G_GNUC_UNUSED GError **error)
+{
+	probe_remove(node->probe);
+	return true;
+}
+
+bool remove_nothing(G_GNUC_UNUSED struct node *node, G_GNUC_UNUSED GError **error)
+{
+	return true;
+}
+
+static const char *why_stale(const struct node *node)
+{
+	const struct probe *probe = node->probe;
+	struct node *holder = node->parent;
+
+	if (!probe->stream.source)
+		return "it was taken out of the kernel because its file was opened for writing";
+	if (probe->settings.scope && scope_has_ended(probe->settings.scope))
+		return probe->settings.scope->pid ? "its process has ended"
+						  : "its cgroup has been removed";
+	while (!holder->kind->target)
+		holder = holder->parent;
+
+	owned_fd file = holder->kind->file ? holder->kind->file(holder) : -1;
+	const char *reason = witness_testify(probe->witness, file);
+	return reason ? reason : probe_fault(probe);
+}
+
+static bool stats_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	struct probe *probe = node->parent->probe;
+	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
+	const char *reason = why_stale(node->parent);
+
+	g_string_append_printf(text, "state %s\n",
+			       reason		   ? "stale"
+			       : probe->is_enabled ? "on"
+						   : "off");
+	if (reason)
+		g_string_append_printf(text, "reason %s\n", reason);
+	if (probe->stream.source)
+		probe_check_missed(probe);
+
+	HOLD(probe->tree);
+	pump_catch_up(probe->tree->pump, probe);
+	stream_describe(&probe->stream, text);
+	return true;
+}
+
+static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	struct probe *probe = node->parent->probe;
+	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
+	const struct plan *plan = probe->settings.plan;
+	const struct source *source = probe->stream.source;
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+	g_ptr_array_add(lines, g_strdup_printf("probe %" PRIu64 " %s", probe->number, probe->path));
+	g_ptr_array_add(lines, g_strconcat("source ", plan->source, NULL));
+	if (source) {
+		g_ptr_array_add(lines, g_strconcat("capture ", source->capture->kind->name, NULL));
+		definition_describe(source->capture->definition, lines);
+	}
+	for (unsigned i = 0; i < plan->notes->len; i++)
+		g_ptr_array_add(lines, g_strconcat("note ", plan->notes->pdata[i], NULL));
+	for (unsigned i = 0; i < lines->len; i++) {
+		g_autofree char *safe = printable_copy(lines->pdata[i]);
+
+		g_string_append_printf(text, "%s\n", safe);
+	}
+	return true;
+}
+
+static bool top_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	struct probe *probe = node->parent->probe;
+	HOLD(probe->tree);
+
+	pump_catch_up(probe->tree->pump, probe);
+	if (probe->stream.top)
+		top_describe(probe->stream.top, text);
+	return true;
+}
+
+static bool hist_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	struct probe *probe = node->parent->probe;
+	HOLD(probe->tree);
+
+	pump_catch_up(probe->tree->pump, probe);
+	histogram_describe(probe->stream.histogram, text);
+	return true;
+}
+
+#define REPORT(function)                                                                           \
+	{                                                                                          \
+		.mode = READ_ONLY_MODE, .text = (function), .remove = remove_nothing               \
+	}
+static const struct node_kind stats_kind = REPORT(stats_text);
+static const struct node_kind info_kind = REPORT(info_text);
+static const struct node_kind top_kind = REPORT(top_text);
+static const struct node_kind hist_kind = REPORT(hist_text);
+
+/* Only a call has the first. */
+static const struct child children[] = {
+	{"hist", &hist_kind, 0, false},
+	{"events", &events_link_kind, 0, false},
+	{"events.json", &events_link_kind, 0, false},
+	{".events", &events_kind, ENCODING_TEXT, true},
+	{".events.json", &events_kind, ENCODING_JSON, true},
+	{"log", &log_kind, ENCODING_TEXT, false},
+	{"log.json", &log_kind, ENCODING_JSON, false},
+	{"args", &setting_kind, SETTING_ARGS, false},
+	{"filter", &setting_kind, SETTING_FILTER, false},
+	{"scope", &setting_kind, SETTING_SCOPE, false},
+	{"stack", &setting_kind, SETTING_STACK, false},
+	{"enable", &setting_kind, SETTING_ENABLE, false},
+	{"by", &setting_kind, SETTING_BY, false},
+	{"top", &top_kind, 0, false},
+	{"info", &info_kind, 0, false},
+	{"stats", &stats_kind, 0, false},
+	{0},
+};
+
+static struct node *refuse_file(G_GNUC_UNUSED struct node *folder, const char *name,
+				G_GNUC_UNUSED mode_t type, GError **error)
+{
+	refuse(error, EINVAL,
+	       "a probe has no %s; its settings are args, filter, scope, stack, enable and by",
+	       name);
+	return NULL;
+}
+
+const struct node_kind probe_folder_kind = {
+	.mode = FOLDER_MODE,
+	.children = children + 1,
+	.create = refuse_file,
+	.remove = remove_probe_node,
+};
+
+const struct node_kind call_folder_kind = {
+	.mode = FOLDER_MODE,
+	.children = children,
+	.create = refuse_file,
+	.remove = remove_probe_node,
+};

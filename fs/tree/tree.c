@@ -1,0 +1,69 @@
+#include "fs/tree/tree.h"
+
+#include "fs/tree/janitor.h"
+#include "fs/tree/kinds.h"
+#include "fs/tree/probe.h"
+#include "fs/tree/pump.h"
+#include "fs/tree/stream_file.h"
+
+#define READERS_GRACE_MS 500
+
+struct tree *tree_new(struct tracer *tracer, const struct limits *limits, bool explains,
+		      GError **error)
+{
+	struct tree *tree = g_new(struct tree, 1);
+
+	*tree = (struct tree){
+		.limits = *limits,
+		.explains = explains,
+		.resolver = tracer->resolver,
+		.tracer = tracer,
+		.lock = LOCK_INITIALIZER,
+		.probes = g_ptr_array_new(),
+	};
+	clock_gettime(CLOCK_REALTIME, &tree->mounted);
+	timeline_init(&tree->timeline, limits->history);
+	tree->root = node_new_root(tree, &root_kind);
+	tree->pump = pump_new(tree, error);
+	tree->janitor = tree->pump ? janitor_new(tree, error) : NULL;
+	if (!tree->janitor)
+		g_clear_pointer(&tree, tree_free);
+	return tree;
+}
+
+static bool has_readers(struct tree *tree)
+{
+	HOLD(tree);
+	return tree->reader_count;
+}
+
+void tree_close(struct tree *tree)
+{
+	lock_take(&tree->lock);
+	tree->is_closing = true;
+	lock_release(&tree->lock);
+
+	g_autoptr(GPtrArray) probes = probes_copy(tree);
+	for (unsigned i = 0; i < probes->len; i++)
+		probe_remove(probes->pdata[i]);
+
+	lock_take(&tree->lock);
+	stream_files_wake(&tree->timeline.journal);
+	lock_release(&tree->lock);
+	for (int waited = 0; waited < READERS_GRACE_MS && has_readers(tree); waited++)
+		g_usleep(1000);
+}
+
+void tree_free(struct tree *tree)
+{
+	/* The kernel says nothing of what was still open or cached when the mount ended. */
+	while (tree->handles.head)
+		handle_close(tree->handles.head->data);
+	node_free_all(tree);
+	g_clear_pointer(&tree->janitor, janitor_free);
+	g_clear_pointer(&tree->pump, pump_free);
+	timeline_destroy(&tree->timeline);
+	g_ptr_array_unref(tree->probes);
+	g_queue_clear_full(&tree->errors, g_free);
+	g_free(tree);
+}
