@@ -112,6 +112,7 @@ static bool define_site(struct definition *definition, struct kernel_event *even
 			bool with_callers, GError **error)
 {
 	const struct plan *plan = definition->plan;
+	const struct site *site = plan->sites->pdata[index];
 	const struct tracefs *tracefs = definition->tracer->tracefs;
 
 	if (plan->kind == PLAN_TRACEPOINT)
@@ -125,6 +126,11 @@ static bool define_site(struct definition *definition, struct kernel_event *even
 	} else {
 		int code = errno;
 
+		if (code == EILSEQ && plan->sites->len == 1)
+			return refuse(error, ERANGE,
+				      "%s is not the start of an instruction; take an offset from "
+				      "a disassembly",
+				      site->description);
 		if (!is_about_the_site(code))
 			return refuse_from_kernel(error, code, "write to %s", events_file(plan));
 		definition->refusals[index] = logged_reason(tracefs, text, code);

@@ -5,13 +5,10 @@
 #include <sys/stat.h>
 
 /* An instance starts with the top level's options, whatever another tool made of those. */
-static const char *const settings[][2] = {
-	{"trace_clock", "mono"},	 {"buffer_percent", "0"},
-	{"options/overwrite", "1"},	 {"options/block", "0"},
-	{"options/stacktrace", "0"},	 {"options/userstacktrace", "0"},
-	{"options/record-cmd", "0"}, /* these two would hook the scheduler */
-	{"options/record-tgid", "0"},	 {"options/disable_on_free", "0"},
-	{"options/pause-on-trace", "0"},
+static const char *const options[][2] = {
+	{"overwrite", "1"},	  {"block", "0"},      {"stacktrace", "0"}, {"userstacktrace", "0"},
+	{"disable_on_free", "0"}, {"record-cmd", "0"}, /* these two would hook the scheduler */
+	{"record-tgid", "0"},
 };
 
 bool instance_set(const struct instance *instance, const char *file, const char *value,
@@ -48,9 +45,15 @@ static struct instance *instance_new(struct tracer *tracer, GError **error)
 		refuse_from_kernel(error, errno, "make a trace instance");
 		return NULL;
 	}
-	for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-		if (!instance_set(instance, settings[i][0], settings[i][1], error))
-			return NULL;
+	if (!instance_set(instance, "trace_clock", "mono", error) ||
+	    !instance_set(instance, "buffer_percent", "0", error))
+		return NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+		g_autofree char *file = g_strconcat("options/", options[i][0], NULL);
+
+		/* Kernels differ in which options an instance has. */
+		instance_set(instance, file, options[i][1], NULL);
+	}
 
 	g_autofree char *kilobytes = instance_get(instance, "buffer_subbuf_size_kb");
 	instance->page_size =

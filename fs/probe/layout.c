@@ -1,8 +1,6 @@
 #include "fs/probe/layout.h"
 
-#include <event-parse.h>
-
-DEFINE_OWNED(tep_handle, tep_free)
+#include "resolver/value/format.h"
 
 static struct slot find_slot(struct tep_event *format, const char *name, struct layout *layout)
 {
@@ -49,25 +47,19 @@ static bool compile_site(const struct plan *plan, const struct site *site, struc
 bool layout_compile(struct definition *definition, struct kernel_event *event, const GArray *sites,
 		    GError **error)
 {
-	/* The library's parser keeps its state in globals. */
-	static GMutex parser;
 	g_autofree char *path = g_strdup_printf("events/%s/format", event->name);
 	g_autofree char *text = tracefs_read(definition->tracer->tracefs, path, error);
 
 	if (!text)
 		return false;
 
-	/* Only the fields matter, and the rest may be beyond the library. */
-	g_autofree char *fields = g_strdup_printf("%.*s\nprint fmt: \"\"\n",
-						  (int)(strstr(text, "\nprint fmt:") - text), text);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&parser);
-	owned(tep_handle) library = tep_alloc();
-	struct tep_event *format = NULL;
-	tep_set_long_size(library, sizeof(long));
-	if (tep_parse_format(library, &format, fields, strlen(fields), "probefs") != 0)
+	struct tep_format_field *fields = NULL;
+	owned(tep_handle) library = format_parse(text, &fields);
+	if (!library)
 		return refuse(error, EOPNOTSUPP,
 			      "libtraceevent cannot parse %s; try a newer libtraceevent", path);
 
+	struct tep_event *format = tep_get_first_event(library);
 	event->id = format->id;
 	for (unsigned i = 0; i < sites->len; i++) {
 		unsigned index = g_array_index(sites, unsigned, i);
