@@ -78,11 +78,9 @@ static bool prepare(const char *path, GError **error)
 	if (probefs_at(path))
 		return refuse(error, EBUSY,
 			      "probefs is mounted on %s already; use it, or umount it first", path);
-	if (mkdir(path, 0755) < 0 && errno != EEXIST)
-		return refuse(error, ENOENT, "cannot make %s: %s; give a folder to mount on", path,
-			      g_strerror(errno));
 	return g_file_test(path, G_FILE_TEST_IS_DIR) ||
-	       refuse(error, EINVAL, "%s is not a folder; give one to mount on", path);
+	       refuse(error, ENOENT, "there is no folder %s to mount on; make one with mkdir",
+		      path);
 }
 
 struct mountpoint *mountpoint_mount(const char *path, struct tree *tree, GError **error)

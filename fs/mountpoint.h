@@ -13,7 +13,7 @@ struct mountpoint {
 bool mountpoint_check_rights(GError **error);
 bool mountpoint_check_fuse(GError **error);
 
-/* Makes the folder if it is missing, and clears away a dead probefs that was left on it. */
+/* Clears away a dead probefs that was left on the folder. */
 struct mountpoint *mountpoint_mount(const char *path, struct tree *tree, GError **error);
 
 /* Whether it is still in this mount namespace. A lazy unmount tells the daemon nothing. */

@@ -73,6 +73,8 @@ static char *command(const struct plan *plan, const struct kernel_event *event, 
 		if (site->semaphore_offset)
 			g_string_append_printf(text, "(0x%" PRIx64 ")", site->semaphore_offset);
 	}
+	/* First, as an overlong string takes the room of the strings after it. */
+	g_string_append(text, " " DEFINITION_COMM "=$comm");
 	for (unsigned i = 0; i < site->fetches->len; i++) {
 		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
 		g_autofree char *name = definition_fetch_name(plan, site, i);
@@ -84,7 +86,6 @@ static char *command(const struct plan *plan, const struct kernel_event *event, 
 		g_string_append_printf(text, " " DEFINITION_SITE "=\\%u:u32", index);
 	if (with_callers && site->caller)
 		g_string_append_printf(text, " " DEFINITION_CALLER "=%s:u64", site->caller);
-	g_string_append(text, " " DEFINITION_COMM "=$comm");
 	return g_string_free(text, FALSE);
 }
 

@@ -2,6 +2,7 @@
 
 #include "fs/tree/pump.h"
 
+#include <linux/filter.h>
 #include <linux/netlink.h>
 #include <poll.h>
 #include <signal.h>
@@ -39,12 +40,21 @@ void janitor_free(struct janitor *janitor)
 	g_free(janitor);
 }
 
+/* Of the kernel's news about devices, only that which starts "online@" gets through. */
 static int open_device_news(void)
 {
+	struct sock_filter only_online[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 'o' << 24 | 'n' << 16 | 'l' << 8 | 'i', 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+		BPF_STMT(BPF_RET | BPF_K, 0),
+	};
+	struct sock_fprog filter = {G_N_ELEMENTS(only_online), only_online};
 	struct sockaddr_nl kernel = {.nl_family = AF_NETLINK, .nl_groups = 1};
 	owned_fd news = socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
 			       NETLINK_KOBJECT_UEVENT);
 
+	setsockopt(news, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter));
 	return bind(news, (struct sockaddr *)&kernel, sizeof(kernel)) == 0 ? g_steal_fd(&news) : -1;
 }
 
