@@ -3,10 +3,10 @@
 # fail MESSAGE
 fail() {
 	local frame
-	printf '%s\n' "$*" >&2
+	printf '%s\n' "$*" >&"${LOG:-2}"
 	for ((frame = 1; frame < ${#BASH_SOURCE[@]}; frame++)); do
 		[[ ${BASH_SOURCE[frame]} == */tests/lib/* ]] ||
-			echo "at ${BASH_SOURCE[frame]#"$CHECKOUT"/}:${BASH_LINENO[frame - 1]}" >&2
+			echo "at ${BASH_SOURCE[frame]#"$CHECKOUT"/}:${BASH_LINENO[frame - 1]}" >&"${LOG:-2}"
 	done
 	# The mark fails the test even from a subshell whose status nobody looks at.
 	: >>"$STATE/failed"
@@ -112,6 +112,7 @@ has_exited() {
 # is_reading PID: it is waiting for a FUSE daemon to answer a read.
 is_reading() {
 	local stack
+	! has_exited "$1" || fail "process $1 ended instead of waiting to read"
 	stack=$(<"/proc/$1/stack")
 	[[ $stack == *fuse* && $stack == *sys_read* ]]
 }

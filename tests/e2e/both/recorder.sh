@@ -49,6 +49,7 @@ test_the_flight_recorder_keeps_the_newest_and_lets_the_daemon_sleep() {
 	cat "$ADD/entry/log" >out
 	read -r delivered lost < <(account out)
 	assert_eq $((delivered + lost)) 20000
-	assert test "$delivered" -gt 500 -a "$(wc -c <out)" -le $((2 * 65536))
+	# The history holds the events as well as their text, so the text gets only a share.
+	assert test "$(wc -c <out)" -ge 16384 -a "$(wc -c <out)" -le 65536
 	wait_until is_idle
 }

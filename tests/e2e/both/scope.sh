@@ -16,7 +16,7 @@ first_bytes() {
 	local base offset
 	IFS=- read -r base _ <"/proc/$1/maps"
 	offset=$(nm "$CALLS" | sed -n 's/ T add$//p')
-	od -An -tx1 -N4 -j $((0x$base + 0x$offset)) "/proc/$1/mem"
+	dd if="/proc/$1/mem" bs=1 count=4 skip=$((0x$base + 0x$offset)) status=none | od -An -tx1
 }
 
 test_a_process_scope_has_its_threads_and_later_children_and_no_one_else() {

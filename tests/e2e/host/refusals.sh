@@ -138,7 +138,8 @@ test_no_dev_fuse() {
 
 test_a_bad_command_line() {
 	assert_match "$(refute "$PROBEFS" 2>&1)" '[Uu]sage'
-	assert_contains "$(refute "$PROBEFS" "$TMP/absent" 2>&1)" "$TMP/absent"
+	: >file
+	assert_contains "$(refute "$PROBEFS" "$TMP/file/below" 2>&1)" "$TMP/file/below"
 	assert_contains "$(refute "$PROBEFS" -o nonesuch "$MNT" 2>&1)" nonesuch
 	assert_contains "$(refute "$PROBEFS" -o buffer=lots "$MNT" 2>&1)" buffer
 	refute is_mounted "$MNT"

@@ -63,9 +63,9 @@ test_append_starts_from_the_current_value() {
 
 test_a_blank_line_restores_the_default() {
 	echo b >args
-	echo 'a > 9' >filter
+	echo 'b < 9' >filter
 	echo 0 >enable
-	echo | tee args filter enable >/dev/null
+	echo | tee filter args enable >/dev/null
 	assert_records 'a=7 b=100'
 }
 
@@ -106,7 +106,7 @@ test_an_unknown_variable_is_refused_with_those_that_exist() {
 
 test_untidy_input_means_the_same() {
 	printf '\r\n  b\t\ta  \r\n\r\n' >args
-	printf ' a==7 \r\n' >filter
+	printf ' b==100 \r\n' >filter
 	printf ' 1 \r\n' >enable
 	assert_records 'b=100 a=7'
 	printf b >args
