@@ -67,7 +67,7 @@ struct field {
 	uint32_t limit;		/* a string is at most this long, as char[N] is; 0 for no limit */
 	struct formula *length; /* of a counted string, or NULL */
 
-	GArray *guards;	     /* unsigned: the value is `?` if one of these fetches is 0; or NULL */
+	GArray *guards;	     /* unsigned: `?` if one of these fetches is 0 or faulted; or NULL */
 	GArray *enumerators; /* struct enumerator, for FIELD_ENUM */
 	bool is_signed;	     /* how to print a FIELD_ENUM value that has no name */
 	char *why;

@@ -20,10 +20,15 @@ bool part_compute(const struct part *part, const struct formula *formula, uint64
 
 static bool guards_hold(const struct part *part, const GArray *guards)
 {
-	for (unsigned i = 0; guards && i < guards->len; i++)
-		if (!slot_number(&part->site->layout.fetches[g_array_index(guards, unsigned, i)],
-				 part->data))
+	for (unsigned i = 0; guards && i < guards->len; i++) {
+		const struct slot *slot =
+			&part->site->layout.fetches[g_array_index(guards, unsigned, i)];
+		size_t length;
+
+		if (slot->kind == SLOT_DYNAMIC ? !slot_bytes(slot, part->data, part->size, &length)
+					       : !slot_number(slot, part->data))
 			return false;
+	}
 	return true;
 }
 

@@ -156,10 +156,13 @@ static char *translate_field(const struct translation *to, const struct filter *
 
 	GString *text = g_string_new(comparison);
 	for (unsigned i = 0; field->guards && i < field->guards->len; i++) {
-		g_autofree char *guard = definition_fetch_name(
-			to->plan, to->site, g_array_index(field->guards, unsigned, i));
+		unsigned index = g_array_index(field->guards, unsigned, i);
+		g_autofree char *guard = definition_fetch_name(to->plan, to->site, index);
 
-		g_string_append_printf(text, negated ? " || %s == 0" : " && %s != 0", guard);
+		/* The kernel cannot ask whether a string faulted. */
+		if (g_array_index(to->site->fetches, struct fetch, index).kind != FETCH_STRING)
+			g_string_append_printf(text, negated ? " || %s == 0" : " && %s != 0",
+					       guard);
 	}
 	return g_string_free(text, FALSE);
 }

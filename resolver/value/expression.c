@@ -182,6 +182,7 @@ static const struct term *run(struct machine *machine, const Dwarf_Op *next, con
 			struct machine other = *machine;
 			const struct term *taken = run(&other, jump(&other, operation, end), end);
 
+			machine->met_width |= other.met_width;
 			return term_choose(is_zero, run(machine, next, end), taken);
 		} else if (!machine_calculate(machine, operation) &&
 			   !machine_shuffle(machine, operation)) {
@@ -212,7 +213,7 @@ static struct piece implicit_pointer(struct frame *frame, Dwarf_Attribute *attri
 }
 
 static struct piece evaluate_piece(struct frame *frame, Dwarf_Attribute *attribute,
-				   const Dwarf_Op *first, const Dwarf_Op *end)
+				   const Dwarf_Op *first, const Dwarf_Op *end, uint64_t size)
 {
 	unsigned steps = 0;
 	struct machine machine = {.frame = frame, .attribute = attribute, .steps = &steps};
@@ -225,12 +226,26 @@ static struct piece evaluate_piece(struct frame *frame, Dwarf_Attribute *attribu
 	    (first->atom == DW_OP_implicit_pointer || first->atom == DW_OP_GNU_implicit_pointer))
 		return implicit_pointer(frame, attribute, first);
 
+	struct machine narrow = machine;
 	const struct term *term = run(&machine, first, end);
+
+	/*
+	 * GCC and Clang describe `n >> 1` on an int with a 64-bit shift, which is wrong for a
+	 * negative one, and a narrowed long in the same words. The value stands only where both
+	 * readings agree.
+	 */
+	if (machine.met_width && machine.is_value && size && size <= 4) {
+		narrow.is_narrow = true;
+		term = term_operate(
+			OPERATION_PROVIDED, term,
+			term_operate(OPERATION_EQUAL, term_extend(term, 8 * size, false),
+				     term_extend(run(&narrow, first, end), 8 * size, false)));
+	}
 	return (struct piece){.term = term, .in_memory = !machine.is_value};
 }
 
 struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute,
-				 const Dwarf_Op *operations, size_t count)
+				 const Dwarf_Op *operations, size_t count, uint64_t size)
 {
 	struct piece pieces[MAX_PIECES];
 	const Dwarf_Op *first = operations;
@@ -245,7 +260,8 @@ struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute
 		if (end->atom != DW_OP_piece && end->atom != DW_OP_bit_piece)
 			continue;
 
-		struct piece piece = evaluate_piece(frame, attribute, first, end);
+		struct piece piece = evaluate_piece(frame, attribute, first, end,
+						    end->atom == DW_OP_piece ? end->number : 0);
 		piece.bit_offset = offset;
 		piece.bit_size =
 			MIN(end->number, PLACE_MAX_BITS) * (end->atom == DW_OP_piece ? 8 : 1);
@@ -258,7 +274,7 @@ struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute
 		first = end + 1;
 	}
 	if (!used) {
-		pieces[used] = evaluate_piece(frame, attribute, first, operations + count);
+		pieces[used] = evaluate_piece(frame, attribute, first, operations + count, size);
 		pieces[used++].bit_size = PLACE_MAX_BITS;
 	}
 	return place_of_pieces(frame->pool, pieces, used);

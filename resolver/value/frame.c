@@ -126,7 +126,7 @@ static const struct term *cfa_from(struct frame *frame, Dwarf_CFI *cfi, Dwarf_Ad
 	if (!cfi || dwarf_cfi_addrframe(cfi, address, &rules) != 0)
 		return NULL;
 	if (dwarf_frame_cfa(rules, &operations, &count) == 0 && count)
-		cfa = expression_evaluate(frame, NULL, operations, count).pieces->term;
+		cfa = expression_evaluate(frame, NULL, operations, count, 0).pieces->term;
 	free(rules);
 	return cfa;
 }
@@ -206,7 +206,8 @@ const struct term *frame_base(struct frame *frame)
 	if (kind != LOCATION_SINGLE && kind != LOCATION_LISTED)
 		return frame->base;
 
-	const struct piece *base = expression_evaluate(frame, &attribute, operations, count).pieces;
+	const struct piece *base =
+		expression_evaluate(frame, &attribute, operations, count, 0).pieces;
 	if (base->in_memory || base_register_holds(frame, base->term))
 		frame->base = base->term;
 	return frame->base;

@@ -37,9 +37,12 @@ enum location_kind {
 /* `kind` may be NULL. */
 struct place frame_locate(struct frame *frame, Dwarf_Die *variable, enum location_kind *kind);
 
-/* Runs a DWARF expression on terms. `attribute` is where it came from, or NULL for CFI. */
+/*
+ * Runs a DWARF expression on terms. `attribute` is where it came from, or NULL for CFI; `size` is
+ * the variable's, or 0.
+ */
 struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute,
-				 const Dwarf_Op *operations, size_t count);
+				 const Dwarf_Op *operations, size_t count, uint64_t size);
 
 /* The expression of a location attribute that holds at the spot, and the kind of location. */
 enum location_kind location_select(const struct frame *frame, Dwarf_Die *die,

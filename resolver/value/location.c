@@ -4,6 +4,7 @@
  */
 #include "resolver/symbol/die.h"
 #include "resolver/value/frame.h"
+#include "resolver/value/type.h"
 
 #include <dwarf.h>
 #include <gelf.h>
@@ -95,6 +96,10 @@ enum location_kind location_select(const struct frame *frame, Dwarf_Die *die,
 	struct views views;
 	int found;
 
+	/* Go writes DWARF 4 with the older form, which libdw refuses; a short one has the same
+	 * bytes. */
+	if (attribute->form == DW_FORM_block1 && *attribute->valp < 0x80)
+		attribute->form = DW_FORM_exprloc;
 	if (dwarf_getlocation(attribute, operations, count) == 0)
 		return *count ? LOCATION_SINGLE : LOCATION_NONE;
 	if (find_views(die, &views))
@@ -148,7 +153,9 @@ struct place frame_locate(struct frame *frame, Dwarf_Die *variable, enum locatio
 		if ((found == LOCATION_SINGLE || found == LOCATION_LISTED) &&
 		    frame->depth < MAX_LOCATION_DEPTH) {
 			frame->depth++;
-			place = expression_evaluate(frame, &attribute, operations, count);
+			place = expression_evaluate(
+				frame, &attribute, operations, count,
+				type_resolve(dwarf_type_of(frame->spot, variable)).size);
 			frame->depth--;
 		}
 	} else if (dwarf_attr_integrate(variable, DW_AT_const_value, &attribute)) {

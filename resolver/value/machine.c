@@ -88,6 +88,9 @@ static const struct term *calculate(unsigned atom, struct entry left, struct ent
 		return term_operate(OPERATION_SHIFT_RIGHT_SIGNED,
 				    term_extend(left.term, left.bits, true),
 				    entry_exact(right, false));
+	case DW_OP_abs:
+		return term_choose(term_with(OPERATION_LESS_SIGNED, entry_exact(left, true), 0),
+				   term_with(OPERATION_MULTIPLY, left.term, UINT64_MAX), left.term);
 	case DW_OP_div:
 		return term_operate(left.sign == SIGN_UNSIGNED ? OPERATION_DIVIDE
 							       : OPERATION_DIVIDE_SIGNED,
@@ -108,6 +111,33 @@ const struct term *term_choose(const struct term *is_zero, const struct term *if
 			    term_operate(OPERATION_MULTIPLY, difference, is_zero));
 }
 
+/* A shift by 32 or more says for itself that its operand is wide. */
+static void choose_width(struct machine *machine, unsigned atom, struct entry *left,
+			 struct entry *right)
+{
+	bool is_shift = atom == DW_OP_shr || atom == DW_OP_shra;
+
+	if (left->sign != SIGN_GENERIC || left->bits != 64 ||
+	    (is_shift ? right->term->kind == TERM_CONSTANT && right->term->number >= 32
+		      : atom != DW_OP_div && atom != DW_OP_mod && atom != DW_OP_abs))
+		return;
+	machine->met_width = true;
+	if (machine->is_narrow) {
+		left->bits = right->bits = 32;
+		left->sign = right->sign = atom == DW_OP_shr ? SIGN_UNSIGNED : SIGN_SIGNED;
+	}
+}
+
+static struct entry apply(struct machine *machine, unsigned atom, struct entry left,
+			  struct entry right)
+{
+	struct entry result = left;
+
+	choose_width(machine, atom, &left, &right);
+	result.term = calculate(atom, left, right);
+	return result;
+}
+
 bool machine_calculate(struct machine *machine, const Dwarf_Op *operation)
 {
 	struct entry right;
@@ -120,8 +150,7 @@ bool machine_calculate(struct machine *machine, const Dwarf_Op *operation)
 	case DW_OP_plus:
 	case DW_OP_shl ... DW_OP_xor:
 		right = machine_pop(machine);
-		top = machine_pop(machine);
-		top.term = calculate(operation->atom, top, right);
+		top = apply(machine, operation->atom, machine_pop(machine), right);
 		break;
 	case DW_OP_eq ... DW_OP_ne:
 		right = machine_pop(machine);
@@ -140,9 +169,7 @@ bool machine_calculate(struct machine *machine, const Dwarf_Op *operation)
 		break;
 	case DW_OP_abs:
 		top = machine_pop(machine);
-		top.term =
-			term_choose(term_with(OPERATION_LESS_SIGNED, entry_exact(top, true), 0),
-				    term_with(OPERATION_MULTIPLY, top.term, UINT64_MAX), top.term);
+		top = apply(machine, DW_OP_abs, top, top);
 		break;
 	default:
 		return false;

@@ -24,7 +24,10 @@ struct machine {
 	unsigned *steps;
 	struct entry stack[MAX_STACK];
 	unsigned depth;
-	bool is_value; /* the top is the value itself, not its address */
+	bool is_value;	/* the top is the value itself, not its address */
+	bool is_narrow; /* take generic operands to be 32 bits wide, where that makes a difference
+			 */
+	bool met_width;
 	const char *failure;
 };
 

@@ -49,10 +49,8 @@ static bool add_guards(struct fetcher *fetcher, struct field *field, const struc
 
 		int index = formula_as_fetch(formula);
 		formula_free(formula);
-		if (!field->guards)
-			field->guards = g_array_new(FALSE, FALSE, sizeof(unsigned));
 		if (index >= 0)
-			g_array_append_val(field->guards, index);
+			field_add_guard(field, index);
 	}
 	return true;
 }
