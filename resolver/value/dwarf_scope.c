@@ -103,16 +103,16 @@ static bool is_static(const struct variable *variable)
 static bool is_not_set_yet(const struct scope *scope, struct variable *variable)
 {
 	const struct spot *spot = scope->frame.spot;
-	int declared;
+	unsigned declared = die_number(&variable->die, DW_AT_decl_line);
 
-	if (is_static(variable) || variable->location == LOCATION_CONSTANT)
+	if (is_static(variable))
 		return false;
 	if (spot->moment == MOMENT_ENTRY || spot->moment == MOMENT_INLINED_ENTRY)
 		return true;
+	if (spot->line && declared > spot->line)
+		return true;
 	return variable->location == LOCATION_SINGLE &&
-	       (scope->frame.in_prologue || (spot->moment == MOMENT_LINE && spot->line &&
-					     dwarf_decl_line(&variable->die, &declared) == 0 &&
-					     (unsigned)declared >= spot->line));
+	       (scope->frame.in_prologue || (spot->line && declared == spot->line));
 }
 
 static void add_local(struct scope *scope, Dwarf_Die *die)
@@ -130,10 +130,18 @@ static void add_local(struct scope *scope, Dwarf_Die *die)
 	if (is_unset)
 		variable.value.place =
 			place_unknown(scope->frame.pool, "it is not set yet at this line");
-	for (unsigned i = 0; i < scope->locals->len; i++)
-		if (hidden == &g_array_index(scope->locals, struct variable, i))
-			g_array_remove_index(scope->locals, i), hidden = NULL;
+	for (unsigned i = scope->locals->len; i-- > 0;)
+		if (strcmp(g_array_index(scope->locals, struct variable, i).name, variable.name) ==
+		    0)
+			g_array_remove_index(scope->locals, i);
 	g_array_append_val(scope->locals, variable);
+}
+
+/* A line may start at an address that belongs to the code before it, outside the line's block. */
+static bool is_within(const struct spot *spot, Dwarf_Die *block)
+{
+	return dwarf_haspc(block, spot->pc) == 1 ||
+	       (spot->line && block_has_line(block, spot->line));
 }
 
 static void add_locals(struct scope *scope, Dwarf_Die *block, unsigned depth)
@@ -145,8 +153,17 @@ static void add_locals(struct scope *scope, Dwarf_Die *block, unsigned depth)
 			add_local(scope, &child);
 	for_each_child (&child, block)
 		if (depth < TYPE_MAX_DEPTH && dwarf_tag(&child) == DW_TAG_lexical_block &&
-		    dwarf_haspc(&child, scope->frame.spot->pc) == 1)
+		    is_within(scope->frame.spot, &child))
 			add_locals(scope, &child, depth + 1);
+}
+
+static int compare_declarations(const struct variable *first, const struct variable *second)
+{
+	Dwarf_Die dies[] = {first->die, second->die};
+	unsigned lines[] = {die_number(&dies[0], DW_AT_decl_line),
+			    die_number(&dies[1], DW_AT_decl_line)};
+
+	return (lines[0] > lines[1]) - (lines[0] < lines[1]);
 }
 
 /* The assembler describes a function too, and so does -g1: by its name alone. */
@@ -183,6 +200,7 @@ void dwarf_scope_fill(struct scope *scope)
 		scope_add(scope, scope->results, NULL, result);
 	if (!spot_is_returning(spot))
 		add_locals(scope, spot->function, 0);
+	g_array_sort(scope->locals, (GCompareFunc)compare_declarations);
 	scope->has_types = !is_only_named(scope, spot->function);
 	if (!scope->has_types)
 		g_array_set_size(scope->results, 0);

@@ -21,6 +21,14 @@ static Dwarf_Addr row_address(const struct rows *rows, size_t index)
 	return address;
 }
 
+static unsigned row_line(const struct rows *rows, size_t index)
+{
+	int line = 0;
+
+	dwarf_lineno(dwarf_onesrcline(rows->lines, index), &line);
+	return line;
+}
+
 static bool row_has(const struct rows *rows, size_t index, int (*get)(Dwarf_Line *, bool *))
 {
 	bool flag = false;
@@ -57,14 +65,33 @@ static unsigned view_of_line(const struct spot *spot)
 	struct rows rows;
 	size_t first = find_rows(spot->function, spot->pc, &rows);
 
-	for (size_t i = first; i < rows.count && row_address(&rows, i) == spot->pc; i++) {
-		int line = 0;
-
-		dwarf_lineno(dwarf_onesrcline(rows.lines, i), &line);
-		if ((unsigned)line == spot->line && row_has(&rows, i, dwarf_linebeginstatement))
+	for (size_t i = first; i < rows.count && row_address(&rows, i) == spot->pc; i++)
+		if (row_line(&rows, i) == spot->line && row_has(&rows, i, dwarf_linebeginstatement))
 			return i - first;
-	}
 	return LAST_VIEW;
+}
+
+bool block_has_line(Dwarf_Die *block, unsigned line)
+{
+	Dwarf_Addr base;
+	Dwarf_Addr start;
+	Dwarf_Addr end;
+	Dwarf_Die child;
+	struct rows rows;
+
+	for_each_child (&child, block)
+		if (die_number(&child, DW_AT_call_line) == line)
+			return true;
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(block, next, &base, &start, &end)) > 0;) {
+		size_t i = find_rows(block, start, &rows);
+
+		/* Of the rows at one address, only the last is about the instruction there. */
+		for (; i + 1 < rows.count && row_address(&rows, i) < end; i++)
+			if (row_line(&rows, i) == line &&
+			    row_address(&rows, i + 1) != row_address(&rows, i))
+				return true;
+	}
+	return false;
 }
 
 /* Where the line table marks it; failing that, at the function's second address. */

@@ -12,6 +12,7 @@
 
 #define MAX_CONSTANT_WORDS 32
 #define MAX_LOCATION_DEPTH 4
+#define LOCLISTS_HEADER_SIZE 12
 
 struct views {
 	const unsigned char *next, *end;
@@ -42,10 +43,13 @@ static bool find_views(Dwarf_Die *die, struct views *views)
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 	Dwarf_Half version;
+	uint8_t unit_type;
 
 	if (dwarf_formudata(dwarf_attr(die, DW_AT_GNU_locviews, &attribute), &offset) != 0 ||
-	    dwarf_cu_info(die->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0)
+	    dwarf_cu_info(die->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL) != 0)
 		return false;
+	if (version >= 5 && unit_type == DW_UT_split_compile)
+		offset += LOCLISTS_HEADER_SIZE; /* it counts from there in a .dwo */
 
 	Elf_Data *data = find_section(dwarf_getelf(dwarf_cu_getdwarf(die->cu)),
 				      version >= 5 ? "debug_loclists" : "debug_loc");

@@ -1,0 +1,261 @@
+# Values in C programs: each is right or `?`, whatever the compiler did with it.
+# shellcheck disable=SC2016 # $params and its like are words of the args language
+
+source "$CHECKOUT/tests/lib/values.sh"
+
+BUILDS=(gcc-O0 gcc-O2 clang-O0 clang-O2)
+NARROW_BUILDS=(gcc-O0-m32 gcc-O2-m32 clang-O0-m32 clang-O2-m32)
+
+fixtures() {
+	local build flags
+	for build in "${BUILDS[@]}" "${NARROW_BUILDS[@]}" gcc-O2-gdwarf-4; do
+		read -ra flags <<<"$(sed -E 's/-(O|m|g)/ &/g' <<<"$build")"
+		fixture "values/$build" "${flags[@]}" -g values/values.c values/main.c \
+			-idirafter "/usr/include/$(gcc -print-multiarch)" # -m32 does not look there for sys/sdt.h
+		[[ $build != *-O2 && $build != *-O2-m32 ]] ||
+			fixture "values/clones-$build" "${flags[@]}" -O3 -g values/clones.c
+	done
+	fixture values/untyped gcc -O2 values/values.c values/main.c
+	fixture values/liblevel.so gcc -O2 -g -shared -fPIC values/library.c
+	fixture values/library-user gcc -O2 -g -no-pie -fno-pie values/library_user.c \
+		-L"$FIXTURES/values" -llevel -Wl,-rpath,"$FIXTURES/values"
+}
+
+setup() {
+	mount_probefs
+}
+
+test_parameters_follow_their_types() {
+	local build
+	for build in "${BUILDS[@]}" gcc-O2-gdwarf-4; do
+		assert_recorded "$build" 'in_*/entry' '' \
+			'a=-1 b=255 c=-300 d=65535 e=-70000 f=4000000000 g=-5000000000 h=18446744073709551615' \
+			'yes=true colour=BELOW unnamed=3 pointer=0x1234 callback=twice' \
+			'a=? b=2 c=? d=? e=5' \
+			'p.x=1 p.y=-2 m.weight=? m.count=3 b.a=4 b.b=5 b.c=-6 k.tag=7 k.number=8 last=9' \
+			'a=1 b=2 c=3 d=4 e=5 fits.weight=? fits.count=6 spills.weight=0.25 spills.count=7 f=8' \
+			'a=11 b=12' 'cpu_=1 ret_=2 time_=3' 'n=5' 'n=6' 'count=2'
+	done
+}
+
+test_parameters_of_32_bit_programs() {
+	local build yes
+	for build in "${NARROW_BUILDS[@]}"; do
+		yes=true
+		[[ $build != clang-O2-m32 ]] || yes='?' # its DWARF says that it is optimised out
+		assert_recorded "$build" 'in_*/entry' '' \
+			'a=-1 b=255 c=-300 d=65535 e=-70000 f=4000000000 g=-5000000000 h=18446744073709551615' \
+			"yes=$yes colour=BELOW unnamed=3 pointer=0x1234 callback=twice" \
+			'a=1.5 b=2 c=3.5 d=? e=5' \
+			'p.x=1 p.y=-2 m.weight=0.5 m.count=3 b.a=4 b.b=5 b.c=-6 k.tag=7 k.number=8 last=9' \
+			'a=1 b=2 c=3 d=4 e=5 fits.weight=0.5 fits.count=6 spills.weight=0.25 spills.count=7 f=8' \
+			'a=11 b=12' 'cpu_=1 ret_=2 time_=3' 'n=5' 'n=6' 'count=2'
+		assert_recorded "$build" in_variadic/entry 'arg1:s32 arg3:s32 counter' 'arg1=2 arg3=20 counter=-7'
+		assert_recorded "$build" in_result_in_memory/call '' 'a=11 b=12 ret.a=11 ret.b=12 ret.c=23'
+		assert_recorded "$build" out_wide/return '' 'ret=-5000000000'
+		assert_recorded "$build" out_string/return '' 'ret="result"'
+		assert_recorded "$build" strings/entry 'text size' 'text=? size=3'
+		assert_contains "$INFO" 'cannot follow a 32-bit pointer'
+	done
+}
+
+test_results_follow_their_types() {
+	local build
+	for build in "${BUILDS[@]}"; do
+		assert_recorded "$build" 'out_*/return' '' 'ret=-5' 'ret=-5000000000' 'ret=true' \
+			'ret=BELOW' 'ret="result"' 'ret.x=-1 ret.y=2' 'ret.weight=? ret.count=77' \
+			'ret.a=1 ret.b=-2 ret.c=3' 'ret=?' ''
+		assert_recorded "$build" find/return 'ret->id' 'id=2' 'id=?'
+		assert_recorded "$build" find/call 'id found=ret->id' \
+			'id=2 found=2 ret=ADDRESS' 'id=3 found=? ret=0x0'
+		assert_recorded "$build" in_built_ins/call 'ret_ cpu' 'ret_=2 cpu_=1'
+	done
+}
+
+test_character_pointers() {
+	local build
+	for build in "${BUILDS[@]}"; do
+		assert_recorded "$build" strings/entry '' \
+			'text="text" buffer=ADDRESS size=3 plain=ADDRESS null=?'
+		assert_recorded "$build" strings/entry \
+			'text:x64 buffer:string plain:string bytes=buffer:u8[3] plain[1] null[0]' \
+			'text=ADDRESS buffer="buffer" plain="plain" bytes={98,117,102} plain[1]=108 null[0]=?'
+	done
+}
+
+test_a_string_that_is_too_long_is_not_shown_cut() {
+	assert_recorded gcc-O2 compare/entry left 'left="a"' 'left=?'
+	assert_recorded gcc-O2 compare/entry '' 'left="a" right=?' 'left=? right=?'
+}
+
+test_members() {
+	local build
+	for build in "${BUILDS[@]}" gcc-O2-gdwarf-4; do
+		assert_recorded "$build" walk/entry 'node->id next=node->next->id node->high' \
+			'id=1 next=2 high=2' 'id=2 next=? high=0' 'id=? next=? high=?'
+		assert_first "$build" walk/entry 'node->negative node->flag node->wide node->colour' \
+			'negative=-3 flag=1 wide=-5000000000 colour=GREEN'
+		assert_first "$build" walk/entry 'node->name node->full node->label node->scratch:string' \
+			'name="first" full="full" label="a \"label\"\n" scratch="scratch"'
+		assert_first "$build" walk/entry \
+			'node->grid[1] node->grid[1][2] node->corners[1] node[0].ratio node->callback' \
+			'grid[1]={4,5,-6} grid[1][2]=-6 corners[1].x=3 corners[1].y=4 ratio=0.25 callback=twice'
+	done
+}
+
+test_casts_and_raw_fetches() {
+	assert_recorded gcc-O2 in_integers/entry 'a:u8 b:s8 c:x e:s64 f:x16 g:u32 bits=d:b4@2/16' \
+		'a=255 b=-1 c=0xfed4 e=-70000 f=0x2800 g=3589934592 bits=15'
+	assert_recorded gcc-O2 in_integers/entry '%di:s8 x=%RSI:U8 $arg3:s16 arg7:s64 h=$stack2 k=\42:u8' \
+		'di=-1 x=255 arg3=-300 arg7=-5000000000 h=0xffffffffffffffff k=42'
+	assert_recorded gcc-O2 walk/entry 'id=+0(%di):s32 next=+0(+8(%di)):u32 @counter:s32 y=@origin+4:s32' \
+		'id=1 next=2 counter=-7 y=-4' 'id=2 next=? counter=-7 y=-4' 'id=? next=? counter=-7 y=-4'
+	assert_recorded gcc-O2 strings/entry 'a=+1(%di):string b=arg1:string c=+0(%di):x8[2] $comm' \
+		'a="ext" b="text" c={0x74,0x65} comm_="gcc-O2"'
+	assert_recorded gcc-O2 out_narrow/return '$retval:s8' 'ret=-5'
+}
+
+test_globals() {
+	local build
+	for build in "${BUILDS[@]}"; do
+		assert_first "$build" walk/entry 'counter origin banner table calls per_thread second.id' \
+			'counter=-7 origin.x=3 origin.y=-4 banner="static text" table={1,2,65535} calls=41 per_thread=? id=2'
+		assert_recorded "$build" out_bool/return 'ret counter' 'ret=true counter=-7'
+	done
+}
+
+test_a_librarys_global_is_read_where_the_program_moved_it() {
+	local probe=$MNT/bin$FIXTURES/values/liblevel.so/get_level/entry
+	assert_match "$(readelf -r "$FIXTURES/values/library-user")" '_COPY .* shared_level'
+	mkdir "$probe"
+	put "$probe/args" shared_level
+	"$FIXTURES/values/library-user"
+	assert_eq "$(fields "$probe/log")" shared_level=2
+}
+
+test_locals_in_a_loop() {
+	local build line
+	line=$(line_of values/values.c 'in the loop')
+	assert_dwarf_has gcc-O2 DW_OP_piece DW_AT_const_value DW_OP_fbreg DW_AT_GNU_locviews
+	assert_dwarf_has clang-O2 DW_OP_piece DW_AT_const_value DW_OP_fbreg
+	for build in "${BUILDS[@]}" gcc-O2-gdwarf-4 gcc-O0-m32 gcc-O2-m32 clang-O0-m32; do
+		assert_recorded "$build" "locals/line/$line" 'limit constant pieces.x in_frame sum i square' \
+			'limit=3 constant=-12 x=3 in_frame={3,8} sum=0 i=0 square=0' \
+			'limit=3 constant=-12 x=3 in_frame={3,8} sum=0 i=1 square=1' \
+			'limit=3 constant=-12 x=4 in_frame={3,8} sum=1 i=2 square=4'
+	done
+	line=$(line_of values/values.c 'pieces.x += sum')
+	assert_recorded clang-O2 "locals/line/$line" pieces \
+		'pieces.x=3 pieces.y=21' 'pieces.x=3 pieces.y=21' 'pieces.x=4 pieces.y=20'
+}
+
+test_a_local_is_not_shown_before_it_is_set() {
+	local build line
+	line=$(line_of values/values.c 'int product =')
+	for build in gcc-O0 clang-O0 gcc-O2; do
+		assert_recorded "$build" "computed/line/$line" '' 'a=-6 b=8 plus=-1' 'a=6 b=-8 plus=11'
+		assert_recorded "$build" "computed/line/$line" 'plus shifted' 'plus=-1 shifted=?' 'plus=11 shifted=?'
+	done
+}
+
+test_values_computed_from_registers() {
+	local build line shifted
+	line=$(line_of values/values.c 'all three are dead')
+	assert_dwarf_has gcc-O2 'DW_OP_mul; DW_OP_stack_value' 'DW_OP_shra; DW_OP_stack_value'
+	for build in "${BUILDS[@]}" gcc-O2-m32; do
+		shifted=-4
+		[[ $build != *-O2 ]] || shifted='?' # taken at its word, their DWARF says 2147483644
+		assert_recorded "$build" "computed/line/$line" '' 'a=-6 b=8 plus=-1 product=-48 shifted=4' \
+			"a=6 b=-8 plus=11 product=-48 shifted=$shifted"
+	done
+}
+
+test_lines_that_share_an_address_have_their_own_values() {
+	assert_recorded gcc-O2 "in_changed/line/$(line_of values/values.c 'n += 100')" '' 'n=5'
+	assert_recorded gcc-O2 "in_changed/line/$(line_of values/values.c 'return n * 3')" '' 'n=105'
+}
+
+test_a_parameter_that_is_overwritten_at_once() {
+	assert_recorded gcc-O2 overwritten/entry '' 'a=1 b=2'
+	assert_recorded clang-O2 overwritten/entry '' 'a=? b=2'
+}
+
+test_parameters_of_inlined_instances() {
+	local build
+	for build in "${BUILDS[@]}"; do
+		assert_recorded "$build" inlined/entry '' 'value=4 fixed=10' 'value=5 fixed=-20'
+	done
+}
+
+test_parameters_that_the_optimiser_moved() {
+	local build
+	assert_contains "$(nm "$FIXTURES/values/clones-gcc-O2")" drops.constprop fixes.constprop splits.isra
+	for build in gcc-O2 clang-O2 gcc-O2-m32 clang-O2-m32; do
+		assert_recorded "clones-$build" drops/entry '' 'unused=? kept=8 also_kept=9'
+		assert_recorded "clones-$build" fixes/entry '' 'always_five=5 varies=7' 'always_five=5 varies=8'
+		assert_recorded "clones-$build" splits/entry '' 'pair=? after=10'
+	done
+}
+
+test_marker_arguments() {
+	local build
+	for build in "${BUILDS[@]}" "${NARROW_BUILDS[@]}"; do
+		assert_recorded "$build" sdt:values:marker/entry '' \
+			'arg1=-1 arg2=200 arg3=-42 arg4=-7 arg5=-4 arg6=0'
+	done
+	assert_recorded gcc-O2 sdt:values:marker/entry 'level=arg4:x' 'level=0xfffffff9'
+}
+
+test_without_types_arguments_are_words() {
+	local probe=$MNT/bin$FIXTURES/values/untyped/in_last_register/entry
+	assert_recorded untyped in_last_register/entry '' \
+		'arg1=0x1 arg2=0x2 arg3=0x3 arg4=0x4 arg5=0x5 arg6=0x6'
+	assert_recorded untyped out_wide/return '' 'ret=0xfffffffed5fa0e00'
+	assert_recorded untyped out_wide/return 'counter:s32' 'counter=-7'
+	mkdir "$probe"
+	assert_refused ENODATA put "$probe/args" fits
+	assert_refused ENODATA put "$probe/args" counter
+	assert_contains "$REFUSAL" counter:u64
+}
+
+test_a_name_that_only_some_functions_have() {
+	assert_recorded gcc-O2 'in_[cv]*/entry' 'n count' 'n=5 count=?' 'n=? count=2'
+}
+
+test_args_reads_back_as_it_means() {
+	local function=$MNT/bin$FIXTURES/values/gcc-O2
+	mkdir "$function/"{in_built_ins/entry,find/call,find/return,'in_*/entry'}
+	assert_eq "$(<"$function/in_built_ins/entry/args")" 'cpu_ ret_ time_'
+	assert_eq "$(<"$function/find/call/args")" 'node id ret'
+	assert_eq "$(<"$function/find/return/args")" ret
+	assert_eq "$(<"$function/in_*/entry/args")" '$params'
+	printf '\r\n  id \t node->id:X32\r\n\r\n' >"$function/find/call/args"
+	assert_eq "$(<"$function/find/call/args")" 'id node->id:X32'
+}
+
+test_refusals_name_what_exists() {
+	local find=$MNT/bin$FIXTURES/values/gcc-O2/find
+	mkdir "$find/entry" "$find/return"
+	assert_refused EINVAL put "$find/entry/args" nod
+	assert_contains "$REFUSAL" nod 'node id'
+	assert_refused EINVAL put "$find/entry/args" 'node->nxt'
+	assert_contains "$REFUSAL" 'struct node' ' next ' ' high'
+	assert_refused EINVAL put "$find/entry/args" 'node->grid[2]'
+	assert_refused EINVAL put "$find/entry/args" 'id:string'
+	assert_refused EINVAL put "$find/entry/args" '%xmm0'
+	assert_contains "$REFUSAL" %di
+	assert_refused EINVAL put "$find/entry/args" 'id, node'
+	assert_contains "$REFUSAL" comma
+	assert_refused EINVAL put "$find/entry/args" ret
+	assert_refused EINVAL put "$find/return/args" id
+	assert_contains "$REFUSAL" '`call`'
+	assert_refused E2BIG put "$find/entry/args" "$(printf '+%d(%%di):u64[64] ' {1..5})"
+	assert_eq "$(<"$find/entry/args")" 'node id'
+}
+
+test_a_fetch_past_the_kernels_limits_is_unknown() {
+	local far=node
+	far+=$(printf -- '->next%.0s' {1..12})
+	assert_first gcc-O2 walk/entry "node->id far=$far->id" 'id=1 far=?'
+	assert_contains "$INFO" 'far is ?' 'more pointers than the kernel follows'
+}
