@@ -212,6 +212,17 @@ static struct piece implicit_pointer(struct frame *frame, Dwarf_Attribute *attri
 	return piece;
 }
 
+/* Whether the last step before DW_OP_stack_value makes a long from an int. */
+static bool ends_by_widening(const Dwarf_Op *first, const Dwarf_Op *end)
+{
+	if (end - first < 3)
+		return false;
+	return end[-2].atom == DW_OP_convert || end[-2].atom == DW_OP_GNU_convert ||
+	       (end[-2].atom == DW_OP_shra && end[-3].atom == DW_OP_const1u &&
+		end[-3].number == 32) ||
+	       (end[-2].atom == DW_OP_and && end[-3].number == UINT32_MAX);
+}
+
 static struct piece evaluate_piece(struct frame *frame, Dwarf_Attribute *attribute,
 				   const Dwarf_Op *first, const Dwarf_Op *end, uint64_t size)
 {
@@ -234,7 +245,8 @@ static struct piece evaluate_piece(struct frame *frame, Dwarf_Attribute *attribu
 	 * negative one, and a narrowed long in the same words. The value stands only where both
 	 * readings agree.
 	 */
-	if (machine.met_width && machine.is_value && size && size <= 4) {
+	if (machine.met_width && machine.is_value && size && size <= 8 &&
+	    (size <= 4 || ends_by_widening(first, end))) {
 		narrow.is_narrow = true;
 		term = term_operate(
 			OPERATION_PROVIDED, term,

@@ -8,7 +8,9 @@ void scope_add(struct scope *scope, GArray *variables, const char *name, struct 
 {
 	struct variable variable = {
 		.name = name,
-		.value = {.type = type, .place = place_unknown(scope->frame.pool, optimised_out)}};
+		.value = {.type = type,
+			  .place = place_unknown(scope->frame.pool,
+						 "only the debug file says where it is here")}};
 
 	g_array_append_val(variables, variable);
 }

@@ -159,14 +159,14 @@ test_a_local_is_not_shown_before_it_is_set() {
 }
 
 test_values_computed_from_registers() {
-	local build line shifted
-	line=$(line_of values/values.c 'all three are dead')
+	local build line rest
+	line=$(line_of values/values.c 'all four are dead')
 	assert_dwarf_has gcc-O2 'DW_OP_mul; DW_OP_stack_value' 'DW_OP_shra; DW_OP_stack_value'
 	for build in "${BUILDS[@]}" gcc-O2-m32; do
-		shifted=-4
-		[[ $build != *-O2 ]] || shifted='?' # taken at its word, their DWARF says 2147483644
-		assert_recorded "$build" "computed/line/$line" '' 'a=-6 b=8 plus=-1 product=-48 shifted=4' \
-			"a=6 b=-8 plus=11 product=-48 shifted=$shifted"
+		rest='shifted=-4 widened=-2'
+		[[ $build != *-O2 ]] || rest='shifted=? widened=?' # their DWARF makes -8 unsigned
+		assert_recorded "$build" "computed/line/$line" '' 'a=-6 b=8 plus=-1 product=-48 shifted=4 widened=2' \
+			"a=6 b=-8 plus=11 product=-48 $rest"
 	done
 }
 

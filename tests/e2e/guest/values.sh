@@ -1,0 +1,64 @@
+# Values in the kernel, from its debug file and from BTF alone.
+
+source "$CHECKOUT/tests/lib/test.sh"
+
+fixtures() {
+	fixture values/system-calls "$CC" -O2 values/system_calls.c
+}
+
+# probe PATH [ARGS]
+probe() {
+	mkdir "$MNT/$1" || fail "$(<"$MNT/errors")"
+	(($# == 1)) || put "$MNT/$1/args" "$2" || fail "$(<"$MNT/errors")"
+}
+
+# recorded PATH: the fields of the program's own events, without durations.
+recorded() {
+	sed -nE 's/ duration=[0-9]+//; s/^[^ ]+ [0-9]+ values-user [0-9]+ [^ ]+ //p' "$MNT/$1/log"
+}
+
+MEMBERS='count text=buf:ustring name=file->f_path.dentry->d_name.name:string file->f_inode->i_mode'
+MEMBERS_SEEN='count=5 text="hello" name="notes.txt" i_mode=33184'
+
+test_values_from_the_debug_file() {
+	mount_probefs
+	probe kernel/vfs_write/call "$MEMBERS pid_max runqueues.nr_running"
+	probe kernel/__x64_sys_lseek/entry
+	"$FIXTURES/values/system-calls"
+	assert_eq "$(recorded kernel/vfs_write/call)" \
+		"$MEMBERS_SEEN pid_max=$(</proc/sys/kernel/pid_max) nr_running=? ret=5"
+	assert_eq "$(recorded kernel/__x64_sys_lseek/entry)" 'fd=77 offset=-2 whence=1'
+}
+
+test_values_from_btf() {
+	hide_debug_files
+	modprobe dummy numdummies=1
+	mount_probefs
+	probe kernel/vfs_write/entry "$MEMBERS file->f_op->llseek"
+	probe kernel/do_filp_open/return 'ret->f_inode->i_mode'
+	probe kernel/__x64_sys_openat/entry
+	probe module/dummy/dummy_get_stats64/entry 'dev->name dev->rtnl_link_ops->kind dev->ml_priv_type'
+	"$FIXTURES/values/system-calls"
+	: "$(</proc/net/dev)"
+	assert_match "$(recorded kernel/vfs_write/entry)" "^$MEMBERS_SEEN llseek=[a-z_]+_llseek$"
+	assert_lines "$(recorded kernel/do_filp_open/return)" i_mode=33184 'i_mode=?'
+	assert_lines "$(recorded kernel/__x64_sys_openat/entry)" \
+		'dfd=-100 filename="notes.txt" flags=65 mode=416' 'dfd=-100 filename="missing.txt" flags=0 mode=0'
+	assert_eq "$(fields "$MNT/module/dummy/dummy_get_stats64/entry/log")" \
+		'name="dummy0" kind="dummy" ml_priv_type=ML_PRIV_NONE'
+	assert_refused EINVAL put "$MNT/kernel/vfs_write/entry/args" 'file->f_nod'
+	assert_contains "$REFUSAL" ' f_inode '
+	unmount_probefs
+	rmmod dummy
+}
+
+test_tracepoint_fields() {
+	mount_probefs
+	probe tracepoint/syscalls/sys_enter_openat/entry 'dir=dfd flags:x mode'
+	probe tracepoint/sched/sched_process_exec/entry
+	"$FIXTURES/values/system-calls"
+	assert_lines "$(recorded tracepoint/syscalls/sys_enter_openat/entry)" \
+		'dir=-100 flags=0x41 mode=416' 'dir=-100 flags=0x0 mode=0'
+	assert_match "$(fields "$MNT/tracepoint/sched/sched_process_exec/entry/log")" \
+		'filename="[^"]*/values/system-calls" pid=[0-9]+ old_pid=[0-9]+'
+}
