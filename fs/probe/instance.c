@@ -45,7 +45,13 @@ static struct instance *instance_new(struct tracer *tracer, GError **error)
 		refuse_from_kernel(error, errno, "make a trace instance");
 		return NULL;
 	}
-	if (!instance_set(instance, "trace_clock", "mono", error) ||
+	/*
+	 * The top-level buffer grows to its proper size on the first use of events. On 6.1 sizing
+	 * any instance before that cancels it, and leaves other tools with 7 KB. This is such a
+	 * use.
+	 */
+	if (!instance_set(instance, "set_event", "\n", error) ||
+	    !instance_set(instance, "trace_clock", "mono", error) ||
 	    !instance_set(instance, "buffer_percent", "0", error))
 		return NULL;
 	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {

@@ -290,7 +290,8 @@ static bool attach(struct perf_capture *perf, const struct kernel_event *event, 
 			return refuse(
 				error, EOPNOTSUPP,
 				"perf cannot follow that cgroup; give one in the hierarchy that "
-				"has the perf_event controller (CONFIG_CGROUP_PERF)");
+				"has the perf_event controller (CONFIG_CGROUP_PERF); in cgroup2 it "
+				"appears once the root's cgroup.subtree_control enables any other");
 		if (descriptor < 0 ||
 		    ioctl(descriptor, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
 			return refuse_from_kernel(error, errno, "open a perf event for %s",
