@@ -3,6 +3,7 @@ source "$CHECKOUT/tests/lib/calls.sh"
 
 fixtures() {
 	build_calls
+	fixture calls-O0 "$CC" -O0 -g calls.c callees.c
 }
 
 # own LOG: the fixture's events, with kernel and user addresses shortened.
@@ -38,10 +39,10 @@ test_with_debug_files() {
 	rmdir vfs_write/entry vfs_write/return vfs_write/line/+3
 
 	line=$(line_of calls.c 'run(argv[i]')
-	mkdir "$BIN/main/line/$line"
-	echo i >"$BIN/main/line/$line/args"
-	"$CALLS" add 1 add 1
-	assert_lines "$(fields "$BIN/main/line/$line/log")" i=1 i=3
+	line=$MNT/bin/$FIXTURES/calls-O0/main/line/$line
+	mkdir "$line"
+	"$FIXTURES/calls-O0" add 1 add 1
+	assert_lines "$(grep -ow 'i=[^ ]*' "$line/log")" i=1 i=3
 	check_bash
 }
 

@@ -70,7 +70,7 @@ test_a_glob_of_a_thousand_functions_stalls_no_reader() {
 	local glob big change rounds
 	mount_calls -o max_sites=3000
 	assert_refused ENOSPC mkdir "$MNT/kernel/*/entry"
-	assert_contains "$REFUSAL" max_sites
+	assert_contains "$REFUSAL" 3000
 
 	glob="$MNT/kernel/vfs_[rw][er][ai][dt]*/entry"
 	mkdir "$glob"
