@@ -151,7 +151,9 @@ bool check_only_entry(const struct context *context, const char *name, const cha
 		return refuse(error, EOPNOTSUPP, "%s is a %s, which is one place; use its entry",
 			      name, kind);
 	return sites <= context->options.max_sites ||
-	       refuse(error, ENOSPC, "%s needs %u sites and the limit is %u; narrow the pattern",
+	       refuse(error, ENOSPC,
+		      "%s needs %u sites and the limit is %u; narrow the pattern, or mount with a "
+		      "larger -o max_sites=",
 		      name, sites, context->options.max_sites);
 }
 

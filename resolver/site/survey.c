@@ -210,11 +210,12 @@ static bool check_size(GArray *copies, const char *name, size_t sites, GError **
 {
 	unsigned limit = copies_get(copies, 0)->image->context->options.max_sites;
 
-	return sites <= limit || refuse(error, ENOSPC,
-					"%s needs %zu or more sites and the limit is %u; narrow "
-					"the name, by a longer "
-					"pattern or with @FILE",
-					name, sites, limit);
+	return sites <= limit ||
+	       refuse(error, ENOSPC,
+		      "%s needs %zu or more sites and the limit is %u; narrow "
+		      "the name, by a longer "
+		      "pattern or with @FILE, or mount with a larger -o max_sites=",
+		      name, sites, limit);
 }
 
 GArray *survey_lines(GArray *copies, const char *name, GError **error)

@@ -138,6 +138,7 @@ test_no_dev_fuse() {
 
 test_a_bad_command_line() {
 	assert_match "$(refute "$PROBEFS" 2>&1)" '[Uu]sage'
+	assert_contains "$(refute "$PROBEFS" "$TMP/absent" 2>&1)" "$TMP/absent" mkdir
 	: >file
 	assert_contains "$(refute "$PROBEFS" "$TMP/file/below" 2>&1)" "$TMP/file/below"
 	assert_contains "$(refute "$PROBEFS" -o nonesuch "$MNT" 2>&1)" nonesuch

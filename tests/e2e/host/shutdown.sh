@@ -73,13 +73,6 @@ test_the_source_argument_of_fstab_is_accepted() {
 	assert_eq "$(findmnt -no FSTYPE "$MNT")" fuse.probefs
 }
 
-test_a_missing_mount_point_is_made() {
-	rmdir "$MNT"
-	"$PROBEFS" -o "cachedir=$INDEX_CACHE" "$MNT"
-	watch_mount
-	assert is_mounted "$MNT"
-}
-
 test_mounting_does_not_hold_the_callers_output_open() {
 	assert_eq "$("$PROBEFS" -o "cachedir=$INDEX_CACHE" "$MNT" 2>&1)" ''
 	watch_mount
