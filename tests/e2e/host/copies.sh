@@ -1,0 +1,175 @@
+# Every copy of a function under one name, and each call once.
+source "$CHECKOUT/tests/lib/sites.sh"
+
+BUILDS=(gcc-O0 gcc-O2 gcc-lto gcc-fixed clang-O0 clang-O2 clang-thin)
+
+fixtures() {
+	build_copies gcc-O0 gcc -O0 -g
+	build_copies gcc-O2 gcc -O2 -g
+	build_copies gcc-lto gcc -O2 -g -flto
+	build_copies gcc-fixed gcc -O2 -gdwarf-4 -no-pie -fno-pie
+	build_copies gcc-bare gcc -O2
+	build_copies clang-O0 clang -O0 -gdwarf-4
+	build_copies clang-O2 clang -O2 -g -fuse-ld=lld
+	build_copies clang-thin clang -O2 -g -flto=thin -fuse-ld=lld
+	fixture sites/entries-gcc gcc -Os -g sites/entries.c
+	fixture sites/entries-clang clang -Os -g sites/entries.c
+	fixture sites/markers-gcc gcc -O2 sites/markers.c
+	fixture sites/markers-clang clang -O2 -fuse-ld=lld sites/markers.c
+	fixture sites/libversions.so gcc -O2 -g -shared -fPIC -Wl,--version-script=sites/versions.map \
+		-Wl,-Ttext-segment=0x7000000 sites/versions.c
+	fixture sites/versions gcc -DCALLER sites/versions.c "$BUILT/libversions.so"
+}
+
+setup() {
+	mount_probefs
+}
+
+test_the_compilers_made_each_kind_of_copy() {
+	has_symbol gcc-O2 'twin .*twin'
+	has_symbol gcc-O2 'scalarised\.isra\.0'
+	has_symbol gcc-O2 'propagated\.constprop\.0'
+	has_symbol gcc-O2 'split\.part\.0'
+	has_symbol gcc-O2 'chilly\.cold'
+	has_symbol gcc-lto 'twin\.lto_priv\.1'
+	has_symbol clang-thin 'twin\.llvm\.[0-9]+'
+	assert_lacks "$(nm "$BUILT/gcc-O2" "$BUILT/clang-O0")" only_inlined in_header
+	assert_match "$(readelf -sW "$BUILT/gcc-O2")" 'IFUNC [^:]* indirect'
+}
+
+test_each_call_is_one_entry() {
+	local build
+	for build in "${BUILDS[@]}"; do
+		observe "$build" {twin,scalarised,propagated,split,chilly,only_inlined,in_header,nickname,indirect}/entry
+		saw twin/entry n 1 11 2 12 3 13 4 14
+		saw scalarised/entry n 1 2 3 4
+		saw propagated/entry n 1 2 3 4
+		saw chilly/entry n 1 2 3 4
+		saw nickname/entry n 1 2 3 4
+		saw indirect/entry n 1 2 3 4
+		counted split/entry 8
+		counted only_inlined/entry 8
+		counted in_header/entry 8
+		rm "$MNT"/probes/*
+	done
+}
+
+test_an_unrolled_instance_is_entered_each_time() {
+	observe gcc-O2 unrolled/entry
+	assert_eq "$(value_of unrolled/entry/stats sites)" 4
+	counted unrolled/entry 4
+}
+
+test_the_listing_has_source_names_only() {
+	local names
+	names=$(ls "$MNT/bin$BUILT/gcc-O2")
+	assert_eq "$(grep -cxE 'twin|scalarised|propagated|split|chilly|only_inlined|in_header|nickname|original|indirect' <<<"$names")" 10
+	assert_lacks "$names" . printf
+}
+
+test_a_name_is_narrowed() {
+	local address line
+	address=$(nm "$BUILT/gcc-O2" | awk '$3 == "scalarised.isra.0" { print $1 }')
+	line=$(line_of sites/elsewhere.c 'twin of')
+	observe gcc-O2 twin@{copies,elsewhere}.c/entry "scalarised@0x$address/entry" scalarised.isra.0/entry \
+		"@elsewhere.c/line/$line" @copies.h/entry
+	saw twin@copies.c/entry n 1 2 3 4
+	saw twin@elsewhere.c/entry n 11 12 13 14
+	saw "scalarised@0x$address/entry" n 1 2 3 4
+	saw scalarised.isra.0/entry n 1 2 3 4
+	saw "@elsewhere.c/line/$line" n 11 12 13 14
+	counted @copies.h/entry 8
+	assert_refused EINVAL mkdir "twin/line/$line"
+	assert_contains "$REFUSAL" twin@
+	assert_errno ENOENT ls twin@nowhere.c
+}
+
+test_a_fragment_is_no_entry_but_has_lines() {
+	local cold part
+	cold=$(line_of sites/copies.c 'in the fragment') part=$(line_of sites/copies.c 'in the part')
+	observe gcc-O2 "chilly/line/$cold" "split/line/$part" split/return
+	counted "chilly/line/$cold" 1
+	counted "split/line/$part" $((2 + 4 + 12 + 14))
+	saw split/return ret 0 12 0 14
+	assert_refused EPERM mkdir chilly.cold/entry
+	assert_refused EOPNOTSUPP mkdir only_inlined/return
+	assert_contains "$(unwrapped split/info)" 'part 0x' 'cannot see 1 inlined copy'
+}
+
+test_without_dwarf_a_part_is_not_counted_twice() {
+	observe gcc-bare split/entry twin@elsewhere.c/entry
+	saw twin@elsewhere.c/entry arg1 0xb 0xc 0xd 0xe
+	assert_eq "$(fields split/entry/log | grep -c '^arg1=0x[b-e] ')" 4
+	assert test "$(wc -l <split/entry/log)" -le 6
+	assert_contains "$(<split/entry/info)" split.part.0
+	assert_refused ENODATA mkdir split/line/+1
+}
+
+test_a_glob_names_each_function() {
+	observe gcc-O2 'ch[io]*/entry'
+	assert_eq "$(events 'ch[io]*/entry/log' | cut -d/ -f1 | sort | uniq -c | xargs)" '4 chilly 1 choose 4 chosen_first'
+}
+
+test_versions_of_a_library_with_a_base_address() {
+	assert_match "$(readelf -lW "$BUILT/libversions.so")" 'LOAD +0x000000 0x0000000007000000'
+	cd "$MNT/bin$BUILT/libversions.so" || return
+	mkdir answer{,@V1,@V2}/entry
+	"$BUILT/versions"
+	saw answer/entry n 1 2
+	saw answer@V1/entry n 1
+	saw answer@V2/entry n 2
+}
+
+test_a_path_with_spaces_hashes_and_colons() {
+	cp "$BUILT/gcc-O2" "$TMP/a b#c:d"
+	observe "$TMP/a b#c:d" chilly/entry
+	saw chilly/entry n 1 2 3 4
+}
+
+test_a_loop_at_the_entry_counts_once() {
+	local build
+	for build in entries-gcc entries-clang; do
+		assert_match "$(objdump --disassemble=spin "$BUILT/$build")" $'\tj[a-z]+ +[0-9a-f]+ <spin>'
+		observe "$build" spin/{entry,return,call} inlined_spin/entry
+		counted spin/entry 3
+		counted spin/return 3
+		counted spin/call 3
+		counted inlined_spin/entry 3
+	done
+}
+
+test_an_instruction_that_uprobes_refuse_is_stepped_over() {
+	assert_match "$(objdump --disassemble=locked "$BUILT/entries-gcc")" $'<locked>:\n[^\n]*lock '
+	observe entries-gcc locked/{entry,return}
+	counted locked/entry 3
+	counted locked/return 3
+	assert_refused EPERM mkdir locked/offset/0
+}
+
+test_an_offset_must_start_an_instruction() {
+	local starts offset
+	cd "$MNT/bin$BUILT/gcc-O0" || return
+	mapfile -t starts < <(objdump --no-show-raw-insn --disassemble=original "$BUILT/gcc-O0" |
+		sed -nE 's/^ +([0-9a-f]+):.*/0x\1/p')
+	for ((offset = 0; offset <= starts[-1] - starts[0] + 1; offset++)); do
+		if [[ " ${starts[*]} " == *" $(printf '%#x' $((starts[0] + offset))) "* ]]; then
+			mkdir "original/offset/$offset"
+		else
+			assert_refused ERANGE mkdir "original/offset/$offset"
+		fi
+	done
+	"$BUILT/gcc-O0" >/dev/null
+	assert_eq "$(cat original/offset/*/log | wc -l)" $((4 * ${#starts[@]}))
+	assert_refused EINVAL mkdir twin/offset/0
+}
+
+test_markers_have_every_site_and_a_semaphore() {
+	local build
+	for build in markers-gcc markers-clang; do
+		observe "$build" sdt:shop:{sale,audit}/entry
+		assert_lines "$(compgen -G 'sdt:*')" sdt:shop:audit sdt:shop:sale
+		assert_lines "$(fields sdt:shop:sale/entry/log)" 'arg1=1 arg2=-5' 'arg1=2 arg2=7'
+		saw sdt:shop:audit/entry arg1 42
+		assert_refused EOPNOTSUPP mkdir sdt:shop:sale/return
+	done
+}

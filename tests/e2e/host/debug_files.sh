@@ -1,0 +1,159 @@
+# Wherever a program's debug information is kept, it is found; a wrong file is not used.
+source "$CHECKOUT/tests/lib/sites.sh"
+
+fixtures() {
+	build_copies gcc-O0 gcc -O0 -g
+	build_copies gcc-O2 gcc -O2 -g
+	build_copies gcc-no-id gcc -O2 -g -Wl,--build-id=none
+	build_copies gcc-compressed gcc -O2 -g -gz
+}
+
+# separate BUILD: leaves $TMP/program stripped, and its debug information in $TMP/program.debug.
+separate() {
+	objcopy --only-keep-debug "$BUILT/$1" program.debug
+	strip -o program "$BUILT/$1"
+}
+
+build_id() {
+	readelf -n "$1" | awk '/Build ID/ { print $3 }'
+}
+
+# file_by_build_id DEBUG_FILE: as the debug file of $TMP/program, under $TMP/debug.
+file_by_build_id() {
+	local id
+	id=$(build_id "$TMP/program")
+	mkdir -p "$TMP/debug/.build-id/${id:0:2}"
+	mv "$1" "$TMP/debug/.build-id/${id:0:2}/${id:2}.debug"
+}
+
+# has_dwarf SOURCE [PROGRAM]: parameters, inlined copies and lines all work, and info says from where.
+has_dwarf() {
+	local line
+	line=$(line_of sites/elsewhere.c 'twin of')
+	observe "${2:-$TMP/program}" {twin,only_inlined}/entry "twin@elsewhere.c/line/$line"
+	saw twin/entry n 1 11 2 12 3 13 4 14
+	counted only_inlined/entry 8
+	saw "twin@elsewhere.c/line/$line" n 11 12 13 14
+	assert_match "$(unwrapped twin/info)" "DWARF from [^ ]*$1"
+}
+
+test_by_build_id_even_when_installed_later() {
+	separate gcc-O2
+	mount_probefs -o "debugdir=$TMP/debug"
+	assert_errno ENOENT ls "$MNT/bin$TMP/program/twin"
+	assert_contains "$(<"$MNT/errors")" stripped -dbgsym
+	file_by_build_id program.debug
+	has_dwarf .build-id
+}
+
+test_by_debug_link_and_its_checksum() {
+	separate gcc-no-id
+	objcopy --add-gnu-debuglink=program.debug program
+	mkdir .debug
+	cp program.debug .debug
+	echo >>program.debug
+	mount_probefs
+	has_dwarf .debug/program.debug
+	assert_contains "$(unwrapped twin/info)" "ignored $TMP/program.debug: its checksum"
+}
+
+test_a_wrong_build_id_is_ignored() {
+	objcopy --strip-debug "$BUILT/gcc-O2" program
+	cp "$BUILT/gcc-O0" wrong
+	file_by_build_id wrong
+	mount_probefs -o "debugdir=$TMP/debug"
+	observe "$TMP/program" chilly/entry
+	saw chilly/entry arg1 0x1 0x2 0x3 0x4
+	assert_contains "$(unwrapped chilly/info)" "its build id is $(build_id "$BUILT/gcc-O0"), not"
+	assert_refused ENODATA mkdir chilly/line/+2
+}
+
+test_dwz() {
+	cp "$BUILT/gcc-O2" program
+	cp "$BUILT/gcc-O0" other
+	dwz -m shared.debug -M shared.debug program other
+	assert_contains "$(readelf -SW program)" .gnu_debugaltlink
+	mount_probefs
+	has_dwarf program
+}
+
+test_split_dwarf() {
+	local compiler
+	mount_probefs
+	for compiler in 'gcc -gdwarf-4' 'gcc -gdwarf-5' 'clang -gdwarf-5'; do
+		mkdir "$TMP/${compiler// /}"
+		cd "$_" || return
+		$compiler -O2 -gsplit-dwarf -c "$SOURCES"/sites/{copies,elsewhere}.c
+		gcc copies.o elsewhere.o -o program
+		assert test -s copies.dwo
+		has_dwarf program "$PWD/program"
+	done
+}
+
+test_compressed_sections() {
+	assert_match "$(readelf -SW "$BUILT/gcc-compressed")" '\.debug_info [^[]* C '
+	mount_probefs
+	has_dwarf gcc-compressed "$BUILT/gcc-compressed"
+}
+
+test_minidebuginfo() {
+	separate gcc-O2
+	objcopy --strip-debug program.debug symbols
+	xz symbols
+	objcopy --add-section .gnu_debugdata=symbols.xz program
+	mount_probefs
+	observe "$TMP/program" twin/entry
+	counted twin/entry 8
+	assert_contains "$(<twin/info)" MiniDebugInfo
+}
+
+serves() {
+	DEBUGINFOD_URLS=http://127.0.0.1:8002 DEBUGINFOD_CACHE_PATH=$(mktemp -dp "$TMP") \
+		nsenter -n -t "$1" debuginfod-find debuginfo "$2" >/dev/null 2>&1
+}
+
+# The server listens on every interface, so it gets a network with only a loopback.
+test_debuginfod_only_when_asked() {
+	local server
+	separate gcc-O2
+	mkdir served
+	mv program.debug served
+	unshare -n sh -c 'busybox ip link set lo up && exec debuginfod -F -d :memory: served' >server.log 2>&1 &
+	server=$!
+	wait_until grep -q 'started http server' server.log
+	wait_until serves "$server" "$(build_id program)"
+	mount_probefs
+	assert_errno ENOENT ls "$MNT/bin$TMP/program/twin"
+	unmount_probefs
+	DEBUGINFOD_URLS=http://127.0.0.1:8002 DEBUGINFOD_CACHE_PATH=$TMP/fetched \
+		nsenter -n -t "$server" "$PROBEFS" -o "cachedir=$INDEX_CACHE" "$MNT"
+	watch_mount
+	has_dwarf fetched/
+}
+
+test_srcdir() {
+	mkdir -p built moved/sites
+	cp "$SOURCES/sites/lines.c" built
+	gcc -g built/lines.c -o program
+	mv built/lines.c moved
+	mount_probefs -o "srcdir=$TMP/moved"
+	assert_contains "$(<"$MNT/bin$TMP/program/use/lines")" '| sink = n;'
+}
+
+test_a_damaged_or_unwritable_cache_only_costs_time() {
+	local index
+	cp "$BUILT/gcc-O2" program
+	mount_probefs -o "cachedir=$TMP/cache"
+	ls "$MNT/bin$TMP/program" >/dev/null
+	unmount_probefs
+	index=$(echo "$TMP/cache/$(build_id program)"-*.index)
+	cp "$index" intact
+	dd if=/dev/zero of="$index" bs=1 seek=64 count=200 conv=notrunc status=none
+	mount_probefs -o "cachedir=$TMP/cache"
+	has_dwarf program
+	assert cmp "$index" "$TMP/intact"
+	cd "$TMP" || return
+	unmount_probefs
+	mount_probefs -o "cachedir=$TMP/intact/cache"
+	has_dwarf program
+}

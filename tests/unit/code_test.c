@@ -1,0 +1,160 @@
+#include "arch/code.h"
+#include "tests/unit/suite.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define AT 0x10000
+
+static enum transfer transfer_by_objdump(const char *text)
+{
+	static const char *const prefixes[] = {"notrack ", "bnd ", "repz ", "data16 ", "rex.W ", "addr32 "};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (g_str_has_prefix(text, prefixes[i]))
+			return transfer_by_objdump(text + strlen(prefixes[i]));
+	if (g_str_has_prefix(text, "ret"))
+		return TRANSFER_RETURN;
+	if (g_str_has_prefix(text, "call"))
+		return TRANSFER_CALL;
+	if (g_str_has_prefix(text, "jmp"))
+		return text[strcspn(text, "*<")] == '*' ? TRANSFER_INDIRECT_JUMP : TRANSFER_JUMP;
+	if (*text == 'j' || g_str_has_prefix(text, "loop") || g_str_has_prefix(text, "xbegin"))
+		return TRANSFER_BRANCH;
+	if (g_str_has_prefix(text, "ud2") || g_str_has_prefix(text, "hlt") || g_str_has_prefix(text, "int3"))
+		return TRANSFER_TRAP;
+	return TRANSFER_NONE;
+}
+
+static bool agrees(const struct arch_code *arch, char *line)
+{
+	uint8_t bytes[32] = {0};
+	struct instruction found;
+	size_t size = 0;
+	uint64_t address = strtoull(line, &line, 16);
+
+	for (line++; g_ascii_isxdigit(*line); line++)
+		bytes[size++] = strtoul(line, &line, 16);
+	line = strchr(line, ';') + 1;
+	return arch->decode((struct code){bytes, sizeof(bytes), address}, &found) &&
+	       found.size == size && found.transfer == transfer_by_objdump(line) &&
+	       (!found.target || found.target == strtoull(strchr(line, ' '), NULL, 16)) &&
+	       !arch->decode((struct code){bytes, size - 1, address}, &found);
+}
+
+/* The C library has everything from x87 to AVX-512. */
+START_TEST(x86_agrees_with_objdump_on_the_c_library)
+{
+	g_autofree char *path = g_strdup_printf("%s/sites/%s.txt", getenv("FIXTURES"), _i ? "i386" : "x86-64");
+	g_autofree char *text = NULL;
+	size_t count = 0;
+
+	ck_assert(g_file_get_contents(path, &text, NULL, NULL));
+	for (char *line = text, *end; (end = memchr(line, '\n', strnlen(line, 512))); line = end + 1, count++) {
+		*end = '\0';
+		if (!agrees(_i ? &arch_code_i386 : &arch_code_x86_64, line))
+			ck_abort_msg("%s", line);
+	}
+	ck_assert_uint_gt(count, 200000);
+}
+END_TEST
+
+static const struct sample {
+	const struct arch_code *arch;
+	uint32_t word;
+	enum transfer transfer;
+	uint64_t target;
+	bool refuses_uprobe;
+} samples[] = {
+	{&arch_code_x86_64, 0x0007fff0, TRANSFER_NONE, 0, true},	   /* lock incl (%rdi) */
+	{&arch_code_x86_64, 0x00e0ff3e, TRANSFER_INDIRECT_JUMP, 0, true},  /* notrack jmp */
+	{&arch_code_x86_64, 0xc66ef9c5, TRANSFER_NONE, 0, true},	   /* vmovd */
+	{&arch_code_x86_64, 0xfa1e0ff3, TRANSFER_NONE, 0, false},	   /* endbr64 */
+	{&arch_code_arm64, 0xd503245f, TRANSFER_NONE, 0, false},	   /* bti c */
+	{&arch_code_arm64, 0xd503233f, TRANSFER_NONE, 0, false},	   /* paciasp */
+	{&arch_code_arm64, 0xd65f03c0, TRANSFER_RETURN, 0, false},	   /* ret */
+	{&arch_code_arm64, 0xd65f0bff, TRANSFER_RETURN, 0, true},	   /* retaa */
+	{&arch_code_arm64, 0x17ffffff, TRANSFER_JUMP, AT - 4, false},	   /* b */
+	{&arch_code_arm64, 0x94000004, TRANSFER_CALL, AT + 16, false},	   /* bl */
+	{&arch_code_arm64, 0x54ffffc1, TRANSFER_BRANCH, AT - 8, false},	   /* b.ne */
+	{&arch_code_arm64, 0xb4000060, TRANSFER_BRANCH, AT + 12, false},   /* cbz */
+	{&arch_code_arm64, 0x37f80040, TRANSFER_BRANCH, AT + 8, false},	   /* tbnz */
+	{&arch_code_arm64, 0xd61f0200, TRANSFER_INDIRECT_JUMP, 0, false},  /* br x16 */
+	{&arch_code_arm64, 0x885f7c01, TRANSFER_NONE, 0, true},		   /* ldxr */
+	{&arch_code_ppc64le, 0x4e800020, TRANSFER_RETURN, 0, false},	   /* blr */
+	{&arch_code_ppc64le, 0x4d820020, TRANSFER_RETURN_IF, 0, false},	   /* beqlr */
+	{&arch_code_ppc64le, 0x4bfffffc, TRANSFER_JUMP, AT - 4, false},	   /* b */
+	{&arch_code_ppc64le, 0x48000011, TRANSFER_CALL, AT + 16, false},   /* bl */
+	{&arch_code_ppc64le, 0x4200fff8, TRANSFER_BRANCH, AT - 8, false},  /* bdnz */
+	{&arch_code_ppc64le, 0x4e800420, TRANSFER_INDIRECT_JUMP, 0, false}, /* bctr */
+	{&arch_code_ppc64le, 0x4e800421, TRANSFER_CALL, 0, false},	   /* bctrl */
+	{&arch_code_ppc64le, 0x7d201828, TRANSFER_NONE, 0, true},	   /* lwarx */
+};
+
+static struct instruction decode_word(const struct arch_code *arch, uint32_t word)
+{
+	struct instruction found;
+
+	word = GUINT32_TO_LE(word);
+	ck_assert(arch->decode((struct code){(uint8_t *)&word, sizeof(word), AT}, &found));
+	return found;
+}
+
+START_TEST(known_instructions)
+{
+	struct instruction found = decode_word(samples[_i].arch, samples[_i].word);
+
+	ck_assert_int_eq(found.transfer, samples[_i].transfer);
+	ck_assert_uint_eq(found.target, samples[_i].target);
+	ck_assert_int_eq(found.refuses_uprobe, samples[_i].refuses_uprobe);
+}
+END_TEST
+
+START_TEST(ppc64le_conditions_and_local_entries)
+{
+	struct instruction if_equal = decode_word(&arch_code_ppc64le, 0x4d820020);
+	struct instruction unless_less_in_cr7 = decode_word(&arch_code_ppc64le, 0x4c9c0020);
+
+	ck_assert(if_equal.condition_bit == 29 && if_equal.condition_value);
+	ck_assert(unless_less_in_cr7.condition_bit == 3 && !unless_less_in_cr7.condition_value);
+	ck_assert_int_eq(decode_word(&arch_code_ppc64le, 0x4e400020).condition_bit, -1); /* bdzlr */
+	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x00), 0);
+	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x20), 0);
+	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x60), 8);
+}
+END_TEST
+
+START_TEST(random_bytes_stay_in_bounds)
+{
+	const struct arch_code *all[] = {&arch_code_x86_64, &arch_code_i386, &arch_code_arm64, &arch_code_ppc64le};
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+	for (int round = 0; round < 100000; round++) {
+		size_t size = g_rand_int_range(random, 1, 20);
+		g_autofree uint8_t *bytes = g_malloc(size);
+		struct code code = {bytes, size, AT};
+		struct instruction found;
+		uint64_t addresses[2];
+
+		for (size_t i = 0; i < size; i++)
+			bytes[i] = g_rand_int(random);
+		if (all[round % 4]->decode(code, &found) && (!found.size || found.size > size))
+			ck_abort_msg("round %d", round);
+		all[round % 4]->references(code, addresses, G_N_ELEMENTS(addresses));
+	}
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("code");
+	TCase *tests = tcase_create("code");
+
+	tcase_add_loop_test(tests, x86_agrees_with_objdump_on_the_c_library, 0, 2);
+	tcase_add_loop_test(tests, known_instructions, 0, G_N_ELEMENTS(samples));
+	tcase_add_test(tests, ppc64le_conditions_and_local_entries);
+	tcase_add_test(tests, random_bytes_stay_in_bounds);
+	suite_add_tcase(suite, tests);
+	return suite;
+}

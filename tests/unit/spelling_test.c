@@ -1,0 +1,104 @@
+#include "resolver/nearest.h"
+#include "resolver/symbol/die.h"
+#include "resolver/symbol/symbols.h"
+#include "tests/unit/suite.h"
+
+#include <string.h>
+
+static const struct {
+	const char *raw, *listed;
+	enum symbol_kind kind;
+} spellings[] = {
+	{"vfs_write", "vfs_write", SYMBOL_WHOLE},
+	{"f.isra.0", "f", SYMBOL_CLONE},
+	{"f.part.0.constprop.1", "f", SYMBOL_PART},
+	{"f.isra.0.cold", "f", SYMBOL_FRAGMENT},
+	{"f.llvm.1234567890", "f", SYMBOL_WHOLE},
+	{"f.lto_priv.0", "f", SYMBOL_WHOLE},
+	{"f.avx2", "f.avx2", SYMBOL_WHOLE},
+	{"f.partial", "f.partial", SYMBOL_WHOLE},
+	{"_ZN2ns4Type6methodEi.cold", "ns::Type::method", SYMBOL_FRAGMENT},
+	{"_ZN1AdvEi", "A::operator%2F", SYMBOL_WHOLE},
+	{"_Z4nameB5cxx11v", "name", SYMBOL_WHOLE},
+	{"_ZN12_GLOBAL__N_11fEv", "(anonymous%20namespace)::f", SYMBOL_WHOLE},
+	{"_ZN3app7a..part3run17h0123456789abcdefE.llvm.42", "app::a::part::run", SYMBOL_WHOLE},
+	{"_RNvNtCs1234_3app4shop3run", "app::shop::run", SYMBOL_WHOLE},
+	{"_Zbroken", "_Zbroken", SYMBOL_WHOLE},
+	{"a\033b\n", "a%1Bb%0A", SYMBOL_WHOLE},
+};
+
+START_TEST(symbols_are_listed_by_their_source_names)
+{
+	g_autofree char *listed = symbols_listed_name(spellings[_i].raw);
+	size_t length;
+
+	ck_assert_str_eq(listed, spellings[_i].listed);
+	ck_assert_int_eq(symbol_kind_of(spellings[_i].raw, &length), spellings[_i].kind);
+}
+END_TEST
+
+START_TEST(a_name_that_doubles_at_each_step_is_left_mangled)
+{
+	g_autoptr(GString) raw = g_string_new("_Z1fI1AIiiE");
+
+	for (const char *last = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *last; last++)
+		g_string_append_printf(raw, "S0_IS%c_S%c_E", *last, *last);
+	g_string_append(raw, "Evv");
+
+	g_autofree char *listed = symbols_listed_name(raw->str);
+	ck_assert(g_str_has_prefix(listed, "_Z1f"));
+	ck_assert_uint_le(strlen(listed), 255);
+}
+END_TEST
+
+START_TEST(go_names_keep_their_dots)
+{
+	owned(symbols) symbols = symbols_new();
+
+	symbols->go_start = 0x1000;
+	symbols->go_end = 0x2000;
+	symbols_add(symbols, "net/http.part.1", 0x1000);
+	symbols_add(symbols, "c.part.1", 0x2000)->size = 8;
+	symbols_finish(symbols);
+	ck_assert_str_eq(symbols_at(symbols, 0x1fff)->name, "net%2Fhttp.part.1");
+	ck_assert_str_eq(symbols_at(symbols, 0x2007)->name, "c");
+	ck_assert_ptr_null(symbols_at(symbols, 0x2008));
+}
+END_TEST
+
+START_TEST(files_match_by_whole_components)
+{
+	ck_assert(same_source_file("/src/kernel/trace/ftrace.c", "ftrace.c"));
+	ck_assert(same_source_file("../lib/x.h", "/src/lib/x.h"));
+	ck_assert(!same_source_file("/src/kernel/trace/ftrace.c", "trace.c"));
+	ck_assert(!same_source_file("asm/atomic.h", "linux/atomic.h"));
+}
+END_TEST
+
+START_TEST(slips_come_before_longer_names)
+{
+	static const char *const names[] = {"do_vfs_wirte_all", "kernel_write", "vfs_writev", "vfs_write", "vfs_write"};
+	struct nearest nearest;
+
+	nearest_begin(&nearest, "vfs_wirte");
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		nearest_offer(&nearest, names[i]);
+
+	g_autofree char *found = nearest_end(&nearest);
+	ck_assert_str_eq(found, "vfs_write, vfs_writev, do_vfs_wirte_all");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("spelling");
+	TCase *tests = tcase_create("spelling");
+
+	tcase_add_loop_test(tests, symbols_are_listed_by_their_source_names, 0, G_N_ELEMENTS(spellings));
+	tcase_add_test(tests, a_name_that_doubles_at_each_step_is_left_mangled);
+	tcase_add_test(tests, go_names_keep_their_dots);
+	tcase_add_test(tests, files_match_by_whole_components);
+	tcase_add_test(tests, slips_come_before_longer_names);
+	suite_add_tcase(suite, tests);
+	return suite;
+}
