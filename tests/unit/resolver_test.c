@@ -16,7 +16,7 @@ static char *folder;
 static void begin(void)
 {
 	folder = g_dir_make_tmp(NULL, NULL);
-	resolver = resolver_new(&(struct resolver_options){.debugdir = folder, .tracefs = folder, .max_sites = 8});
+	resolver = resolver_new(&(struct resolver_options){.srcdir = "tests/fixtures", .debugdir = folder, .tracefs = folder, .max_sites = 8});
 }
 
 static void end(void)
