@@ -62,6 +62,8 @@ static void add_variables(const struct place *place, GPtrArray *all)
 	struct spot spot;
 	Dwarf_Die die;
 
+	if (site_guards_loop(place->role))
+		return;
 	place_spot(place, &spot, &die);
 
 	g_autoptr(GPtrArray) names = spot.arch ? spot_variables(&spot) : NULL;

@@ -66,8 +66,15 @@ static bool add_site(struct plan *plan, const struct place *place, unsigned copy
 	site->function = g_strdup(place->copy->function);
 	site->description = copy_describe(place->copy, place->address);
 	site->copy = copy_number;
+	if (site_guards_loop(site->role)) {
+		g_autofree char *where = site->description;
+
+		site->description =
+			g_strconcat(where, ", to tell a loop's next pass from a call", NULL);
+	}
 	place_spot(place, &spot, &die);
-	if (!locate(place, site, error) || !bind_site(site, &spot, args, error))
+	if (!locate(place, site, error) ||
+	    (!site_guards_loop(site->role) && !bind_site(site, &spot, args, error)))
 		return false;
 	if (place->step.transfer == TRANSFER_RETURN_IF)
 		add_return_condition(site, place);
@@ -90,6 +97,12 @@ static bool is_new(GHashTable *seen, const struct place *place)
 						      place->role, place->copy->function));
 }
 
+static int loops_last(const void *first, const void *second)
+{
+	return site_guards_loop(((const struct place *)first)->role) -
+	       site_guards_loop(((const struct place *)second)->role);
+}
+
 struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
 			   const char *text, GError **error)
 {
@@ -102,6 +115,7 @@ struct plan *function_plan(GPtrArray *images, const char *name, const struct poi
 	if (!survey)
 		return NULL;
 	g_clear_pointer(&survey->host, host_free);
+	g_array_sort(survey->places, loops_last);
 	for (size_t i = 0; i < survey->places->len; i++) {
 		const struct place *place = &g_array_index(survey->places, struct place, i);
 

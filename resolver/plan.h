@@ -77,7 +77,19 @@ enum site_role {
 	SITE_HIT,	 /* each hit is an event */
 	SITE_CALL_BEGIN, /* these two come in `call` plans only */
 	SITE_CALL_END,
+
+	/*
+	 * Where a function starts with a loop, its entry is passed again on each round. These two
+	 * are no events and come after the others. The kernel must not filter a plan that has them.
+	 */
+	SITE_LOOP,	/* the thread's next HIT or BEGIN of this `copy` is no event */
+	SITE_LOOP_EXIT, /* takes that back: the loop's branch went the other way */
 };
+
+static inline bool site_guards_loop(enum site_role role)
+{
+	return role == SITE_LOOP || role == SITE_LOOP_EXIT;
+}
 
 struct site {
 	enum site_role role;

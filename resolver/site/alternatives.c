@@ -28,16 +28,13 @@ static void add_callees(const struct copy *copy, unsigned depth, GPtrArray *name
 	}
 }
 
-/* Those that share a word with the name come first: they are likely to do the same work. */
-static int compare_relevance(const void *first, const void *second, void *words)
+/* Those that have the name's last word come first: they are likely to do the same work. */
+static int compare_relevance(const void *first, const void *second, void *word)
 {
-	int order = 0;
+	const char *a = *(char *const *)first;
+	const char *b = *(char *const *)second;
 
-	for (char **word = words; *word; word++)
-		if (strlen(*word) > 2)
-			order += !strstr(*(char *const *)first, *word) -
-				 !strstr(*(char *const *)second, *word);
-	return order ?: (int)strlen(*(char *const *)first) - (int)strlen(*(char *const *)second);
+	return !strstr(a, word) - !strstr(b, word) ?: (int)strlen(a) - (int)strlen(b);
 }
 
 char *copy_alternatives(const struct copy *copy)
@@ -49,9 +46,9 @@ char *copy_alternatives(const struct copy *copy)
 		return g_strdup("it will not run again, so probe something else");
 	add_callees(copy, 1, names);
 	if (names->len) {
-		g_auto(GStrv) words = g_strsplit(copy->function, "_", -1);
+		const char *word = strrchr(copy->function, '_') ?: copy->function;
 
-		g_ptr_array_sort_with_data(names, compare_relevance, words);
+		g_ptr_array_sort_with_data(names, compare_relevance, (char *)word);
 		g_ptr_array_set_size(names, (int)MIN(names->len, NEAREST_COUNT));
 		g_ptr_array_add(names, NULL);
 

@@ -51,16 +51,70 @@ GArray *entry_back_edges(const struct flow *flow, int entry)
 	return edges;
 }
 
-/* `edges` lead back to the place without a new call. */
-static bool add_entry(struct survey *survey, struct place place, const GArray *edges,
+static bool add_loop_place(struct survey *survey, const struct copy *copy,
+			   const struct instruction *step, enum site_role role)
+{
+	return survey_add(survey, (struct place){copy, step->address, MOMENT_LINE, .role = role},
+			  NULL);
+}
+
+static bool is_edge(const GArray *edges, int step)
+{
+	for (size_t i = 0; i < edges->len; i++)
+		if (g_array_index(edges, int, i) == step)
+			return true;
+	return false;
+}
+
+/* The very next site that a thread hits after an edge is the head or the exit, so no flags are
+ * read. */
+static bool add_loop(struct survey *survey, const struct copy *copy, int head, const GArray *edges)
+{
+	const struct flow *flow = survey->host->flow;
+
+	for (size_t i = 0; i < edges->len; i++) {
+		int edge = g_array_index(edges, int, i);
+		int other = flow->jumps[edge] == head ? flow_next(flow, edge) : flow->jumps[edge];
+
+		if (edge == head || other == head ||
+		    (other < 0 && flow->steps[edge].transfer == TRANSFER_BRANCH) ||
+		    !add_loop_place(survey, copy, &flow->steps[edge], SITE_LOOP) ||
+		    (other >= 0 && !is_edge(edges, other) &&
+		     !add_loop_place(survey, copy, &flow->steps[other], SITE_LOOP_EXIT)))
+			return false;
+	}
+	return true;
+}
+
+/* Sites at one address fire in no known order. */
+static bool are_distinct(const GArray *places, size_t first)
+{
+	for (size_t i = first; i < places->len; i++) {
+		for (size_t j = first; j < i; j++) {
+			const struct place *a = &g_array_index(places, struct place, i);
+			const struct place *b = &g_array_index(places, struct place, j);
+
+			if (a->address == b->address && a->role != b->role)
+				return false;
+		}
+	}
+	return true;
+}
+
+/* `edges` lead back to the place, which is step `head`, without a new call. */
+static bool add_entry(struct survey *survey, struct place place, int head, const GArray *edges,
 		      GError **error)
 {
+	unsigned first = survey->places->len;
+
 	if (!survey_add(survey, place, error))
 		return false;
-	if (edges && edges->len) {
+	if (edges &&
+	    !(add_loop(survey, place.copy, head, edges) && are_distinct(survey->places, first))) {
 		g_autofree char *where = copy_describe(place.copy, place.address);
 
-		survey_note(survey, "%s is also the head of a loop, so it fires on every pass",
+		g_array_set_size(survey->places, first + 1);
+		survey_note(survey, "%s is also the head of a loop, and fires on every pass",
 			    where);
 	}
 	return true;
@@ -84,7 +138,7 @@ static bool enter_out_of_line(struct survey *survey, const struct copy *copy, GE
 	int step = flow && place.address == copy_entry(copy) ? flow_find(flow, place.address) : -1;
 	g_autoptr(GArray) edges = step < 0 ? NULL : entry_back_edges(flow, step);
 
-	return add_entry(survey, place, edges, error);
+	return add_entry(survey, place, step, edges, error);
 }
 
 static void mark(const struct flow *flow, uint8_t *marks, uint64_t address, enum mark mark)
@@ -187,7 +241,7 @@ static bool enter_inlined(struct survey *survey, const struct copy *copy, GError
 
 		g_autoptr(GArray) edges = inner_back_edges(host, spans, i);
 		place.address = flow->steps[i].address;
-		if (!add_entry(survey, place, edges, error))
+		if (!add_entry(survey, place, i, edges, error))
 			return false;
 	}
 	return true;

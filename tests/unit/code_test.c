@@ -9,7 +9,8 @@
 
 static enum transfer transfer_by_objdump(const char *text)
 {
-	static const char *const prefixes[] = {"notrack ", "bnd ", "repz ", "data16 ", "rex.W ", "addr32 "};
+	static const char *const prefixes[] = {"notrack ", "bnd ",   "repz ",
+					       "data16 ",  "rex.W ", "addr32 "};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
 		if (g_str_has_prefix(text, prefixes[i]))
@@ -22,7 +23,8 @@ static enum transfer transfer_by_objdump(const char *text)
 		return text[strcspn(text, "*<")] == '*' ? TRANSFER_INDIRECT_JUMP : TRANSFER_JUMP;
 	if (*text == 'j' || g_str_has_prefix(text, "loop") || g_str_has_prefix(text, "xbegin"))
 		return TRANSFER_BRANCH;
-	if (g_str_has_prefix(text, "ud2") || g_str_has_prefix(text, "hlt") || g_str_has_prefix(text, "int3"))
+	if (g_str_has_prefix(text, "ud2") || g_str_has_prefix(text, "hlt") ||
+	    g_str_has_prefix(text, "int3"))
 		return TRANSFER_TRAP;
 	return TRANSFER_NONE;
 }
@@ -46,12 +48,14 @@ static bool agrees(const struct arch_code *arch, char *line)
 /* The C library has everything from x87 to AVX-512. */
 START_TEST(x86_agrees_with_objdump_on_the_c_library)
 {
-	g_autofree char *path = g_strdup_printf("%s/sites/%s.txt", getenv("FIXTURES"), _i ? "i386" : "x86-64");
+	g_autofree char *path =
+		g_strdup_printf("%s/sites/%s.txt", getenv("FIXTURES"), _i ? "i386" : "x86-64");
 	g_autofree char *text = NULL;
 	size_t count = 0;
 
 	ck_assert(g_file_get_contents(path, &text, NULL, NULL));
-	for (char *line = text, *end; (end = memchr(line, '\n', strnlen(line, 512))); line = end + 1, count++) {
+	for (char *line = text, *end; (end = memchr(line, '\n', strnlen(line, 512)));
+	     line = end + 1, count++) {
 		*end = '\0';
 		if (!agrees(_i ? &arch_code_i386 : &arch_code_x86_64, line))
 			ck_abort_msg("%s", line);
@@ -67,29 +71,29 @@ static const struct sample {
 	uint64_t target;
 	bool refuses_uprobe;
 } samples[] = {
-	{&arch_code_x86_64, 0x0007fff0, TRANSFER_NONE, 0, true},	   /* lock incl (%rdi) */
-	{&arch_code_x86_64, 0x00e0ff3e, TRANSFER_INDIRECT_JUMP, 0, true},  /* notrack jmp */
-	{&arch_code_x86_64, 0xc66ef9c5, TRANSFER_NONE, 0, true},	   /* vmovd */
-	{&arch_code_x86_64, 0xfa1e0ff3, TRANSFER_NONE, 0, false},	   /* endbr64 */
-	{&arch_code_arm64, 0xd503245f, TRANSFER_NONE, 0, false},	   /* bti c */
-	{&arch_code_arm64, 0xd503233f, TRANSFER_NONE, 0, false},	   /* paciasp */
-	{&arch_code_arm64, 0xd65f03c0, TRANSFER_RETURN, 0, false},	   /* ret */
-	{&arch_code_arm64, 0xd65f0bff, TRANSFER_RETURN, 0, true},	   /* retaa */
-	{&arch_code_arm64, 0x17ffffff, TRANSFER_JUMP, AT - 4, false},	   /* b */
-	{&arch_code_arm64, 0x94000004, TRANSFER_CALL, AT + 16, false},	   /* bl */
-	{&arch_code_arm64, 0x54ffffc1, TRANSFER_BRANCH, AT - 8, false},	   /* b.ne */
-	{&arch_code_arm64, 0xb4000060, TRANSFER_BRANCH, AT + 12, false},   /* cbz */
-	{&arch_code_arm64, 0x37f80040, TRANSFER_BRANCH, AT + 8, false},	   /* tbnz */
-	{&arch_code_arm64, 0xd61f0200, TRANSFER_INDIRECT_JUMP, 0, false},  /* br x16 */
-	{&arch_code_arm64, 0x885f7c01, TRANSFER_NONE, 0, true},		   /* ldxr */
-	{&arch_code_ppc64le, 0x4e800020, TRANSFER_RETURN, 0, false},	   /* blr */
-	{&arch_code_ppc64le, 0x4d820020, TRANSFER_RETURN_IF, 0, false},	   /* beqlr */
-	{&arch_code_ppc64le, 0x4bfffffc, TRANSFER_JUMP, AT - 4, false},	   /* b */
-	{&arch_code_ppc64le, 0x48000011, TRANSFER_CALL, AT + 16, false},   /* bl */
-	{&arch_code_ppc64le, 0x4200fff8, TRANSFER_BRANCH, AT - 8, false},  /* bdnz */
+	{&arch_code_x86_64, 0x0007fff0, TRANSFER_NONE, 0, true},	    /* lock incl (%rdi) */
+	{&arch_code_x86_64, 0x00e0ff3e, TRANSFER_INDIRECT_JUMP, 0, true},   /* notrack jmp */
+	{&arch_code_x86_64, 0xc66ef9c5, TRANSFER_NONE, 0, true},	    /* vmovd */
+	{&arch_code_x86_64, 0xfa1e0ff3, TRANSFER_NONE, 0, false},	    /* endbr64 */
+	{&arch_code_arm64, 0xd503245f, TRANSFER_NONE, 0, false},	    /* bti c */
+	{&arch_code_arm64, 0xd503233f, TRANSFER_NONE, 0, false},	    /* paciasp */
+	{&arch_code_arm64, 0xd65f03c0, TRANSFER_RETURN, 0, false},	    /* ret */
+	{&arch_code_arm64, 0xd65f0bff, TRANSFER_RETURN, 0, true},	    /* retaa */
+	{&arch_code_arm64, 0x17ffffff, TRANSFER_JUMP, AT - 4, false},	    /* b */
+	{&arch_code_arm64, 0x94000004, TRANSFER_CALL, AT + 16, false},	    /* bl */
+	{&arch_code_arm64, 0x54ffffc1, TRANSFER_BRANCH, AT - 8, false},	    /* b.ne */
+	{&arch_code_arm64, 0xb4000060, TRANSFER_BRANCH, AT + 12, false},    /* cbz */
+	{&arch_code_arm64, 0x37f80040, TRANSFER_BRANCH, AT + 8, false},	    /* tbnz */
+	{&arch_code_arm64, 0xd61f0200, TRANSFER_INDIRECT_JUMP, 0, false},   /* br x16 */
+	{&arch_code_arm64, 0x885f7c01, TRANSFER_NONE, 0, true},		    /* ldxr */
+	{&arch_code_ppc64le, 0x4e800020, TRANSFER_RETURN, 0, false},	    /* blr */
+	{&arch_code_ppc64le, 0x4d820020, TRANSFER_RETURN_IF, 0, false},	    /* beqlr */
+	{&arch_code_ppc64le, 0x4bfffffc, TRANSFER_JUMP, AT - 4, false},	    /* b */
+	{&arch_code_ppc64le, 0x48000011, TRANSFER_CALL, AT + 16, false},    /* bl */
+	{&arch_code_ppc64le, 0x4200fff8, TRANSFER_BRANCH, AT - 8, false},   /* bdnz */
 	{&arch_code_ppc64le, 0x4e800420, TRANSFER_INDIRECT_JUMP, 0, false}, /* bctr */
-	{&arch_code_ppc64le, 0x4e800421, TRANSFER_CALL, 0, false},	   /* bctrl */
-	{&arch_code_ppc64le, 0x7d201828, TRANSFER_NONE, 0, true},	   /* lwarx */
+	{&arch_code_ppc64le, 0x4e800421, TRANSFER_CALL, 0, false},	    /* bctrl */
+	{&arch_code_ppc64le, 0x7d201828, TRANSFER_NONE, 0, true},	    /* lwarx */
 };
 
 static struct instruction decode_word(const struct arch_code *arch, uint32_t word)
@@ -127,7 +131,8 @@ END_TEST
 
 START_TEST(random_bytes_stay_in_bounds)
 {
-	const struct arch_code *all[] = {&arch_code_x86_64, &arch_code_i386, &arch_code_arm64, &arch_code_ppc64le};
+	const struct arch_code *all[] = {&arch_code_x86_64, &arch_code_i386, &arch_code_arm64,
+					 &arch_code_ppc64le};
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
 	for (int round = 0; round < 100000; round++) {

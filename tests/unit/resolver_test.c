@@ -16,7 +16,8 @@ static char *folder;
 static void begin(void)
 {
 	folder = g_dir_make_tmp(NULL, NULL);
-	resolver = resolver_new(&(struct resolver_options){.srcdir = "tests/fixtures", .debugdir = folder, .tracefs = folder, .max_sites = 8});
+	resolver = resolver_new(&(struct resolver_options){
+		.srcdir = "tests/fixtures", .debugdir = folder, .tracefs = folder, .max_sites = 8});
 }
 
 static void end(void)
@@ -89,7 +90,8 @@ END_TEST
 
 START_TEST(a_foreign_file_is_browsable_only)
 {
-	static const char *const files[] = {"foreign-aarch64", "foreign-powerpc64le", "foreign-riscv32"};
+	static const char *const files[] = {"foreign-aarch64", "foreign-powerpc64le",
+					    "foreign-riscv32"};
 	static const char *const machines[] = {"arm64", "ppc64le", "RISC-V"};
 	owned(target) target = open_fixture(files[_i]);
 	g_autoptr(GPtrArray) names = target_list(target, NULL);
@@ -112,7 +114,8 @@ static uint64_t place_offset(const struct survey *survey, size_t index)
 
 START_TEST(entries_and_ifuncs_on_every_architecture)
 {
-	static const char *const files[] = {"foreign-x86_64", "foreign-aarch64", "foreign-powerpc64le"};
+	static const char *const files[] = {"foreign-x86_64", "foreign-aarch64",
+					    "foreign-powerpc64le"};
 	static const unsigned local_entries[] = {0, 0, 8};
 	struct context context = {.options.max_sites = 8, .indexing = g_ptr_array_new()};
 	g_autofree char *path = fixture_path(files[_i]);
@@ -124,8 +127,10 @@ START_TEST(entries_and_ifuncs_on_every_architecture)
 
 	g_autoptr(GArray) global = copies_select(images, "global", NULL);
 	g_autoptr(GArray) indirect = copies_select(images, "indirect", NULL);
-	owned(survey) call = survey_point(global, "global", &(struct point){.kind = POINT_CALL}, NULL);
-	owned(survey) offset = survey_point(global, "global", &(struct point){.kind = POINT_OFFSET}, NULL);
+	owned(survey) call =
+		survey_point(global, "global", &(struct point){.kind = POINT_CALL}, NULL);
+	owned(survey) offset =
+		survey_point(global, "global", &(struct point){.kind = POINT_OFFSET}, NULL);
 
 	ck_assert_uint_eq(place_offset(call, 0), local_entries[_i]);
 	ck_assert_int_eq(g_array_index(call->places, struct place, 1).moment, MOMENT_RETURNING);
@@ -140,7 +145,8 @@ END_TEST
 /* Every call gives either an answer or a refusal. */
 static void browse(struct target *target)
 {
-	static const char *const names[] = {"split", "twin", "indirect", "unrolled", "ch*", "@copies.c", "sdt:*"};
+	static const char *const names[] = {"split", "twin",	  "indirect", "unrolled",
+					    "ch*",   "@copies.c", "sdt:*"};
 	g_autoptr(GPtrArray) listing = target_list(target, NULL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -148,7 +154,8 @@ static void browse(struct target *target)
 		g_free(target_lines(target, names[i], NULL));
 		for (enum point_kind kind = POINT_ENTRY; kind <= POINT_OFFSET; kind++) {
 			g_autoptr(GError) error = NULL;
-			owned(plan) plan = target_plan(target, names[i], &(struct point){kind, true, 2}, NULL, &error);
+			owned(plan) plan = target_plan(
+				target, names[i], &(struct point){kind, true, 2}, NULL, &error);
 
 			if (!plan == !error)
 				ck_abort_msg("%s, point %d", names[i], kind);
@@ -166,7 +173,8 @@ START_TEST(damaged_files_are_refused_or_read)
 		g_autoptr(GString) bytes = g_string_new_len(intact->str, (gssize)intact->len);
 
 		for (int flips = 1 << round % 8; flips--;)
-			bytes->str[g_rand_int_range(random, 0, (int)bytes->len)] = (char)g_rand_int(random);
+			bytes->str[g_rand_int_range(random, 0, (int)bytes->len)] =
+				(char)g_rand_int(random);
 
 		owned_fd file = file_with(bytes);
 		owned(target) target = resolver_program(resolver, file, "/damaged", NULL, NULL);

@@ -77,7 +77,8 @@ END_TEST
 
 START_TEST(slips_come_before_longer_names)
 {
-	static const char *const names[] = {"do_vfs_wirte_all", "kernel_write", "vfs_writev", "vfs_write", "vfs_write"};
+	static const char *const names[] = {"do_vfs_wirte_all", "kernel_write", "vfs_writev",
+					    "vfs_write", "vfs_write"};
 	struct nearest nearest;
 
 	nearest_begin(&nearest, "vfs_wirte");
@@ -94,7 +95,8 @@ Suite *test_suite(void)
 	Suite *suite = suite_create("spelling");
 	TCase *tests = tcase_create("spelling");
 
-	tcase_add_loop_test(tests, symbols_are_listed_by_their_source_names, 0, G_N_ELEMENTS(spellings));
+	tcase_add_loop_test(tests, symbols_are_listed_by_their_source_names, 0,
+			    G_N_ELEMENTS(spellings));
 	tcase_add_test(tests, a_name_that_doubles_at_each_step_is_left_mangled);
 	tcase_add_test(tests, go_names_keep_their_dots);
 	tcase_add_test(tests, files_match_by_whole_components);
