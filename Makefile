@@ -32,7 +32,7 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 Q := $(if $(V),,@)
 
-.PHONY: all deps demo test test-programs lint lint-format lint-tidy lint-shell clean
+.PHONY: all deps demo test test-listing test-programs lint lint-format lint-tidy lint-shell clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -80,6 +80,9 @@ test: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) test-programs
 	@O='$(O)' CASE='$(CASE)' KERNELS='$(KERNELS)' WHERE='$(WHERE)' CC='$(CC)' \
 		tests/run $(TESTS)
+
+test-listing:
+	@SAMPLE=$${SAMPLE:-200} $(MAKE) --no-print-directory test ONLY=tests/e2e/guest/listing.sh
 
 test-programs: $(patsubst %.c,$(SANITIZED)/%,$(filter %.c,$(TESTS))) $(if $(filter %.sh,$(TESTS)),all)
 	@:

@@ -104,7 +104,7 @@ struct codec *codec_new(struct plan *plan, const struct layout *layouts, struct 
 
 		site->codec = codec;
 		site->site = plan->sites->pdata[i];
-		codec->is_call |= site->site->role != SITE_HIT;
+		codec->is_call |= site->site->role == SITE_CALL_END;
 
 		const struct site_codec *namesake =
 			g_hash_table_lookup(functions, site->site->function);

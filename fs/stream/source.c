@@ -9,10 +9,13 @@ struct source *source_open(struct tracer *tracer, const struct recipe *recipe, G
 
 	if (!filter_parse(recipe->filter, plan, &source->filter, error))
 		return NULL;
+	if (site_guards_loop(((struct site *)plan->sites->pdata[plan->sites->len - 1])->role))
+		source->looping = g_hash_table_new(NULL, NULL);
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		const struct site *site = plan->sites->pdata[i];
-		char *filter =
-			source->filter ? filter_for_kernel(source->filter, plan, site) : NULL;
+		char *filter = source->filter && !source->looping
+				       ? filter_for_kernel(source->filter, plan, site)
+				       : NULL;
 
 		ends_are_filtered |= filter && site->role == SITE_CALL_END;
 		g_ptr_array_add(filters, filter);
@@ -38,6 +41,7 @@ void source_free(struct source *source)
 {
 	g_clear_pointer(&source->capture, capture_free);
 	g_clear_pointer(&source->pairing, pairing_free);
+	g_clear_pointer(&source->looping, g_hash_table_unref);
 	g_clear_pointer(&source->codec, codec_unref);
 	g_clear_pointer(&source->filter, filter_free);
 	g_free(source);
@@ -95,6 +99,18 @@ static struct event *build(const struct part *part, const struct record *record,
 	return event;
 }
 
+static bool belongs_to_loop(GHashTable *looping, const struct site *site, uint32_t tid)
+{
+	void *key = GSIZE_TO_POINTER((size_t)site->copy << 32 | tid);
+
+	if (site->role == SITE_LOOP) {
+		g_hash_table_add(looping, key);
+		return true;
+	}
+	return site->role != SITE_CALL_END &&
+	       (g_hash_table_remove(looping, key) || site->role == SITE_LOOP_EXIT);
+}
+
 struct event *source_event(struct source *source, const struct record *record,
 			   struct journal *journal)
 {
@@ -103,6 +119,8 @@ struct event *source_event(struct source *source, const struct record *record,
 	const struct open_call *call = NULL;
 	uint64_t counts;
 
+	if (source->looping && belongs_to_loop(source->looping, site, record->tid))
+		return NULL;
 	if (site->condition && part_compute(&part, site->condition, &counts) && !counts)
 		return NULL;
 	if (site->role == SITE_CALL_BEGIN) {

@@ -23,7 +23,8 @@ struct source {
 	struct codec *codec;
 	struct filter *filter;	 /* or NULL */
 	struct pairing *pairing; /* for a call; else NULL */
-	uint64_t missed;	 /* as reported so far */
+	GHashTable *looping; /* the threads past a SITE_LOOP, by copy; NULL without such sites */
+	uint64_t missed;     /* as reported so far */
 };
 
 /* These two wait on the kernel. A source starts disarmed. */

@@ -162,6 +162,39 @@ static void add_rows(struct host *host, Dwarf_Lines *lines, size_t count, struct
 	}
 }
 
+/*
+ * LLVM writes no row while the line stays the same, even where a jump lands or another instance
+ * begins. This repeats the row at each such place.
+ */
+static void add_implied_rows(struct host *host)
+{
+	const struct flow *flow = host->flow;
+	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+	g_autoptr(GArray) written = g_steal_pointer(&host->rows);
+	g_autofree bool *begins = g_new0(bool, flow->count + 1);
+	struct row row = {0};
+	size_t next = 0;
+
+	for (size_t i = 0; i < host->tenants->len; i++)
+		die_spans(host->image->debug, &g_array_index(host->tenants, struct tenant, i).die, spans);
+	for (size_t i = 0; i < spans->len; i++)
+		begins[flow_find(flow, g_array_index(spans, struct span, i).start) + 1] = true;
+
+	host->rows = g_array_new(FALSE, FALSE, sizeof(struct row));
+	for (int i = 0; i < flow->count; i++) {
+		const struct instruction *step = &flow->steps[i];
+
+		while (next < written->len && g_array_index(written, struct row, next).address <= step->address) {
+			row = g_array_index(written, struct row, next++);
+			g_array_append_val(host->rows, row);
+		}
+		if (row.address != step->address && !step->is_padding && (begins[i + 1] || !flow_only_follows(flow, i))) {
+			row.address = step->address;
+			g_array_append_val(host->rows, row);
+		}
+	}
+}
+
 static enum row_style style_of(const char *producer)
 {
 	const char *level = g_strrstr(producer, " -O");
@@ -190,7 +223,10 @@ bool host_read_source(struct host *host)
 		for (size_t i = 0; i < host->spans->len; i++)
 			add_rows(host, lines, count, g_array_index(host->spans, struct span, i));
 
-	struct extent own = host_extent(host, &host->die);
+	if (host->style == ROWS_BY_LAYOUT && host->flow && host->flow->is_whole)
+add_implied_rows(host);
+
+struct extent own = host_extent(host, &host->die);
 	for (size_t i = 0; i < host->rows->len; i++) {
 		struct row *row = &g_array_index(host->rows, struct row, i);
 

@@ -98,16 +98,6 @@ void lines_of_copy(struct survey *survey, const struct copy *copy, GArray *lines
 	}
 }
 
-/* LLVM writes no row where a jump lands on code that has the line of the code before it. */
-static void mark_landings(const struct host *host, size_t row, int step, uint8_t *marks)
-{
-	const struct flow *flow = host->flow;
-
-	for (int end = row_end(host, row, step); ++step < end;)
-		if (!flow_only_follows(flow, step) && !flow->steps[step].is_padding)
-			marks[step] |= MARK_SITE;
-}
-
 /* Returns the line's first row, or NULL if no statement starts on it. */
 static const struct row *mark_rows(struct share *share, unsigned line, uint8_t *marks)
 {
@@ -130,9 +120,7 @@ static const struct row *mark_rows(struct share *share, unsigned line, uint8_t *
 			marks[step] |= marks[step] & MARK_SITE ? MARK_NEW_AFTER : MARK_NEW_BEFORE;
 		else if (step >= 0)
 			marks[step] = (marks[step] & ~MARK_NEW_AFTER) | MARK_SITE;
-		if (step >= 0 && host->style == ROWS_BY_LAYOUT)
-			mark_landings(host, i, step, marks);
-	}
+		}
 	return first;
 }
 

@@ -6,6 +6,7 @@ fixtures() {
 	build_copies gcc-O2 gcc -O2 -g
 	build_copies gcc-no-id gcc -O2 -g -Wl,--build-id=none
 	build_copies gcc-compressed gcc -O2 -g -gz
+	fixture sites/libc_calls gcc -O0 -fno-builtin sites/libc_calls.c
 }
 
 # separate BUILD: leaves $TMP/program stripped, and its debug information in $TMP/program.debug.
@@ -39,6 +40,7 @@ has_dwarf() {
 
 test_by_build_id_even_when_installed_later() {
 	separate gcc-O2
+	mkdir -p debug
 	mount_probefs -o "debugdir=$TMP/debug"
 	assert_errno ENOENT ls "$MNT/bin$TMP/program/twin"
 	assert_contains "$(<"$MNT/errors")" stripped -dbgsym
@@ -61,6 +63,7 @@ test_a_wrong_build_id_is_ignored() {
 	objcopy --strip-debug "$BUILT/gcc-O2" program
 	cp "$BUILT/gcc-O0" wrong
 	file_by_build_id wrong
+	mkdir -p debug
 	mount_probefs -o "debugdir=$TMP/debug"
 	observe "$TMP/program" chilly/entry
 	saw chilly/entry arg1 0x1 0x2 0x3 0x4
@@ -156,4 +159,18 @@ test_a_damaged_or_unwritable_cache_only_costs_time() {
 	unmount_probefs
 	mount_probefs -o "cachedir=$TMP/intact/cache"
 	has_dwarf program
+}
+
+test_aliases_and_ifuncs_in_a_copy_of_the_c_library() {
+	local libc
+	libc=$(realpath "$(gcc -print-file-name=libc.so.6)")
+	assert_match "$(readelf -W --dyn-syms "$libc")" 'IFUNC [^:]* strlen@'
+	cp "$libc" .
+	mount_probefs
+	cd "$MNT/bin$TMP/libc.so.6" || return
+	mkdir {malloc,fopen}/entry strlen/return
+	LD_LIBRARY_PATH=$TMP "$BUILT/libc_calls"
+	assert_eq "$(fields malloc/entry/log | grep -c '^bytes=4242$')" 3
+	assert_eq "$(fields fopen/entry/log)" 'filename="/dev/null" mode="r"'
+	assert_eq "$(fields strlen/return/log | grep -cE '^ret=(77|0x4d)$')" 3
 }

@@ -1,0 +1,114 @@
+# Finding functions in the kernel, its modules and the C library.
+source "$CHECKOUT/tests/lib/sites.sh"
+source "$CHECKOUT/tests/lib/calls.sh"
+
+fixtures() {
+	build_calls
+}
+
+# from COMM PROBE: the fields of that program's events.
+from() {
+	awk -v comm="$1" '$3 == comm' "$2/log" | fields
+}
+
+write_once() {
+	"$CALLS" open "$TMP/file" write 4242
+}
+
+test_inlined_shared_and_unprobeable_names() {
+	local shared
+	mount_probefs
+	cd "$MNT/kernel" || return
+	refute grep -q ' file_start_write$' /proc/kallsyms
+	assert_lines "$(ls | grep -xE 'file_start_write|exc_page_fault|start_kernel')" file_start_write
+	mkdir vfs_write/line/+4 file_start_write@overlay/entry file_start_write/entry
+	write_once
+	assert_eq "$(from calls vfs_write/line/+4 | grep -c count=4242)" 1
+	assert_eq "$(from calls file_start_write/entry | wc -l)" $((1 + $(from calls file_start_write@overlay/entry | wc -l)))
+
+	shared=$(grep -c ' m_next$' /proc/kallsyms)
+	assert test "$shared" -ge 3
+	mkdir m_next@{task_mmu,namespace}.c/entry
+	assert_eq "$(wc -l </proc/$$/maps) 0" "$(from wc m_next@task_mmu.c/entry | wc -l) $(from wc m_next@namespace.c/entry | wc -l)"
+
+	assert_refused EPERM mkdir exc_page_fault/entry
+	assert_contains "$REFUSAL" blacklist handle_mm_fault
+	assert_refused EPERM mkdir start_kernel/entry
+	assert_contains "$REFUSAL" 'init code'
+	assert_refused ERANGE mkdir vfs_write/offset/1
+	assert_refused ENOSPC mkdir '*/entry'
+}
+
+test_a_module_loaded_after_the_mount() {
+	mount_probefs
+	assert test -d "$MNT/kernel/vfs_write"
+	assert_errno ENOENT ls "$MNT/module/dummy"
+	assert_errno ENOENT ls "$MNT/kernel/dummy_change_carrier"
+	modprobe dummy numdummies=1
+	assert_contains "$(ls "$MNT/module")" dummy
+	cd "$MNT/module/dummy" || return
+	assert_lacks "$(ls)" dummy_init_module
+	mkdir dummy_change_carrier/{entry,line/+2} "$MNT/kernel/dummy_change_carrier@dummy/return"
+	busybox ip link set dummy0 up
+	echo 0 >/sys/class/net/dummy0/carrier
+	echo 1 >/sys/class/net/dummy0/carrier
+	saw dummy_change_carrier/entry new_carrier false true
+	saw dummy_change_carrier/line/+2 new_carrier false true
+	saw "$MNT/kernel/dummy_change_carrier@dummy/return" ret 0 0
+	assert_contains "$(<dummy_change_carrier/info)" dummy.ko drivers/net/dummy.c:
+	cd "$TMP" || return
+	rm "$MNT"/probes/*
+	rmmod dummy
+	wait_until refute test -d "$MNT/kernel/dummy_change_carrier"
+}
+
+# with_hidden_addresses COMMAND...
+with_hidden_addresses() {
+	local before status=0
+	before=$(</proc/sys/kernel/kptr_restrict)
+	echo 2 >/proc/sys/kernel/kptr_restrict
+	"$@" || status=$?
+	echo "$before" >/proc/sys/kernel/kptr_restrict
+	return "$status"
+}
+
+test_hidden_addresses_with_debug_files() {
+	mount_probefs
+	cd "$MNT/kernel" || return
+	with_hidden_addresses mkdir vfs_write/{entry,line/+4} m_next@task_mmu.c/entry
+	write_once
+	assert_eq "$(from calls vfs_write/entry | grep -c count=4242)" 1
+	assert_eq "$(from calls vfs_write/line/+4 | grep -c count=4242)" 1
+	assert_eq "$(wc -l </proc/$$/maps)" "$(from wc m_next@task_mmu.c/entry | wc -l)"
+}
+
+test_hidden_addresses_and_the_wrong_vmlinux() {
+	hide_debug_files
+	mount_probefs -o "vmlinux=$CALLS"
+	cd "$MNT/kernel" || return
+	with_hidden_addresses mkdir vfs_write/entry
+	write_once
+	assert_eq "$(from calls vfs_write/entry | grep -c count=4242)" 1
+	assert_contains "$(unwrapped vfs_write/info)" 'kallsyms, BTF' "ignored $CALLS: its build id"
+	assert_refused EPERM mkdir m_next/entry
+	assert_contains "$REFUSAL" kptr_restrict
+	assert_refused EPERM mkdir exc_page_fault/entry
+}
+
+test_vmlinux_option_and_tracepoints() {
+	touch vmlinux
+	mount --bind "/usr/lib/debug/boot/vmlinux-$(uname -r)" vmlinux
+	hide_debug_files
+	mount_probefs -o "vmlinux=$TMP/vmlinux"
+	assert_contains "$(unwrapped "$MNT/kernel/vfs_write/info")" "DWARF from $TMP/vmlinux"
+	umount --lazy vmlinux
+
+	cd "$MNT/tracepoint/syscalls" || return
+	mkdir 'sys_e*_write/entry'
+	write_once
+	assert_match "$(awk '$3 == "calls"' 'sys_e*_write/entry/log' | events)" \
+		$'^sys_enter_write/entry [^\n]*count=4242\nsys_exit_write/entry [^\n]*=4242$'
+	assert_contains "$(<sys_enter_write/info)" 'size_t count'
+	assert_refused EOPNOTSUPP mkdir sys_enter_write/return
+	assert_lacks "$(ls "$MNT/tracepoint")" probefs ftrace enable
+}
