@@ -164,7 +164,7 @@ static void add_rows(struct host *host, Dwarf_Lines *lines, size_t count, struct
 
 /*
  * LLVM writes no row while the line stays the same, even where a jump lands or another instance
- * begins. This repeats the row at each such place.
+ * begins. This repeats the row at each such place; an instance begins with a statement.
  */
 static void add_implied_rows(struct host *host)
 {
@@ -176,7 +176,8 @@ static void add_implied_rows(struct host *host)
 	size_t next = 0;
 
 	for (size_t i = 0; i < host->tenants->len; i++)
-		die_spans(host->image->debug, &g_array_index(host->tenants, struct tenant, i).die, spans);
+		die_spans(host->image->debug, &g_array_index(host->tenants, struct tenant, i).die,
+			  spans);
 	for (size_t i = 0; i < spans->len; i++)
 		begins[flow_find(flow, g_array_index(spans, struct span, i).start) + 1] = true;
 
@@ -184,14 +185,19 @@ static void add_implied_rows(struct host *host)
 	for (int i = 0; i < flow->count; i++) {
 		const struct instruction *step = &flow->steps[i];
 
-		while (next < written->len && g_array_index(written, struct row, next).address <= step->address) {
+		while (next < written->len &&
+		       g_array_index(written, struct row, next).address <= step->address) {
 			row = g_array_index(written, struct row, next++);
 			g_array_append_val(host->rows, row);
 		}
-		if (row.address != step->address && !step->is_padding && (begins[i + 1] || !flow_only_follows(flow, i))) {
+		if (row.address != step->address && !step->is_padding &&
+		    (begins[i + 1] || !flow_only_follows(flow, i))) {
 			row.address = step->address;
 			g_array_append_val(host->rows, row);
 		}
+		if (begins[i + 1] && host->rows->len && row.address == step->address)
+			g_array_index(host->rows, struct row, host->rows->len - 1).is_statement =
+				true;
 	}
 }
 
@@ -224,9 +230,9 @@ bool host_read_source(struct host *host)
 			add_rows(host, lines, count, g_array_index(host->spans, struct span, i));
 
 	if (host->style == ROWS_BY_LAYOUT && host->flow && host->flow->is_whole)
-add_implied_rows(host);
+		add_implied_rows(host);
 
-struct extent own = host_extent(host, &host->die);
+	struct extent own = host_extent(host, &host->die);
 	for (size_t i = 0; i < host->rows->len; i++) {
 		struct row *row = &g_array_index(host->rows, struct row, i);
 

@@ -120,7 +120,7 @@ static const struct row *mark_rows(struct share *share, unsigned line, uint8_t *
 			marks[step] |= marks[step] & MARK_SITE ? MARK_NEW_AFTER : MARK_NEW_BEFORE;
 		else if (step >= 0)
 			marks[step] = (marks[step] & ~MARK_NEW_AFTER) | MARK_SITE;
-		}
+	}
 	return first;
 }
 

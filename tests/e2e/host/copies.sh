@@ -149,17 +149,17 @@ test_an_instruction_that_uprobes_refuse_is_stepped_over() {
 test_an_offset_must_start_an_instruction() {
 	local starts offset
 	cd "$MNT/bin$BUILT/gcc-O0" || return
-	mapfile -t starts < <(objdump --no-show-raw-insn --disassemble=original "$BUILT/gcc-O0" |
+	mapfile -t starts < <(objdump --no-show-raw-insn --disassemble=propagated "$BUILT/gcc-O0" |
 		sed -nE 's/^ +([0-9a-f]+):.*/0x\1/p')
 	for ((offset = 0; offset <= starts[-1] - starts[0] + 1; offset++)); do
 		if [[ " ${starts[*]} " == *" $(printf '%#x' $((starts[0] + offset))) "* ]]; then
-			mkdir "original/offset/$offset"
+			mkdir "propagated/offset/$offset"
 		else
-			assert_refused ERANGE mkdir "original/offset/$offset"
+			assert_refused ERANGE mkdir "propagated/offset/$offset"
 		fi
 	done
 	"$BUILT/gcc-O0" >/dev/null
-	assert_eq "$(cat original/offset/*/log | wc -l)" $((4 * ${#starts[@]}))
+	assert_eq "$(cat propagated/offset/*/log | wc -l)" $((4 * ${#starts[@]}))
 	assert_refused EINVAL mkdir twin/offset/0
 }
 
@@ -167,7 +167,7 @@ test_markers_have_every_site_and_a_semaphore() {
 	local build
 	for build in markers-gcc markers-clang; do
 		observe "$build" sdt:shop:{sale,audit}/entry
-		assert_lines "$(compgen -G 'sdt:*')" sdt:shop:audit sdt:shop:sale
+		assert_lines "$(compgen -G 'sdt:*' | sort)" sdt:shop:audit sdt:shop:sale
 		assert_lines "$(fields sdt:shop:sale/entry/log)" 'arg1=1 arg2=-5' 'arg1=2 arg2=7'
 		saw sdt:shop:audit/entry arg1 42
 		assert_refused EOPNOTSUPP mkdir sdt:shop:sale/return
