@@ -84,6 +84,21 @@ char *marker_info(struct image *image, const char *name, GError **error)
 	return g_string_free(sheet, FALSE);
 }
 
+/* The kernel counts in the first writable mapping of the semaphore's page, right or not. */
+static bool is_mapped_twice(const struct program *program, uint64_t offset)
+{
+	uint64_t page = offset & -(uint64_t)sysconf(_SC_PAGESIZE);
+
+	for (size_t i = 0; i < program->segments->len; i++) {
+		const GElf_Phdr *segment = &g_array_index(program->segments, GElf_Phdr, i);
+		uint64_t end = segment->p_offset + segment->p_filesz;
+
+		if ((segment->p_flags & PF_W) && end > page && end <= offset)
+			return true;
+	}
+	return false;
+}
+
 static bool add_site(struct plan *plan, struct image *image, const struct marker *marker,
 		     struct args *args, GError **error)
 {
@@ -102,6 +117,13 @@ static bool add_site(struct plan *plan, struct image *image, const struct marker
 		return refuse(error, ERANGE,
 			      "the note of %s points outside the file's contents; rebuild %s",
 			      marker->name, image->name);
+	if (marker->semaphore && is_mapped_twice(program, site->semaphore_offset))
+		g_ptr_array_add(
+			plan->notes,
+			g_strdup_printf("the semaphore of %s shares a page with another segment, "
+					"so the kernel does not set it in processes that start "
+					"later; link with -z separate-loadable-segments",
+					marker->name));
 	place_spot(&(struct place){&copy, marker->address, .moment = MOMENT_OFFSET}, &spot, &die);
 	spot.operands = marker->operands;
 	if (!bind_site(site, &spot, args, error))

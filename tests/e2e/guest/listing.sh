@@ -6,7 +6,11 @@ source "$CHECKOUT/tests/guest/kernel.sh"
 
 # sample COUNT: that many lines of the input, the same ones for the same seed.
 sample() {
-	awk -v seed="$SEED" 'BEGIN { srand(seed) } { print rand() "\t" $0 }' | sort | sed -n "1,$1p" | cut -f2-
+	awk -v seed="$SEED" -v count="$1" '{ lines[NR] = $0 } END {
+		srand(seed)
+		for (left = NR; left && count--; lines[pick] = lines[left--])
+			print lines[pick = int(rand() * left) + 1]
+	}'
 }
 
 # perf_sites VMLINUX PROBE SPECIFICATION: a line `PROBE SYMBOL+OFFSET LOCATION...` for each site.
@@ -39,32 +43,24 @@ fixtures() {
 	done
 }
 
-setup() {
-	read -r SEED SAMPLE <"$BUILT/sample"
-	mount_probefs
-	cd "$MNT/kernel" || return
-}
-
-test_what_is_listed_installs() {
+check_what_is_listed_installs() {
 	local name
-	ls >"$TMP/listed"
-	for name in $(sample $((2 * SAMPLE)) <"$TMP/listed"); do
+	for name in $(sample "$SAMPLE" <"$TMP/listed"); do
 		touch "$name/entry" || fail "$(<"$MNT/errors")"
 		rm "$name/entry"
 	done
 }
 
 # Whole functions only: no padding, fragment or part, and no label of the kernel's layout.
-test_the_kernel_accepts_what_is_listed_and_little_else() {
+check_the_kernel_accepts_what_is_listed_and_little_else() {
 	local address name text number=0 accepted=0 unlisted=() is_listed
-	ls >"$TMP/listed"
 	text=$(awk '$3 == "_stext" { print $1; exit }' /proc/kallsyms)
 	awk 'NF == 3 && $2 ~ /[tTW]/ && $3 !~ /^__pfx_|\.cold|\.part|_text_(start|end)$/ {
 		name = $3; sub(/\..*/, "", name); address[name] = $1; copies[name]++
 	} END {
 		while ((getline name < ARGV[2]) > 0) listed[name] = 1
 		for (name in copies) if (copies[name] == 1) print address[name], name, name in listed
-	} BEGIN { ARGC = 2 }' /proc/kallsyms "$TMP/listed" | sort -k2 | sample $((20 * SAMPLE)) >"$TMP/offered"
+	} BEGIN { ARGC = 2 }' /proc/kallsyms "$TMP/listed" | sample $((20 * SAMPLE)) >"$TMP/offered"
 
 	while read -r address name is_listed; do
 		if echo "p:listing/f$((++number)) _stext+$((0x$address - 0x$text))" 2>/dev/null >>"$TRACEFS/kprobe_events"; then
@@ -82,24 +78,57 @@ test_the_kernel_accepts_what_is_listed_and_little_else() {
 
 # The daemon's kprobes in the form of perf_sites.
 our_sites() {
-	sed -nE "s/ [^ =]+=([^ :]+)(:[^ ]*)?/ \1/g; s/^p:probefs_$OWNER[^ ]+ //p" "$TRACEFS/kprobe_events" |
-		sed -E 's/^[^ +]+( |$)/&+0 /; s/ \+0 /+0 /'
+	sed -nE "s/ [^ =]+=([^ :]+)(:[^ ]*)?/ \1/g; s/^p:probefs_${OWNER}[^ ]+ //p" "$TRACEFS/kprobe_events" |
+		sed -E 's/^([^ +]+)( |$)/\1+0\2/; s/$/ /'
 }
 
-test_sites_and_locations_agree_with_perf() {
-	local oracle probe ours theirs place locations location compared=0
-	oracle=$BUILT/perf-vmlinux-$(uname -r)
-	for probe in $(cut -d' ' -f1 "$oracle" | uniq); do
-		if ! mkdir "$probe" 2>/dev/null; then
-			# perf does not know what the kernel refuses.
-			assert_match "$(tail -n1 "$MNT/errors")" 'EPERM.*(notrace|blacklist|init code|jump label)'
+# Where the two may differ, and why:
+# - perf does not know what the kernel refuses.
+# - perf probes every address of a line, so it fires several times a run; ours are among its.
+# - perf takes a .part for a second entry.
+# - we also have the copies in modules, and those that only the line table shows.
+# - we read a string through its pointer, which is still in our expression.
+compare_with_perf() {
+	local probe=$1 theirs=$2 ours place locations location site shared=0
+	if ! touch "$probe" 2>/dev/null; then
+		assert_match "$(tail -n1 "$MNT/errors")" 'EPERM.*(notrace|blacklist|init code|jump label)'
+		return
+	fi
+	ours=$(our_sites)
+	while read -r place locations; do
+		if ! site=$(awk -v place="$place" '$1 == place { print; found = 1 } END { exit !found }' <<<"$ours"); then
+			[[ $probe == */line/* || $place == *.part.* || $(<"${probe%%/*}/info") == *notrace* ]] ||
+				fail "$probe: perf has $place, and we have: $ours"
 			continue
 		fi
-		put "$probe/args" '$params'
-		ours=$(our_sites)
-		theirs=$(awk -v probe="$probe" '$1 == probe' "$oracle" | cut -d' ' -f2-)
-		echo "== $probe"$'\n'"$ours"$'\n--\n'"$theirs"
-		rmdir "$probe"
+		shared=$((shared + 1))
+		for location in $locations; do
+			[[ $location != [%+-]* || $site == *"$location"* ]] ||
+				fail "$probe: perf reads $location at $place, and we have: $site"
+		done
+	done <<<"$theirs"
+	((shared)) || fail "$probe: perf has $theirs, and we have: $ours"
+	rm "$probe"
+	compared=$((compared + 1))
+}
+
+check_sites_and_locations_agree_with_perf() {
+	local oracle probe probes compared=0
+	oracle=$BUILT/perf-vmlinux-$(uname -r)
+	mapfile -t probes < <(cut -d' ' -f1 "$oracle" | uniq)
+	for probe in "${probes[@]}"; do
+		compare_with_perf "$probe" "$(awk -v probe="$probe" '$1 == probe' "$oracle" | cut -d' ' -f2-)"
 	done
-	false
+	assert test "$compared" -ge $((SAMPLE / 3))
+}
+
+test_the_listing_is_true() {
+	read -r SEED SAMPLE <"$BUILT/sample"
+	mount_probefs
+	cd "$MNT/kernel" || return
+	ls -U >"$TMP/listed"
+	assert grep -qx file_start_write "$TMP/listed"
+	check_what_is_listed_installs
+	check_the_kernel_accepts_what_is_listed_and_little_else
+	check_sites_and_locations_agree_with_perf
 }

@@ -11,25 +11,32 @@ from() {
 	awk -v comm="$1" '$3 == comm' "$2/log" | fields
 }
 
+# To a tmpfs, since the root's overlay would write twice.
 write_once() {
-	"$CALLS" open "$TMP/file" write 4242
+	"$CALLS" open "/run/${STATE##*/}" write 4242
 }
 
-test_inlined_shared_and_unprobeable_names() {
+check_each_mapping_is_one_step() {
+	local mappings
+	mappings=$(wc -l </proc/$$/maps)
+	assert_eq "$(from wc m_next@task_mmu.c/entry | wc -l)" "$mappings"
+}
+
+check_inlined_shared_and_unprobeable_names() {
 	local shared
-	mount_probefs
 	cd "$MNT/kernel" || return
 	refute grep -q ' file_start_write$' /proc/kallsyms
-	assert_lines "$(ls | grep -xE 'file_start_write|exc_page_fault|start_kernel')" file_start_write
-	mkdir vfs_write/line/+4 file_start_write@overlay/entry file_start_write/entry
+	assert_lines "$(ls "$MNT/module/overlay" | grep -xE 'd_inode|ovl_permission|ovl_init')" d_inode ovl_permission
+	mkdir vfs_write/line/+4 file_start_write/entry
 	write_once
 	assert_eq "$(from calls vfs_write/line/+4 | grep -c count=4242)" 1
-	assert_eq "$(from calls file_start_write/entry | wc -l)" $((1 + $(from calls file_start_write@overlay/entry | wc -l)))
+	assert_eq "$(from calls file_start_write/entry | wc -l)" 1
 
 	shared=$(grep -c ' m_next$' /proc/kallsyms)
 	assert test "$shared" -ge 3
 	mkdir m_next@{task_mmu,namespace}.c/entry
-	assert_eq "$(wc -l </proc/$$/maps) 0" "$(from wc m_next@task_mmu.c/entry | wc -l) $(from wc m_next@namespace.c/entry | wc -l)"
+	check_each_mapping_is_one_step
+	assert_eq "$(from wc m_next@namespace.c/entry)" ''
 
 	assert_refused EPERM mkdir exc_page_fault/entry
 	assert_contains "$REFUSAL" blacklist handle_mm_fault
@@ -39,9 +46,7 @@ test_inlined_shared_and_unprobeable_names() {
 	assert_refused ENOSPC mkdir '*/entry'
 }
 
-test_a_module_loaded_after_the_mount() {
-	mount_probefs
-	assert test -d "$MNT/kernel/vfs_write"
+check_a_module_loaded_after_the_mount() {
 	assert_errno ENOENT ls "$MNT/module/dummy"
 	assert_errno ENOENT ls "$MNT/kernel/dummy_change_carrier"
 	modprobe dummy numdummies=1
@@ -72,14 +77,19 @@ with_hidden_addresses() {
 	return "$status"
 }
 
-test_hidden_addresses_with_debug_files() {
-	mount_probefs
+test_hidden_addresses_with_the_vmlinux_option() {
+	touch "$STATE/vmlinux"
+	mount --bind "/usr/lib/debug/boot/vmlinux-$(uname -r)" "$STATE/vmlinux"
+	hide_debug_files
+	mount_probefs -o "vmlinux=$STATE/vmlinux"
 	cd "$MNT/kernel" || return
 	with_hidden_addresses mkdir vfs_write/{entry,line/+4} m_next@task_mmu.c/entry
 	write_once
 	assert_eq "$(from calls vfs_write/entry | grep -c count=4242)" 1
 	assert_eq "$(from calls vfs_write/line/+4 | grep -c count=4242)" 1
-	assert_eq "$(wc -l </proc/$$/maps)" "$(from wc m_next@task_mmu.c/entry | wc -l)"
+	check_each_mapping_is_one_step
+	assert_contains "$(unwrapped vfs_write/info)" "DWARF from $STATE/vmlinux"
+	umount --lazy "$STATE/vmlinux"
 }
 
 test_hidden_addresses_and_the_wrong_vmlinux() {
@@ -95,14 +105,7 @@ test_hidden_addresses_and_the_wrong_vmlinux() {
 	assert_refused EPERM mkdir exc_page_fault/entry
 }
 
-test_vmlinux_option_and_tracepoints() {
-	touch vmlinux
-	mount --bind "/usr/lib/debug/boot/vmlinux-$(uname -r)" vmlinux
-	hide_debug_files
-	mount_probefs -o "vmlinux=$TMP/vmlinux"
-	assert_contains "$(unwrapped "$MNT/kernel/vfs_write/info")" "DWARF from $TMP/vmlinux"
-	umount --lazy vmlinux
-
+check_tracepoints() {
 	cd "$MNT/tracepoint/syscalls" || return
 	mkdir 'sys_e*_write/entry'
 	write_once
@@ -111,4 +114,12 @@ test_vmlinux_option_and_tracepoints() {
 	assert_contains "$(<sys_enter_write/info)" 'size_t count'
 	assert_refused EOPNOTSUPP mkdir sys_enter_write/return
 	assert_lacks "$(ls "$MNT/tracepoint")" probefs ftrace enable
+}
+
+# One mount serves them all, as reading kallsyms is slow under emulation.
+test_functions_modules_and_tracepoints() {
+	mount_probefs
+	check_inlined_shared_and_unprobeable_names
+	check_a_module_loaded_after_the_mount
+	check_tracepoints
 }

@@ -15,7 +15,8 @@ fixtures() {
 	fixture sites/entries-gcc gcc -Os -g sites/entries.c
 	fixture sites/entries-clang clang -Os -g sites/entries.c
 	fixture sites/markers-gcc gcc -O2 sites/markers.c
-	fixture sites/markers-clang clang -O2 -fuse-ld=lld sites/markers.c
+	fixture sites/markers-clang clang -O2 -fuse-ld=lld -Wl,-z,separate-loadable-segments sites/markers.c
+	fixture sites/markers-packed clang -O2 -fuse-ld=lld sites/markers.c
 	fixture sites/libversions.so gcc -O2 -g -shared -fPIC -Wl,--version-script=sites/versions.map \
 		-Wl,-Ttext-segment=0x7000000 sites/versions.c
 	fixture sites/versions gcc -DCALLER sites/versions.c "$BUILT/libversions.so"
@@ -171,5 +172,8 @@ test_markers_have_every_site_and_a_semaphore() {
 		assert_lines "$(fields sdt:shop:sale/entry/log)" 'arg1=1 arg2=-5' 'arg1=2 arg2=7'
 		saw sdt:shop:audit/entry arg1 42
 		assert_refused EOPNOTSUPP mkdir sdt:shop:sale/return
+		assert_lacks "$(<sdt:shop:audit/entry/info)" 'shares a page'
 	done
+	observe markers-packed sdt:shop:audit/entry
+	assert_contains "$(unwrapped sdt:shop:audit/entry/info)" 'shares a page'
 }
