@@ -172,8 +172,7 @@ static bool find_type(const struct spot *spot, int tag, const char *name, Dwarf_
 
 static bool find_symbol(const struct spot *spot, const char *name, uint64_t *address)
 {
-	return !spot->image->hides_addresses &&
-	       symbols_variable(spot->image->symbols, name, address);
+	return symbols_variable(spot->image->symbols, name, address);
 }
 
 static bool relocate(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address)

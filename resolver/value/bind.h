@@ -38,7 +38,7 @@ struct spot_lookups {
 	bool (*global)(const struct spot *spot, const char *name, Dwarf_Die *die);
 	/* The defining DIE of a type that is only declared, or is named in a cast. */
 	bool (*type)(const struct spot *spot, int tag, const char *name, Dwarf_Die *die);
-	/* Where a data symbol is, in the terms of `address` below. */
+	/* Where a data symbol is, in the terms of `address` below; any number if that is hidden. */
 	bool (*symbol)(const struct spot *spot, const char *name, uint64_t *address);
 	/* Turns a DW_OP_addr operand into those terms. */
 	bool (*relocate)(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address);

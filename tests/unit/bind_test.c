@@ -128,6 +128,17 @@ START_TEST(entries_are_bound)
 }
 END_TEST
 
+START_TEST(a_hidden_address_is_left_to_the_kernel)
+{
+	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
+
+	spot.address = 0;
+
+	g_autofree char *text = bound_text(&spot, NULL, "jiffies:u32 x=@jiffies+8");
+	ck_assert_str_eq(text, "jiffies=@jiffies:u32 x=@jiffies+8:u64");
+}
+END_TEST
+
 static bool evaluate(const struct formula *formula, uint64_t first, uint64_t second,
 		     int64_t *result)
 {
@@ -383,6 +394,7 @@ Suite *test_suite(void)
 	tcase_set_timeout(tests, 60);
 	tcase_add_unchecked_fixture(tests, build_btf, free_btf);
 	tcase_add_loop_test(tests, entries_are_bound, 0, G_N_ELEMENTS(entries));
+	tcase_add_test(tests, a_hidden_address_is_left_to_the_kernel);
 	tcase_add_test(tests, bit_fields_and_enums_keep_their_sign);
 	tcase_add_test(tests, an_error_number_is_not_followed_as_a_pointer);
 	tcase_add_loop_test(tests, a_call_has_one_frame_at_both_ends, 0, 4);
