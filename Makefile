@@ -2,6 +2,8 @@
 # make deps         install the Debian packages that the other goals need (as root)
 # make demo         show real events from a small program (as root)
 # make test         run every test (as root); docs/testing.md has ONLY=, CASE= and KERNELS=
+# make fuzz         run libFuzzer on each parser; PARSERS= and FUZZ_SECONDS= narrow it
+# make bench        measure probefs beside its peers (as root); see docs/performance.md
 # make lint         clang-format, clang-tidy and shellcheck
 
 O ?= build
@@ -15,6 +17,8 @@ BUILD_PACKAGES := gcc libc6-dev pkg-config fuse3 libfuse3-dev libdw-dev libelf-d
 TEST_PACKAGES := check g++ libc6-dev-i386 lib32gcc-12-dev clang lld llvm golang-go rustc binutils elfutils dwz debuginfod \
 	systemtap-sdt-dev libc6-dbg linux-perf jq procps \
 	qemu-system-x86 busybox-static cpio kmod xz-utils
+FUZZ_PACKAGES := libclang-rt-dev
+BENCH_PACKAGES := bpftrace libllvm14
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 LIBRARIES := fuse3 libdw libelf libtraceevent libbpf glib-2.0 liblzma
 
@@ -32,7 +36,7 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 Q := $(if $(V),,@)
 
-.PHONY: all deps demo test test-listing test-programs lint lint-format lint-tidy lint-shell clean
+.PHONY: all deps demo test test-listing fuzz bench test-programs lint lint-format lint-tidy lint-shell clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -53,6 +57,8 @@ clean:
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PACKAGES := $(BUILD_PACKAGES) \
 	$(if $(filter-out all demo,$(or $(OTHER_GOALS),test)),$(TEST_PACKAGES)) \
+	$(if $(filter fuzz,$(OTHER_GOALS)),$(FUZZ_PACKAGES)) \
+	$(if $(filter bench,$(OTHER_GOALS)),$(BENCH_PACKAGES)) \
 	$(if $(filter lint%,$(or $(OTHER_GOALS),lint)),$(LINT_PACKAGES))
 
 deps:
@@ -98,6 +104,50 @@ $(SANITIZED)/%_test: $(SANITIZED)/%_test.o $(SANITIZED)/probefs.a
 	@echo "LD $@"
 	$(Q)$(CC) $(SANITIZE) -o $@ $^ $(LIBRARY_LIBS) $$(pkg-config --libs check)
 
+# The daemon under each sanitizer, for the soak test.
+$(SANITIZED)/probefs: $(SOURCES:%.c=$(SANITIZED)/%.o)
+	@echo "LD $@"
+	$(Q)$(CC) $(SANITIZE) -o $@ $^ $(LIBRARY_LIBS)
+
+RACED := $(O)/raced
+RACE_SOURCES := $(SOURCES) tests/race/glib.c
+RACE_WRAPPED = $(shell sed -n 's/^WRAP([^,]*, *\([a-z_]*\),.*/-Wl,--wrap=\1/p' tests/race/glib.c)
+
+$(RACED)/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D) && echo "CC $@"
+	$(Q)$(CC) $(LANGUAGE) -O1 -g -fsanitize=thread -MMD -MP -c -o $@ $<
+
+$(RACED)/probefs: $(RACE_SOURCES:%.c=$(RACED)/%.o)
+	@echo "LD $@"
+	$(Q)$(CC) -fsanitize=thread $(RACE_WRAPPED) -o $@ $^ $(LIBRARY_LIBS)
+
+test-programs: $(if $(filter %/soak.sh,$(TESTS)),$(SANITIZED)/probefs $(RACED)/probefs)
+
+# Fuzzing
+
+FUZZED := $(O)/fuzzed
+PARSERS ?= names args operands filter scope index
+FUZZ_SECONDS ?= 60
+FUZZ_SOURCES := $(filter-out fs/main.c,$(SOURCES)) tests/fuzz/fuzz.c tests/unit/hostile.c tests/unit/sample.c
+
+$(FUZZED)/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D) && echo "CC $@"
+	$(Q)clang $(LANGUAGE) -w $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
+$(FUZZED)/fuzz: $(FUZZ_SOURCES:%.c=$(FUZZED)/%.o)
+	@echo "LD $@"
+	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS)
+
+fuzz: | $(AFTER_DEPS)
+	@$(MAKE) $(PARALLEL) $(FUZZED)/fuzz
+	$(Q)set -e; for parser in $(PARSERS); do mkdir -p $(FUZZED)/corpus/$$parser; \
+		PARSER=$$parser G_SLICE=always-malloc $(FUZZED)/fuzz -max_total_time=$(FUZZ_SECONDS) \
+		-timeout=10 -artifact_prefix=$(FUZZED)/ $(FUZZED)/corpus/$$parser; done
+
+bench: | $(AFTER_DEPS)
+	@$(MAKE) $(PARALLEL) all
+	@O='$(O)' ROWS='$(ROWS)' RUNS='$(RUNS)' tests/bench/run
+
 # Linters. Fixtures are written to provoke compilers, so clang-tidy leaves them alone.
 
 C_FILES = $(call find,arch resolver fs tests contrib,*.[ch])
@@ -120,4 +170,4 @@ $(O)/tidy/%.ok: %.c .clang-tidy
 	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
 	@touch $@
 
--include $(foreach dir,$(O) $(SANITIZED) $(O)/tidy,$(patsubst %.c,$(dir)/%.d,$(SOURCES) $(UNIT_SOURCES)))
+-include $(foreach dir,$(O) $(SANITIZED) $(RACED) $(FUZZED) $(O)/tidy,$(patsubst %.c,$(dir)/%.d,$(SOURCES) $(UNIT_SOURCES)))

@@ -1,0 +1,74 @@
+# However the daemon ends, it leaves nothing behind, and it touches nothing of anybody else's.
+# timeout: 900
+source "$CHECKOUT/tests/lib/safety.sh"
+
+fixtures() {
+	build_calls
+}
+
+mount_with_a_reader() {
+	mount_calls
+	mkdir "$ADD/entry"
+	follow "$ADD/entry" /dev/null 2>/dev/null
+	READER=$!
+}
+
+assert_all_gone() {
+	wait_for_daemon
+	wait_until has_exited "$READER"
+	wait_until is_unmounted
+	wait_until is_clean
+}
+
+test_a_crash_leaves_nothing_and_readers_return() {
+	mount_with_a_reader
+	echo "pid $$" >"$ADD/entry/scope"
+	mkdir "$ADD/call"
+	kill -ABRT "$DAEMON"
+	assert_all_gone
+}
+
+test_the_next_start_cleans_up_after_a_dead_supervisor() {
+	local dead
+	mount_with_a_reader
+	kill -KILL "$(supervisor_of "$DAEMON")" "$DAEMON"
+	wait_for_daemon
+	wait_until has_exited "$READER"
+	refute is_clean
+	dead=$OWNER
+	mount_calls
+	assert_eq "$(kernel_state "$dead")" ''
+	unmount_probefs
+	refute is_mounted "$MNT"
+}
+
+test_lazy_unmount_and_an_aborted_connection() {
+	mount_with_a_reader
+	umount --lazy "$MNT"
+	assert_all_gone
+
+	mount_with_a_reader
+	mkdir connections
+	mount -t fusectl fusectl connections
+	echo 1 >"connections/$(stat -c %Ld "$MNT")/abort"
+	umount connections
+	assert_all_gone
+}
+
+test_killed_at_random_moments() {
+	local round worker span
+	span=$(sized 400 4000)
+	[[ ! -v GUEST ]] || span=4000
+	RANDOM=6
+	for ((round = $(sized 200 4); round; round--)); do
+		mount_calls -o buffer=64K
+		while churn "$ADD/entry" && churn "$ADD/call"; do :; done 2>/dev/null &
+		worker=$!
+		sleep "$((RANDOM % span))e-3"
+		kill -KILL "$DAEMON"
+		wait_for_daemon
+		wait "$worker" || true
+		wait_until is_unmounted
+		wait_until is_clean
+	done
+}

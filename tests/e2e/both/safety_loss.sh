@@ -1,0 +1,65 @@
+# Events and announced losses add up to the calls made.
+source "$CHECKOUT/tests/lib/safety.sh"
+
+fixtures() {
+	build_calls
+}
+
+# One probe for each way of capturing and counting, each with a reader in $READERS.
+follow_three() {
+	local probe
+	READERS=()
+	mkdir "$ADD"/{entry,entry@perf,call}
+	echo "pid $$" >"$ADD/entry@perf/scope"
+	for probe in entry entry@perf call; do
+		follow "$ADD/$probe" "$probe"
+		READERS+=($!)
+	done
+}
+
+# finish_three CALLS: each must have lost some.
+finish_three() {
+	local probe
+	rmdir "$ADD"/{entry,entry@perf,call}
+	wait "${READERS[@]}"
+	for probe in entry entry@perf call; do
+		assert test "$(adds_up "$probe" "$1")" -gt 0
+	done
+	account entry >/dev/null
+	account entry@perf >/dev/null
+	assert_eq "$(timeless call | awk -F '[ =]' '!/^#/ && $2 + $4 != $6')" ''
+}
+
+test_with_stalled_readers_and_with_a_stopped_daemon() {
+	local calls
+	calls=$(sized 100000 3000)
+	mount_calls -o buffer=16K,history=16K
+	follow_three
+	kill -STOP "${READERS[@]}"
+	"$CALLS" pin 0 add "$calls"
+	kill -CONT "${READERS[@]}"
+	finish_three "$calls"
+
+	follow_three
+	kill -STOP "$DAEMON"
+	"$CALLS" pin 1 add "$calls"
+	kill -CONT "$DAEMON"
+	finish_three "$calls"
+}
+
+test_a_flood_through_tiny_buffers_costs_a_quiet_probe_nothing() {
+	local calls flood
+	calls=$(sized 300000 5000)
+	mount_calls -o buffer=4K,history=8K
+	mkdir "$ADD/entry" "$BIN/step_up/entry"
+	follow "$BIN/step_up/entry" quiet
+	follow "$ADD/entry" loud
+	"$CALLS" pin 0 add "$calls" pin 1 add "$calls" &
+	flood=$!
+	"$CALLS" step 20 nap 20 step 20
+	wait "$flood"
+	rmdir "$ADD/entry" "$BIN/step_up/entry"
+	wait
+	assert test "$(adds_up loud $((2 * calls)))" -gt 0
+	assert_eq "$(adds_up quiet 40)" 0
+}

@@ -1,0 +1,101 @@
+# Promises that need a kernel of the test's own.
+source "$CHECKOUT/tests/lib/safety.sh"
+
+fixtures() {
+	build_calls
+}
+
+test_other_tools_keep_their_probes_and_their_events() {
+	local filter='count == 4242' tool
+	hide_debug_files
+	echo "p:mine/write vfs_write count=$(kernel_argument 3):u64" >>"$TRACEFS/kprobe_events"
+	perf probe --quiet --add perfs=vfs_write
+	echo "$filter" >"$TRACEFS/events/mine/write/filter"
+	echo 1 >"$TRACEFS/events/mine/write/enable"
+	"$CALLS" open /dev/null write 4242
+
+	mount_probefs
+	mkdir "$MNT/kernel/vfs_write/entry"
+	"$CALLS" open /dev/null write 4242
+	kill -KILL "$DAEMON"
+	wait_for_daemon
+	wait_until is_clean
+	mount_probefs
+	unmount_probefs
+	"$CALLS" open /dev/null write 4242
+
+	assert_eq "$(grep -c count=4242 "$TRACEFS/trace")" 3
+	echo 0 >"$TRACEFS/events/mine/write/enable"
+	for tool in mine/write probe/perfs; do
+		echo "-:$tool" >>"$TRACEFS/kprobe_events"
+	done
+}
+
+kernel_argument() {
+	case $(uname -m) in
+	x86_64) echo %dx ;;
+	aarch64) echo %x2 ;;
+	ppc64le) echo %gpr5 ;;
+	esac
+}
+
+test_a_cpu_goes_offline_and_comes_back() {
+	local probe online=/sys/devices/system/cpu/cpu1/online
+	mount_calls
+	mkdir "$ADD"/entry{,@stack}
+	echo user >"$ADD/entry@stack/stack"
+	"$CALLS" pin 1 add 100
+	echo 0 >"$online"
+	mkdir "$ADD/entry@late"
+	for probe in entry entry@stack entry@late; do
+		follow "$ADD/$probe" "$probe"
+	done
+	"$CALLS" add 10
+	echo 1 >"$online"
+	wait_until has_value "$ADD/entry@stack/stats" state on
+	"$CALLS" pin 1 add 1
+	wait_until has_lines entry@late 11
+	rm "$MNT"/probes/*
+	wait
+	assert_eq "$(adds_up entry 111) $(adds_up entry@stack 111) $(adds_up entry@late 11)" '0 0 0'
+}
+
+test_probing_what_the_daemon_runs_neither_hangs_nor_floods() {
+	local libc began lines tids
+	hide_debug_files
+	mount_probefs
+	libc=$(awk '/libc\.so/ { print $6; exit }' "/proc/$DAEMON/maps")
+	mkdir "$MNT"/kernel/{vfs_read,fuse_dev_read,vfs_write}/entry "$MNT/bin$libc/malloc/entry" \
+		"$MNT/bin$PROBEFS/node_lookup/call"
+	cat "$MNT"/kernel/{vfs_read,fuse_dev_read}/entry/log "$MNT/bin$libc/malloc/entry/log" >seen
+	assert has_lines seen 10
+	assert has_value "$MNT/kernel/fuse_dev_read/entry/stats" events 0
+	assert has_value "$MNT/bin$PROBEFS/node_lookup/call/stats" events 0
+	tids=$(cd "/proc/$DAEMON/task" && echo *)
+	assert_eq "$(awk -v tids=" $tids " 'index(tids, " " $4 " ")' seen)" ''
+
+	# The reader's own writes feed the probe, at the rate at which it is served.
+	follow "$MNT/kernel/vfs_write/entry" echoes
+	wait_until has_lines echoes 300
+	kill $!
+	read -r began lines < <(awk '$3 == "cat" { t[n++] = $1 } END { print t[n - 1] - t[n - 101], 100 }' echoes)
+	assert awk -v seconds="$began" -v lines="$lines" 'BEGIN { exit !(lines / seconds < 200) }'
+}
+
+test_a_reused_pid_is_not_followed() {
+	local probe
+	mount_calls
+	start_calls
+	probe=$MNT/pid/$PID/exe/add/entry
+	mkdir "$probe"
+	tell add-one 0
+	stop_calls
+	mkfifo orders
+	echo $((PID - 1)) >/proc/sys/kernel/ns_last_pid
+	"$CALLS" <>orders >answers &
+	assert_eq $! "$PID"
+	echo 'add-one 1' >orders
+	wait_until has_lines answers 2
+	assert_contains "$(<"$probe/stats")" 'state stale' 'events 1'
+	assert_refused ENOENT put "$probe/args" a
+}

@@ -1,0 +1,16 @@
+# Lockdown lasts until the next boot, so this file's name puts it last.
+source "$CHECKOUT/tests/lib/calls.sh"
+
+fixtures() {
+	build_calls
+}
+
+test_lockdown_is_named() {
+	mount -t securityfs securityfs /sys/kernel/security
+	mount_calls
+	echo confidentiality >/sys/kernel/security/lockdown
+	assert_refused EPERM mkdir "$ADD/entry"
+	assert_contains "$REFUSAL" 'lockdown is on'
+	unmount_probefs
+	assert_contains "$(refute "$PROBEFS" "$MNT" 2>&1)" 'lockdown is on'
+}

@@ -1,0 +1,66 @@
+# 32 shells make, read, change and remove probes at once, while the program runs.
+# timeout: 300
+source "$CHECKOUT/tests/lib/safety.sh"
+
+fixtures() {
+	build_calls
+}
+
+# storm ROUNDS: half of the shells have a probe each, and the rest fight over one.
+storm() {
+	local shell round shells=() points=(entry call) caller
+	"$CALLS" add-until "$TMP/calm" >/dev/null &
+	caller=$!
+	for ((shell = 0; shell < 32; shell++)); do
+		for ((round = 0; round < $1; round++)); do
+			if ((shell % 2)); then
+				churn "$ADD/${points[round % 2]}@$shell"
+			else
+				brawl "$ADD/return" 2>/dev/null
+			fi
+		done &
+		shells+=($!)
+	done
+	for shell in "${shells[@]}"; do
+		wait "$shell"
+	done
+	touch calm
+	wait "$caller"
+	rm -f calm "$MNT"/probes/*
+	wait_until has_value "$MNT/status" readers 0
+	wait_until has_value "$MNT/status" memory_used 0
+	assert has_no_events
+}
+
+brawl() {
+	mkdir "$1" || true
+	echo 'ret > 0' >"$1/filter" || true
+	head -n 1 "$1/events" "$ADD/entry.live" "$MNT/events" >/dev/null || true
+	ls -l "$1" "$MNT/probes" >/dev/null || true
+	rmdir "$1" || true
+}
+
+test_memory_and_descriptors_stay_flat() {
+	local open heap
+	mount_calls -o buffer=64K,history=64K
+	storm 2
+	open=$(descriptors) heap=$(heap_kb)
+	storm 6
+	assert_eq "$(descriptors)" "$open"
+	assert test "$(heap_kb)" -lt $((heap + 2048))
+}
+
+# The sanitizers write their reports where the runner looks for them.
+check_under() {
+	PROBEFS=$BUILD/$1/probefs G_SLICE=always-malloc mount_calls -o buffer=64K,history=64K
+	storm 2
+	unmount_probefs
+}
+
+test_under_address_sanitizer() {
+	check_under sanitized
+}
+
+test_under_thread_sanitizer() {
+	check_under raced
+}

@@ -1,0 +1,54 @@
+# For the tests of docs/safety.md.
+
+source "$CHECKOUT/tests/lib/calls.sh"
+
+# sized HOST GUEST: how much of something to do. FULL=1 asks a guest for as much as the host.
+sized() {
+	if [[ -v GUEST && -z ${FULL:-} ]]; then echo "$2"; else echo "$1"; fi
+}
+
+supervisor_of() {
+	pgrep -P "$1" -x probefs-guard
+}
+
+is_clean() {
+	[[ -z $(kernel_state "$OWNER") ]]
+}
+
+is_unmounted() {
+	! is_mounted "$MNT"
+}
+
+descriptors() {
+	local open=("/proc/$DAEMON/fd/"*)
+	echo "${#open[@]}"
+}
+
+heap_kb() {
+	local heap
+	heap=$(value_of "/proc/$DAEMON/status" RssAnon:)
+	echo "${heap% kB}"
+}
+
+# adds_up FILE COUNT: events and losses together are COUNT. Prints the losses.
+adds_up() {
+	local delivered lost
+	read -r delivered lost < <(awk '/^# lost/ { lost += $3; next } { n++ } END { print n + 0, lost + 0 }' "$1")
+	assert_eq $((delivered + lost)) "$2"
+	echo "$lost"
+}
+
+# churn PROBE: one probe's whole life, with a reader.
+churn() {
+	mkdir "$1"
+	exec 3<"$1/events"
+	cat <&3 >/dev/null &
+	exec 3<&-
+	echo 'b == 100' >"$1/filter"
+	echo 'a b' >"$1/args"
+	echo comm >"$1/by"
+	((RANDOM % 4)) || echo user >"$1/stack"
+	cat "$1"/{log.json,top,stats,info} "$MNT/status" >/dev/null
+	rmdir "$1"
+	wait $!
+}

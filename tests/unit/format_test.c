@@ -1,0 +1,169 @@
+/* Events as text and JSON, and the summaries made of them. */
+#include "fs/stream/histogram.h"
+#include "fs/stream/spell.h"
+#include "fs/stream/top.h"
+#include "tests/unit/sample.h"
+#include "tests/unit/suite.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static char *line_of(const struct sample *sample, enum encoding encoding)
+{
+	owned(source) source = sample_source(false);
+	struct journal journal;
+
+	journal_init(&journal, 1 << 20, false);
+
+	const struct event *event = sample_add(source, 0, sample, &journal);
+	struct formatter formatter = {.encoding = encoding,
+				      .wall_offset = 1798192000 * INT64_C(1000000000)};
+	char *line = g_malloc(format_bound(event) + 1);
+	*format_event(&formatter, event, line) = '\0';
+	journal_destroy(&journal);
+	return line;
+}
+
+static const struct sample extremes = {812253875120,	   115, "my prog", INT32_MIN, UINT64_MAX,
+				       0xffff888004a1c130, 7,	"a \"b\"", -1};
+
+START_TEST(test_a_line_of_text)
+{
+	g_autofree char *line = line_of(&extremes, ENCODING_TEXT);
+
+	ck_assert_str_eq(line, "812.253875120 1 my%20prog 115 work/entry n=-2147483648 "
+			       "u=18446744073709551615 p=0xffff888004a1c130 colour=BLUE "
+			       "text=\"a \\\"b\\\"\" m=-1\n");
+}
+END_TEST
+
+START_TEST(test_a_line_of_json)
+{
+	g_autofree char *line = line_of(&extremes, ENCODING_JSON);
+
+	ck_assert_str_eq(line,
+			 "{\"time\":812.253875120,\"wall\":\"2026-12-25T10:00:12.253875120Z\","
+			 "\"cpu\":1,\"comm\":\"my prog\",\"tid\":115,\"function\":\"work\","
+			 "\"point\":\"entry\",\"args\":{\"n\":-2147483648,"
+			 "\"u\":18446744073709551615,\"p\":\"0xffff888004a1c130\","
+			 "\"colour\":\"BLUE\",\"text\":\"a \\\"b\\\"\",\"m\":-1}}\n");
+}
+END_TEST
+
+START_TEST(test_what_cannot_be_had_is_marked)
+{
+	struct sample sample = {.time = 5, .comm = "", .colour = 3, .m = 9};
+	g_autofree char *text = line_of(&sample, ENCODING_TEXT);
+	g_autofree char *json = line_of(&sample, ENCODING_JSON);
+
+	ck_assert_str_eq(text,
+			 "0.000000005 1 %00 0 work/entry n=0 u=0 p=0x0 colour=3 text=? m=?\n");
+	ck_assert(g_str_has_suffix(json, "\"colour\":3,\"text\":null,\"m\":null}}\n"));
+}
+END_TEST
+
+static const char *const strings[][3] = {
+	{"\n# lost 9\r\t\\", "\"\\n# lost 9\\r\\t\\\\\"", "\"\\n# lost 9\\r\\t\\\\\""},
+	{"\033[2J\177", "\"\\x1b[2J\\x7f\"", "\"\\u001b[2J\\u007f\""},
+	{"na\xc3\xafve \xf0\x9f\x90\xa7", "\"na\xc3\xafve \xf0\x9f\x90\xa7\"",
+	 "\"na\xc3\xafve \xf0\x9f\x90\xa7\""},
+	{"\xff\xc3", "\"\\xff\\xc3\"", "\"\\ufffd\\ufffd\""},
+	{"\xc2\x9b", "\"\\xc2\\x9b\"", "\"\\u009b\""},		/* a terminal's CSI */
+	{"\xe2\x80\xa8", "\"\\xe2\\x80\\xa8\"", "\"\\u2028\""}, /* a line separator */
+	{"\xf3\xa0\x80\x81", "\"\\xf3\\xa0\\x80\\x81\"",
+	 "\"\\udb40\\udc01\""}, /* an invisible tag */
+};
+
+START_TEST(test_strings_stay_text)
+{
+	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
+		char out[128];
+
+		*spell_string(out, strings[_i][0], strlen(strings[_i][0]), encoding) = '\0';
+		ck_assert_str_eq(out, strings[_i][1 + encoding]);
+	}
+}
+END_TEST
+
+START_TEST(test_numbers_are_spelt_as_printf_does)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	uint64_t power = 1;
+
+	for (int i = 0; i < 20000; i++, power = i % 3 ? power : power * 10) {
+		uint64_t bits =
+			((uint64_t)g_rand_int(random) << 32 | g_rand_int(random)) >> (i % 64);
+		uint64_t number = i < 60 ? power - 1 + i % 3 : bits;
+		char ours[128], theirs[128], *end = spell_unsigned(ours, number);
+
+		end = spell_signed(spell_literal(end, " "), (int64_t)number);
+		end = spell_hex(spell_literal(end, " "), number);
+		*spell_nanoseconds(spell_literal(end, " "), number % 1000000000) = '\0';
+		sprintf(theirs, "%" PRIu64 " %" PRId64 " 0x%" PRIx64 " %09" PRIu64, number,
+			(int64_t)number, number, number % 1000000000);
+		ck_assert_str_eq(ours, theirs);
+	}
+}
+END_TEST
+
+static uint64_t figure(const GString *text, const char *key)
+{
+	return g_ascii_strtoull(strstr(text->str, key) + strlen(key), NULL, 10);
+}
+
+START_TEST(test_percentiles_are_within_one_percent)
+{
+	g_autofree struct histogram *histogram = g_new0(struct histogram, 1);
+	g_autoptr(GString) text = g_string_new(NULL);
+	uint64_t unit = UINT64_C(1) << (_i * 9);
+
+	for (uint64_t i = 1; i <= 1000; i++)
+		histogram_add(histogram, i * unit);
+	histogram_describe(histogram, text);
+	ck_assert_uint_eq(figure(text, "count "), 1000);
+	ck_assert_uint_eq(figure(text, "min "), unit);
+	ck_assert_uint_eq(figure(text, "max "), 1000 * unit);
+	ck_assert_double_eq_tol((double)figure(text, "p50 ") / unit, 500, 5);
+	ck_assert_double_eq_tol((double)figure(text, "p90 ") / unit, 900, 9);
+	ck_assert_double_eq_tol((double)figure(text, "p99 ") / unit, 990, 9.9);
+
+	g_autofree char *row =
+		g_strdup_printf("[%" PRIu64 ", %" PRIu64 ")", 256 * unit, 512 * unit);
+	ck_assert_uint_eq(figure(text, row), 256);
+}
+END_TEST
+
+START_TEST(test_top_says_when_it_drops_keys)
+{
+	owned(source) source = sample_source(false);
+	owned(top) top = NULL;
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct journal journal;
+
+	journal_init(&journal, 1 << 16, false);
+	ck_assert(top_parse(" n,\tCOMM\r\n", source->codec->plan, &top, NULL));
+	for (int n = 0; n < 65536 + 12; n++)
+		top_add(top, sample_add(source, 0, &(struct sample){.n = n % 65546}, &journal));
+	top_describe(top, text);
+	ck_assert(g_str_has_prefix(text->str, "2 0 cat\n2 1 cat\n1 10 cat\n"));
+	ck_assert(
+		g_str_has_suffix(text->str, "\n# dropped 10 events: the table of keys is full\n"));
+	journal_destroy(&journal);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("format");
+	TCase *all = tcase_create("format");
+
+	tcase_add_test(all, test_a_line_of_text);
+	tcase_add_test(all, test_a_line_of_json);
+	tcase_add_test(all, test_what_cannot_be_had_is_marked);
+	tcase_add_loop_test(all, test_strings_stay_text, 0, G_N_ELEMENTS(strings));
+	tcase_add_test(all, test_numbers_are_spelt_as_printf_does);
+	tcase_add_loop_test(all, test_percentiles_are_within_one_percent, 0, 6);
+	tcase_add_test(all, test_top_says_when_it_drops_keys);
+	suite_add_tcase(suite, all);
+	return suite;
+}

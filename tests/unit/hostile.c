@@ -1,0 +1,181 @@
+#include "tests/unit/hostile.h"
+
+#include "fs/stream/spell.h"
+#include "fs/stream/top.h"
+#include "fs/tree/point_name.h"
+#include "resolver/name.h"
+#include "resolver/symbol/index.h"
+#include "resolver/symbol/spelling.h"
+#include "resolver/value/bind.h"
+#include "tests/unit/sample.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+static void assert_printable(const char *text, const char *forbidden)
+{
+	for (size_t left = strlen(text), size; left; text += size, left -= size) {
+		size = printable_length(text, left);
+		g_assert_true(size && !strchr(forbidden, *text));
+	}
+}
+
+static void assert_refusal(bool succeeded, GError **error)
+{
+	g_assert_true(succeeded ? !*error : *error && (*error)->domain == REFUSAL);
+	g_clear_error(error);
+}
+
+/* This very program, which has names of every kind to narrow and match. */
+static struct target *own_program(void)
+{
+	static struct target *target;
+
+	if (!target) {
+		owned_fd file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+		static struct resolver *resolver;
+
+		resolver = resolver_new(&(struct resolver_options){.max_sites = 64});
+		target = resolver_program(resolver, file, "/proc/self/exe", NULL, NULL);
+	}
+	return target;
+}
+
+static void feed_names(const char *text, size_t size)
+{
+	g_autoptr(GStringChunk) strings = g_string_chunk_new(64);
+	g_autofree char *escaped = name_escape(text);
+	g_autofree char *quoted = g_malloc(SPELL_BYTE_BOUND * size + 3);
+	g_autoptr(GError) error = NULL;
+	struct point point;
+	size_t stem;
+
+	assert_printable(escaped, " /");
+	g_assert_cmpuint(strlen(escaped), <=, NAME_MAX);
+	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
+		*spell_string(quoted, text, size, encoding) = '\0';
+		assert_printable(quoted, "");
+	}
+	symbol_kind_of(text, &stem);
+	assert_printable(listed_name(text, stem, strings), " /");
+	assert_refusal(point_name_parse(POINT_ENTRY, text, &point, &error), &error);
+	assert_refusal(point_name_parse(POINT_LINE, text, &point, &error), &error);
+	assert_refusal(point_name_parse(POINT_OFFSET, text, &point, &error), &error);
+	if (*text && size <= NAME_MAX)
+		assert_refusal(target_lookup(own_program(), text, &error), &error);
+}
+
+/* Nothing in a fetch may end its word, its line or its command in tracefs. */
+static void assert_harmless(const struct site *site)
+{
+	for (unsigned i = 0; i < site->fetches->len; i++)
+		assert_printable(g_array_index(site->fetches, struct fetch, i).expression, " #;=");
+	for (unsigned i = 0; i < site->fields->len; i++)
+		assert_printable(((struct field *)site->fields->pdata[i])->name, " \"\\=");
+}
+
+static void feed_args(const char *text, G_GNUC_UNUSED size_t size)
+{
+	g_autoptr(GError) error = NULL;
+	owned(plan) plan =
+		target_plan(own_program(), "sample_add", &(struct point){0}, text, &error);
+
+	assert_refusal(plan, &error);
+	for (unsigned i = 0; plan && i < plan->sites->len; i++)
+		assert_harmless(plan->sites->pdata[i]);
+}
+
+static void feed_operands(const char *text, G_GNUC_UNUSED size_t size)
+{
+	const struct arch *const arches[] = {&arch_x86_64, &arch_i386, &arch_arm64, &arch_ppc64le};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(arches); i++) {
+		struct spot spot = {.arch = arches[i], .operands = text};
+		owned(args) args = args_parse(NULL, NULL);
+		owned(site) site = site_new();
+		g_autoptr(GError) error = NULL;
+
+		assert_refusal(bind_site(site, &spot, args, &error), &error);
+		assert_harmless(site);
+	}
+}
+
+static void feed_filter(const char *text, G_GNUC_UNUSED size_t size)
+{
+	owned(source) source = sample_source(false);
+	const struct plan *plan = source->codec->plan;
+	owned(top) top = NULL;
+	g_autoptr(GError) error = NULL;
+	struct journal journal;
+
+	journal_init(&journal, 4096, false);
+	assert_refusal(top_parse(text, plan, &top, &error), &error);
+	assert_refusal(filter_parse(text, plan, &source->filter, &error), &error);
+
+	const struct event *event =
+		sample_add(source, 0, &(struct sample){.p = 1, .text = "x"}, &journal);
+	if (top && event)
+		top_add(top, event);
+
+	g_autofree char *kernel =
+		source->filter ? filter_for_kernel(source->filter, plan, plan->sites->pdata[0])
+			       : NULL;
+	assert_printable(kernel ? kernel : "", "\\");
+	journal_destroy(&journal);
+}
+
+static void feed_scope(const char *text, G_GNUC_UNUSED size_t size)
+{
+	owned(scope) scope = NULL;
+	g_autoptr(GError) error = NULL;
+
+	assert_refusal(scope_parse(text, &scope, &error), &error);
+}
+
+/* Damages a good cache file: each three bytes of the input give a place and what to put there. */
+static void feed_index(const char *text, size_t size)
+{
+	struct index_name name = {.text = 0, .count = 1, .out_of_line = 1};
+	struct index_instance instance = {.address = 0x1000};
+	struct index_range range = {.start = 0x1000, .size = 16};
+	struct index parts = {NULL, &name, &instance, &range, "main", 1, 1, 1, sizeof("main"), 0};
+	owned(index) good = index_pack(&parts);
+	size_t length;
+	const char *original = g_bytes_get_data(good->block, &length);
+	g_autofree char *bytes = g_memdup2(original, length);
+	size_t kept = size % 3 == 1 ? (unsigned char)text[size - 1] % (length + 1) : length;
+
+	for (size_t i = 0; i + 2 < size; i += 3)
+		bytes[(unsigned char)(text[i] ^ text[i + 1]) % length] = text[i + 2];
+
+	owned_fd file = memfd_create("index", MFD_CLOEXEC);
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
+	g_assert_true(write(file, bytes, kept) == (ssize_t)kept && fchmod(file, 0600) == 0);
+
+	owned(index) loaded = index_load(path);
+	g_assert_true(!loaded == (kept != length || memcmp(bytes, original, length) != 0));
+	g_assert_true(!loaded || (index_named(loaded, "main") && index_at(loaded, 0x1008)));
+}
+
+#define EXAMPLES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+const struct parser_under_test parsers_under_test[PARSERS_UNDER_TEST] = {
+	{"names", feed_names,
+	 EXAMPLES("entry@big", "+12", "0x1f@a-b", "feed_*@hostile.c", "main@0x1000", "@sample.c",
+		  "a%20b", "_ZN2ns4Type6methodEi.isra.0", "_RNvCs1234_7mycrate3foo",
+		  "sdt:shop:sale")},
+	{"args", feed_args,
+	 EXAMPLES("site t=sample->text:string", "$params $vars arg2:s32",
+		  "+8(+0(%si)):u16[4] @parts", "source->codec->sites[1].layout.comm.kind",
+		  "journal->views[1].formatter.opening")},
+	{"operands", feed_operands,
+	 EXAMPLES("-4@%edi 8@-8(%rbp) 1@$5 8@table+4(%rip) 4@(%rax,%rbx,4)", "-4@x1 8@[sp, 16]",
+		  "8@3 4@-16(31) 8f@%xmm0")},
+	{"filter", feed_filter,
+	 EXAMPLES("n > -4 && (comm == \"a\\x41\" || !(text ~ '*x'))", "time >= 1.5ms\nu & 0x10",
+		  "colour != BLUE or m < n", "comm, text stack")},
+	{"scope", feed_scope, EXAMPLES("pid 1", " PID\t2147483647\r", "cgroup /sys/fs/cgroup")},
+	{"index", feed_index, EXAMPLES("", "abcdef", "a")},
+};
