@@ -111,7 +111,7 @@ $(SANITIZED)/probefs: $(SOURCES:%.c=$(SANITIZED)/%.o)
 
 RACED := $(O)/raced
 RACE_SOURCES := $(SOURCES) tests/race/glib.c
-RACE_WRAPPED = $(shell sed -n 's/^WRAP([^,]*, *\([a-z_]*\),.*/-Wl,--wrap=\1/p' tests/race/glib.c)
+RACE_WRAPPED = $(shell sed -n 's/^WRAP.[a-z]*, \([a-z_]*\),.*/-Wl,--wrap=\1/p' tests/race/glib.c)
 
 $(RACED)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D) && echo "CC $@"

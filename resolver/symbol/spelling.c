@@ -63,7 +63,8 @@ static void collect(const char *piece, size_t length, void *opaque)
 
 	if (length > LONGEST_DEMANGLED - demangling->length)
 		longjmp(demangling->too_long, 1);
-	memcpy(demangling->text + demangling->length, piece, length);
+	if (length) /* an empty piece may be NULL */
+		memcpy(demangling->text + demangling->length, piece, length);
 	demangling->length += length;
 	demangling->text[demangling->length] = '\0';
 }
