@@ -146,7 +146,7 @@ fuzz: | $(AFTER_DEPS)
 
 bench: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) all
-	@O='$(O)' ROWS='$(ROWS)' RUNS='$(RUNS)' tests/bench/run
+	@O='$(O)' ROWS='$(ROWS)' KERNELS='$(KERNELS)' tests/bench/run
 
 # Linters. Fixtures are written to provoke compilers, so clang-tidy leaves them alone.
 

@@ -36,9 +36,10 @@ void capture_free(struct capture *capture)
 	struct tracer *tracer = capture->definition->tracer;
 	size_t size = capture->size;
 
-	capture->kind->close(capture);
+	/* These go first: with none to spare, the rest could not open what it has to write to. */
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
 		owned_close(&capture->queues[cpu].signal);
+	capture->kind->close(capture);
 	g_clear_pointer(&capture->queues, g_free);
 	g_clear_pointer(&capture->definition, definition_free);
 	capture->kind->free(capture);

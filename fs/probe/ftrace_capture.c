@@ -19,7 +19,7 @@ struct ring {
 struct ftrace_capture {
 	struct capture capture;
 	struct instance *instance;
-	bool was_armed;
+	bool may_be_armed;
 	struct ring rings[];
 };
 
@@ -105,11 +105,11 @@ static bool set_for_events(struct capture *capture, const char *file, const char
 
 static bool ftrace_arm(struct capture *capture, bool on, GError **error)
 {
-	from(capture)->was_armed = on;
+	from(capture)->may_be_armed = true;
 	if (on && set_for_events(capture, "enable", "1", error))
 		return true;
-	set_for_events(capture, "enable", "0", NULL);
-	return !on;
+	from(capture)->may_be_armed = !set_for_events(capture, "enable", "0", on ? NULL : error);
+	return !on && !from(capture)->may_be_armed;
 }
 
 static bool reads_one(const struct instance *instance, const char *file)
@@ -137,7 +137,7 @@ static const char *ftrace_fault(struct capture *capture)
 
 static void ftrace_close(struct capture *capture)
 {
-	if (from(capture)->was_armed)
+	if (from(capture)->may_be_armed)
 		ftrace_arm(capture, false, NULL);
 }
 

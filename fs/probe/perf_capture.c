@@ -6,6 +6,7 @@
 #include "fs/probe/perf_ring.h"
 #include "fs/probe/stack.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 
@@ -311,6 +312,14 @@ static bool attach_events(struct perf_capture *perf, pid_t target, unsigned long
 	return true;
 }
 
+/* Without one, /proc would look empty and threads would be left out without a word. */
+static bool has_spare_descriptor(GError **error)
+{
+	owned_fd spare = open("/proc", O_PATH | O_CLOEXEC);
+
+	return spare >= 0 || refuse_from_kernel(error, errno, "list the threads in scope");
+}
+
 /* A thread inherits only from one that was attached already, so look again until none is new. */
 static bool attach_threads(struct perf_capture *perf, const struct scope *scope, GError **error)
 {
@@ -319,9 +328,14 @@ static bool attach_threads(struct perf_capture *perf, const struct scope *scope,
 
 	perf->follows_threads = true;
 	for (int pass = 0; pass < ATTACH_PASSES; pass++) {
-		g_autoptr(GArray) processes = scope_processes(scope);
+		if (!has_spare_descriptor(error))
+			return false;
 
+		g_autoptr(GArray) processes = scope_processes(scope);
 		for (unsigned i = 0; i < processes->len; i++) {
+			if (!has_spare_descriptor(error))
+				return false;
+
 			g_autoptr(GArray) threads =
 				process_threads(g_array_index(processes, pid_t, i));
 

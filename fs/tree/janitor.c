@@ -12,7 +12,7 @@
 #include <sys/timerfd.h>
 
 /* The kernel keeps every name that was looked up until memory is short, and so must the daemon. */
-#define MOST_NODES 40000
+#define MOST_NODES 20000
 #define EVICTIONS_PER_ROUND 4000
 
 enum {

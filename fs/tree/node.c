@@ -118,6 +118,7 @@ struct node *node_attach(struct node *folder, const char *name, const struct chi
 		node_detach(node);
 	node = node_new(folder->tree, name, child->kind);
 	node->variant = child->variant;
+	node->is_fixed = child->name;
 	node->parent = folder;
 	node->probe = probe ? probe_ref(probe) : NULL;
 	/* A probe made again in the same place is another file to `tail -F` and its like. */

@@ -62,6 +62,7 @@ struct node {
 	uint64_t references; /* the kernel's lookups, children, handles and an installed probe */
 	unsigned probes;     /* installed here or below, which keeps the node listed */
 	bool is_attached;
+	bool is_fixed; /* there for as long as its folder is */
 	char name[];
 };
 

@@ -50,14 +50,14 @@ static double attribute_lifetime(const struct node *node)
 	return node->kind->measure ? 0 : FOREVER;
 }
 
-/* Names come and go with files, processes and probes, so the kernel may cache none of them. */
+/* Most names come and go with files, processes and probes, so the kernel may not cache them. */
 static struct fuse_entry_param entry_of(struct node *node)
 {
 	return (struct fuse_entry_param){
 		.ino = node_id(node),
 		.attr = describe(node),
 		.attr_timeout = attribute_lifetime(node),
-		.entry_timeout = node->parent->parent ? 0 : FOREVER,
+		.entry_timeout = node->is_fixed ? FOREVER : 0,
 	};
 }
 

@@ -86,7 +86,7 @@ static bool arm(struct source *source, GError **error)
 	return source->capture->kind->arm(source->capture, true, error);
 }
 
-static void disarm(struct probe *probe)
+static bool disarm(struct probe *probe, GError **error)
 {
 	struct source *source = probe->stream.source;
 
@@ -94,8 +94,7 @@ static void disarm(struct probe *probe)
 	if (source->pairing)
 		pairing_suspend(source->pairing, record_clock());
 	lock_release(&probe->tree->lock);
-	if (probe->is_enabled)
-		source->capture->kind->arm(source->capture, false, NULL);
+	return !probe->is_enabled || source->capture->kind->arm(source->capture, false, error);
 }
 
 static bool take_slot(struct tree *tree, GError **error)
@@ -207,7 +206,7 @@ void probe_retire(struct probe *probe)
 
 	if (!probe->stream.source)
 		return;
-	disarm(probe);
+	disarm(probe, NULL);
 	probe_check_missed(probe);
 
 	lock_take(&tree->lock);
@@ -254,7 +253,7 @@ static struct source *hand_over(struct probe *probe, struct source *successor, G
 		stream_cut(&probe->stream);
 		lock_release(&tree->lock);
 		probe_check_missed(probe);
-		disarm(probe);
+		disarm(probe, NULL);
 	}
 
 	HOLD(tree);
@@ -309,9 +308,10 @@ static void set_enabled(struct probe *probe, bool on)
 bool probe_enable(struct probe *probe, bool on, GError **error)
 {
 	if (!on) {
-		disarm(probe);
-		set_enabled(probe, false);
-		return true;
+		bool is_off = disarm(probe, error);
+
+		set_enabled(probe, !is_off);
+		return is_off;
 	}
 
 	bool was_enabled = probe->is_enabled;

@@ -37,7 +37,7 @@ static enum lane_kind lane_for(uint32_t opcode)
 {
 	switch (opcode) {
 	case FUSE_READ:
-	case FUSE_READDIR:
+
 	case FUSE_POLL:
 	case FUSE_INTERRUPT:
 	case FUSE_FORGET:
@@ -102,7 +102,12 @@ static gpointer dispatch(gpointer data)
 			kill(getpid(), SIGTERM);
 			break;
 		}
-		if (!turn_away_own(server, request))
+		if (turn_away_own(server, request))
+			continue;
+		if (request->opcode == FUSE_READDIR) /* needs no lock, and comes by the hundred */
+			fuse_session_process_buf(
+				session, &(struct fuse_buf){.size = size, .mem = buffer.mem});
+		else
 			g_async_queue_push(server->lanes[lane_for(request->opcode)].requests,
 					   g_bytes_new(request, size));
 	}

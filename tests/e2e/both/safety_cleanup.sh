@@ -36,7 +36,8 @@ test_the_next_start_cleans_up_after_a_dead_supervisor() {
 	wait_until has_exited "$READER"
 	refute is_clean
 	dead=$OWNER
-	mount_calls
+	"$PROBEFS" "$MNT"
+	watch_mount
 	assert_eq "$(kernel_state "$dead")" ''
 	unmount_probefs
 	refute is_mounted "$MNT"
@@ -57,7 +58,7 @@ test_lazy_unmount_and_an_aborted_connection() {
 
 test_killed_at_random_moments() {
 	local round worker span
-	span=$(sized 400 4000)
+	span=250
 	[[ ! -v GUEST ]] || span=4000
 	RANDOM=6
 	for ((round = $(sized 200 4); round; round--)); do

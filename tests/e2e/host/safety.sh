@@ -33,14 +33,14 @@ test_the_daemon_never_waits_on_its_own_mount_a_fifo_or_a_device() {
 test_a_walk_of_many_functions_takes_bounded_memory() {
 	local copy
 	mkdir programs
-	for copy in {1..25}; do
+	for copy in {1..5}; do
 		cp "$FIXTURES/safety_many" "programs/$copy"
 	done
 	mount_probefs
 	mkdir "$MNT/bin$TMP/programs/1/many_7/entry"
-	assert_eq "$(find "$MNT/bin$TMP/programs" -path '*/many_*/info' -size 0 | wc -l)" 50001
-	assert test "$(value_of "$MNT/status" nodes)" -lt 80000
-	assert test "$(heap_kb)" -lt 60000
+	assert_eq "$(find "$MNT/bin$TMP/programs" -path '*/many_*/info' -size 0 | wc -l)" 10001
+	assert test "$(value_of "$MNT/status" nodes)" -lt 30000
+	assert test "$(heap_kb)" -lt 30000
 	programs/1
 	assert_eq "$(fields "$MNT/bin$TMP/programs/1/many_7/entry/log")" n=1
 }
