@@ -83,28 +83,6 @@ static struct instance *swap_spare(struct tracer *tracer, struct instance *insta
 	return spare;
 }
 
-/*
- * The top level's ring stays tiny until it is first used. Older kernels forget to grow it once any
- * instance has been resized, which would leave other tools with 7 KiB; then it is grown here.
- */
-static bool resize(struct instance *instance, size_t bytes_per_cpu, GError **error)
-{
-	static const char promise[] = "(expanded: ";
-	const struct tracefs *tracefs = instance->tracer->tracefs;
-	g_autofree char *kilobytes = g_strdup_printf("%zu", bytes_per_cpu >> 10);
-	g_autofree char *before = tracefs_read(tracefs, "buffer_size_kb", NULL);
-	bool is_resized = instance_set(instance, "buffer_size_kb", kilobytes, error);
-	g_autofree char *after = tracefs_read(tracefs, "buffer_size_kb", NULL);
-	char *promised = before ? strstr(before, promise) : NULL;
-
-	if (promised && after && !strstr(after, promise) &&
-	    strtoul(after, NULL, 10) == strtoul(before, NULL, 10))
-		tracefs_write(tracefs, "buffer_size_kb",
-			      g_strdelimit(promised + strlen(promise), ")", '\0'));
-	instance->size = bytes_per_cpu;
-	return is_resized;
-}
-
 struct instance *instance_take(struct tracer *tracer, size_t bytes_per_cpu, GError **error)
 {
 	owned(instance) instance = swap_spare(tracer, NULL);
@@ -114,8 +92,13 @@ struct instance *instance_take(struct tracer *tracer, size_t bytes_per_cpu, GErr
 		g_clear_pointer(&instance, instance_destroy);
 	if (!instance && !(instance = instance_new(tracer, error)))
 		return NULL;
-	if (instance->size != bytes_per_cpu && !resize(instance, bytes_per_cpu, error))
-		return NULL;
+	if (instance->size != bytes_per_cpu) {
+		g_autofree char *kilobytes = g_strdup_printf("%zu", bytes_per_cpu >> 10);
+
+		if (!instance_set(instance, "buffer_size_kb", kilobytes, error))
+			return NULL;
+		instance->size = bytes_per_cpu;
+	}
 	return g_steal_pointer(&instance);
 }
 
