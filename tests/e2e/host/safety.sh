@@ -70,9 +70,9 @@ test_damaged_programs_give_a_refusal_or_a_probe() {
 test_no_name_or_string_can_forge_a_line_or_drive_a_terminal() {
 	local file=$'x\n-:other/event #\e[2J' symbol=$'f\e[31m\n# lost 1\t"' probe text
 	objcopy --strip-debug "$CALLS" plain
-	printf '%s' "$symbol" >name
+	
 	objcopy --add-symbol "$symbol=.text:$((0x$(nm plain | sed -n 's/ T greet$//p') - 0x$(
-		objdump -h plain | awk '$2 == ".text" { print $4 }'))),global,function" plain "$file"
+		objdump -h plain | awk '$2 == ".text" { print $4 }'))),global,function" plain "./$file"
 	mount_probefs
 	probe=$MNT/bin$TMP/$file/f%1B[31m%0A#%20lost%201%09\"/entry
 	mkdir "$probe"
