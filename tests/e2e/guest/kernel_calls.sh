@@ -56,21 +56,20 @@ test_scopes_and_stacks() {
 	assert_match "$(fields "$probe/log")" \
 		'^count=4003 stack="[^"]*main;[^"]*write;[^"]*do_syscall_64;[^"]*ksys_write;vfs_write"$'
 
-	# Reading the mount is what runs the fuse module.
-	probe=$MNT/module/fuse/fuse_open_common/entry
-	[[ -d ${probe%/*} ]] || probe=$MNT/module/fuse/fuse_open/entry
+	# A guest's root is an overlay.
+	probe=$MNT/module/overlay/ovl_open/entry
 	mkdir "$probe"
 	echo 'comm == "calls"' >"$probe/filter"
 	echo kernel >"$probe/stack"
-	"$CALLS" open "$probe/enable"
-	assert_match "$(tail -n 1 "$probe/log")" 'stack="entry_SYSCALL_64[^"]*;do_dentry_open;[^"]*fuse_open[a-z_]*"$'
+	"$CALLS" open file
+	assert_match "$(tail -n 1 "$probe/log")" 'stack="entry_SYSCALL_64[^"]*;do_dentry_open;ovl_open"$'
 }
 
 test_a_glob_of_a_thousand_functions_stalls_no_reader() {
 	local glob big change rounds
 	mount_calls -o max_sites=3000
 	assert_refused ENOSPC mkdir "$MNT/kernel/*/entry"
-	assert_contains "$REFUSAL" 3000
+	assert_contains "$REFUSAL" 3000 max_sites
 
 	glob="$MNT/kernel/vfs_[rw][er][ai][dt]*/entry"
 	mkdir "$glob"
@@ -80,14 +79,16 @@ test_a_glob_of_a_thousand_functions_stalls_no_reader() {
 	assert_match "$(grep -m1 count=4242 "$glob/log" | events)" '^vfs_write/entry file=.* buf=.* count=4242 pos='
 	rmdir "$glob"
 
-	big="$MNT/kernel/*ext4_*/entry"
+	# ext4*, xfrm*, ipv4* and ipv6*. Removal waits for RCU once a site, which takes minutes here.
+	big="$MNT/kernel/[eix][xfp][trv][46m]*/entry"
+	echo 1 >/sys/kernel/rcu_expedited
 	mkdir "$ADD/entry"
 	exec 3<"$ADD/entry/events"
 	for change in mkdir rmdir; do
 		"$change" "$big" &
 		rounds=0
 		until has_exited $!; do
-			tell add-one "$rounds" nap 50
+			tell add-one "$rounds" nap 200
 			read -r -t "$PATIENCE" -u 3
 			assert_contains "$REPLY" " a=$((rounds++)) "
 		done
@@ -96,4 +97,5 @@ test_a_glob_of_a_thousand_functions_stalls_no_reader() {
 		assert test "$rounds" -ge 3
 		[[ $change == rmdir ]] || assert test "$(value_of "$big/stats" sites)" -ge 1000
 	done
+	echo 0 >/sys/kernel/rcu_expedited
 }
