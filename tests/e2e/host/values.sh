@@ -187,6 +187,20 @@ test_parameters_of_inlined_instances() {
 	done
 }
 
+test_members_behind_a_pointer_that_was_optimised_away() {
+	assert_dwarf_has gcc-O2 DW_OP_implicit_pointer
+	assert_recorded gcc-O2 by_pointer/entry 'p p->x p->y' 'p=? x=4 y=30'
+}
+
+test_the_first_line_precedes_the_prologue() {
+	local build
+	for build in "${BUILDS[@]}"; do
+		assert_recorded "$build" in_built_ins/offset/0 'cpu ret time' 'cpu_=1 ret_=2 time_=3'
+	done
+	assert_recorded gcc-O0 in_built_ins/line/+1 '' 'cpu_=1 ret_=2 time_=3'
+	assert_recorded gcc-O0 in_built_ins/offset/1 cpu 'cpu_=?'
+}
+
 test_parameters_that_the_optimiser_moved() {
 	local build
 	assert_contains "$(nm "$FIXTURES/values/clones-gcc-O2")" drops.constprop fixes.constprop splits.isra
