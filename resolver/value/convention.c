@@ -31,6 +31,21 @@ static struct origin origin_of(const struct spot *spot)
 	return origin;
 }
 
+/* Link-time optimisation makes an external function local, which only its symbol shows. */
+bool optimiser_sees_all_callers(const struct spot *spot, const struct origin *origin)
+{
+	Dwarf_Addr bias;
+	GElf_Off offset;
+	GElf_Sym symbol;
+
+	if (!origin->is_optimised || !origin->is_external)
+		return origin->is_optimised;
+	return spot->module && dwfl_module_getdwarf(spot->module, &bias) &&
+	       dwfl_module_addrinfo(spot->module, spot->pc + bias, &offset, &symbol, NULL, NULL,
+				    NULL) &&
+	       GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+}
+
 /* Go before 1.17, and its assembly since, pass everything on the stack. */
 static bool go_uses_registers(const struct spot *spot, const struct origin *origin)
 {
@@ -71,12 +86,21 @@ const struct convention *convention_of(const struct spot *spot)
 	return spot->is_go ? &spot->arch->go : &spot->arch->c;
 }
 
+static bool result_may_be_dropped(const struct spot *spot, const struct origin *origin,
+				  const struct call *call)
+{
+	if (origin->is_unusual)
+		return true;
+	if (spot->signature_changed && spot->symbol)
+		return strstr(spot->symbol, ".isra") || strstr(spot->symbol, ".part");
+	return !origin->is_gcc && !origin->is_rust && call->result_count &&
+	       call->results->is_indirect && optimiser_sees_all_callers(spot, origin);
+}
+
 static void place_results(struct scope *scope, const struct origin *origin, const struct call *call)
 {
 	const struct spot *spot = scope->frame.spot;
-	bool may_be_dropped = origin->is_unusual ||
-			      (spot->signature_changed && spot->symbol &&
-			       (strstr(spot->symbol, ".isra") || strstr(spot->symbol, ".part")));
+	bool may_be_dropped = result_may_be_dropped(spot, origin, call);
 
 	for (unsigned i = 0; i < call->result_count; i++)
 		g_array_index(scope->results, struct variable, i).value.place =

@@ -14,6 +14,9 @@ struct origin {
 	bool is_unusual; /* marked as having a convention of its own */
 };
 
+/* Slow: it may search the symbol table. */
+bool optimiser_sees_all_callers(const struct spot *spot, const struct origin *origin);
+
 const struct convention *convention_of(const struct spot *spot);
 struct place place_of_argument(struct scope *scope, const struct argument *argument);
 

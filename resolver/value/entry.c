@@ -64,32 +64,62 @@ static bool contradicts(const struct spot *spot, const struct variable *paramete
 	       !term_is_register(piece->term, spot->arch->registers[argument->parts->at]);
 }
 
-static bool convention_holds(const struct scope *scope, const struct origin *origin,
-			     const struct call *call)
+/* LLVM drops or replaces a private function's parameters without renaming it. */
+static bool may_be_dropped(const struct variable *parameter)
 {
-	const struct spot *spot = scope->frame.spot;
-	bool is_private = origin->is_optimised && !origin->is_external;
+	const struct place *place = &parameter->value.place;
 
-	if (spot->signature_changed || origin->is_unusual ||
-	    (is_private && spot->arch->local_calls_differ))
-		return false;
-	/* Go has no exceptions to its convention, and LLVM marks those of a visible function. */
-	if (spot->is_go || (!origin->is_gcc && !is_private && !spot->arch->local_calls_differ))
-		return true;
+	for (unsigned i = 0; i < place->count; i++)
+		if (place->pieces[i].term->kind == TERM_CONSTANT)
+			return true;
+	return parameter->location != LOCATION_SINGLE && parameter->location != LOCATION_LISTED;
+}
+
+static bool shows_departure(const struct scope *scope, const struct origin *origin,
+			    const struct call *call)
+{
 	for (unsigned i = 0; i < call->parameter_count; i++) {
 		const struct variable *parameter =
 			&g_array_index(scope->parameters, struct variable, i);
 
-		/* LLVM drops or replaces a static function's parameters without renaming it. */
-		if (is_private && !origin->is_gcc && call->parameters[i].shape.size &&
-		    parameter->location != LOCATION_SINGLE &&
-		    parameter->location != LOCATION_LISTED)
-			return false;
+		if (!origin->is_gcc && origin->is_optimised && call->parameters[i].shape.size &&
+		    may_be_dropped(parameter))
+			return true;
 		if (describes_entry(scope, origin, parameter) &&
-		    contradicts(spot, parameter, &call->parameters[i]))
-			return false;
+		    contradicts(scope->frame.spot, parameter, &call->parameters[i]))
+			return true;
 	}
-	return true;
+	return false;
+}
+
+static bool any_in_registers(const struct scope *scope)
+{
+	for (unsigned i = 0; i < scope->parameters->len; i++) {
+		const struct piece *piece =
+			g_array_index(scope->parameters, struct variable, i).value.place.pieces;
+
+		if (!piece->in_memory && piece->term->kind == TERM_REGISTER)
+			return true;
+	}
+	return false;
+}
+
+static bool convention_holds(const struct scope *scope, const struct origin *origin,
+			     const struct call *call)
+{
+	const struct spot *spot = scope->frame.spot;
+
+	if (spot->signature_changed || origin->is_unusual)
+		return false;
+	if (spot->is_go)
+		return true;
+	if (spot->arch->local_calls_differ && optimiser_sees_all_callers(spot, origin))
+		return false;
+	if (!shows_departure(scope, origin, call))
+		return true;
+	/* LLVM marks every other convention of a visible function, but for regparm. */
+	return !origin->is_gcc && !optimiser_sees_all_callers(spot, origin) &&
+	       !(spot->arch->local_calls_differ && any_in_registers(scope));
 }
 
 static bool passes_everything(const struct spot *spot, const struct origin *origin)

@@ -15,6 +15,7 @@ fixtures() {
 		[[ $build != *-O2 && $build != *-O2-m32 ]] ||
 			fixture "values/clones-$build" "${flags[@]}" -O3 -g values/clones.c
 	done
+	fixture values/clang-lto clang -O2 -g -flto -fuse-ld=lld -fno-inline values/values.c values/main.c
 	fixture values/untyped gcc -O2 values/values.c values/main.c
 	fixture values/liblevel.so gcc -O2 -g -shared -fPIC values/library.c
 	fixture values/library-user gcc -O2 -g -no-pie -fno-pie values/library_user.c \
@@ -209,6 +210,13 @@ test_parameters_that_the_optimiser_moved() {
 		assert_recorded "clones-$build" fixes/entry '' 'always_five=5 varies=7' 'always_five=5 varies=8'
 		assert_recorded "clones-$build" splits/entry '' 'pair=? after=10'
 	done
+}
+
+test_link_time_optimisation_changes_external_functions_too() {
+	assert_match "$(nm "$FIXTURES/values/clang-lto")" ' t in_last_register'
+	assert_recorded clang-lto in_last_register/entry 'a e f' 'a=1 e=5 f=8'
+	assert_recorded clang-lto in_structs/entry 'k last' 'k.tag=7 k.number=8 last=9'
+	assert_recorded clang-lto out_big/return '' 'ret.a=? ret.b=? ret.c=?'
 }
 
 test_marker_arguments() {
