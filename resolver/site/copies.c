@@ -19,6 +19,7 @@ struct selection {
 	GArray *copies;
 	const char *qualifier; /* or NULL */
 	bool one_is_enough;
+	bool is_too_many;    /* for any plan, so the rest need not be found */
 	struct image *image; /* the one being searched */
 	struct debug *debug; /* its DWARF, or NULL */
 };
@@ -36,7 +37,7 @@ bool is_glob(const char *name)
 
 static bool is_done(const struct selection *selection)
 {
-	return selection->one_is_enough && selection->copies->len;
+	return selection->is_too_many || (selection->one_is_enough && selection->copies->len);
 }
 
 static void add(struct selection *selection, struct copy copy, const struct symbol *named)
@@ -191,10 +192,21 @@ static void add_matching(struct selection *selection, const char *glob)
 	const struct symbols *symbols = selection->image->symbols;
 	const struct index *index = selection->debug ? selection->debug->index : NULL;
 	size_t literal = strcspn(glob, "*?[\\");
+	const struct symbol *counted = NULL;
+	unsigned sites = 0;
 
-	for (size_t i = 0; i < symbols->functions->len && !is_done(selection); i++)
-		if (glob_matches(glob, literal, symbols_get(symbols, i)->name))
-			add_symbol(selection, symbols_get(symbols, i), false);
+	for (size_t i = 0; i < symbols->functions->len && !is_done(selection); i++) {
+		const struct symbol *symbol = symbols_get(symbols, i);
+
+		if (!glob_matches(glob, literal, symbol->name))
+			continue;
+		add_symbol(selection, symbol, false);
+		if (selection->qualifier || symbol->obstacle || symbol->is_indirect ||
+		    symbol->kind >= SYMBOL_PART || (counted && counted->address == symbol->address))
+			continue;
+		counted = symbol;
+		selection->is_too_many = ++sites > selection->image->context->options.max_sites;
+	}
 	for (uint32_t i = 0; index && i < index->name_count && !is_done(selection); i++)
 		if (glob_matches(glob, literal, index_text(index, i)))
 			add_instances(selection, &index->names[i], index_text(index, i), NULL);

@@ -149,16 +149,21 @@ static void mark(const struct flow *flow, uint8_t *marks, uint64_t address, enum
 		marks[step] |= mark;
 }
 
-static bool has_continuation(const struct host *host, Dwarf_Die *die)
+/* Whether a row at the function's name could mean something other than its entry. */
+static bool name_is_ambiguous(const struct host *host, Dwarf_Die *die, const struct extent *name,
+			      bool *is_split)
 {
+	bool has_sibling = false; /* one macro can define several functions */
+
 	for (size_t i = 0; i < host->tenants->len; i++) {
 		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
 
-		if (tenant->is_continuation &&
-		    die_origin(&tenant->die).addr == die_origin(die).addr)
-			return true;
+		if (tenant->line != name->first || !same_source_file(tenant->file, name->file))
+			continue;
+		*is_split |= tenant->is_continuation;
+		has_sibling |= die_origin(&tenant->die).addr != die_origin(die).addr;
 	}
-	return false;
+	return has_sibling;
 }
 
 /*
@@ -174,7 +179,10 @@ static void mark_other_entries(const struct host *host, Dwarf_Die *die, const GA
 	name.last = name.first;
 	for (size_t i = 0; host->style == ROWS_BY_LAYOUT && i < spans->len; i++)
 		mark(host->flow, marks, g_array_index(spans, struct span, i).start, MARK_SITE);
-	if (host->style != ROWS_EXACT || has_continuation(host, die))
+	bool is_split = false;
+	bool is_ambiguous = name_is_ambiguous(host, die, &name, &is_split);
+
+	if (host->style != ROWS_EXACT || is_split)
 		return;
 	for (size_t i = 0; i < host->rows->len; i++) {
 		const struct row *row = &g_array_index(host->rows, struct row, i);
@@ -182,7 +190,8 @@ static void mark_other_entries(const struct host *host, Dwarf_Die *die, const GA
 		if (!row->is_statement)
 			continue;
 		if (row->column == column && extent_holds(&name, row)) {
-			if (spans_hold(spans, row->address))
+			if (is_ambiguous ? spans_hold(spans, row->address)
+					 : host_gives_row(host, die, row))
 				mark(host->flow, marks, row->address, MARK_SITE);
 		} else if (row->is_hosts) {
 			mark(host->flow, marks, row->address, MARK_NEW_BEFORE);
@@ -231,7 +240,7 @@ static bool enter_inlined(struct survey *survey, const struct copy *copy, GError
 
 	die_spans(copy->image->debug, &die, spans);
 	mark(flow, marks, copy->address, MARK_SITE);
-	if (spans->len > 1 && host_read_source(host)) {
+	if (host_read_source(host)) {
 		mark_other_entries(host, &die, spans, marks);
 		flow_once_per_run(flow, marks);
 	}

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define LARGEST_FUNCTION (8 << 20)
+#define LARGEST_FUNCTION (2 << 20)
 
 static int compare_spans(const void *first, const void *second)
 {
@@ -226,11 +226,18 @@ static bool can_be_first(const struct flow *flow, const uint8_t *marks, int site
 		return true;
 	walk_restart(walk);
 	walk_add_sources(walk, flow, site);
-	while (walk->done < walk->count) {
+	/* Which indirect jump leads where is a guess, so no loop is believed that needs one. */
+	for (bool is_guess = false; walk->done < walk->count;) {
+		if (walk->steps[walk->done] == flow->count && walk->done + 1 < walk->count) {
+			walk->steps[walk->done] = walk->steps[walk->count - 1];
+			walk->steps[walk->count - 1] = flow->count;
+		}
+
 		int step = walk->steps[walk->done++];
 		uint8_t mark = step < flow->count ? marks[step] : 0;
 
-		if (step == site || (mark & MARK_NEW_AFTER))
+		is_guess |= step == flow->count;
+		if ((step == site && !is_guess) || (mark & MARK_NEW_AFTER))
 			return true;
 		if (mark & MARK_SITE)
 			continue;

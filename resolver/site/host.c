@@ -273,3 +273,50 @@ bool extent_holds(const struct extent *extent, const struct row *row)
 	return row->line && row->line >= extent->first && row->line <= extent->last && row->file &&
 	       (row->file == extent->file || same_source_file(row->file, extent->file));
 }
+
+/* How far an address is from an instance's code: 0 within it, and more before it than after. */
+static uint64_t distance(const struct debug *debug, Dwarf_Die *die, uint64_t address)
+{
+	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct span));
+	uint64_t least = UINT64_MAX;
+	Dwarf_Addr entry;
+
+	die_spans(debug, die, spans);
+	if (spans_hold(spans, address))
+		return 0;
+	if (die_entry(die, &entry) && debug_to_image(debug, entry, &entry) && entry == address)
+		return 1;
+	for (size_t i = 0; i < spans->len; i++) {
+		const struct span *span = &g_array_index(spans, struct span, i);
+
+		least = MIN(least, address >= span->end ? address - span->end + 2
+							: span->start - address + UINT32_MAX);
+	}
+	return least;
+}
+
+bool host_gives_row(const struct host *host, Dwarf_Die *instance, const struct row *row)
+{
+	unsigned line = die_number(instance, DW_AT_decl_line);
+	const char *file = die_file(instance);
+	const struct tenant *owner = NULL;
+	uint64_t least = UINT64_MAX;
+
+	for (size_t i = 0; i < host->tenants->len; i++) {
+		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
+
+		if (tenant->line != line || tenant->is_continuation ||
+		    !same_source_file(tenant->file, file))
+			continue;
+
+		uint64_t far = distance(host->image->debug, &tenant->die, row->address);
+		bool is_same = g_strcmp0(die_string(&tenant->die, DW_AT_name),
+					 die_string(instance, DW_AT_name)) == 0;
+
+		if (is_same && far <= least) {
+			least = far;
+			owner = tenant;
+		}
+	}
+	return owner && owner->die.addr == instance->addr;
+}

@@ -55,6 +55,9 @@ DEFINE_OWNED(host, host_free)
 /* False without DWARF. */
 bool host_read_source(struct host *host);
 
+/* Of several instances of one function, a row of its source goes to the nearest and innermost. */
+bool host_gives_row(const struct host *host, Dwarf_Die *instance, const struct row *row);
+
 struct extent host_extent(const struct host *host, Dwarf_Die *function);
 bool extent_holds(const struct extent *extent, const struct row *row);
 

@@ -25,53 +25,6 @@ static bool find_share(struct survey *survey, const struct copy *copy, struct sh
 	return true;
 }
 
-/* How far an address is from an instance's code: 0 within it, and more before it than after. */
-static uint64_t distance(const struct debug *debug, Dwarf_Die *die, uint64_t address)
-{
-	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct span));
-	uint64_t least = UINT64_MAX;
-	Dwarf_Addr entry;
-
-	die_spans(debug, die, spans);
-	if (spans_hold(spans, address))
-		return 0;
-	if (die_entry(die, &entry) && debug_to_image(debug, entry, &entry) && entry == address)
-		return 1;
-	for (size_t i = 0; i < spans->len; i++) {
-		const struct span *span = &g_array_index(spans, struct span, i);
-
-		least = MIN(least, address >= span->end ? address - span->end + 2
-							: span->start - address + UINT32_MAX);
-	}
-	return least;
-}
-
-/* Several instances of the function may be in one host. A row goes to the nearest and innermost. */
-static bool owns(struct share *share, const struct row *row)
-{
-	const struct host *host = share->host;
-	const struct tenant *owner = NULL;
-	uint64_t least = UINT64_MAX;
-
-	for (size_t i = 0; i < host->tenants->len; i++) {
-		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
-
-		if (tenant->line != share->extent.first || tenant->is_continuation ||
-		    !same_source_file(tenant->file, share->extent.file))
-			continue;
-
-		uint64_t far = distance(host->image->debug, &tenant->die, row->address);
-		bool is_same = g_strcmp0(die_string(&tenant->die, DW_AT_name),
-					 die_string(&share->die, DW_AT_name)) == 0;
-
-		if (is_same && far <= least) {
-			least = far;
-			owner = tenant;
-		}
-	}
-	return owner && owner->die.addr == share->die.addr;
-}
-
 /* The step after the last one that a row stands for. */
 static int row_end(const struct host *host, size_t row, int step)
 {
@@ -108,7 +61,7 @@ static const struct row *mark_rows(struct share *share, unsigned line, uint8_t *
 		const struct row *row = &g_array_index(host->rows, struct row, i);
 		bool is_on_line = row->line == line && extent_holds(&share->extent, row);
 		bool is_site = is_on_line && (row->is_statement || host->style == ROWS_BY_LAYOUT) &&
-			       owns(share, row);
+			       host_gives_row(host, &share->die, row);
 		bool is_other = host->style == ROWS_EXACT && row->is_statement && !is_on_line &&
 				(row->is_hosts || extent_holds(&share->extent, row));
 		int step =
@@ -137,7 +90,8 @@ static bool mark_branches(struct share *share, unsigned line, uint8_t *marks)
 		const struct row *row = &g_array_index(host->rows, struct row, i);
 		int step = row->line == line ? flow_find(host->flow, row->address) : -1;
 
-		if (step < 0 || !extent_holds(&share->extent, row) || !owns(share, row))
+		if (step < 0 || !extent_holds(&share->extent, row) ||
+		    !host_gives_row(host, &share->die, row))
 			continue;
 		for (int end = row_end(host, i, step); step < end; step++) {
 			if (host->flow->steps[step].transfer == TRANSFER_BRANCH) {
