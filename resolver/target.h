@@ -43,14 +43,14 @@ GPtrArray *tracepoint_systems(const struct context *context);
 char *function_info(GPtrArray *images, const char *name, GError **error);
 char *function_lines(GPtrArray *images, const char *name, GError **error);
 struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
-			   const char *args, GError **error);
+			   const char *text, GError **error);
 
 /* The same for a program's SDT markers. */
 bool is_marker_name(const char *name);
 bool marker_lookup(struct image *image, const char *name, GError **error);
 char *marker_info(struct image *image, const char *name, GError **error);
 struct plan *marker_plan(struct image *image, const char *name, const struct point *point,
-			 const char *args, GError **error);
+			 const char *text, GError **error);
 
 /* An empty plan for sites in this image, with its source and notes; refuses a foreign program. */
 struct plan *plan_for_image(struct image *image, GError **error);

@@ -151,7 +151,7 @@ static void add_symbol(struct selection *selection, const struct symbol *symbol,
 	if (symbol->is_indirect && add_implementations(selection, symbol))
 		return;
 	add(selection, copy, symbol);
-	if (copy.instance && !symbol->is_indirect)
+	if (selection->debug && copy.instance && !symbol->is_indirect)
 		add_kin(selection, &copy, by_raw_name);
 }
 

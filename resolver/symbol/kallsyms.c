@@ -111,13 +111,10 @@ static struct symbol *first_with_raw(const struct symbols *symbols, const char *
 	return next_with_raw(symbols_named(symbols, name ?: raw), raw);
 }
 
-#define for_each_with_raw(symbol, symbols, text)                                                   \
-	for (struct symbol *symbol = first_with_raw(symbols, text); (symbol);                      \
-	     (symbol) = next_with_raw((symbol)->next, text))
-
 static void mark_ambiguous(const struct symbols *symbols, const char *raw)
 {
-	for_each_with_raw (symbol, symbols, raw)
+	for (struct symbol *symbol = first_with_raw(symbols, raw); symbol;
+	     symbol = next_with_raw(symbol->next, raw))
 		symbol->is_ambiguous = true;
 }
 
@@ -158,7 +155,8 @@ static uint64_t mark_traceable(const struct symbols *symbols, const char *raw, u
 {
 	const struct symbol *best = NULL;
 
-	for_each_with_raw (symbol, symbols, raw)
+	for (struct symbol *symbol = first_with_raw(symbols, raw); symbol;
+	     symbol = next_with_raw(symbol->next, raw))
 		if (symbol->obstacle == OBSTACLE_NOTRACE &&
 		    (!best || (best->address < previous && symbol->address > previous)))
 			best = symbol;
@@ -208,7 +206,8 @@ static void read_blacklist(const struct context *context, GHashTable *fresh)
 
 		if (!image)
 			continue;
-		for_each_with_raw (symbol, image->symbols, name) {
+		for (struct symbol *symbol = first_with_raw(image->symbols, name); symbol;
+		     symbol = next_with_raw(symbol->next, name)) {
 			if (start && symbol->address != start)
 				continue;
 			set_obstacle(image->symbols, symbol->address, OBSTACLE_NONE,

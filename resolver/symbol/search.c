@@ -61,7 +61,7 @@ static bool find_shared_file(struct search *search, struct debug *debug, GError 
 
 	const char *name = link->d_buf;
 	size_t name_size = name ? strnlen(name, link->d_size) + 1 : 0;
-	if (name_size + 2 > link->d_size)
+	if (!name || name_size + 2 > link->d_size)
 		return refuse(error, ENODATA, "its link to a dwz file is damaged");
 
 	g_autofree char *build_id = hex_encode(name + name_size, MIN(link->d_size - name_size, 64));

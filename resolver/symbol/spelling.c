@@ -88,7 +88,7 @@ static bool demangle(const char *raw, size_t length, struct demangling *demangli
 static void drop_abi_tags(char *text)
 {
 	for (char *end; (text = strstr(text, "[abi:")) && (end = strchr(text, ']'));)
-		memmove(text, end + 1, strlen(end));
+		memmove(text, end + 1, strlen(end + 1) + 1);
 }
 
 static bool needs_no_escape(const char *text)

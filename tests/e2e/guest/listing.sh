@@ -87,6 +87,7 @@ our_sites() {
 # - perf probes every address of a line, so it fires several times a run; ours are among its.
 # - perf takes a .part for a second entry.
 # - we also have the copies in modules, and those that only the line table shows.
+# - perf takes a value that is a register plus N for a load from there; we fetch the register.
 # - we read a string through its pointer, which is still in our expression.
 compare_with_perf() {
 	local probe=$1 theirs=$2 ours place locations location site shared=0
@@ -103,7 +104,7 @@ compare_with_perf() {
 		fi
 		shared=$((shared + 1))
 		for location in $locations; do
-			[[ $location != [%+-]* || $site == *"$location"* ]] ||
+			[[ $location != [%+-]* || $site == *"$location"* || $site == *" $(tr -d ')' <<<"${location#*(}") "* ]] ||
 				fail "$probe: perf reads $location at $place, and we have: $site"
 		done
 	done <<<"$theirs"

@@ -26,7 +26,7 @@ check_inlined_shared_and_unprobeable_names() {
 	local shared
 	cd "$MNT/kernel" || return
 	refute grep -q ' file_start_write$' /proc/kallsyms
-	assert_lines "$(ls "$MNT/module/overlay" | grep -xE 'd_inode|ovl_permission|ovl_init')" d_inode ovl_permission
+	assert_lines "$(grep -xE 'd_inode|ovl_permission|ovl_init' <(ls "$MNT/module/overlay"))" d_inode ovl_permission
 	mkdir vfs_write/line/+4 file_start_write/entry
 	write_once
 	assert_eq "$(from calls vfs_write/line/+4 | grep -c count=4242)" 1

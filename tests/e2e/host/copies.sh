@@ -1,17 +1,22 @@
 # Every copy of a function under one name, and each call once.
 source "$CHECKOUT/tests/lib/sites.sh"
 
-BUILDS=(gcc-O0 gcc-O2 gcc-lto gcc-fixed clang-O0 clang-O2 clang-thin)
+BUILDS=(gcc-O0 gcc-O2 gcc-lto gcc-fixed gcc-i386 clang-O0 clang-O2 clang-thin)
 
 fixtures() {
+	local build
 	build_copies gcc-O0 gcc -O0 -g
 	build_copies gcc-O2 gcc -O2 -g
 	build_copies gcc-lto gcc -O2 -g -flto
 	build_copies gcc-fixed gcc -O2 -gdwarf-4 -no-pie -fno-pie
+	build_copies gcc-i386 gcc -m32 -O0 -g
 	build_copies gcc-bare gcc -O2
 	build_copies clang-O0 clang -O0 -gdwarf-4
 	build_copies clang-O2 clang -O2 -g -fuse-ld=lld
 	build_copies clang-thin clang -O2 -g -flto=thin -fuse-ld=lld
+	for build in gcc-O0 gcc-O3 clang-O2; do
+		fixture "sites/workload-$build" "${build%-*}" "-${build#*-}" -g -I../.. -include ../../arch/x86_code.c sites/workload.c
+	done
 	fixture sites/entries-gcc gcc -Os -g sites/entries.c
 	fixture sites/entries-clang clang -Os -g sites/entries.c
 	fixture sites/markers-gcc gcc -O2 sites/markers.c
@@ -53,6 +58,17 @@ test_each_call_is_one_entry() {
 		counted in_header/entry 8
 		rm "$MNT"/probes/*
 	done
+}
+
+test_real_code_counts_the_same_when_optimised() {
+	local build counts=()
+	for build in gcc-O0 gcc-O3 clang-O2; do
+		observe "workload-$build" 'read_*/entry'
+		counts+=("$(events 'read_*/entry/log' | cut -d/ -f1 | sort | uniq -c | xargs)")
+		assert_eq "${counts[-1]}" "${counts[0]}"
+	done
+	assert_match "${counts[0]}" '^([0-9]{3,} read_[a-z_]+ ?){5}$'
+	assert_lacks "$(nm "$BUILT"/workload-{gcc-O3,clang-O2})" read_opcode read_modrm
 }
 
 test_an_unrolled_instance_is_entered_each_time() {

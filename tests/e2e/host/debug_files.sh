@@ -91,6 +91,11 @@ test_split_dwarf() {
 		assert test -s copies.dwo
 		has_dwarf program "$PWD/program"
 	done
+
+	cp "$TMP/clang-gdwarf-5/program" "$TMP/second"
+	rm "$TMP/clang-gdwarf-5/copies.dwo"
+	mkfifo "$TMP/clang-gdwarf-5/copies.dwo"
+	assert_contains "$(unwrapped "$MNT/bin$TMP/second/chilly/info")" '.dwo files of 1 source files were not found'
 }
 
 test_compressed_sections() {
