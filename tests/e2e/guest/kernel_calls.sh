@@ -1,4 +1,5 @@
 # Calls, scopes, stacks and globs in the kernel. BTF is enough for them.
+# timeout: 500
 source "$CHECKOUT/tests/lib/calls.sh"
 
 fixtures() {
@@ -79,9 +80,11 @@ test_a_glob_of_a_thousand_functions_stalls_no_reader() {
 	assert_match "$(grep -m1 count=4242 "$glob/log" | events)" '^vfs_write/entry file=.* buf=.* count=4242 pos='
 	rmdir "$glob"
 
-	# ext4*, xfrm*, ipv4* and ipv6*. Removal waits for RCU once a site, which takes minutes here.
-	big="$MNT/kernel/[eix][xfp][trv][46m]*/entry"
-	echo 1 >/sys/kernel/rcu_expedited
+	# For each site the kernel interrupts every other CPU several times, which takes an emulator
+	# on a busy machine minutes in all.
+	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	big="$MNT/kernel/[eijx][bfpx][drtv][246m]*/entry" # ext4, ipv4, ipv6, jbd2 and xfrm
 	mkdir "$ADD/entry"
 	exec 3<"$ADD/entry/events"
 	for change in mkdir rmdir; do
@@ -97,5 +100,4 @@ test_a_glob_of_a_thousand_functions_stalls_no_reader() {
 		assert test "$rounds" -ge 3
 		[[ $change == rmdir ]] || assert test "$(value_of "$big/stats" sites)" -ge 1000
 	done
-	echo 0 >/sys/kernel/rcu_expedited
 }
