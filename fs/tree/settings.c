@@ -128,10 +128,11 @@ static bool (*const setters[])(struct probe *probe, const char *text, GError **e
 	[SETTING_STACK] = set_stack, [SETTING_ENABLE] = set_enable, [SETTING_BY] = set_by,
 };
 
-bool setting_write(struct probe *probe, enum setting setting, GString *written, const char *bytes,
-		   size_t size, GError **error)
+static bool apply(struct draft *draft, const char *bytes, size_t size, GError **error)
 {
+	struct probe *probe = draft->probe;
 	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
+	GString *written = draft->text;
 	size_t before = written->len;
 
 	if (before + size > probe->tree->limits.setting)
@@ -149,13 +150,23 @@ bool setting_write(struct probe *probe, enum setting setting, GString *written, 
 	const char *text = g_string_append_len(written, bytes, (gssize)size)->str;
 	if (g_str_has_prefix(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
-	if (setters[setting](probe, text, error))
+	if (setters[draft->setting](probe, text, error))
 		return true;
 	g_string_truncate(written, before);
 	return false;
 }
 
-GString *setting_read(struct probe *probe, enum setting setting)
+bool draft_write(struct draft *draft, const char *bytes, size_t size, GError **error)
+{
+	/* When a line fails, `echo` drops the rest of its text but still sends the last newline. */
+	if (draft->was_refused && size == 1 && *bytes == '\n')
+		return true;
+	draft->was_refused = !apply(draft, bytes, size, error);
+	return !draft->was_refused;
+}
+
+/* As a line; empty for none. */
+static GString *setting_read(struct probe *probe, enum setting setting)
 {
 	HOLD(probe->tree);
 	const struct settings *settings = &probe->settings;
@@ -172,10 +183,26 @@ GString *setting_read(struct probe *probe, enum setting setting)
 	return line->len ? g_string_append_c(line, '\n') : line;
 }
 
+struct draft *draft_new(struct probe *probe, enum setting setting, int open_flags)
+{
+	struct draft *draft = g_new0(struct draft, 1);
+
+	draft->probe = probe;
+	draft->setting = setting;
+	draft->text = open_flags & O_APPEND ? setting_read(probe, setting) : g_string_new(NULL);
+	return draft;
+}
+
+void draft_free(struct draft *draft)
+{
+	g_string_free(draft->text, TRUE);
+	g_free(draft);
+}
+
 struct setting_file {
 	struct handle handle;
 	GString *shown;
-	GString *written;
+	struct draft *draft;
 };
 
 static void file_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
@@ -186,14 +213,13 @@ static void file_read(struct handle *handle, fuse_req_t request, size_t size, ui
 
 static bool file_write(struct handle *handle, const char *bytes, size_t size, GError **error)
 {
-	return setting_write(handle->node->parent->probe, handle->node->variant,
-			     ((struct setting_file *)handle)->written, bytes, size, error);
+	return draft_write(((struct setting_file *)handle)->draft, bytes, size, error);
 }
 
 static void file_free(struct handle *handle)
 {
 	g_string_free(((struct setting_file *)handle)->shown, TRUE);
-	g_string_free(((struct setting_file *)handle)->written, TRUE);
+	draft_free(((struct setting_file *)handle)->draft);
 	g_free(handle);
 }
 
@@ -205,7 +231,7 @@ static struct handle *setting_open(struct node *node, int flags, G_GNUC_UNUSED G
 	struct setting_file *file = g_new(struct setting_file, 1);
 
 	file->shown = setting_read(node->parent->probe, node->variant);
-	file->written = g_string_new(flags & O_APPEND ? file->shown->str : "");
+	file->draft = draft_new(node->parent->probe, node->variant, flags);
 	handle_init(&file->handle, &setting_handle, node);
 	return &file->handle;
 }

@@ -12,12 +12,17 @@ enum setting {
 	SETTING_BY,
 };
 
-/*
- * Adds a write to what was `written` before through the same open file, and applies the whole. On
- * failure neither changes.
- */
-bool setting_write(struct probe *probe, enum setting setting, GString *written, const char *bytes,
-		   size_t size, GError **error);
+/* What has been written to a setting through one open file. */
+struct draft {
+	struct probe *probe;
+	enum setting setting;
+	GString *text;
+	bool was_refused; /* the latest write */
+};
 
-/* The current value, as a line; empty for none. */
-GString *setting_read(struct probe *probe, enum setting setting);
+/* With O_APPEND among `open_flags` it starts from the current value. Borrows the probe. */
+struct draft *draft_new(struct probe *probe, enum setting setting, int open_flags);
+void draft_free(struct draft *draft);
+
+/* Adds a write to the draft, and applies the whole. On failure neither changes. */
+bool draft_write(struct draft *draft, const char *bytes, size_t size, GError **error);

@@ -22,8 +22,8 @@ struct stream_file {
 	struct reader reader; /* its view is NULL if the file is open only for writing */
 	struct probe *probe;
 	enum stream_flags flags;
-	GString *written;
-	GArray *parked; /* struct parked */
+	struct draft *args; /* or NULL */
+	GArray *parked;	    /* struct parked */
 	struct fuse_pollhandle *waiter;
 	uint64_t limit; /* where this pass over a log ends */
 	bool gave_data; /* to the latest read */
@@ -185,9 +185,9 @@ static bool stream_write(struct handle *handle, const char *bytes, size_t size, 
 {
 	struct stream_file *file = (struct stream_file *)handle;
 
-	if (!file->written)
+	if (!file->args)
 		return refuse(error, EINVAL, "only events go into a log; to clear it, use : > log");
-	return setting_write(file->probe, SETTING_ARGS, file->written, bytes, size, error);
+	return draft_write(file->args, bytes, size, error);
 }
 
 void stream_file_measure(struct tree *tree, struct probe *probe, enum encoding encoding,
@@ -239,8 +239,7 @@ static void stream_free(struct handle *handle)
 		probe_remove(file->probe);
 	g_clear_pointer(&file->probe, probe_unref);
 	g_clear_pointer(&file->waiter, fuse_pollhandle_destroy);
-	if (file->written)
-		g_string_free(file->written, TRUE);
+	g_clear_pointer(&file->args, draft_free);
 	g_array_unref(file->parked);
 	g_free(file);
 }
@@ -287,8 +286,7 @@ struct handle *stream_file_open(struct node *node, struct probe *probe, enum str
 	file->parked = g_array_new(FALSE, FALSE, sizeof(struct parked));
 	file->limit = NO_LIMIT;
 	if (flags & STREAM_SETS_ARGS)
-		file->written = open_flags & O_APPEND ? setting_read(probe, SETTING_ARGS)
-						      : g_string_new(NULL);
+		file->args = draft_new(probe, SETTING_ARGS, open_flags);
 	handle_init(&file->handle, &stream_handle, node);
 	if ((open_flags & O_ACCMODE) == O_WRONLY || start_reading(file, error))
 		return &file->handle;

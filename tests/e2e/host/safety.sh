@@ -68,7 +68,7 @@ test_damaged_programs_give_a_refusal_or_a_probe() {
 }
 
 test_no_name_or_string_can_forge_a_line_or_drive_a_terminal() {
-	local file=$'x\n-:other/event #\e[2J' symbol=$'f\e[31m\n# lost 1\t"' probe text
+	local file=$'x\n-:other #\e[2J' symbol=$'f\e[31m\n# lost 1\t"' probe text
 	objcopy --strip-debug "$CALLS" plain
 	
 	objcopy --add-symbol "$symbol=.text:$((0x$(nm plain | sed -n 's/ T greet$//p') - 0x$(

@@ -87,6 +87,7 @@ test_a_bad_setting_fails_and_changes_nothing() {
 	state=$(kernel_state "$OWNER")
 	assert_refused EINVAL put args 'a b:nonsense'
 	assert_refused EINVAL put args 'a=('
+	assert_refused EINVAL put args $'nonesuch\na'
 	assert_refused EINVAL put enable maybe
 	assert_refused EINVAL put filter 'b >'
 	assert_refused EINVAL put scope 'process 1'

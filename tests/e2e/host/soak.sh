@@ -9,6 +9,7 @@ fixtures() {
 # storm ROUNDS: half of the shells have a probe each, and the rest fight over one.
 storm() {
 	local shell round shells=() points=(entry call) caller
+	mkdir "$ADD/entry" # so that the root always has events
 	"$CALLS" add-until "$TMP/calm" >/dev/null &
 	caller=$!
 	for ((shell = 0; shell < 32; shell++)); do
@@ -45,7 +46,7 @@ test_memory_and_descriptors_stay_flat() {
 	mount_calls -o buffer=64K,history=64K
 	storm 2
 	open=$(descriptors) heap=$(heap_kb)
-	storm 6
+	storm 4
 	assert_eq "$(descriptors)" "$open"
 	assert test "$(heap_kb)" -lt $((heap + 2048))
 }

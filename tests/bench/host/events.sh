@@ -1,0 +1,170 @@
+# The cost of an event, with an integer and a string, on a uprobe.
+# timeout: 1800
+source "$CHECKOUT/tests/bench/lib.sh"
+
+GROUP=bench_$$
+INSTANCE=$TRACEFS/instances/$GROUP
+
+fixtures() {
+	build_hot
+}
+
+bytes_read() {
+	value_of "/proc/$1/io" rchar:
+}
+
+# flood NAME FILE READERS HITS: with default settings. A reader's losses show as bytes not read.
+flood() {
+	local readers=() reader daemon cats=0 size missing=0 before=()
+	mkdir "$WORK/entry"
+	for ((reader = 0; reader < $3; reader++)); do
+		follow "$WORK/entry" /dev/null "$2"
+		wait_until is_reading $!
+		readers[$!]=$(cpu_ns $!) before[$!]=$(bytes_read $!)
+	done
+	daemon=$(cpu_ns "$DAEMON")
+	sample "$1_call" "$("$HOT" flood "$4")"
+	size=$(stat -Lc %s "$WORK/entry/$2")
+	sleep 0.3
+	daemon=$(($(cpu_ns "$DAEMON") - daemon))
+	for reader in "${!readers[@]}"; do
+		cats=$((cats + $(cpu_ns "$reader") - readers[reader]))
+		missing=$((missing + size + before[reader] - $(bytes_read "$reader")))
+	done
+	sample "$1_daemon" "$daemon / $4"
+	sample "$1_cpu" "($daemon + $cats) / $4"
+	sample "$1_heap" "$(heap_kb) / 1024"
+	sample "$1_lost" "100 * ($(value_of "$WORK/entry/stats" lost) / $4 + $missing / $size / $3)"
+	rmdir "$WORK/entry"
+	wait
+}
+
+define_by_hand() {
+	perf probe --quiet -x "$HOT" --add "$GROUP:work=work number name:string"
+	mkdir "$INSTANCE"
+	trap undefine_by_hand EXIT
+}
+
+undefine_by_hand() {
+	rmdir "$INSTANCE"
+	perf probe --quiet --del "$GROUP:work"
+}
+
+ring_and_trace_pipe() {
+	local lost
+	echo 1 >"$INSTANCE/events/$GROUP/work/enable"
+	sample ring_call "$("$HOT" flood "$HITS")"
+	: >"$INSTANCE/trace"
+	cat "$INSTANCE/trace_pipe" >/dev/null &
+	sample pipe_call "$("$HOT" flood "$HITS")"
+	sleep 1
+	lost=$(awk '/^overrun:/ { sum += $2 } END { print sum }' "$INSTANCE"/per_cpu/*/stats)
+	sample pipe_cpu "$(cpu_ns $!) / ($HITS - $lost)"
+	sample pipe_lost "100 * $lost / $HITS"
+	kill $!
+	wait $! || true
+	echo 0 >"$INSTANCE/events/$GROUP/work/enable"
+}
+
+perf_record_and_script() {
+	local TIMEFORMAT='%U + %S' seconds events
+	sample perf_call "$(perf record --quiet --no-buildid -e "$GROUP:work" -- "$HOT" flood "$HITS")"
+	seconds=$({ time perf script >/dev/null 2>&1; } 2>&1)
+	events=$(perf report --stats 2>/dev/null | awk '/SAMPLE events/ { print $3; exit }')
+	sample perf_cpu "($seconds) * 1e9 / $events"
+	sample perf_lost "100 * ($HITS - $events) / $HITS"
+	rm perf.data
+}
+
+# with_bpftrace NAME PROGRAM: leaves what it printed in `printed`.
+with_bpftrace() {
+	bpftrace -e "$2" -c "$HOT flood $HITS" >printed 2>/dev/null
+	sample "$1_call" "$(grep -aE '^[0-9]+\.[0-9]$' printed)"
+}
+
+one_of_each() {
+	flood text events 1 "$HITS"
+	ring_and_trace_pipe
+	flood json events.json 1 "$HITS"
+	perf_record_and_script
+	flood ten events 10 "$HITS"
+	with_bpftrace bpftrace "uprobe:$HOT:work { printf(\"%d %s\\n\", arg0, str(arg1)); }"
+	sample bpftrace_lost "100 * ($HITS - $(grep -ac ' /var/log' printed)) / $HITS"
+}
+
+test_events() {
+	mount_hot
+	define_by_hand
+	repeat one_of_each
+}
+
+# An open `log` has the events formatted, and its size is what makes the daemon read the ring.
+decode() {
+	local before
+	mkdir "$WORK/entry"
+	exec 3<"$WORK/entry/log"
+	taskset -c 0 "$HOT" flood "$HITS" >/dev/null
+	before=$(cpu_ns "$DAEMON")
+	stat -L /dev/fd/3 >/dev/null
+	sample decode "$HITS * 1e3 / ($(cpu_ns "$DAEMON") - $before)"
+	assert has_value "$WORK/entry/stats" events "$HITS"
+	exec 3<&-
+	rmdir "$WORK/entry"
+}
+
+test_decoding() {
+	mount_hot -o buffer=256M,memory=64G
+	repeat decode
+}
+
+delay() {
+	mkdir "$WORK/entry"
+	"$HOT" listen "$WORK/entry/events" >p99 &
+	wait_until has_value "$WORK/entry/stats" readers 1
+	"$HOT" drip 500 >/dev/null
+	rmdir "$WORK/entry"
+	wait $!
+	sample delay "$(<p99)"
+}
+
+test_delay() {
+	mount_hot
+	repeat delay
+}
+
+histograms() {
+	local before
+	mkdir "$WORK/call"
+	before=$(cpu_ns "$DAEMON")
+	sample hist_call "$("$HOT" flood "$HITS")"
+	sample hist_lost "100 * ($HITS - $(value_of "$WORK/call/hist" count)) / $HITS"
+	sample hist_daemon "($(cpu_ns "$DAEMON") - $before) / $HITS"
+	rmdir "$WORK/call"
+	with_bpftrace bpfhist "uprobe:$HOT:work { @began[tid] = nsecs; }
+		uretprobe:$HOT:work /@began[tid]/ { @ns = hist(nsecs - @began[tid]); delete(@began[tid]); }"
+}
+
+test_histograms() {
+	mount_hot
+	repeat histograms
+}
+
+# What a probe on one process costs another that runs the same program.
+bystander() {
+	sample unprobed_call "$("$HOT" flood 300000000)"
+	mkdir "$MNT/pid/$1/exe/work/entry"
+	sample bystander_call "$("$HOT" flood 300000000)"
+	rmdir "$MNT/pid/$1/exe/work/entry"
+}
+
+test_scope() {
+	mount_hot
+	"$HOT" drip 1000000 &
+	wait_until test -d "$MNT/pid/$!/exe/work"
+	repeat bystander $!
+}
+
+test_growth_with_events() {
+	mount_hot
+	repeat flood tenth events 1 $((HITS / 10))
+}
