@@ -53,8 +53,9 @@ static void compile_field(struct site_codec *site, const struct field *field,
 	decoder->label[ENCODING_JSON] = keep(site->codec, g_strconcat(quoted, ":", NULL));
 	if (field->kind != FIELD_UNKNOWN && fetch >= 0)
 		decoder->slot = &site->layout.fetches[fetch];
-	decoder->is_plain =
-		field->number && decoder->slot && !(field->guards && field->guards->len);
+	decoder->is_plain = (field->number ||
+			     (field->kind == FIELD_STRING && !field->length && !field->limit)) &&
+			    decoder->slot && !(field->guards && field->guards->len);
 	decoder->is_array = !field->number && decoder->slot && field->kind != FIELD_STRING;
 
 	if (field->kind == FIELD_STRING)

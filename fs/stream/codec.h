@@ -22,7 +22,7 @@ struct decoder {
 	const struct field *field;
 	uint64_t key;		      /* field_key of its name */
 	const struct slot *slot;      /* where the value lies; NULL if it has to be computed */
-	bool is_plain;		      /* a number in a slot, without guards */
+	bool is_plain;		      /* a number or a whole string in a slot, without guards */
 	bool is_array;		      /* of numbers */
 	struct text label[ENCODINGS]; /* ` name=` and `"name":` */
 };

@@ -118,6 +118,8 @@ static inline char *put_fields(char *out, struct part part, enum encoding encodi
 	for (unsigned left = part.site->decoder_count; left; left--, decoder++) {
 		enum field_kind kind = decoder->is_plain ? decoder->field->kind : FIELD_UNKNOWN;
 		struct value value;
+		const uint8_t *text;
+		size_t size;
 
 		out = spell_text(out, decoder->label[encoding]);
 		if (kind == FIELD_SIGNED) {
@@ -126,6 +128,10 @@ static inline char *put_fields(char *out, struct part part, enum encoding encodi
 			out = spell_unsigned(out, slot_number(decoder->slot, part.data));
 		} else if (kind == FIELD_HEX) {
 			out = put_hex(out, slot_number(decoder->slot, part.data), encoding);
+		} else if (kind == FIELD_STRING &&
+			   (text = slot_bytes(decoder->slot, part.data, part.size, &size))) {
+			out = spell_string(out, (const char *)text,
+					   strnlen((const char *)text, size), encoding);
 		} else {
 			part_decode(&part, decoder, &value);
 			out = format_value(out, &value, encoding);
@@ -195,7 +201,7 @@ static char *put_thread(struct formatter *formatter, const struct event *event, 
 			spell_thread(formatter->thread_text, event, formatter->encoding) -
 			formatter->thread_text;
 	}
-	return mempcpy(out, formatter->thread_text, formatter->thread_length);
+	return copy_short(out, formatter->thread_text, formatter->thread_length);
 }
 
 static char *put_text_line(struct formatter *formatter, const struct event *event, char *out)

@@ -1,5 +1,7 @@
 #include "fs/stream/source.h"
 
+#include "fs/stream/spell.h"
+
 struct source *source_open(struct tracer *tracer, const struct recipe *recipe, GError **error)
 {
 	struct plan *plan = recipe->plan;
@@ -50,19 +52,13 @@ void source_free(struct source *source)
 static void copy_comm(struct event *event, const struct part *part, const struct record *record)
 {
 	const struct slot *slot = &part->site->layout.comm;
-	size_t length = COMM_SIZE;
-	const char *comm = slot->kind
-				   ? (const char *)slot_bytes(slot, part->data, part->size, &length)
-				   : record->comm;
+	const char *comm = record->comm;
+	size_t size = comm ? strlen(comm) + 1 : 0; /* with the NUL */
 
-	if (!comm) {
-		comm = "?";
-		length = 1;
-	}
-	while (event->comm_size < MIN(length, COMM_SIZE - 1) && comm[event->comm_size]) {
-		event->comm[event->comm_size] = comm[event->comm_size];
-		event->comm_size++;
-	}
+	if (slot->kind)
+		comm = (const char *)slot_bytes(slot, part->data, part->size, &size);
+	event->comm_size = comm ? MIN(size, COMM_SIZE) - 1 : 1;
+	copy_short(event->comm, comm ? comm : "?", event->comm_size);
 }
 
 static struct event *build(const struct part *part, const struct record *record,
@@ -87,7 +83,8 @@ static struct event *build(const struct part *part, const struct record *record,
 	};
 	copy_comm(event, part, record);
 
-	uint8_t *end = mempcpy(event->data, part->data, part->size);
+	uint8_t *end =
+		(uint8_t *)copy_short((char *)event->data, (const char *)part->data, part->size);
 	if (call) {
 		event->begin = call->site;
 		event->begin_size = call->size;

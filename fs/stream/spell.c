@@ -16,11 +16,28 @@ static void put_pair(char *out, uint64_t pair)
 
 char *spell_unsigned(char *out, uint64_t number)
 {
-	char *end = out + 1;
-
-	for (uint64_t next = 10; number >= next && end - out < 20; next *= 10)
-		end++;
-
+	static const uint64_t powers[] = {0,
+					  10,
+					  100,
+					  1000,
+					  10000,
+					  100000,
+					  1000000,
+					  10000000,
+					  100000000,
+					  1000000000,
+					  10000000000,
+					  100000000000,
+					  1000000000000,
+					  10000000000000,
+					  100000000000000,
+					  1000000000000000,
+					  10000000000000000,
+					  100000000000000000,
+					  1000000000000000000,
+					  UINT64_C(10000000000000000000)};
+	unsigned guess = (64 - __builtin_clzll(number | 1)) * 1233 >> 12; /* that is, log10(2) */
+	char *end = out + guess + (number >= powers[guess]);
 	char *at = end;
 	for (; number >= 100; number /= 100)
 		put_pair(at -= 2, number % 100);
@@ -126,10 +143,30 @@ static char *put_unusual(char *out, const char **text, const char *end, enum enc
 	return out;
 }
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* Whether all eight bytes are printable ASCII other than a quote and a backslash. */
+static bool are_plain(const char *text)
+{
+	uint64_t bytes;
+
+	memcpy(&bytes, text, sizeof(bytes));
+
+	/* Among ASCII bytes, each term sets a top bit only if some byte is what it looks for. */
+	uint64_t unusual = bytes | (bytes + EACH_BYTE(1)) | (bytes - EACH_BYTE(' ')) |
+			   ((bytes ^ EACH_BYTE('"')) - EACH_BYTE(1)) |
+			   ((bytes ^ EACH_BYTE('\\')) - EACH_BYTE(1));
+	return !(unusual & EACH_BYTE(0x80));
+}
+
 char *spell_string(char *out, const char *text, size_t length, enum encoding encoding)
 {
+	const char *end = text + length;
+
 	*out++ = '"';
-	for (const char *end = text + length; text < end;) {
+	for (; end - text >= 8 && are_plain(text); text += 8)
+		out = mempcpy(out, text, 8);
+	while (text < end) {
 		char byte = *text;
 
 		if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\')

@@ -16,7 +16,28 @@ char *spell_string(char *out, const char *text, size_t length, enum encoding enc
 
 #define spell_literal(out, literal) ((char *)mempcpy(out, literal, sizeof(literal) - 1))
 
+/* mempcpy for pieces so short that a call would cost more than the copy. The moves may overlap. */
+static inline char *copy_short(char *out, const char *bytes, size_t size)
+{
+	if (size >= 16) {
+		for (size_t at = 0; at + 16 < size; at += 16)
+			memcpy(out + at, bytes + at, 16);
+		memcpy(out + size - 16, bytes + size - 16, 16);
+	} else if (size >= 8) {
+		memcpy(out, bytes, 8);
+		memcpy(out + size - 8, bytes + size - 8, 8);
+	} else if (size >= 4) {
+		memcpy(out, bytes, 4);
+		memcpy(out + size - 4, bytes + size - 4, 4);
+	} else if (size) {
+		out[0] = bytes[0];
+		out[size / 2] = bytes[size / 2];
+		out[size - 1] = bytes[size - 1];
+	}
+	return out + size;
+}
+
 static inline char *spell_text(char *out, struct text text)
 {
-	return mempcpy(out, text.bytes, text.length);
+	return copy_short(out, text.bytes, text.length);
 }

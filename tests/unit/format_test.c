@@ -106,6 +106,22 @@ START_TEST(test_numbers_are_spelt_as_printf_does)
 }
 END_TEST
 
+START_TEST(test_any_byte_is_escaped_wherever_it_stands)
+{
+	for (int byte = 0; byte < 256; byte++) {
+		char text[] = "xxxxxxxxxxxxxxxxx", alone[16], whole[64];
+		int length =
+			(int)(spell_string(alone, &(char){(char)byte}, 1, ENCODING_TEXT) - alone);
+		g_autofree char *expected = g_strdup_printf("\"%.*s%.*s%s\"", _i, text, length - 2,
+							    alone + 1, text + _i + 1);
+
+		text[_i] = (char)byte;
+		*spell_string(whole, text, sizeof(text) - 1, ENCODING_TEXT) = '\0';
+		ck_assert_str_eq(whole, expected);
+	}
+}
+END_TEST
+
 static uint64_t figure(const GString *text, const char *key)
 {
 	return g_ascii_strtoull(strstr(text->str, key) + strlen(key), NULL, 10);
@@ -161,6 +177,7 @@ Suite *test_suite(void)
 	tcase_add_test(all, test_a_line_of_json);
 	tcase_add_test(all, test_what_cannot_be_had_is_marked);
 	tcase_add_loop_test(all, test_strings_stay_text, 0, G_N_ELEMENTS(strings));
+	tcase_add_loop_test(all, test_any_byte_is_escaped_wherever_it_stands, 0, 17);
 	tcase_add_test(all, test_numbers_are_spelt_as_printf_does);
 	tcase_add_loop_test(all, test_percentiles_are_within_one_percent, 0, 6);
 	tcase_add_test(all, test_top_says_when_it_drops_keys);
