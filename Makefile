@@ -8,6 +8,8 @@
 
 O ?= build
 CFLAGS ?= -O2 -g
+# Inlines across the files that every event passes through. LTO= builds without it.
+LTO ?= -flto=auto
 ifeq ($(origin CC),default)
 CC := gcc
 endif
@@ -44,11 +46,11 @@ all: $(O)/probefs
 
 $(O)/probefs: $(OBJECTS)
 	@echo "LD $@"
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+	$(Q)$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
 
 $(O)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D) && echo "CC $@"
-	$(Q)$(CC) $(LANGUAGE) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(LANGUAGE) $(CFLAGS) $(if $(filter fs/stream/% fs/probe/%,$<),$(LTO)) -MMD -MP -c -o $@ $<
 
 clean:
 	rm -rf $(O)

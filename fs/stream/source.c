@@ -57,8 +57,12 @@ static void copy_comm(struct event *event, const struct part *part, const struct
 
 	if (slot->kind)
 		comm = (const char *)slot_bytes(slot, part->data, part->size, &size);
-	event->comm_size = comm ? MIN(size, COMM_SIZE) - 1 : 1;
-	copy_short(event->comm, comm ? comm : "?", event->comm_size);
+	if (!comm) {
+		comm = "?";
+		size = sizeof("?");
+	}
+	event->comm_size = MIN(size - 1, COMM_SIZE - 1);
+	copy_short(event->comm, comm, event->comm_size);
 }
 
 static struct event *build(const struct part *part, const struct record *record,

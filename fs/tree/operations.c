@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <poll.h>
 
-#define BLOCK_SIZE (128 << 10)
+#define BLOCK_SIZE (256 << 10)
 #define FOREVER 86400.0
 
 static struct node *node_of(fuse_req_t request, fuse_ino_t id)

@@ -36,6 +36,8 @@ struct probe {
 	struct node *node; /* a reference while installed; NULL for a .live probe */
 	struct stream stream;
 	bool is_asleep;		  /* the pump waits for its signal */
+	uint64_t last_served;	  /* when the pump last emptied its rings */
+	uint64_t backlog;	  /* the records that it has taken since */
 	uint64_t records_checked; /* when the kernel was last asked what it missed */
 };
 

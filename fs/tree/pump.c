@@ -11,8 +11,8 @@
 /* Short enough for a live feel, long enough that a reader who probes its own output gets a trickle.
  */
 #define INTERVAL (12 * MILLISECOND)
-#define BUSY_INTERVAL (2 * MILLISECOND)
-#define BUSY_RECORDS_PER_MIB 256
+#define SHORTEST_INTERVAL MILLISECOND
+#define RING_BYTES_PER_RECORD 512 /* a turn is due when a ring is about an eighth full */
 #define STEPS_PER_TURN 16
 #define BELL 0 /* the key of the pump's own signal; a probe's is its number */
 
@@ -180,9 +180,17 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 	probe->is_asleep = !records && !stream_holds_records(stream);
 	if (probe->is_asleep || !is_recorder(probe))
 		capture_watch(capture, pump->epoll, probe->number);
+	probe->backlog += records;
 	if (stream->is_behind)
 		return 0;
-	return records << 20 > BUSY_RECORDS_PER_MIB * capture->size ? BUSY_INTERVAL : INTERVAL;
+
+	/* Large batches are cheap, so it waits as long as the ring can take this rate. */
+	uint64_t elapsed = MIN(now - MIN(probe->last_served, now), INTERVAL);
+	uint64_t patience =
+		elapsed * (capture->size / RING_BYTES_PER_RECORD) / (probe->backlog + 1);
+	probe->last_served = now;
+	probe->backlog = 0;
+	return records ? CLAMP(patience, SHORTEST_INTERVAL, INTERVAL) : INTERVAL;
 }
 
 static bool any_awake(const struct pump *pump)
