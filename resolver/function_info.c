@@ -24,7 +24,7 @@ static void add_declaration(GString *sheet, const struct copy *copy, GHashTable 
 	g_autofree char *prototype =
 		spot.arch ? spot_prototype(&spot, name ?: copy->function) : NULL;
 	const char *file = spot.function ? die_file(&die) : NULL;
-	unsigned line = file ? die_number(&die, DW_AT_decl_line) : 0;
+	unsigned line = file ? die_line(&die) : 0;
 
 	if (!g_hash_table_add(shown, g_strdup_printf("%s %u", prototype ?: "", line)))
 		return;

@@ -59,7 +59,7 @@ static bool is_like(struct debug *debug, const struct index_instance *instance,
 		return false;
 	if (likeness->linkage_name)
 		return g_strcmp0(die_linkage_name(&die), likeness->linkage_name) == 0;
-	return die_number(&die, DW_AT_decl_line) == likeness->line;
+	return die_line(&die) == likeness->line;
 }
 
 static void add_instance(struct selection *selection, const struct index_instance *instance,
@@ -117,8 +117,7 @@ static void add_kin(struct selection *selection, const struct copy *copy, bool b
 	if (is_alias && indexed(selection, copy->function))
 		return;
 
-	struct likeness likeness = {by_raw_name ? die_linkage_name(&die) : NULL,
-				    die_number(&die, DW_AT_decl_line)};
+	struct likeness likeness = {by_raw_name ? die_linkage_name(&die) : NULL, die_line(&die)};
 	add_instances(selection, name, copy->function, &likeness);
 }
 

@@ -173,7 +173,7 @@ static bool name_is_ambiguous(const struct host *host, Dwarf_Die *die, const str
 static void mark_other_entries(const struct host *host, Dwarf_Die *die, const GArray *spans,
 			       uint8_t *marks)
 {
-	struct extent name = {die_file(die), die_number(die, DW_AT_decl_line), 0};
+	struct extent name = {die_file(die), die_line(die), 0};
 	unsigned column = die_number(die, DW_AT_decl_column);
 
 	name.last = name.first;

@@ -251,6 +251,8 @@ static bool can_be_first(const struct flow *flow, const uint8_t *marks, int site
 /* Whether a run can end after the site without passing another. */
 static bool can_be_last(const struct flow *flow, const uint8_t *marks, int site, struct walk *walk)
 {
+	bool meets_another = false;
+
 	walk_restart(walk);
 	walk_add(walk, site);
 	while (walk->done < walk->count) {
@@ -260,8 +262,10 @@ static bool can_be_last(const struct flow *flow, const uint8_t *marks, int site,
 
 		if (step != site && (marks[step] & MARK_NEW_BEFORE))
 			return true;
-		if (step != site && (marks[step] & MARK_SITE))
+		if (step != site && (marks[step] & MARK_SITE)) {
+			meets_another = true;
 			continue;
+		}
 		if ((marks[step] & MARK_NEW_AFTER) || next == site || jump == site ||
 		    (next < 0 && jump < 0) || flow_leaves(flow, step) ||
 		    flow->steps[step].transfer == TRANSFER_RETURN_IF)
@@ -269,7 +273,7 @@ static bool can_be_last(const struct flow *flow, const uint8_t *marks, int site,
 		walk_add(walk, next);
 		walk_add(walk, jump);
 	}
-	return false;
+	return !meets_another; /* it leads into a loop that never ends */
 }
 
 static bool keep_first_sites(const struct flow *flow, uint8_t *marks, bool by_unwinding,

@@ -94,7 +94,7 @@ void host_free(struct host *host)
 
 static void add_tenant(struct host *host, Dwarf_Die *die, Dwarf_Die *parent)
 {
-	struct tenant tenant = {*die, die_file(die), die_number(die, DW_AT_decl_line),
+	struct tenant tenant = {*die, die_file(die), die_line(die),
 				parent && die_continues(die, parent)};
 
 	g_array_append_val(host->tenants, tenant);
@@ -255,8 +255,7 @@ static bool is_closure(Dwarf_Die *die)
  */
 struct extent host_extent(const struct host *host, Dwarf_Die *function)
 {
-	struct extent extent = {die_file(function), die_number(function, DW_AT_decl_line),
-				UINT_MAX};
+	struct extent extent = {die_file(function), die_line(function), UINT_MAX};
 
 	for (size_t i = 0; i < host->tenants->len; i++) {
 		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
@@ -297,7 +296,7 @@ static uint64_t distance(const struct debug *debug, Dwarf_Die *die, uint64_t add
 
 bool host_gives_row(const struct host *host, Dwarf_Die *instance, const struct row *row)
 {
-	unsigned line = die_number(instance, DW_AT_decl_line);
+	unsigned line = die_line(instance);
 	const char *file = die_file(instance);
 	const struct tenant *owner = NULL;
 	uint64_t least = UINT64_MAX;
@@ -305,6 +304,10 @@ bool host_gives_row(const struct host *host, Dwarf_Die *instance, const struct r
 	for (size_t i = 0; i < host->tenants->len; i++) {
 		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
 
+		/* Without a first line to end the extent at, only its code tells a callee's rows.
+		 */
+		if (i && !tenant->line && !distance(host->image->debug, &tenant->die, row->address))
+			return false;
 		if (tenant->line != line || tenant->is_continuation ||
 		    !same_source_file(tenant->file, file))
 			continue;

@@ -61,7 +61,7 @@ static bool add_line(struct request *request, const struct copy *copy, GError **
 	if (line > G_MAXINT || !copy_die(copy, &die))
 		return true;
 
-	unsigned first = die_number(&die, DW_AT_decl_line);
+	unsigned first = die_line(&die);
 	if (request->point->relative)
 		line += first + request->slack;
 	return line < first || places_of_line(request->survey, copy, line, error);
@@ -252,7 +252,7 @@ static bool refuse_line(const struct request *request, GError **error)
 			      request->name);
 	for (size_t i = 0; point->relative && !base && i < request->copies->len; i++)
 		if (copy_die(copies_get(request->copies, i), &die))
-			base = die_number(&die, DW_AT_decl_line);
+			base = die_line(&die);
 
 	const unsigned *all = &g_array_index(lines, unsigned, 0);
 	const char *sign = point->relative ? "+" : "";

@@ -52,6 +52,27 @@ const char *die_linkage_name(Dwarf_Die *die)
 	return die_string(die, DW_AT_linkage_name) ?: die_string(die, DW_AT_MIPS_linkage_name);
 }
 
+/* Go before 1.20 does not say where a function is declared, but its first row does. */
+static Dwarf_Line *opening_row(Dwarf_Die *die)
+{
+	Dwarf_Addr entry;
+	Dwarf_Die unit;
+
+	if (dwarf_tag(die) != DW_TAG_subprogram || !die_entry(die, &entry) ||
+	    !dwarf_diecu(die, &unit, NULL, NULL))
+		return NULL;
+	return dwarf_getsrc_die(&unit, entry);
+}
+
+unsigned die_line(Dwarf_Die *die)
+{
+	int line = (int)die_number(die, DW_AT_decl_line);
+
+	if (!line)
+		dwarf_lineno(opening_row(die), &line);
+	return line;
+}
+
 /* dwarf_decl_file takes DWARF 5's file 0 for "none", and fails in split units. */
 const char *die_file(Dwarf_Die *die)
 {
@@ -64,7 +85,7 @@ const char *die_file(Dwarf_Die *die)
 	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &found), &number) != 0 ||
 	    !dwarf_cu_die(found.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
 	    (number == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
-		return NULL;
+		return dwarf_linesrc(opening_row(die), NULL, NULL);
 	return dwarf_filesrc(files, number, NULL, NULL);
 }
 

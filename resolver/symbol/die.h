@@ -13,6 +13,7 @@ unsigned die_number(Dwarf_Die *die, unsigned attribute);
 const char *die_string(Dwarf_Die *die, unsigned attribute);
 const char *die_linkage_name(Dwarf_Die *die);
 const char *die_file(Dwarf_Die *die);
+unsigned die_line(Dwarf_Die *die);
 bool die_flag(Dwarf_Die *die, unsigned attribute);
 
 /* The same for a number that may be 0 or take 64 bits. */

@@ -67,6 +67,16 @@ test_go_stacks_grow_under_probes() {
 	saw 'main.(*Cart).Add/entry' n 299
 }
 
+test_go_lines() {
+	local line
+	line=$(line_of sites/growth.go 'ballast[depth%64] = depth')
+	observe growth main.descend/line/{+0,+2,"$line"} main.descend/line/+4
+	counted main.descend/line/+0 300
+	counted main.descend/line/+2 300
+	counted "main.descend/line/$line" 300
+	counted main.descend/line/+4 1
+}
+
 test_c_returns_past_64_deep_and_around_longjmp() {
 	observe entries-O2 {deep,leap}/return
 	saw deep/return ret {0..99} {0..99} {0..99}
