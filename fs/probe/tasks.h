@@ -13,16 +13,16 @@ struct tasks;
 struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool with_mappings);
 void tasks_free(struct tasks *tasks);
 
-void tasks_fork(struct tasks *tasks, pid_t parent, pid_t parent_thread, pid_t pid, pid_t thread);
-void tasks_exit(struct tasks *tasks, pid_t pid, pid_t thread);
-void tasks_rename(struct tasks *tasks, pid_t pid, pid_t thread, const char *comm, bool is_exec);
+void tasks_fork(struct tasks *tasks, pid_t parent, pid_t parent_thread, pid_t pid, pid_t id);
+void tasks_exit(struct tasks *tasks, pid_t pid, pid_t id);
+void tasks_rename(struct tasks *tasks, pid_t pid, pid_t id, const char *comm, bool is_exec);
 void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping);
 
 /* Reports were lost: forgets what may now be wrong, and asks /proc again when it is needed. */
 void tasks_forget(struct tasks *tasks);
 
 /* COMM_SIZE bytes, or NULL. */
-const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t thread);
+const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t id);
 
 /* Appends the name of the function at a user address, or else of its file, or "[unknown]". */
 void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name);
