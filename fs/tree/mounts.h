@@ -15,5 +15,5 @@ struct mount {
 	char *type;
 };
 
-/* struct mount; of several on one path, the last is on top. */
+/* struct mount; of several on one path, the last is on top. Empty, with errno set, on failure. */
 GArray *mounts_read(void);

@@ -14,6 +14,7 @@
 #define AT_STATX_DONT_SYNC 0x4000
 #endif
 
+/* Sets errno if so. A table that cannot be read hides the mount too, as it might be probefs. */
 static bool is_hidden_mount(uint64_t id)
 {
 	static const char *const hidden[] = {PROBEFS_TYPE, "proc",    "sysfs",
@@ -21,6 +22,8 @@ static bool is_hidden_mount(uint64_t id)
 					     "cgroup2",	   "devpts",  NULL};
 	g_autoptr(GArray) mounts = mounts_read();
 
+	if (mounts->len)
+		errno = EXDEV;
 	for (unsigned i = 0; i < mounts->len; i++) {
 		const struct mount *mount = &g_array_index(mounts, struct mount, i);
 
@@ -38,10 +41,8 @@ int walk_step(int folder, const char *name, mode_t *type)
 	if (found < 0 || syscall(SYS_statx, found, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
 				 STATX_TYPE | STATX_MNT_ID, &about) < 0)
 		return -1;
-	if ((about.stx_attributes & STATX_ATTR_MOUNT_ROOT) && is_hidden_mount(about.stx_mnt_id)) {
-		errno = EXDEV;
+	if ((about.stx_attributes & STATX_ATTR_MOUNT_ROOT) && is_hidden_mount(about.stx_mnt_id))
 		return -1;
-	}
 	*type = about.stx_mode & S_IFMT;
 	return g_steal_fd(&found);
 }

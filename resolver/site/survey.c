@@ -331,5 +331,10 @@ struct survey *survey_point(GArray *copies, const char *name, const struct point
 	if (inlined && (point->kind == POINT_RETURN || point->kind == POINT_CALL))
 		survey_note(survey, "cannot see %zu inlined %s", inlined,
 			    inlined == 1 ? "copy" : "copies");
+	if (inlined && point->kind == POINT_ENTRY)
+		survey_note(survey,
+			    "%zu inlined %s counted only as exactly as the compiler recorded; for "
+			    "a helper of a few instructions, probe its caller",
+			    inlined, inlined == 1 ? "copy is" : "copies are");
 	return found ? g_steal_pointer(&survey) : NULL;
 }
