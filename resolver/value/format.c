@@ -1,5 +1,7 @@
 #include "resolver/value/format.h"
 
+#include "resolver/value/type.h"
+
 #include <glib.h>
 #include <string.h>
 

@@ -1,9 +1,11 @@
 /* A tracepoint's `format` file, as libtraceevent parses it. */
 #pragma once
 
-#include "resolver/value/type.h"
+#include "resolver/owned.h"
 
 #include <event-parse.h>
+
+struct type;
 
 DEFINE_OWNED(tep_handle, tep_free)
 
