@@ -50,7 +50,12 @@ bool check_machine(const struct options *options)
 	g_autoptr(GString) text = g_string_new(NULL);
 	tracefs_describe(tracefs, text);
 	fputs(text->str, stdout);
+	if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
+		refuse(&error, ENODATA,
+		       "the kernel's parameters have names and types only with its debug package, "
+		       "or with CONFIG_DEBUG_INFO_BTF");
+	report("btf", &error);
 	if (tracefs->has_kprobes)
 		check_kernel_lines(options, tracefs);
-	return has_fuse;
+	return has_fuse && (tracefs->has_kprobes || tracefs->has_uprobes);
 }

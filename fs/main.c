@@ -160,6 +160,10 @@ int main(int count, char **arguments)
 	int status = options_parse(&options, count, arguments, &error) ? act(&options, &error)
 								       : EXIT_USAGE;
 
+	if (!error && fflush(stdout) != 0) {
+		refuse(&error, errno, "cannot write: %s", g_strerror(errno));
+		status = EXIT_FAILURE;
+	}
 	if (error)
 		fprintf(stderr, "probefs: %s\n", error->message);
 	options_clear(&options);

@@ -48,9 +48,9 @@ static const struct {
 
 /* What mount(8) and fstab pass on, and that means nothing here. */
 static const char *const ignored[] = {
-	"",	   "defaults", "rw",	   "dev",	 "nodev",  "suid",
-	"nosuid",  "exec",     "noexec",   "auto",	 "noauto", "nofail",
-	"_netdev", "noatime",  "relatime", "nodiratime", "nouser", NULL,
+	"",	    "defaults",	  "rw",	    "dev",     "nodev",	 "suid",    "nosuid",
+	"exec",	    "noexec",	  "auto",   "noauto",  "nofail", "_netdev", "noatime",
+	"relatime", "nodiratime", "nouser", "comment", NULL,
 };
 
 static bool parse_number(const char *text, size_t least, size_t most, size_t *number)
@@ -94,8 +94,7 @@ static bool parse_option(struct options *options, const char *name, const char *
 							     numbers[i].member)) ||
 			       refuse(error, EINVAL,
 				      "%s=%s will not do; give a whole number from %zu to %zu, "
-				      "perhaps "
-				      "with K, M or G",
+				      "perhaps with K, M or G",
 				      name, value, numbers[i].least, numbers[i].most);
 	if (strcmp(name, "vmlinux") == 0)
 		return set_path(&options->vmlinux, name, value, G_FILE_TEST_IS_REGULAR, error);
@@ -111,6 +110,12 @@ static bool parse_option(struct options *options, const char *name, const char *
 			"%s is refused: a probe can read any memory on the machine, so only root "
 			"may use the mount",
 			name);
+	if (strcmp(name, "ro") == 0)
+		return refuse(error, EINVAL,
+			      "ro is refused: probes are made by writing; leave it out");
+	if (strcmp(name, "noexplain") == 0 && *value)
+		return refuse(error, EINVAL,
+			      "noexplain takes no value; give it alone, or leave it out");
 	if (strcmp(name, "noexplain") == 0)
 		options->explains = false;
 	else if (!g_strv_contains(ignored, name) && !g_str_has_prefix(name, "x-"))
@@ -131,6 +136,16 @@ static bool parse_list(struct options *options, const char *list, GError **error
 			return false;
 	}
 	return true;
+}
+
+static bool refuse_word(int letter, const char *word, GError **error)
+{
+	/* Within a group of letters getopt has not moved past the word yet. */
+	bool is_letter = letter == '?' && optopt && !g_str_has_prefix(word, "--");
+
+	return refuse(error, EINVAL, "%s %s; probefs --help shows the usage",
+		      is_letter ? (char[]){'-', (char)optopt, '\0'} : word,
+		      letter == ':' ? "needs a value" : "is no option");
 }
 
 bool options_parse(struct options *options, int count, char **arguments, GError **error)
@@ -157,9 +172,7 @@ bool options_parse(struct options *options, int count, char **arguments, GError 
 		if (letter == 'o' && !parse_list(options, optarg, error))
 			return false;
 		if (letter == '?' || letter == ':')
-			return refuse(error, EINVAL, "%s %s; probefs --help shows the usage",
-				      arguments[optind - 1],
-				      letter == ':' ? "needs a value" : "is no option");
+			return refuse_word(letter, arguments[optind - 1], error);
 		options->in_foreground |= letter == 'f';
 		if (letter == 'c' || letter == 'h' || letter == 'V')
 			options->action = letter == 'c'	  ? ACTION_CHECK
