@@ -4,9 +4,13 @@
 # make test         run every test (as root); docs/testing.md has ONLY=, CASE= and KERNELS=
 # make fuzz         run libFuzzer on each parser; PARSERS= and FUZZ_SECONDS= narrow it
 # make bench        measure probefs beside its peers (as root); see docs/performance.md
-# make lint         clang-format, clang-tidy and shellcheck
+# make lint         clang-format, clang-tidy, shellcheck and the direction of includes
+# make install      under $(DESTDIR)$(PREFIX); make uninstall takes it away again
+# make dist         $(O)/probefs-VERSION.tar.gz
+# make deb          $(O)/probefs_VERSION_ARCH.deb
 
 O ?= build
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 # Inlines across the files that every event passes through. LTO= builds without it.
 LTO ?= -flto=auto
@@ -21,6 +25,10 @@ TEST_PACKAGES := check g++ libc6-dev-i386 lib32gcc-12-dev clang lld llvm golang-
 	qemu-system-x86 busybox-static cpio kmod xz-utils
 FUZZ_PACKAGES := libclang-rt-dev
 BENCH_PACKAGES := bpftrace libllvm14
+# The tests unpack rsyslog and prometheus, since installing them would start their services.
+TEST_PACKAGES += git python3 tmux tree less bash-completion groff-base systemd \
+	libestr0 libfastjson4 liblognorm5
+DEB_PACKAGES := build-essential debhelper
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 LIBRARIES := fuse3 libdw libelf libtraceevent libbpf glib-2.0 liblzma
 
@@ -39,6 +47,7 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc
 Q := $(if $(V),,@)
 
 .PHONY: all deps demo test test-listing fuzz bench test-programs lint lint-format lint-tidy lint-shell clean
+.PHONY: lint-includes install uninstall dist deb
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -55,10 +64,11 @@ $(O)/%.o: %.c | $(AFTER_DEPS)
 clean:
 	rm -rf $(O)
 
-# Beside `all` or `demo` alone, `deps` leaves out the test suite's compilers and emulator.
+# Beside goals that test nothing, `deps` leaves out the test suite's compilers and emulator.
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PACKAGES := $(BUILD_PACKAGES) \
-	$(if $(filter-out all demo,$(or $(OTHER_GOALS),test)),$(TEST_PACKAGES)) \
+	$(if $(filter-out all demo install dist,$(or $(OTHER_GOALS),test)),$(DEB_PACKAGES)) \
+	$(if $(filter-out all demo install dist deb,$(or $(OTHER_GOALS),test)),$(TEST_PACKAGES)) \
 	$(if $(filter fuzz,$(OTHER_GOALS)),$(FUZZ_PACKAGES)) \
 	$(if $(filter bench,$(OTHER_GOALS)),$(BENCH_PACKAGES)) \
 	$(if $(filter lint%,$(or $(OTHER_GOALS),lint)),$(LINT_PACKAGES))
@@ -74,6 +84,39 @@ demo: | $(AFTER_DEPS)
 $(O)/shop: contrib/demo/shop.c
 	@mkdir -p $(@D) && echo "CC $@"
 	$(Q)$(CC) -O2 -g -o $@ $<
+
+# Installing and packaging
+
+VERSION := $(shell sed -n 's/.*PROBEFS_VERSION "\(.*\)"/\1/p' fs/version.h)
+DIST := probefs-$(VERSION)
+TOOLS := $(wildcard contrib/tools/probefs-*)
+PAGES := $(wildcard docs/*.md)
+ROOT = $(DESTDIR)$(PREFIX)
+
+install: all
+	install -D -t '$(ROOT)/sbin' $(O)/probefs $(TOOLS)
+	install -D -m 644 -t '$(ROOT)/lib/systemd/system' contrib/systemd/probe.mount
+	install -D -m 644 -t '$(ROOT)/share/man/man8' docs/probefs.8
+	install -D -m 644 -t '$(ROOT)/share/doc/probefs' $(PAGES)
+
+uninstall:
+	rm -f $(foreach file,probefs $(notdir $(TOOLS)),'$(ROOT)/sbin/$(file)')
+	rm -f '$(ROOT)/lib/systemd/system/probe.mount' '$(ROOT)/share/man/man8/probefs.8'
+	rm -rf '$(ROOT)/share/doc/probefs'
+
+dist:
+	@mkdir -p $(O) && echo "TAR $(O)/$(DIST).tar.gz"
+	$(Q)tar -czf $(O)/$(DIST).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
+		--transform='s,^,$(DIST)/,S' Makefile README.md LICENSE arch contrib docs fs resolver tests \
+		.ci .clang-format .clang-tidy .gitignore .shellcheckrc
+
+# Debian's tools want debian/ at the top, so the package is built in a copy made from the tarball.
+deb: dist | $(AFTER_DEPS)
+	rm -rf $(O)/deb && mkdir $(O)/deb && tar -xzf $(O)/$(DIST).tar.gz -C $(O)/deb
+	cd $(O)/deb/$(DIST) && cp -r contrib/debian . && cp LICENSE debian/copyright && \
+		sed "s/@VERSION@/$(VERSION)/; s/@DATE@/$$(date -R)/" debian/changelog.in >debian/changelog && \
+		env -u MAKEFLAGS -u O dpkg-buildpackage --build=binary --no-sign --no-pre-clean
+	mv $(O)/deb/*.deb $(O)
 
 # Tests
 
@@ -156,7 +199,10 @@ C_FILES = $(call find,arch resolver fs tests contrib,*.[ch])
 SCRIPTS = $(sort $(call find,tests contrib,*.sh) $(shell grep -rlI '^.!/.*bash' .ci tests contrib))
 
 lint: | $(AFTER_DEPS)
-	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-format lint-shell lint-tidy
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-includes lint-format lint-shell lint-tidy
+
+lint-includes:
+	$(Q)tests/includes
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(or $(filter %.c %.h,$(ONLY)),$(C_FILES))
