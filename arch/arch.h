@@ -58,6 +58,7 @@ struct arch {
 	int goroutine_register;	 /* or NO_REGISTER */
 	bool callee_pops_result; /* the hidden pointer to a result in memory */
 	bool local_calls_differ; /* optimisers give static functions another convention */
+	bool stacks_hold_link;	 /* perf's second frame is the link register, whatever that holds */
 	uint32_t got_relocation; /* fills a GOT slot with a variable's address */
 	struct convention c;
 	struct convention go;

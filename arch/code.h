@@ -49,6 +49,8 @@ struct arch_code {
 
 	/* From a symbol to the point that all callers pass, by its st_other. NULL means 0. */
 	unsigned (*local_entry)(unsigned char st_other);
+	/* The same for a function without a symbol, by its first two instructions. */
+	unsigned (*local_entry_in)(struct code code);
 
 	/*
 	 * The kernel finds that point itself only when it is given a bare name. In any other form,

@@ -117,6 +117,7 @@ const struct arch arch_ppc64le = {
 	.stack_pointer = SP,
 	.link_register = LINK,
 	.goroutine_register = G,
+	.stacks_hold_link = true,
 	.got_relocation = R_PPC64_ADDR64,
 	.c.arguments = {8, {3, 4, 5, 6, 7, 8, 9, 10}},
 	.c.results = {2, {3, 4}},

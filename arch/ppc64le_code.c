@@ -128,11 +128,27 @@ static unsigned local_entry(unsigned char st_other)
 	return exponent >= 2 && exponent <= 6 ? 1U << exponent : 0;
 }
 
+/* The ways in which compilers and linkers set r2. */
+static unsigned local_entry_in(struct code code)
+{
+	if (code.size < 8)
+		return 0;
+
+	uint32_t first = code_number(code.bytes, 4);
+	uint32_t second = code_number(code.bytes + 4, 4);
+	bool adds = (first >> 16 == 0x3c4c || first >> 16 == 0x3c40) && /* addis r2,r12 or lis r2 */
+		    second >> 16 == 0x3842;				/* addi r2,r2 */
+	bool loads = first >> 16 == 0xe84c && second == 0x7c426214; /* ld r2,(r12); add r2,r2,r12 */
+
+	return adds || loads ? 8 : 0;
+}
+
 const struct arch_code arch_code_ppc64le = {
 	.alignment = 4,
 	.decode = decode,
 	.references = references,
 	.local_entry = local_entry,
+	.local_entry_in = local_entry_in,
 	.condition_register = "%ccr",
 	/* With one entry or two, this is in the ftrace prologue, which keeps the arguments. */
 	.unnamed_kernel_entry = 8,

@@ -24,11 +24,13 @@ struct plan *plan_for_image(struct image *image, GError **error)
 static bool locate(const struct place *place, struct site *site, GError **error)
 {
 	const struct copy *copy = place->copy;
-	bool is_entry = place->moment == MOMENT_ENTRY || place->moment == MOMENT_RETURNED;
 	struct symbol holder = copy->holder;
 
 	if (place->address - holder.address >= MAX(holder.size, 1))
 		holder_at(copy->image, place->address, copy->function, &holder);
+
+	bool is_entry = place->address == holder.address && place->moment != MOMENT_OFFSET &&
+			holder.kind != SYMBOL_FRAGMENT;
 	return copy->image->ops->locate(copy->image, &holder, place->address, is_entry, site) ||
 	       refuse(error, ERANGE,
 		      "%s lies outside the code of %s; check that the file is intact",

@@ -108,7 +108,7 @@ struct site {
 
 	/*
 	 * Where the function has no frame of its own yet, or any more, a frame-pointer walk skips
-	 * its caller. There, the expression that fetches the return address; elsewhere NULL.
+	 * its caller. There, the fetch of the return address, with its type; elsewhere NULL.
 	 */
 	char *caller;
 

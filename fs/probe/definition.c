@@ -85,7 +85,7 @@ static char *command(const struct plan *plan, const struct kernel_event *event, 
 	if (event->site_count > 1)
 		g_string_append_printf(text, " " DEFINITION_SITE "=\\%u:u32", index);
 	if (with_callers && site->caller)
-		g_string_append_printf(text, " " DEFINITION_CALLER "=%s:u64", site->caller);
+		g_string_append_printf(text, " " DEFINITION_CALLER "=%s", site->caller);
 	return g_string_free(text, FALSE);
 }
 

@@ -72,6 +72,8 @@ static void add_instance(struct selection *selection, const struct index_instanc
 	};
 
 	if (debug_to_image(selection->debug, instance->address, &copy.address)) {
+		if (!copy.is_inlined)
+			copy.address = start_with_padding(selection->image, copy.address);
 		holder_at(selection->image, copy.address, function, &copy.holder);
 	} else {
 		copy.address = instance->address;

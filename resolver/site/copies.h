@@ -43,6 +43,12 @@ bool holder_at(struct image *image, uint64_t address, const char *name, struct s
 /* The out-of-line instance that holds an address, or NULL. */
 const struct index_instance *instance_at(struct image *image, uint64_t address);
 
+/*
+ * Where a function starts, given where DWARF says that it does. On arm64 GCC leaves the landing pad
+ * and the patchable entry out of its range.
+ */
+uint64_t start_with_padding(struct image *image, uint64_t start);
+
 /* "vfs_write+0x1c", or "ksys_write+0x40 (inlined)", as a new string. */
 char *copy_describe(const struct copy *copy, uint64_t address);
 

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define LONGEST_PADDING 32
 #define LONGEST_RESOLVER 4096
 #define MOST_IMPLEMENTATIONS 64
 
@@ -16,12 +17,51 @@ bool copy_die(const struct copy *copy, Dwarf_Die *die)
 	return copy->instance && debug_die(copy->image->debug, copy->instance, die);
 }
 
-const struct index_instance *instance_at(struct image *image, uint64_t address)
+static const struct index_instance *instance_over(struct image *image, uint64_t address)
 {
 	const struct debug *debug = image_dwarf(image);
 
 	return debug && debug_to_link(debug, address, &address) ? index_at(debug->index, address)
 								: NULL;
+}
+
+/* No-ops, of which the first may be a landing pad. */
+static bool is_padding(struct image *image, uint64_t start, uint64_t end)
+{
+	uint8_t bytes[LONGEST_PADDING];
+	struct code code = {bytes, end - start, start};
+	struct instruction step = {0};
+
+	if (!image->arch || code.size > sizeof(bytes) ||
+	    !image->ops->read_code(image, start, code.size, bytes))
+		return false;
+	for (; code.size; code = code_after(code, step.size))
+		if (!image->arch->code->decode(code, &step) || step.transfer != TRANSFER_NONE ||
+		    (!step.is_padding && code.address != start))
+			return false;
+	return true;
+}
+
+uint64_t start_with_padding(struct image *image, uint64_t start)
+{
+	const struct symbol *symbol = symbols_at(image->symbols, start);
+
+	return symbol && symbol->address != start && !instance_over(image, symbol->address) &&
+			       is_padding(image, symbol->address, start)
+		       ? symbol->address
+		       : start;
+}
+
+const struct index_instance *instance_at(struct image *image, uint64_t address)
+{
+	const struct index_instance *instance = instance_over(image, address);
+	const struct symbol *symbol =
+		instance || !image_dwarf(image) ? NULL : symbols_at(image->symbols, address);
+
+	while (symbol && ++address - symbol->address < MIN(symbol->size, LONGEST_PADDING + 1))
+		if ((instance = instance_over(image, address)))
+			return is_padding(image, symbol->address, address) ? instance : NULL;
+	return instance;
 }
 
 bool holder_at(struct image *image, uint64_t address, const char *name, struct symbol *holder)

@@ -60,6 +60,10 @@ struct host *host_of(const struct copy *copy, struct host **cache)
 
 	if (instance && !debug_to_image(image->debug, instance->address, &entry))
 		instance = NULL;
+
+	uint64_t described = entry;
+	if (instance)
+		entry = start_with_padding(image, entry);
 	/* Assembly can have several symbols within what DWARF takes for one function. */
 	if (!copy->is_inlined && copy->holder.kind != SYMBOL_FRAGMENT && entry != copy->address) {
 		instance = NULL;
@@ -77,6 +81,9 @@ struct host *host_of(const struct copy *copy, struct host **cache)
 		die_spans(image->debug, &host->die, host->spans);
 	else
 		symbol_spans(image, &copy->holder, host->spans);
+	for (size_t i = 0; host->has_die && i < host->spans->len; i++)
+		if (g_array_index(host->spans, struct span, i).start == described)
+			g_array_index(host->spans, struct span, i).start = entry;
 	host->flow = flow_new(image, host->spans, entry);
 
 	g_clear_pointer(cache, host_free);

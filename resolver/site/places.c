@@ -71,6 +71,20 @@ static bool fit_uprobe(struct survey *survey, struct place *place)
 	return true;
 }
 
+/* The kernel finds its own functions' local entries. */
+static unsigned local_entry(struct image *image, const struct symbol *holder, uint64_t start)
+{
+	uint8_t bytes[8];
+
+	if (image->in_kernel || !image->arch || !image->arch->code->local_entry)
+		return 0;
+	if (holder->other && holder->address == start)
+		return image->arch->code->local_entry(holder->other);
+	return image->ops->read_code(image, start, sizeof(bytes), bytes)
+		       ? image->arch->code->local_entry_in((struct code){bytes, sizeof(bytes), 0})
+		       : 0;
+}
+
 bool survey_add(struct survey *survey, struct place place, GError **error)
 {
 	struct image *image = place.copy->image;
@@ -78,6 +92,10 @@ bool survey_add(struct survey *survey, struct place place, GError **error)
 
 	if (place.address != place.copy->address)
 		holder_at(image, place.address, place.copy->function, &holder);
+
+	/* A line or an inlined copy may start at a global entry, which local callers skip. */
+	if (place.address == holder.address && place.moment != MOMENT_OFFSET)
+		place.address += local_entry(image, &holder, place.address);
 
 	enum obstacle obstacle = image->ops->obstacle(image, &holder, place.address);
 	if (!obstacle && (image->in_kernel || fit_uprobe(survey, &place))) {
@@ -95,11 +113,7 @@ bool survey_add(struct survey *survey, struct place place, GError **error)
 
 uint64_t copy_entry(const struct copy *copy)
 {
-	const struct arch *arch = copy->image->arch;
-
-	if (copy->image->in_kernel || !arch || !arch->code->local_entry)
-		return copy->address;
-	return copy->address + arch->code->local_entry(copy->holder.other);
+	return copy->address + local_entry(copy->image, &copy->holder, copy->address);
 }
 
 static bool check_boundary(const struct flow *flow, const struct copy *copy, uint64_t offset,
@@ -148,6 +162,12 @@ bool places_of_offset(struct survey *survey, const struct copy *copy, uint64_t o
 			      " of %s is not known to start an instruction; choose "
 			      "one from a disassembly",
 			      offset, copy->function);
+	if (offset < (image->in_kernel ? image->arch->code->unnamed_kernel_entry
+				       : copy_entry(copy) - copy->address))
+		survey_note(survey,
+			    "direct calls may enter %s past offset %" PRIu64
+			    ", at its local entry; the entry point sees every call",
+			    copy->function, offset);
 	return survey_add(survey,
 			  (struct place){copy, copy->address + offset, .moment = MOMENT_OFFSET},
 			  error);
@@ -181,6 +201,14 @@ static bool relocate(const struct spot *spot, Dwarf_Addr link_address, uint64_t 
 	       debug_to_image(spot->image->debug, link_address, address);
 }
 
+static bool has_alias(const struct spot *spot, const char *name)
+{
+	const struct symbol *own = symbols_named(spot->image->symbols, spot->symbol);
+	const struct symbol *other = symbols_named(spot->image->symbols, name);
+
+	return own && other && own->address == other->address;
+}
+
 static bool shares_name(const struct image *image, const struct symbol *holder)
 {
 	for (const struct symbol *other = symbols_named(image->symbols, holder->name); other;
@@ -192,7 +220,8 @@ static bool shares_name(const struct image *image, const struct symbol *holder)
 
 void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 {
-	static const struct spot_lookups lookups = {find_global, find_type, find_symbol, relocate};
+	static const struct spot_lookups lookups = {find_global, find_type, find_symbol, relocate,
+						    has_alias};
 	const struct copy *copy = place->copy;
 	struct image *image = copy->image;
 
@@ -216,6 +245,11 @@ void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 		program_file_offset(image_program(image), place->address, PF_X, &spot->file_offset);
 	if (copy_die(copy, die) && debug_to_link(image->debug, place->address, &spot->pc))
 		spot->function = die;
+	/* In padding that DWARF leaves out, all is as at the first instruction that it describes.
+	 */
+	if (spot->function && !copy->is_inlined && copy->holder.kind != SYMBOL_FRAGMENT &&
+	    place->address >= copy->address)
+		spot->pc = MAX(spot->pc, copy->instance->address);
 	if (image_dwarf(image) && debug_dwarf(image->debug))
 		spot->module = image->debug->module;
 }

@@ -80,6 +80,11 @@ static void add_row(struct kernel_image *owner, const struct row *row)
 		end_functions(symbols, row->address);
 	if (is_filler(row->name))
 		return;
+	/* On arm64 and ppc64le, _etext is listed as the first of the data. */
+	if (strcmp(row->name, "_stext") == 0)
+		owner->text_start = row->address;
+	else if (strcmp(row->name, "_etext") == 0)
+		owner->text_end = row->address;
 	if (!strchr("tTwW", row->type)) {
 		symbols_add_variable(symbols, row->name, row->address);
 		return;
@@ -87,13 +92,8 @@ static void add_row(struct kernel_image *owner, const struct row *row)
 
 	struct symbol *symbol = symbols_add(symbols, row->name, row->address);
 	symbol->is_local = row->type == 't';
-	if (!is_label(row->name))
-		return;
-	symbol->obstacle = OBSTACLE_LABEL;
-	if (strcmp(row->name, "_stext") == 0)
-		owner->text_start = row->address;
-	else if (strcmp(row->name, "_etext") == 0)
-		owner->text_end = row->address;
+	if (is_label(row->name))
+		symbol->obstacle = OBSTACLE_LABEL;
 }
 
 static struct symbol *next_with_raw(struct symbol *symbol, const char *raw)

@@ -203,6 +203,14 @@ static bool locate(struct image *image, const struct symbol *holder, uint64_t ad
 	if (!anchor)
 		return false;
 
+	/* Such a kernel would move NAME+0 on to the entry, so count from the function before. */
+	if (!is_entry && address == anchor->address && image->arch->code->unnamed_kernel_entry &&
+	    !image->hides_addresses) {
+		const struct symbol *before = symbols_at(image->symbols, address - 1);
+
+		anchor = (before ? anchor_of(kernel_of(image), before) : NULL) ?: anchor;
+	}
+
 	uint64_t offset = address - anchor->address;
 	if (is_entry && offset)
 		offset += image->arch->code->unnamed_kernel_entry;

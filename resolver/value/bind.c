@@ -221,9 +221,10 @@ static const struct term *return_address(const struct frame *frame)
 static char *caller_expression(const struct frame *frame)
 {
 	const struct term *caller = return_address(frame);
+	unsigned bits = 8 * frame->spot->arch->word_size;
 
-	return caller->kind == TERM_LOAD ? g_strdup_printf("+0(%%%s)", caller->left->text)
-					 : g_strdup_printf("%%%s", caller->text);
+	return caller->kind == TERM_LOAD ? g_strdup_printf("+0(%%%s):u%u", caller->left->text, bits)
+					 : g_strdup_printf("%%%s:u%u", caller->text, bits);
 }
 
 static void remember_names(struct args *args, const GArray *variables)

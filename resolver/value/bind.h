@@ -42,6 +42,8 @@ struct spot_lookups {
 	bool (*symbol)(const struct spot *spot, const char *name, uint64_t *address);
 	/* Turns a DW_OP_addr operand into those terms. */
 	bool (*relocate)(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address);
+	/* Whether the function that holds the site has that name too. */
+	bool (*alias)(const struct spot *spot, const char *name);
 };
 
 /* One site, as binding needs to know it. */

@@ -103,6 +103,22 @@ static bool add_from_tracepoint(struct scope *scope, const char *call)
 	return true;
 }
 
+/* Without types: a kernel that has no wrappers makes sys_NAME an alias of __se_sys_NAME. */
+static bool is_wrapper(const struct scope *scope, const char *call)
+{
+	const struct spot *spot = scope->frame.spot;
+
+	if (scope->has_types)
+		return takes_registers(scope);
+
+	g_autofree char *plain = g_strconcat("__se_sys_", call, NULL);
+	g_autofree char *event =
+		g_strdup_printf("%s/events/syscalls/sys_enter_%s", spot->tracefs ?: "", call);
+
+	return g_file_test(event, G_FILE_TEST_IS_DIR) && spot->lookups && spot->lookups->alias &&
+	       !spot->lookups->alias(spot, plain);
+}
+
 void syscall_scope_fill(struct scope *scope)
 {
 	const struct spot *spot = scope->frame.spot;
@@ -113,11 +129,13 @@ void syscall_scope_fill(struct scope *scope)
 		g_array_set_size(scope->parameters, 0);
 	while (wrapper->prefix && !g_str_has_prefix(spot->symbol, wrapper->prefix))
 		wrapper++;
-	if (!wrapper->prefix || spot->signature_changed ||
-	    (wrapper->optional && !takes_registers(scope)))
+	if (!wrapper->prefix || spot->signature_changed)
 		return;
 
 	const char *call = spot->symbol + strlen(wrapper->prefix);
+	if (wrapper->optional && !is_wrapper(scope, call))
+		return;
+
 	bool is_compat = strstr(wrapper->prefix, "compat");
 	g_autofree char *body =
 		g_strconcat(is_compat ? "__do_compat_sys_" : "__do_sys_", call, NULL);

@@ -126,6 +126,10 @@ START_TEST(ppc64le_conditions_and_local_entries)
 	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x00), 0);
 	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x20), 0);
 	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x60), 8);
+
+	const uint8_t words[] = {2, 0, 0x4c, 0x3c, 0, 0x7f, 0x42, 0x38, 0xa6, 2, 8, 0x7c};
+	ck_assert_uint_eq(arch_code_ppc64le.local_entry_in((struct code){words, 8, 0}), 8);
+	ck_assert_uint_eq(arch_code_ppc64le.local_entry_in((struct code){words + 4, 8, 0}), 0);
 }
 END_TEST
 
