@@ -15,8 +15,15 @@ CFLAGS ?= -O2 -g
 # Inlines across the files that every event passes through. LTO= builds without it.
 LTO ?= -flto=auto
 ifeq ($(origin CC),default)
-CC := gcc
+CC := $(CROSS_COMPILE)gcc
 endif
+ifdef SYSROOT
+# Debian's cross compilers would look in their own copy of the C library first.
+override CC += --sysroot=$(abspath $(SYSROOT)) -isystem =/usr/include/$(CROSS_COMPILE:-=) -isystem =/usr/include
+PKG_CONFIG ?= PKG_CONFIG_SYSROOT_DIR=$(abspath $(SYSROOT)) PKG_CONFIG_PATH= \
+	PKG_CONFIG_LIBDIR=$(subst $() ,:,$(patsubst %,$(abspath $(SYSROOT))/usr/%/pkgconfig,lib/$(CROSS_COMPILE:-=) lib64 lib share)) pkg-config
+endif
+PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config fuse3 libfuse3-dev libdw-dev libelf-dev \
 	libtraceevent-dev libbpf-dev libglib2.0-dev liblzma-dev libiberty-dev
@@ -38,8 +45,8 @@ OBJECTS := $(SOURCES:%.c=$(O)/%.o)
 
 # pkg-config is asked on first use, which is after `deps` has installed it.
 once = $(eval $1 := $2)$($1)
-LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,$$(patsubst -I%,-isystem %,$$(shell pkg-config --cflags $(LIBRARIES))))
-LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$$(shell pkg-config --libs $(LIBRARIES)) -liberty -lm)
+LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,$$(patsubst -I%,-isystem %,$$(shell $$(PKG_CONFIG) --cflags $(LIBRARIES))))
+LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$$(shell $$(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm)
 LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DFUSE_USE_VERSION=35 -I. $(LIBRARY_CFLAGS) $(CPPFLAGS) \
 	-Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
@@ -167,6 +174,8 @@ $(RACED)/probefs: $(RACE_SOURCES:%.c=$(RACED)/%.o)
 	$(Q)$(CC) -fsanitize=thread $(RACE_WRAPPED) -o $@ $^ $(LIBRARY_LIBS)
 
 test-programs: $(if $(filter %/soak.sh,$(TESTS)),$(SANITIZED)/probefs $(RACED)/probefs)
+
+include tests/guest/cross.mk
 
 # Fuzzing
 

@@ -17,6 +17,13 @@ share_virtiofs() {
 	)
 }
 
+# share_9p: the same, more slowly.
+share_9p() {
+	share_modules=(virtio_pci 9pnet_virtio 9p)
+	share_mount='-t 9p -o ro,trans=virtio,cache=loose,msize=512000'
+	share_devices=(-virtfs "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap")
+}
+
 # qemu SECONDS KERNEL_OPTIONS QEMU_OPTION...: becomes QEMU, with the console on standard output.
 qemu() {
 	exec timeout --foreground -k 1 "$1" "${QEMU[@]}" -nodefaults -no-reboot -display none -nic none \
@@ -45,7 +52,7 @@ make_initrd() {
 	{
 		printf 'export %s\n' "ROOT=${ROOT@Q}" "KERNEL=${KERNEL@Q}" "SHARE_MOUNT=${share_mount@Q}" \
 			"CHECKOUT=${CHECKOUT@Q}" "BUILD=${BUILD@Q}" "PROBEFS=${PROBEFS@Q}" \
-			"FIXTURES=${FIXTURES@Q}" "GUEST=${GUEST@Q}" "CASE=${CASE@Q}"
+			"FIXTURES=${FIXTURES@Q}" "GUEST=${GUEST@Q}" "CASE=${CASE@Q}" "WITHOUT=${WITHOUT@Q}"
 		echo "set -- ${*@Q}"
 	} >"$tree/job"
 	(cd "$tree" && find . | cpio --quiet --create --format=newc >"$work/initrd.cpio")
@@ -57,7 +64,7 @@ boot() {
 	! kvm_works || accelerator=(-accel kvm -cpu host)
 	"share_$SHARE"
 	make_initrd "$@"
-	qemu 3600 'loglevel=1 mitigations=off' "${accelerator[@]}" "${share_devices[@]}" \
+	qemu 14400 'loglevel=1 mitigations=off' "${accelerator[@]}" "${share_devices[@]}" \
 		-initrd "$work/initrd.cpio" &
 	children+=($!)
 	wait $!

@@ -44,3 +44,8 @@ line_of() {
 	[[ $found != *$'\n'* ]] || fail "$1 has several lines with '$2'"
 	echo "${found%%:*}"
 }
+
+# has FEATURE: for a part of a test that only some machines can run; see docs/platforms.md.
+has() {
+	[[ " ${WITHOUT:-} " != *" $1 "* ]]
+}

@@ -13,9 +13,11 @@ report() {
 	fi
 }
 
-# tests_in FILE: its test functions that match $CASE, in the file's order.
+# tests_in FILE: its test functions that match $CASE, in the file's order. A `# needs:` comment on a
+# test's first line, or on a line of its own for the whole file, may not name anything in $WITHOUT.
 tests_in() {
-	sed -nE 's/^(test_[A-Za-z0-9_]+) *\(\).*/\1/p' "$1" | grep -E -- "${CASE:-}"
+	local lacking="# needs:.* (${WITHOUT:+${WITHOUT// /|}})( |\$)"
+	sed -nE "/^$lacking/ q; /$lacking/ d; s/^(test_[A-Za-z0-9_]+) *\(\).*/\1/p" "$1" | grep -E -- "${CASE:-}"
 }
 
 # run_file PLACE FILE: PLACE is `host` or a guest's name.

@@ -3,6 +3,7 @@
 source "$CHECKOUT/tests/lib/assert.sh"
 source "$CHECKOUT/tests/lib/fixture.sh"
 source "$CHECKOUT/tests/lib/mount.sh"
+source "$CHECKOUT/tests/lib/spellings.sh"
 
 export SOURCES=$CHECKOUT/tests/fixtures TRACEFS=/sys/kernel/tracing CC=${CC:-gcc}
 export PROBEFS FIXTURES TMP MNT DAEMON OWNER REFUSAL

@@ -14,7 +14,7 @@ record() {
 	[[ -z $3 ]] || put "$probe/args" "$3" || fail "$(<"$MNT/errors")"
 	"$program"
 	INFO=$(<"$probe/info")
-	RECORDED=$(fields "$probe/log" | sed -E 's/ ?duration=[0-9]+//; s/=0x[0-9a-f]{10,12}\b/=ADDRESS/g')
+	RECORDED=$(fields "$probe/log" | sed -E 's/ ?duration=[0-9]+//; s/=0x[0-9a-f]{9,12}\b/=ADDRESS/g')
 	rmdir "$probe"
 }
 

@@ -8,7 +8,7 @@ fixtures() {
 
 # own LOG: the fixture's events, with kernel and user addresses shortened.
 own() {
-	sed -E '/^[^ ]+ [^ ]+ calls /! d; s/^([^ ]+ ){4}//; s/=0xffff[0-9a-f]{12}/=KERNEL/g; s/=0x[0-9a-f]{12}\b/=USER/g' "$1"
+	sed -E '/^[^ ]+ [^ ]+ calls /! d; s/^([^ ]+ ){4}//; s/=0x(ffff|c00[0-9a-f])[0-9a-f]{12}/=KERNEL/g; s/=0x[0-9a-f]{9,12}\b/=USER/g' "$1"
 }
 
 check_entry_and_return() {
@@ -25,7 +25,7 @@ check_bash() {
 	assert_eq "$(own "$MNT/bin/usr/bin/bash/execute_command/entry/log" | grep -c '^execute_command/entry arg1=')" 3
 }
 
-test_with_debug_files() {
+test_with_debug_files() { # needs: kernel-dwarf
 	local line
 	assert_lacks "$(grep -m1 ' _stext$' /proc/kallsyms)" ffffffff81000000
 	mount_calls
@@ -46,7 +46,7 @@ test_with_debug_files() {
 	check_bash
 }
 
-test_without_debug_files() {
+test_without_debug_files() { # needs: btf
 	hide_debug_files
 	mount_calls
 	cd "$MNT/kernel" || return
@@ -60,24 +60,24 @@ test_without_debug_files() {
 	check_bash
 
 	ls -f >"$TMP/listed"
-	assert_lines "$(grep -xE 'vfs_write|handle_mm_fault|exc_page_fault|start_kernel|__pfx_.*|.*\.cold' \
+	assert_lines "$(grep -xE "vfs_write|handle_mm_fault|$PAGE_FAULT|start_kernel|__pfx_.*|.*\\.cold" \
 		"$TMP/listed" | sort)" handle_mm_fault vfs_write
 	assert_eq "$(sort "$TMP/listed" | uniq -d)" ''
-	assert_contains "$(<exc_page_fault/info)" blacklist
-	assert_refused EPERM mkdir exc_page_fault/entry
+	assert_contains "$(<"$PAGE_FAULT/info")" blacklist
+	assert_refused EPERM mkdir "$PAGE_FAULT/entry"
 	assert_contains "$REFUSAL" blacklist
 	assert_refused ENOENT mkdir vfs_wirte/entry
 	assert_contains "$REFUSAL" vfs_write
 }
 
-test_with_no_tracefs_mounted_and_ended_by_a_signal() {
+test_with_no_tracefs_mounted_and_ended_by_a_signal() { # needs: btf
 	hide_debug_files
 	umount --lazy /sys/kernel/debug "$TRACEFS"
 	mount_calls
 	cd "$MNT/kernel" || return
 	touch vfs_write/entry
 	mkdir vfs_write/call
-	assert_contains "$(<exc_page_fault/info)" blacklist
+	assert_contains "$(<"$PAGE_FAULT/info")" blacklist
 	"$CALLS" open "$TMP/file" write 4242
 	assert_contains "$(own vfs_write/call/log)" 'count=4242 pos=KERNEL ret=4242 duration='
 	kill -TERM "$DAEMON"

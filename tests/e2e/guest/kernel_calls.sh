@@ -1,5 +1,6 @@
 # Calls, scopes, stacks and globs in the kernel. BTF is enough for them.
 # timeout: 500
+# needs: btf
 source "$CHECKOUT/tests/lib/calls.sh"
 
 fixtures() {
@@ -55,7 +56,7 @@ test_scopes_and_stacks() {
 	in_cgroup "$CGROUP" "$CALLS" open file write 4003
 	tell write 4004
 	assert_match "$(fields "$probe/log")" \
-		'^count=4003 stack="[^"]*main;[^"]*write;[^"]*do_syscall_64;[^"]*ksys_write;vfs_write"$'
+		'^count=4003 stack="[^"]*main;[^"]*write;[^"]*(do_syscall_64|el0_svc);[^"]*ksys_write;vfs_write"$'
 
 	# A guest's root is an overlay.
 	probe=$MNT/module/overlay/ovl_open/entry
@@ -63,7 +64,7 @@ test_scopes_and_stacks() {
 	echo 'comm == "calls"' >"$probe/filter"
 	echo kernel >"$probe/stack"
 	"$CALLS" open file
-	assert_match "$(tail -n 1 "$probe/log")" 'stack="entry_SYSCALL_64[^"]*;do_dentry_open;ovl_open"$'
+	assert_match "$(tail -n 1 "$probe/log")" 'stack="(entry_SYSCALL_64|el0t_64_sync)[^"]*;do_dentry_open;ovl_open"$'
 }
 
 test_a_glob_of_a_thousand_functions_stalls_no_reader() {

@@ -1,6 +1,7 @@
 # The kernel's listing and sites, against the kernel's own answers and against perf probe.
 # SAMPLE (10) and SEED (1) choose the functions; `make test-listing` takes a large sample.
 # timeout: 1500
+# needs: tools
 source "$CHECKOUT/tests/lib/sites.sh"
 source "$CHECKOUT/tests/guest/kernel.sh"
 

@@ -1,4 +1,5 @@
 # Runs the examples of docs/recipes.md, and compares what they print with what the page shows.
+# needs: tools
 source "$CHECKOUT/tests/lib/test.sh"
 
 # Replaces what differs from run to run: times, CPUs, ids, hist's figures and top's padding.

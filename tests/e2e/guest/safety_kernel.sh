@@ -5,7 +5,7 @@ fixtures() {
 	build_calls
 }
 
-test_other_tools_keep_their_probes_and_their_events() {
+test_other_tools_keep_their_probes_and_their_events() { # needs: tools
 	local filter='count == 4242' tool
 	hide_debug_files
 	echo "p:mine/write vfs_write count=$(kernel_argument 3):u64" >>"$TRACEFS/kprobe_events"

@@ -38,7 +38,7 @@ check_inlined_shared_and_unprobeable_names() {
 	check_each_mapping_is_one_step
 	assert_eq "$(from wc m_next@namespace.c/entry)" ''
 
-	assert_refused EPERM mkdir exc_page_fault/entry
+	assert_refused EPERM mkdir "$PAGE_FAULT/entry"
 	assert_contains "$REFUSAL" blacklist handle_mm_fault
 	assert_refused EPERM mkdir start_kernel/entry
 	assert_contains "$REFUSAL" 'init code'
@@ -77,7 +77,7 @@ with_hidden_addresses() {
 	return "$status"
 }
 
-test_hidden_addresses_with_the_vmlinux_option() {
+test_hidden_addresses_with_the_vmlinux_option() { # needs: kernel-dwarf
 	touch "$STATE/vmlinux"
 	mount --bind "/usr/lib/debug/boot/vmlinux-$(uname -r)" "$STATE/vmlinux"
 	hide_debug_files
@@ -92,7 +92,7 @@ test_hidden_addresses_with_the_vmlinux_option() {
 	umount --lazy "$STATE/vmlinux"
 }
 
-test_hidden_addresses_and_the_wrong_vmlinux() {
+test_hidden_addresses_and_the_wrong_vmlinux() { # needs: btf
 	hide_debug_files
 	mount_probefs -o "vmlinux=$CALLS"
 	cd "$MNT/kernel" || return
@@ -102,7 +102,7 @@ test_hidden_addresses_and_the_wrong_vmlinux() {
 	assert_contains "$(unwrapped vfs_write/info)" 'kallsyms, BTF' "ignored $CALLS: its build id"
 	assert_refused EPERM mkdir m_next/entry
 	assert_contains "$REFUSAL" kptr_restrict
-	assert_refused EPERM mkdir exc_page_fault/entry
+	assert_refused EPERM mkdir "$PAGE_FAULT/entry"
 }
 
 check_tracepoints() {
@@ -117,7 +117,7 @@ check_tracepoints() {
 }
 
 # One mount serves them all, as reading kallsyms is slow under emulation.
-test_functions_modules_and_tracepoints() {
+test_functions_modules_and_tracepoints() { # needs: kernel-dwarf
 	mount_probefs
 	check_inlined_shared_and_unprobeable_names
 	check_a_module_loaded_after_the_mount

@@ -20,29 +20,29 @@ recorded() {
 MEMBERS='count text=buf:ustring name=file->f_path.dentry->d_name.name:string file->f_inode->i_mode'
 MEMBERS_SEEN='count=5 text="hello" name="notes.txt" i_mode=33184'
 
-test_values_from_the_debug_file() {
+test_values_from_the_debug_file() { # needs: kernel-dwarf
 	mount_probefs
 	probe kernel/vfs_write/call "$MEMBERS pid_max runqueues.nr_running"
-	probe kernel/__x64_sys_lseek/entry
+	probe "kernel/${SYSCALL}_lseek/entry"
 	"$FIXTURES/values/system-calls"
 	assert_eq "$(recorded kernel/vfs_write/call)" \
 		"$MEMBERS_SEEN pid_max=$(</proc/sys/kernel/pid_max) nr_running=? ret=5"
-	assert_eq "$(recorded kernel/__x64_sys_lseek/entry)" 'fd=77 offset=-2 whence=1'
+	assert_eq "$(recorded "kernel/${SYSCALL}_lseek/entry")" 'fd=77 offset=-2 whence=1'
 }
 
-test_values_from_btf() {
+test_values_from_btf() { # needs: btf
 	hide_debug_files
 	modprobe dummy numdummies=1
 	mount_probefs
 	probe kernel/vfs_write/entry "$MEMBERS file->f_op->llseek"
 	probe kernel/do_filp_open/return 'ret->f_inode->i_mode'
-	probe kernel/__x64_sys_openat/entry
+	probe "kernel/${SYSCALL}_openat/entry"
 	probe module/dummy/dummy_get_stats64/entry 'dev->name dev->rtnl_link_ops->kind dev->ml_priv_type'
 	"$FIXTURES/values/system-calls"
 	: "$(</proc/net/dev)"
 	assert_match "$(recorded kernel/vfs_write/entry)" "^$MEMBERS_SEEN llseek=[a-z_]+_llseek$"
 	assert_lines "$(recorded kernel/do_filp_open/return)" i_mode=33184 'i_mode=?'
-	assert_lines "$(recorded kernel/__x64_sys_openat/entry)" \
+	assert_lines "$(recorded "kernel/${SYSCALL}_openat/entry")" \
 		'dfd=-100 filename="notes.txt" flags=65 mode=416' 'dfd=-100 filename="missing.txt" flags=0 mode=0'
 	assert_eq "$(fields "$MNT/module/dummy/dummy_get_stats64/entry/log")" \
 		'name="dummy0" kind="dummy" ml_priv_type=ML_PRIV_NONE'

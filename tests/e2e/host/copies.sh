@@ -1,7 +1,8 @@
 # Every copy of a function under one name, and each call once.
 source "$CHECKOUT/tests/lib/sites.sh"
 
-BUILDS=(gcc-O0 gcc-O2 gcc-lto gcc-fixed gcc-i386 clang-O0 clang-O2 clang-thin)
+BUILDS=(gcc-O0 gcc-O2 gcc-lto gcc-fixed clang-O0 clang-O2 clang-thin)
+! has x86 || BUILDS+=(gcc-i386)
 
 fixtures() {
 	local build
@@ -9,7 +10,7 @@ fixtures() {
 	build_copies gcc-O2 gcc -O2 -g
 	build_copies gcc-lto gcc -O2 -g -flto
 	build_copies gcc-fixed gcc -O2 -gdwarf-4 -no-pie -fno-pie
-	build_copies gcc-i386 gcc -m32 -O0 -g
+	! has x86 || build_copies gcc-i386 gcc -m32 -O0 -g
 	build_copies gcc-bare gcc -O2
 	build_copies clang-O0 clang -O0 -gdwarf-4
 	build_copies clang-O2 clang -O2 -g -fuse-ld=lld
@@ -146,7 +147,7 @@ test_a_path_with_spaces_hashes_and_colons() {
 test_a_loop_at_the_entry_counts_once() {
 	local build
 	for build in entries-gcc entries-clang; do
-		assert_match "$(objdump --disassemble=spin "$BUILT/$build")" $'\tj[a-z]+ +[0-9a-f]+ <spin>'
+		assert_match "$(objdump --disassemble=spin "$BUILT/$build")" $'\t[^\n]*[0-9a-f]+ <spin>'
 		observe "$build" spin/{entry,return,call} inlined_spin/entry
 		counted spin/entry 3
 		counted spin/return 3
@@ -155,7 +156,7 @@ test_a_loop_at_the_entry_counts_once() {
 	done
 }
 
-test_an_instruction_that_uprobes_refuse_is_stepped_over() {
+test_an_instruction_that_uprobes_refuse_is_stepped_over() { # needs: x86
 	assert_match "$(objdump --disassemble=locked "$BUILT/entries-gcc")" $'<locked>:\n[^\n]*lock '
 	observe entries-gcc locked/{entry,return}
 	counted locked/entry 3

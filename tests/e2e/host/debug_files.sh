@@ -71,7 +71,7 @@ test_a_wrong_build_id_is_ignored() {
 	assert_refused ENODATA mkdir chilly/line/+2
 }
 
-test_dwz() {
+test_dwz() { # needs: tools
 	cp "$BUILT/gcc-O2" program
 	cp "$BUILT/gcc-O0" other
 	dwz -m shared.debug -M shared.debug program other
@@ -80,7 +80,7 @@ test_dwz() {
 	has_dwarf program
 }
 
-test_split_dwarf() {
+test_split_dwarf() { # needs: tools
 	local compiler
 	mount_probefs
 	for compiler in 'gcc -gdwarf-4' 'gcc -gdwarf-5' 'clang -gdwarf-5'; do
@@ -104,7 +104,7 @@ test_compressed_sections() {
 	has_dwarf gcc-compressed "$BUILT/gcc-compressed"
 }
 
-test_minidebuginfo() {
+test_minidebuginfo() { # needs: tools
 	separate gcc-O2
 	objcopy --strip-debug program.debug symbols
 	xz symbols
@@ -121,7 +121,7 @@ serves() {
 }
 
 # The server listens on every interface, so it gets a network with only a loopback.
-test_debuginfod_only_when_asked() {
+test_debuginfod_only_when_asked() { # needs: tools
 	local server
 	separate gcc-O2
 	mkdir served
@@ -139,7 +139,7 @@ test_debuginfod_only_when_asked() {
 	has_dwarf fetched/
 }
 
-test_srcdir() {
+test_srcdir() { # needs: tools
 	mkdir -p built moved/sites
 	cp "$SOURCES/sites/lines.c" built
 	gcc -g built/lines.c -o program
@@ -166,7 +166,7 @@ test_a_damaged_or_unwritable_cache_only_costs_time() {
 	has_dwarf program
 }
 
-test_aliases_and_ifuncs_in_a_copy_of_the_c_library() {
+test_aliases_and_ifuncs_in_a_copy_of_the_c_library() { # needs: tools
 	local libc
 	libc=$(realpath "$(gcc -print-file-name=libc.so.6)")
 	assert_match "$(readelf -W --dyn-syms "$libc")" 'IFUNC [^:]* strlen@'

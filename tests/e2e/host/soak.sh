@@ -1,5 +1,6 @@
 # 32 shells make, read, change and remove probes at once, while the program runs.
 # timeout: 300
+# needs: sanitizers
 source "$CHECKOUT/tests/lib/safety.sh"
 
 fixtures() {

@@ -8,7 +8,7 @@ build_go() {
 fixtures() {
 	fixture sites/names-g++ g++ -O2 -g sites/names.cc
 	fixture sites/names-clang++ clang++ -O2 -g sites/names.cc
-	fixture sites/names-rust rustc -O -g sites/names.rs
+	! has rust || fixture sites/names-rust rustc -O -g sites/names.rs
 	fixture sites/growth build_go sites/growth.go
 	fixture sites/entries-O2 gcc -O2 -g sites/entries.c
 }
@@ -50,7 +50,7 @@ test_cxx_exceptions_pass_through_a_return_probe() {
 	counted "$handler" 2
 }
 
-test_rust_panics_pass_through_a_return_probe() {
+test_rust_panics_pass_through_a_return_probe() { # needs: rust
 	observe names-rust names::shop::risky/{entry,return}
 	assert_eq "$(<"$TMP/output")" 'caught 2'
 	saw names::shop::risky/entry n 0 1 2 3

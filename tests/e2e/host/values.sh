@@ -5,6 +5,10 @@ source "$CHECKOUT/tests/lib/values.sh"
 
 BUILDS=(gcc-O0 gcc-O2 clang-O0 clang-O2)
 NARROW_BUILDS=(gcc-O0-m32 gcc-O2-m32 clang-O0-m32 clang-O2-m32)
+has x86 || NARROW_BUILDS=()
+# Only x86-64 passes a structure of a double and an integer partly in a floating-point register.
+WEIGHT=0.5
+! has x86 || WEIGHT='?'
 
 fixtures() {
 	local build flags
@@ -33,13 +37,13 @@ test_parameters_follow_their_types() {
 			'a=-1 b=255 c=-300 d=65535 e=-70000 f=4000000000 g=-5000000000 h=18446744073709551615' \
 			'yes=true colour=BELOW unnamed=3 pointer=0x1234 callback=twice' \
 			'a=? b=2 c=? d=? e=5' \
-			'p.x=1 p.y=-2 m.weight=? m.count=3 b.a=4 b.b=5 b.c=-6 k.tag=7 k.number=8 last=9' \
-			'a=1 b=2 c=3 d=4 e=5 fits.weight=? fits.count=6 spills.weight=0.25 spills.count=7 f=8' \
+			"p.x=1 p.y=-2 m.weight=$WEIGHT m.count=3 b.a=4 b.b=5 b.c=-6 k.tag=7 k.number=8 last=9" \
+			"a=1 b=2 c=3 d=4 e=5 fits.weight=$WEIGHT fits.count=6 spills.weight=0.25 spills.count=7 f=8" \
 			'a=11 b=12' 'cpu_=1 ret_=2 time_=3' 'n=5' 'n=6' 'count=2'
 	done
 }
 
-test_parameters_of_32_bit_programs() {
+test_parameters_of_32_bit_programs() { # needs: x86
 	local build yes
 	for build in "${NARROW_BUILDS[@]}"; do
 		yes=true
@@ -61,11 +65,12 @@ test_parameters_of_32_bit_programs() {
 }
 
 test_results_follow_their_types() {
-	local build
+	local build big='ret.a=1 ret.b=-2 ret.c=3'
+	has x86 || big='ret.a=? ret.b=? ret.c=?' # elsewhere a function need not hand back its result's address
 	for build in "${BUILDS[@]}"; do
 		assert_recorded "$build" 'out_*/return' '' 'ret=-5' 'ret=-5000000000' 'ret=true' \
-			'ret=BELOW' 'ret="result"' 'ret.x=-1 ret.y=2' 'ret.weight=? ret.count=77' \
-			'ret.a=1 ret.b=-2 ret.c=3' 'ret=?' ''
+			'ret=BELOW' 'ret="result"' 'ret.x=-1 ret.y=2' "ret.weight=$WEIGHT ret.count=77" \
+			"$big" 'ret=?' ''
 		assert_recorded "$build" find/return 'ret->id' 'id=2' 'id=?'
 		assert_recorded "$build" find/call 'id found=ret->id' \
 			'id=2 found=2 ret=ADDRESS' 'id=3 found=? ret=0x0'
@@ -104,7 +109,7 @@ test_members() {
 	done
 }
 
-test_casts_and_raw_fetches() {
+test_casts_and_raw_fetches() { # needs: x86
 	assert_recorded gcc-O2 in_integers/entry 'a:u8 b:s8 c:x e:s64 f:x16 g:u32 bits=d:b4@2/16' \
 		'a=255 b=-1 c=0xfed4 e=-70000 f=0x2800 g=3589934592 bits=15'
 	assert_recorded gcc-O2 in_integers/entry '%di:s8 x=%RSI:U8 $arg3:s16 arg7:s64 h=$stack2 k=\42:u8' \
@@ -125,7 +130,7 @@ test_globals() {
 	done
 }
 
-test_a_librarys_global_is_read_where_the_program_moved_it() {
+test_a_librarys_global_is_read_where_the_program_moved_it() { # needs: copy-relocations
 	local probe=$MNT/bin$FIXTURES/values/liblevel.so/get_level/entry
 	assert_match "$(readelf -r "$FIXTURES/values/library-user")" '_COPY .* shared_level'
 	mkdir "$probe"
@@ -139,7 +144,7 @@ test_locals_in_a_loop() {
 	line=$(line_of values/values.c 'in the loop')
 	assert_dwarf_has gcc-O2 DW_OP_piece DW_AT_const_value DW_OP_fbreg DW_AT_GNU_locviews
 	assert_dwarf_has clang-O2 DW_OP_piece DW_AT_const_value DW_OP_fbreg
-	for build in "${BUILDS[@]}" gcc-O2-gdwarf-4 gcc-O0-m32 gcc-O2-m32 clang-O0-m32; do
+	for build in "${BUILDS[@]}" gcc-O2-gdwarf-4 "${NARROW_BUILDS[@]:0:3}"; do
 		assert_recorded "$build" "locals/line/$line" 'limit constant pieces.x in_frame sum i square' \
 			'limit=3 constant=-12 x=3 in_frame={3,8} sum=0 i=0 square=0' \
 			'limit=3 constant=-12 x=3 in_frame={3,8} sum=0 i=1 square=1' \
@@ -163,7 +168,7 @@ test_values_computed_from_registers() {
 	local build line rest
 	line=$(line_of values/values.c 'all four are dead')
 	assert_dwarf_has gcc-O2 'DW_OP_mul; DW_OP_stack_value' 'DW_OP_shra; DW_OP_stack_value'
-	for build in "${BUILDS[@]}" gcc-O2-m32; do
+	for build in "${BUILDS[@]}" "${NARROW_BUILDS[@]:1:1}"; do
 		rest='shifted=-4 widened=-2'
 		[[ $build != *-O2 ]] || rest='shifted=? widened=?' # their DWARF makes -8 unsigned
 		assert_recorded "$build" "computed/line/$line" '' 'a=-6 b=8 plus=-1 product=-48 shifted=4 widened=2' \
@@ -199,13 +204,13 @@ test_the_first_line_precedes_the_prologue() {
 		assert_recorded "$build" in_built_ins/offset/0 'cpu ret time' 'cpu_=1 ret_=2 time_=3'
 	done
 	assert_recorded gcc-O0 in_built_ins/line/+1 '' 'cpu_=1 ret_=2 time_=3'
-	assert_recorded gcc-O0 in_built_ins/offset/1 cpu 'cpu_=?'
+	! has x86 || assert_recorded gcc-O0 in_built_ins/offset/1 cpu 'cpu_=?'
 }
 
 test_parameters_that_the_optimiser_moved() {
 	local build
 	assert_contains "$(nm "$FIXTURES/values/clones-gcc-O2")" drops.constprop fixes.constprop splits.isra
-	for build in gcc-O2 clang-O2 gcc-O2-m32 clang-O2-m32; do
+	for build in gcc-O2 clang-O2 "${NARROW_BUILDS[@]:1:1}" "${NARROW_BUILDS[@]:3}"; do
 		assert_recorded "clones-$build" drops/entry '' 'unused=? kept=8 also_kept=9'
 		assert_recorded "clones-$build" fixes/entry '' 'always_five=5 varies=7' 'always_five=5 varies=8'
 		assert_recorded "clones-$build" splits/entry '' 'pair=? after=10'
@@ -265,13 +270,13 @@ test_refusals_name_what_exists() {
 	assert_refused EINVAL put "$find/entry/args" 'node->grid[2]'
 	assert_refused EINVAL put "$find/entry/args" 'id:string'
 	assert_refused EINVAL put "$find/entry/args" '%xmm0'
-	assert_contains "$REFUSAL" %di
+	assert_contains "$REFUSAL" "$ARG1"
 	assert_refused EINVAL put "$find/entry/args" 'id, node'
 	assert_contains "$REFUSAL" comma
 	assert_refused EINVAL put "$find/entry/args" ret
 	assert_refused EINVAL put "$find/return/args" id
 	assert_contains "$REFUSAL" '`call`'
-	assert_refused E2BIG put "$find/entry/args" "$(printf '+%d(%%di):u64[64] ' {1..5})"
+	assert_refused E2BIG put "$find/entry/args" "$(printf '%s ' +{1..5}"($ARG1):u64[64]")"
 	assert_eq "$(<"$find/entry/args")" 'node id'
 }
 

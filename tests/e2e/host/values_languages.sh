@@ -11,7 +11,7 @@ fixtures() {
 	for level in 0 2; do
 		fixture "values/g++-O$level" g++ -O$level -g values/classes.cc
 		fixture "values/clang++-O$level" clang++ -O$level -g values/classes.cc
-		fixture "values/rust-O$level" rustc -C opt-level=$level -g values/values.rs
+		! has rust || fixture "values/rust-O$level" rustc -C opt-level=$level -g values/values.rs
 	done
 	fixture values/go build_go values/values.go ''
 	fixture values/go-N build_go values/values.go '-N -l'
@@ -34,7 +34,7 @@ test_cxx_classes_and_references() {
 	done
 }
 
-test_rust_scalars_and_strings() {
+test_rust_scalars_and_strings() { # needs: rust
 	local build
 	for build in rust-O{0,2}; do
 		assert_recorded "$build" in_scalars/call '' 'a=-3 ratio=? b=4 yes=true ret=-6'
