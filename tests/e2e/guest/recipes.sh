@@ -1,40 +1,40 @@
-# Runs the examples of docs/recipes.md, and compares what they print with what the page shows.
+# Runs the manual's examples that probe the kernel.
 # needs: tools
-source "$CHECKOUT/tests/lib/test.sh"
+source "$CHECKOUT/tests/lib/examples.sh"
 
-# Replaces what differs from run to run: times, CPUs, ids, hist's figures and top's padding.
-steady() {
-	sed -E 's/^[0-9]+\.[0-9]{9} [0-9]+ ([^ ]+) [0-9]+ /TIME CPU \1 TID /
-		s/ (duration|probe)=[0-9]+/ \1=N/g
-		s/^(count|min|p50|p90|p99|max) +[1-9][0-9]*$/\1 N/
-		s/^ *([0-9]+) +/\1 /'
-}
-
-# check_recipe COMMANDS SHOWN
-check_recipe() {
-	local printed pattern
-	printed=$(cd "$MNT" && bash -ec "$1" 2>&1) || fail "$1$printed"
-	printed=$(steady <<<"$printed")
-	pattern=$(steady <<<"$2")
-	# shellcheck disable=SC2053 # each … is a wildcard
-	[[ $printed == ${pattern//…/*} ]] || assert_eq "$printed" "$pattern"
-	rm -f "$MNT"/probes/*
+setup() {
+	hide_debug_files
+	mount_probefs
+	cd "$MNT" || exit
 }
 
 test_every_recipe() {
-	local line commands shown inside='' checked=0 page=$CHECKOUT/docs/recipes.md
-	hide_debug_files
-	mount_probefs
-	while IFS= read -r -u 9 line; do
-		case $inside$line in
-		'```console') inside=: commands='' shown='' ;;
-		':```')
-			check_recipe "$commands" "$shown"
-			inside='' checked=$((checked + 1))
-			;;
-		':# '*) commands+=${line#'# '}$'\n' ;;
-		:*) shown+=$line$'\n' ;;
-		esac
-	done 9<"$page"
-	assert_eq "$checked" "$(grep -c '^## ' "$page")"
+	check_examples docs/recipes.md "$(grep -c '^## ' "$CHECKOUT/docs/recipes.md")"
+}
+
+test_the_readme_the_reference_and_the_table_from_perf() {
+	# shellcheck disable=SC2016 # for jq
+	local entry=kernel/vfs_write/entry filter shape='[paths(scalars) as $p | $p, (getpath($p) | type)]'
+	check_examples README.md 1
+
+	# shellcheck disable=SC2016 # Markdown
+	filter=$(sed -n '/^### filter/,/^|/s/^`\(.*\)`$/\1/p' "$CHECKOUT/docs/tree.md")
+	mkdir "$entry"
+	put "$entry/args" 'count name=file->f_path.dentry->d_name.name:string'
+	put "$entry/filter" "$filter"
+	dd if=/dev/zero of="$TMP/a.txt" bs=5000 count=1 status=none
+	dd if=/dev/zero of="$TMP/b.log" bs=5000 count=1 status=none
+	assert_eq "$(fields "$entry/log")" 'count=5000 name="b.log"'
+	put "$entry/filter" 'count == 4242'
+	put "$entry/args" 'count buf'
+	dd if=/dev/zero of=/dev/null bs=4242 count=1 status=none
+	assert_eq "$(jq -c "$shape" "$entry/log.json")" "$(block_of docs/tree.md json | jq -c "$shape")"
+	rmdir "$entry"
+
+	check_table 'The kernel' 'dd if=/dev/zero of=/dev/null bs=4242 count=1 status=none' \
+		'what can be probed' '…kernel/vfs_write…' \
+		'a parameter' '…dd TID vfs_write/entry file=0x… count=4242 …' \
+		'a result' '…dd TID vfs_write/return ret=4242…' \
+		'a tracepoint' '…dd TID sched_process_exec/entry filename="…/dd"…' \
+		'kernel stacks' '…;ksys_write;vfs_write …'
 }

@@ -1,4 +1,5 @@
 # The command line, the manual page and the log.
+# needs: tools
 source "$CHECKOUT/tests/lib/test.sh"
 
 # status_of COMMAND...: leaves what it printed in `out` and `err`.
@@ -16,6 +17,7 @@ test_help_and_version() {
 	for option in -V --version; do
 		assert_match "$("$PROBEFS" "$option")" '^probefs [0-9]+\.[0-9]+\.[0-9]+$'
 	done
+	# shellcheck disable=SC2016 # expanded by the inner shell
 	assert_eq "$(status_of bash -c '"$PROBEFS" --version >/dev/full')" 1
 	assert_contains "$(<err)" 'No space left'
 }

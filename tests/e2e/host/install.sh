@@ -1,4 +1,5 @@
 # Installing and packaging. All that is installed lands in overlays that end with the test.
+# needs: tools
 # timeout: 400
 source "$CHECKOUT/tests/lib/test.sh"
 

@@ -1,0 +1,66 @@
+# Looking around as a user does.
+# needs: tools
+source "$CHECKOUT/tests/lib/examples.sh"
+source "$CHECKOUT/tests/lib/terminal.sh"
+
+many_names() {
+	seq -w 0 49999 | sed 's/.*/.type fn_&,@function; fn_&: nop; ret; .size fn_&,.-fn_&/' |
+		"$CC" -shared -nostdlib -x assembler - -o "$OUT"
+}
+
+fixtures() {
+	build_shop
+	fixture many_names.so many_names
+	fixture sites/names-g++ g++ -O2 -g sites/names.cc
+}
+
+test_a_folder_of_50000_names() {
+	mount_probefs
+	cd "$MNT/bin$FIXTURES/many_names.so" || exit
+	assert_eq "$(ls)" "$(seq -f 'fn_%05g' 0 49999)"
+	assert_eq "$(find . -maxdepth 1 -type d -name 'fn_*' | wc -l)" 50000
+	assert_eq "$(grep -c '^drwx' <<<"$(ls -ld fn_49*)")" 1000
+	assert_contains "$(tree fn_49999)" info lines '3 directories, 2 files'
+	open_terminal .
+	terminal send-keys 'cat fn_4999' Tab Tab
+	wait_for_screen fn_49998/
+	terminal send-keys 9 Tab i Tab Enter
+	wait_for_screen 'function   fn_49999'
+}
+
+test_names_with_colons_complete() {
+	mount_probefs
+	open_terminal "$MNT/bin$FIXTURES/sites/names-g++"
+	terminal send-keys 'cat sho' Tab C Tab a Tab i Tab Enter
+	wait_for_screen 'function   shop::Cart::add'
+	terminal send-keys "$(block_of docs/tools.md sh)" Enter 'cat shop::Cart::l' Tab i Tab Enter
+	wait_for_screen 'function   shop::Cart::label'
+	terminal send-keys 'source /usr/share/bash-completion/bash_completion' Enter \
+		'cat shop::hi' Tab i Tab Enter
+	wait_for_screen 'function   shop::hidden'
+}
+
+test_info_lines_and_hist_fit_80_columns() {
+	mount_shop
+	mkdir "$shopfs/charge/call"
+	"$shop"
+	cat "$shopfs"/charge/{info,lines,call/hist} >shown
+	assert_contains "$(<shown)" prototype usleep @
+	# A path is as long as the checkout makes it.
+	assert_eq "$(sed -E 's, /[^ ]+, PATH,' shown | awk 'length > 80')" ''
+}
+
+test_less_follows_a_log() {
+	mount_shop
+	mkdir "$shopfs/charge/entry"
+	open_terminal "$shopfs/charge/entry"
+	terminal send-keys 'less +F log' Enter
+	wait_for_screen 'Waiting for data'
+	"$shop"
+	wait_for_screen 'item="cake"'
+	assert_eq "$(terminal capture-pane -pJ | grep charge/entry)" "$(<"$shopfs/charge/entry/log")"
+	terminal send-keys C-c
+	wait_for_screen '(END)'
+	terminal send-keys q
+	wait_until has_value "$shopfs/charge/entry/stats" readers 0
+}
