@@ -33,9 +33,8 @@ start_rsyslog() {
 		-M "$(echo "$FIXTURES"/rsyslog/usr/lib/*/rsyslog)" &
 }
 
-test_rsyslog_forwards_each_event_once_also_over_a_restart() {
-	local forwarder
-	mount_calls
+# start_collector: probes add(), and writes the manual's forward.conf for it.
+start_collector() {
 	mkdir "$ADD/entry"
 	cat >collect.conf <<-END
 		module(load="imtcp")
@@ -47,6 +46,12 @@ test_rsyslog_forwards_each_event_once_also_over_a_restart() {
 	wait_until test -s port
 	block_of docs/tools.md rsyslog | sed "s,/probe/[^\"]*,$ADD/entry/log.json,
 		s/collector.example/127.0.0.1/; s/514/$(<port)/" >forward.conf
+}
+
+test_rsyslog_forwards_each_event_once_also_over_a_restart() {
+	local forwarder
+	mount_calls
+	start_collector
 	"$CALLS" add 1000
 	start_rsyslog forward
 	forwarder=$!
@@ -59,6 +64,23 @@ test_rsyslog_forwards_each_event_once_also_over_a_restart() {
 	start_rsyslog forward
 	wait_until has_lines collected 5000
 	assert_eq "$(<collected)" "$(<"$ADD/entry/log.json")"
+}
+
+test_rsyslog_forwards_a_notice_for_what_it_was_too_late_for() {
+	mount_calls -o history=64K
+	start_collector
+	start_rsyslog forward
+	"$CALLS" add 10
+	wait_until has_lines collected 10
+	kill -STOP $!
+	"$CALLS" add 20000
+	wait_until has_value "$ADD/entry/stats" events 20010
+	kill -CONT $!
+	wait_until grep -q '"a":19999,' collected
+	"$CALLS" add-one -1
+	wait_until grep -q '"a":-1,' collected
+	assert grep -q '^{"lost":' collected
+	assert_eq "$(jq -s 'map(.lost // 1) | add' collected)" 20011
 }
 
 test_state_survives_a_new_mount_and_a_rebuild() {
