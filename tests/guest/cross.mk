@@ -28,6 +28,8 @@ MUSL := $(O)/musl
 MUSL_LINKS := linux asm-generic x86_64-linux-gnu/asm elfutils libelf.h gelf.h dwarf.h bpf traceevent \
 	libiberty lzma lzma.h
 
+lint: lint-musl
+
 lint-musl: | $(AFTER_DEPS)
 	@mkdir -p $(MUSL) && ln -sf $(MUSL_LINKS:%=/usr/include/%) $(MUSL)
 	$(Q)gcc -fsyntax-only -nostdinc -isystem /usr/include/x86_64-linux-musl -isystem $(MUSL) \

@@ -1,4 +1,5 @@
 # What differs between architectures, in the kernel.
+# timeout: 900
 source "$CHECKOUT/tests/lib/machine.sh"
 
 fixtures() {

@@ -12,7 +12,8 @@ fixtures() {
 	build_copies gcc-fixed gcc -O2 -gdwarf-4 -no-pie -fno-pie
 	! has x86 || build_copies gcc-i386 gcc -m32 -O0 -g
 	build_copies gcc-bare gcc -O2
-	build_copies clang-O0 clang -O0 -gdwarf-4
+	# On arm64 GNU ld cannot link clang's reference to an IFUNC.
+	build_copies clang-O0 clang -O0 -gdwarf-4 "-fuse-ld=$(has x86 && echo bfd || echo lld)"
 	build_copies clang-O2 clang -O2 -g -fuse-ld=lld
 	build_copies clang-thin clang -O2 -g -flto=thin -fuse-ld=lld
 	for build in gcc-O0 gcc-O3 clang-O2; do

@@ -31,14 +31,20 @@ setup() {
 }
 
 test_parameters_follow_their_types() {
-	local build
+	local build yes e m fits
 	for build in "${BUILDS[@]}" gcc-O2-gdwarf-4; do
+		yes=true e=5 m="m.weight=$WEIGHT m.count=3" fits="fits.weight=$WEIGHT fits.count=6"
+		case $HOSTTYPE-$build in
+		aarch64-clang-O2) # its DWARF gives these no place until after the entry
+			yes='?' m='m.weight=? m.count=?' fits='fits.weight=? fits.count=?' ;;
+		powerpc64le-*-O0) e='?' ;; # it follows a long double, whose alignment varies
+		esac
 		assert_recorded "$build" 'in_*/entry' '' \
 			'a=-1 b=255 c=-300 d=65535 e=-70000 f=4000000000 g=-5000000000 h=18446744073709551615' \
-			'yes=true colour=BELOW unnamed=3 pointer=0x1234 callback=twice' \
-			'a=? b=2 c=? d=? e=5' \
-			"p.x=1 p.y=-2 m.weight=$WEIGHT m.count=3 b.a=4 b.b=5 b.c=-6 k.tag=7 k.number=8 last=9" \
-			"a=1 b=2 c=3 d=4 e=5 fits.weight=$WEIGHT fits.count=6 spills.weight=0.25 spills.count=7 f=8" \
+			"yes=$yes colour=BELOW unnamed=3 pointer=0x1234 callback=twice" \
+			"a=? b=2 c=? d=? e=$e" \
+			"p.x=1 p.y=-2 $m b.a=4 b.b=5 b.c=-6 k.tag=7 k.number=8 last=9" \
+			"a=1 b=2 c=3 d=4 e=5 $fits spills.weight=0.25 spills.count=7 f=8" \
 			'a=11 b=12' 'cpu_=1 ret_=2 time_=3' 'n=5' 'n=6' 'count=2'
 	done
 }
