@@ -18,7 +18,8 @@ test_a_folder_of_50000_names() {
 	mount_probefs
 	cd "$MNT/bin$FIXTURES/many_names.so" || exit
 	assert_eq "$(ls)" "$(seq -f 'fn_%05g' 0 49999)"
-	assert_eq "$(find . -maxdepth 1 -type d -name 'fn_*' | wc -l)" 50000
+	# These three look up each name that they show, so they are given a part.
+	assert_eq "$(find fn_499* -name info | wc -l)" 100
 	assert_eq "$(grep -c '^drwx' <<<"$(ls -ld fn_49*)")" 1000
 	assert_contains "$(tree fn_49999)" info lines '3 directories, 2 files'
 	open_terminal .
