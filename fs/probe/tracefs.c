@@ -15,7 +15,7 @@ static bool locked_down(void)
 	g_autofree char *modes = NULL;
 
 	return g_file_get_contents("/sys/kernel/security/lockdown", &modes, NULL, NULL) &&
-	       !strstr(modes, "[none]");
+	       strstr(modes, "[confidentiality]");
 }
 
 bool refuse_from_kernel(GError **error, int code, const char *format, ...)
@@ -35,8 +35,7 @@ bool refuse_from_kernel(GError **error, int code, const char *format, ...)
 	case EACCES:
 		code = EPERM;
 		remedy = locked_down()
-				 ? "kernel lockdown is on: boot without lockdown= and without "
-				   "Secure Boot"
+				 ? "kernel lockdown is on; boot with lockdown=integrity or none"
 				 : "this needs CAP_SYS_ADMIN outside any user namespace, and "
 				   "a kernel that is not in lockdown";
 		break;
