@@ -1,5 +1,8 @@
 #include "fs/tree/listing.h"
 
+#define LONG_LISTING 1000
+#define DOT_NAMES 2
+
 struct listing {
 	struct handle handle;
 	GPtrArray *names;
@@ -93,7 +96,24 @@ static bool holds_probes(const struct node *folder)
 	return folder->probes;
 }
 
-struct handle *listing_open(struct node *folder, GError **error)
+/* The kernel may keep the latest long listing, for as long as the resolver gives the same names. */
+static void allow_caching(const struct listing *listing, struct fuse_file_info *file)
+{
+	struct node *folder = listing->handle.node;
+	struct tree *tree = folder->tree;
+	HOLD(tree);
+
+	if (listing->folders->len < LONG_LISTING || listing->names->len > DOT_NAMES)
+		return;
+	file->cache_readdir = 1;
+	file->keep_cache =
+		tree->cached_folder == folder->inode && tree->cached_names == listing->folders;
+	g_clear_pointer(&tree->cached_names, g_ptr_array_unref);
+	tree->cached_folder = folder->inode;
+	tree->cached_names = g_ptr_array_ref(listing->folders);
+}
+
+bool listing_open(struct node *folder, struct fuse_file_info *file, GError **error)
 {
 	struct listing *listing = g_new(struct listing, 1);
 	g_autoptr(GError) failure = NULL;
@@ -110,9 +130,11 @@ struct handle *listing_open(struct node *folder, GError **error)
 	    !holds_probes(folder)) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		listing_free(&listing->handle);
-		return NULL;
+		return false;
 	}
 	add_pinned(listing, folder);
 	handle_init(&listing->handle, &listing_handle, folder);
-	return &listing->handle;
+	allow_caching(listing, file);
+	file->fh = (uintptr_t)&listing->handle;
+	return true;
 }

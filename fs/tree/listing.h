@@ -3,7 +3,8 @@
 
 #include "fs/tree/handle.h"
 
-struct handle *listing_open(struct node *folder, GError **error);
+/* Sets the handle in `file`, and says there what the kernel may cache. */
+bool listing_open(struct node *folder, struct fuse_file_info *file, GError **error);
 
 /* Copies the name. */
 void listing_add(struct listing *listing, const char *name, mode_t type);

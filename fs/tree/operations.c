@@ -247,8 +247,7 @@ static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 	struct node *node = node_of(request, id);
 	g_autoptr(GError) error = NULL;
 
-	file->fh = (uintptr_t)listing_open(node, &error);
-	if (file->fh)
+	if (listing_open(node, file, &error))
 		reply_open(request, file);
 	else
 		reply_refusal(request, node, NULL, error);

@@ -64,6 +64,7 @@ void tree_free(struct tree *tree)
 	g_clear_pointer(&tree->pump, pump_free);
 	timeline_destroy(&tree->timeline);
 	g_ptr_array_unref(tree->probes);
+	g_clear_pointer(&tree->cached_names, g_ptr_array_unref);
 	g_queue_clear_full(&tree->errors, g_free);
 	g_free(tree);
 }

@@ -3,7 +3,7 @@
 source "$CHECKOUT/tests/bench/lib.sh"
 
 # About 300 functions, none of which runs in a guest without such a file system.
-GLOB='ext4_[a-f]*'
+GLOB='ext4_[a-h]*'
 
 fixtures() {
 	build_hot
@@ -55,11 +55,11 @@ install_and_remove() {
 	rmdir "$MNT/kernel/$GLOB/entry"
 }
 
-# bpftrace has no [a-f].
+# bpftrace has no [a-h].
 glob() {
 	timed glob install_and_remove
 	timed glob_bpftrace bpftrace --no-warnings -e \
-		"$(printf 'kprobe:ext4_%s*,' {a..f} | sed 's/,$//') { @ = count(); } BEGIN { exit(); }"
+		"$(printf 'kprobe:ext4_%s*,' {a..h} | sed 's/,$//') { @ = count(); } BEGIN { exit(); }"
 }
 
 # Without debug files both tools probe the same functions, and no inlined copies.

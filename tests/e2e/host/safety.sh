@@ -45,6 +45,15 @@ test_a_walk_of_many_functions_takes_bounded_memory() {
 	assert_eq "$(fields "$MNT/bin$TMP/programs/1/many_7/entry/log")" n=1
 }
 
+test_a_long_listing_follows_its_file() {
+	cp "$FIXTURES/safety_many" program
+	mount_probefs
+	assert_eq "$(ls "$MNT/bin$TMP/program")" "$(ls "$MNT/bin$TMP/program")"
+	objcopy --redefine-sym many_7=renamed --strip-debug program
+	assert_lines "$(cd "$MNT/bin$TMP/program" && printf '%s\n' many_[78]* renamed* | grep -v '[0-9][0-9]')" \
+		many_8 renamed
+}
+
 test_damaged_programs_give_a_refusal_or_a_probe() {
 	local round size hole
 	mount_probefs -o buffer=64K
