@@ -38,3 +38,9 @@ test_the_readme_the_reference_and_the_table_from_perf() {
 		'a tracepoint' '…dd TID sched_process_exec/entry filename="…/dd"…' \
 		'kernel stacks' '…;ksys_write;vfs_write …'
 }
+
+test_check_names_the_kernels_missing_debug_package() {
+	"$PROBEFS" --check -o "cachedir=$INDEX_CACHE" >"$TMP/report"
+	assert_contains "$(<"$TMP/report")" 'kprobes yes' 'btf yes'
+	assert_match "$(value_of "$TMP/report" kernel_lines)" "^no: .*linux-image-$(uname -r)-dbg"
+}
