@@ -24,6 +24,8 @@ void journal_init(struct journal *journal, size_t limit, bool with_probe)
 void journal_destroy(struct journal *journal)
 {
 	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
+		for (int i = 0; i < BOOKMARKS; i++)
+			cursor_release(&journal->views[encoding].bookmarks[i].cursor);
 		cursor_release(&journal->views[encoding].next_event);
 		roll_destroy(&journal->views[encoding].lines);
 	}

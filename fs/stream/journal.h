@@ -7,6 +7,15 @@
 #include "fs/stream/format.h"
 #include "fs/stream/roll.h"
 
+#define BOOKMARKS 8
+
+/* Where a reader was when it closed its file. */
+struct bookmark {
+	uint64_t offset;
+	unsigned rewinds;
+	struct cursor cursor;
+};
+
 struct view {
 	struct journal *journal;
 	struct roll lines;
@@ -15,6 +24,8 @@ struct view {
 	uint64_t origin;  /* the position that is offset 0 of the file */
 	unsigned rewinds; /* how often that has moved */
 	GQueue readers;	  /* struct reader */
+	struct bookmark bookmarks[BOOKMARKS];
+	unsigned closings;
 };
 
 struct journal {

@@ -34,8 +34,39 @@ void reader_open(struct reader *reader, struct view *view, bool follows)
 
 void reader_close(struct reader *reader)
 {
-	g_queue_unlink(&reader->view->readers, &reader->link);
-	cursor_release(&reader->cursor);
+	struct view *view = reader->view;
+
+	g_queue_unlink(&view->readers, &reader->link);
+	if (!reader->offset || reader->unsent.length) {
+		cursor_release(&reader->cursor);
+		return;
+	}
+
+	struct bookmark *bookmark = &view->bookmarks[view->closings++ % BOOKMARKS];
+	cursor_release(&bookmark->cursor);
+	*bookmark = (struct bookmark){reader->offset, reader->rewinds, reader->cursor};
+}
+
+/*
+ * A log shipper that restarts seeks to the offset at which it stopped. That is not a real one if it
+ * had jumped, and what lay there may be gone; its old cursor knows what it has missed.
+ */
+static bool resume(struct reader *reader, uint64_t offset)
+{
+	struct view *view = reader->view;
+
+	for (unsigned age = 1; age <= BOOKMARKS && !reader->offset && !reader->last_start; age++) {
+		struct bookmark *bookmark = &view->bookmarks[(view->closings - age) % BOOKMARKS];
+
+		if (bookmark->offset == offset && bookmark->rewinds == view->rewinds) {
+			cursor_release(&reader->cursor);
+			reader->cursor = bookmark->cursor;
+			reader->steady_from = offset;
+			*bookmark = (struct bookmark){0};
+			return true;
+		}
+	}
+	return false;
 }
 
 void reader_skip_to_end(struct reader *reader)
@@ -118,7 +149,8 @@ void reader_read(struct reader *reader, uint64_t offset, size_t size, uint64_t l
 	reading->size = 0;
 	if (offset != reader->offset) {
 		reader->unsent.length = 0;
-		if (!step_back(reader, offset) && !read_dropped(reader, offset, size, reading))
+		if (!resume(reader, offset) && !step_back(reader, offset) &&
+		    !read_dropped(reader, offset, size, reading))
 			go_to_offset(reader, offset);
 	}
 	if (!reader->unsent.length)

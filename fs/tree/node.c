@@ -3,6 +3,10 @@
 #include "fs/tree/janitor.h"
 #include "fs/tree/probe.h"
 
+#define BUSY_LOOKUPS 500
+#define PAUSE_NS 100000000
+#define MOMENT 0.02
+
 static struct node *node_new(struct tree *tree, const char *name, const struct node_kind *kind)
 {
 	struct node *node = g_malloc0(sizeof(*node) + strlen(name) + 1);
@@ -174,4 +178,23 @@ struct node *node_lookup(struct node *folder, const char *name, GError **error)
 	if (!node && kind->lookup && kind->lookup(folder, name, &found, error))
 		node = take_child(folder, name, &found);
 	return node;
+}
+
+/*
+ * Most names come and go with files, processes and probes, so the kernel must ask each time. But
+ * `ls -l` walks the same path again for each of 50,000 names; a folder that busy gets a moment.
+ */
+double node_lifetime(struct node *node)
+{
+	HOLD(node->tree);
+	uint64_t now = record_clock();
+
+	node->lookups_in_a_row =
+		now - node->last_lookup < PAUSE_NS ? node->lookups_in_a_row + 1 : 0;
+	node->last_lookup = now;
+	if (node->is_fixed)
+		return FOREVER;
+	return node->lookups_in_a_row > BUSY_LOOKUPS && S_ISDIR(node->kind->mode) && !node->probe
+		       ? MOMENT
+		       : 0;
 }

@@ -11,6 +11,8 @@
 
 #include <sys/stat.h>
 
+#define FOREVER 86400.0
+
 struct node;
 struct listing;
 struct probe;
@@ -61,6 +63,8 @@ struct node {
 	GList age;
 	uint64_t references; /* the kernel's lookups, children, handles and an installed probe */
 	unsigned probes;     /* installed here or below, which keeps the node listed */
+	uint64_t last_lookup;
+	unsigned lookups_in_a_row;
 	bool is_attached;
 	bool is_fixed; /* there for as long as its folder is */
 	char name[];
@@ -82,6 +86,9 @@ char *node_path(const struct node *node, const char *name);
 struct node *node_lookup(struct node *folder, const char *name, GError **error);
 void node_drop(struct node *node);
 DEFINE_OWNED(node, node_drop)
+
+/* For how many seconds the kernel may remember the name that it has just looked up. */
+double node_lifetime(struct node *node);
 
 /* The rest need the lock. */
 

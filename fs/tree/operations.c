@@ -8,7 +8,6 @@
 #include <poll.h>
 
 #define BLOCK_SIZE (256 << 10)
-#define FOREVER 86400.0
 
 static struct node *node_of(fuse_req_t request, fuse_ino_t id)
 {
@@ -50,14 +49,13 @@ static double attribute_lifetime(const struct node *node)
 	return node->kind->measure ? 0 : FOREVER;
 }
 
-/* Most names come and go with files, processes and probes, so the kernel may not cache them. */
 static struct fuse_entry_param entry_of(struct node *node)
 {
 	return (struct fuse_entry_param){
 		.ino = node_id(node),
 		.attr = describe(node),
 		.attr_timeout = attribute_lifetime(node),
-		.entry_timeout = node->is_fixed ? FOREVER : 0,
+		.entry_timeout = node_lifetime(node),
 	};
 }
 

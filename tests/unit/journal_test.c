@@ -63,6 +63,13 @@ START_TEST(test_events_and_losses_add_up_for_every_reader)
 		if (round % 97 == 0)
 			journal_clear(&journal, round % 2);
 		take(&readers[which], texts[which], g_rand_int_range(random, 1, 8 << 3 * which));
+		if (which == 1 && texts[1]->len && !readers[1].unsent.length &&
+		    readers[1].rewinds == journal.views[ENCODING_TEXT].rewinds) {
+			/* as a log shipper that restarts */
+			reader_close(&readers[1]);
+			reader_open(&readers[1], &journal.views[ENCODING_TEXT], true);
+			take(&readers[1], texts[1], 1);
+		}
 		if (which == 2 &&
 		    readers[2].steady_from < texts[2]->len) /* as the shell's `read` */
 			g_string_truncate(texts[2], texts[2]->len - 1);
