@@ -82,7 +82,7 @@ PACKAGES := $(BUILD_PACKAGES) \
 
 deps:
 	apt-get -qq update
-	DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $(strip $(PACKAGES))
+	DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-upgrade --no-install-recommends $(strip $(PACKAGES))
 
 demo: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) all $(O)/shop
