@@ -1,5 +1,5 @@
 # What differs between architectures, in the kernel.
-# timeout: 900
+# timeout: 600
 source "$CHECKOUT/tests/lib/machine.sh"
 
 fixtures() {
