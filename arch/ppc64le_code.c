@@ -7,6 +7,7 @@
 #define NOP 0x60000000
 #define TOC_REGISTER 2
 #define ENTRY_REGISTER 12
+#define FIRST_SAVED_REGISTER 14
 
 enum opcode {
 	OPCODE_ILLEGAL = 0,
@@ -54,6 +55,61 @@ static enum transfer transfer_of(uint32_t word)
 	}
 }
 
+/* Of the extended instructions, those whose result goes to the second register field. */
+static bool is_logical(uint32_t word)
+{
+	static const uint16_t logical[] = {24, 27, 28, 124, 316, 444, 536, 539, 922, 954, 986};
+
+	for (size_t i = 0; i < sizeof(logical) / sizeof(*logical); i++)
+		if (extended_opcode(word) == logical[i])
+			return true;
+	return false;
+}
+
+/*
+ * The kernel emulates a probed instruction on its copy of the registers, but does not load r14 to
+ * r31 back from that copy, so the result would be lost. In doubt, this says yes.
+ */
+static bool may_set_saved_register(uint32_t word)
+{
+	bool first = (word >> 21 & 31) >= FIRST_SAVED_REGISTER;
+	bool second = (word >> 16 & 31) >= FIRST_SAVED_REGISTER;
+	unsigned opcode = word >> 26;
+
+	switch (opcode) {
+	case 4:		/* multiply and add */
+	case 7 ... 8:	/* mulli, subfic */
+	case 12 ... 15: /* immediate additions */
+	case 56:	/* lq */
+		return first;
+	case 20 ... 30: /* rotations and immediate logic */
+		return second;
+	case 32 ... 35: /* loads; odd opcodes update their base */
+	case 40 ... 43:
+		return first || (opcode % 2 && second);
+	case 36 ... 39: /* stores and floating-point loads, likewise */
+	case 44 ... 45:
+	case 48 ... 55:
+		return opcode % 2 && second;
+	case 46: /* lmw */
+		return true;
+	case 58: /* ld, ldu */
+		return first || ((word & 3) == 1 && second);
+	case 62: /* stdu */
+		return (word & 3) == 1 && second;
+	case OPCODE_EXTENDED:
+		break;
+	default:
+		return false;
+	}
+	if (extended_opcode(word) == 0 || extended_opcode(word) == 32 ||
+	    extended_opcode(word) == 467)
+		return false; /* cmp, cmpl, mtspr */
+	if (extended_opcode(word) == 339 || extended_opcode(word) == 19)
+		return first; /* mfspr, mfcr */
+	return second || (first && !is_logical(word));
+}
+
 /* Traps look like breakpoints, and a reservation does not survive one. */
 static bool refuses_uprobe(uint32_t word)
 {
@@ -91,8 +147,11 @@ static bool decode(struct code code, struct instruction *instruction)
 		.condition_bit = (word >> 21 & 0x14) == 4 ? 31 - (int)(word >> 16 & 31) : -1,
 		.condition_value = word >> 21 & 8,
 		.is_padding = word == NOP || word == 0x60420000 || opcode == OPCODE_ILLEGAL,
-		.refuses_uprobe = refuses_uprobe(word),
+		.refuses_uprobe = refuses_uprobe(word) || may_set_saved_register(word),
 	};
+	if (opcode == OPCODE_PREFIX && code.size >= 8)
+		instruction->refuses_uprobe =
+			(code_number(code.bytes + 4, 4) >> 21 & 31) >= FIRST_SAVED_REGISTER;
 	if (opcode == OPCODE_B || opcode == OPCODE_BC)
 		instruction->target = (word & 2 ? 0 : code.address) +
 				      code_signed(word & ~3U, opcode == OPCODE_B ? 26 : 16);

@@ -123,6 +123,10 @@ START_TEST(ppc64le_conditions_and_local_entries)
 	ck_assert(if_equal.condition_bit == 29 && if_equal.condition_value);
 	ck_assert(unless_less_in_cr7.condition_bit == 3 && !unless_less_in_cr7.condition_value);
 	ck_assert_int_eq(decode_word(&arch_code_ppc64le, 0x4e400020).condition_bit, -1); /* bdzlr */
+	ck_assert(decode_word(&arch_code_ppc64le, 0x7fe802a6).refuses_uprobe);	/* mflr r31 */
+	ck_assert(!decode_word(&arch_code_ppc64le, 0x7c0802a6).refuses_uprobe); /* mflr r0 */
+	ck_assert(decode_word(&arch_code_ppc64le, 0x7c7f1b78).refuses_uprobe);	/* mr r31,r3 */
+	ck_assert(!decode_word(&arch_code_ppc64le, 0x7fe3fb78).refuses_uprobe); /* mr r3,r31 */
 	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x00), 0);
 	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x20), 0);
 	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x60), 8);
