@@ -38,7 +38,7 @@ test_the_compilers_made_each_kind_of_copy() {
 	has_symbol gcc-O2 'scalarised\.isra\.0'
 	has_symbol gcc-O2 'propagated\.constprop\.0'
 	has_symbol gcc-O2 'split\.part\.0'
-	has_symbol gcc-O2 'chilly\.cold'
+	! has x86 || has_symbol gcc-O2 'chilly\.cold' # GCC makes no fragments elsewhere
 	has_symbol gcc-lto 'twin\.lto_priv\.1'
 	has_symbol clang-thin 'twin\.llvm\.[0-9]+'
 	assert_lacks "$(nm "$BUILT/gcc-O2" "$BUILT/clang-O0")" only_inlined in_header
@@ -110,7 +110,7 @@ test_a_fragment_is_no_entry_but_has_lines() {
 	counted "chilly/line/$cold" 1
 	counted "split/line/$part" $((2 + 4 + 12 + 14))
 	saw split/return ret 0 12 0 14
-	assert_refused EPERM mkdir chilly.cold/entry
+	! has x86 || assert_refused EPERM mkdir chilly.cold/entry
 	assert_refused EOPNOTSUPP mkdir only_inlined/return
 	assert_contains "$(unwrapped split/info)" 'part 0x' 'cannot see 1 inlined copy'
 }
