@@ -57,7 +57,7 @@ static bool decode(struct code code, struct instruction *instruction)
 /* An address is `adr`, or `adrp` for its page and then `add` for the rest. */
 static size_t references(struct code code, uint64_t *addresses, size_t room)
 {
-	uint64_t pages[32] = {0};
+	uint64_t pages[32] = {0}; /* plus 1, as a small program has code in page 0 */
 	size_t count = 0;
 
 	for (; count < room && code.size >= 4; code = code_after(code, 4)) {
@@ -68,9 +68,9 @@ static size_t references(struct code code, uint64_t *addresses, size_t room)
 		if ((word & 0x9f000000) == 0x10000000)
 			addresses[count++] = code.address + distance;
 		else if ((word & 0x9f000000) == 0x90000000)
-			pages[word & 31] = (code.address & ~UINT64_C(0xfff)) + (distance << 12);
+			pages[word & 31] = (code.address & ~UINT64_C(0xfff)) + (distance << 12) + 1;
 		else if ((word & 0xffc00000) == 0x91000000 && page)
-			addresses[count++] = page + (word >> 10 & 0xfff);
+			addresses[count++] = page - 1 + (word >> 10 & 0xfff);
 	}
 	return count;
 }

@@ -51,6 +51,19 @@ void lines_of_copy(struct survey *survey, const struct copy *copy, GArray *lines
 	}
 }
 
+/* A case of a jump table may start with a nop, as ppc64le's linker leaves them; that looks dead. */
+static int first_step(const struct host *host, size_t row)
+{
+	const struct flow *flow = host->flow;
+	int start = flow_find(flow, g_array_index(host->rows, struct row, row).address);
+	int end = start < 0 ? start : row_end(host, row, start);
+
+	for (int step = start; step < end; step++)
+		if (step == flow->entry || flow->first_source[step + 1] > flow->first_source[step])
+			return step;
+	return start;
+}
+
 /* Returns the line's first row, or NULL if no statement starts on it. */
 static const struct row *mark_rows(struct share *share, unsigned line, uint8_t *marks)
 {
@@ -64,8 +77,7 @@ static const struct row *mark_rows(struct share *share, unsigned line, uint8_t *
 			       host_gives_row(host, &share->die, row);
 		bool is_other = host->style == ROWS_EXACT && row->is_statement && !is_on_line &&
 				(row->is_hosts || extent_holds(&share->extent, row));
-		int step =
-			marks && (is_site || is_other) ? flow_find(host->flow, row->address) : -1;
+		int step = marks && (is_site || is_other) ? first_step(host, i) : -1;
 
 		if (is_site && row->is_statement && !first)
 			first = row;

@@ -129,6 +129,23 @@ static uint64_t link_base(Elf *elf)
 	return 0;
 }
 
+/* libdw reads the last string of these sections to its NUL, whether there is one or not. */
+static bool strings_end(Dwarf *dwarf)
+{
+	static const char *const names[] = {".debug_str", ".debug_line_str", ".zdebug_str",
+					    ".zdebug_line_str"};
+
+	for (size_t i = 0; dwarf && i < G_N_ELEMENTS(names); i++) {
+		const Elf_Data *data =
+			elf_getdata(elf_section_named(dwarf_getelf(dwarf), names[i]), NULL);
+
+		if (data && data->d_buf && data->d_size &&
+		    ((const char *)data->d_buf)[data->d_size - 1])
+			return false;
+	}
+	return true;
+}
+
 Dwarf *debug_dwarf(struct debug *debug)
 {
 	static const Dwfl_Callbacks callbacks = {
@@ -153,6 +170,9 @@ Dwarf *debug_dwarf(struct debug *debug)
 		*userdata = debug;
 		debug->dwarf = dwfl_module_getdwarf(debug->module, &bias);
 	}
+	if (!strings_end(debug->dwarf) ||
+	    (debug->shared_file >= 0 && !strings_end(dwarf_getalt(debug->dwarf))))
+		debug->dwarf = NULL;
 	return debug->dwarf;
 }
 

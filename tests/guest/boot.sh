@@ -61,7 +61,9 @@ make_initrd() {
 
 # boot FILE...: runs the test files in one boot and prints the console.
 boot() {
-	local accelerator=(-accel "tcg,thread=multi" -cpu "$EMULATED_CPU")
+	# With a thread for each CPU, QEMU 7.2 now and then runs a breakpoint that the kernel has just
+	# patched away, and the guest panics.
+	local accelerator=(-accel "tcg,thread=single" -cpu "$EMULATED_CPU")
 	! kvm_works || accelerator=(-accel kvm -cpu host)
 	"share_$SHARE"
 	make_initrd "$@"

@@ -5,7 +5,7 @@ TRIPLE_arm64 := aarch64-linux-gnu
 TRIPLE_ppc64le := powerpc64le-linux-gnu
 # What each machine's guest lacks. A test that `# needs:` one of these is not selected for it.
 WITHOUT_arm64 := x86 tools rust sanitizers
-WITHOUT_ppc64le := $(WITHOUT_arm64) btf copy-relocations
+WITHOUT_ppc64le := $(WITHOUT_arm64) btf copy-relocations clang-locations
 
 CORE := $(addprefix tests/e2e/,both/machine.sh guest/machine_kernel.sh)
 

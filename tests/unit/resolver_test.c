@@ -1,5 +1,6 @@
 /* The resolver on files for other machines, and on files that are damaged or change under it. */
 #include "resolver/site/places.h"
+#include "resolver/symbol/file.h"
 #include "resolver/symbol/program.h"
 #include "tests/unit/suite.h"
 
@@ -165,7 +166,7 @@ static void browse(struct target *target)
 
 START_TEST(damaged_files_are_refused_or_read)
 {
-	static const char *const files[] = {"gcc-O2", "clang-O2", "markers-gcc"};
+	static const char *const files[] = {"damage-gcc", "damage-clang", "markers-gcc"};
 	g_autoptr(GString) intact = fixture_bytes(files[_i % G_N_ELEMENTS(files)]);
 	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
 
@@ -180,6 +181,25 @@ START_TEST(damaged_files_are_refused_or_read)
 		owned(target) target = resolver_program(resolver, file, "/damaged", NULL, NULL);
 		browse(target);
 	}
+}
+END_TEST
+
+START_TEST(a_string_section_without_an_end_is_not_read)
+{
+	g_autoptr(GString) bytes = fixture_bytes("gcc-O2");
+	owned(Elf) elf = elf_memory(bytes->str, bytes->len);
+	g_autoptr(GError) error = NULL;
+	GElf_Shdr header;
+
+	ck_assert(gelf_getshdr(elf_section_named(elf, _i ? ".debug_str" : ".debug_line_str"),
+			       &header));
+	bytes->str[header.sh_offset + header.sh_size - 1] = 'x';
+
+	owned_fd file = file_with(bytes);
+	owned(target) target = resolver_program(resolver, file, "/endless", NULL, NULL);
+	ck_assert_ptr_null(target_lines(target, "split", &error));
+	ck_assert_int_eq(error->code, ENODATA);
+	browse(target);
 }
 END_TEST
 
@@ -262,6 +282,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, refusals_name_a_remedy);
 	tcase_add_loop_test(tests, a_foreign_file_is_browsable_only, 0, 3);
 	tcase_add_loop_test(tests, entries_and_ifuncs_on_every_architecture, 0, 3);
+	tcase_add_loop_test(tests, a_string_section_without_an_end_is_not_read, 0, 2);
 	tcase_add_loop_test(tests, damaged_files_are_refused_or_read, 0, 12);
 	tcase_add_loop_test(tests, a_program_may_be_truncated_while_it_is_read, 0, 2);
 	tcase_add_test(tests, a_debug_file_may_be_truncated_while_it_is_mapped);

@@ -10,6 +10,9 @@ fixtures() {
 	local machine
 	build_copies gcc-O2 gcc -O2 -g
 	build_copies clang-O2 clang -O2 -g -fuse-ld=lld
+	# The same bytes wherever the checkout is, so that a seed always does the same damage.
+	build_copies damage-gcc gcc -O2 -g "-fdebug-prefix-map=$SOURCES=."
+	build_copies damage-clang clang -O2 -g -fuse-ld=lld "-fdebug-prefix-map=$SOURCES=."
 	fixture sites/separate separate "$BUILT/gcc-O2"
 	fixture sites/markers-gcc gcc -O2 sites/markers.c
 	for machine in x86_64 aarch64 powerpc64le riscv32; do

@@ -31,6 +31,7 @@ test_a_line_in_a_loop_shows_its_locals() {
 	local build line
 	line=$(line_of sites/lines.c 'in the loop')
 	for build in "${BUILDS[@]}"; do
+		[[ $build != clang-O2 ]] || has clang-locations || continue
 		observe "lines-$build" "work/line/$line"
 		saw "work/line/$line" i 0 1 2 3 4 5 6 7 8 9
 		assert_match "$(grep "^$line " work/lines)" ' i .*\| total \+= use\(i\);'
