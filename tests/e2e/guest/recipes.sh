@@ -42,5 +42,5 @@ test_the_readme_the_reference_and_the_table_from_perf() {
 test_check_names_the_kernels_missing_debug_package() {
 	"$PROBEFS" --check -o "cachedir=$INDEX_CACHE" >"$TMP/report"
 	assert_contains "$(<"$TMP/report")" 'kprobes yes' 'btf yes'
-	assert_match "$(value_of "$TMP/report" kernel_lines)" "^no: .*linux-image-$(uname -r)-dbg"
+	assert_contains "$(<"$TMP/report")" 'kernel_lines no: ' "linux-image-$(uname -r)-dbg"
 }
