@@ -2,7 +2,7 @@
 
 source "$CHECKOUT/tests/lib/safety.sh"
 
-export HOT=$FIXTURES/bench_hot RUNS=3 HITS=3000000 WORK
+export HOT=$FIXTURES/bench_hot PATIENCE=120 RUNS=3 HITS=3000000 WORK
 
 build_hot() {
 	fixture bench_hot "$CC" -O2 -g bench_hot.c

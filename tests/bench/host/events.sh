@@ -68,9 +68,9 @@ ring_and_trace_pipe() {
 
 perf_record_and_script() {
 	local TIMEFORMAT='%U + %S' seconds events
-	sample perf_call "$(perf record --quiet --no-buildid -e "$GROUP:work" -- "$HOT" flood "$HITS")"
-	seconds=$({ time perf script >/dev/null 2>&1; } 2>&1)
-	events=$(perf report --stats 2>/dev/null | awk '/SAMPLE events/ { print $3; exit }')
+	sample perf_call "$(perf record --quiet --no-buildid -o perf.data -e "$GROUP:work" -- "$HOT" flood "$HITS")"
+	seconds=$({ time perf script -i perf.data >/dev/null 2>&1; } 2>&1)
+	events=$(perf report -i perf.data --stats 2>/dev/null | awk '/SAMPLE events/ { print $3; exit }')
 	sample perf_cpu "($seconds) * 1e9 / $events"
 	sample perf_lost "100 * ($HITS - $events) / $HITS"
 	rm perf.data
