@@ -42,7 +42,7 @@ test_the_compilers_made_each_kind_of_copy() {
 	has_symbol gcc-lto 'twin\.lto_priv\.1'
 	has_symbol clang-thin 'twin\.llvm\.[0-9]+'
 	assert_lacks "$(nm "$BUILT/gcc-O2" "$BUILT/clang-O0")" only_inlined in_header
-	assert_match "$(readelf -sW "$BUILT/gcc-O2")" 'IFUNC [^:]* indirect'
+	assert_contains "$(readelf -sW "$BUILT/gcc-O2" | grep -w IFUNC)" ' indirect'
 }
 
 test_each_call_is_one_entry() {
