@@ -137,8 +137,14 @@ static const char *ftrace_fault(struct capture *capture)
 
 static void ftrace_close(struct capture *capture)
 {
-	if (from(capture)->may_be_armed)
+	struct ftrace_capture *ftrace = from(capture);
+
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
+		owned_close(&ftrace->rings[cpu].stats);
+	if (ftrace->may_be_armed)
 		ftrace_arm(capture, false, NULL);
+	if (ftrace->instance && !instance_is_worth_keeping(ftrace->instance))
+		g_clear_pointer(&ftrace->instance, instance_destroy);
 }
 
 static void ftrace_free(struct capture *capture)
@@ -146,7 +152,6 @@ static void ftrace_free(struct capture *capture)
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++) {
 		struct ring *ring = &from(capture)->rings[cpu];
 
-		owned_close(&ring->stats);
 		g_clear_pointer(&ring->parser, kbuffer_free);
 		g_free(ring->page);
 	}

@@ -109,6 +109,13 @@ static bool instance_empty(const struct instance *instance)
 	return trace >= 0;
 }
 
+bool instance_is_worth_keeping(const struct instance *instance)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&instance->tracer->lock);
+
+	return !instance->tracer->spare;
+}
+
 void instance_give_back(struct instance *instance)
 {
 	if (instance_empty(instance))

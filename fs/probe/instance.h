@@ -14,9 +14,11 @@ struct instance {
 struct instance *instance_take(struct tracer *tracer, size_t bytes_per_cpu, GError **error);
 
 /*
- * Keeps it for the next probe, or destroys it. Its events must have been deleted already: deleting
- * one wipes every instance in which it was ever enabled.
+ * Deleting an event wipes every instance in which it was ever enabled, and waits for all CPUs to do
+ * so. So an instance is destroyed before its events are deleted, or else given back after that, for
+ * the next probe.
  */
+bool instance_is_worth_keeping(const struct instance *instance);
 void instance_give_back(struct instance *instance);
 void instance_destroy(struct instance *instance);
 DEFINE_OWNED(instance, instance_destroy)
