@@ -5,6 +5,7 @@ source "$CHECKOUT/tests/lib/safety.sh"
 
 fixtures() {
 	build_calls
+	fixture soak_heap.so "$CC" -O2 -shared -fPIC soak_heap.c
 }
 
 # storm ROUNDS: half of the shells have a probe each, and the rest fight over one.
@@ -42,14 +43,25 @@ brawl() {
 	rmdir "$1" || true
 }
 
+allocated_bytes() {
+	: >"$HEAP"
+	kill -USR2 "$DAEMON"
+	wait_until has_lines "$HEAP" 1
+	cat "$HEAP"
+}
+
+# The two allocators' caches are off, as what they hold would count as allocated.
 test_memory_and_descriptors_stay_flat() {
-	local open heap
-	mount_calls -o buffer=64K,history=64K
+	local open bytes
+	export HEAP=$TMP/heap
+	LD_PRELOAD=$FIXTURES/soak_heap.so G_SLICE=always-malloc GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
+		mount_calls -o buffer=64K,history=64K
 	storm 2
-	open=$(descriptors) heap=$(heap_kb)
+	open=$(descriptors) bytes=$(allocated_bytes)
 	storm 4
 	assert_eq "$(descriptors)" "$open"
-	assert test "$(heap_kb)" -lt $((heap + 2048))
+	assert test "$(allocated_bytes)" -lt $((bytes + 256 * 1024))
+	assert test "$(heap_kb)" -lt 30000
 }
 
 # The sanitizers write their reports where the runner looks for them.
