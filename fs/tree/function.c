@@ -11,7 +11,7 @@ static bool points_lookup(struct node *folder, const char *name, struct child *c
 	struct point point;
 
 	if (!g_str_has_suffix(name, LIVE_SUFFIX))
-		return false;
+		return companion_lookup(folder, name, child);
 
 	g_autofree char *stem = g_strndup(name, strlen(name) - strlen(LIVE_SUFFIX));
 	child->kind = &live_file_kind;
@@ -33,8 +33,7 @@ static const struct node_kind numbers_kind = {
 	.create = points_create,
 };
 
-/* Having nothing to show is no failure of the read, or `cp -r` and `grep -r` would be all errors.
- */
+/* Having nothing to show fails no read, or `cp -r` and `grep -r` would be all errors. */
 static bool ask_target(const struct node *file,
 		       char *(*ask)(struct target *, const char *, GError **), GString *text)
 {

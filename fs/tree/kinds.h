@@ -30,6 +30,12 @@ extern const struct node_kind log_kind;
 extern const struct node_kind probe_file_kind;
 extern const struct node_kind live_file_kind;
 
+/* Finds the unlisted files beside a probe made by `touch`. */
+bool companion_lookup(struct node *folder, const char *name, struct child *child);
+
+/* The text of `stats`. */
+void describe_stats(const struct node *probe_node, GString *text);
+
 /* `lookup` and `list` for every kind that has a `target`. */
 bool functions_lookup(struct node *folder, const char *name, struct child *child, GError **error);
 bool functions_list(struct node *folder, struct listing *listing, GError **error);

@@ -6,7 +6,6 @@
 
 #define LIVE_SUFFIX ".live"
 
-/* `within` is POINT_LINE or POINT_OFFSET in those folders, and POINT_ENTRY in the function's own.
- */
+/* `within` is POINT_LINE or POINT_OFFSET in those folders, and POINT_ENTRY in a function's. */
 bool point_name_parse(enum point_kind within, const char *name, struct point *point,
 		      GError **error);

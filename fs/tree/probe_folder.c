@@ -35,11 +35,11 @@ static const char *why_stale(const struct node *node)
 	return reason ? reason : probe_fault(probe);
 }
 
-static bool stats_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+void describe_stats(const struct node *probe_node, GString *text)
 {
-	struct probe *probe = node->parent->probe;
+	struct probe *probe = probe_node->probe;
 	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
-	const char *reason = why_stale(node->parent);
+	const char *reason = why_stale(probe_node);
 
 	g_string_append_printf(text, "state %s\n",
 			       reason		   ? "stale"
@@ -53,6 +53,11 @@ static bool stats_text(struct node *node, GString *text, G_GNUC_UNUSED GError **
 	HOLD(probe->tree);
 	pump_catch_up(probe->tree->pump, probe);
 	stream_describe(&probe->stream, text);
+}
+
+static bool stats_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	describe_stats(node->parent, text);
 	return true;
 }
 

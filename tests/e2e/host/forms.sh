@@ -45,6 +45,22 @@ test_a_new_probe_starts_empty() {
 	assert_eq "$(value_of "$ADD/entry/stats" events)" 1
 }
 
+test_a_one_file_probe_has_args_and_stats_beside_it() {
+	assert_errno ENOENT cat "$ADD/entry.args"
+	touch "$ADD/entry@one"
+	mkdir "$ADD/return"
+	assert_eq "$(<"$ADD/entry@one.args")" 'a b'
+	put "$ADD/entry@one" 'first=a'
+	assert_eq "$(<"$ADD/entry@one.args")" 'first=a'
+	"$CALLS" add 3
+	assert_eq "$(value_of "$ADD/entry@one.stats" events)" 3
+	assert_lines "$(ls "$ADD")" entry@one info line lines offset return
+	assert_refused EACCES put "$ADD/entry@one.args" b
+	assert_errno ENOENT cat "$ADD/return.args"
+	rm "$ADD/entry@one"
+	assert_errno ENOENT cat "$ADD/entry@one.stats"
+}
+
 test_touch_makes_one_file() {
 	touch "$ADD/entry"
 	assert test -f "$ADD/entry"

@@ -95,6 +95,8 @@ test_state_survives_a_new_mount_and_a_rebuild() {
 	put "$folder/serve/entry/stack" user
 	put "$folder/serve/entry/enable" 0
 	put "$folder/main/return/scope" "pid $$"
+	put "$folder/charge/entry" 'price=cents'
+	touch "$folder/serve/offset/0"
 	before=$(probefs-state save "$MNT")
 	probefs-state save "$MNT" saved
 	unmount_probefs
@@ -107,6 +109,7 @@ test_state_survives_a_new_mount_and_a_rebuild() {
 	sed -i '1i int padding(int n) { return n * 3; }\n' shop.c
 	"$CC" -O2 -g -o new shop.c
 	mv new shop
+	assert_eq "$(probefs-state save "$MNT" | jq -r '.probes[-1] | .form + " " + .build')" 'file unknown'
 	# As after a reboot.
 	sed -i "s/$(</proc/sys/kernel/random/boot_id)/earlier/" saved
 	refute probefs-state restore "$MNT" saved 2>said
@@ -114,6 +117,7 @@ test_state_survives_a_new_mount_and_a_rebuild() {
 		"main/return: process $$ has ended"
 	./shop
 	assert_eq "$(tops "$folder/charge/call@big")" '2 "coffee"'
+	assert_lines "$(head -n 2 "$folder/charge/entry" | fields)" price=640 price=250
 	assert_eq "$(grep -c payment=CARD "$folder/charge/line/33/log")" 2
 }
 
@@ -131,6 +135,9 @@ test_a_bad_state_installs_nothing() {
 		{"probefs-state": 1, "probes": [{$good}, {"path": "bin/../../tmp/entry"}]}|probe 2 needs a path
 		{"probefs-state": 1, "probes": [{$good, "settings": {"log": ""}}]}|settings are strings named
 		{"probefs-state": 1, "probes": [{$good, "settings": {"filter": "zz > 1"}}]}|filter: EINVAL
+		{"probefs-state": 1, "probes": [{$good, "form": "file", "settings": {"args": "zz"}}]}|entry: EINVAL
+		{"probefs-state": 1, "probes": [{$good, "form": "file", "settings": {"by": "a"}}]}|no setting but args
+		{"probefs-state": 1, "probes": [{$good, "form": []}]}|form is "folder"
 	END
 	assert_contains "$(refute probefs-state save "$TMP" 2>&1)" 'not mounted'
 }
@@ -167,6 +174,7 @@ test_metrics_are_exact_and_keep_traced_text_in_its_label() {
 	probefs-metrics "$MNT" >exposition
 	promtool check metrics <exposition
 	assert_contains "$(<exposition)" 'key="\"a\\\"} 1\\n\\\\\""} 1' 'add/call",le="+Inf"} 0' 'nap/call",le="+Inf"} 3'
+	assert_contains "$(<exposition)" 'add/return",state="on"} 1'
 	sed -nE 's/.*nap\/call",le="([0-9.]+)"} /\1 /p' exposition >buckets
 	assert_eq "$(wc -l <buckets)" 29
 	fields "$BIN/nap/call/log" | sed 's/.*duration=//' >durations
