@@ -103,13 +103,14 @@ ROOT = $(DESTDIR)$(PREFIX)
 install: all
 	install -D -t '$(ROOT)/sbin' $(O)/probefs $(TOOLS)
 	install -D -m 644 -t '$(ROOT)/lib/systemd/system' contrib/systemd/probe.mount
+	install -D -m 644 -t '$(ROOT)/share/probefs' contrib/bash/completion.bash
 	install -D -m 644 -t '$(ROOT)/share/man/man8' docs/probefs.8
 	install -D -m 644 -t '$(ROOT)/share/doc/probefs' $(PAGES)
 
 uninstall:
 	rm -f $(foreach file,probefs $(notdir $(TOOLS)),'$(ROOT)/sbin/$(file)')
 	rm -f '$(ROOT)/lib/systemd/system/probe.mount' '$(ROOT)/share/man/man8/probefs.8'
-	rm -rf '$(ROOT)/share/doc/probefs'
+	rm -rf '$(ROOT)/share/doc/probefs' '$(ROOT)/share/probefs'
 
 dist:
 	@mkdir -p $(O) && echo "TAR $(O)/$(DIST).tar.gz"
@@ -205,7 +206,7 @@ bench: | $(AFTER_DEPS)
 # Linters. Fixtures are written to provoke compilers, so clang-tidy leaves them alone.
 
 C_FILES = $(call find,arch resolver fs tests contrib,*.[ch])
-SCRIPTS = $(sort $(call find,tests contrib,*.sh) $(shell grep -rlI '^.!/.*bash' .ci tests contrib))
+SCRIPTS = $(sort $(call find,tests contrib,*sh) $(shell grep -rlI '^.!/.*bash' .ci tests contrib))
 
 lint: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-includes lint-format lint-shell lint-tidy

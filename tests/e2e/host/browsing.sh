@@ -29,16 +29,36 @@ test_a_folder_of_50000_names() {
 	wait_for_screen 'function   fn_49999'
 }
 
+# assert_completes LINE KEYS...: what the command line reads after those keys.
+assert_completes() {
+	terminal send-keys C-u C-l "${@:2}" '%'
+	wait_for_screen "# $1%"
+}
+
+assert_colons_complete() {
+	terminal send-keys C-u "$(block_of docs/tools.md sh |
+		sed "s,/usr/local/share/probefs,$CHECKOUT/contrib/bash,")" Enter
+	assert_completes 'cd shop::Cart::label/' 'cd shop::Cart::l' Tab
+	assert_completes 'cat shop::hidden/info ' 'cat shop::hi' Tab i Tab
+	assert_completes 'cat shop\:\:Cart::label/' 'cat shop\:\:Cart::l' Tab
+	assert_completes 'echo 0 >shop::hidden/entry@big/enable ' 'echo 0 >shop::hidden/entry@b' Tab en Tab
+	# shellcheck disable=SC2016 # as typed
+	assert_completes 'ls $PWD/shop::hidden/' 'ls $PWD/shop::hi' Tab
+	assert_completes 'cat /proc/uptime ' 'cat /proc/upt' Tab
+	assert_completes 'cd /proc/' 'cd /pro' Tab
+}
+
 test_names_with_colons_complete() {
+	local folder=$MNT/bin$FIXTURES/sites/names-g++
 	mount_probefs
-	open_terminal "$MNT/bin$FIXTURES/sites/names-g++"
+	mkdir "$folder/shop::hidden/entry@big"
+	open_terminal "$folder"
 	terminal send-keys 'cat sho' Tab C Tab a Tab i Tab Enter
 	wait_for_screen 'function   shop::Cart::add'
-	terminal send-keys "$(block_of docs/tools.md sh)" Enter 'cat shop::Cart::l' Tab i Tab Enter
-	wait_for_screen 'function   shop::Cart::label'
-	terminal send-keys 'source /usr/share/bash-completion/bash_completion' Enter \
-		'cat shop::hi' Tab i Tab Enter
-	wait_for_screen 'function   shop::hidden'
+	assert_colons_complete
+	terminal send-keys C-u 'source /usr/share/bash-completion/bash_completion' Enter
+	assert_colons_complete
+	assert_completes 'ls --almost-all ' 'ls --almo' Tab
 }
 
 test_info_lines_and_hist_fit_80_columns() {

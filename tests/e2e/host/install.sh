@@ -58,7 +58,7 @@ probe_the_shop() {
 
 test_install_and_uninstall_honour_prefix_and_destdir() {
 	local page expected=(lib/systemd/system/probe.mount:644 sbin/probefs{,-metrics,-state,-trace}:755
-		share/man/man8/probefs.8:644)
+		share/man/man8/probefs.8:644 share/probefs/completion.bash:644)
 	for page in "$CHECKOUT"/docs/*.md; do
 		expected+=("share/doc/probefs/${page##*/}:644")
 	done
@@ -103,6 +103,7 @@ test_the_debian_package_builds_installs_and_probes() {
 		' libelf1 ' ' libglib2.0-0 ' ' libtraceevent1 ' ' libbpf1 ' ' liblzma5 '
 	hide_checkout
 	step dpkg --no-triggers --install "$package"
+	assert_contains "$(bash -c 'source /usr/share/bash-completion/bash_completion; complete -p cd')" _probefs
 	assert test -f /usr/share/man/man8/probefs.8.gz
 	assert_eq "$(systemctl --root=/ is-enabled probe.mount)" disabled
 	probe_the_shop "deb/probefs-$VERSION"
