@@ -7,6 +7,10 @@
 #include <glib.h>
 #include <string.h>
 
+#ifndef R_AARCH64_IRELATIVE /* musl lacks it */
+#define R_AARCH64_IRELATIVE 1032
+#endif
+
 #define WORD 8
 #define MAX_FLOAT_MEMBERS 4
 
@@ -113,6 +117,7 @@ const struct arch arch_arm64 = {
 	.link_register = LR,
 	.goroutine_register = G,
 	.got_relocation = R_AARCH64_GLOB_DAT,
+	.ifunc_relocation = R_AARCH64_IRELATIVE,
 	.c.arguments = {8, {0, 1, 2, 3, 4, 5, 6, 7}},
 	.c.results = {2, {0, 1}},
 	.c.float_count = 8,

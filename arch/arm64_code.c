@@ -5,6 +5,7 @@
 #include "arch/code.h"
 
 #define NOP 0xd503201f
+#define BTI_C 0xd503245f
 
 static const struct form {
 	uint32_t mask, value;
@@ -54,6 +55,17 @@ static bool decode(struct code code, struct instruction *instruction)
 	return true;
 }
 
+/* Of `adr` in bytes, and of `adrp` in pages. */
+static uint64_t distance_in(uint32_t word)
+{
+	return code_signed((word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3), 21);
+}
+
+static uint64_t page_in(uint32_t word, uint64_t address)
+{
+	return (address & ~UINT64_C(0xfff)) + (distance_in(word) << 12);
+}
+
 /* An address is `adr`, or `adrp` for its page and then `add` for the rest. */
 static size_t references(struct code code, uint64_t *addresses, size_t room)
 {
@@ -62,21 +74,37 @@ static size_t references(struct code code, uint64_t *addresses, size_t room)
 
 	for (; count < room && code.size >= 4; code = code_after(code, 4)) {
 		uint32_t word = code_number(code.bytes, 4);
-		uint64_t distance = code_signed((word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3), 21);
 		uint64_t page = pages[word >> 5 & 31];
 
 		if ((word & 0x9f000000) == 0x10000000)
-			addresses[count++] = code.address + distance;
+			addresses[count++] = code.address + distance_in(word);
 		else if ((word & 0x9f000000) == 0x90000000)
-			pages[word & 31] = (code.address & ~UINT64_C(0xfff)) + (distance << 12) + 1;
+			pages[word & 31] = page_in(word, code.address) + 1;
 		else if ((word & 0xffc00000) == 0x91000000 && page)
 			addresses[count++] = page - 1 + (word >> 10 & 0xfff);
 	}
 	return count;
 }
 
+/* Linkers start a stub with `adrp x16` and `ldr x17, [x16, N]`, perhaps after a landing pad. */
+static uint64_t stub_slot(struct code code)
+{
+	if (code.size >= 4 && code_number(code.bytes, 4) == BTI_C)
+		code = code_after(code, 4);
+	if (code.size < 8)
+		return 0;
+
+	uint32_t page = code_number(code.bytes, 4);
+	uint32_t load = code_number(code.bytes + 4, 4);
+
+	if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+		return 0;
+	return page_in(page, code.address) + UINT64_C(8) * (load >> 10 & 0xfff);
+}
+
 const struct arch_code arch_code_arm64 = {
 	.alignment = 4,
 	.decode = decode,
 	.references = references,
+	.stub_slot = stub_slot,
 };

@@ -47,6 +47,9 @@ struct arch_code {
 	/* Stores up to `room` addresses that a function computes, and returns how many. */
 	size_t (*references)(struct code code, uint64_t *addresses, size_t room);
 
+	/* The address of the word through which the code jumps at once, or 0. NULL means 0. */
+	uint64_t (*stub_slot)(struct code code);
+
 	/* From a symbol to the point that all callers pass, by its st_other. NULL means 0. */
 	unsigned (*local_entry)(unsigned char st_other);
 	/* The same for a function without a symbol, by its first two instructions. */

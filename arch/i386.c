@@ -89,6 +89,7 @@ const struct arch arch_i386 = {
 	.callee_pops_result = true,
 	.local_calls_differ = true,
 	.got_relocation = R_386_GLOB_DAT,
+	.ifunc_relocation = R_386_IRELATIVE,
 	.c.results = {2, {AX, DX}},
 	.c.place = place,
 	.go.place = call_place_go,

@@ -119,6 +119,7 @@ const struct arch arch_ppc64le = {
 	.goroutine_register = G,
 	.stacks_hold_link = true,
 	.got_relocation = R_PPC64_ADDR64,
+	.ifunc_relocation = R_PPC64_IRELATIVE,
 	.c.arguments = {8, {3, 4, 5, 6, 7, 8, 9, 10}},
 	.c.results = {2, {3, 4}},
 	.c.float_count = 13,

@@ -163,6 +163,7 @@ const struct arch arch_x86_64 = {
 	.link_register = NO_REGISTER,
 	.goroutine_register = R14,
 	.got_relocation = R_X86_64_GLOB_DAT,
+	.ifunc_relocation = R_X86_64_IRELATIVE,
 	.c.arguments = {6, {DI, SI, DX, CX, R8, R9}},
 	.c.results = {2, {AX, DX}},
 	.c.float_count = 8,

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define LONGEST 15
+#define ENDBR32 0xfb1e0ff3 /* endbr64 differs in bit 24 */
 
 /*
  * What follows each opcode:
@@ -334,14 +335,41 @@ static size_t references_32(struct code code, uint64_t *addresses, size_t room)
 	return references(code, false, addresses, room);
 }
 
+/* `jmp *SLOT`, perhaps after a landing pad. In 64-bit code SLOT counts from the next instruction.
+ */
+static uint64_t stub_slot(struct code code, bool long_mode)
+{
+	struct reading reading;
+
+	if (code.size > 4 && (code_number(code.bytes, 4) | 1 << 24) == ENDBR32)
+		code = code_after(code, 4);
+	if (!read_instruction(&reading, code, long_mode) || reading.map || reading.opcode != 0xff ||
+	    reading.modrm != 0x25)
+		return 0;
+	return long_mode ? code.address + reading.size + code_signed(reading.displacement, 32)
+			 : reading.displacement;
+}
+
+static uint64_t stub_slot_64(struct code code)
+{
+	return stub_slot(code, true);
+}
+
+static uint64_t stub_slot_32(struct code code)
+{
+	return stub_slot(code, false);
+}
+
 const struct arch_code arch_code_x86_64 = {
 	.alignment = 1,
 	.decode = decode_64,
 	.references = references_64,
+	.stub_slot = stub_slot_64,
 };
 
 const struct arch_code arch_code_i386 = {
 	.alignment = 1,
 	.decode = decode_32,
 	.references = references_32,
+	.stub_slot = stub_slot_32,
 };

@@ -55,6 +55,18 @@ static void add_return_condition(struct site *site, const struct place *place)
 	site->condition = formula_both(site->condition, formula_new(steps, G_N_ELEMENTS(steps)));
 }
 
+static char *describe(const struct place *place)
+{
+	g_autofree char *where = copy_describe(place->copy, place->address);
+	const char *purpose = site_guards_loop(place->role)
+				      ? ", to tell a loop's next pass from a call"
+			      : place->role == SITE_TAIL ? ", to know its returns after a tail call"
+			      : place->is_borrowed	 ? ", after a tail call"
+							 : "";
+
+	return g_strconcat(where, purpose, NULL);
+}
+
 static bool add_site(struct plan *plan, const struct place *place, unsigned copy_number,
 		     struct args *args, GError **error)
 {
@@ -66,14 +78,9 @@ static bool add_site(struct plan *plan, const struct place *place, unsigned copy
 	site->role = place->role;
 	site->on_return = place->moment == MOMENT_RETURNED;
 	site->function = g_strdup(place->copy->function);
-	site->description = copy_describe(place->copy, place->address);
+	site->description = describe(place);
 	site->copy = copy_number;
-	if (site_guards_loop(site->role)) {
-		g_autofree char *where = site->description;
-
-		site->description =
-			g_strconcat(where, ", to tell a loop's next pass from a call", NULL);
-	}
+	site->is_borrowed = place->is_borrowed;
 	place_spot(place, &spot, &die);
 	if (!locate(place, site, error) ||
 	    (!site_guards_loop(site->role) && !bind_site(site, &spot, args, error)))
@@ -99,10 +106,15 @@ static bool is_new(GHashTable *seen, const struct place *place)
 						      place->role, place->copy->function));
 }
 
-static int loops_last(const void *first, const void *second)
+/* A return that is one copy's own need not be borrowed by another of the same name. */
+static int rank(const struct place *place)
 {
-	return site_guards_loop(((const struct place *)first)->role) -
-	       site_guards_loop(((const struct place *)second)->role);
+	return site_is_auxiliary(place->role) ? 2 : place->is_borrowed;
+}
+
+static int compare_ranks(const void *first, const void *second)
+{
+	return rank(first) - rank(second);
 }
 
 struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
@@ -117,7 +129,7 @@ struct plan *function_plan(GPtrArray *images, const char *name, const struct poi
 	if (!survey)
 		return NULL;
 	g_clear_pointer(&survey->host, host_free);
-	g_array_sort(survey->places, loops_last);
+	g_array_sort(survey->places, compare_ranks);
 	for (size_t i = 0; i < survey->places->len; i++) {
 		const struct place *place = &g_array_index(survey->places, struct place, i);
 

@@ -46,6 +46,7 @@ void site_free(struct site *site)
 	g_clear_pointer(&site->condition, formula_free);
 	g_clear_pointer(&site->frame, formula_free);
 	g_clear_pointer(&site->thread, formula_free);
+	g_clear_pointer(&site->return_address, formula_free);
 	g_free(site);
 }
 

@@ -84,11 +84,22 @@ enum site_role {
 	 */
 	SITE_LOOP,	/* the thread's next HIT or BEGIN of this `copy` is no event */
 	SITE_LOOP_EXIT, /* takes that back: the loop's branch went the other way */
+
+	/*
+	 * A function that ends in a tail call returns where its callee does. This site at its entry
+	 * is no event either, and says in which frame those returns are the function's.
+	 */
+	SITE_TAIL,
 };
 
 static inline bool site_guards_loop(enum site_role role)
 {
 	return role == SITE_LOOP || role == SITE_LOOP_EXIT;
+}
+
+static inline bool site_is_auxiliary(enum site_role role)
+{
+	return site_guards_loop(role) || role == SITE_TAIL;
 }
 
 struct site {
@@ -118,6 +129,11 @@ struct site {
 	struct formula *condition; /* a hit is no event where this gives 0; or NULL */
 	struct formula *frame;	   /* in a call: equal at its BEGIN and END, unequal when nested */
 	struct formula *thread;	   /* in a call: what stands in for the thread id; or NULL */
+
+	/* A SITE_TAIL and the returns of its copy have this and `frame`. It gives 0 once returned.
+	 */
+	struct formula *return_address;
+	bool is_borrowed; /* in the callee: an event only in a frame that a SITE_TAIL has seen */
 };
 
 enum plan_kind {

@@ -2,6 +2,17 @@
 
 #include "fs/stream/spell.h"
 
+/* No return address is likely to start a page, but the kernel's trampoline for uretprobes does. */
+#define SMALLEST_PAGE 4096
+
+static bool has_role(const struct plan *plan, enum site_role role)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		if (((const struct site *)plan->sites->pdata[i])->role == role)
+			return true;
+	return false;
+}
+
 struct source *source_open(struct tracer *tracer, const struct recipe *recipe, GError **error)
 {
 	struct plan *plan = recipe->plan;
@@ -11,11 +22,13 @@ struct source *source_open(struct tracer *tracer, const struct recipe *recipe, G
 
 	if (!filter_parse(recipe->filter, plan, &source->filter, error))
 		return NULL;
-	if (site_guards_loop(((struct site *)plan->sites->pdata[plan->sites->len - 1])->role))
+	if (has_role(plan, SITE_LOOP))
 		source->looping = g_hash_table_new(NULL, NULL);
+	if (has_role(plan, SITE_TAIL))
+		source->tails = pairing_new(true);
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		const struct site *site = plan->sites->pdata[i];
-		char *filter = source->filter && !source->looping
+		char *filter = source->filter && !source->looping && !source->tails
 				       ? filter_for_kernel(source->filter, plan, site)
 				       : NULL;
 
@@ -43,6 +56,7 @@ void source_free(struct source *source)
 {
 	g_clear_pointer(&source->capture, capture_free);
 	g_clear_pointer(&source->pairing, pairing_free);
+	g_clear_pointer(&source->tails, pairing_free);
 	g_clear_pointer(&source->looping, g_hash_table_unref);
 	g_clear_pointer(&source->codec, codec_unref);
 	g_clear_pointer(&source->filter, filter_free);
@@ -112,6 +126,23 @@ static bool belongs_to_loop(GHashTable *looping, const struct site *site, uint32
 	       (g_hash_table_remove(looping, key) || site->role == SITE_LOOP_EXIT);
 }
 
+/* An exception leaves a frame open, and a direct call of the callee may be the next to use it. */
+static bool ends_own_call(struct pairing *tails, const struct part *part,
+			  const struct record *record)
+{
+	const struct site *site = part->site->site;
+	const struct open_call *call = pairing_end(tails, part, record);
+	uint64_t then;
+	uint64_t now;
+
+	if (!site->is_borrowed)
+		return true;
+	return call && part_compute(part, site->return_address, &now) &&
+	       part_compute(&(struct part){call->site, call->data, call->size},
+			    call->site->site->return_address, &then) &&
+	       (now == then || now % SMALLEST_PAGE == 0);
+}
+
 struct event *source_event(struct source *source, const struct record *record,
 			   struct journal *journal)
 {
@@ -120,9 +151,15 @@ struct event *source_event(struct source *source, const struct record *record,
 	const struct open_call *call = NULL;
 	uint64_t counts;
 
+	if (site->role == SITE_TAIL) {
+		pairing_begin(source->tails, &part, record);
+		return NULL;
+	}
 	if (source->looping && belongs_to_loop(source->looping, site, record->tid))
 		return NULL;
 	if (site->condition && part_compute(&part, site->condition, &counts) && !counts)
+		return NULL;
+	if (site->return_address && !ends_own_call(source->tails, &part, record))
 		return NULL;
 	if (site->role == SITE_CALL_BEGIN) {
 		pairing_begin(source->pairing, &part, record);

@@ -23,6 +23,7 @@ struct source {
 	struct codec *codec;
 	struct filter *filter;	 /* or NULL */
 	struct pairing *pairing; /* for a call; else NULL */
+	struct pairing *tails;	 /* the frames past a SITE_TAIL; NULL without such sites */
 	GHashTable *looping; /* the threads past a SITE_LOOP, by copy; NULL without such sites */
 	uint64_t missed;     /* as reported so far */
 };

@@ -125,10 +125,9 @@ static void add_kin(struct selection *selection, const struct copy *copy, bool b
 
 static bool add_implementations(struct selection *selection, const struct symbol *resolver)
 {
-	g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autoptr(GArray) addresses = ifunc_implementations(selection->image, resolver);
 
-	ifunc_implementations(selection->image, resolver, addresses);
-	for (size_t i = 0; i < addresses->len; i++) {
+	for (size_t i = 0; addresses && i < addresses->len; i++) {
 		struct copy copy = {.function = resolver->name,
 				    .address = g_array_index(addresses, uint64_t, i)};
 
@@ -136,7 +135,7 @@ static bool add_implementations(struct selection *selection, const struct symbol
 		copy.instance = instance_at(selection->image, copy.address);
 		add(selection, copy, resolver);
 	}
-	return addresses->len;
+	return addresses;
 }
 
 static void add_symbol(struct selection *selection, const struct symbol *symbol, bool by_raw_name)
@@ -149,7 +148,7 @@ static void add_symbol(struct selection *selection, const struct symbol *symbol,
 		.is_unresolved = symbol->is_indirect,
 	};
 
-	if (symbol->is_indirect && add_implementations(selection, symbol))
+	if (add_implementations(selection, symbol))
 		return;
 	add(selection, copy, symbol);
 	if (selection->debug && copy.instance && !symbol->is_indirect)
@@ -393,63 +392,4 @@ bool copies_exist(GPtrArray *images, const char *name, GError **error)
 
 	return search(&(struct selection){.copies = copies, .one_is_enough = true}, images, name,
 		      error);
-}
-
-static bool is_probeable(struct image *image, const struct index_instance *instance)
-{
-	struct symbol holder;
-	uint64_t address;
-
-	if (!debug_to_image(image->debug, instance->address, &address))
-		return false;
-	holder_at(image, address, "", &holder);
-	return !image->ops->obstacle(image, &holder, address);
-}
-
-static bool is_listed(struct image *image, const struct symbol *symbol)
-{
-	if (symbol->kind == SYMBOL_FRAGMENT || image->ops->obstacle(image, symbol, symbol->address))
-		return false;
-	if (symbol->kind == SYMBOL_PART) {
-		for (const struct symbol *other = symbols_named(image->symbols, symbol->name);
-		     other; other = other->next)
-			if (other->kind < SYMBOL_PART)
-				return false;
-
-		const struct debug *debug = image_dwarf(image);
-		const struct index_name *name =
-			debug ? index_named(debug->index, symbol->name) : NULL;
-
-		return !name || name->count == name->out_of_line;
-	}
-	if (!symbol->is_indirect)
-		return true;
-
-	g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	ifunc_implementations(image, symbol, addresses);
-	return addresses->len;
-}
-
-void copies_list(struct image *image, GPtrArray *names)
-{
-	const struct debug *debug = image_dwarf(image);
-
-	for (size_t i = 0; i < image->symbols->functions->len; i++)
-		if (is_listed(image, symbols_get(image->symbols, i)))
-			g_ptr_array_add(names, (char *)symbols_get(image->symbols, i)->name);
-
-	for (uint32_t i = 0; debug && i < debug->index->name_count; i++) {
-		const struct index_name *name = &debug->index->names[i];
-		const struct index_instance *instances = debug->index->instances + name->first;
-
-		/* An out-of-line copy is listed under its symbol's names, if it has any. */
-		for (uint32_t j = image->in_kernel ? name->out_of_line : 0; j < name->count; j++) {
-			if ((instances[j].is_inlined ||
-			     !symbols_at(image->symbols, instances[j].address)) &&
-			    is_probeable(image, &instances[j])) {
-				g_ptr_array_add(names, (char *)index_text(debug->index, i));
-				break;
-			}
-		}
-	}
 }

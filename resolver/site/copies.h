@@ -55,5 +55,6 @@ char *copy_describe(const struct copy *copy, uint64_t address);
 /* Whether a copy is what the text after `@` asks for. */
 bool copy_matches(const struct copy *copy, const struct symbol *named, const char *qualifier);
 
-/* Appends the addresses (uint64_t) that an IFUNC's resolver can return. */
-void ifunc_implementations(struct image *image, const struct symbol *resolver, GArray *addresses);
+/* The addresses (uint64_t) that an IFUNC can stand for. NULL if none is found, or it is no IFUNC.
+ */
+GArray *ifunc_implementations(struct image *image, const struct symbol *symbol);

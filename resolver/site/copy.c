@@ -9,8 +9,6 @@
 #include <string.h>
 
 #define LONGEST_PADDING 32
-#define LONGEST_RESOLVER 4096
-#define MOST_IMPLEMENTATIONS 64
 
 bool copy_die(const struct copy *copy, Dwarf_Die *die)
 {
@@ -95,7 +93,10 @@ char *copy_describe(const struct copy *copy, uint64_t address)
 
 	if (address - holder.address >= MAX(holder.size, 1) && symbols_at(image->symbols, address))
 		holder = *symbols_at(image->symbols, address);
-	g_string_printf(text, "%s+0x%" PRIx64, holder.raw, address - holder.address);
+	if (address < holder.address)
+		g_string_printf(text, "%s-0x%" PRIx64, holder.raw, holder.address - address);
+	else
+		g_string_printf(text, "%s+0x%" PRIx64, holder.raw, address - holder.address);
 	if (image->is_module)
 		g_string_append_printf(text, " [%s]", image->name);
 	if (copy->is_inlined)
@@ -125,27 +126,4 @@ bool copy_matches(const struct copy *copy, const struct symbol *named, const cha
 		return same_source_file(copy->holder.file, file);
 	return same_source_file(die_file(&die), file) ||
 	       (!copy->is_inlined && same_source_file(die_unit_string(&die, DW_AT_name), file));
-}
-
-/* A resolver chooses among addresses that its code spells out. */
-void ifunc_implementations(struct image *image, const struct symbol *resolver, GArray *addresses)
-{
-	const struct program *program = image_program(image);
-	uint8_t bytes[LONGEST_RESOLVER];
-	uint64_t found[MOST_IMPLEMENTATIONS];
-	struct code code = {bytes, resolver->size, resolver->address};
-
-	if (!image->arch || !program || code.size > sizeof(bytes) ||
-	    !image->ops->read_code(image, code.address, code.size, bytes))
-		return;
-
-	size_t count = image->arch->code->references(code, found, G_N_ELEMENTS(found));
-
-	for (size_t i = 0; i < count; i++) {
-		const struct symbol *symbol = symbols_at(image->symbols, found[i]);
-
-		if (symbol ? symbol->address == found[i] && !symbol->is_indirect
-			   : found[i] - program->text_start < program->text_size)
-			g_array_append_val(addresses, found[i]);
-	}
 }

@@ -1,11 +1,9 @@
 /* What the places of all points have in common, and offset/N. */
 #include "resolver/site/places.h"
 
-#include "resolver/symbol/program.h"
+#include "resolver/site/linkage.h"
 
-#include <dwarf.h>
 #include <inttypes.h>
-#include <string.h>
 
 struct survey *survey_new(void)
 {
@@ -21,7 +19,15 @@ void survey_free(struct survey *survey)
 	g_array_unref(survey->places);
 	g_ptr_array_unref(survey->notes);
 	g_clear_pointer(&survey->host, host_free);
+	g_clear_pointer(&survey->linkage, linkage_free);
 	g_free(survey);
+}
+
+struct linkage *survey_linkage(struct survey *survey, struct image *image)
+{
+	if (!survey->linkage)
+		survey->linkage = linkage_new(image);
+	return survey->linkage;
 }
 
 void survey_note(struct survey *survey, const char *format, ...)
@@ -171,85 +177,4 @@ bool places_of_offset(struct survey *survey, const struct copy *copy, uint64_t o
 	return survey_add(survey,
 			  (struct place){copy, copy->address + offset, .moment = MOMENT_OFFSET},
 			  error);
-}
-
-static bool find_global(const struct spot *spot, const char *name, Dwarf_Die *die)
-{
-	uint64_t address;
-
-	/* A mistyped name is common, and would otherwise cost a walk through every unit. */
-	if (spot->image->symbols->variables->len &&
-	    !symbols_variable(spot->image->symbols, name, &address) && spot->in_kernel)
-		return false;
-	return image_dwarf(spot->image) &&
-	       debug_definition(spot->image->debug, DW_TAG_variable, name, die);
-}
-
-static bool find_type(const struct spot *spot, int tag, const char *name, Dwarf_Die *die)
-{
-	return image_dwarf(spot->image) && debug_definition(spot->image->debug, tag, name, die);
-}
-
-static bool find_symbol(const struct spot *spot, const char *name, uint64_t *address)
-{
-	return symbols_variable(spot->image->symbols, name, address);
-}
-
-static bool relocate(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address)
-{
-	return !spot->image->hides_addresses && spot->image->debug &&
-	       debug_to_image(spot->image->debug, link_address, address);
-}
-
-static bool has_alias(const struct spot *spot, const char *name)
-{
-	const struct symbol *own = symbols_named(spot->image->symbols, spot->symbol);
-	const struct symbol *other = symbols_named(spot->image->symbols, name);
-
-	return own && other && own->address == other->address;
-}
-
-static bool shares_name(const struct image *image, const struct symbol *holder)
-{
-	for (const struct symbol *other = symbols_named(image->symbols, holder->name); other;
-	     other = other->next)
-		if (other->address != holder->address && other->kind == SYMBOL_WHOLE)
-			return true;
-	return false;
-}
-
-void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
-{
-	static const struct spot_lookups lookups = {find_global, find_type, find_symbol, relocate,
-						    has_alias};
-	const struct copy *copy = place->copy;
-	struct image *image = copy->image;
-
-	*spot = (struct spot){
-		.arch = image->arch,
-		.lookups = &lookups,
-		.image = image,
-		.moment = place->moment,
-		.in_kernel = image->in_kernel,
-		.is_go = copy->holder.is_go,
-		.signature_changed = copy->holder.kind != SYMBOL_WHOLE ||
-				     (place->was_moved && place->moment == MOMENT_ENTRY),
-		.name_is_shared = image->in_kernel && shares_name(image, &copy->holder),
-		.symbol = copy->holder.raw,
-		.address = image->hides_addresses ? 0 : place->address,
-		.line = place->line,
-		.btf = image->ops->btf ? image->ops->btf(image) : NULL,
-		.tracefs = image->in_kernel ? image->context->options.tracefs : NULL,
-	};
-	if (image_program(image))
-		program_file_offset(image_program(image), place->address, PF_X, &spot->file_offset);
-	if (copy_die(copy, die) && debug_to_link(image->debug, place->address, &spot->pc))
-		spot->function = die;
-	/* In padding that DWARF leaves out, all is as at the first instruction that it describes.
-	 */
-	if (spot->function && !copy->is_inlined && copy->holder.kind != SYMBOL_FRAGMENT &&
-	    place->address >= copy->address)
-		spot->pc = MAX(spot->pc, copy->instance->address);
-	if (image_dwarf(image) && debug_dwarf(image->debug))
-		spot->module = image->debug->module;
 }

@@ -10,8 +10,10 @@ struct place {
 	enum moment moment;
 	enum site_role role;
 	unsigned line;
-	bool was_moved;		    /* past an instruction, which may have changed a register */
-	struct instruction step;    /* for MOMENT_RETURNING */
+	bool was_moved;		 /* past an instruction, which may have changed a register */
+	bool is_borrowed;	 /* a return of a function that the copy jumps to */
+	bool shares_frame;	 /* a return of a copy that has borrowed ones, or its SITE_TAIL */
+	struct instruction step; /* for MOMENT_RETURNING */
 	struct span skipped_caller; /* a call from here is no event */
 };
 
@@ -20,6 +22,7 @@ struct survey {
 	GArray *places;	  /* struct place */
 	GPtrArray *notes; /* char: what the places do not see */
 	struct host *host;
+	struct linkage *linkage;
 };
 
 struct survey *survey_new(void);
@@ -27,6 +30,9 @@ void survey_free(struct survey *survey);
 DEFINE_OWNED(survey, survey_free)
 
 void survey_note(struct survey *survey, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Read on first use. All the copies of a survey that are in a program are in the same one. */
+struct linkage *survey_linkage(struct survey *survey, struct image *image);
 
 /* Adds a place, moved if need be to the nearest instruction that runs with it and takes a probe. */
 bool survey_add(struct survey *survey, struct place place, GError **error);

@@ -123,6 +123,10 @@ static void read_layout(struct program *program, Elf *elf, const GElf_Ehdr *head
 		program->text_start = text.sh_addr;
 		program->text_size = text.sh_size;
 	}
+	if (gelf_getshdr(elf_section_named(elf, ".iplt"), &text)) {
+		program->iplt_start = text.sh_addr;
+		program->iplt_size = text.sh_size;
+	}
 	program->start = header->e_entry;
 	program->is_go = elf_section_named(elf, ".go.buildinfo") != NULL;
 	program->debug_link = g_strdup(dwelf_elf_gnu_debuglink(elf, &program->debug_link_crc));

@@ -20,6 +20,7 @@ struct program {
 	GArray *markers;  /* struct marker */
 	uint64_t start;	  /* where the kernel enters it */
 	uint64_t text_start, text_size;
+	uint64_t iplt_start, iplt_size; /* the stubs of its own IFUNCs */
 	bool is_go;
 	char *debug_link;
 	uint32_t debug_link_crc;

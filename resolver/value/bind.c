@@ -213,6 +213,8 @@ static const struct term *return_address(const struct frame *frame)
 {
 	const struct arch *arch = frame->spot->arch;
 
+	if (frame->spot->moment == MOMENT_RETURNED)
+		return term_constant(frame->pool, 0);
 	if (arch->link_register != NO_REGISTER)
 		return frame_register(frame, arch->link_register);
 	return term_load(frame_register(frame, arch->stack_pointer), arch->word_size, false);
@@ -263,9 +265,14 @@ bool bind_site(struct site *site, const struct spot *spot, struct args *args, GE
 	scoped_binding binding = {.fetcher = {.site = site, .spot = spot}, .args = args};
 
 	scope_open(&binding.scope, spot, args);
-	remember_scope(args, site, &binding.scope);
-	if (site->role != SITE_HIT)
+	if (site->role != SITE_HIT || spot->shares_frame)
 		bind_frame(&binding);
+	if (spot->shares_frame)
+		site->return_address =
+			fetch_number(&binding.fetcher, return_address(&binding.scope.frame));
+	if (site->role == SITE_TAIL)
+		return true;
+	remember_scope(args, site, &binding.scope);
 	if (!spot->operands && (spot->moment == MOMENT_ENTRY || spot->moment == MOMENT_RETURNING))
 		site->caller = caller_expression(&binding.scope.frame);
 	if (!args->items->len)

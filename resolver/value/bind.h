@@ -54,6 +54,7 @@ struct spot {
 	enum moment moment;
 	bool in_kernel;
 	bool is_go;
+	bool shares_frame;	/* with the callee of a tail call, so the frame is recorded */
 	bool signature_changed; /* a clone such as .isra: the prototype's registers do not hold */
 	bool name_is_shared;	/* by unrelated functions, so BTF may describe another of them */
 	const char *symbol;	/* the raw name of the symbol that holds the site */

@@ -1,4 +1,5 @@
 #include "resolver/symbol/die.h"
+#include "resolver/value/relocations.h"
 #include "resolver/value/scope.h"
 
 #include <dwarf.h>
@@ -56,45 +57,18 @@ static bool section_is(Elf *elf, uint64_t address, const char *name)
 	return false;
 }
 
-static bool read_relocation(Elf_Data *data, bool has_addend, int index, GElf_Rela *relocation)
-{
-	GElf_Rel plain;
-
-	if (has_addend)
-		return gelf_getrela(data, index, relocation);
-	if (!gelf_getrel(data, index, &plain))
-		return false;
-	*relocation = (GElf_Rela){plain.r_offset, plain.r_info, 0};
-	return true;
-}
-
 /*
  * A program that uses a library's variable may get a copy of its own, which the library then uses
  * too: through its GOT. Returns the slot that points at what was linked at `address`, or 0.
  */
 static uint64_t find_got_slot(const struct spot *spot, Elf *elf, uint64_t address)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		GElf_Rela entry;
-		GElf_Sym symbol;
-
-		if (!gelf_getshdr(section, &header) ||
-		    (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
-			continue;
-
-		Elf_Data *entries = elf_getdata(section, NULL);
-		Elf_Data *symbols = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
-		for (int i = 0; read_relocation(entries, header.sh_type == SHT_RELA, i, &entry);
-		     i++)
-			if (GELF_R_TYPE(entry.r_info) == spot->arch->got_relocation &&
-			    !entry.r_addend &&
-			    gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol) &&
-			    symbol.st_value == address &&
-			    (section_is(elf, entry.r_offset, ".got") ||
-			     section_is(elf, entry.r_offset, ".toc")))
-				return entry.r_offset;
-	}
+	for (struct relocations each = {.elf = elf}; relocations_next(&each);)
+		if (GELF_R_TYPE(each.entry.r_info) == spot->arch->got_relocation &&
+		    !each.entry.r_addend && each.symbol.st_value == address &&
+		    (section_is(elf, each.entry.r_offset, ".got") ||
+		     section_is(elf, each.entry.r_offset, ".toc")))
+			return each.entry.r_offset;
 	return 0;
 }
 

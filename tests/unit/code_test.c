@@ -137,6 +137,31 @@ START_TEST(ppc64le_conditions_and_local_entries)
 }
 END_TEST
 
+static const struct stub {
+	const struct arch_code *arch;
+	uint8_t bytes[16];
+	uint64_t slot;
+} stubs[] = {
+	{&arch_code_x86_64, "\xff\x25\x10\0\0\0", AT + 0x16},
+	{&arch_code_x86_64, "\xf3\x0f\x1e\xfa\xf2\xff\x25\xf0\xff\xff\xff", AT - 5},
+	{&arch_code_x86_64, "\xff\x15\x10\0\0\0", 0}, /* a call */
+	{&arch_code_i386, "\xf3\x0f\x1e\xfb\xff\x25\x10\x20\0\0", 0x2010},
+	{&arch_code_i386, "\xff\xa3\x10\0\0\0", 0}, /* from %ebx */
+	{&arch_code_arm64, "\x10\x01\0\xb0\x11\x26\x41\xf9", AT + 0x21248},
+	{&arch_code_arm64, "\x5f\x24\x03\xd5\x10\x01\0\xb0\x11\x26\x41\xf9", AT + 0x21248},
+	{&arch_code_arm64, "\x00\x01\0\xb0\x00\x24\x41\xf9", 0}, /* a load into x0 */
+};
+
+START_TEST(stubs_name_their_slots)
+{
+	const struct stub *stub = &stubs[_i];
+
+	ck_assert_uint_eq(
+		stub->arch->stub_slot((struct code){stub->bytes, sizeof(stub->bytes), AT}),
+		stub->slot);
+}
+END_TEST
+
 START_TEST(random_bytes_stay_in_bounds)
 {
 	const struct arch_code *all[] = {&arch_code_x86_64, &arch_code_i386, &arch_code_arm64,
@@ -155,6 +180,8 @@ START_TEST(random_bytes_stay_in_bounds)
 		if (all[round % 4]->decode(code, &found) && (!found.size || found.size > size))
 			ck_abort_msg("round %d", round);
 		all[round % 4]->references(code, addresses, G_N_ELEMENTS(addresses));
+		if (all[round % 4]->stub_slot)
+			all[round % 4]->stub_slot(code);
 	}
 }
 END_TEST
@@ -167,6 +194,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, x86_agrees_with_objdump_on_the_c_library, 0, 2);
 	tcase_add_loop_test(tests, known_instructions, 0, G_N_ELEMENTS(samples));
 	tcase_add_test(tests, ppc64le_conditions_and_local_entries);
+	tcase_add_loop_test(tests, stubs_name_their_slots, 0, G_N_ELEMENTS(stubs));
 	tcase_add_test(tests, random_bytes_stay_in_bounds);
 	suite_add_tcase(suite, tests);
 	return suite;

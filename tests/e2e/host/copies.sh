@@ -14,6 +14,7 @@ fixtures() {
 	build_copies gcc-bare gcc -O2
 	# On arm64 GNU ld cannot link clang's reference to an IFUNC.
 	build_copies clang-O0 clang -O0 -gdwarf-4 "-fuse-ld=$(has x86 && echo bfd || echo lld)"
+	! has x86 || build_copies clang-stub clang -O0 -g -fuse-ld=lld -mcmodel=large -fno-pie -no-pie
 	build_copies clang-O2 clang -O2 -g -fuse-ld=lld
 	build_copies clang-thin clang -O2 -g -flto=thin -fuse-ld=lld
 	for build in gcc-O0 gcc-O3 clang-O2; do
@@ -60,6 +61,14 @@ test_each_call_is_one_entry() {
 		counted in_header/entry 8
 		rm "$MNT"/probes/*
 	done
+}
+
+# On arm64 clang-O0 is such a build.
+test_an_ifunc_that_the_linker_made_a_stub() { # needs: x86
+	assert_match "$(readelf -sW "$BUILT/clang-stub" | grep -w indirect)" ' 0 FUNC '
+	observe clang-stub indirect/{entry,call}
+	saw indirect/entry n 1 2 3 4
+	saw indirect/call n 1 2 3 4
 }
 
 test_real_code_counts_the_same_when_optimised() {
@@ -165,20 +174,28 @@ test_an_instruction_that_uprobes_refuse_is_stepped_over() { # needs: x86
 	assert_refused EPERM mkdir locked/offset/0
 }
 
+# The ppc64le kernel would lose the result of an instruction that writes r14 to r31.
 test_an_offset_must_start_an_instruction() {
-	local starts offset
+	local address text first='' offset accepted=0 instructions=()
 	cd "$MNT/bin$BUILT/gcc-O0" || return
-	mapfile -t starts < <(objdump --no-show-raw-insn --disassemble=propagated "$BUILT/gcc-O0" |
-		sed -nE 's/^ +([0-9a-f]+):.*/0x\1/p')
-	for ((offset = 0; offset <= starts[-1] - starts[0] + 1; offset++)); do
-		if [[ " ${starts[*]} " == *" $(printf '%#x' $((starts[0] + offset))) "* ]]; then
-			mkdir "propagated/offset/$offset"
-		else
+	while read -r address text; do
+		instructions[address - ${first:=$address}]=$text
+	done < <(objdump --no-show-raw-insn --disassemble=propagated "$BUILT/gcc-O0" | sed -nE '/\.long/d; s/^ +([0-9a-f]+):/0x\1/p')
+	for ((offset = 0; offset < $(printf '%s\n' "${!instructions[@]}" | tail -1) + 2; offset++)); do
+		text=${instructions[offset]:-}
+		if [[ -z $text ]]; then
 			assert_refused ERANGE mkdir "propagated/offset/$offset"
+		elif [[ $HOSTTYPE == powerpc64le && $text != st* && $text =~ ^[a-z]+\ +r(1[4-9]|[23][0-9]), ]]; then
+			assert_refused EPERM mkdir "propagated/offset/$offset"
+			assert_contains "$REFUSAL" 'is not an instruction that uprobes can run'
+		else
+			mkdir "propagated/offset/$offset"
+			((++accepted))
 		fi
 	done
 	"$BUILT/gcc-O0" >/dev/null
-	assert_eq "$(cat propagated/offset/*/log | wc -l)" $((4 * ${#starts[@]}))
+	[[ $HOSTTYPE != powerpc64le ]] || ((accepted -= 2)) # direct calls skip the global entry
+	assert_eq "$(cat propagated/offset/*/log | wc -l)" $((4 * accepted))
 	assert_refused EINVAL mkdir twin/offset/0
 }
 

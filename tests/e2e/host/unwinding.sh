@@ -37,14 +37,12 @@ test_cxx_exceptions_pass_through_a_return_probe() {
 	local build handler
 	handler=main/line/$(line_of sites/names.cc 'in the handler')
 	for build in names-g++ names-clang++; do
-		observe "$build" risky/{return,call} sometimes_relay/return
+		observe "$build" risky/{return,call} {sometimes_relay,relay}/return
 		assert_eq "$(<"$TMP/output")" 'caught 2'
 		saw risky/return ret 0 20 40
 		saw risky/call n 0 2 4
 		saw sometimes_relay/return ret 7
-		assert_match "$(unwrapped sometimes_relay/info)" 'cannot see [^:]* tail call at [^ ]+ to risky'
-		assert_refused EPERM mkdir relay/return
-		assert_contains "$REFUSAL" unwind 'tail call'
+		saw relay/return ret 40
 	done
 	observe names-g++ "$handler"
 	counted "$handler" 2

@@ -1,0 +1,195 @@
+/*
+ * After a tail call the callee returns in the function's stead, and from the same frame. Its return
+ * instructions are borrowed: a hit there is an event only in a frame that the function entered.
+ */
+#include "resolver/site/exits.h"
+
+#include "resolver/site/linkage.h"
+
+#include <string.h>
+
+#define MOST_CALLEES 32
+
+/* Nothing unwinds out of these: they call nothing of their caller's and cancel no thread. */
+static const char quiet_functions[] =
+	" malloc calloc realloc free _ZdlPv _ZdlPvm _ZdaPv memchr memcmp bcmp memcpy mempcpy"
+	" memmove memset __memcpy_chk __memset_chk strlen strnlen strcmp strncmp strcasecmp"
+	" strncasecmp strcoll strchr strrchr strstr strcpy stpcpy strncpy strcat strdup strndup"
+	" strtol strtoul strtod snprintf vsnprintf sprintf getenv munmap sigprocmask sigaction"
+	" pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_rwlock_unlock"
+	" pthread_cond_signal pthread_cond_broadcast pthread_getspecific ";
+
+struct search {
+	struct survey *survey;
+	const struct copy *copy;
+	struct exits *exits;
+	bool follows;
+	GArray *searched; /* struct span */
+	unsigned callees;
+};
+
+static void search_flow(struct search *search, const struct host *host, bool is_borrowed);
+
+static void add_place(struct search *search, const struct instruction *step, enum moment moment,
+		      bool is_borrowed)
+{
+	struct place place = {search->copy, step->address, moment, .step = *step,
+			      .is_borrowed = is_borrowed};
+
+	g_array_append_val(search->exits->places, place);
+}
+
+static char *describe_jump(const struct search *search, const struct instruction *step,
+			   const char *callee)
+{
+	g_autofree char *where = copy_describe(search->copy, step->address);
+
+	if (!callee && step->transfer == TRANSFER_INDIRECT_JUMP)
+		return g_strdup_printf("the indirect jump at %s, if it is a tail call", where);
+	return g_strdup_printf("the tail call at %s%s%s", where, callee ? " to " : "",
+			       callee ?: "");
+}
+
+static bool is_readable(const struct flow *flow)
+{
+	for (int i = 0; flow && i < flow->count; i++) {
+		const struct instruction *step = &flow->steps[i];
+
+		if ((step->transfer == TRANSFER_RETURN_IF && step->condition_bit < 0) ||
+		    (step->transfer == TRANSFER_RETURN && step->refuses_uprobe))
+			return false;
+	}
+	return flow && flow->is_whole;
+}
+
+static bool find_callee(const struct search *search, uint64_t address, struct copy *callee)
+{
+	struct image *image = search->copy->image;
+	struct span span;
+
+	*callee = (struct copy){image, search->copy->function, .address = 0};
+	if (!holder_at(image, address, "", &callee->holder)) {
+		if (!linkage_function_at(survey_linkage(search->survey, image), address, &span))
+			return false;
+		callee->holder.address = span.start;
+		callee->holder.size = span.end - span.start;
+	}
+	callee->address = callee->holder.address;
+	callee->instance = instance_at(image, callee->address);
+
+	/* A retpoline's return instruction is an indirect jump in disguise. */
+	return !strstr(callee->holder.raw, "indirect_thunk") &&
+	       !strstr(callee->holder.raw, "retpoline");
+}
+
+/* Callers that inlined the start of a function go straight to its part, and return from there. */
+static bool is_own_part(const struct copy *copy, const struct copy *callee)
+{
+	return callee->holder.kind == SYMBOL_PART &&
+	       strcmp(callee->holder.name, copy->holder.name) == 0;
+}
+
+static bool follow(struct search *search, uint64_t address, bool is_borrowed)
+{
+	owned(host) host = NULL;
+	struct copy callee;
+
+	/* Entered again in the same frame, the function would return once for two calls. */
+	if (spans_hold(search->searched, address))
+		return address != copy_entry(search->copy);
+	if (search->callees++ >= MOST_CALLEES || !find_callee(search, address, &callee) ||
+	    !is_readable(host_of(&callee, &host)->flow) || flow_find(host->flow, address) < 0)
+		return false;
+	search_flow(search, host, is_borrowed || !is_own_part(search->copy, &callee));
+	return true;
+}
+
+static bool is_quiet(const char *name)
+{
+	g_autofree char *word = g_strconcat(" ", name, " ", NULL);
+
+	return strstr(quiet_functions, word);
+}
+
+/* At the jump the stack is as at an entry, so a uretprobe there lasts for the callee alone. */
+static bool follow_stub(struct search *search, const struct instruction *step,
+			const struct destination *stub, bool is_borrowed)
+{
+	if (step->transfer != TRANSFER_BRANCH && !step->refuses_uprobe && is_quiet(stub->name)) {
+		add_place(search, step, MOMENT_RETURNED, is_borrowed);
+		return true;
+	}
+	if (!stub->address || stub->is_resolver || !follow(search, stub->address, true))
+		return false;
+	g_ptr_array_add(search->exits->doubts, describe_jump(search, step, stub->name));
+	return true;
+}
+
+static void add_jump(struct search *search, const struct instruction *step, bool is_borrowed)
+{
+	struct image *image = search->copy->image;
+	const struct symbol *callee =
+		step->target ? symbols_at(image->symbols, step->target) : NULL;
+	const char *name = callee ? callee->name : NULL;
+
+	if (search->follows && step->transfer != TRANSFER_NONE) {
+		const struct destination *stub = linkage_follow(
+			survey_linkage(search->survey, image), step->target ?: step->address);
+
+		if (stub ? follow_stub(search, step, stub, is_borrowed)
+			 : step->target && follow(search, step->target, is_borrowed))
+			return;
+		if (stub)
+			name = *stub->name ? stub->name : NULL;
+	}
+	g_ptr_array_add(search->exits->unseen, describe_jump(search, step, name));
+}
+
+/* Like the jump to a part, running off the end leaves without a return instruction. */
+static bool runs_off(const struct flow *flow, int step)
+{
+	const struct instruction *at = &flow->steps[step];
+
+	return at->transfer == TRANSFER_NONE && !at->is_padding && flow_next(flow, step) < 0;
+}
+
+static void search_flow(struct search *search, const struct host *host, bool is_borrowed)
+{
+	const struct flow *flow = host->flow;
+
+	g_array_append_vals(search->searched, host->spans->data, host->spans->len);
+	for (int i = 0; flow && i < flow->count; i++) {
+		const struct instruction *step = &flow->steps[i];
+
+		search->exits->calls |= step->transfer == TRANSFER_CALL;
+		if (step->transfer == TRANSFER_RETURN || step->transfer == TRANSFER_RETURN_IF)
+			add_place(search, step, MOMENT_RETURNING, is_borrowed);
+		else if (flow_leaves(flow, i) || runs_off(flow, i) ||
+			 step->transfer == TRANSFER_INDIRECT_JUMP)
+			add_jump(search, step, is_borrowed);
+	}
+}
+
+struct exits *exits_find(struct survey *survey, const struct copy *copy, bool follows)
+{
+	const struct host *host = host_of(copy, &survey->host);
+	g_autoptr(GArray) searched = g_array_new(FALSE, FALSE, sizeof(struct span));
+	struct exits *exits = g_new0(struct exits, 1);
+
+	exits->places = g_array_new(FALSE, FALSE, sizeof(struct place));
+	exits->unseen = g_ptr_array_new_with_free_func(g_free);
+	exits->doubts = g_ptr_array_new_with_free_func(g_free);
+	exits->calls = !host->flow || !host->flow->is_whole;
+	exits->is_unreadable = !is_readable(host->flow);
+	search_flow(&(struct search){survey, copy, exits, follows, .searched = searched}, host,
+		    false);
+	return exits;
+}
+
+void exits_free(struct exits *exits)
+{
+	g_array_unref(exits->places);
+	g_ptr_array_unref(exits->unseen);
+	g_ptr_array_unref(exits->doubts);
+	g_free(exits);
+}

@@ -1,0 +1,17 @@
+/* The ways in which a call of an out-of-line copy in a program can end. */
+#pragma once
+
+#include "resolver/site/places.h"
+
+struct exits {
+	GArray *places;	    /* struct place: each sees some of the returns */
+	GPtrArray *unseen;  /* char: each jump by which it leaves, or may leave, past those */
+	GPtrArray *doubts;  /* char: each jump that was followed, but may lead to another file */
+	bool calls;	    /* or may, in code that cannot be read */
+	bool is_unreadable; /* in part, or it has a return that takes no probe */
+};
+
+/* With `follows`, a tail call that can be followed gives places and is not unseen. */
+struct exits *exits_find(struct survey *survey, const struct copy *copy, bool follows);
+void exits_free(struct exits *exits);
+DEFINE_OWNED(exits, exits_free)

@@ -1,0 +1,96 @@
+/* A place as the binding of values sees it. */
+#include "resolver/site/places.h"
+#include "resolver/symbol/program.h"
+
+#include <dwarf.h>
+
+/* Without CONFIG_KALLSYMS_ALL, the only data in kallsyms are some bounds of sections. */
+static bool lists_all_data(const struct image *image)
+{
+	uint64_t address;
+
+	return image->in_kernel &&
+	       (image->is_module ? image->symbols->variables->len
+				 : symbols_variable(image->symbols, "init_task", &address));
+}
+
+static bool find_global(const struct spot *spot, const char *name, Dwarf_Die *die)
+{
+	uint64_t address;
+
+	/* A mistyped name is common, and would otherwise cost a walk through every unit. */
+	if (lists_all_data(spot->image) && !symbols_variable(spot->image->symbols, name, &address))
+		return false;
+	return image_dwarf(spot->image) &&
+	       debug_definition(spot->image->debug, DW_TAG_variable, name, die);
+}
+
+static bool find_type(const struct spot *spot, int tag, const char *name, Dwarf_Die *die)
+{
+	return image_dwarf(spot->image) && debug_definition(spot->image->debug, tag, name, die);
+}
+
+static bool find_symbol(const struct spot *spot, const char *name, uint64_t *address)
+{
+	return symbols_variable(spot->image->symbols, name, address);
+}
+
+static bool relocate(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address)
+{
+	return !spot->image->hides_addresses && spot->image->debug &&
+	       debug_to_image(spot->image->debug, link_address, address);
+}
+
+static bool has_alias(const struct spot *spot, const char *name)
+{
+	const struct symbol *own = symbols_named(spot->image->symbols, spot->symbol);
+	const struct symbol *other = symbols_named(spot->image->symbols, name);
+
+	return own && other && own->address == other->address;
+}
+
+static bool shares_name(const struct image *image, const struct symbol *holder)
+{
+	for (const struct symbol *other = symbols_named(image->symbols, holder->name); other;
+	     other = other->next)
+		if (other->address != holder->address && other->kind == SYMBOL_WHOLE)
+			return true;
+	return false;
+}
+
+void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
+{
+	static const struct spot_lookups lookups = {find_global, find_type, find_symbol, relocate,
+						    has_alias};
+	const struct copy *copy = place->copy;
+	struct image *image = copy->image;
+
+	*spot = (struct spot){
+		.arch = image->arch,
+		.lookups = &lookups,
+		.image = image,
+		.moment = place->moment,
+		.in_kernel = image->in_kernel,
+		.is_go = copy->holder.is_go,
+		.shares_frame = place->shares_frame,
+		.signature_changed = copy->holder.kind != SYMBOL_WHOLE ||
+				     (place->was_moved && place->moment == MOMENT_ENTRY),
+		.name_is_shared = image->in_kernel && shares_name(image, &copy->holder),
+		.symbol = copy->holder.raw,
+		.address = image->hides_addresses ? 0 : place->address,
+		.line = place->line,
+		.btf = image->ops->btf ? image->ops->btf(image) : NULL,
+		.tracefs = image->in_kernel ? image->context->options.tracefs : NULL,
+	};
+	if (image_program(image))
+		program_file_offset(image_program(image), place->address, PF_X, &spot->file_offset);
+	if (copy_die(copy, die) && debug_to_link(image->debug, place->address, &spot->pc))
+		spot->function = die;
+	/* In padding that DWARF leaves out, all is as at the first instruction that it describes.
+	 */
+	if (spot->function && !copy->is_inlined && copy->holder.kind != SYMBOL_FRAGMENT &&
+	    place->address >= copy->address)
+		spot->pc = MAX(spot->pc, copy->instance->address);
+	if (image_dwarf(image) && debug_dwarf(image->debug))
+		spot->module = image->debug->module;
+}
