@@ -18,7 +18,8 @@ static bool report(const char *what, GError **error)
 
 static void check_kernel_lines(const struct options *options, const struct tracefs *tracefs)
 {
-	struct resolver *resolver = options_resolver(options, tracefs);
+	struct resolver_options wanted = options_for_resolver(options, tracefs);
+	struct resolver *resolver = resolver_new(&wanted);
 	g_autoptr(GError) error = NULL;
 	struct target *kernel = resolver_kernel(resolver, NULL, &error);
 	g_autoptr(GString) text = g_string_new(NULL);

@@ -75,7 +75,8 @@ static bool serve(struct tree *tree, const struct mountpoint *mountpoint, const 
 	if (signals < 0 || table < 0)
 		return refuse_from_kernel(error, errno, "wait for the end of the mount");
 
-	struct server *server = server_start(tree, error);
+	struct server *server =
+		parser_pool_start(tree->parsers, error) ? server_start(tree, error) : NULL;
 	if (!server)
 		return false;
 	wait_for_the_end(mountpoint, (struct pollfd[]){{signals, POLLIN, 0}, {table, POLLPRI, 0}});
@@ -85,11 +86,11 @@ static bool serve(struct tree *tree, const struct mountpoint *mountpoint, const 
 	return true;
 }
 
-static bool mount_and_serve(const struct options *options, struct tracer *tracer, pid_t *supervisor,
-			    GError **error)
+static bool mount_and_serve(const struct options *options, struct tracer *tracer,
+			    struct parser_pool *parsers, pid_t *supervisor, GError **error)
 {
 	sigset_t endings = block_signals();
-	struct tree *tree = tree_new(tracer, &options->limits, options->explains, error);
+	struct tree *tree = tree_new(tracer, parsers, &options->limits, options->explains, error);
 	owned(mountpoint) mountpoint =
 		tree ? mountpoint_mount(options->mountpoint, tree, error) : NULL;
 	bool served = false;
@@ -126,16 +127,19 @@ static bool run(const struct options *options, GError **error)
 	raise_file_limit();
 	sweep_leftovers(tracefs);
 
-	struct resolver *resolver = options_resolver(options, tracefs);
-	struct tracer *tracer =
-		tracer_new(tracefs, resolver, options->limits.buffer, options->limits.memory);
+	struct resolver_options wanted = options_for_resolver(options, tracefs);
+	owned(parser_pool) parsers = parser_pool_new(&wanted, &options->limits.parse, error);
+	if (!parsers)
+		return false;
+
+	struct tracer *tracer = tracer_new(tracefs, parser_pool_resolver(parsers),
+					   options->limits.buffer, options->limits.memory);
 	pid_t supervisor = -1;
-	bool served = mount_and_serve(options, tracer, &supervisor, error);
+	bool served = mount_and_serve(options, tracer, parsers, &supervisor, error);
 	tracer_free(tracer);
 	sweep_leftovers(tracefs);
 	if (supervisor > 0)
 		supervisor_dismiss(supervisor);
-	resolver_free(resolver);
 	return served;
 }
 
@@ -155,6 +159,9 @@ static int act(const struct options *options, GError **error)
 
 int main(int count, char **arguments)
 {
+	if (count == 1 && strcmp(*arguments, PARSER_COMM) == 0)
+		return parser_main();
+
 	g_autoptr(GError) error = NULL;
 	struct options options;
 	int status = options_parse(&options, count, arguments, &error) ? act(&options, &error)

@@ -6,6 +6,7 @@
 #define MIB (KIB << 10)
 #define GIB (MIB << 10)
 #define MEMORY_SHARE 16 /* of the machine's, for the kernel's rings */
+#define PARSE_SHARE 4
 
 const char options_help[] =
 	"Usage: probefs [-f] [-o OPTIONS] [SOURCE] MOUNTPOINT\n"
@@ -29,7 +30,9 @@ const char options_help[] =
 	"  max_probes=N    probes at once (512)\n"
 	"  max_sites=N     sites in one probe (4096)\n"
 	"  max_readers=N   streams open at once (1024)\n"
-	"  max_setting=SIZE  the text of one setting (16K)\n";
+	"  max_setting=SIZE  the text of one setting (16K)\n"
+	"  parse_time=N    seconds that parsing may go without progress (120)\n"
+	"  parse_memory=SIZE  for each parser (1/4 of the machine's)\n";
 
 static const struct {
 	const char *name;
@@ -44,6 +47,8 @@ static const struct {
 	{"max_sites", offsetof(struct limits, sites), 1, 1000000},
 	{"max_readers", offsetof(struct limits, readers), 1, 1000000},
 	{"max_setting", offsetof(struct limits, setting), 16, MIB},
+	{"parse_time", offsetof(struct limits, parse.seconds), 1, 1000000},
+	{"parse_memory", offsetof(struct limits, parse.memory), MIB, 1024 * GIB},
 };
 
 /* What mount(8) and fstab pass on, and that means nothing here. */
@@ -157,15 +162,18 @@ bool options_parse(struct options *options, int count, char **arguments, GError 
 		{0},
 	};
 
+	size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
+
 	*options = (struct options){
 		.explains = true,
 		.cachedir = g_strdup("/var/cache/probefs"),
 		.limits = {.history = 16 * MIB,
-			   .memory = (size_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / MEMORY_SHARE,
+			   .memory = memory / MEMORY_SHARE,
 			   .probes = 512,
 			   .sites = 4096,
 			   .readers = 1024,
-			   .setting = 16 * KIB},
+			   .setting = 16 * KIB,
+			   .parse = {.seconds = 120, .memory = memory / PARSE_SHARE}},
 	};
 	for (int letter;
 	     (letter = getopt_long(count, arguments, ":fo:hV", long_options, NULL)) != -1;) {
@@ -198,9 +206,10 @@ void options_clear(struct options *options)
 	g_free(options->cachedir);
 }
 
-struct resolver *options_resolver(const struct options *options, const struct tracefs *tracefs)
+struct resolver_options options_for_resolver(const struct options *options,
+					     const struct tracefs *tracefs)
 {
-	return resolver_new(&(struct resolver_options){
+	return (struct resolver_options){
 		.vmlinux = options->vmlinux,
 		.debugdir = options->debugdir,
 		.srcdir = options->srcdir,
@@ -208,5 +217,5 @@ struct resolver *options_resolver(const struct options *options, const struct tr
 		.tracefs = tracefs->path,
 		.debugfs = tracefs->debugfs_path,
 		.max_sites = options->limits.sites,
-	});
+	};
 }

@@ -25,7 +25,8 @@ struct options {
 bool options_parse(struct options *options, int count, char **arguments, GError **error);
 void options_clear(struct options *options);
 
-/* The resolver that these options ask for. */
-struct resolver *options_resolver(const struct options *options, const struct tracefs *tracefs);
+/* Borrows the strings of both. */
+struct resolver_options options_for_resolver(const struct options *options,
+					     const struct tracefs *tracefs);
 
 extern const char options_help[];

@@ -8,14 +8,38 @@ struct formula {
 	struct formula_step steps[];
 };
 
-struct formula *formula_new(const struct formula_step *steps, unsigned count)
+static struct formula *with_steps(const struct formula_step *steps, unsigned count)
 {
-	g_assert(count > 0 && count <= FORMULA_MAX_STEPS);
-
 	struct formula *formula = g_malloc(sizeof(*formula) + count * sizeof(*steps));
+
 	formula->count = count;
 	memcpy(formula->steps, steps, count * sizeof(*steps));
 	return formula;
+}
+
+struct formula *formula_new(const struct formula_step *steps, unsigned count)
+{
+	g_assert(count > 0 && count <= FORMULA_MAX_STEPS);
+	return with_steps(steps, count);
+}
+
+const struct formula_step *formula_steps(const struct formula *formula, unsigned *count)
+{
+	*count = formula->count;
+	return formula->steps;
+}
+
+struct formula *formula_checked(const struct formula_step *steps, unsigned count, unsigned fetches)
+{
+	int depth = 0;
+
+	for (unsigned i = 0; i < count; i++) {
+		depth += steps[i].kind == FORMULA_OPERATION ? -1 : 1;
+		if (depth > FORMULA_MAX_STEPS ||
+		    (steps[i].kind == FORMULA_FETCH && steps[i].operand >= fetches))
+			return NULL;
+	}
+	return with_steps(steps, count);
 }
 
 /* The result may be long, but needs only one more number kept than the second does. */

@@ -58,6 +58,11 @@ struct formula_step {
 
 struct formula *formula_new(const struct formula_step *steps, unsigned count);
 
+const struct formula_step *formula_steps(const struct formula *formula, unsigned *count);
+
+/* For steps from elsewhere, of any number: NULL unless it is safe to evaluate them. */
+struct formula *formula_checked(const struct formula_step *steps, unsigned count, unsigned fetches);
+
 /* Takes two formulas that give 0 or 1, of which the first may be NULL, and gives 1 where both do.
  */
 struct formula *formula_both(struct formula *first, struct formula *second);

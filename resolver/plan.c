@@ -1,5 +1,18 @@
 #include "resolver/plan.h"
 
+static void enumerator_clear(struct enumerator *enumerator)
+{
+	g_free(enumerator->name);
+}
+
+GArray *enumerators_new(void)
+{
+	GArray *enumerators = g_array_new(FALSE, TRUE, sizeof(struct enumerator));
+
+	g_array_set_clear_func(enumerators, (GDestroyNotify)enumerator_clear);
+	return enumerators;
+}
+
 struct field *field_new(const char *name, enum field_kind kind)
 {
 	struct field *field = g_new0(struct field, 1);

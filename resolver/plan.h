@@ -2,6 +2,7 @@
  * A plan says how to probe one point: where (sites), what the kernel records there (fetches) and
  * what a reader is shown (fields, computed from the fetches). It is plain data, owns all that it
  * points to, outlives its target and never changes once the resolver has returned it.
+ * It crosses between processes, so each member is also named in remote/wire_plan.c.
  */
 #pragma once
 
@@ -151,6 +152,8 @@ struct plan {
 	GPtrArray *notes;   /* char: each site or field left out and why; what is not seen */
 	GPtrArray *modules; /* char: the kernel modules that hold sites */
 };
+
+GArray *enumerators_new(void);
 
 struct field *field_new(const char *name, enum field_kind kind);
 void field_free(struct field *field);

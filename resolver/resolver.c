@@ -1,7 +1,9 @@
 /* The resolver, and the targets that it keeps. */
 #include "resolver/resolver.h"
 
+#include "resolver/atlas.h"
 #include "resolver/name.h"
+#include "resolver/names.h"
 #include "resolver/symbol/file.h"
 #include "resolver/symbol/kernel.h"
 #include "resolver/target.h"
@@ -16,7 +18,10 @@ struct resolver {
 	struct context context;
 	GStringChunk *strings;
 	struct kernel *kernel;
-	GQueue recent; /* struct target, the latest first; under the context's lock */
+	struct progress progress; /* unless the options name another place */
+	const struct target_ops *code_ops;
+	GMutex lock;
+	GQueue recent; /* struct target, the latest first; under the lock */
 };
 
 static const char *keep(struct resolver *resolver, const char *text)
@@ -38,9 +43,11 @@ struct resolver *resolver_new(const struct resolver_options *options)
 		.tracefs = keep(resolver, options->tracefs),
 		.debugfs = keep(resolver, options->debugfs),
 		.max_sites = options->max_sites,
+		.delegate = options->delegate,
+		.progress = options->progress ?: &resolver->progress,
 	};
-	resolver->context.indexing = g_ptr_array_new();
-	g_mutex_init(&resolver->context.lock);
+	resolver->code_ops = options->delegate ? &remote_ops : &function_ops;
+	g_mutex_init(&resolver->lock);
 	resolver->kernel = kernel_new(&resolver->context);
 	return resolver;
 }
@@ -49,9 +56,7 @@ void resolver_free(struct resolver *resolver)
 {
 	g_queue_clear_full(&resolver->recent, (GDestroyNotify)target_unref);
 	kernel_free(resolver->kernel);
-	g_ptr_array_unref(resolver->context.indexing);
-	g_free(resolver->context.kernel_debug);
-	g_mutex_clear(&resolver->context.lock);
+	g_mutex_clear(&resolver->lock);
 	g_string_chunk_free(resolver->strings);
 	g_free(resolver);
 }
@@ -65,35 +70,44 @@ static void add_status(GString *text, const char *key, const char *value)
 
 void resolver_status(struct resolver *resolver, GString *text)
 {
-	struct context *context = &resolver->context;
+	const struct resolver_options *options = &resolver->context.options;
+	const struct delegate *delegate = options->delegate;
+	const struct progress *all = delegate ? delegate->progress : options->progress;
+	const struct progress *end = all + (delegate ? delegate->resolver_count : 1);
 	bool has_btf = access("/sys/kernel/btf/vmlinux", R_OK) == 0;
 	const char *servers = g_getenv("DEBUGINFOD_URLS");
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->lock);
+	g_autofree char *kernel_debug = NULL;
+	bool is_idle = true;
 
+	for (const struct progress *each = all; each < end && !kernel_debug; each++)
+		if (*each->kernel_debug)
+			kernel_debug = g_strndup(each->kernel_debug, PATH_MAX);
 	add_status(text, "kernel_symbols", has_btf ? "kallsyms, BTF" : "kallsyms");
-	add_status(text, "kernel_dwarf", context->kernel_debug ?: "none in use");
+	add_status(text, "kernel_dwarf", kernel_debug ?: "none in use");
 	add_status(text, "debuginfod", servers && *servers ? "on" : "off");
-	add_status(text, "index_cache", context->options.cachedir ?: "none");
-	if (!context->indexing->len)
-		add_status(text, "index", "idle");
-	for (size_t i = 0; i < context->indexing->len; i++) {
-		struct image *image = context->indexing->pdata[i];
-		g_autofree char *progress =
-			g_strdup_printf("%d%% %s", g_atomic_int_get(&image->percent), image->name);
+	add_status(text, "index_cache", options->cachedir ?: "none");
+	for (const struct progress *each = all; each < end; each++) {
+		g_autofree char *name = g_strndup(each->indexing, PATH_MAX);
+		g_autofree char *line = g_strdup_printf("%d%% %s", each->percent, name);
 
-		add_status(text, "index", progress);
+		if (*name)
+			add_status(text, "index", line);
+		is_idle &= !*name;
 	}
+	if (is_idle)
+		add_status(text, "index", "idle");
 }
 
 static void target_clear(struct target *target)
 {
 	g_clear_pointer(&target->listing, g_ptr_array_unref);
 	g_clear_pointer(&target->images, g_ptr_array_unref);
+	g_clear_pointer(&target->atlas, g_bytes_unref);
 	owned_close(&target->file);
 	g_free(target->key);
 	g_free(target->name);
 	g_free(target->root);
-	g_mutex_clear(&target->loading);
+	g_mutex_clear(&target->lock);
 }
 
 struct target *target_ref(struct target *target)
@@ -111,26 +125,40 @@ static int compare_key(const void *target, const void *key)
 	return strcmp(((const struct target *)target)->key, key);
 }
 
+static struct target *target_new(struct resolver *resolver, const struct target *pattern,
+				 GError **error)
+{
+	int file = pattern->file < 0 ? -1 : fcntl(pattern->file, F_DUPFD_CLOEXEC, 0);
+
+	if (file < 0 && pattern->file >= 0) {
+		file_refuse(pattern->name, error);
+		return NULL;
+	}
+
+	struct target *target = g_atomic_rc_box_new0(struct target);
+	target->ops = pattern->ops;
+	target->context = &resolver->context;
+	target->kernel = pattern->kernel;
+	target->key = g_strdup(pattern->key);
+	target->name = g_strdup(pattern->name);
+	target->root = g_strdup(pattern->root);
+	target->file = file;
+	g_mutex_init(&target->lock);
+	return target;
+}
+
 /* The recent target with the pattern's key, or a new one with copies of what the pattern has. */
-static struct target *obtain(struct resolver *resolver, struct target pattern)
+static struct target *obtain(struct resolver *resolver, struct target pattern, GError **error)
 {
 	owned(target) oldest = NULL; /* freed after the lock is released */
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->context.lock);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
 	GList *link = g_queue_find_custom(&resolver->recent, pattern.key, compare_key);
-	struct target *target = link ? link->data : g_atomic_rc_box_new0(struct target);
+	struct target *target = link ? link->data : target_new(resolver, &pattern, error);
 
-	if (link) {
+	if (!target)
+		return NULL;
+	if (link)
 		g_queue_delete_link(&resolver->recent, link);
-	} else {
-		target->ops = pattern.ops;
-		target->context = &resolver->context;
-		target->kernel = pattern.kernel;
-		target->key = g_strdup(pattern.key);
-		target->name = g_strdup(pattern.name);
-		target->root = g_strdup(pattern.root);
-		target->file = pattern.file < 0 ? -1 : fcntl(pattern.file, F_DUPFD_CLOEXEC, 0);
-		g_mutex_init(&target->loading);
-	}
 	g_queue_push_head(&resolver->recent, target);
 	if (resolver->recent.length > TARGETS_KEPT)
 		oldest = g_queue_pop_tail(&resolver->recent);
@@ -156,19 +184,20 @@ struct target *resolver_kernel(struct resolver *resolver, const char *module, GE
 	if (name && !row) {
 		refuse(error, ENOENT,
 		       "no module %s is loaded; load it with modprobe, or look under kernel/ if it "
-		       "is "
-		       "built in",
+		       "is built in",
 		       module);
 		return NULL;
 	}
 
 	g_autofree char *key = row ? g_strdup_printf("module %.*s", (int)strcspn(row, "\n"), row)
 				   : g_strconcat("kernel ", rows, NULL);
-	return obtain(resolver, (struct target){.ops = &function_ops,
-						.key = key,
-						.name = name,
-						.kernel = resolver->kernel,
-						.file = -1});
+	return obtain(resolver,
+		      (struct target){.ops = resolver->code_ops,
+				      .key = key,
+				      .name = name,
+				      .kernel = resolver->kernel,
+				      .file = -1},
+		      error);
 }
 
 struct target *resolver_program(struct resolver *resolver, int file, const char *path,
@@ -185,11 +214,13 @@ struct target *resolver_program(struct resolver *resolver, int file, const char 
 	g_autofree char *identity = file_identity(file);
 	g_autofree char *key = g_strdup_printf("program %jx-%s %s %s", (uintmax_t)status.st_dev,
 					       identity, root ?: "", path);
-	return obtain(resolver, (struct target){.ops = &function_ops,
-						.key = key,
-						.name = (char *)path,
-						.root = (char *)root,
-						.file = file});
+	return obtain(resolver,
+		      (struct target){.ops = resolver->code_ops,
+				      .key = key,
+				      .name = (char *)path,
+				      .root = (char *)root,
+				      .file = file},
+		      error);
 }
 
 struct target *resolver_tracepoints(struct resolver *resolver, const char *system, GError **error)
@@ -202,10 +233,11 @@ struct target *resolver_tracepoints(struct resolver *resolver, const char *syste
 		       system);
 		return NULL;
 	}
-	return obtain(resolver, (struct target){.ops = &tracepoint_ops,
-						.key = key,
-						.name = (char *)system,
-						.file = -1});
+	return obtain(
+		resolver,
+		(struct target){
+			.ops = &tracepoint_ops, .key = key, .name = (char *)system, .file = -1},
+		error);
 }
 
 GPtrArray *resolver_modules(struct resolver *resolver)
@@ -216,7 +248,7 @@ GPtrArray *resolver_modules(struct resolver *resolver)
 
 	for (char *row; (row = next_line(&rest));)
 		g_ptr_array_add(names, strsep(&row, " "));
-	return names_copy(names);
+	return names_sorted(names);
 }
 
 GPtrArray *resolver_tracepoint_systems(struct resolver *resolver)
@@ -261,4 +293,41 @@ struct plan *target_plan(struct target *target, const char *function, const stru
 			 const char *args, GError **error)
 {
 	return target->ops->plan(target, function, point, args, error);
+}
+
+static bool load_atlas(struct target *target, bool is_hurried, GError **error)
+{
+	if (g_atomic_pointer_get(&target->atlas) || !target->ops->atlas)
+		return true;
+
+	GBytes *block = target->ops->atlas(target, is_hurried, error);
+	if (block && !g_atomic_pointer_compare_and_exchange(&target->atlas, NULL, block))
+		g_bytes_unref(block);
+	return block;
+}
+
+bool target_prepare_names(struct target *target, GError **error)
+{
+	return load_atlas(target, false, error);
+}
+
+static const struct atlas *atlas_of(struct target *target)
+{
+	if (!g_atomic_int_get(&target->has_tried_atlas)) {
+		load_atlas(target, true, NULL);
+		g_atomic_int_set(&target->has_tried_atlas, true);
+	}
+	return atlas_in(g_atomic_pointer_get(&target->atlas));
+}
+
+const char *target_symbolize(struct target *target, uint64_t address, uint64_t *offset)
+{
+	return atlas_name(atlas_of(target), address, offset);
+}
+
+bool target_file_offset(struct target *target, uint64_t address, uint64_t known_address,
+			uint64_t known_offset, uint64_t *file_offset)
+{
+	return atlas_file_offset(atlas_of(target), address, known_address, known_offset,
+				 file_offset);
 }

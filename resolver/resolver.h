@@ -1,8 +1,10 @@
 /*
  * The resolver turns names into plans. It only reads files, and only those it is pointed at.
  *
- * Every function may be called from any thread and may be slow; work on one target never waits for
- * work on another. Function names, both ways, are as the tree spells them: with %XX escapes, and
+ * Any function may be slow. With a delegate (remote/delegate.h) each may be called from any thread;
+ * without one the resolver parses in this process, for one thread.
+ *
+ * Function names, both ways, are as the tree spells them: with %XX escapes, and
  * perhaps narrowed by `@` or a glob. Returned text is the caller's, and safe on a terminal.
  */
 #pragma once
@@ -11,6 +13,9 @@
 #include "resolver/point.h"
 #include "resolver/refusal.h"
 
+struct delegate;
+struct progress;
+
 struct resolver_options {
 	const char *vmlinux; /* these three are the mount options, or NULL */
 	const char *debugdir;
@@ -18,7 +23,9 @@ struct resolver_options {
 	const char *cachedir; /* NULL for no cache */
 	const char *tracefs;  /* where these two can be read; debugfs may be NULL */
 	const char *debugfs;
-	unsigned max_sites; /* a plan that would pass this is refused early, with ENOSPC */
+	unsigned max_sites;	   /* a plan that would pass this is refused early, with ENOSPC */
+	struct delegate *delegate; /* these two are borrowed, or NULL */
+	struct progress *progress; /* where to show its own */
 };
 
 struct resolver;
@@ -72,10 +79,13 @@ char *target_lines(struct target *target, const char *function, GError **error);
 struct plan *target_plan(struct target *target, const char *function, const struct point *point,
 			 const char *args, GError **error);
 
+/* Loads what the next two need. Otherwise their first call does, in a hurry and only once. */
+bool target_prepare_names(struct target *target, GError **error);
+
 /*
  * Names the function that holds an address: a run-time address in the kernel or a module, a file
- * offset in a program. It uses symbol tables only, and is fast after the first call. Returns the
- * name as listed, valid while the target is held, or NULL; `offset` is from the function's start.
+ * offset in a program. It uses symbol tables only. Returns the name as listed, valid while the
+ * target is held, or NULL; `offset` is from the function's start.
  */
 const char *target_symbolize(struct target *target, uint64_t address, uint64_t *offset);
 

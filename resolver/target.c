@@ -1,11 +1,11 @@
-/* The targets that have code: loading and locking their images, and naming their addresses. */
+/* The targets that have code: loading their images, and the work on them. */
 #include "resolver/target.h"
 
+#include "resolver/atlas.h"
+#include "resolver/names.h"
 #include "resolver/site/copies.h"
 #include "resolver/symbol/kernel.h"
 #include "resolver/symbol/program.h"
-
-#include <string.h>
 
 static GPtrArray *load_program(struct target *target, GError **error)
 {
@@ -24,17 +24,9 @@ static GPtrArray *load_program(struct target *target, GError **error)
 /* Loads them on first use. They last as long as the target. */
 static GPtrArray *images_of(struct target *target, GError **error)
 {
-	GPtrArray *images = g_atomic_pointer_get(&target->images);
-
-	if (images)
-		return images;
-
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->loading);
 	if (!target->images)
-		g_atomic_pointer_set(&target->images,
-				     target->kernel
-					     ? kernel_images(target->kernel, target->name, error)
-					     : load_program(target, error));
+		target->images = target->kernel ? kernel_images(target->kernel, target->name, error)
+						: load_program(target, error);
 	return target->images;
 }
 
@@ -43,27 +35,21 @@ static GPtrArray *probeable_images(struct target *target, GError **error)
 	if (target->kernel && !kernel_has_kprobes(target->context)) {
 		refuse(error, EOPNOTSUPP,
 		       "this kernel has no kprobe events; boot one built with "
-		       "CONFIG_KPROBE_EVENTS, or "
-		       "use bin/ and tracepoint/");
+		       "CONFIG_KPROBE_EVENTS, or use bin/ and tracepoint/");
 		return NULL;
 	}
 	return images_of(target, error);
 }
 
-/* Images whose locks are held, in the order of their array. */
+/* Images that are being worked on. Afterwards libdw gives back what memory it can. */
 typedef GPtrArray HeldImages;
 
 static HeldImages *hold(struct target *target, bool search_again, GError **error)
 {
 	GPtrArray *images = probeable_images(target, error);
 
-	for (size_t i = 0; images && i < images->len; i++) {
-		struct image *image = images->pdata[i];
-
-		g_mutex_lock(&image->lock);
-		if (search_again)
-			image_search(image);
-	}
+	for (size_t i = 0; images && search_again && i < images->len; i++)
+		image_search(images->pdata[i]);
 	return images;
 }
 
@@ -74,27 +60,10 @@ static void release(HeldImages *images)
 
 		if (image->debug)
 			debug_trim(image->debug);
-		g_mutex_unlock(&image->lock);
 	}
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeldImages, release)
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-GPtrArray *names_copy(GPtrArray *names)
-{
-	GPtrArray *copy = g_ptr_array_new_full(names->len, g_free);
-
-	g_ptr_array_sort(names, compare_names);
-	for (size_t i = 0; i < names->len; i++)
-		if (!i || strcmp(names->pdata[i], names->pdata[i - 1]) != 0)
-			g_ptr_array_add(copy, g_strdup(names->pdata[i]));
-	return copy;
-}
 
 static GPtrArray *make_listing(GPtrArray *images)
 {
@@ -109,7 +78,7 @@ static GPtrArray *make_listing(GPtrArray *images)
 				names,
 				(char *)g_array_index(program->markers, struct marker, j).name);
 	}
-	return names_copy(names);
+	return names_sorted(names);
 }
 
 static GPtrArray *list(struct target *target, GError **error)
@@ -185,36 +154,9 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	return images ? function_plan(images, name, point, args, error) : NULL;
 }
 
-const struct target_ops function_ops = {list, lookup, info, lines, plan};
-
-const char *target_symbolize(struct target *target, uint64_t address, uint64_t *offset)
+static GBytes *atlas(struct target *target, bool is_hurried G_GNUC_UNUSED, GError **error)
 {
-	GPtrArray *images = target->ops == &function_ops ? images_of(target, NULL) : NULL;
-
-	for (size_t i = 0; images && i < images->len; i++) {
-		const struct image *image = images->pdata[i];
-		const struct program *program = image_program(image);
-
-		if (image->hides_addresses ||
-		    (program && !program_address(program, address, PF_X, &address)))
-			return NULL;
-
-		const struct symbol *symbol = symbols_at(image->symbols, address);
-		if (symbol && offset)
-			*offset = address - symbol->address;
-		if (symbol)
-			return symbol->name;
-	}
-	return NULL;
+	return images_of(target, error) ? atlas_make(target->images) : NULL;
 }
 
-bool target_file_offset(struct target *target, uint64_t address, uint64_t known_address,
-			uint64_t known_offset, uint64_t *file_offset)
-{
-	GPtrArray *images = target->ops == &function_ops ? images_of(target, NULL) : NULL;
-	const struct program *program = images ? image_program(images->pdata[0]) : NULL;
-	uint64_t linked;
-
-	return program && program_address(program, known_offset, 0, &linked) &&
-	       program_file_offset(program, address - known_address + linked, 0, file_offset);
-}
+const struct target_ops function_ops = {list, lookup, info, lines, plan, atlas};

@@ -12,6 +12,7 @@ struct target_ops {
 	char *(*lines)(struct target *target, const char *name, GError **error);
 	struct plan *(*plan)(struct target *target, const char *name, const struct point *point,
 			     const char *args, GError **error);
+	GBytes *(*atlas)(struct target *target, bool is_hurried, GError **error); /* may be NULL */
 };
 
 struct target {
@@ -22,24 +23,26 @@ struct target {
 
 	struct kernel *kernel; /* NULL unless it is the kernel or a module */
 	char *root;
-	int file; /* of a program, until it is loaded */
+	int file; /* of a program, until it is loaded in this process */
 
-	GMutex loading;
-	GPtrArray *images; /* struct image; set once, atomically */
+	GBytes *atlas;	     /* set once, atomically */
+	int has_tried_atlas; /* atomic */
+	GPtrArray *listing;  /* the latest */
 
-	/* Under the locks of the images: */
-	GPtrArray *listing;
+	/* Without a delegate: */
+	GPtrArray *images; /* struct image; NULL until they are loaded */
 	unsigned listed_debug_files;
+
+	/* With one: */
+	GMutex lock; /* guards `listing` */
+	unsigned home;
 };
 
-extern const struct target_ops function_ops, tracepoint_ops;
-
-/* A new array that owns a copy of each name, sorted and without repeats. */
-GPtrArray *names_copy(GPtrArray *names);
+extern const struct target_ops function_ops, remote_ops, tracepoint_ops;
 
 GPtrArray *tracepoint_systems(const struct context *context);
 
-/* The parts of function_ops. The caller holds the locks of the images. */
+/* The parts of function_ops. */
 char *function_info(GPtrArray *images, const char *name, GError **error);
 char *function_lines(GPtrArray *images, const char *name, GError **error);
 struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,

@@ -1,4 +1,5 @@
 /* A system of tracepoints as a target. tracefs is read afresh each time: modules add to it. */
+#include "resolver/names.h"
 #include "resolver/nearest.h"
 #include "resolver/sheet.h"
 #include "resolver/symbol/file.h"
@@ -41,7 +42,7 @@ static GPtrArray *list_folder(const struct context *context, const char *system,
 	for (const char *name; folder && (name = g_dir_read_name(folder));)
 		if (!is_control_file(name) && !(hidden && g_hash_table_contains(hidden, name)))
 			g_ptr_array_add(names, g_strdup(name));
-	return names_copy(names);
+	return names_sorted(names);
 }
 
 GPtrArray *tracepoint_systems(const struct context *context)
@@ -185,4 +186,4 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	return args && bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
 }
 
-const struct target_ops tracepoint_ops = {list, lookup, info, lines, plan};
+const struct target_ops tracepoint_ops = {list, lookup, info, lines, plan, NULL};

@@ -22,7 +22,6 @@ struct stack_namer {
 struct stack_namer *stack_namer_new(const struct definition *definition, bool with_kernel)
 {
 	struct stack_namer *namer = g_new0(struct stack_namer, 1);
-	uint64_t offset;
 
 	namer->definition = definition;
 	namer->skips_caller = g_new0(bool, definition->plan->sites->len);
@@ -31,7 +30,7 @@ struct stack_namer *stack_namer_new(const struct definition *definition, bool wi
 	if (with_kernel)
 		namer->kernel = resolver_kernel(definition->tracer->resolver, NULL, NULL);
 	if (namer->kernel) /* loads the symbols now, while no reader waits for it */
-		target_symbolize(namer->kernel, 0, &offset);
+		target_prepare_names(namer->kernel, NULL);
 	return namer;
 }
 

@@ -38,16 +38,18 @@ void tracer_free(struct tracer *tracer)
 	g_free(tracer);
 }
 
-void tracer_learn_threads(struct tracer *tracer)
+void tracer_learn_threads(struct tracer *tracer, const GArray *parsers)
 {
 	GString *filter = g_string_new(NULL);
 	struct stat namespace;
 
 	tracer->threads = process_threads(getpid());
+	g_array_insert_vals(tracer->threads, 1, parsers->data, parsers->len); /* as they began */
 	if (stat("/proc/self/ns/pid", &namespace) == 0 &&
 	    namespace.st_ino != INITIAL_PID_NAMESPACE) {
 		/* Records carry the host's thread ids, which cannot be learnt from in here. */
-		g_string_append(filter, "COMM != \"" TRACER_COMM "\"");
+		g_string_append(filter,
+				"COMM != \"" TRACER_COMM "\" && COMM != \"" PARSER_COMM "\"");
 	} else {
 		const pid_t *ids = &g_array_index(tracer->threads, pid_t, 0);
 

@@ -6,8 +6,9 @@
 
 #include <sys/types.h>
 
-/* The name of every thread of the daemon. */
+/* The names of every thread of the daemon, and of the children that parse for it. */
 #define TRACER_COMM "probefs"
+#define PARSER_COMM "probefs-parser"
 
 struct tracer {
 	struct tracefs *tracefs;
@@ -15,7 +16,7 @@ struct tracer {
 	unsigned cpus;	 /* that are or could be online */
 	size_t buffer;	 /* bytes per CPU asked for, or 0 for a share of `memory` */
 	size_t memory;	 /* for all rings together */
-	GArray *threads; /* pid_t, sorted: the daemon's own; set before the first probe */
+	GArray *threads; /* pid_t: the daemon's own; set before the first probe */
 	char *not_own;	 /* a kernel filter that rejects their hits */
 
 	GMutex lock; /* guards the rest */
@@ -28,8 +29,8 @@ struct tracer *tracer_new(struct tracefs *tracefs, struct resolver *resolver, si
 			  size_t memory);
 void tracer_free(struct tracer *tracer);
 
-/* Takes note of the threads that this process has now. It must start no more. */
-void tracer_learn_threads(struct tracer *tracer);
+/* Takes note of the threads that this process has now, and its parsers. It must start no more. */
+void tracer_learn_threads(struct tracer *tracer, const GArray *parsers);
 bool tracer_owns_thread(const struct tracer *tracer, pid_t thread);
 
 /* Takes one probe's rings from the budget. Returns bytes per CPU, a power of two, or 0. */

@@ -88,6 +88,7 @@ static bool status_text(struct node *node, GString *text, G_GNUC_UNUSED GError *
 
 	g_string_append_printf(text, "version " PROBEFS_VERSION "\npid %d\nowner %08x\n", getpid(),
 			       tree->tracer->tracefs->owner);
+	parser_pool_status(tree->parsers, text);
 	tracefs_describe(tree->tracer->tracefs, text);
 	resolver_status(tree->resolver, text);
 	describe_use(tree, text);
@@ -95,11 +96,12 @@ static bool status_text(struct node *node, GString *text, G_GNUC_UNUSED GError *
 		g_string_append_printf(text, "buffer %zu\n", limits->buffer);
 	else
 		g_string_append(text, "buffer auto\n");
-	g_string_append_printf(text,
-			       "history %zu\nmemory %zu\nmax_probes %zu\nmax_sites %zu\n"
-			       "max_readers %zu\nmax_setting %zu\n",
-			       limits->history, limits->memory, limits->probes, limits->sites,
-			       limits->readers, limits->setting);
+	g_string_append_printf(
+		text,
+		"history %zu\nmemory %zu\nmax_probes %zu\nmax_sites %zu\n"
+		"max_readers %zu\nmax_setting %zu\nparse_time %zu\nparse_memory %zu\n",
+		limits->history, limits->memory, limits->probes, limits->sites, limits->readers,
+		limits->setting, limits->parse.seconds, limits->parse.memory);
 	return true;
 }
 

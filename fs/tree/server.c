@@ -37,7 +37,6 @@ static enum lane_kind lane_for(uint32_t opcode)
 {
 	switch (opcode) {
 	case FUSE_READ:
-
 	case FUSE_POLL:
 	case FUSE_INTERRUPT:
 	case FUSE_FORGET:
@@ -70,15 +69,16 @@ static gpointer serve_lane(gpointer data)
 }
 
 /*
- * A symlink, or a path in debug information, can lead a thread of the daemon into its own mount.
- * That thread may hold what the answer would need, so it is turned away here, without any lock.
+ * A symlink, or a path in debug information, can lead a thread of the daemon or a parser into its
+ * own mount. It may hold what the answer would need, so it is turned away here, without any lock.
  */
 static bool turn_away_own(const struct server *server, const struct fuse_in_header *request)
 {
 	struct fuse_out_header reply = {
 		.len = sizeof(reply), .error = -EDEADLK, .unique = request->unique};
 
-	return tracer_owns_thread(server->tree->tracer, (pid_t)request->pid) &&
+	return (tracer_owns_thread(server->tree->tracer, (pid_t)request->pid) ||
+		parser_pool_owns(server->tree->parsers, (pid_t)request->pid)) &&
 	       request->opcode != FUSE_INIT &&
 	       write(fuse_session_fd(server->tree->session), &reply, sizeof(reply)) != 0;
 }
@@ -150,7 +150,9 @@ struct server *server_start(struct tree *tree, GError **error)
 	server->pump = g_thread_new(TRACER_COMM, run_pump, tree->pump);
 	server->janitor = g_thread_new(TRACER_COMM, run_janitor, tree->janitor);
 	server->dispatcher = g_thread_new(TRACER_COMM, dispatch, server);
-	tracer_learn_threads(tree->tracer);
+
+	g_autoptr(GArray) parsers = parser_pool_pids(tree->parsers);
+	tracer_learn_threads(tree->tracer, parsers);
 	return server;
 }
 

@@ -8,14 +8,15 @@
 
 #define READERS_GRACE_MS 500
 
-struct tree *tree_new(struct tracer *tracer, const struct limits *limits, bool explains,
-		      GError **error)
+struct tree *tree_new(struct tracer *tracer, struct parser_pool *parsers,
+		      const struct limits *limits, bool explains, GError **error)
 {
 	struct tree *tree = g_new(struct tree, 1);
 
 	*tree = (struct tree){
 		.limits = *limits,
 		.explains = explains,
+		.parsers = parsers,
 		.resolver = tracer->resolver,
 		.tracer = tracer,
 		.lock = LOCK_INITIALIZER,
@@ -42,6 +43,7 @@ void tree_close(struct tree *tree)
 	lock_take(&tree->lock);
 	tree->is_closing = true;
 	lock_release(&tree->lock);
+	parser_pool_close(tree->parsers);
 
 	g_autoptr(GPtrArray) probes = probes_copy(tree);
 	for (unsigned i = 0; i < probes->len; i++)

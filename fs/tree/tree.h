@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "fs/parser/pool.h"
 #include "fs/stream/timeline.h"
 #include "fs/tree/lock.h"
 
@@ -17,12 +18,14 @@ struct limits {
 	size_t sites;
 	size_t readers;
 	size_t setting;
+	struct parser_limits parse;
 };
 
 struct tree {
 	/* These never change. */
 	struct limits limits;
 	bool explains;
+	struct parser_pool *parsers;
 	struct resolver *resolver;
 	struct tracer *tracer;
 	struct fuse_session *session;
@@ -45,9 +48,9 @@ struct tree {
 	GQueue errors;		 /* lines, oldest first */
 };
 
-/* Borrows the tracer and its resolver. */
-struct tree *tree_new(struct tracer *tracer, const struct limits *limits, bool explains,
-		      GError **error);
+/* Borrows the tracer and the parsers. */
+struct tree *tree_new(struct tracer *tracer, struct parser_pool *parsers,
+		      const struct limits *limits, bool explains, GError **error);
 
 /* Refuses new probes, removes the installed ones and lets their readers finish. */
 void tree_close(struct tree *tree);

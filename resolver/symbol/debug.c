@@ -187,7 +187,7 @@ static char *cache_path(const struct debug *debug, const char *cachedir)
 	return g_strdup_printf("%s/%s-%s.index", cachedir, build_id, identity);
 }
 
-void debug_index(struct debug *debug, const char *cachedir, int *percent)
+void debug_index(struct debug *debug, const char *cachedir, struct progress *progress)
 {
 	g_autofree char *path = cache_path(debug, cachedir);
 
@@ -200,7 +200,7 @@ void debug_index(struct debug *debug, const char *cachedir, int *percent)
 		return;
 	}
 
-	debug->index = index_build(debug->dwarf, debug->folder, percent);
+	debug->index = index_build(debug->dwarf, debug->folder, progress);
 	if (debug->index->instance_count > INSTANCES_KEPT)
 		close_dwarf(debug);
 

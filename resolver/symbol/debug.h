@@ -36,7 +36,7 @@ void debug_free(struct debug *debug);
 DEFINE_OWNED(debug, debug_free)
 
 /* Loads or builds the index; if the DWARF cannot be read, it clears `has_dwarf`. */
-void debug_index(struct debug *debug, const char *cachedir, int *percent);
+void debug_index(struct debug *debug, const char *cachedir, struct progress *progress);
 
 /* NULL if the DWARF cannot be read. Opens `module` too. */
 Dwarf *debug_dwarf(struct debug *debug);

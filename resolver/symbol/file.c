@@ -22,6 +22,16 @@ int file_open(const char *path)
 	return open(same, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
+bool file_refuse(const char *path, GError **error)
+{
+	bool is_limit = errno == EMFILE || errno == ENFILE;
+
+	return refuse(error, is_limit ? ENOSPC : EIO, "cannot open %s: %s; %s", path,
+		      g_strerror(errno),
+		      is_limit ? "remove some probes, or raise the limit on open files (ulimit -Hn)"
+			       : "check the file");
+}
+
 char *file_read(const char *path, size_t limit, size_t *size)
 {
 	owned_fd file = file_open(path);

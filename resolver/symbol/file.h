@@ -2,6 +2,7 @@
 #pragma once
 
 #include "resolver/owned.h"
+#include "resolver/refusal.h"
 
 #include <glib.h>
 #include <libelf.h>
@@ -11,6 +12,9 @@ DEFINE_OWNED(Elf, elf_end)
 
 /* -1 unless it is a regular file. Anything else is not even opened, so nothing can block. */
 int file_open(const char *path);
+
+/* Refuses with the cause in errno, after a file could not be opened or kept open. */
+bool file_refuse(const char *path, GError **error);
 
 /* The whole of a regular file with a NUL added, or NULL. Works on /proc and /sys too. */
 char *file_read(const char *path, size_t limit, size_t *size);

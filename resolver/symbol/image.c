@@ -14,7 +14,6 @@ struct image *image_new(size_t size, const struct image_ops *ops, struct context
 	image->root = g_strdup("");
 	image->symbols = symbols_new();
 	image->refused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	g_mutex_init(&image->lock);
 	return image;
 }
 
@@ -33,7 +32,6 @@ static void image_clear(struct image *image)
 	g_free(image->unusable);
 	symbols_free(image->symbols);
 	g_hash_table_unref(image->refused);
-	g_mutex_clear(&image->lock);
 }
 
 void image_unref(struct image *image)
@@ -50,17 +48,13 @@ void image_search(struct image *image)
 
 static void index_in_view(struct image *image)
 {
-	struct context *context = image->context;
+	const struct resolver_options *options = &image->context->options;
+	struct progress *progress = options->progress;
 
-	g_mutex_lock(&context->lock);
-	g_ptr_array_add(context->indexing, image);
-	g_mutex_unlock(&context->lock);
-
-	debug_index(image->debug, context->options.cachedir, &image->percent);
-
-	g_mutex_lock(&context->lock);
-	g_ptr_array_remove(context->indexing, image);
-	g_mutex_unlock(&context->lock);
+	progress->percent = 0;
+	g_strlcpy(progress->indexing, image->name, sizeof(progress->indexing));
+	debug_index(image->debug, options->cachedir, progress);
+	memset(progress->indexing, 0, sizeof(progress->indexing));
 }
 
 struct debug *image_dwarf(struct image *image)

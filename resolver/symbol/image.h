@@ -1,14 +1,11 @@
 /*
  * An image is one linked file of code: a program, a library, the kernel or a module. Addresses are
  * those of its symbols: link addresses in a program, run-time addresses in the kernel.
- *
- * What is above `lock` is fixed once the image is loaded. The rest, and every function here but
- * image_obstacle_text, needs the lock.
  */
 #pragma once
 
 #include "arch/arch.h"
-#include "resolver/resolver.h"
+#include "resolver/remote/delegate.h"
 #include "resolver/symbol/symbols.h"
 
 struct btf;
@@ -18,10 +15,7 @@ struct search;
 
 /* What all the images of a resolver share. */
 struct context {
-	struct resolver_options options;
-	GMutex lock;	     /* never held during work */
-	GPtrArray *indexing; /* struct image */
-	char *kernel_debug;  /* the path in use, or NULL */
+	struct resolver_options options; /* `progress` is never NULL */
 };
 
 struct image_ops {
@@ -57,11 +51,9 @@ struct image {
 	struct symbols *symbols;
 	const char *symbol_source;
 
-	GMutex lock;
 	struct debug *debug; /* or NULL */
 	GHashTable *refused; /* identity of each file that was no use, to why (or "") */
 	bool searched;
-	int percent; /* of indexing; atomic */
 };
 
 /* `size` is that of a structure that begins with the image. Images are counted references. */

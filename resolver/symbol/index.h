@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "resolver/owned.h"
+#include "resolver/remote/delegate.h"
 
 #include <elfutils/libdw.h>
 #include <glib.h>
@@ -42,8 +42,8 @@ struct index {
 	uint32_t missing_units; /* whose .dwo file was not found */
 };
 
-/* `percent` is updated atomically on the way. `folder` holds the file; see split_unit. */
-struct index *index_build(Dwarf *dwarf, const char *folder, int *percent);
+/* `folder` holds the file; see split_unit. */
+struct index *index_build(Dwarf *dwarf, const char *folder, struct progress *progress);
 
 /* Copies the tables that `parts` points to into one block. */
 struct index *index_pack(const struct index *parts);

@@ -181,7 +181,8 @@ static bool language_has_scopes(Dwarf_Die *unit)
 }
 
 /* Returns how many units it could not find. */
-static uint32_t walk_units(struct builder *builder, Dwarf *dwarf, const char *folder, int *percent)
+static uint32_t walk_units(struct builder *builder, Dwarf *dwarf, const char *folder,
+			   struct progress *progress)
 {
 	Elf_Data *all = elf_getdata(elf_section_named(dwarf_getelf(dwarf), ".debug_info"), NULL);
 	uint32_t missing = 0;
@@ -193,7 +194,8 @@ static uint32_t walk_units(struct builder *builder, Dwarf *dwarf, const char *fo
 			continue;
 		builder->unit = dwarf_dieoffset(&unit);
 		if (all && all->d_size)
-			g_atomic_int_set(percent, builder->unit * UINT64_C(100) / all->d_size);
+			progress->percent = (int)(builder->unit * UINT64_C(100) / all->d_size);
+		g_atomic_int_inc(&progress->steps);
 		if (!split_unit(&unit, folder)) {
 			missing++;
 			continue;
@@ -339,7 +341,7 @@ static struct index *finish(struct builder *builder, uint32_t missing_units)
 	});
 }
 
-struct index *index_build(Dwarf *dwarf, const char *folder, int *percent)
+struct index *index_build(Dwarf *dwarf, const char *folder, struct progress *progress)
 {
 	g_autoptr(GArray) instances = g_array_new(FALSE, FALSE, sizeof(struct index_instance));
 	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct index_range));
@@ -356,5 +358,5 @@ struct index *index_build(Dwarf *dwarf, const char *folder, int *percent)
 		.strings = strings,
 	};
 
-	return finish(&builder, walk_units(&builder, dwarf, folder, percent));
+	return finish(&builder, walk_units(&builder, dwarf, folder, progress));
 }

@@ -11,7 +11,6 @@
 
 struct kernel {
 	struct context *context;
-	GMutex lock;
 	char *modules;	   /* the kernel_modules that `images` was made for */
 	GPtrArray *images; /* struct image, or NULL */
 };
@@ -21,7 +20,6 @@ struct kernel *kernel_new(struct context *context)
 	struct kernel *kernel = g_new0(struct kernel, 1);
 
 	kernel->context = context;
-	g_mutex_init(&kernel->lock);
 	return kernel;
 }
 
@@ -29,7 +27,6 @@ void kernel_free(struct kernel *kernel)
 {
 	g_clear_pointer(&kernel->images, g_ptr_array_unref);
 	g_free(kernel->modules);
-	g_mutex_clear(&kernel->lock);
 	g_free(kernel);
 }
 
@@ -136,7 +133,6 @@ static bool refresh(struct kernel *kernel, const char *modules, GError **error)
 
 GPtrArray *kernel_images(struct kernel *kernel, const char *module, GError **error)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->lock);
 	g_autofree char *modules = kernel_modules();
 
 	if (g_strcmp0(modules, kernel->modules) != 0 && !refresh(kernel, modules, error))

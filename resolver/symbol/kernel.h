@@ -12,7 +12,6 @@ struct kernel_image {
 	bool has_debug_symbols; /* with hidden addresses: the symbols are the debug file's */
 	GHashTable *patched;	/* link addresses that the kernel rewrites; NULL until needed */
 
-	GMutex btf_lock; /* modules build on the kernel's BTF without holding its image */
 	struct btf *btf;
 	bool btf_tried;
 };

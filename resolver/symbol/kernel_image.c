@@ -108,7 +108,7 @@ static bool add_vmlinux_shift(const struct kernel_image *kernel, struct debug *d
 
 static bool adopt(struct image *image, struct debug *debug, GError **error)
 {
-	struct context *context = image->context;
+	struct progress *progress = image->context->options.progress;
 
 	/* With hidden addresses, a file that comes after the symbols cannot be laid over them. */
 	if (!debug->has_dwarf || (image->hides_addresses && image->searched))
@@ -120,12 +120,8 @@ static bool adopt(struct image *image, struct debug *debug, GError **error)
 		else if (!add_vmlinux_shift(kernel_of(image), debug, error))
 			return false;
 	}
-	if (!image->is_module) {
-		g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->lock);
-
-		g_free(context->kernel_debug);
-		context->kernel_debug = g_strdup(debug->path);
-	}
+	if (!image->is_module)
+		g_strlcpy(progress->kernel_debug, debug->path, sizeof(progress->kernel_debug));
 	return true;
 }
 
@@ -223,7 +219,6 @@ static struct btf *load_btf(struct image *image)
 {
 	struct kernel_image *kernel = kernel_of(image);
 	struct btf *base = kernel->vmlinux ? load_btf(kernel->vmlinux) : NULL;
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kernel->btf_lock);
 
 	if (!kernel->btf_tried && (base || !kernel->vmlinux)) {
 		g_autofree char *path = g_strconcat("/sys/kernel/btf/", image->name, NULL);
@@ -249,7 +244,6 @@ static void clear(struct image *image)
 	g_clear_pointer(&kernel->patched, g_hash_table_unref);
 	g_free(kernel->state);
 	g_free(kernel->module_path);
-	g_mutex_clear(&kernel->btf_lock);
 }
 
 static const struct image_ops kernel_ops = {
@@ -296,6 +290,5 @@ struct kernel_image *kernel_image_new(struct context *context, const char *name,
 	image->symbol_source = "kallsyms";
 	image->build_id = running_build_id(vmlinux ? notes : "/sys/kernel/notes");
 	kernel_of(image)->vmlinux = vmlinux ? image_ref(vmlinux) : NULL;
-	g_mutex_init(&kernel_of(image)->btf_lock);
 	return kernel_of(image);
 }

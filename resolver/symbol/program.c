@@ -8,11 +8,11 @@
 #include <fcntl.h>
 #include <string.h>
 
-static bool convert(const struct program *program, uint64_t from, bool to_offset, unsigned flags,
+static bool convert(struct segments segments, uint64_t from, bool to_offset, unsigned flags,
 		    uint64_t *to)
 {
-	for (size_t i = 0; i < program->segments->len; i++) {
-		const GElf_Phdr *segment = &g_array_index(program->segments, GElf_Phdr, i);
+	for (size_t i = 0; i < segments.count; i++) {
+		const GElf_Phdr *segment = &segments.headers[i];
 		uint64_t within = from - (to_offset ? segment->p_vaddr : segment->p_offset);
 
 		if ((segment->p_flags & flags) == flags && within < segment->p_filesz) {
@@ -23,16 +23,21 @@ static bool convert(const struct program *program, uint64_t from, bool to_offset
 	return false;
 }
 
+bool segments_address(struct segments segments, uint64_t offset, unsigned flags, uint64_t *address)
+{
+	return convert(segments, offset, false, flags, address);
+}
+
+bool segments_file_offset(struct segments segments, uint64_t address, unsigned flags,
+			  uint64_t *offset)
+{
+	return convert(segments, address, true, flags, offset);
+}
+
 bool program_file_offset(const struct program *program, uint64_t address, unsigned flags,
 			 uint64_t *offset)
 {
-	return convert(program, address, true, flags, offset);
-}
-
-bool program_address(const struct program *program, uint64_t offset, unsigned flags,
-		     uint64_t *address)
-{
-	return convert(program, offset, false, flags, address);
+	return segments_file_offset(program_segments(program), address, flags, offset);
 }
 
 static void search(struct image *image, struct search *search)

@@ -36,11 +36,23 @@ static inline const struct program *image_program(const struct image *image)
 	return image->in_kernel ? NULL : (const struct program *)image;
 }
 
+struct segments {
+	const GElf_Phdr *headers;
+	size_t count;
+};
+
+static inline struct segments program_segments(const struct program *program)
+{
+	return (struct segments){(const GElf_Phdr *)program->segments->data,
+				 program->segments->len};
+}
+
 /* These look only at segments that have all of `flags`, such as PF_X. */
+bool segments_address(struct segments segments, uint64_t offset, unsigned flags, uint64_t *address);
+bool segments_file_offset(struct segments segments, uint64_t address, unsigned flags,
+			  uint64_t *offset);
 bool program_file_offset(const struct program *program, uint64_t address, unsigned flags,
 			 uint64_t *offset);
-bool program_address(const struct program *program, uint64_t offset, unsigned flags,
-		     uint64_t *address);
 
 /* Appends the markers in the file's SDT notes. */
 void markers_read(Elf *elf, GArray *markers, GStringChunk *strings);

@@ -12,10 +12,21 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-/* Loaded only when it is wanted, as it brings all of curl and TLS with it. */
-static char *fetch_from_debuginfod(const char *build_id)
+struct client;
+
+static struct progress *downloading;
+
+/* A slow download is no hang, and libdebuginfod has its own limit for one that has stalled. */
+static int note_download(struct client *client G_GNUC_UNUSED, long done G_GNUC_UNUSED,
+			 long total G_GNUC_UNUSED)
 {
-	struct client;
+	g_atomic_int_inc(&downloading->steps);
+	return 0;
+}
+
+/* Loaded only when it is wanted, as it brings all of curl and TLS with it. */
+static char *fetch_from_debuginfod(const struct image *image, const char *build_id)
+{
 	const char *servers = g_getenv("DEBUGINFOD_URLS");
 	void *library =
 		build_id && servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
@@ -25,13 +36,17 @@ static char *fetch_from_debuginfod(const char *build_id)
 	struct client *(*begin)(void) = dlsym(library, "debuginfod_begin");
 	int (*find)(struct client *, const char *, int, char **) =
 		dlsym(library, "debuginfod_find_debuginfo");
+	void (*watch)(struct client *, typeof(note_download) *) =
+		dlsym(library, "debuginfod_set_progressfn");
 	void (*end)(struct client *) = dlsym(library, "debuginfod_end");
 	struct client *client = begin();
 	char *path = NULL;
 
 	if (client) {
-		owned_fd file = find(client, build_id, 0, &path);
+		downloading = image->context->options.progress;
+		watch(client, note_download);
 
+		owned_fd file = find(client, build_id, 0, &path);
 		end(client);
 	}
 	return path;
@@ -78,7 +93,7 @@ static bool find_shared_file(struct search *search, struct debug *debug, GError 
 	for (size_t i = 0; i < paths->len && debug->shared_file < 0; i++)
 		debug->shared_file = open_with_build_id(paths->pdata[i], build_id);
 	if (debug->shared_file < 0) {
-		g_autofree char *fetched = fetch_from_debuginfod(build_id);
+		g_autofree char *fetched = fetch_from_debuginfod(search->image, build_id);
 
 		debug->shared_file = open_with_build_id(fetched, build_id);
 	}
@@ -187,7 +202,7 @@ struct debug *search_debug_file(struct image *image)
 	file_survive_truncation();
 	image->ops->search(image, &search);
 	if (!search.found && !image->searched) {
-		g_autofree char *fetched = fetch_from_debuginfod(image->build_id);
+		g_autofree char *fetched = fetch_from_debuginfod(image, image->build_id);
 
 		if (fetched)
 			search_try(&search, "%s", fetched);

@@ -1,6 +1,6 @@
 /*
  * The functions of one program, kernel or module, by name and by address, whichever table they came
- * from. Once finished it does not change, so it is read without a lock.
+ * from. Once finished it does not change.
  */
 #pragma once
 

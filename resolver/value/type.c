@@ -87,17 +87,11 @@ GArray *type_members(const struct type *type)
 	return members;
 }
 
-static void enumerator_clear(struct enumerator *enumerator)
-{
-	g_free(enumerator->name);
-}
-
 /* Sources differ on the sign they give a value, so each is cut and extended as a field's is. */
 GArray *type_enumerators(const struct type *type)
 {
-	GArray *enumerators = g_array_new(FALSE, FALSE, sizeof(struct enumerator));
+	GArray *enumerators = enumerators_new();
 
-	g_array_set_clear_func(enumerators, (GDestroyNotify)enumerator_clear);
 	type->source->enumerators(type, enumerators);
 	for (unsigned i = 0; i < enumerators->len; i++) {
 		struct enumerator *enumerator = &g_array_index(enumerators, struct enumerator, i);

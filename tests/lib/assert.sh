@@ -64,6 +64,7 @@ declare -gA ERRNO_TEXT=(
 	[EBUSY]='Device or resource busy'
 	[EEXIST]='File exists'
 	[EINVAL]='Invalid argument'
+	[EIO]='Input/output error'
 	[EMFILE]='Too many open files'
 	[ENODATA]='No data available'
 	[ENOENT]='No such file or directory'

@@ -118,7 +118,8 @@ START_TEST(entries_and_ifuncs_on_every_architecture)
 	static const char *const files[] = {"foreign-x86_64", "foreign-aarch64",
 					    "foreign-powerpc64le"};
 	static const unsigned local_entries[] = {0, 0, 8};
-	struct context context = {.options.max_sites = 8, .indexing = g_ptr_array_new()};
+	struct progress progress = {0};
+	struct context context = {.options = {.max_sites = 8, .progress = &progress}};
 	g_autofree char *path = fixture_path(files[_i]);
 	owned_fd file = open(path, O_RDONLY);
 	owned(image) image = program_load(&context, file, path, NULL, NULL);
@@ -139,7 +140,6 @@ START_TEST(entries_and_ifuncs_on_every_architecture)
 	ck_assert_uint_eq(indirect->len, 2);
 	ck_assert_str_eq(copies_get(indirect, 0)->holder.raw, "first");
 	ck_assert_str_eq(copies_get(indirect, 1)->holder.raw, "second");
-	g_ptr_array_unref(context.indexing);
 }
 END_TEST
 

@@ -1,0 +1,102 @@
+/* The start and the end of a parser's process. */
+#include "fs/parser/parser.h"
+
+#include <linux/sched.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+/* Only one that is stuck in a filesystem takes longer. */
+#define LONGEST_DEATH_MS 5000
+#define EXIT_NOT_STARTED 127
+
+static bool await_death(const struct parser *parser, int flags, siginfo_t *death)
+{
+	for (int waited = 0; waited < LONGEST_DEATH_MS; waited++) {
+		*death = (siginfo_t){0};
+		if (waitid(P_PID, parser->pid, death, WEXITED | WNOHANG | flags) < 0 ||
+		    death->si_pid)
+			return true;
+		g_usleep(1000);
+	}
+	return false;
+}
+
+static pid_t fork_as(pid_t pid)
+{
+	struct clone_args arguments = {
+		.exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1};
+	pid_t child = (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
+
+	return child < 0 ? fork() : child;
+}
+
+/*
+ * A copy of a daemon with threads may hold any lock, so it makes bare system calls until it has
+ * run the program afresh. /proc/self/exe is this very program even if its path has a new one.
+ */
+static G_NORETURN void become_parser(int socket, pid_t daemon, bool is_first)
+{
+	static char *const arguments[] = {PARSER_COMM, NULL};
+
+	syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() == daemon && syscall(SYS_dup3, socket, STDIN_FILENO, 0) == 0) {
+		if (is_first)
+			exit(parser_main());
+		syscall(SYS_execve, "/proc/self/exe", arguments, environ);
+	}
+	for (;;)
+		syscall(SYS_exit_group, EXIT_NOT_STARTED);
+}
+
+bool parser_start(struct parser *parser, GError **error)
+{
+	pid_t daemon = getpid();
+	bool is_first = !parser->pid;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return refuse_from_kernel(error, errno, "start a parser");
+
+	owned_fd ours = ends[0];
+	owned_fd theirs = ends[1];
+	if (!is_first)
+		waitpid(parser->pid, NULL, WNOHANG);
+
+	pid_t child = is_first ? fork() : fork_as(parser->pid);
+	if (child == 0)
+		become_parser(theirs, daemon, is_first);
+	if (child < 0)
+		return refuse_from_kernel(error, errno, "start a parser");
+	g_atomic_int_set(&parser->pid, child);
+	g_atomic_int_add(&parser->restarts, !is_first);
+	parser->socket = g_steal_fd(&ours);
+	parser->is_greeted = false;
+	return true;
+}
+
+siginfo_t parser_kill(struct parser *parser)
+{
+	siginfo_t death;
+
+	kill(parser->pid, SIGKILL);
+	parser_dismiss(parser);
+	await_death(parser, WNOWAIT, &death);
+	*parser->progress = (struct progress){0};
+	return death;
+}
+
+void parser_dismiss(struct parser *parser)
+{
+	owned_close(&parser->socket);
+	parser->socket = -1;
+}
+
+void parser_reap(struct parser *parser)
+{
+	siginfo_t death;
+
+	if (parser->pid && !await_death(parser, 0, &death))
+		kill(parser->pid, SIGKILL);
+}

@@ -1,0 +1,52 @@
+/*
+ * A parser is a child process with one thread and a resolver, which answers one question at a time.
+ * Whatever goes wrong in it is therefore the doing of that question's file.
+ *
+ * The kernel's filters name the daemon's own pids and cannot be changed under a running probe. So a
+ * parser that has died is left unreaped, which reserves its pid, until its successor takes it.
+ */
+#pragma once
+
+#include "fs/probe/tracer.h"
+#include "resolver/remote/delegate.h"
+
+#include <sys/wait.h>
+
+struct parser_limits {
+	size_t seconds; /* without progress */
+	size_t memory;
+};
+
+/* What the parsers of a mount have in common. */
+struct parser_setup {
+	struct resolver_options options;
+	struct parser_limits limits;
+	int board;	/* a file that holds each one's struct progress */
+	int is_closing; /* atomic */
+};
+
+struct parser {
+	struct parser_setup *setup;
+	struct progress *progress;
+	unsigned number; /* its place on the board */
+	pid_t pid;	 /* atomic; 0 before the first start */
+	int socket;	 /* -1 unless it is running */
+	bool is_greeted;
+	int restarts; /* atomic */
+};
+
+/* The first start must come before the daemon has a second thread. */
+bool parser_start(struct parser *parser, GError **error);
+
+/* Starts it again if need be. One thread at a time. */
+GBytes *parser_ask(struct parser *parser, const struct question *question, GError **error);
+
+/* Returns how it ended, which may have been before. */
+siginfo_t parser_kill(struct parser *parser);
+
+/* Tells it to end; then waits for that. */
+void parser_dismiss(struct parser *parser);
+void parser_reap(struct parser *parser);
+
+/* The child's side, with the socket as its standard input. Returns the exit status. */
+int parser_main(void);

@@ -1,0 +1,177 @@
+#include "fs/parser/pool.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#define OWN_FOLDER "/proc/self/"
+
+enum {
+	FOR_KERNEL,
+	FOR_STACKS,
+	FOR_PROGRAMS,
+	PARSERS = FOR_PROGRAMS + 4,
+};
+
+struct parser_pool {
+	struct delegate delegate;
+	struct parser_setup setup;
+	struct resolver *resolver;
+	GStringChunk *strings;
+	struct parser parsers[PARSERS];
+
+	pthread_mutex_t lock; /* guards `busy` and the targets' homes */
+	pthread_cond_t freed;
+	const struct question *busy[PARSERS];
+};
+
+/* A program goes back to the parser that has it loaded, unless that is busy with another. */
+static int choose(const struct parser_pool *pool, const struct question *question)
+{
+	int chosen = FOR_PROGRAMS + (int)*question->home;
+
+	if (question->is_hurried)
+		return FOR_STACKS;
+	if (question->is_on_kernel)
+		return FOR_KERNEL;
+	if (!pool->busy[chosen] || pool->busy[chosen]->home == question->home)
+		return chosen;
+	for (int i = FOR_PROGRAMS; i < PARSERS; i++)
+		if (!pool->busy[i])
+			return i;
+	return chosen;
+}
+
+static GBytes *ask(struct delegate *delegate, const struct question *question, GError **error)
+{
+	struct parser_pool *pool = (struct parser_pool *)delegate;
+	int chosen;
+
+	pthread_mutex_lock(&pool->lock);
+	while (pool->busy[chosen = choose(pool, question)])
+		pthread_cond_wait(&pool->freed, &pool->lock);
+	pool->busy[chosen] = question;
+	if (chosen >= FOR_PROGRAMS)
+		*question->home = chosen - FOR_PROGRAMS;
+	pthread_mutex_unlock(&pool->lock);
+
+	GBytes *answer = parser_ask(&pool->parsers[chosen], question, error);
+
+	pthread_mutex_lock(&pool->lock);
+	pool->busy[chosen] = NULL;
+	pthread_mutex_unlock(&pool->lock);
+	pthread_cond_broadcast(&pool->freed);
+	return answer;
+}
+
+static struct progress *map_board(int board)
+{
+	size_t size = PARSERS * sizeof(struct progress);
+
+	if (board < 0 || ftruncate(board, (off_t)size) < 0)
+		return MAP_FAILED;
+	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, board, 0);
+}
+
+struct parser_pool *parser_pool_new(const struct resolver_options *options,
+				    const struct parser_limits *limits, GError **error)
+{
+	owned_fd board = memfd_create("progress", MFD_CLOEXEC);
+	struct progress *progress = map_board(board);
+
+	if (progress == MAP_FAILED) {
+		refuse_from_kernel(error, errno, "share memory with the parsers");
+		return NULL;
+	}
+
+	struct parser_pool *pool = g_new(struct parser_pool, 1);
+	struct resolver_options own = *options;
+
+	*pool = (struct parser_pool){
+		.delegate = {ask, progress, PARSERS},
+		.setup = {.options = *options, .limits = *limits, .board = g_steal_fd(&board)},
+		.strings = g_string_chunk_new(64),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.freed = PTHREAD_COND_INITIALIZER,
+	};
+	for (unsigned i = 0; i < PARSERS; i++)
+		pool->parsers[i] = (struct parser){
+			.setup = &pool->setup, .progress = &progress[i], .number = i, .socket = -1};
+	own.delegate = &pool->delegate;
+	pool->resolver = resolver_new(&own);
+	return pool;
+}
+
+struct resolver *parser_pool_resolver(const struct parser_pool *pool)
+{
+	return pool->resolver;
+}
+
+/* tracefs may be mounted nowhere, and reached only through a descriptor of the daemon's. */
+static const char *as_a_child_sees(struct parser_pool *pool, const char *path)
+{
+	if (!path || !g_str_has_prefix(path, OWN_FOLDER))
+		return path;
+
+	g_autofree char *seen = g_strdup_printf("/proc/%d/%s", getpid(), path + strlen(OWN_FOLDER));
+	return g_string_chunk_insert(pool->strings, seen);
+}
+
+bool parser_pool_start(struct parser_pool *pool, GError **error)
+{
+	struct resolver_options *options = &pool->setup.options;
+
+	options->tracefs = as_a_child_sees(pool, options->tracefs);
+	options->debugfs = as_a_child_sees(pool, options->debugfs);
+	signal(SIGCHLD, SIG_DFL); /* were it ignored, the dead would be reaped at once */
+	for (unsigned i = 0; i < PARSERS; i++)
+		if (!parser_start(&pool->parsers[i], error))
+			return false;
+	return true;
+}
+
+GArray *parser_pool_pids(const struct parser_pool *pool)
+{
+	GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+
+	for (unsigned i = 0; i < PARSERS; i++)
+		g_array_append_vals(pids, &(pid_t){g_atomic_int_get(&pool->parsers[i].pid)}, 1);
+	return pids;
+}
+
+bool parser_pool_owns(const struct parser_pool *pool, pid_t pid)
+{
+	for (unsigned i = 0; i < PARSERS; i++)
+		if (g_atomic_int_get(&pool->parsers[i].pid) == pid)
+			return true;
+	return false;
+}
+
+void parser_pool_status(const struct parser_pool *pool, GString *text)
+{
+	int restarts = 0;
+
+	g_string_append(text, "parsers");
+	for (unsigned i = 0; i < PARSERS; i++) {
+		g_string_append_printf(text, " %d", g_atomic_int_get(&pool->parsers[i].pid));
+		restarts += g_atomic_int_get(&pool->parsers[i].restarts);
+	}
+	g_string_append_printf(text, "\nparser_restarts %d\n", restarts);
+}
+
+void parser_pool_close(struct parser_pool *pool)
+{
+	g_atomic_int_set(&pool->setup.is_closing, true);
+}
+
+void parser_pool_free(struct parser_pool *pool)
+{
+	for (unsigned i = 0; i < PARSERS; i++)
+		parser_dismiss(&pool->parsers[i]);
+	for (unsigned i = 0; i < PARSERS; i++)
+		parser_reap(&pool->parsers[i]);
+	resolver_free(pool->resolver);
+	munmap(pool->parsers[0].progress, PARSERS * sizeof(struct progress));
+	close(pool->setup.board);
+	g_string_chunk_free(pool->strings);
+	g_free(pool);
+}

@@ -1,0 +1,22 @@
+/*
+ * An atlas names the addresses of a target. It is one block without pointers, so that naming a
+ * frame needs neither the file nor the process that parsed it.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct atlas;
+
+/* `images` are struct image: one program, or the kernel's. */
+GBytes *atlas_make(const GPtrArray *images);
+
+/* The block as an atlas; an empty one if it is none, or NULL. */
+const struct atlas *atlas_in(GBytes *block);
+
+/* As target_symbolize and target_file_offset. */
+const char *atlas_name(const struct atlas *atlas, uint64_t address, uint64_t *offset);
+bool atlas_file_offset(const struct atlas *atlas, uint64_t address, uint64_t known_address,
+		       uint64_t known_offset, uint64_t *file_offset);

@@ -1,0 +1,76 @@
+#include "resolver/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The text lies in the room that the array has to spare after `count` pointers. */
+static GPtrArray *with_room(size_t count, size_t text_size, char **text)
+{
+	GPtrArray *names = g_ptr_array_sized_new(count + text_size / sizeof(char *) + 1);
+
+	*text = (char *)(names->pdata + count);
+	return names;
+}
+
+GPtrArray *names_sorted(GPtrArray *names)
+{
+	size_t count = 0;
+	size_t size = 0;
+	char *text;
+
+	g_ptr_array_sort(names, compare_names);
+	for (size_t i = 0; i < names->len; i++) {
+		if (count && strcmp(names->pdata[i], names->pdata[count - 1]) == 0)
+			continue;
+
+		char *name = names->pdata[i];
+
+		names->pdata[i] = names->pdata[count];
+		names->pdata[count++] = name;
+		size += strlen(name) + 1;
+	}
+
+	GPtrArray *sorted = with_room(count, size, &text);
+	for (size_t i = 0; i < count; i++) {
+		g_ptr_array_add(sorted, text);
+		text = stpcpy(text, names->pdata[i]) + 1;
+	}
+	return sorted;
+}
+
+GBytes *names_block(GPtrArray *names)
+{
+	const char *first = names->len ? names->pdata[0] : NULL;
+	size_t size = first ? strchr(names->pdata[names->len - 1], '\0') + 1 - first : 0;
+
+	return g_bytes_new_with_free_func(first, size, (GDestroyNotify)g_ptr_array_unref,
+					  g_ptr_array_ref(names));
+}
+
+GPtrArray *names_from_block(GBytes *block)
+{
+	size_t size;
+	const char *bytes = g_bytes_get_data(block, &size);
+	size_t count = 0;
+	char *text;
+
+	for (size_t at = 0; at < size && (at += strnlen(bytes + at, size - at)) < size; at++)
+		count++;
+
+	GPtrArray *names = with_room(count, size, &text);
+	if (size)
+		memcpy(text, bytes, size);
+	for (size_t i = 0; i < count; i++, text += strlen(text) + 1)
+		g_ptr_array_add(names, text);
+	return names;
+}
+
+bool names_have(const GPtrArray *names, const char *name)
+{
+	return bsearch(&name, names->pdata, names->len, sizeof(char *), compare_names);
+}

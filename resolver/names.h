@@ -1,0 +1,17 @@
+/*
+ * Sorted, distinct names, as an array that nobody may change. Their text is one block within the
+ * array's own memory, so a long listing takes one allocation and passes between processes whole.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* A new array with a copy of each of `names`, which it reorders. */
+GPtrArray *names_sorted(GPtrArray *names);
+
+/* Each name with its NUL. The block holds a reference to the array. */
+GBytes *names_block(GPtrArray *names);
+GPtrArray *names_from_block(GBytes *block);
+
+bool names_have(const GPtrArray *names, const char *name);

@@ -1,0 +1,77 @@
+/* The side that parses. It finds the target anew for each request, so it can start from nothing. */
+#include "resolver/names.h"
+#include "resolver/remote/message.h"
+#include "resolver/symbol/file.h"
+#include "resolver/target.h"
+
+static struct target *find_target(struct resolver *resolver, const struct request *request,
+				  GError **error)
+{
+	if (request->file < 0)
+		return resolver_kernel(resolver, request->name, error);
+
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getppid(), request->file);
+	owned_fd file = file_open(path);
+
+	if (file < 0) {
+		file_refuse(request->name, error);
+		return NULL;
+	}
+	return resolver_program(resolver, file, request->name, request->root, error);
+}
+
+static GBytes *list(struct target *target, GError **error)
+{
+	g_autoptr(GPtrArray) names = target_list(target, error);
+
+	return names ? names_block(names) : NULL;
+}
+
+static void work(struct target *target, const struct request *request, struct reply *reply,
+		 GError **error)
+{
+	const char *function = request->function;
+
+	switch (request->verb) {
+	case VERB_LIST:
+		reply->block = list(target, error);
+		break;
+	case VERB_LOOKUP:
+		target_lookup(target, function, error);
+		break;
+	case VERB_INFO:
+		reply->text = target_info(target, function, error);
+		break;
+	case VERB_LINES:
+		reply->text = target_lines(target, function, error);
+		break;
+	case VERB_PLAN:
+		reply->plan = target_plan(target, function, &request->point, request->args, error);
+		break;
+	case VERB_ATLAS:
+		reply->block = target->ops->atlas(target, false, error);
+		break;
+	}
+}
+
+GBytes *resolver_answer(struct resolver *resolver, GBytes *question)
+{
+	__attribute__((cleanup(request_clear))) struct request request = {0};
+	__attribute__((cleanup(reply_clear))) struct reply reply = {0};
+	struct wire in = wire_reading(question);
+	struct wire out = {.out = g_byte_array_new()};
+	g_autoptr(GError) error = NULL;
+
+	wire_request(&in, &request);
+
+	owned(target) target = find_target(resolver, &request, &error);
+	if (target)
+		work(target, &request, &reply, &error);
+	if (error) {
+		reply.code = error->code;
+		g_free(reply.text);
+		reply.text = g_strdup(error->message);
+	}
+	wire_reply(&out, &reply);
+	return g_byte_array_free_to_bytes(out.out);
+}

@@ -1,0 +1,136 @@
+/* The side that has a delegate: targets that only stand for those of another process. */
+#include "resolver/names.h"
+#include "resolver/remote/message.h"
+#include "resolver/symbol/file.h"
+#include "resolver/target.h"
+
+#include <fcntl.h>
+
+#define owned_reply __attribute__((cleanup(reply_clear))) struct reply
+
+static bool is_complete(const struct reply *reply, enum verb verb)
+{
+	if (reply->code || verb == VERB_INFO || verb == VERB_LINES)
+		return reply->text;
+	return verb != VERB_PLAN || reply->plan;
+}
+
+static bool ask(struct target *target, struct request request, bool is_hurried, struct reply *reply,
+		GError **error)
+{
+	struct delegate *delegate = target->context->options.delegate;
+	struct wire wire = {.out = g_byte_array_new()};
+
+	request.file = target->file;
+	request.name = target->name;
+	request.root = target->root;
+	wire_request(&wire, &request);
+
+	g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(wire.out);
+	struct question question = {bytes, target->name ?: "the kernel", target->kernel, is_hurried,
+				    &target->home};
+	g_autoptr(GBytes) answer = delegate->ask(delegate, &question, error);
+
+	if (!answer)
+		return false;
+	wire = wire_reading(answer);
+	wire_reply(&wire, reply);
+	if (wire.is_broken || !is_complete(reply, request.verb))
+		return refuse(
+			error, EIO,
+			"the parser's answer about %s makes no sense; check that file and its "
+			"debug information",
+			question.subject);
+	return !reply->code || refuse(error, reply->code, "%s", reply->text);
+}
+
+/* The same names come as the same array, which tells that a listing may stay cached. */
+static GPtrArray *list(struct target *target, GError **error)
+{
+	owned_reply reply = {0};
+
+	if (!ask(target, (struct request){.verb = VERB_LIST}, false, &reply, error))
+		return NULL;
+
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->lock);
+	g_autoptr(GBytes) known = target->listing ? names_block(target->listing) : NULL;
+
+	if (!known || !g_bytes_equal(known, reply.block)) {
+		g_clear_pointer(&target->listing, g_ptr_array_unref);
+		target->listing = names_from_block(reply.block);
+	}
+	return g_ptr_array_ref(target->listing);
+}
+
+static bool was_listed(struct target *target, const char *name)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->lock);
+
+	return target->listing && names_have(target->listing, name);
+}
+
+static bool lookup(struct target *target, const char *name, GError **error)
+{
+	struct request request = {.verb = VERB_LOOKUP, .function = (char *)name};
+	owned_reply reply = {0};
+
+	return was_listed(target, name) || ask(target, request, false, &reply, error);
+}
+
+static char *text(struct target *target, enum verb verb, const char *name, GError **error)
+{
+	struct request request = {.verb = verb, .function = (char *)name};
+	owned_reply reply = {0};
+
+	return ask(target, request, false, &reply, error) ? g_steal_pointer(&reply.text) : NULL;
+}
+
+static char *info(struct target *target, const char *name, GError **error)
+{
+	return text(target, VERB_INFO, name, error);
+}
+
+static char *lines(struct target *target, const char *name, GError **error)
+{
+	return text(target, VERB_LINES, name, error);
+}
+
+static bool shows_symbols(const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const GPtrArray *fields = ((const struct site *)plan->sites->pdata[i])->fields;
+
+		for (unsigned j = 0; j < fields->len; j++)
+			if (((const struct field *)fields->pdata[j])->kind == FIELD_SYMBOL)
+				return true;
+	}
+	return false;
+}
+
+static struct plan *plan(struct target *target, const char *name, const struct point *point,
+			 const char *args, GError **error)
+{
+	struct request request = {
+		.verb = VERB_PLAN, .function = (char *)name, .point = *point, .args = (char *)args};
+	owned_reply reply = {0};
+
+	if (!ask(target, request, false, &reply, error) ||
+	    (shows_symbols(reply.plan) && !target_prepare_names(target, error)))
+		return NULL;
+	if (target->file >= 0 && (reply.plan->file = fcntl(target->file, F_DUPFD_CLOEXEC, 0)) < 0) {
+		file_refuse(target->name, error);
+		return NULL;
+	}
+	return g_steal_pointer(&reply.plan);
+}
+
+static GBytes *atlas(struct target *target, bool is_hurried, GError **error)
+{
+	owned_reply reply = {0};
+
+	return ask(target, (struct request){.verb = VERB_ATLAS}, is_hurried, &reply, error)
+		       ? g_steal_pointer(&reply.block)
+		       : NULL;
+}
+
+const struct target_ops remote_ops = {list, lookup, info, lines, plan, atlas};

@@ -1,0 +1,35 @@
+/*
+ * A resolver with a delegate parses no ELF, DWARF or BTF. It puts each such piece of work as a
+ * question, which the delegate takes to a resolver in another process.
+ */
+#pragma once
+
+#include "resolver/resolver.h"
+
+#include <limits.h>
+
+/* What a resolver is doing, for others to watch. It may change while it is read. */
+struct progress {
+	int steps; /* grows while long work gets somewhere; atomic */
+	int percent;
+	char indexing[PATH_MAX];     /* the image that `percent` is about, or "" */
+	char kernel_debug[PATH_MAX]; /* the path in use, or "" */
+};
+
+struct question {
+	GBytes *bytes;
+	const char *subject; /* the file, for messages */
+	bool is_on_kernel;
+	bool is_hurried; /* the streams wait for it */
+	unsigned *home;	 /* one for each target, at first 0, and the delegate's to use */
+};
+
+struct delegate {
+	/* Returns what resolver_answer did, or refuses. Called from any thread. */
+	GBytes *(*ask)(struct delegate *delegate, const struct question *question, GError **error);
+	const struct progress *progress; /* of each resolver that answers */
+	unsigned resolver_count;
+};
+
+/* The asking process must be the parent of this one. */
+GBytes *resolver_answer(struct resolver *resolver, GBytes *question);

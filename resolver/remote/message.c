@@ -1,0 +1,48 @@
+#include "resolver/remote/message.h"
+
+void wire_request(struct wire *wire, struct request *request)
+{
+	wire_plain(wire, request->verb);
+	wire_plain(wire, request->file);
+	wire_text(wire, &request->name);
+	wire_text(wire, &request->root);
+	wire_text(wire, &request->function);
+	wire_plain(wire, request->point);
+	wire_text(wire, &request->args);
+}
+
+static void wire_block(struct wire *wire, GBytes **block)
+{
+	size_t size = 0;
+	void *bytes = *block ? (void *)g_bytes_get_data(*block, &size) : NULL;
+
+	size = wire_count(wire, size);
+	if (!wire->out) {
+		bytes = g_malloc(size);
+		*block = g_bytes_new_take(bytes, size);
+	}
+	wire_bytes(wire, bytes, size);
+}
+
+void wire_reply(struct wire *wire, struct reply *reply)
+{
+	wire_plain(wire, reply->code);
+	wire_text(wire, &reply->text);
+	wire_plan(wire, &reply->plan);
+	wire_block(wire, &reply->block);
+}
+
+void request_clear(struct request *request)
+{
+	g_free(request->name);
+	g_free(request->root);
+	g_free(request->function);
+	g_free(request->args);
+}
+
+void reply_clear(struct reply *reply)
+{
+	g_free(reply->text);
+	g_clear_pointer(&reply->plan, plan_unref);
+	g_clear_pointer(&reply->block, g_bytes_unref);
+}

@@ -1,0 +1,36 @@
+/* What passes between a resolver with a delegate and one that answers. */
+#pragma once
+
+#include "resolver/remote/wire.h"
+
+enum verb {
+	VERB_LIST,
+	VERB_LOOKUP,
+	VERB_INFO,
+	VERB_LINES,
+	VERB_PLAN,
+	VERB_ATLAS,
+};
+
+struct request {
+	enum verb verb;
+	int file;   /* a program's descriptor in the asking process; -1 for the kernel */
+	char *name; /* these two as in struct target */
+	char *root;
+	char *function;
+	struct point point;
+	char *args;
+};
+
+struct reply {
+	int code; /* of a refusal, whose message is `text`; or 0 */
+	char *text;
+	struct plan *plan;
+	GBytes *block; /* a listing or an atlas */
+};
+
+void wire_request(struct wire *wire, struct request *request);
+void wire_reply(struct wire *wire, struct reply *reply);
+
+void request_clear(struct request *request);
+void reply_clear(struct reply *reply);

@@ -1,0 +1,43 @@
+#include "resolver/remote/wire.h"
+
+#include <string.h>
+
+struct wire wire_reading(GBytes *bytes)
+{
+	struct wire wire = {0};
+
+	wire.next = g_bytes_get_data(bytes, &wire.left);
+	return wire;
+}
+
+void wire_bytes(struct wire *wire, void *bytes, size_t size)
+{
+	if (!size)
+		return;
+	if (wire->out) {
+		g_byte_array_append(wire->out, bytes, size);
+	} else if (size > wire->left) {
+		wire->is_broken = true;
+		memset(bytes, 0, size);
+	} else {
+		memcpy(bytes, wire->next, size);
+		wire->next += size;
+		wire->left -= size;
+	}
+}
+
+size_t wire_count(struct wire *wire, size_t count)
+{
+	wire_plain(wire, count);
+	wire->is_broken |= !wire->out && count > wire->left;
+	return wire->is_broken ? 0 : count;
+}
+
+void wire_text(struct wire *wire, char **text)
+{
+	size_t size = wire_count(wire, wire->out && *text ? strlen(*text) + 1 : 0);
+
+	if (!wire->out)
+		*text = size ? g_malloc0(size + 1) : NULL;
+	wire_bytes(wire, *text, size);
+}

@@ -1,0 +1,27 @@
+/*
+ * Data as bytes, for another process of the same program. A wire either writes or reads, so one
+ * function describes a structure for both directions. Past the end of its bytes it reads zeros.
+ */
+#pragma once
+
+#include "resolver/resolver.h"
+
+struct wire {
+	GByteArray *out; /* NULL when reading */
+	const uint8_t *next;
+	size_t left;
+	bool is_broken;
+};
+
+/* The bytes must outlast the wire. */
+struct wire wire_reading(GBytes *bytes);
+
+void wire_bytes(struct wire *wire, void *bytes, size_t size);
+#define wire_plain(wire, value) wire_bytes(wire, &(value), sizeof(value))
+
+/* Returns the count that was written, or read. What is counted takes a byte each, at least. */
+size_t wire_count(struct wire *wire, size_t count);
+
+/* These may be NULL. When read they are new, and the caller's even if the wire broke. */
+void wire_text(struct wire *wire, char **text);
+void wire_plan(struct wire *wire, struct plan **place); /* without its descriptor */

@@ -1,0 +1,132 @@
+/* A plan on a wire. A parser's memory may be spoilt, so what serves as an index is checked. */
+#include "resolver/remote/wire.h"
+
+static bool is_present(struct wire *wire, const void *pointer)
+{
+	return wire_count(wire, pointer != NULL);
+}
+
+static void wire_formula(struct wire *wire, struct formula **formula, const struct site *site)
+{
+	unsigned count = 0;
+	const struct formula_step *steps = *formula ? formula_steps(*formula, &count) : NULL;
+
+	count = wire_count(wire, count);
+
+	g_autofree struct formula_step *read = steps ? NULL : g_new(struct formula_step, count);
+	wire_bytes(wire, read ?: (struct formula_step *)steps, count * sizeof(*steps));
+	if (read) {
+		*formula = formula_checked(read, count, site->fetches->len);
+		wire->is_broken |= !*formula;
+	}
+}
+
+/* Gives an array that is being read its length. */
+static unsigned wire_length(struct wire *wire, GArray *array)
+{
+	unsigned length = wire_count(wire, array->len);
+
+	if (!wire->out)
+		g_array_set_size(array, length);
+	return length;
+}
+
+static void wire_guards(struct wire *wire, struct field *field, const struct site *site)
+{
+	if (!is_present(wire, field->guards))
+		return;
+	field->guards = field->guards ?: g_array_new(FALSE, TRUE, sizeof(unsigned));
+	for (unsigned i = 0, count = wire_length(wire, field->guards); i < count; i++) {
+		wire_plain(wire, g_array_index(field->guards, unsigned, i));
+		wire->is_broken |= g_array_index(field->guards, unsigned, i) >= site->fetches->len;
+	}
+}
+
+static void wire_enumerators(struct wire *wire, struct field *field)
+{
+	if (!is_present(wire, field->enumerators))
+		return;
+	field->enumerators = field->enumerators ?: enumerators_new();
+	for (unsigned i = 0, count = wire_length(wire, field->enumerators); i < count; i++) {
+		struct enumerator *one = &g_array_index(field->enumerators, struct enumerator, i);
+
+		wire_text(wire, &one->name);
+		wire_plain(wire, one->value);
+	}
+}
+
+static void wire_field(struct wire *wire, struct field *field, const struct site *site)
+{
+	wire_text(wire, &field->name);
+	wire_plain(wire, field->kind);
+	wire_plain(wire, field->size);
+	wire_formula(wire, &field->number, site);
+	wire_plain(wire, field->fetch);
+	wire_plain(wire, field->limit);
+	wire_formula(wire, &field->length, site);
+	wire_guards(wire, field, site);
+	wire_enumerators(wire, field);
+	wire_plain(wire, field->is_signed);
+	wire_text(wire, &field->why);
+	wire->is_broken |= !field->name || (field->kind != FIELD_UNKNOWN && !field->number &&
+					    field->fetch >= site->fetches->len);
+}
+
+static void wire_site(struct wire *wire, struct site *site)
+{
+	wire_plain(wire, site->role);
+	wire_plain(wire, site->on_return);
+	wire_text(wire, &site->place);
+	wire_plain(wire, site->file_offset);
+	wire_plain(wire, site->semaphore_offset);
+	wire_text(wire, &site->function);
+	wire_text(wire, &site->description);
+	wire_plain(wire, site->copy);
+	wire_text(wire, &site->caller);
+	for (unsigned i = 0, count = wire_length(wire, site->fetches); i < count; i++) {
+		struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
+
+		wire_text(wire, &fetch->expression);
+		wire_plain(wire, fetch->kind);
+		wire_plain(wire, fetch->size);
+		wire_plain(wire, fetch->count);
+	}
+	for (unsigned i = 0, count = wire_count(wire, site->fields->len); i < count; i++) {
+		if (!wire->out)
+			g_ptr_array_add(site->fields, field_new(NULL, FIELD_UNKNOWN));
+		wire_field(wire, site->fields->pdata[i], site);
+	}
+	wire_formula(wire, &site->condition, site);
+	wire_formula(wire, &site->frame, site);
+	wire_formula(wire, &site->thread, site);
+	wire->is_broken |= !site->function;
+}
+
+static void wire_texts(struct wire *wire, GPtrArray *texts)
+{
+	for (unsigned i = 0, count = wire_count(wire, texts->len); i < count; i++) {
+		if (!wire->out)
+			g_ptr_array_add(texts, NULL);
+		wire_text(wire, (char **)&texts->pdata[i]);
+	}
+}
+
+void wire_plan(struct wire *wire, struct plan **place)
+{
+	if (!is_present(wire, *place))
+		return;
+
+	struct plan *plan = *place = *place ?: plan_new(PLAN_KERNEL);
+
+	wire_plain(wire, plan->kind);
+	for (unsigned i = 0, count = wire_count(wire, plan->sites->len); i < count; i++) {
+		if (!wire->out)
+			g_ptr_array_add(plan->sites, site_new());
+		wire_site(wire, plan->sites->pdata[i]);
+	}
+	wire_text(wire, &plan->args);
+	wire_text(wire, &plan->source);
+	wire_texts(wire, plan->notes);
+	wire_texts(wire, plan->modules);
+	wire->is_broken |= !plan->sites->len;
+}
