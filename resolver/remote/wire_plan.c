@@ -99,6 +99,8 @@ static void wire_site(struct wire *wire, struct site *site)
 	wire_formula(wire, &site->condition, site);
 	wire_formula(wire, &site->frame, site);
 	wire_formula(wire, &site->thread, site);
+	wire_formula(wire, &site->return_address, site);
+	wire_plain(wire, site->is_borrowed);
 	wire->is_broken |= !site->function;
 }
 
