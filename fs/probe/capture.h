@@ -29,6 +29,8 @@ struct capture_kind {
 	bool (*arm)(struct capture *capture, bool on, GError **error);
 	/* Why an armed capture does not record all that it should, or NULL. */
 	const char *(*fault)(struct capture *capture);
+	/* Optional. The hits so far that were too large to record. */
+	uint64_t (*dropped)(struct capture *capture);
 	/* The next record of one CPU, valid until the next call for that CPU. */
 	bool (*read)(struct capture *capture, unsigned cpu, struct record *record);
 	/* Optional. Sees each record once, in time order; false drops it. */
@@ -49,7 +51,9 @@ struct capture_queue {
 struct capture {
 	const struct capture_kind *kind;
 	struct definition *definition;
-	size_t size; /* of each CPU's ring */
+	size_t size;	      /* of each CPU's ring */
+	bool is_tallied;      /* it may have `dropped` some */
+	size_t unseen_beyond; /* a larger record could come, and would go uncounted; or 0 */
 	unsigned cpus;
 	struct capture_queue *queues;
 	struct capture_queue *oldest; /* NULL when it has to be looked for */

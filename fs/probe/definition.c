@@ -13,6 +13,8 @@
 #define LEAST_ACTIVE 256U
 #define ACTIVE_BUDGET 65536U
 
+#define LONGEST_STRING 4097 /* with its NUL */
+
 #define COMMON_TYPE_OFFSET 0
 #define COMMON_PID_OFFSET 4
 #define COMMON_SIZE 8
@@ -29,9 +31,23 @@ char *definition_fetch_name(const struct plan *plan, const struct site *site, un
 	return g_strdup_printf("f%u", fetch);
 }
 
+static bool is_string(const struct fetch *fetch)
+{
+	return fetch->kind == FETCH_STRING || fetch->kind == FETCH_USER_STRING;
+}
+
+static size_t count_strings(const struct site *site)
+{
+	size_t count = 0;
+
+	for (unsigned i = 0; i < site->fetches->len; i++)
+		count += is_string(&g_array_index(site->fetches, struct fetch, i));
+	return count;
+}
+
 static void append_type(GString *text, const struct fetch *fetch)
 {
-	if (fetch->kind == FETCH_STRING || fetch->kind == FETCH_USER_STRING) {
+	if (is_string(fetch)) {
 		g_string_append(text, fetch->kind == FETCH_STRING ? ":string" : ":ustring");
 		return;
 	}
@@ -82,6 +98,8 @@ static char *command(const struct plan *plan, const struct kernel_event *event, 
 		g_string_append_printf(text, " %s=%s", name, fetch->expression);
 		append_type(text, fetch);
 	}
+	if (count_strings(site))
+		g_string_append(text, " " DEFINITION_FENCE "=$comm");
 	if (event->site_count > 1)
 		g_string_append_printf(text, " " DEFINITION_SITE "=\\%u:u32", index);
 	if (with_callers && site->caller)
@@ -314,34 +332,61 @@ bool definition_identify(struct definition *definition, struct record *record)
 	record->site =
 		event->site.kind ? slot_number(&event->site, record->data) : event->first_site;
 	record->tid = load_number(record->data + COMMON_PID_OFFSET, sizeof(uint32_t), false);
-	return record->site < definition->plan->sites->len &&
-	       definition->layouts[record->site].fetches &&
-	       definition->layouts[record->site].size <= record->size;
+	if (record->site >= definition->plan->sites->len)
+		return false;
+
+	const struct layout *layout = &definition->layouts[record->site];
+	if (!layout->fetches || layout->size > record->size)
+		return false;
+	if (layout->fence.kind)
+		record->size = CLAMP(slot_place(&layout->fence, record->data).offset, layout->size,
+				     record->size);
+	return true;
 }
 
-uint64_t definition_missed(const struct definition *definition)
+bool definition_profile(const struct definition *definition, struct profile *profile)
 {
-	if (definition->plan->kind != PLAN_KERNEL)
-		return 0;
-
+	bool is_kernel = definition->plan->kind == PLAN_KERNEL;
 	g_autoptr(GHashTable) ours = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autofree char *text = tracefs_read(definition->tracer->tracefs,
+					     is_kernel ? "kprobe_profile" : "uprobe_profile", NULL);
+
 	for (unsigned i = 0; i < definition->events->len; i++) {
 		const struct kernel_event *event = definition->events->pdata[i];
 
 		g_hash_table_add(ours, strchr(event->name, '/') + 1);
 	}
 
-	/* "  EVENT  HITS  MISSES", for each site. */
-	g_autofree char *profile =
-		tracefs_read(definition->tracer->tracefs, "kprobe_profile", NULL);
-	char *rest = profile;
-	uint64_t missed = 0;
-	for (char *line; (line = strsep(&rest, "\n"));) {
+	/* For each site "  EVENT  HITS  MISSES" in the kernel, and "  FILE EVENT  HITS" otherwise.
+	 */
+	*profile = (struct profile){0};
+	for (char *line, *rest = text; (line = strsep(&rest, "\n"));) {
 		line += strspn(line, " ");
-		if (g_hash_table_contains(ours, strsep(&line, " ")) && line)
-			missed += strtoull(strrchr(line, ' '), NULL, 10);
+		if (!is_kernel)
+			strsep(&line, " ");
+		if (line && g_hash_table_contains(ours, strsep(&line, " ")) && line) {
+			profile->hits += strtoull(line, &line, 10);
+			profile->missed += strtoull(line, NULL, 10);
+		}
 	}
-	return missed;
+	return text;
+}
+
+size_t definition_largest_record(const struct definition *definition)
+{
+	const struct plan *plan = definition->plan;
+	size_t largest = 0;
+
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		size_t strings = count_strings(plan->sites->pdata[i]);
+		size_t fixed = definition->layouts[i].size + 2 * (size_t)COMM_SIZE;
+
+		/* A uprobe's strings share the room of one. */
+		largest = MAX(largest,
+			      fixed + LONGEST_STRING * (plan->kind == PLAN_PROGRAM ? MIN(strings, 1)
+										   : strings));
+	}
+	return largest;
 }
 
 void definition_describe(const struct definition *definition, GPtrArray *lines)

@@ -49,8 +49,17 @@ char *definition_fetch_name(const struct plan *plan, const struct site *site, un
 /* Sets a record's site and thread from its data; false if it is not one of ours. Not reentrant. */
 bool definition_identify(struct definition *definition, struct record *record);
 
-/* The hits that the kernel says it could not handle. Waits while any probe is being changed. */
-uint64_t definition_missed(const struct definition *definition);
+/* No record of a kprobe or a uprobe is larger. */
+size_t definition_largest_record(const struct definition *definition);
+
+/* The kernel's own counts, taken before any filter. */
+struct profile {
+	uint64_t hits;
+	uint64_t missed; /* that it could not handle */
+};
+
+/* Not for tracepoints. Waits while any probe is being changed. */
+bool definition_profile(const struct definition *definition, struct profile *profile);
 
 /* Adds the lines of a probe's `info`, as new strings that are not yet safe on a terminal. */
 void definition_describe(const struct definition *definition, GPtrArray *lines);

@@ -1,6 +1,6 @@
 /* Captures in a trace instance of the probe's own, read a binary page at a time. */
 #include "fs/probe/capture.h"
-#include "fs/probe/instance.h"
+#include "fs/probe/tally.h"
 
 #include <fcntl.h>
 #include <kbuffer.h>
@@ -19,6 +19,7 @@ struct ring {
 struct ftrace_capture {
 	struct capture capture;
 	struct instance *instance;
+	struct tally tally;
 	bool may_be_armed;
 	struct ring rings[];
 };
@@ -26,6 +27,12 @@ struct ftrace_capture {
 static struct ftrace_capture *from(struct capture *capture)
 {
 	return (struct ftrace_capture *)capture;
+}
+
+/* A page less its header and the record's. Larger sub-buffers do not raise this limit. */
+static size_t largest_record(void)
+{
+	return (size_t)getpagesize() - 24;
 }
 
 static uint64_t overwritten_so_far(const struct ring *ring)
@@ -105,11 +112,22 @@ static bool set_for_events(struct capture *capture, const char *file, const char
 
 static bool ftrace_arm(struct capture *capture, bool on, GError **error)
 {
-	from(capture)->may_be_armed = true;
-	if (on && set_for_events(capture, "enable", "1", error))
+	struct ftrace_capture *ftrace = from(capture);
+
+	ftrace->may_be_armed = true;
+	tally_stop(&ftrace->tally);
+	if (on && set_for_events(capture, "enable", "1", error)) {
+		if (capture->is_tallied)
+			capture->unseen_beyond = tally_start(&ftrace->tally) ? 0 : largest_record();
 		return true;
-	from(capture)->may_be_armed = !set_for_events(capture, "enable", "0", on ? NULL : error);
-	return !on && !from(capture)->may_be_armed;
+	}
+	ftrace->may_be_armed = !set_for_events(capture, "enable", "0", on ? NULL : error);
+	return !on && !ftrace->may_be_armed;
+}
+
+static uint64_t ftrace_dropped(struct capture *capture)
+{
+	return tally_update(&from(capture)->tally);
 }
 
 static bool reads_one(const struct instance *instance, const char *file)
@@ -164,6 +182,7 @@ static const struct capture_kind ftrace_kind = {
 	.is_recorder = true,
 	.arm = ftrace_arm,
 	.fault = ftrace_fault,
+	.dropped = ftrace_dropped,
 	.read = ftrace_read,
 	.close = ftrace_close,
 	.free = ftrace_free,
@@ -199,6 +218,10 @@ bool ftrace_capture_open(struct capture **capture, const struct capture *common,
 	ftrace->instance = instance_take(common->definition->tracer, common->size, error);
 	if (!ftrace->instance)
 		return false;
+	ftrace->capture.is_tallied =
+		definition_largest_record(common->definition) > largest_record();
+	ftrace->tally =
+		(struct tally){.definition = common->definition, .instance = ftrace->instance};
 	for (unsigned cpu = 0; cpu < common->cpus; cpu++)
 		if (!open_ring(ftrace, cpu, error))
 			return false;

@@ -37,6 +37,7 @@ static bool compile_site(const struct plan *plan, const struct site *site, struc
 	}
 	if (plan->kind != PLAN_TRACEPOINT) {
 		layout->comm = find_slot(format, DEFINITION_COMM, layout);
+		layout->fence = find_slot(format, DEFINITION_FENCE, layout);
 		layout->caller = find_slot(format, DEFINITION_CALLER, layout);
 		layout->address =
 			find_slot(format, site->on_return ? "__probe_func" : "__probe_ip", layout);

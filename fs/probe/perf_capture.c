@@ -11,6 +11,7 @@
 #include <sys/sysmacros.h>
 
 #define ATTACH_PASSES 16
+#define LARGEST_RECORD 8188
 
 struct task_report {
 	struct perf_event_header header;
@@ -368,6 +369,9 @@ bool perf_capture_open(struct capture **capture, const struct capture *common, s
 	perf->capture = *common;
 	perf->capture.kind = &perf_kind;
 	perf->stack = stack;
+	if (definition->plan->kind == PLAN_KERNEL &&
+	    definition_largest_record(definition) > LARGEST_RECORD)
+		perf->capture.unseen_beyond = LARGEST_RECORD;
 	if (!open_rings(perf, with_tasks, error))
 		return false;
 	if (with_tasks) {

@@ -28,6 +28,15 @@ struct layout {
 	struct slot comm;
 	struct slot address; /* where the site was, at run time */
 	struct slot caller;
+
+	/*
+	 * The kernel measures an event's strings and then lets each take all the room that is left.
+	 * So one that is too long to measure is cut where the room ends, and one behind a pointer
+	 * that faulted claims the bytes of the next. A last string, the fence, gives both away: a
+	 * record is read only up to it, and it is empty if the room ran out.
+	 */
+	struct slot fence;
+
 	size_t size; /* a record holds at least this much */
 };
 
@@ -92,6 +101,20 @@ static inline uint64_t slot_number(const struct slot *slot, const uint8_t *data)
 	return load_number(data + slot->offset, slot->size, slot->kind == SLOT_SIGNED);
 }
 
+struct span {
+	size_t offset;
+	size_t length;
+};
+
+/* What a slot that is SLOT_DYNAMIC or SLOT_RELATIVE points to. */
+static inline struct span slot_place(const struct slot *slot, const uint8_t *data)
+{
+	uint32_t place = load_number(data + slot->offset, sizeof(place), false);
+	size_t origin = slot->kind == SLOT_RELATIVE ? slot->offset + sizeof(place) : 0;
+
+	return (struct span){origin + (place & 0xffff), place >> 16};
+}
+
 /* NULL for a string whose fetch faulted. */
 static inline const uint8_t *slot_bytes(const struct slot *slot, const uint8_t *data, size_t size,
 					size_t *length)
@@ -101,10 +124,13 @@ static inline const uint8_t *slot_bytes(const struct slot *slot, const uint8_t *
 		return data + slot->offset;
 	}
 
-	uint32_t place = load_number(data + slot->offset, sizeof(place), false);
-	size_t offset = place & 0xffff;
-	if (slot->kind == SLOT_RELATIVE)
-		offset += slot->offset + sizeof(place);
-	*length = place >> 16;
-	return *length && offset + *length <= size ? data + offset : NULL;
+	struct span span = slot_place(slot, data);
+	*length = span.length;
+	return span.length && span.offset + span.length <= size ? data + span.offset : NULL;
+}
+
+/* Whether the string that ends the record was cut for want of room. */
+static inline bool layout_ran_out(const struct layout *layout, const uint8_t *data)
+{
+	return layout->fence.kind && !slot_place(&layout->fence, data).length;
 }

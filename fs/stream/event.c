@@ -32,15 +32,25 @@ static bool guards_hold(const struct part *part, const GArray *guards)
 	return true;
 }
 
+static bool was_cut(const struct part *part, struct text string)
+{
+	return (const uint8_t *)string.bytes + string.length == part->data + part->size &&
+	       layout_ran_out(&part->site->layout, part->data);
+}
+
 static bool decode_string(const struct part *part, const struct field *field, struct value *value)
 {
 	size_t fetched = value->text.length;
 	uint64_t length;
 
 	if (!field->length) {
+		value->is_cut =
+			(!field->limit || fetched <= field->limit) && was_cut(part, value->text);
 		value->text.length = strnlen(value->text.bytes,
 					     field->limit ? MIN(field->limit, fetched) : fetched);
-		return true;
+		/* A uprobe sets no room aside for a string that is too long, so little of it is
+		 * left. */
+		return !value->is_cut || part->site->codec->plan->kind != PLAN_PROGRAM;
 	}
 	if (!part_compute(part, field->length, &length))
 		return false;

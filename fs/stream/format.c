@@ -128,7 +128,7 @@ static inline char *put_fields(char *out, struct part part, enum encoding encodi
 			out = spell_unsigned(out, slot_number(decoder->slot, part.data));
 		} else if (kind == FIELD_HEX) {
 			out = put_hex(out, slot_number(decoder->slot, part.data), encoding);
-		} else if (kind == FIELD_STRING &&
+		} else if (kind == FIELD_STRING && !layout_ran_out(&part.site->layout, part.data) &&
 			   (text = slot_bytes(decoder->slot, part.data, part.size, &size))) {
 			out = spell_string(out, (const char *)text,
 					   strnlen((const char *)text, size), encoding);

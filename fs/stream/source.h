@@ -25,7 +25,8 @@ struct source {
 	struct pairing *pairing; /* for a call; else NULL */
 	struct pairing *tails;	 /* the frames past a SITE_TAIL; NULL without such sites */
 	GHashTable *looping; /* the threads past a SITE_LOOP, by copy; NULL without such sites */
-	uint64_t missed;     /* as reported so far */
+	uint64_t missed;     /* these two as reported so far */
+	uint64_t dropped;
 };
 
 /* These two wait on the kernel. A source starts disarmed. */

@@ -125,15 +125,22 @@ bool stream_holds_records(const struct stream *stream)
 	       (stream->handover || capture_holds_records(stream->source->capture));
 }
 
-bool stream_note_missed(struct stream *stream, uint64_t total)
+bool stream_note_unrecorded(struct stream *stream, uint64_t missed, uint64_t dropped)
 {
-	if (total <= stream->source->missed)
+	struct source *source = stream->source;
+
+	if (missed <= source->missed && dropped == source->dropped)
 		return false;
-	journal_add_notice(&stream->journal, EVENT_MISSED, total - stream->source->missed,
-			   stream->complete_until);
+	stream_catch_up(stream);
+	if (missed > source->missed) {
+		journal_add_notice(&stream->journal, EVENT_MISSED, missed - source->missed,
+				   stream->complete_until);
+		stream->missed += missed - source->missed;
+		source->missed = missed;
+	}
+	add_lost(stream, dropped - source->dropped);
+	source->dropped = dropped;
 	journal_publish(&stream->journal);
-	stream->missed += total - stream->source->missed;
-	stream->source->missed = total;
 	return true;
 }
 

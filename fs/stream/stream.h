@@ -39,8 +39,8 @@ bool stream_is_counting(const struct stream *stream);
 /* Whether records are left that no signal will announce. */
 bool stream_holds_records(const struct stream *stream);
 
-/* `total` is the kernel's count for the current source. Returns whether it has grown. */
-bool stream_note_missed(struct stream *stream, uint64_t total);
+/* Takes the current source's totals of hits that left no record. Returns whether one has grown. */
+bool stream_note_unrecorded(struct stream *stream, uint64_t missed, uint64_t dropped);
 
 /*
  * A change of settings: begin, arm the successor, cut, disarm the source, finish. To back out,

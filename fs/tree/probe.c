@@ -192,11 +192,16 @@ struct probe *probe_install(struct node *folder, const char *name, mode_t type, 
 
 void probe_check_missed(struct probe *probe)
 {
-	uint64_t total = definition_missed(probe->stream.source->capture->definition);
-	HOLD(probe->tree);
+	struct capture *capture = probe->stream.source->capture;
+	uint64_t dropped = capture->kind->dropped ? capture->kind->dropped(capture) : 0;
+	struct profile profile = {0};
 
+	if (capture->definition->plan->kind == PLAN_KERNEL)
+		definition_profile(capture->definition, &profile);
+
+	HOLD(probe->tree);
 	probe->records_checked = probe->stream.records;
-	if (stream_note_missed(&probe->stream, total))
+	if (stream_note_unrecorded(&probe->stream, profile.missed, dropped))
 		pump_announce(probe->tree->pump, probe);
 }
 
@@ -310,6 +315,7 @@ bool probe_enable(struct probe *probe, bool on, GError **error)
 	if (!on) {
 		bool is_off = disarm(probe, error);
 
+		probe_check_missed(probe);
 		set_enabled(probe, !is_off);
 		return is_off;
 	}

@@ -174,7 +174,7 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 	uint64_t records = stream->records - before;
 	if (records) {
 		stream_files_wake(&stream->journal);
-		if (stream->source->codec->plan->kind == PLAN_KERNEL)
+		if (stream->source->codec->plan->kind == PLAN_KERNEL || capture->is_tallied)
 			janitor_mind_misses(pump->tree->janitor);
 	}
 	probe->is_asleep = !records && !stream_holds_records(stream);

@@ -282,8 +282,6 @@ bool bind_site(struct site *site, const struct spot *spot, struct args *args, GE
 			return false;
 	if (site->role == SITE_CALL_END && !shows_result(site))
 		show_results(&binding, "ret");
-	if (!spot->in_kernel)
-		fetch_guard_strings(site);
 	return true;
 }
 

@@ -14,7 +14,7 @@
 /* The space, name and `=` that the definition's writer puts before an expression. */
 #define NAME_TEXT 6
 
-/* fetch_guard_strings and bind_skip_callers come after all fields, and must not fail. */
+/* bind_skip_callers comes after all fields, and must not fail. */
 #define RESERVED_FETCHES 3
 #define RESERVED_TEXT 64
 
@@ -79,36 +79,6 @@ int fetch_add(struct fetcher *fetcher, const char *expression, struct fetch form
 	form.expression = g_strdup(expression);
 	g_array_append_val(fetches, form);
 	return (int)fetches->len - 1;
-}
-
-static const struct fetch *fetch_at(const struct site *site, unsigned index)
-{
-	return &g_array_index(site->fetches, struct fetch, index);
-}
-
-/*
- * A uprobe sets no room aside for a string that is too long, and then lets it fill the room of the
- * strings after it, cut and unflagged. One more string at the end comes out empty when that
- * happens.
- */
-void fetch_guard_strings(struct site *site)
-{
-	unsigned last = site->fetches->len;
-	unsigned strings = 0;
-
-	for (unsigned i = 0; i < last; i++)
-		strings += is_string(fetch_at(site, i));
-	if (strings < 2)
-		return;
-
-	struct fetch witness = {.expression = g_strdup("$comm"), .kind = FETCH_STRING};
-	g_array_append_val(site->fetches, witness);
-	for (unsigned i = 0; i < site->fields->len; i++) {
-		struct field *field = site->fields->pdata[i];
-
-		if (field->kind == FIELD_STRING && is_string(fetch_at(site, field->fetch)))
-			field_add_guard(field, last);
-	}
 }
 
 void field_add_guard(struct field *field, unsigned fetch)

@@ -26,7 +26,4 @@ int fetch_memory(struct fetcher *fetcher, const struct term *address, bool in_us
 /* The same for an expression that is ready, which is copied. Equal fetches are shared. */
 int fetch_add(struct fetcher *fetcher, const char *expression, struct fetch form);
 
-/* Ends the fields of a site in a program. */
-void fetch_guard_strings(struct site *site);
-
 void field_add_guard(struct field *field, unsigned fetch);

@@ -1,5 +1,6 @@
 # Promises that need a kernel of the test's own.
 source "$CHECKOUT/tests/lib/safety.sh"
+source "$CHECKOUT/tests/lib/strings.sh"
 
 fixtures() {
 	build_calls
@@ -8,7 +9,7 @@ fixtures() {
 test_other_tools_keep_their_probes_and_their_events() { # needs: tools
 	local filter='count == 4242' tool
 	hide_debug_files
-	echo "p:mine/write vfs_write count=$(kernel_argument 3):u64" >>"$TRACEFS/kprobe_events"
+	echo "p:mine/write vfs_write count=$ARG3:u64" >>"$TRACEFS/kprobe_events"
 	perf probe --quiet --add perfs=vfs_write
 	echo "$filter" >"$TRACEFS/events/mine/write/filter"
 	echo 1 >"$TRACEFS/events/mine/write/enable"
@@ -31,12 +32,27 @@ test_other_tools_keep_their_probes_and_their_events() { # needs: tools
 	done
 }
 
-kernel_argument() {
-	case $(uname -m) in
-	x86_64) echo %dx ;;
-	aarch64) echo %x2 ;;
-	ppc64le) echo %gpr5 ;;
-	esac
+test_long_strings_in_the_kernel_are_kept_or_announced() {
+	local probe=$MNT/kernel/${SYSCALL}_symlinkat/entry
+	local seen=('oldname="3a" newdfd=-1 newname="4b"' 'oldname="4095a" newdfd=-1 newname="3b"'
+		'oldname="5a" newdfd=-1 newname="6b"' 'oldname="4106a"... newdfd=-1 newname=?')
+	hide_debug_files
+	mount_probefs
+	mkdir "$probe"
+	mkdir "$probe@perf"
+	echo "pid $$" >"$probe@perf/scope"
+	assert_contains "$(<"$probe@perf/info")" 'drops, uncounted, a hit whose fields pass 8188 bytes'
+	"$CALLS" compare 3,4 compare 4095,3
+	assert has_value "$probe/stats" state on
+	"$CALLS" compare 5,6 compare 9000,3
+	assert has_value "$probe/stats" state on
+	assert_lines "$(runs "$probe@perf/log")" "${seen[@]}"
+	assert_lines "$(runs "$probe/log")" "${seen[0]}" "$(kept_or_lost "${seen[1]}")" \
+		"${seen[2]}" "$(kept_or_lost "${seen[3]}")"
+}
+
+test_a_large_record_is_told_from_a_rejected_one() {
+	check_large_records 'first != "a"' compare 1,1
 }
 
 test_a_cpu_goes_offline_and_comes_back() {

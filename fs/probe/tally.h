@@ -1,0 +1,30 @@
+/*
+ * The kernel drops a record that is larger than a page, and counts that nowhere. A tally finds
+ * those hits: the probes have counted them, but no filter has rejected them and no ring has taken
+ * them.
+ *
+ * The counters cannot be read at one moment, so the result is exact only when the probe is quiet.
+ * Otherwise it errs on the low side, and catches up later.
+ */
+#pragma once
+
+#include "fs/probe/definition.h"
+#include "fs/probe/instance.h"
+
+struct tally {
+	const struct definition *definition;
+	const struct instance *instance;
+	bool is_running;
+	unsigned counters; /* how many of the events have one */
+	int64_t baseline;  /* the hits that were unaccounted for at the start */
+	uint64_t dropped;
+};
+
+/* Call it once the events are enabled. False if this kernel or this definition allows no tally. */
+bool tally_start(struct tally *tally);
+
+/* Returns the hits dropped while it has been running. Waits on the kernel. */
+uint64_t tally_update(struct tally *tally);
+
+/* Call it before the events are disabled. */
+void tally_stop(struct tally *tally);
