@@ -71,7 +71,7 @@ struct field {
 	GArray *guards;	     /* unsigned: `?` if one of these fetches is 0 or faulted; or NULL */
 	GArray *enumerators; /* struct enumerator, for FIELD_ENUM */
 	bool is_signed;	     /* how to print a FIELD_ENUM value that has no name */
-	char *why;
+	char *why;	     /* it is `?`, always or often; or NULL */
 };
 
 enum site_role {

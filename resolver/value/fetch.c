@@ -11,6 +11,8 @@
 /* A uprobe's whole record must fit in a page; half is left for strings. */
 #define MAX_FIXED_BYTES 2048
 
+#define SMALLEST_PAGE 4096
+
 /* The space, name and `=` that the definition's writer puts before an expression. */
 #define NAME_TEXT 6
 
@@ -105,6 +107,44 @@ static const struct term *address_base(const struct spot *spot, const struct ter
 	return address;
 }
 
+static bool is_narrow_pointer(const struct spot *spot, const struct term *term)
+{
+	return spot->arch->word_size == 4 && term->kind == TERM_LOAD && term->number == 4;
+}
+
+static const struct term *both(const struct term *first, const struct term *second)
+{
+	return first && second ? term_operate(OPERATION_AND, first, second) : first ?: second;
+}
+
+/* Past the end of the slot's page the read may fault, and what it gave would look like zeros. */
+static const struct term *is_followed_by_zeros(const struct term *slot)
+{
+	const struct term *address =
+		slot->kind == TERM_STATIC ? term_constant(slot->pool, slot->number) : slot;
+
+	return both(term_with(OPERATION_EQUAL, term_load(term_add(slot, 4), 4, false), 0),
+		    term_with(OPERATION_LESS, term_with(OPERATION_AND, address, SMALLEST_PAGE - 1),
+			      SMALLEST_PAGE - 7));
+}
+
+const struct term *fetch_narrow_check(const struct spot *spot, const struct term *term)
+{
+	int64_t offset;
+
+	if (!term)
+		return NULL;
+
+	const struct term *check =
+		both(fetch_narrow_check(spot, term->left), fetch_narrow_check(spot, term->right));
+	const struct term *base =
+		term->kind == TERM_LOAD ? address_base(spot, term->left, &offset) : term;
+
+	return base != term && is_narrow_pointer(spot, base)
+		       ? both(check, is_followed_by_zeros(base->left))
+		       : check;
+}
+
 static bool write_memory(struct fetcher *fetcher, GString *text, const struct term *address,
 			 bool in_user_memory, unsigned depth)
 {
@@ -140,7 +180,8 @@ static bool write_memory(struct fetcher *fetcher, GString *text, const struct te
 			       in_user_memory && spot->in_kernel ? "u" : "", ABS(offset));
 	if (base->kind == TERM_REGISTER)
 		g_string_append_printf(text, "%%%s", base->text);
-	else if (base->number != sizeof(uint64_t))
+	else if (base->number != sizeof(uint64_t) &&
+		 !(fetcher->follows_narrow && is_narrow_pointer(spot, base)))
 		return fail(fetcher, "the kernel cannot follow a 32-bit pointer that is in memory");
 	else if (!write_memory(fetcher, text, base->left, base->in_user_memory, depth + 1))
 		return false;

@@ -9,10 +9,18 @@
 struct fetcher {
 	struct site *site;
 	const struct spot *spot;
-	bool uses_reserve; /* the room for two short fetches that fields must leave */
-	const char *why;   /* the last failure's reason */
-	bool is_full;	   /* a fetch was turned down for lack of room in the site */
+	bool uses_reserve;   /* the room for two short fetches that fields must leave */
+	bool follows_narrow; /* see fetch_narrow_check */
+	const char *why;     /* the last failure's reason */
+	bool is_full;	     /* a fetch was turned down for lack of room in the site */
 };
+
+/*
+ * The kernel reads 8 bytes for each pointer that it follows, so a 32-bit program's pointer in
+ * memory leads to the right place only if 4 zero bytes come after it. Any other leads above 4 GiB,
+ * and faults. This gives 1 where all such pointers in the term do lead there; NULL if it has none.
+ */
+const struct term *fetch_narrow_check(const struct spot *spot, const struct term *term);
 
 /* On failure these set `why`, and may leave fetches that the caller should drop. */
 

@@ -79,7 +79,7 @@ static void note_unknown_fields(struct plan *plan)
 		for (unsigned j = 0; j < site->fields->len; j++) {
 			const struct field *field = site->fields->pdata[j];
 
-			if (field->kind == FIELD_UNKNOWN)
+			if (field->why)
 				count_unknown(unknowns, site, field);
 		}
 	}
@@ -87,7 +87,8 @@ static void note_unknown_fields(struct plan *plan)
 		const struct unknown *unknown = &g_array_index(unknowns, struct unknown, i);
 		g_autoptr(GString) note = g_string_new(unknown->field->name);
 
-		g_string_append(note, " is ?");
+		g_string_append(note,
+				unknown->field->kind == FIELD_UNKNOWN ? " is ?" : " can be ?");
 		if (unknown->count < plan->sites->len && unknown->site->description)
 			g_string_append_printf(note, " at %s", unknown->site->description);
 		if (unknown->count < plan->sites->len && unknown->count > 1)

@@ -66,6 +66,22 @@ static bool fetch_recipe(struct fetcher *fetcher, struct field *field, const str
 	       (!recipe->length || (field->length = fetch_number(fetcher, recipe->length)));
 }
 
+/* The kernel flags a string that faults, but neither a number nor an array. */
+static void allow_narrow_pointers(struct fetcher *fetcher, struct field *field,
+				  struct recipe *recipe)
+{
+	const struct term *check = fetch_narrow_check(
+		fetcher->spot, recipe->number ?: term_load(recipe->address, 1, false));
+
+	fetcher->follows_narrow = check && (recipe->number || recipe->form.kind == FETCH_STRING);
+	if (!fetcher->follows_narrow)
+		return;
+	if (recipe->number)
+		recipe->number = term_operate(OPERATION_PROVIDED, recipe->number, check);
+	field->why = g_strdup("the kernel cannot follow a 32-bit pointer that is in memory, unless "
+			      "the 4 bytes after it are zero");
+}
+
 void recipe_add(struct fetcher *fetcher, struct field *field, const struct value *value,
 		struct recipe recipe)
 {
@@ -75,7 +91,13 @@ void recipe_add(struct fetcher *fetcher, struct field *field, const struct value
 		recipe.number = term_operate(
 			OPERATION_PROVIDED, recipe.number,
 			term_with(OPERATION_LESS, value->maybe_error, (uint64_t)-MAX_ERRNO));
-	if (fetch_recipe(fetcher, field, &recipe) && add_guards(fetcher, field, value->guards)) {
+	allow_narrow_pointers(fetcher, field, &recipe);
+
+	bool is_fetched =
+		fetch_recipe(fetcher, field, &recipe) && add_guards(fetcher, field, value->guards);
+
+	fetcher->follows_narrow = false;
+	if (is_fetched) {
 		show_field(fetcher->site, field);
 		return;
 	}

@@ -65,9 +65,16 @@ test_parameters_of_32_bit_programs() { # needs: x86
 		assert_recorded "$build" in_result_in_memory/call '' 'a=11 b=12 ret.a=11 ret.b=12 ret.c=23'
 		assert_recorded "$build" out_wide/return '' 'ret=-5000000000'
 		assert_recorded "$build" out_string/return '' 'ret="result"'
-		assert_recorded "$build" strings/entry 'text size' 'text=? size=3'
-		assert_contains "$INFO" 'cannot follow a 32-bit pointer'
+		# Of these pointers on the stack, only `plain` has a word of zeros after it.
+		assert_recorded "$build" strings/entry 'text text[1] size plain:string plain[1] all=plain:u8[2] null[0]' \
+			'text=? text[1]=? size=3 plain="plain" plain[1]=108 all=? null[0]=?'
+		assert_contains "$INFO" 'text can be ?' 'all is ?' 'cannot follow a 32-bit pointer'
 	done
+}
+
+test_a_32_bit_pointer_is_followed_from_a_register() { # needs: x86
+	assert_recorded gcc-O2-m32 find/return 'ret->id ret->name ret->grid[1]' \
+		'id=2 name="" grid[1]={0,0,0}' 'id=? name=? grid[1]=?'
 }
 
 test_results_follow_their_types() {
