@@ -86,6 +86,5 @@ int arch_register_number(const struct arch *arch, const char *name);
 /* The kernel's own spelling of any register that a probe can read, or NULL. */
 const char *arch_register_spelling(const struct arch *arch, const char *name);
 
-/* How far the CFA is above the stack pointer, at a function's entry or on its return instruction.
- */
+/* How far the CFA is above the stack pointer, at an entry or on a return instruction. */
 unsigned arch_entry_frame_size(const struct arch *arch);

@@ -109,7 +109,6 @@ void call_place_rust(struct call *call)
 	const struct arch *arch = call->arch;
 	bool has_registers = arch->c.arguments.count > 0;
 	unsigned result_count = call->result_count;
-	unsigned known = 0;
 
 	if (result_count && !rust_passes_as_c(&call->results->shape, arch->word_size)) {
 		const struct shape *result = &call->results->shape;
@@ -128,6 +127,7 @@ void call_place_rust(struct call *call)
 	call->result_count = result_count;
 
 	/* A pair that meets the last register is split by rustc, and kept whole by C. */
+	unsigned known = 0;
 	for (; known < call->parameter_count; known++) {
 		const struct argument *parameter = &call->parameters[known];
 

@@ -4,6 +4,8 @@
  */
 #include "arch/code.h"
 
+#include <glib.h>
+
 #define NOP 0x60000000
 #define TOC_REGISTER 2
 #define ENTRY_REGISTER 12
@@ -26,6 +28,14 @@ enum opcode {
 static unsigned extended_opcode(uint32_t word)
 {
 	return word >> 1 & 0x3ff;
+}
+
+static bool is_among(uint32_t word, const uint16_t *extended_opcodes, size_t count)
+{
+	while (count--)
+		if (extended_opcode(word) == extended_opcodes[count])
+			return true;
+	return false;
 }
 
 static enum transfer transfer_of(uint32_t word)
@@ -60,10 +70,7 @@ static bool is_logical(uint32_t word)
 {
 	static const uint16_t logical[] = {24, 27, 28, 124, 316, 444, 536, 539, 922, 954, 986};
 
-	for (size_t i = 0; i < sizeof(logical) / sizeof(*logical); i++)
-		if (extended_opcode(word) == logical[i])
-			return true;
-	return false;
+	return is_among(word, logical, G_N_ELEMENTS(logical));
 }
 
 /*
@@ -126,10 +133,7 @@ static bool refuses_uprobe(uint32_t word)
 	}
 
 	static const uint16_t refused[] = {4, 68, 20, 52, 84, 116, 276, 150, 182, 214, 694, 726};
-	for (size_t i = 0; i < sizeof(refused) / sizeof(*refused); i++)
-		if (extended_opcode(word) == refused[i])
-			return true;
-	return false;
+	return is_among(word, refused, G_N_ELEMENTS(refused));
 }
 
 static bool decode(struct code code, struct instruction *instruction)

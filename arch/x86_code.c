@@ -278,8 +278,7 @@ static bool decode(struct code code, bool long_mode, struct instruction *instruc
 		.size = reading.size,
 		.transfer = transfer,
 		.is_padding = opcode == 0x90 || opcode == 0x11f || opcode == 0xcc,
-		/* Kernels refuse a vector instruction, or take it for the plain one of its opcode.
-		 */
+		/* Kernels refuse a vector instruction, or take it for a plain one. */
 		.refuses_uprobe = reading.refused_prefix || reading.vector ||
 				  (reading.map == 0 && is_among(reading.opcode, refused_opcodes)),
 	};
@@ -335,8 +334,7 @@ static size_t references_32(struct code code, uint64_t *addresses, size_t room)
 	return references(code, false, addresses, room);
 }
 
-/* `jmp *SLOT`, perhaps after a landing pad. In 64-bit code SLOT counts from the next instruction.
- */
+/* `jmp *SLOT`, perhaps after a landing pad. In 64-bit code SLOT is relative. */
 static uint64_t stub_slot(struct code code, bool long_mode)
 {
 	struct reading reading;

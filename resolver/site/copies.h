@@ -55,6 +55,5 @@ char *copy_describe(const struct copy *copy, uint64_t address);
 /* Whether a copy is what the text after `@` asks for. */
 bool copy_matches(const struct copy *copy, const struct symbol *named, const char *qualifier);
 
-/* The addresses (uint64_t) that an IFUNC can stand for. NULL if none is found, or it is no IFUNC.
- */
+/* The addresses (uint64_t) that an IFUNC can stand for; NULL for none, or for no IFUNC. */
 GArray *ifunc_implementations(struct image *image, const struct symbol *symbol);

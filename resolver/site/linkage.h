@@ -17,8 +17,7 @@ struct linkage *linkage_new(struct image *image);
 void linkage_free(struct linkage *linkage);
 DEFINE_OWNED(linkage, linkage_free)
 
-/* NULL unless the code at the address does nothing but jump through a slot that the loader fills.
- */
+/* NULL unless the code at the address only jumps through a slot that the loader fills. */
 const struct destination *linkage_follow(struct linkage *linkage, uint64_t address);
 
 /* Whether it is a program that runs with the C library alone, and asks it for no unwinding. */

@@ -86,8 +86,7 @@ void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 		program_file_offset(image_program(image), place->address, PF_X, &spot->file_offset);
 	if (copy_die(copy, die) && debug_to_link(image->debug, place->address, &spot->pc))
 		spot->function = die;
-	/* In padding that DWARF leaves out, all is as at the first instruction that it describes.
-	 */
+	/* In padding that DWARF leaves out, all is as at the first instruction after it. */
 	if (spot->function && !copy->is_inlined && copy->holder.kind != SYMBOL_FRAGMENT &&
 	    place->address >= copy->address)
 		spot->pc = MAX(spot->pc, copy->instance->address);

@@ -212,9 +212,8 @@ static bool check_size(GArray *copies, const char *name, size_t sites, GError **
 
 	return sites <= limit ||
 	       refuse(error, ENOSPC,
-		      "%s needs %zu or more sites and the limit is %u; narrow "
-		      "the name, by a longer "
-		      "pattern or with @FILE, or mount with a larger -o max_sites=",
+		      "%s needs %zu or more sites and the limit is %u; narrow the name, by a "
+		      "longer pattern or with @FILE, or mount with a larger -o max_sites=",
 		      name, sites, limit);
 }
 

@@ -35,11 +35,6 @@ bool word_means(const char *word, const char *variable)
 	       (!word[length] || (strcmp(word + length, "_") == 0 && name_is_built_in(variable)));
 }
 
-static bool is_list(const struct item *item)
-{
-	return item->kind == ROOT_PARAMS || item->kind == ROOT_VARS;
-}
-
 /* `a->x b->x` would give two fields one name, so each is then named by its whole path. */
 static bool settle_names(GPtrArray *items, GError **error)
 {
@@ -50,7 +45,8 @@ static bool settle_names(GPtrArray *items, GError **error)
 			const struct item *one = items->pdata[i];
 			const struct item *other = items->pdata[j];
 
-			if (is_list(one) || is_list(other) || strcmp(one->name, other->name) != 0)
+			if (item_is_list(one) || item_is_list(other) ||
+			    strcmp(one->name, other->name) != 0)
 				continue;
 			if (one->is_named && other->is_named)
 				return refuse(error, EINVAL,

@@ -6,6 +6,7 @@
 #define ARGS_MAX_BYTES 8192
 #define ARGS_MAX_ITEMS 100
 #define ARGS_MAX_NAME 64
+#define ARGS_MAX_ARGUMENT 32 /* the N of argN */
 
 enum root_kind {
 	ROOT_PARAMS,
@@ -86,6 +87,11 @@ struct args {
 struct item *item_parse(const char *text, unsigned position, GError **error);
 void item_free(struct item *item);
 DEFINE_OWNED(item, item_free)
+
+static inline bool item_is_list(const struct item *item)
+{
+	return item->kind == ROOT_PARAMS || item->kind == ROOT_VARS;
+}
 
 bool name_is_built_in(const char *name);
 

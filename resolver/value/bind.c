@@ -139,7 +139,7 @@ static bool show_item(struct binding *binding, const struct item *item, GError *
 	bool is_returning = spot_is_returning(binding->fetcher.spot);
 	struct value value;
 
-	if (item->kind == ROOT_PARAMS || item->kind == ROOT_VARS) {
+	if (item_is_list(item)) {
 		if (is_returning)
 			return refuse(
 				error, EINVAL,

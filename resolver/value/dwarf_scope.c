@@ -1,4 +1,5 @@
 #include "resolver/symbol/die.h"
+#include "resolver/value/rows.h"
 #include "resolver/value/scope.h"
 
 #include <dwarf.h>

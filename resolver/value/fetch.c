@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* The kernel takes 63 characters with the type, and 16 instructions of which up to 5 are not loads.
- */
+/* The kernel takes 63 characters with the type, and 16 instructions, up to 5 of them no loads. */
 #define MAX_EXPRESSION 63
 #define MAX_LOADS 11
 
@@ -117,14 +116,21 @@ static const struct term *both(const struct term *first, const struct term *seco
 	return first && second ? term_operate(OPERATION_AND, first, second) : first ?: second;
 }
 
-/* Past the end of the slot's page the read may fault, and what it gave would look like zeros. */
-static const struct term *is_followed_by_zeros(const struct term *slot)
+/* A read past a mapping faults, and looks like zeros. Only a stack surely goes on into the next
+ * page. */
+static const struct term *is_followed_by_zeros(const struct spot *spot, const struct term *slot)
 {
-	const struct term *address =
-		slot->kind == TERM_STATIC ? term_constant(slot->pool, slot->number) : slot;
+	const struct term *is_zero =
+		term_with(OPERATION_EQUAL, term_load(term_add(slot, 4), 4, false), 0);
+	int64_t offset;
 
-	return both(term_with(OPERATION_EQUAL, term_load(term_add(slot, 4), 4, false), 0),
-		    term_with(OPERATION_LESS, term_with(OPERATION_AND, address, SMALLEST_PAGE - 1),
+	if (term_is_register(address_base(spot, slot, &offset),
+			     spot->arch->registers[spot->arch->stack_pointer]))
+		return is_zero;
+	if (slot->kind == TERM_STATIC)
+		slot = term_constant(slot->pool, slot->number);
+	return both(is_zero,
+		    term_with(OPERATION_LESS, term_with(OPERATION_AND, slot, SMALLEST_PAGE - 1),
 			      SMALLEST_PAGE - 7));
 }
 
@@ -141,7 +147,7 @@ const struct term *fetch_narrow_check(const struct spot *spot, const struct term
 		term->kind == TERM_LOAD ? address_base(spot, term->left, &offset) : term;
 
 	return base != term && is_narrow_pointer(spot, base)
-		       ? both(check, is_followed_by_zeros(base->left))
+		       ? both(check, is_followed_by_zeros(spot, base->left))
 		       : check;
 }
 

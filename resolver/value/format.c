@@ -10,8 +10,7 @@ G_LOCK_DEFINE(traceevent_parser);
 
 struct tep_handle *format_parse(const char *text, struct tep_format_field **fields)
 {
-	/* How to print the event is of no use here, and is the part that most often fails to parse.
-	 */
+	/* How to print the event is of no use here, and is what most often fails to parse. */
 	const char *end = strstr(text, "print fmt:");
 	g_autofree char *head = g_strdup_printf(
 		"%.*sprint fmt: \"\"\n", (int)(end ? (size_t)(end - text) : strlen(text)), text);

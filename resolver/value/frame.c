@@ -1,118 +1,10 @@
 #include "resolver/value/frame.h"
 
 #include "resolver/symbol/die.h"
+#include "resolver/value/rows.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
-
-#define LAST_VIEW UINT_MAX
-#define MAX_PROLOGUE_ROWS 64
-
-struct rows {
-	Dwarf_Lines *lines;
-	size_t count;
-};
-
-static Dwarf_Addr row_address(const struct rows *rows, size_t index)
-{
-	Dwarf_Addr address = 0;
-
-	dwarf_lineaddr(dwarf_onesrcline(rows->lines, index), &address);
-	return address;
-}
-
-static unsigned row_line(const struct rows *rows, size_t index)
-{
-	int line = 0;
-
-	dwarf_lineno(dwarf_onesrcline(rows->lines, index), &line);
-	return line;
-}
-
-static bool row_has(const struct rows *rows, size_t index, int (*get)(Dwarf_Line *, bool *))
-{
-	bool flag = false;
-
-	get(dwarf_onesrcline(rows->lines, index), &flag);
-	return flag;
-}
-
-/* Returns the index of the first row of the line table at or after an address. */
-static size_t find_rows(Dwarf_Die *function, Dwarf_Addr address, struct rows *rows)
-{
-	Dwarf_Die unit;
-	size_t low = 0;
-
-	if (!dwarf_diecu(function, &unit, NULL, NULL) ||
-	    dwarf_getsrclines(&unit, &rows->lines, &rows->count) != 0)
-		rows->count = 0;
-	for (size_t high = rows->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (row_address(rows, middle) < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	while (low < rows->count && row_has(rows, low, dwarf_lineendsequence))
-		low++;
-	return low;
-}
-
-/* A row's view is the number of rows before it at the same address. */
-static unsigned view_of_line(const struct spot *spot)
-{
-	struct rows rows;
-	size_t first = find_rows(spot->function, spot->pc, &rows);
-
-	for (size_t i = first; i < rows.count && row_address(&rows, i) == spot->pc; i++)
-		if (row_line(&rows, i) == spot->line && row_has(&rows, i, dwarf_linebeginstatement))
-			return i - first;
-	return LAST_VIEW;
-}
-
-bool block_has_line(Dwarf_Die *block, unsigned line)
-{
-	Dwarf_Addr base;
-	Dwarf_Addr start;
-	Dwarf_Addr end;
-	Dwarf_Die child;
-	struct rows rows;
-
-	for_each_child (&child, block)
-		if (die_number(&child, DW_AT_call_line) == line)
-			return true;
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(block, next, &base, &start, &end)) > 0;) {
-		size_t i = find_rows(block, start, &rows);
-
-		/* Of the rows at one address, only the last is about the instruction there. */
-		for (; i + 1 < rows.count && row_address(&rows, i) < end; i++)
-			if (row_line(&rows, i) == line &&
-			    row_address(&rows, i + 1) != row_address(&rows, i))
-				return true;
-	}
-	return false;
-}
-
-/* Where the line table marks it; failing that, at the function's second address. */
-static Dwarf_Addr prologue_end(Dwarf_Die *function, Dwarf_Addr entry)
-{
-	struct rows rows;
-	size_t first = find_rows(function, entry, &rows);
-	Dwarf_Addr second = entry;
-
-	for (size_t i = first; i < rows.count && i < first + MAX_PROLOGUE_ROWS; i++) {
-		Dwarf_Addr address = row_address(&rows, i);
-
-		if (dwarf_haspc(function, address) != 1)
-			break;
-		if (row_has(&rows, i, dwarf_lineprologueend))
-			return address;
-		if (second == entry)
-			second = address;
-	}
-	return second;
-}
 
 struct frame frame_at(const struct spot *spot, struct pool *pool)
 {
@@ -128,7 +20,7 @@ struct frame frame_at(const struct spot *spot, struct pool *pool)
 	if (spot->moment == MOMENT_INLINED_ENTRY && spot->pc == entry)
 		frame.view = die_read_or(spot->function, DW_AT_GNU_entry_view, LAST_VIEW);
 	if (spot->moment == MOMENT_LINE)
-		frame.view = view_of_line(spot);
+		frame.view = view_of_line(spot->function, spot->pc, spot->line);
 	if ((spot->moment == MOMENT_LINE || spot->moment == MOMENT_OFFSET) &&
 	    dwarf_tag(spot->function) == DW_TAG_subprogram && spot->pc >= entry) {
 		frame.at_entry = spot->pc == entry;

@@ -18,9 +18,6 @@ bool spot_is_returning(const struct spot *spot);
 
 struct frame frame_at(const struct spot *spot, struct pool *pool);
 
-/* Whether some of a source line's code is in the block. */
-bool block_has_line(Dwarf_Die *block, unsigned line);
-
 const struct term *frame_register(const struct frame *frame, uint64_t number);
 const struct term *frame_cfa(struct frame *frame);
 const struct term *frame_base(struct frame *frame);

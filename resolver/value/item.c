@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define MAX_STEPS 32
-#define MAX_ARGUMENT 32
 #define MAX_STACK_SLOT 2048
 
 struct parser {
@@ -114,7 +113,7 @@ static bool parse_dollar(struct parser *parser)
 	else if (accept(parser, "stack"))
 		item->kind = accept_count(parser, 0, MAX_STACK_SLOT, &number) ? ROOT_STACK_SLOT
 									      : ROOT_STACK;
-	else if (accept(parser, "arg") && accept_count(parser, 1, MAX_ARGUMENT, &number))
+	else if (accept(parser, "arg") && accept_count(parser, 1, ARGS_MAX_ARGUMENT, &number))
 		item->kind = ROOT_ARGUMENT;
 	else
 		return expected(parser, "$params, $vars, $retval, $comm, $stack, $stackN or $argN");
@@ -282,11 +281,10 @@ static char *default_name(const struct item *item, unsigned position)
 static bool check_whole(const struct parser *parser)
 {
 	const struct item *item = parser->item;
-	bool is_list = item->kind == ROOT_PARAMS || item->kind == ROOT_VARS;
 
 	if (*parser->next)
 		return expected(parser, "the end of the field");
-	if (is_list && (item->is_named || item->steps->len || item->cast.kind))
+	if (item_is_list(item) && (item->is_named || item->steps->len || item->cast.kind))
 		return refuse(
 			parser->error, EINVAL,
 			"args: `%s` is a list of variables; write it without a name or a type",

@@ -25,8 +25,7 @@ struct machine {
 	struct entry stack[MAX_STACK];
 	unsigned depth;
 	bool is_value;	/* the top is the value itself, not its address */
-	bool is_narrow; /* take generic operands to be 32 bits wide, where that makes a difference
-			 */
+	bool is_narrow; /* take generic operands to be 32 bits wide, where that matters */
 	bool met_width;
 	const char *failure;
 };

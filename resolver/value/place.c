@@ -47,8 +47,7 @@ const struct piece *place_piece(struct place place, uint64_t bit_offset, uint64_
 	return NULL;
 }
 
-/* Reads some of the bits from `start` on and says how many; never a byte that holds none of them.
- */
+/* Reads some of the bits from `start` on and says how many; never a byte without any of them. */
 static const struct term *read_some(const struct piece *piece, uint64_t start, unsigned *bits)
 {
 	if (!piece->in_memory) {

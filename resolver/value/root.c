@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define MAX_ARGUMENT 32
-
 bool item_is_result(const struct item *item)
 {
 	return item->kind == ROOT_RETVAL ||
@@ -26,12 +24,22 @@ static bool refuse_parameter(GError **error)
 		      "records them on entry");
 }
 
+static bool refuse_result(GError **error)
+{
+	return refuse(error, EINVAL,
+		      "there is no return value yet; use the point `return` or `call`");
+}
+
+static const char *first_member(const struct item *item)
+{
+	return item->steps->len ? g_array_index(item->steps, struct step, 0).member : NULL;
+}
+
 /* Sets `*used` if the first step chose among several results. */
 static bool find_result(struct scope *scope, const struct item *item, struct value *value,
 			unsigned *used, GError **error)
 {
-	const char *wanted =
-		item->steps->len ? g_array_index(item->steps, struct step, 0).member : NULL;
+	const char *wanted = first_member(item);
 	g_autoptr(GString) names = g_string_new(NULL);
 
 	if (!scope->results->len)
@@ -73,8 +81,7 @@ static bool find_argument(struct scope *scope, unsigned number, struct value *va
 static bool find_global(struct scope *scope, const struct item *item, struct value *value,
 			unsigned *used, GError **error)
 {
-	const char *member =
-		item->steps->len ? g_array_index(item->steps, struct step, 0).member : NULL;
+	const char *member = first_member(item);
 
 	if (scope->frame.spot->is_go && member &&
 	    global_find(scope, pool_printf(scope->frame.pool, "%s.%s", item->root, member), value))
@@ -94,7 +101,7 @@ static bool find_variable(struct scope *scope, const struct item *item, struct v
 {
 	const struct spot *spot = scope->frame.spot;
 	const struct variable *variable = scope_find(scope, item->root);
-	int number = numbered_register(item->root, "arg", MAX_ARGUMENT + 1);
+	int number = numbered_register(item->root, "arg", ARGS_MAX_ARGUMENT + 1);
 
 	if (spot_is_returning(spot) && item_is_result(item))
 		return find_result(scope, item, value, used, error);
@@ -107,8 +114,7 @@ static bool find_variable(struct scope *scope, const struct item *item, struct v
 	if (number > 0)
 		return find_argument(scope, number, value, error);
 	if (item_is_result(item))
-		return refuse(error, EINVAL,
-			      "there is no return value yet; use the point `return` or `call`");
+		return refuse_result(error);
 	return find_global(scope, item, value, used, error);
 }
 
@@ -173,9 +179,7 @@ static bool find_raw(struct scope *scope, const struct item *item, struct value 
 		break;
 	case ROOT_RETVAL:
 		if (!spot_is_returning(spot))
-			return refuse(
-				error, EINVAL,
-				"there is no return value yet; use the point `return` or `call`");
+			return refuse_result(error);
 		place = convention_result(scope);
 		break;
 	case ROOT_STACK:

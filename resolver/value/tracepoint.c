@@ -1,5 +1,4 @@
-/* A tracepoint's record is fixed, so `args` can only choose among its fields, rename and cast them.
- */
+/* A tracepoint's record is fixed, so `args` can only choose, rename and cast its fields. */
 #include "resolver/value/format.h"
 #include "resolver/value/show.h"
 
@@ -150,7 +149,7 @@ static void add_item(struct site *site, const struct tep_format_field *fields, s
 	const struct tep_format_field *source = fields;
 	GError *problem = NULL;
 
-	if (item->kind == ROOT_PARAMS || item->kind == ROOT_VARS) {
+	if (item_is_list(item)) {
 		add_all(site, fields, NULL);
 		item->was_found = true;
 		return;

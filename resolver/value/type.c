@@ -41,7 +41,7 @@ struct type type_resolve(struct type type)
 	return type;
 }
 
-bool type_find(const struct spot *spot, int tag, const char *name, struct type *type)
+static bool type_find(const struct spot *spot, int tag, const char *name, struct type *type)
 {
 	Dwarf_Die die;
 

@@ -68,8 +68,7 @@ bool dwarf_type_by_reference(const struct type *type);
 
 struct type btf_type(const struct spot *spot, uint32_t id);
 
-/* Finds a type by its DWARF tag and name, in DWARF and then in BTF. */
-bool type_find(const struct spot *spot, int tag, const char *name, struct type *type);
+/* Finds a type by its DWARF tag and name. */
 bool btf_type_find(const struct spot *spot, int tag, const char *name, struct type *type);
 
 struct type type_integer(unsigned size, bool is_signed);

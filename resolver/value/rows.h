@@ -1,0 +1,25 @@
+/* Questions to the line table of a function's unit. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <limits.h>
+#include <stdbool.h>
+
+#define LAST_VIEW UINT_MAX
+
+struct rows {
+	Dwarf_Lines *lines;
+	size_t count; /* 0 without a table */
+};
+
+/* Fills in `rows`, and returns the index of the first at or after an address. */
+size_t rows_find(Dwarf_Die *function, Dwarf_Addr address, struct rows *rows);
+
+/* A row's view is the number of rows before it at the same address. */
+unsigned view_of_line(Dwarf_Die *function, Dwarf_Addr address, unsigned line);
+
+/* Whether some of a source line's code is in the block. */
+bool block_has_line(Dwarf_Die *block, unsigned line);
+
+/* Where the line table marks it; failing that, at the function's second address. */
+Dwarf_Addr prologue_end(Dwarf_Die *function, Dwarf_Addr entry);
