@@ -24,10 +24,11 @@ tests_in() {
 run_file() {
 	local test seconds started log status name=${2##*/}
 	seconds=$(sed -nE 's/^# timeout: ([0-9]+)$/\1/p' "$2")
+	seconds=$((${seconds:-$TIMEOUT} * ${SLOWNESS:-1}))
 	log=$(mktemp)
 	for test in $(tests_in "$2"); do
 		started=${EPOCHREALTIME/./}
-		unshare --mount "$CHECKOUT/tests/lib/supervise" "$2" "$test" "${seconds:-$TIMEOUT}" &>"$log"
+		unshare --mount "$CHECKOUT/tests/lib/supervise" "$2" "$test" "$seconds" &>"$log"
 		status=$?
 		printf -v started %02d $(((${EPOCHREALTIME/./} - started) / 100000))
 		report "$status" "$1/${name%.sh} $test (${started%?}.${started: -1} s)" "$(<"$log")"
