@@ -161,6 +161,8 @@ test_a_trace_nests_calls_and_marks_losses() {
 		[(sort_by(.ts), sort_by(-.ts - .dur)) | map(.args.depth)]' trace)" '[[4,3,2,1],[4,3,2,1]]'
 	assert_eq "$(jq '.traceEvents[].dur // empty | . * 1000 | round' trace)" \
 		"$(jq .args.duration "$BIN/descend/call/log.json")"
+	assert_eq "$(sed 's/"b":100/"b":null/' "$ADD/entry/log.json" | probefs-trace | jq -c 'keys, .traceEvents[-1].args')" \
+		$'["traceEvents"]\n{"a":0,"b":"?"}'
 	assert_contains "$(refute probefs-trace "$ADD/entry/log" 2>&1)" 'line 1 is not an event'
 }
 
