@@ -35,7 +35,7 @@ _probefs_names() {
 		fi
 	done < <(GLOBIGNORE='' && set +f && shopt -u failglob && shopt -s nullglob &&
 		for match in "$path"*; do echo "$match"; done)
-	compopt -o filenames -o noquote -o nospace
+	compopt -o nospace
 }
 
 _probefs_complete() {

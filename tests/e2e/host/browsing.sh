@@ -59,6 +59,7 @@ test_names_with_colons_complete() {
 	terminal send-keys C-u 'source /usr/share/bash-completion/bash_completion' Enter
 	assert_colons_complete
 	assert_completes 'ls --almost-all ' 'ls --almo' Tab
+	assert_lacks "$(<"$MNT/errors")" 'no function hidden' 'no function label'
 }
 
 test_info_lines_and_hist_fit_80_columns() {
