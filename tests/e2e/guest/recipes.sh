@@ -16,6 +16,7 @@ test_the_readme_the_reference_and_the_table_from_perf() {
 	# shellcheck disable=SC2016 # for jq
 	local entry=kernel/vfs_write/entry filter shape='[paths(scalars) as $p | $p, (getpath($p) | type)]'
 	check_examples README.md 1
+	check_examples docs/args.md 1
 
 	# shellcheck disable=SC2016 # Markdown
 	filter=$(sed -n '/^### filter/,/^|/s/^`\(.*\)`$/\1/p' "$CHECKOUT/docs/tree.md")
@@ -37,6 +38,14 @@ test_the_readme_the_reference_and_the_table_from_perf() {
 		'a result' '…dd TID vfs_write/return ret=4242…' \
 		'a tracepoint' '…dd TID sched_process_exec/entry filename="…/dd"…' \
 		'kernel stacks' '…;ksys_write;vfs_write …'
+}
+
+test_the_names_that_the_reference_gives() {
+	assert_match "$(<"kernel/$PAGE_FAULT/info")" $'\nentry +no: '
+	assert test -d "bin/$(command -v ls)"
+	mkdir 'kernel/vfs_*/entry' kernel/vfs_write/entry@big
+	assert_contains "$(<'kernel/vfs_*/entry/info')" 'site vfs_read' 'site vfs_write'
+	rm probes/*
 }
 
 test_check_names_the_kernels_missing_debug_package() {

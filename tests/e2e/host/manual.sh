@@ -4,6 +4,7 @@ source "$CHECKOUT/tests/lib/examples.sh"
 
 fixtures() {
 	build_shop
+	fixture manual/names "$CC" -O2 -g -no-pie manual/names.c
 }
 
 test_the_reference_names_every_file_of_the_tree() {
@@ -40,6 +41,85 @@ test_the_table_from_perf_and_bpftrace() {
 		'one process' "$at main/return ret=0" \
 		'what is installed' "../bin$shop/main/entry" \
 		'nothing more' $'info\nline\nlines\noffset'
+}
+
+# examples_in PAGE HEADING: what is in backquotes in the first column of that table.
+examples_in() {
+	# shellcheck disable=SC2016 # Markdown
+	sed -n "/^| $2 |/,/^\$/p" "$CHECKOUT/$1" | cut -d'|' -f2 | grep -o '`[^`]*`' | tr -d '`'
+}
+
+# Each row: the example as args.md has it, args that use it, and a pattern for what is recorded.
+ARGS_EXAMPLES=$(
+	cat <<-'END'
+		count|count|count=300
+		file->f_flags|file->f_flags|f_flags=5
+		p.x|p.x|x=4
+		table[3]|v=table[3]|v=13
+		pointer[0]|v=pointer[0]|v=104
+		ret|ret|ret=0x*
+		ret->f_mode|ret->f_mode|*f_mode=6*
+		arg1|arg1:x64|arg1=0x*
+		arg2|v=arg2:x64 file|v=0x* file=0x*
+		$params|$params|handle=0x* file=0x* count=300 p.x=4 pointer="hello, sixteen bytes"
+		$vars|$vars|handle=0x* file=0x* count=300 p.x=4 pointer="hello, sixteen bytes"
+		%di|%di|di=0x*
+		+8(%si)|v=+8(%si):u64|v=6
+		-16(+0(%di))|v=-16(+0(%di)):u64|v=10
+		@jiffies|@jiffies:u64|jiffies=77
+		@table+8|v=@table+8:u64|v=11
+		@0xffff…|v=@ADDRESS:u64|v=77
+		$retval|v=$retval|*v=0x*
+		$argN|v=$arg3:u32|v=300
+		$stack|v=$stack|v=0x*
+		$stackN|v=$stack0|v=0x40*
+		$comm|v=$comm|v="names"
+		\42|v=\42:u8|v=42
+		u8|count:u8|count=44
+		u64|count:u64|count=300
+		s8|v=\255:s8|v=-1
+		s64|count:s64|count=300
+		x8|count:x8|count=0x2c
+		x64|count:x64|count=0x12c
+		u|count:u|count=300
+		s|count:s|count=300
+		x|count:x|count=0x12c
+		u8[16]|pointer:u8[16]|pointer={104,101,108,108,111,44,32,115,105,120,116,101,101,110,32,98}
+		string|pointer:string|pointer="hello, sixteen bytes"
+		ustring|pointer:ustring|pointer="hello, sixteen bytes"
+		symbol|v=@start:symbol|v=main
+		b3@4/32|v=+0(%r8):b3@4/32|v=6
+	END
+)
+
+test_the_tables_of_args() {
+	local example args shown probe address program=$FIXTURES/manual/names
+	assert_eq "$(cut -d'|' -f1 <<<"$ARGS_EXAMPLES")" "$(examples_in docs/args.md '\(VALUE\|TYPE\)')"
+	address=0x$(nm "$program" | sed -n 's/ D jiffies$//p')
+	mount_probefs
+	mkdir "$MNT/bin$program"/sample/{entry,return}
+	while IFS='|' read -r example args shown; do
+		probe=$MNT/bin$program/sample/entry
+		[[ $example != *ret* ]] || probe=${probe%entry}return
+		put "$probe/args" "${args/ADDRESS/$address}"
+		"$program"
+		# shellcheck disable=SC2053 # a pattern
+		[[ $(fields "$probe/log") == $shown ]] || fail "$args gave $(fields "$probe/log")"
+	done <<<"$ARGS_EXAMPLES"
+}
+
+test_the_example_of_a_test_passes() {
+	mkdir host
+	block_of docs/testing.md bash >host/example.sh
+	assert_contains "$(O=$BUILD CASE='' WHERE='' "$CHECKOUT/tests/run" host/example.sh)" '1 passed, 0 failed'
+}
+
+test_every_page_with_a_transcript_is_run() {
+	local page pages
+	pages=$(cd "$CHECKOUT" && grep -l '^```console' README.md docs/*)
+	for page in $pages; do
+		assert grep -rq "check_examples $page " "$CHECKOUT/tests/e2e"
+	done
 }
 
 test_the_check_of_includes_follows_headers() {
