@@ -2,6 +2,7 @@
 #include "fs/tree/kinds.h"
 #include "fs/tree/point_name.h"
 #include "fs/tree/probe.h"
+#include "fs/tree/roster.h"
 #include "resolver/name.h"
 
 /* These folders' variant is the enum point_kind that `point_name_parse` takes. */
@@ -80,10 +81,13 @@ static const struct node_kind function_kind = {
 
 bool functions_lookup(struct node *folder, const char *name, struct child *child, GError **error)
 {
-	owned(target) target = folder->kind->target(folder, error);
-
 	*child = (struct child){.kind = &function_kind, .variant = POINT_ENTRY};
-	return target && target_lookup(target, name, error);
+	if (roster_vouches(folder, name))
+		return true;
+
+	owned(target) target = folder->kind->target(folder, error);
+	return target &&
+	       (roster_confirms(folder, target, name) || target_lookup(target, name, error));
 }
 
 bool functions_list(struct node *folder, struct listing *listing, GError **error)
@@ -92,6 +96,6 @@ bool functions_list(struct node *folder, struct listing *listing, GError **error
 	GPtrArray *names = target ? target_list(target, error) : NULL;
 
 	if (names)
-		listing_add_folders(listing, names);
+		listing_add_functions(listing, target, names);
 	return names;
 }

@@ -66,7 +66,7 @@ struct janitor *janitor_new(struct tree *tree, GError **error)
 	sigemptyset(&leases);
 	sigaddset(&leases, SIGIO);
 	janitor->tree = tree;
-	janitor->waits[WAIT_BELL].fd = eventfd(0, EFD_CLOEXEC);
+	janitor->waits[WAIT_BELL].fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
 	janitor->waits[WAIT_LEASES].fd = signalfd(-1, &leases, SFD_CLOEXEC);
 	janitor->waits[WAIT_DEVICES].fd = open_device_news();
 	janitor->waits[WAIT_MISSES].fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
@@ -104,7 +104,7 @@ void janitor_mind_misses(struct janitor *janitor)
 	janitor->is_timing_misses = true;
 }
 
-/* The oldest node that holds no probe, as a reference; it becomes the newest. */
+/* The oldest node that holds no probe, as a reference. Fixed ones go with their folder. */
 static struct node *take_oldest(struct tree *tree)
 {
 	HOLD(tree);
@@ -114,7 +114,7 @@ static struct node *take_oldest(struct tree *tree)
 		struct node *node = age->data;
 
 		g_queue_push_tail_link(&tree->nodes, age);
-		if (!node->probes && !node->parent->probe && node->is_attached) {
+		if (!node->probes && !node->is_fixed && node->is_attached) {
 			node->references++;
 			return node;
 		}

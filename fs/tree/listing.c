@@ -1,13 +1,17 @@
 #include "fs/tree/listing.h"
 
+#include "fs/tree/roster.h"
+
 #define LONG_LISTING 1000
 #define DOT_NAMES 2
 
 struct listing {
 	struct handle handle;
+	struct node *folder;
 	GPtrArray *names;
 	GArray *types;	    /* mode_t, one for each of `names` */
 	GPtrArray *folders; /* follow those; shared with the resolver */
+	bool is_unchanged;  /* since the folder was last listed */
 };
 
 void listing_add(struct listing *listing, const char *name, mode_t type)
@@ -23,30 +27,79 @@ void listing_add_folders(struct listing *listing, GPtrArray *names)
 	listing->folders = names;
 }
 
+void listing_add_functions(struct listing *listing, struct target *target, GPtrArray *names)
+{
+	listing_add_folders(listing, names);
+	listing->is_unchanged = roster_replace(listing->folder, target, names);
+}
+
+/* The name at `index`, with its number and type in `about`; NULL past the end. */
+static const char *name_at(const struct listing *listing, uint64_t index, struct stat *about)
+{
+	size_t own = listing->names->len;
+
+	if (index >= own + listing->folders->len)
+		return NULL;
+
+	const char *name =
+		index < own ? listing->names->pdata[index] : listing->folders->pdata[index - own];
+	about->st_ino = node_inode(listing->folder, name);
+	about->st_mode = index < own ? g_array_index(listing->types, mode_t, index) : S_IFDIR;
+	return name;
+}
+
 static void listing_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t index,
 			 G_GNUC_UNUSED int flags)
 {
-	const struct listing *listing = (struct listing *)handle;
-	size_t own = listing->names->len;
 	g_autofree char *reply = g_malloc(size);
+	struct stat about = {0};
 	size_t used = 0;
 
-	for (; index < own + listing->folders->len; index++) {
-		const char *name = index < own ? listing->names->pdata[index]
-					       : listing->folders->pdata[index - own];
-		struct stat about = {
-			.st_ino = node_inode(handle->node, name),
-			.st_mode = index < own ? g_array_index(listing->types, mode_t, index)
-					       : S_IFDIR,
-		};
+	for (const char *name; (name = name_at((struct listing *)handle, index++, &about));) {
 		size_t needed = fuse_add_direntry(request, reply + used, size - used, name, &about,
-						  (off_t)index + 1);
+						  (off_t)index);
 
 		if (needed > size - used)
 			break;
 		used += needed;
 	}
 	fuse_reply_buf(request, reply, used);
+}
+
+/* The kernel asks for nodes at the start of every listing; it gets those that cost next to nothing.
+ */
+static bool is_cheap(const struct node *folder, const char *name)
+{
+	const struct child *child = node_fixed_child(folder, name);
+
+	return child ? !child->kind->measure : *name != '.' && roster_is_swept(folder);
+}
+
+void listing_read_plus(struct handle *handle, fuse_req_t request, size_t size, uint64_t index)
+{
+	g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+	g_autofree char *reply = g_malloc(size);
+	struct stat about = {0};
+	size_t used = 0;
+
+	for (const char *name; (name = name_at((struct listing *)handle, index++, &about));) {
+		struct fuse_entry_param entry = {.attr = about};
+
+		if (fuse_add_direntry_plus(request, NULL, 0, name, &entry, 0) > size - used)
+			break;
+
+		struct node *node =
+			is_cheap(handle->node, name) ? node_lookup(handle->node, name, NULL) : NULL;
+		if (node) {
+			g_ptr_array_add(nodes, node);
+			entry = node_entry(node);
+		}
+		used += fuse_add_direntry_plus(request, reply + used, size - used, name, &entry,
+					       (off_t)index);
+	}
+	/* The references become the kernel's. */
+	if (fuse_reply_buf(request, reply, used) != 0)
+		g_ptr_array_set_free_func(nodes, (GDestroyNotify)node_drop);
 }
 
 static void listing_free(struct handle *handle)
@@ -96,28 +149,12 @@ static bool holds_probes(const struct node *folder)
 	return folder->probes;
 }
 
-/* The kernel may keep the latest long listing, for as long as the resolver gives the same names. */
-static void allow_caching(const struct listing *listing, struct fuse_file_info *file)
-{
-	struct node *folder = listing->handle.node;
-	struct tree *tree = folder->tree;
-	HOLD(tree);
-
-	if (listing->folders->len < LONG_LISTING || listing->names->len > DOT_NAMES)
-		return;
-	file->cache_readdir = 1;
-	file->keep_cache =
-		tree->cached_folder == folder->inode && tree->cached_names == listing->folders;
-	g_clear_pointer(&tree->cached_names, g_ptr_array_unref);
-	tree->cached_folder = folder->inode;
-	tree->cached_names = g_ptr_array_ref(listing->folders);
-}
-
 bool listing_open(struct node *folder, struct fuse_file_info *file, GError **error)
 {
-	struct listing *listing = g_new(struct listing, 1);
+	struct listing *listing = g_new0(struct listing, 1);
 	g_autoptr(GError) failure = NULL;
 
+	listing->folder = folder;
 	listing->names = g_ptr_array_new_with_free_func(g_free);
 	listing->types = g_array_new(FALSE, FALSE, sizeof(mode_t));
 	listing->folders = g_ptr_array_new();
@@ -134,7 +171,11 @@ bool listing_open(struct node *folder, struct fuse_file_info *file, GError **err
 	}
 	add_pinned(listing, folder);
 	handle_init(&listing->handle, &listing_handle, folder);
-	allow_caching(listing, file);
+
+	/* The kernel may keep a long listing for as long as the resolver gives the same names. */
+	file->cache_readdir =
+		listing->folders->len >= LONG_LISTING && listing->names->len == DOT_NAMES;
+	file->keep_cache = file->cache_readdir && listing->is_unchanged;
 	file->fh = (uintptr_t)&listing->handle;
 	return true;
 }

@@ -2,10 +2,10 @@
 
 #include "fs/tree/janitor.h"
 #include "fs/tree/probe.h"
+#include "fs/tree/roster.h"
 
 #define BUSY_LOOKUPS 500
-#define PAUSE_NS 100000000
-#define MOMENT 0.02
+#define BLOCK_SIZE (256 << 10)
 
 static struct node *node_new(struct tree *tree, const char *name, const struct node_kind *kind)
 {
@@ -165,26 +165,26 @@ static struct node *take_child(struct node *folder, const char *name, const stru
 	return node;
 }
 
+const struct child *node_fixed_child(const struct node *folder, const char *name)
+{
+	for (const struct child *child = folder->kind->children; child && child->name; child++)
+		if (strcmp(child->name, name) == 0)
+			return child;
+	return NULL;
+}
+
 struct node *node_lookup(struct node *folder, const char *name, GError **error)
 {
 	const struct node_kind *kind = folder->kind;
+	struct node *node = take_child(folder, name, node_fixed_child(folder, name));
 	struct child found = {0};
 
-	for (const struct child *child = kind->children; child && child->name; child++)
-		if (strcmp(child->name, name) == 0)
-			return take_child(folder, name, child);
-
-	struct node *node = take_child(folder, name, NULL);
 	if (!node && kind->lookup && kind->lookup(folder, name, &found, error))
 		node = take_child(folder, name, &found);
 	return node;
 }
 
-/*
- * Most names come and go with files, processes and probes, so the kernel must ask each time. But
- * `ls -l` walks the same path again for each of 50,000 names; a folder that busy gets a moment.
- */
-double node_lifetime(struct node *node)
+static bool is_busy(struct node *node)
 {
 	HOLD(node->tree);
 	uint64_t now = record_clock();
@@ -192,9 +192,51 @@ double node_lifetime(struct node *node)
 	node->lookups_in_a_row =
 		now - node->last_lookup < PAUSE_NS ? node->lookups_in_a_row + 1 : 0;
 	node->last_lookup = now;
+	return node->lookups_in_a_row > BUSY_LOOKUPS;
+}
+
+/*
+ * Most names come and go with files, processes and probes, so the kernel must ask each time. But
+ * `ls -l` walks the whole path three times for each of 50,000 names; such folders get a moment.
+ */
+static double name_lifetime(struct node *node)
+{
 	if (node->is_fixed)
 		return FOREVER;
-	return node->lookups_in_a_row > BUSY_LOOKUPS && S_ISDIR(node->kind->mode) && !node->probe
-		       ? MOMENT
-		       : 0;
+	if (!S_ISDIR(node->kind->mode) || node->probe)
+		return 0;
+	return roster_is_swept(node->parent) || is_busy(node) ? MOMENT_NS / 1e9 : 0;
+}
+
+double node_attribute_lifetime(const struct node *node)
+{
+	return node->kind->measure ? 0 : FOREVER;
+}
+
+struct stat node_describe(struct node *node)
+{
+	struct stat about = {
+		.st_ino = node->inode,
+		.st_mode = node->kind->mode,
+		.st_nlink = 1, /* on a folder, this tells `find` not to count its subfolders */
+		.st_blksize = BLOCK_SIZE,
+		.st_atim = node->tree->mounted,
+		.st_mtim = node->tree->mounted,
+		.st_ctim = node->tree->mounted,
+	};
+
+	if (node->kind->measure)
+		node->kind->measure(node, &about);
+	about.st_blocks = (about.st_size + 511) / 512; /* or `cp` and `grep` look for holes */
+	return about;
+}
+
+struct fuse_entry_param node_entry(struct node *node)
+{
+	return (struct fuse_entry_param){
+		.ino = node_id(node),
+		.attr = node_describe(node),
+		.attr_timeout = node_attribute_lifetime(node),
+		.entry_timeout = name_lifetime(node),
+	};
 }

@@ -13,6 +13,10 @@
 
 #define FOREVER 86400.0
 
+/* Look-ups this close together are one run, in which an answer may be reused for a moment. */
+#define PAUSE_NS 100000000
+#define MOMENT_NS 20000000
+
 struct node;
 struct listing;
 struct probe;
@@ -87,8 +91,13 @@ struct node *node_lookup(struct node *folder, const char *name, GError **error);
 void node_drop(struct node *node);
 DEFINE_OWNED(node, node_drop)
 
-/* For how many seconds the kernel may remember the name that it has just looked up. */
-double node_lifetime(struct node *node);
+/* The row of that name in the folder's table of children, or NULL. */
+const struct child *node_fixed_child(const struct node *folder, const char *name);
+
+/* What the kernel is told of a node, and for how many seconds it may remember that. */
+struct stat node_describe(struct node *node);
+double node_attribute_lifetime(const struct node *node);
+struct fuse_entry_param node_entry(struct node *node);
 
 /* The rest need the lock. */
 

@@ -7,8 +7,6 @@
 #include <limits.h>
 #include <poll.h>
 
-#define BLOCK_SIZE (256 << 10)
-
 static struct node *node_of(fuse_req_t request, fuse_ino_t id)
 {
 	return node_from_id(fuse_req_userdata(request), id);
@@ -26,43 +24,10 @@ static void reply_refusal(fuse_req_t request, const struct node *node, const cha
 					      AUDIENCE_CALLER));
 }
 
-static struct stat describe(struct node *node)
-{
-	struct stat about = {
-		.st_ino = node->inode,
-		.st_mode = node->kind->mode,
-		.st_nlink = 1, /* on a folder, this tells `find` not to count its subfolders */
-		.st_blksize = BLOCK_SIZE,
-		.st_atim = node->tree->mounted,
-		.st_mtim = node->tree->mounted,
-		.st_ctim = node->tree->mounted,
-	};
-
-	if (node->kind->measure)
-		node->kind->measure(node, &about);
-	about.st_blocks = (about.st_size + 511) / 512; /* or `cp` and `grep` look for holes */
-	return about;
-}
-
-static double attribute_lifetime(const struct node *node)
-{
-	return node->kind->measure ? 0 : FOREVER;
-}
-
-static struct fuse_entry_param entry_of(struct node *node)
-{
-	return (struct fuse_entry_param){
-		.ino = node_id(node),
-		.attr = describe(node),
-		.attr_timeout = attribute_lifetime(node),
-		.entry_timeout = node_lifetime(node),
-	};
-}
-
 /* The reference becomes the kernel's. */
 static void reply_entry(fuse_req_t request, struct node *node)
 {
-	struct fuse_entry_param entry = entry_of(node);
+	struct fuse_entry_param entry = node_entry(node);
 
 	if (fuse_reply_entry(request, &entry) != 0)
 		node_drop(node);
@@ -103,11 +68,11 @@ static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t count)
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
 	struct node *node = node_of(request, id);
-	struct stat about = describe(node);
+	struct stat about = node_describe(node);
 
 	if (file && handle_of(file)->kind->measure)
 		handle_of(file)->kind->measure(handle_of(file), &about);
-	fuse_reply_attr(request, &about, attribute_lifetime(node));
+	fuse_reply_attr(request, &about, node_attribute_lifetime(node));
 }
 
 /* Times, owner and mode are accepted and not kept, so that `touch` and `cp` work. */
@@ -200,7 +165,7 @@ static void on_create(fuse_req_t request, fuse_ino_t id, const char *name,
 		return;
 	}
 
-	struct fuse_entry_param entry = entry_of(node);
+	struct fuse_entry_param entry = node_entry(node);
 	if (fuse_reply_create(request, &entry, file) != 0) {
 		handle_close(handle_of(file));
 		node_drop(node);
@@ -257,6 +222,12 @@ static void on_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, size_t size
 	handle_of(file)->kind->read(handle_of(file), request, size, offset, file->flags);
 }
 
+static void on_readdirplus(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, size_t size,
+			   off_t offset, struct fuse_file_info *file)
+{
+	listing_read_plus(handle_of(file), request, size, offset);
+}
+
 static void on_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, const char *bytes,
 		     size_t size, G_GNUC_UNUSED off_t offset, struct fuse_file_info *file)
 {
@@ -308,6 +279,7 @@ const struct fuse_lowlevel_ops tree_operations = {
 	.opendir = on_opendir,
 	.read = on_read,
 	.readdir = on_read,
+	.readdirplus = on_readdirplus,
 	.write = on_write,
 	.poll = on_poll,
 	.release = on_release,

@@ -4,6 +4,7 @@
 #include "fs/tree/kinds.h"
 #include "fs/tree/probe.h"
 #include "fs/tree/pump.h"
+#include "fs/tree/roster.h"
 #include "fs/tree/stream_file.h"
 
 #define READERS_GRACE_MS 500
@@ -21,6 +22,7 @@ struct tree *tree_new(struct tracer *tracer, struct parser_pool *parsers,
 		.tracer = tracer,
 		.lock = LOCK_INITIALIZER,
 		.probes = g_ptr_array_new(),
+		.roster = roster_new(),
 	};
 	clock_gettime(CLOCK_REALTIME, &tree->mounted);
 	timeline_init(&tree->timeline, limits->history);
@@ -66,7 +68,7 @@ void tree_free(struct tree *tree)
 	g_clear_pointer(&tree->pump, pump_free);
 	timeline_destroy(&tree->timeline);
 	g_ptr_array_unref(tree->probes);
-	g_clear_pointer(&tree->cached_names, g_ptr_array_unref);
+	roster_free(tree->roster);
 	g_queue_clear_full(&tree->errors, g_free);
 	g_free(tree);
 }

@@ -43,9 +43,8 @@ struct tree {
 	size_t probe_count; /* with those being installed or removed */
 	size_t reader_count;
 	struct timeline timeline;
-	uint64_t cached_folder;	 /* the inode whose listing the kernel has, */
-	GPtrArray *cached_names; /* and a reference to that; or NULL */
-	GQueue errors;		 /* lines, oldest first */
+	struct roster *roster;
+	GQueue errors; /* lines, oldest first */
 };
 
 /* Borrows the tracer and the parsers. */

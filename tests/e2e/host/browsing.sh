@@ -1,5 +1,6 @@
 # Looking around as a user does.
 # needs: tools
+# timeout: 300
 source "$CHECKOUT/tests/lib/examples.sh"
 source "$CHECKOUT/tests/lib/terminal.sh"
 
@@ -14,19 +15,52 @@ fixtures() {
 	fixture sites/names-g++ g++ -O2 -g sites/names.cc
 }
 
+has_few_nodes() {
+	(($(value_of "$MNT/status" nodes) < 25000))
+}
+
 test_a_folder_of_50000_names() {
+	local names folder=$MNT/bin$FIXTURES/many_names.so
+	names=$(seq -f 'fn_%05g' 0 49999)
 	mount_probefs
-	cd "$MNT/bin$FIXTURES/many_names.so" || exit
-	assert_eq "$(ls)" "$(seq -f 'fn_%05g' 0 49999)"
-	# These three look up each name that they show, so they are given a part.
-	assert_eq "$(find fn_499* -name info | wc -l)" 100
-	assert_eq "$(grep -c '^drwx' <<<"$(ls -ld fn_49*)")" 1000
+	assert_eq "$(ls "$folder")" "$names"
+	assert_eq "$(value_of "$MNT/status" nodes | awk '$1 > 100')" ''
+	# shellcheck disable=SC2012 # ls is what is tested
+	assert_eq "$(ls -l "$folder" | sed -n 's/^drwx------ 1 root root 0 .* //p')" "$names"
+	cd "$folder" || exit
+	assert_eq "$(tree -i -L 1 --noreport)" $'.\n'"$names"
+	assert_eq "$(find . -maxdepth 2 -name info -printf '%h\n' | sort)" "$(seq -f './fn_%05g' 0 49999)"
 	assert_contains "$(tree fn_49999)" info lines '3 directories, 2 files'
+	wait_until has_few_nodes
 	open_terminal .
-	terminal send-keys 'cat fn_4999' Tab Tab
+	terminal send-keys 'cat ' Tab Tab
+	PATIENCE=60 wait_for_screen 'Display all 50000 possibilities'
+	terminal send-keys n 'fn_4999' Tab Tab
 	wait_for_screen fn_49998/
 	terminal send-keys 9 Tab i Tab Enter
 	wait_for_screen 'function   fn_49999'
+}
+
+test_a_listing_does_not_outlive_its_file() {
+	local folder=$MNT/bin$TMP/program
+	cp "$FIXTURES/many_names.so" program
+	mount_probefs
+	cd "$folder" || exit
+	assert_eq "$(echo fn_0000[78]/)" 'fn_00007/ fn_00008/'
+	cp "$FIXTURES/manual/shop" "$TMP/new"
+	mv "$TMP/new" "$TMP/program"
+	assert_errno ENOENT stat fn_00007
+	assert test -d charge
+
+	# After a sweep only the folders linger, and for a moment: nothing can be read or made in them.
+	cp "$FIXTURES/many_names.so" "$TMP/new"
+	mv "$TMP/new" "$TMP/program"
+	ls -l >"$TMP/long"
+	cp "$FIXTURES/manual/shop" "$TMP/new"
+	mv "$TMP/new" "$TMP/program"
+	assert_errno ENOENT mkdir fn_49999/entry
+	assert_lacks "$(ls)" fn_
+	wait_until test ! -e fn_49999
 }
 
 # assert_completes LINE KEYS...: what the command line reads after those keys.

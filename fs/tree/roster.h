@@ -1,0 +1,22 @@
+/*
+ * The latest listing of functions. `ls -l`, `find` and completion look up every name that they have
+ * just been given, and it answers them without the resolver. All of these take the tree's lock.
+ */
+#pragma once
+
+#include "fs/tree/node.h"
+
+struct roster *roster_new(void);
+void roster_free(struct roster *roster);
+
+/* Takes references of its own. Returns whether the folder's previous listing was the same. */
+bool roster_replace(struct node *folder, struct target *target, GPtrArray *names);
+
+/* Whether the name was listed, and for the target that the folder has just been found to have. */
+bool roster_confirms(struct node *folder, const struct target *target, const char *name);
+
+/* Whether somebody is going through the folder's names, one after another. */
+bool roster_is_swept(const struct node *folder);
+
+/* Whether, in such a sweep, the name was listed and the target confirmed a moment ago. */
+bool roster_vouches(struct node *folder, const char *name);
