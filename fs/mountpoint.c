@@ -21,8 +21,7 @@ bool mountpoint_check_rights(GError **error)
 	if (!(sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN)))
 		return refuse(error, EPERM,
 			      "this process lacks CAP_SYS_ADMIN, which mounting and probing need; "
-			      "give it "
-			      "to the service or the container");
+			      "give it to the service or the container");
 	return true;
 }
 

@@ -129,8 +129,7 @@ static void evict_nodes(struct tree *tree)
 
 		if (!node)
 			return;
-		fuse_lowlevel_notify_inval_entry(tree->session, node_id(node->parent), node->name,
-						 strlen(node->name));
+		node_invalidate(node);
 	}
 }
 

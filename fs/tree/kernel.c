@@ -1,4 +1,4 @@
-/* kernel/, module/ and tracepoint/. */
+/* kernel/, and the groups of its functions and events: module/NAME/ and tracepoint/SYSTEM/. */
 #include "fs/tree/kinds.h"
 
 static struct target *kernel_target(struct node *node, GError **error)
@@ -13,68 +13,44 @@ const struct node_kind kernel_kind = {
 	.target = kernel_target,
 };
 
-static struct target *module_target(struct node *node, GError **error)
+static const struct {
+	GPtrArray *(*names)(struct resolver *resolver);
+	struct target *(*target)(struct resolver *resolver, const char *name, GError **error);
+} groupings[] = {
+	[GROUPING_MODULE] = {resolver_modules, resolver_kernel},
+	[GROUPING_SYSTEM] = {resolver_tracepoint_systems, resolver_tracepoints},
+};
+
+static struct target *group_target(struct node *node, GError **error)
 {
-	return resolver_kernel(node->tree->resolver, node->name, error);
+	return groupings[node->parent->variant].target(node->tree->resolver, node->name, error);
 }
 
-static const struct node_kind module_kind = {
+static const struct node_kind group_kind = {
 	.mode = FOLDER_MODE,
 	.lookup = functions_lookup,
 	.list = functions_list,
-	.target = module_target,
+	.target = group_target,
 };
 
-static bool modules_lookup(struct node *folder, const char *name, struct child *child,
-			   GError **error)
+static bool groups_lookup(struct node *folder, const char *name, struct child *child,
+			  GError **error)
 {
-	owned(target) target = resolver_kernel(folder->tree->resolver, name, error);
+	owned(target) target =
+		groupings[folder->variant].target(folder->tree->resolver, name, error);
 
-	child->kind = &module_kind;
+	child->kind = &group_kind;
 	return target;
 }
 
-static bool modules_list(struct node *folder, struct listing *listing, G_GNUC_UNUSED GError **error)
+static bool groups_list(struct node *folder, struct listing *listing, G_GNUC_UNUSED GError **error)
 {
-	listing_add_folders(listing, resolver_modules(folder->tree->resolver));
+	listing_add_folders(listing, groupings[folder->variant].names(folder->tree->resolver));
 	return true;
 }
 
-const struct node_kind modules_kind = {
+const struct node_kind groups_kind = {
 	.mode = FOLDER_MODE,
-	.lookup = modules_lookup,
-	.list = modules_list,
-};
-
-static struct target *system_target(struct node *node, GError **error)
-{
-	return resolver_tracepoints(node->tree->resolver, node->name, error);
-}
-
-static const struct node_kind system_kind = {
-	.mode = FOLDER_MODE,
-	.lookup = functions_lookup,
-	.list = functions_list,
-	.target = system_target,
-};
-
-static bool systems_lookup(struct node *folder, const char *name, struct child *child,
-			   GError **error)
-{
-	owned(target) target = resolver_tracepoints(folder->tree->resolver, name, error);
-
-	child->kind = &system_kind;
-	return target;
-}
-
-static bool systems_list(struct node *folder, struct listing *listing, G_GNUC_UNUSED GError **error)
-{
-	listing_add_folders(listing, resolver_tracepoint_systems(folder->tree->resolver));
-	return true;
-}
-
-const struct node_kind tracepoints_kind = {
-	.mode = FOLDER_MODE,
-	.lookup = systems_lookup,
-	.list = systems_list,
+	.lookup = groups_lookup,
+	.list = groups_list,
 };

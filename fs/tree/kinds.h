@@ -11,12 +11,19 @@
 extern const struct node_kind root_kind;
 extern const struct node_kind errors_kind;
 extern const struct node_kind kernel_kind;
-extern const struct node_kind modules_kind;
-extern const struct node_kind tracepoints_kind;
+extern const struct node_kind status_kind;
+extern const struct node_kind probes_kind;
 extern const struct node_kind bin_folder_kind;
 extern const struct node_kind processes_kind;
 extern const struct node_kind probe_folder_kind;
 extern const struct node_kind call_folder_kind;
+
+/* module/ and tracepoint/. The variant is an enum grouping. */
+enum grouping {
+	GROUPING_MODULE,
+	GROUPING_SYSTEM,
+};
+extern const struct node_kind groups_kind;
 
 /* The variant is an enum setting. */
 extern const struct node_kind setting_kind;

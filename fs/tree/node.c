@@ -99,6 +99,12 @@ void node_drop(struct node *node)
 	node_unref(node, 1);
 }
 
+void node_invalidate(const struct node *node)
+{
+	fuse_lowlevel_notify_inval_entry(node->tree->session, node_id(node->parent), node->name,
+					 strlen(node->name));
+}
+
 static struct node *find_child(const struct node *folder, const char *name)
 {
 	return folder->children ? g_hash_table_lookup(folder->children, name) : NULL;

@@ -91,6 +91,9 @@ struct node *node_lookup(struct node *folder, const char *name, GError **error);
 void node_drop(struct node *node);
 DEFINE_OWNED(node, node_drop)
 
+/* Has the kernel forget the name. It waits for whatever is under way in the node's folder. */
+void node_invalidate(const struct node *node);
+
 /* The row of that name in the folder's table of children, or NULL. */
 const struct child *node_fixed_child(const struct node *folder, const char *name);
 

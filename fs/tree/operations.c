@@ -188,32 +188,26 @@ static void on_remove(fuse_req_t request, fuse_ino_t id, const char *name)
 		reply_refusal(request, folder, name, error);
 }
 
-static void reply_open(fuse_req_t request, struct fuse_file_info *file)
+static void open_with(bool (*open)(struct node *node, struct fuse_file_info *file, GError **error),
+		      fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-	if (fuse_reply_open(request, file) != 0)
+	struct node *node = node_of(request, id);
+	g_autoptr(GError) error = NULL;
+
+	if (!open(node, file, &error))
+		reply_refusal(request, node, NULL, error);
+	else if (fuse_reply_open(request, file) != 0)
 		handle_close(handle_of(file));
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-	struct node *node = node_of(request, id);
-	g_autoptr(GError) error = NULL;
-
-	if (open_file(node, file, &error))
-		reply_open(request, file);
-	else
-		reply_refusal(request, node, NULL, error);
+	open_with(open_file, request, id, file);
 }
 
 static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-	struct node *node = node_of(request, id);
-	g_autoptr(GError) error = NULL;
-
-	if (listing_open(node, file, &error))
-		reply_open(request, file);
-	else
-		reply_refusal(request, node, NULL, error);
+	open_with(listing_open, request, id, file);
 }
 
 static void on_read(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, size_t size, off_t offset,

@@ -61,10 +61,11 @@ bool point_name_parse(enum point_kind within, const char *name, struct point *po
 
 	*point = (struct point){.kind = within};
 	if (g_str_has_suffix(name, LIVE_SUFFIX))
-		return refuse(error, EINVAL,
-			      "a " LIVE_SUFFIX
-			      " probe is made by opening it; cat a valid point's name "
-			      "with that ending");
+		return refuse(
+			error, EINVAL,
+			"a %s probe is made by opening it; cat a valid point's name with that "
+			"ending",
+			LIVE_SUFFIX);
 	if (within == POINT_ENTRY ? !parse_word(place, point, error)
 				  : !parse_number(place, point, error))
 		return false;

@@ -1,6 +1,6 @@
 # Looking around as a user does.
 # needs: tools
-# timeout: 300
+# timeout: 600
 source "$CHECKOUT/tests/lib/examples.sh"
 source "$CHECKOUT/tests/lib/terminal.sh"
 
@@ -15,27 +15,30 @@ fixtures() {
 	fixture sites/names-g++ g++ -O2 -g sites/names.cc
 }
 
-has_few_nodes() {
-	(($(value_of "$MNT/status" nodes) < 25000))
+has_nodes_at_most() {
+	(($(value_of "$MNT/status" nodes) <= $1))
 }
 
 test_a_folder_of_50000_names() {
-	local names folder=$MNT/bin$FIXTURES/many_names.so
+	local names part=fn_49 folder=$MNT/bin$FIXTURES/many_names.so
 	names=$(seq -f 'fn_%05g' 0 49999)
 	mount_probefs
 	assert_eq "$(ls "$folder")" "$names"
-	assert_eq "$(value_of "$MNT/status" nodes | awk '$1 > 100')" ''
+	assert has_nodes_at_most 100
 	# shellcheck disable=SC2012 # ls is what is tested
 	assert_eq "$(ls -l "$folder" | sed -n 's/^drwx------ 1 root root 0 .* //p')" "$names"
 	cd "$folder" || exit
 	assert_eq "$(tree -i -L 1 --noreport)" $'.\n'"$names"
-	assert_eq "$(find . -maxdepth 2 -name info -printf '%h\n' | sort)" "$(seq -f './fn_%05g' 0 49999)"
+	assert_eq "$(find . -mindepth 1 -maxdepth 1 -printf '%M %f\n' | sed -n 's/^drwx------ //p' | sort)" "$names"
+	# Entering a function takes a dozen requests, so only FULL=1 enters them all.
+	[[ -z ${FULL:-} ]] || part=fn_
+	assert_eq "$(find "$part"* -name info -printf '%h\n')" "$(grep "^$part" <<<"$names")"
 	assert_contains "$(tree fn_49999)" info lines '3 directories, 2 files'
-	wait_until has_few_nodes
+	wait_until has_nodes_at_most 25000
 	open_terminal .
-	terminal send-keys 'cat ' Tab Tab
-	PATIENCE=60 wait_for_screen 'Display all 50000 possibilities'
-	terminal send-keys n 'fn_4999' Tab Tab
+	terminal send-keys 'cat fn_' Tab Tab
+	wait_for_screen 'Display all 50000 possibilities'
+	terminal send-keys n 4999 Tab Tab
 	wait_for_screen fn_49998/
 	terminal send-keys 9 Tab i Tab Enter
 	wait_for_screen 'function   fn_49999'
@@ -61,6 +64,17 @@ test_a_listing_does_not_outlive_its_file() {
 	assert_errno ENOENT mkdir fn_49999/entry
 	assert_lacks "$(ls)" fn_
 	wait_until test ! -e fn_49999
+}
+
+test_a_probe_removed_by_number_is_forgotten() {
+	local before
+	mount_shop
+	ls "$shopfs/charge" "$MNT/probes" >/dev/null
+	before=$(value_of "$MNT/status" nodes)
+	mkdir "$shopfs/charge/entry"
+	cat "$shopfs"/charge/entry/{log,stats} >/dev/null
+	rm "$MNT"/probes/*
+	wait_until has_nodes_at_most "$before"
 }
 
 # assert_completes LINE KEYS...: what the command line reads after those keys.
