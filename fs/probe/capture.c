@@ -17,7 +17,7 @@ struct capture *capture_open(struct definition *definition, struct scope *scope,
 	}
 	common.queues = g_new0(struct capture_queue, common.cpus);
 	for (unsigned cpu = 0; cpu < common.cpus; cpu++)
-		common.queues[cpu].signal = -1;
+		common.queues[cpu] = (struct capture_queue){.signal = -1, .head.cpu = cpu};
 
 	/*
 	 * ftrace costs the target least. Only perf confines a breakpoint to a process, knows
@@ -48,7 +48,7 @@ void capture_free(struct capture *capture)
 
 static void refill(struct capture *capture, struct capture_queue *queue)
 {
-	queue->head.cpu = queue - capture->queues;
+
 	queue->has_head = capture->kind->read(capture, queue->head.cpu, &queue->head);
 	queue->head_is_complete = !capture->kind->complete;
 }

@@ -1,17 +1,15 @@
 /* Captures in a trace instance of the probe's own, read a binary page at a time. */
 #include "fs/probe/capture.h"
+#include "fs/probe/page.h"
 #include "fs/probe/tally.h"
 
 #include <fcntl.h>
-#include <kbuffer.h>
 #include <stdlib.h>
 
 struct ring {
 	int stats; /* kept open, since opening waits while any probe is being changed */
-	uint8_t *page;
-	struct kbuffer *parser;
-	bool at_first; /* the page is loaded and its first record not yet handed over */
-	bool in_page;
+	struct page *page;
+	struct page_walk walk;
 	uint64_t last_time;
 	uint64_t overwritten; /* as reported so far */
 };
@@ -52,45 +50,45 @@ static uint64_t overwritten_so_far(const struct ring *ring)
 static void report_loss(struct ring *ring, struct record *record)
 {
 	uint64_t total = MAX(overwritten_so_far(ring), ring->overwritten);
+	struct page_walk ahead = ring->walk;
+	struct record first;
 
 	record->kind = RECORD_LOSS;
 	record->time = ring->last_time;
 	record->lost = total - ring->overwritten;
-	record->lost_until = kbuffer_timestamp(ring->parser);
+	record->lost_until = page_walk_next(&ahead, &first) ? first.time : ahead.time;
 	ring->overwritten = total;
 }
 
-static bool ftrace_read(struct capture *capture, unsigned cpu, struct record *record)
+static bool load_page(struct capture *capture, unsigned cpu)
 {
 	struct ring *ring = &from(capture)->rings[cpu];
 	size_t page_size = from(capture)->instance->page_size;
+	ssize_t size = read(capture->queues[cpu].signal, ring->page, page_size);
+
+	capture->queues[cpu].is_absent = size < 0 && errno == ENODEV;
+	if (size > 0)
+		ring->walk = page_walk_start(ring->page, page_size);
+	return size > 0;
+}
+
+PER_EVENT static bool ftrace_read(struct capture *capture, unsigned cpu, struct record *record)
+{
+	struct ring *ring = &from(capture)->rings[cpu];
 
 	for (;;) {
-		unsigned long long time;
-
-		if (!ring->in_page) {
-			ssize_t size = read(capture->queues[cpu].signal, ring->page, page_size);
-
-			capture->queues[cpu].is_absent = size < 0 && errno == ENODEV;
-			if (size <= 0 || kbuffer_load_subbuffer(ring->parser, ring->page) < 0)
-				return false;
-			ring->in_page = ring->at_first = true;
-			if (kbuffer_missed_events(ring->parser)) {
-				report_loss(ring, record);
+		while (page_walk_next(&ring->walk, record)) {
+			record->kind = RECORD_HIT;
+			ring->last_time = record->time;
+			if (definition_identify(capture->definition, record))
 				return true;
-			}
 		}
-		record->data = ring->at_first ? kbuffer_read_event(ring->parser, &time)
-					      : kbuffer_next_event(ring->parser, &time);
-		ring->at_first = false;
-		ring->in_page = record->data;
-		if (!record->data)
-			continue;
-		record->kind = RECORD_HIT;
-		record->time = ring->last_time = time;
-		record->size = kbuffer_event_size(ring->parser);
-		if (definition_identify(capture->definition, record))
+		if (!load_page(capture, cpu))
+			return false;
+		if (ring->page->commit & PAGE_FOLLOWS_LOSS) {
+			report_loss(ring, record);
 			return true;
+		}
 	}
 }
 
@@ -167,12 +165,8 @@ static void ftrace_close(struct capture *capture)
 
 static void ftrace_free(struct capture *capture)
 {
-	for (unsigned cpu = 0; cpu < capture->cpus; cpu++) {
-		struct ring *ring = &from(capture)->rings[cpu];
-
-		g_clear_pointer(&ring->parser, kbuffer_free);
-		g_free(ring->page);
-	}
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
+		g_free(from(capture)->rings[cpu].page);
 	g_clear_pointer(&from(capture)->instance, instance_give_back);
 	g_free(capture);
 }
@@ -196,7 +190,6 @@ static bool open_ring(struct ftrace_capture *ftrace, unsigned cpu, GError **erro
 	g_autofree char *stats = g_strdup_printf("per_cpu/cpu%u/stats", cpu);
 
 	ring->page = g_malloc(ftrace->instance->page_size);
-	ring->parser = kbuffer_alloc(KBUFFER_LSIZE_SAME_AS_HOST, KBUFFER_ENDIAN_SAME_AS_HOST);
 	*pages = instance_open(ftrace->instance, raw, O_RDONLY | O_NONBLOCK);
 	if (*pages < 0 && errno == ENOENT) /* CPU numbers may have gaps */
 		return true;

@@ -8,6 +8,9 @@
 
 #define COMM_SIZE 16
 
+/* For the three functions that every event passes through: each becomes one piece of fast code. */
+#define PER_EVENT __attribute__((flatten, hot))
+
 enum slot_kind {
 	SLOT_ABSENT,
 	SLOT_UNSIGNED,

@@ -16,9 +16,9 @@ uint64_t field_key(const char *name)
 static struct text keep(struct codec *codec, char *text)
 {
 	g_autofree char *original = text;
+	g_autofree char *padded = g_strdup_printf("%s%*s", original, SPELL_OVERRUN, "");
 
-	return (struct text){g_string_chunk_insert_const(codec->strings, original),
-			     strlen(original)};
+	return (struct text){g_string_chunk_insert_const(codec->strings, padded), strlen(original)};
 }
 
 static char *json_string(const char *text)
@@ -53,9 +53,11 @@ static void compile_field(struct site_codec *site, const struct field *field,
 	decoder->label[ENCODING_JSON] = keep(site->codec, g_strconcat(quoted, ":", NULL));
 	if (field->kind != FIELD_UNKNOWN && fetch >= 0)
 		decoder->slot = &site->layout.fetches[fetch];
-	decoder->is_plain = (field->number ||
-			     (field->kind == FIELD_STRING && !field->length && !field->limit)) &&
-			    decoder->slot && !(field->guards && field->guards->len);
+	if ((field->number || (field->kind == FIELD_STRING && !field->length && !field->limit)) &&
+	    decoder->slot && !(field->guards && field->guards->len)) {
+		decoder->plain_kind = field->kind;
+		decoder->plain_slot = *decoder->slot;
+	}
 	decoder->is_array = !field->number && decoder->slot && field->kind != FIELD_STRING;
 
 	if (field->kind == FIELD_STRING)
@@ -105,6 +107,8 @@ struct codec *codec_new(struct plan *plan, const struct layout *layouts, struct 
 
 		site->codec = codec;
 		site->site = plan->sites->pdata[i];
+		site->is_plain_hit = site->site->role == SITE_HIT && !site->site->condition &&
+				     !site->site->return_address;
 		codec->is_call |= site->site->role == SITE_CALL_END;
 
 		const struct site_codec *namesake =

@@ -20,9 +20,10 @@ enum encoding {
 
 struct decoder {
 	const struct field *field;
-	uint64_t key;		      /* field_key of its name */
-	const struct slot *slot;      /* where the value lies; NULL if it has to be computed */
-	bool is_plain;		      /* a number or a whole string in a slot, without guards */
+	uint64_t key;		    /* field_key of its name */
+	const struct slot *slot;    /* where the value lies; NULL if it has to be computed */
+	enum field_kind plain_kind; /* of a number or a whole string in a slot, without guards */
+	struct slot plain_slot;
 	bool is_array;		      /* of numbers */
 	struct text label[ENCODINGS]; /* ` name=` and `"name":` */
 };
@@ -33,6 +34,7 @@ struct site_codec {
 	struct layout layout;
 	struct decoder *decoders;
 	unsigned decoder_count;
+	bool is_plain_hit;	      /* each record is an event */
 	unsigned function;	      /* equal for sites of the same name */
 	struct text place[ENCODINGS]; /* the function and the point, formatted */
 	size_t fixed_bound;	      /* formatting takes at most this many bytes, */

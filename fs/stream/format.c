@@ -9,7 +9,9 @@
 #include <stdlib.h>
 
 #define BILLION 1000000000
-#define COLUMNS_BOUND 384 /* all but the place, the fields and the stack's text */
+#define COLUMNS_BOUND                                                                              \
+	384 /* all but the place, the fields and the stack's text; and the overrun                 \
+	     */
 #define WALL_LENGTH (sizeof(",\"wall\":\"2026-12-25T10:00:00.") - 1)
 
 static size_t part_bound(struct part part)
@@ -110,32 +112,38 @@ char *format_value(char *out, const struct value *value, enum encoding encoding)
 	return encoding == ENCODING_JSON ? stpcpy(out - 1, "...\"") : stpcpy(out, "...");
 }
 
+G_GNUC_NO_INLINE static char *put_decoded(char *out, struct part part,
+					  const struct decoder *decoder, enum encoding encoding)
+{
+	struct value value;
+
+	part_decode(&part, decoder, &value);
+	return format_value(out, &value, encoding);
+}
+
 /* In JSON each field is followed by a comma. */
 static inline char *put_fields(char *out, struct part part, enum encoding encoding)
 {
 	const struct decoder *decoder = part.site->decoders;
 
 	for (unsigned left = part.site->decoder_count; left; left--, decoder++) {
-		enum field_kind kind = decoder->is_plain ? decoder->field->kind : FIELD_UNKNOWN;
-		struct value value;
+		enum field_kind kind = decoder->plain_kind;
+		struct slot slot = decoder->plain_slot;
 		const uint8_t *text;
 		size_t size;
 
 		out = spell_text(out, decoder->label[encoding]);
-		if (kind == FIELD_SIGNED) {
-			out = spell_signed(out, (int64_t)slot_number(decoder->slot, part.data));
-		} else if (kind == FIELD_UNSIGNED) {
-			out = spell_unsigned(out, slot_number(decoder->slot, part.data));
-		} else if (kind == FIELD_HEX) {
-			out = put_hex(out, slot_number(decoder->slot, part.data), encoding);
-		} else if (kind == FIELD_STRING && !layout_ran_out(&part.site->layout, part.data) &&
-			   (text = slot_bytes(decoder->slot, part.data, part.size, &size))) {
-			out = spell_string(out, (const char *)text,
-					   strnlen((const char *)text, size), encoding);
-		} else {
-			part_decode(&part, decoder, &value);
-			out = format_value(out, &value, encoding);
-		}
+		if (kind == FIELD_SIGNED)
+			out = spell_signed(out, (int64_t)slot_number(&slot, part.data));
+		else if (kind == FIELD_UNSIGNED)
+			out = spell_unsigned(out, slot_number(&slot, part.data));
+		else if (kind == FIELD_HEX)
+			out = put_hex(out, slot_number(&slot, part.data), encoding);
+		else if (kind == FIELD_STRING && !layout_ran_out(&part.site->layout, part.data) &&
+			 (text = slot_bytes(&slot, part.data, part.size, &size)))
+			out = spell_c_string(out, (const char *)text, size, encoding);
+		else
+			out = put_decoded(out, part, decoder, encoding);
 		if (encoding == ENCODING_JSON)
 			*out++ = ',';
 	}
@@ -173,7 +181,8 @@ static char *put_wall(struct formatter *formatter, uint64_t time, char *out)
 	return spell_literal(out, "Z\"");
 }
 
-static char *spell_thread(char *out, const struct event *event, enum encoding encoding)
+G_GNUC_NO_INLINE static char *spell_thread(char *out, const struct event *event,
+					   enum encoding encoding)
 {
 	if (encoding == ENCODING_JSON) {
 		out = spell_unsigned(spell_literal(out, ",\"cpu\":"), event->cpu);
@@ -201,7 +210,7 @@ static char *put_thread(struct formatter *formatter, const struct event *event, 
 			spell_thread(formatter->thread_text, event, formatter->encoding) -
 			formatter->thread_text;
 	}
-	return copy_short(out, formatter->thread_text, formatter->thread_length);
+	return spell_text(out, (struct text){formatter->thread_text, formatter->thread_length});
 }
 
 static char *put_text_line(struct formatter *formatter, const struct event *event, char *out)

@@ -32,19 +32,19 @@ void journal_destroy(struct journal *journal)
 	roll_destroy(&journal->events);
 }
 
+G_GNUC_NO_INLINE static void keep_codec(struct chunk *chunk, struct codec *codec)
+{
+	if (!chunk->kept)
+		chunk->kept = g_ptr_array_new_with_free_func((GDestroyNotify)codec_unref);
+	if (!g_ptr_array_find(chunk->kept, codec, NULL))
+		g_ptr_array_add(chunk->kept, codec_ref(codec));
+	chunk->last_kept = codec;
+}
+
 void journal_commit(struct journal *journal, const struct event *event)
 {
-	struct chunk *chunk = journal->events.tail;
-
-	if (event->site) {
-		struct codec *codec = event->site->codec;
-
-		if (!chunk->kept)
-			chunk->kept = g_ptr_array_new_with_free_func((GDestroyNotify)codec_unref);
-		if (!chunk->kept->len ||
-		    (chunk->kept->pdata[0] != codec && !g_ptr_array_find(chunk->kept, codec, NULL)))
-			g_ptr_array_add(chunk->kept, codec_ref(codec));
-	}
+	if (event->site && event->site->codec != journal->events.tail->last_kept)
+		keep_codec(journal->events.tail, event->site->codec);
 	roll_commit(&journal->events, event->size, event_weight(event));
 }
 
@@ -65,7 +65,7 @@ static void add_loss(struct view *view, uint64_t lost)
 		    format_notice(out, EVENT_LOST, lost, view->formatter.encoding) - out, lost);
 }
 
-uint64_t view_update(struct view *view)
+PER_EVENT uint64_t view_update(struct view *view)
 {
 	struct journal *journal = view->journal;
 	const struct event *event;
@@ -96,7 +96,7 @@ uint64_t view_update(struct view *view)
 	return roll_end(&view->lines) - view->origin;
 }
 
-void journal_publish(struct journal *journal)
+G_GNUC_NO_INLINE void journal_publish(struct journal *journal)
 {
 	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++)
 		if (journal->views[encoding].readers.length)

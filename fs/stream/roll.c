@@ -14,7 +14,7 @@ static void chunk_unref(struct chunk *chunk)
 
 static void append_chunk(struct roll *roll, size_t capacity)
 {
-	struct chunk *chunk = g_malloc(sizeof(*chunk) + capacity);
+	struct chunk *chunk = g_realloc(g_steal_pointer(&roll->spare), sizeof(*chunk) + capacity);
 
 	*chunk = (struct chunk){.references = 1, .capacity = capacity};
 	if (roll->tail) {
@@ -36,7 +36,12 @@ static void drop_head(struct roll *roll)
 	roll->held -= sizeof(*chunk) + chunk->capacity;
 	chunk->next = NULL;
 	chunk->is_dropped = true;
-	chunk_unref(chunk);
+	if (chunk->references > 1 || roll->spare) {
+		chunk_unref(chunk);
+		return;
+	}
+	g_clear_pointer(&chunk->kept, g_ptr_array_unref);
+	roll->spare = chunk;
 }
 
 void roll_init(struct roll *roll, size_t limit)
@@ -49,6 +54,7 @@ void roll_destroy(struct roll *roll)
 {
 	while (roll->head)
 		drop_head(roll);
+	g_free(roll->spare);
 }
 
 void roll_add_chunk(struct roll *roll, size_t room)

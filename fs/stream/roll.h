@@ -19,12 +19,14 @@ struct chunk {
 	size_t used;
 	size_t capacity;
 	GPtrArray *kept; /* what its contents point to, or NULL */
+	const struct codec *last_kept;
 	char data[] __attribute__((aligned(8)));
 };
 
 struct roll {
 	struct chunk *head;
-	struct chunk *tail; /* never NULL */
+	struct chunk *tail;  /* never NULL */
+	struct chunk *spare; /* if it were freed, malloc might hand its pages back and forth */
 	size_t limit;
 	size_t held;
 	uint64_t start;	      /* the position at which new cursors begin */

@@ -143,29 +143,38 @@ static bool ends_own_call(struct pairing *tails, const struct part *part,
 	       (now == then || now % SMALLEST_PAGE == 0);
 }
 
-struct event *source_event(struct source *source, const struct record *record,
-			   struct journal *journal)
+/* Whether the record makes an event; sets `*call` if that is because it ends one. */
+G_GNUC_NO_INLINE static bool makes_event(struct source *source, struct part part,
+					 const struct record *record, const struct open_call **call)
 {
-	struct part part = {&source->codec->sites[record->site], record->data, record->size};
 	const struct site *site = part.site->site;
-	const struct open_call *call = NULL;
 	uint64_t counts;
 
 	if (site->role == SITE_TAIL) {
 		pairing_begin(source->tails, &part, record);
-		return NULL;
+		return false;
 	}
 	if (source->looping && belongs_to_loop(source->looping, site, record->tid))
-		return NULL;
+		return false;
 	if (site->condition && part_compute(&part, site->condition, &counts) && !counts)
-		return NULL;
+		return false;
 	if (site->return_address && !ends_own_call(source->tails, &part, record))
-		return NULL;
+		return false;
 	if (site->role == SITE_CALL_BEGIN) {
 		pairing_begin(source->pairing, &part, record);
-		return NULL;
+		return false;
 	}
-	if (site->role == SITE_CALL_END && !(call = pairing_end(source->pairing, &part, record)))
+	return site->role != SITE_CALL_END || (*call = pairing_end(source->pairing, &part, record));
+}
+
+struct event *source_event(struct source *source, const struct record *record,
+			   struct journal *journal)
+{
+	struct part part = {&source->codec->sites[record->site], record->data, record->size};
+	const struct open_call *call = NULL;
+
+	if ((source->looping || !part.site->is_plain_hit) &&
+	    !makes_event(source, part, record, &call))
 		return NULL;
 
 	struct event *event = build(&part, record, call, journal);

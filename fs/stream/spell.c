@@ -4,48 +4,50 @@
 
 static const char hex_digits[] = "0123456789abcdef";
 
-#define TEN(tens)                                                                                  \
-	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
-static const char digit_pairs[] =
-	TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6") TEN("7") TEN("8") TEN("9");
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+#define EIGHT_DIGITS UINT64_C(100000000)
 
-static void put_pair(char *out, uint64_t pair)
+/* Each of the eight in a byte, the first lowest. All halves, then all quarters, are split at once.
+ */
+static uint64_t split_digits(uint32_t number)
 {
-	memcpy(out, &digit_pairs[2 * pair], 2);
+	uint64_t halves = number / 10000 | (uint64_t)(number % 10000) << 32;
+	uint64_t hundreds =
+		halves * 10486 >> 20 & UINT64_C(0x0000007f0000007f); /* divides by 100 */
+	uint64_t quarters = hundreds | (halves - 100 * hundreds) << 16;
+	uint64_t tens = quarters * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+
+	return tens | (quarters - 10 * tens) << 8;
+}
+
+/* Writes eight bytes, of which the first `count` matter. */
+static char *put_digits(char *out, uint64_t digits, unsigned count)
+{
+	uint64_t bytes = GUINT64_TO_LE((digits + EACH_BYTE('0')) >> 8 * (8 - count));
+
+	memcpy(out, &bytes, sizeof(bytes));
+	return out + count;
+}
+
+static char *put_leading_digits(char *out, uint32_t number)
+{
+	uint64_t digits = split_digits(number);
+
+	return put_digits(out, digits, 8 - (__builtin_ctzll(digits | UINT64_C(1) << 56) >> 3));
 }
 
 char *spell_unsigned(char *out, uint64_t number)
 {
-	static const uint64_t powers[] = {0,
-					  10,
-					  100,
-					  1000,
-					  10000,
-					  100000,
-					  1000000,
-					  10000000,
-					  100000000,
-					  1000000000,
-					  10000000000,
-					  100000000000,
-					  1000000000000,
-					  10000000000000,
-					  100000000000000,
-					  1000000000000000,
-					  10000000000000000,
-					  100000000000000000,
-					  1000000000000000000,
-					  UINT64_C(10000000000000000000)};
-	unsigned guess = (64 - __builtin_clzll(number | 1)) * 1233 >> 12; /* that is, log10(2) */
-	char *end = out + guess + (number >= powers[guess]);
-	char *at = end;
-	for (; number >= 100; number /= 100)
-		put_pair(at -= 2, number % 100);
-	if (number >= 10)
-		put_pair(at - 2, number);
+	if (number < EIGHT_DIGITS)
+		return put_leading_digits(out, number);
+
+	uint64_t upper = number / EIGHT_DIGITS;
+	if (upper < EIGHT_DIGITS)
+		out = put_leading_digits(out, upper);
 	else
-		at[-1] = (char)('0' + number);
-	return end;
+		out = put_digits(put_leading_digits(out, upper / EIGHT_DIGITS),
+				 split_digits(upper % EIGHT_DIGITS), 8);
+	return put_digits(out, split_digits(number % EIGHT_DIGITS), 8);
 }
 
 char *spell_signed(char *out, int64_t number)
@@ -67,14 +69,8 @@ char *spell_hex(char *out, uint64_t number)
 
 char *spell_nanoseconds(char *out, uint32_t number)
 {
-	uint32_t high = number / 10000, low = number % 10000;
-
-	*out = (char)('0' + high / 10000);
-	put_pair(out + 1, high / 100 % 100);
-	put_pair(out + 3, high % 100);
-	put_pair(out + 5, low / 100);
-	put_pair(out + 7, low % 100);
-	return out + 9;
+	*out = (char)('0' + number / EIGHT_DIGITS);
+	return put_digits(out + 1, split_digits(number % EIGHT_DIGITS), 8);
 }
 
 static char *put_json_unit(char *out, gunichar unit)
@@ -119,7 +115,8 @@ static char short_escape(char byte)
 	}
 }
 
-static char *put_unusual(char *out, const char **text, const char *end, enum encoding encoding)
+G_GNUC_NO_INLINE static char *put_unusual(char *out, const char **text, const char *end,
+					  enum encoding encoding)
 {
 	unsigned char byte = **text;
 	char letter = short_escape(**text);
@@ -143,8 +140,6 @@ static char *put_unusual(char *out, const char **text, const char *end, enum enc
 	return out;
 }
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
-
 /* Whether all eight bytes are printable ASCII other than a quote and a backslash. */
 static bool are_plain(const char *text)
 {
@@ -159,7 +154,9 @@ static bool are_plain(const char *text)
 	return !(unusual & EACH_BYTE(0x80));
 }
 
-char *spell_string(char *out, const char *text, size_t length, enum encoding encoding)
+/* Stops at the end, or at a NUL if that is to end it. */
+static inline char *put_string(char *out, const char *text, size_t length, bool ends_at_nul,
+			       enum encoding encoding)
 {
 	const char *end = text + length;
 
@@ -168,12 +165,27 @@ char *spell_string(char *out, const char *text, size_t length, enum encoding enc
 		out = mempcpy(out, text, 8);
 	while (text < end) {
 		char byte = *text;
+		const char *unusual = text++;
 
-		if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\')
-			*out++ = *text++;
-		else
-			out = put_unusual(out, &text, end, encoding);
+		if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
+			*out++ = byte;
+		} else if (!byte && ends_at_nul) {
+			break;
+		} else {
+			out = put_unusual(out, &unusual, end, encoding);
+			text = unusual;
+		}
 	}
 	*out++ = '"';
 	return out;
+}
+
+char *spell_string(char *out, const char *text, size_t length, enum encoding encoding)
+{
+	return put_string(out, text, length, false, encoding);
+}
+
+char *spell_c_string(char *out, const char *text, size_t size, enum encoding encoding)
+{
+	return put_string(out, text, size, true, encoding);
 }

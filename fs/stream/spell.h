@@ -1,10 +1,14 @@
-/* Writes numbers and strings into room that the caller has made. Each returns the new end. */
+/*
+ * Writes numbers and strings into room that the caller has made. Each returns the new end.
+ * Whole words are stored, so up to SPELL_OVERRUN bytes after that end may be overwritten too.
+ */
 #pragma once
 
 #include "fs/stream/codec.h"
 
 #define SPELL_NUMBER_BOUND 32 /* any number, with its sign, quotes and a separator */
-#define SPELL_BYTE_BOUND 6    /* one byte of a string */
+#define SPELL_OVERRUN 16
+#define SPELL_BYTE_BOUND 6 /* one byte of a string */
 
 char *spell_unsigned(char *out, uint64_t number);
 char *spell_signed(char *out, int64_t number);
@@ -13,6 +17,9 @@ char *spell_nanoseconds(char *out, uint32_t number); /* always nine digits */
 
 /* In double quotes. What is not printable gets C's escapes, or JSON's. */
 char *spell_string(char *out, const char *text, size_t length, enum encoding encoding);
+
+/* The same up to the first NUL among `size` bytes. */
+char *spell_c_string(char *out, const char *text, size_t size, enum encoding encoding);
 
 #define spell_literal(out, literal) ((char *)mempcpy(out, literal, sizeof(literal) - 1))
 
@@ -37,7 +44,13 @@ static inline char *copy_short(char *out, const char *bytes, size_t size)
 	return out + size;
 }
 
+/* The text must be followed by SPELL_OVERRUN bytes that can be read. */
 static inline char *spell_text(char *out, struct text text)
 {
-	return copy_short(out, text.bytes, text.length);
+	size_t at = 0;
+
+	do
+		memcpy(out + at, text.bytes + at, SPELL_OVERRUN);
+	while ((at += SPELL_OVERRUN) < text.length);
+	return out + text.length;
 }

@@ -87,7 +87,7 @@ static bool take_next(struct stream *stream, uint64_t horizon)
 	return true;
 }
 
-void stream_drain(struct stream *stream, uint64_t horizon, uint64_t most)
+PER_EVENT void stream_drain(struct stream *stream, uint64_t horizon, uint64_t most)
 {
 	if (!stream->source)
 		return;

@@ -78,7 +78,7 @@ static char *put_field(const struct top *top, const struct event *event,
 	if (field->builtin == BUILTIN_COMM)
 		end = name_escape_into(out, value.text.bytes, value.text.length);
 	else if (value.is_name)
-		end = spell_text(out, value.text);
+		end = copy_short(out, value.text.bytes, value.text.length);
 	else
 		end = format_value(out, &value, ENCODING_TEXT);
 	for (; top->is_folded && field->builtin != BUILTIN_STACK && out < end; out++)
