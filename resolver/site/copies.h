@@ -16,10 +16,7 @@ struct copy {
 	bool is_unresolved;   /* an IFUNC whose implementations were not found */
 };
 
-/*
- * Returns struct copy, at least one, ordered by image and address; ENOENT gives the nearest names.
- * The caller holds the lock of each image for as long as it uses the copies.
- */
+/* At least one struct copy, ordered by image and address; ENOENT gives the nearest names. */
 GArray *copies_select(GPtrArray *images, const char *name, GError **error);
 
 /* The same answer, without collecting them all. */

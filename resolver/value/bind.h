@@ -1,6 +1,6 @@
 /*
  * Binding answers "what can be read here, and how": it turns `args` into the fetches and fields of
- * a site whose address is already chosen. The caller holds whatever lock guards the debug data.
+ * a site whose address is already chosen.
  */
 #pragma once
 

@@ -43,7 +43,7 @@ test_calls_pair_through_exceptions_and_goroutines() {
 
 test_a_loss_never_makes_a_wrong_pair() {
 	mount_calls -o buffer=16K
-	local probe=$BIN/descend/call round
+	local probe=$BIN/descend/call round size
 	mkdir "$probe"
 	follow "$probe" out
 	local reader=$!
@@ -51,7 +51,11 @@ test_a_loss_never_makes_a_wrong_pair() {
 	tell pin 0
 	for round in {1..4}; do
 		kill -STOP "$DAEMON"
-		tell descend 60 descend 60 descend 60 descend 60 descend 60 descend $((50 + round))
+		# A ring has at least three pages, however large those are.
+		for ((size = 0; size < $(getconf PAGESIZE); size += 4096)); do
+			tell descend 60 descend 60 descend 60 descend 60 descend 60
+		done
+		tell descend $((50 + round))
 		kill -CONT "$DAEMON"
 		cat "$probe/log" >/dev/null
 		tell descend 2
