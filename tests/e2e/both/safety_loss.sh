@@ -5,6 +5,11 @@ fixtures() {
 	build_calls
 }
 
+# overflowing CALLS: more of them where pages are large, since a ring has at least three.
+overflowing() {
+	echo $(($1 + $(getconf PAGESIZE) / 4 - 1024))
+}
+
 # One probe for each way of capturing and counting, each with a reader in $READERS.
 follow_three() {
 	local probe
@@ -32,7 +37,7 @@ finish_three() {
 
 test_with_stalled_readers_and_with_a_stopped_daemon() {
 	local calls
-	calls=$(sized 100000 3000)
+	calls=$(sized 100000 "$(overflowing 3000)")
 	mount_calls -o buffer=16K,history=16K
 	follow_three
 	kill -STOP "${READERS[@]}"
@@ -49,7 +54,7 @@ test_with_stalled_readers_and_with_a_stopped_daemon() {
 
 test_a_flood_through_tiny_buffers_costs_a_quiet_probe_nothing() {
 	local calls flood
-	calls=$(sized 300000 5000)
+	calls=$(sized 300000 "$(overflowing 5000)")
 	mount_calls -o buffer=4K,history=8K
 	mkdir "$ADD/entry" "$BIN/step_up/entry"
 	follow "$BIN/step_up/entry" quiet
