@@ -53,7 +53,7 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 Q := $(if $(V),,@)
 
-.PHONY: all deps demo test test-listing test-boot fuzz bench test-programs lint lint-format lint-tidy lint-shell clean
+.PHONY: all deps demo test test-listing test-safety test-boot fuzz bench test-programs lint lint-format lint-tidy lint-shell clean
 .PHONY: lint-includes install uninstall dist deb
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -142,6 +142,10 @@ test: | $(AFTER_DEPS)
 
 test-listing:
 	@SAMPLE=$${SAMPLE:-200} $(MAKE) --no-print-directory test ONLY=tests/e2e/guest/listing.sh
+
+test-safety:
+	@FULL=1 $(MAKE) --no-print-directory test WHERE=guest \
+		ONLY='$(wildcard $(patsubst %,tests/e2e/*/%*.sh,safety soak parsers long_strings))'
 
 test-boot: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) all

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#define REMOVAL_TRIES 10
+#define PAUSE_BETWEEN_TRIES_US 10000
+
 /* An instance starts with the top level's options, whatever another tool made of those. */
 static const char *const options[][2] = {
 	{"overwrite", "1"},	  {"block", "0"},      {"stacktrace", "0"}, {"userstacktrace", "0"},
@@ -69,7 +72,14 @@ static struct instance *instance_new(struct tracer *tracer, GError **error)
 
 void instance_destroy(struct instance *instance)
 {
-	unlinkat(instance->tracer->tracefs->folder, instance->path, AT_REMOVEDIR);
+	/* A parser that is being started holds copies of its descriptors for a moment. */
+	for (int i = 0;
+	     i < REMOVAL_TRIES &&
+	     unlinkat(instance->tracer->tracefs->folder, instance->path, AT_REMOVEDIR) < 0 &&
+	     errno == EBUSY;
+	     i++)
+		g_usleep(PAUSE_BETWEEN_TRIES_US);
+
 	g_free(instance->path);
 	g_free(instance);
 }

@@ -11,6 +11,7 @@ build_hot() {
 mount_hot() {
 	mount_probefs "$@"
 	WORK=$MNT/bin$HOT/work
+	read -ra PROCESSES < <(processes)
 }
 
 # sample NAME EXPRESSION
@@ -18,9 +19,18 @@ sample() {
 	echo "sample $1 $(awk "BEGIN { print $2 }")" >>"${SAMPLES:-/dev/console}"
 }
 
-# cpu_ns PID: of all its threads so far.
+# cpu_ns PID...: of all their threads so far.
 cpu_ns() {
-	awk '{ sum += $1 } END { printf "%.0f\n", sum }' "/proc/$1"/task/*/schedstat
+	local process threads=()
+	for process; do
+		threads+=("/proc/$process"/task/*/schedstat)
+	done
+	awk '{ sum += $1 } END { printf "%.0f\n", sum }' "${threads[@]}"
+}
+
+# daemon_ns: the same for the daemon and its parsers, as mount_hot found them.
+daemon_ns() {
+	cpu_ns "${PROCESSES[@]}"
 }
 
 # timed NAME COMMAND...: samples the seconds that it takes.

@@ -19,15 +19,25 @@ is_unmounted() {
 	! is_mounted "$MNT"
 }
 
+# The daemon and its parsers.
+processes() {
+	echo "$DAEMON $(value_of "$MNT/status" parsers)"
+}
+
 descriptors() {
-	local open=("/proc/$DAEMON/fd/"*)
+	local process open=()
+	for process in $(processes); do
+		open+=("/proc/$process/fd/"*)
+	done
 	echo "${#open[@]}"
 }
 
 heap_kb() {
-	local heap
-	heap=$(value_of "/proc/$DAEMON/status" RssAnon:)
-	echo "${heap% kB}"
+	local process files=()
+	for process in $(processes); do
+		files+=("/proc/$process/smaps_rollup")
+	done
+	awk '$1 == "Pss_Anon:" { sum += $2 } END { print sum }' "${files[@]}"
 }
 
 # adds_up FILE COUNT: events and losses together are COUNT. Prints the losses.

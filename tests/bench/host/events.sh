@@ -22,11 +22,11 @@ flood() {
 		wait_until is_reading $!
 		readers[$!]=$(cpu_ns $!) before[$!]=$(bytes_read $!)
 	done
-	daemon=$(cpu_ns "$DAEMON")
+	daemon=$(daemon_ns)
 	sample "$1_call" "$("$HOT" flood "$4")"
 	size=$(stat -Lc %s "$WORK/entry/$2")
 	sleep 0.3
-	daemon=$(($(cpu_ns "$DAEMON") - daemon))
+	daemon=$(($(daemon_ns) - daemon))
 	for reader in "${!readers[@]}"; do
 		cats=$((cats + $(cpu_ns "$reader") - readers[reader]))
 		missing=$((missing + size + before[reader] - $(bytes_read "$reader")))
@@ -104,9 +104,9 @@ decode() {
 	mkdir "$WORK/entry"
 	exec 3<"$WORK/entry/log"
 	taskset -c 0 "$HOT" flood "$HITS" >/dev/null
-	before=$(cpu_ns "$DAEMON")
+	before=$(daemon_ns)
 	stat -L /dev/fd/3 >/dev/null
-	sample decode "$HITS * 1e3 / ($(cpu_ns "$DAEMON") - $before)"
+	sample decode "$HITS * 1e3 / ($(daemon_ns) - $before)"
 	assert has_value "$WORK/entry/stats" events "$HITS"
 	exec 3<&-
 	rmdir "$WORK/entry"
@@ -135,10 +135,10 @@ test_delay() {
 histograms() {
 	local before
 	mkdir "$WORK/call"
-	before=$(cpu_ns "$DAEMON")
+	before=$(daemon_ns)
 	sample hist_call "$("$HOT" flood "$HITS")"
 	sample hist_lost "100 * ($HITS - $(value_of "$WORK/call/hist" count)) / $HITS"
-	sample hist_daemon "($(cpu_ns "$DAEMON") - $before) / $HITS"
+	sample hist_daemon "($(daemon_ns) - $before) / $HITS"
 	rmdir "$WORK/call"
 	with_bpftrace bpfhist "uprobe:$HOT:work { @began[tid] = nsecs; }
 		uretprobe:$HOT:work /@began[tid]/ { @ns = hist(nsecs - @began[tid]); delete(@began[tid]); }"

@@ -1,5 +1,5 @@
 # Promises that need a kernel of the test's own.
-source "$CHECKOUT/tests/lib/safety.sh"
+source "$CHECKOUT/tests/lib/parsers.sh"
 source "$CHECKOUT/tests/lib/strings.sh"
 
 fixtures() {
@@ -96,6 +96,44 @@ test_probing_what_the_daemon_runs_neither_hangs_nor_floods() {
 	kill $!
 	read -r began lines < <(awk '$3 == "cat" { t[n++] = $1 } END { print t[n - 1] - t[n - 101], 100 }' echoes)
 	assert awk -v seconds="$began" -v lines="$lines" 'BEGIN { exit !(lines / seconds < 200) }'
+}
+
+test_a_module_is_unloaded() {
+	local probe=$MNT/module/dummy/dummy_change_carrier/entry
+	hide_debug_files
+	modprobe dummy numdummies=1
+	mount_probefs
+	mkdir "$probe"
+	follow "$probe" out
+	busybox ip link set dummy0 up
+	echo 0 >/sys/class/net/dummy0/carrier
+	rmmod dummy
+	assert_contains "$(<"$probe/stats")" 'state stale' unloaded 'events 1'
+	rmdir "$probe"
+	assert_exits $! 0
+	assert_eq "$(wc -l <out)" 1
+	assert has_no_events
+}
+
+test_damaged_btf_gives_a_refusal_or_a_probe() { # needs: btf
+	local round size probe=$MNT/kernel/vfs_write/entry
+	hide_debug_files
+	cat /sys/kernel/btf/vmlinux >whole
+	size=$(stat -c %s whole)
+	touch btf
+	mount --bind btf /sys/kernel/btf/vmlinux
+	RANDOM=7
+	for ((round = $(sized 8 2); round; round--)); do
+		cat whole >btf
+		if ((round % 2)); then spoil btf 24 "$((size / 200))" 20; else truncate -s $((size / round)) btf; fi
+		mount_probefs
+		cat "${probe%/*}/info" >/dev/null || assert_contains "$(<"$MNT/errors")" EIO
+		mkdir "$probe" || assert_contains "$(<"$MNT/errors")" vfs_write/entry
+		mkdir "$MNT/bin$CALLS/add/entry"
+		"$CALLS" add 1
+		assert_eq "$(fields "$MNT/bin$CALLS/add/entry/log")" "$(adds 0 0)"
+		unmount_probefs
+	done
 }
 
 test_a_reused_pid_is_not_followed() {

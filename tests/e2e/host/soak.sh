@@ -44,10 +44,12 @@ brawl() {
 }
 
 allocated_bytes() {
+	local all
+	read -ra all < <(processes)
 	: >"$HEAP"
-	kill -USR2 "$DAEMON"
-	wait_until has_lines "$HEAP" 1
-	cat "$HEAP"
+	kill -USR2 "${all[@]}"
+	wait_until has_lines "$HEAP" ${#all[@]}
+	awk '{ sum += $1 } END { print sum }' "$HEAP"
 }
 
 # The two allocators' caches are off, as what they hold would count as allocated.
