@@ -1,6 +1,7 @@
 #include "resolver/atlas.h"
 
 #include "resolver/symbol/program.h"
+#include "resolver/symbol/sort.h"
 
 #include <string.h>
 
@@ -30,14 +31,6 @@ static const char *text_of(const struct atlas *atlas)
 	return (const char *)(stretches_of(atlas) + atlas->stretch_count);
 }
 
-static int compare_stretches(const void *first, const void *second)
-{
-	const struct stretch *a = first;
-	const struct stretch *b = second;
-
-	return (a->address > b->address) - (a->address < b->address);
-}
-
 static void add_stretches(const struct symbols *symbols, GArray *stretches, GString *text)
 {
 	for (size_t i = 0; i < symbols->functions->len; i++) {
@@ -65,8 +58,7 @@ GBytes *atlas_make(const GPtrArray *images)
 		if (!image->hides_addresses)
 			add_stretches(image->symbols, stretches, text);
 	}
-	if (images->len > 1)
-		g_array_sort(stretches, compare_stretches);
+	sort_by_address(stretches);
 
 	struct atlas atlas = {program != NULL, segments.count, stretches->len, text->len};
 	g_byte_array_append(block, (guint8 *)&atlas, sizeof(atlas));

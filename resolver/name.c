@@ -31,11 +31,11 @@ char *name_escape_into(char *out, const char *text, size_t length)
 {
 	for (const char *end = text + length; text < end;) {
 		unsigned char first = *text;
-		size_t size = printable_length(text, end - text);
+		size_t size = first < 0x80 ? 0 : printable_length(text, end - text);
 
-		if (size == 1 && first != ' ' && first != '/' && first != '%') {
+		if (first > ' ' && first < 0x7f && first != '/' && first != '%') {
 			*out++ = *text++;
-		} else if (size > 1 && !g_unichar_isspace(g_utf8_get_char(text))) {
+		} else if (size && !g_unichar_isspace(g_utf8_get_char(text))) {
 			out = mempcpy(out, text, size);
 			text += size;
 		} else {

@@ -1,12 +1,8 @@
 #include "resolver/names.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "resolver/symbol/sort.h"
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
+#include <string.h>
 
 /* The text lies in the room that the array has to spare after `count` pointers. */
 static GPtrArray *with_room(size_t count, size_t text_size, char **text)
@@ -17,28 +13,28 @@ static GPtrArray *with_room(size_t count, size_t text_size, char **text)
 	return names;
 }
 
-GPtrArray *names_sorted(GPtrArray *names)
+GPtrArray *names_sorted(const GPtrArray *names)
 {
+	g_autofree struct sort_item *texts = g_new(struct sort_item, names->len);
 	size_t count = 0;
 	size_t size = 0;
 	char *text;
 
-	g_ptr_array_sort(names, compare_names);
+	for (size_t i = 0; i < names->len; i++)
+		texts[i] = (struct sort_item){.text = names->pdata[i],
+					      .number = strlen(names->pdata[i]) + 1};
+	sort_texts(texts, names->len);
 	for (size_t i = 0; i < names->len; i++) {
-		if (count && strcmp(names->pdata[i], names->pdata[count - 1]) == 0)
-			continue;
-
-		char *name = names->pdata[i];
-
-		names->pdata[i] = names->pdata[count];
-		names->pdata[count++] = name;
-		size += strlen(name) + 1;
+		if (!texts[i].is_repeat) {
+			size += texts[i].number;
+			texts[count++] = texts[i];
+		}
 	}
 
 	GPtrArray *sorted = with_room(count, size, &text);
 	for (size_t i = 0; i < count; i++) {
 		g_ptr_array_add(sorted, text);
-		text = stpcpy(text, names->pdata[i]) + 1;
+		text = mempcpy(text, texts[i].text, texts[i].number);
 	}
 	return sorted;
 }
@@ -68,9 +64,4 @@ GPtrArray *names_from_block(GBytes *block)
 	for (size_t i = 0; i < count; i++, text += strlen(text) + 1)
 		g_ptr_array_add(names, text);
 	return names;
-}
-
-bool names_have(const GPtrArray *names, const char *name)
-{
-	return bsearch(&name, names->pdata, names->len, sizeof(char *), compare_names);
 }

@@ -5,13 +5,10 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
-/* A new array with a copy of each of `names`, which it reorders. */
-GPtrArray *names_sorted(GPtrArray *names);
+/* A new array with a copy of each of `names`. */
+GPtrArray *names_sorted(const GPtrArray *names);
 
 /* Each name with its NUL. The block holds a reference to the array. */
 GBytes *names_block(GPtrArray *names);
 GPtrArray *names_from_block(GBytes *block);
-
-bool names_have(const GPtrArray *names, const char *name);

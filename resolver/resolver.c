@@ -1,14 +1,12 @@
 /* The resolver, and the targets that it keeps. */
 #include "resolver/resolver.h"
 
-#include "resolver/atlas.h"
 #include "resolver/name.h"
 #include "resolver/names.h"
 #include "resolver/symbol/file.h"
 #include "resolver/symbol/kernel.h"
 #include "resolver/target.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -98,53 +96,9 @@ void resolver_status(struct resolver *resolver, GString *text)
 		add_status(text, "index", "idle");
 }
 
-static void target_clear(struct target *target)
-{
-	g_clear_pointer(&target->listing, g_ptr_array_unref);
-	g_clear_pointer(&target->images, g_ptr_array_unref);
-	g_clear_pointer(&target->atlas, g_bytes_unref);
-	owned_close(&target->file);
-	g_free(target->key);
-	g_free(target->name);
-	g_free(target->root);
-	g_mutex_clear(&target->lock);
-}
-
-struct target *target_ref(struct target *target)
-{
-	return g_atomic_rc_box_acquire(target);
-}
-
-void target_unref(struct target *target)
-{
-	g_atomic_rc_box_release_full(target, (GDestroyNotify)target_clear);
-}
-
 static int compare_key(const void *target, const void *key)
 {
 	return strcmp(((const struct target *)target)->key, key);
-}
-
-static struct target *target_new(struct resolver *resolver, const struct target *pattern,
-				 GError **error)
-{
-	int file = pattern->file < 0 ? -1 : fcntl(pattern->file, F_DUPFD_CLOEXEC, 0);
-
-	if (file < 0 && pattern->file >= 0) {
-		file_refuse(pattern->name, error);
-		return NULL;
-	}
-
-	struct target *target = g_atomic_rc_box_new0(struct target);
-	target->ops = pattern->ops;
-	target->context = &resolver->context;
-	target->kernel = pattern->kernel;
-	target->key = g_strdup(pattern->key);
-	target->name = g_strdup(pattern->name);
-	target->root = g_strdup(pattern->root);
-	target->file = file;
-	g_mutex_init(&target->lock);
-	return target;
 }
 
 /* The recent target with the pattern's key, or a new one with copies of what the pattern has. */
@@ -153,7 +107,7 @@ static struct target *obtain(struct resolver *resolver, struct target pattern, G
 	owned(target) oldest = NULL; /* freed after the lock is released */
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
 	GList *link = g_queue_find_custom(&resolver->recent, pattern.key, compare_key);
-	struct target *target = link ? link->data : target_new(resolver, &pattern, error);
+	struct target *target = link ? link->data : target_new(&resolver->context, &pattern, error);
 
 	if (!target)
 		return NULL;
@@ -267,67 +221,4 @@ bool resolver_is_program(int file)
 	unsigned type = header.e_ident[EI_DATA] == ELFDATA2MSB ? GUINT16_FROM_BE(header.e_type)
 							       : GUINT16_FROM_LE(header.e_type);
 	return type == ET_EXEC || type == ET_DYN;
-}
-
-GPtrArray *target_list(struct target *target, GError **error)
-{
-	return target->ops->list(target, error);
-}
-
-bool target_lookup(struct target *target, const char *function, GError **error)
-{
-	return target->ops->lookup(target, function, error);
-}
-
-char *target_info(struct target *target, const char *function, GError **error)
-{
-	return target->ops->info(target, function, error);
-}
-
-char *target_lines(struct target *target, const char *function, GError **error)
-{
-	return target->ops->lines(target, function, error);
-}
-
-struct plan *target_plan(struct target *target, const char *function, const struct point *point,
-			 const char *args, GError **error)
-{
-	return target->ops->plan(target, function, point, args, error);
-}
-
-static bool load_atlas(struct target *target, bool is_hurried, GError **error)
-{
-	if (g_atomic_pointer_get(&target->atlas) || !target->ops->atlas)
-		return true;
-
-	GBytes *block = target->ops->atlas(target, is_hurried, error);
-	if (block && !g_atomic_pointer_compare_and_exchange(&target->atlas, NULL, block))
-		g_bytes_unref(block);
-	return block;
-}
-
-bool target_prepare_names(struct target *target, GError **error)
-{
-	return load_atlas(target, false, error);
-}
-
-static const struct atlas *atlas_of(struct target *target)
-{
-	if (!g_atomic_int_get(&target->has_tried_atlas)) {
-		load_atlas(target, true, NULL);
-		g_atomic_int_set(&target->has_tried_atlas, true);
-	}
-	return atlas_in(g_atomic_pointer_get(&target->atlas));
-}
-
-const char *target_symbolize(struct target *target, uint64_t address, uint64_t *offset)
-{
-	return atlas_name(atlas_of(target), address, offset);
-}
-
-bool target_file_offset(struct target *target, uint64_t address, uint64_t known_address,
-			uint64_t known_offset, uint64_t *file_offset)
-{
-	return atlas_file_offset(atlas_of(target), address, known_address, known_offset,
-				 file_offset);
 }

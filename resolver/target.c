@@ -1,162 +1,113 @@
-/* The targets that have code: loading their images, and the work on them. */
+/* A target's life, and the calls that go to its kind. */
 #include "resolver/target.h"
 
 #include "resolver/atlas.h"
-#include "resolver/names.h"
-#include "resolver/site/copies.h"
-#include "resolver/symbol/kernel.h"
-#include "resolver/symbol/program.h"
+#include "resolver/symbol/file.h"
 
-static GPtrArray *load_program(struct target *target, GError **error)
+#include <fcntl.h>
+
+struct target *target_new(struct context *context, const struct target *pattern, GError **error)
 {
-	struct image *image =
-		program_load(target->context, target->file, target->name, target->root, error);
+	int file = pattern->file < 0 ? -1 : fcntl(pattern->file, F_DUPFD_CLOEXEC, 0);
 
-	if (!image)
-		return NULL;
-
-	GPtrArray *images = g_ptr_array_new_with_free_func((GDestroyNotify)image_unref);
-	g_ptr_array_add(images, image);
-	close(g_steal_fd(&target->file));
-	return images;
-}
-
-/* Loads them on first use. They last as long as the target. */
-static GPtrArray *images_of(struct target *target, GError **error)
-{
-	if (!target->images)
-		target->images = target->kernel ? kernel_images(target->kernel, target->name, error)
-						: load_program(target, error);
-	return target->images;
-}
-
-static GPtrArray *probeable_images(struct target *target, GError **error)
-{
-	if (target->kernel && !kernel_has_kprobes(target->context)) {
-		refuse(error, EOPNOTSUPP,
-		       "this kernel has no kprobe events; boot one built with "
-		       "CONFIG_KPROBE_EVENTS, or use bin/ and tracepoint/");
+	if (file < 0 && pattern->file >= 0) {
+		file_refuse(pattern->name, error);
 		return NULL;
 	}
-	return images_of(target, error);
+
+	struct target *target = g_atomic_rc_box_new0(struct target);
+	target->ops = pattern->ops;
+	target->context = context;
+	target->kernel = pattern->kernel;
+	target->key = g_strdup(pattern->key);
+	target->name = g_strdup(pattern->name);
+	target->root = g_strdup(pattern->root);
+	target->file = file;
+	g_mutex_init(&target->lock);
+	return target;
 }
 
-/* Images that are being worked on. Afterwards libdw gives back what memory it can. */
-typedef GPtrArray HeldImages;
-
-static HeldImages *hold(struct target *target, bool search_again, GError **error)
+static void target_clear(struct target *target)
 {
-	GPtrArray *images = probeable_images(target, error);
-
-	for (size_t i = 0; images && search_again && i < images->len; i++)
-		image_search(images->pdata[i]);
-	return images;
+	g_clear_pointer(&target->listing, g_ptr_array_unref);
+	g_clear_pointer(&target->images, g_ptr_array_unref);
+	g_clear_pointer(&target->atlas, g_bytes_unref);
+	owned_close(&target->file);
+	g_free(target->key);
+	g_free(target->name);
+	g_free(target->root);
+	g_mutex_clear(&target->lock);
 }
 
-static void release(HeldImages *images)
+struct target *target_ref(struct target *target)
 {
-	for (size_t i = images->len; i--;) {
-		struct image *image = images->pdata[i];
-
-		if (image->debug)
-			debug_trim(image->debug);
-	}
+	return g_atomic_rc_box_acquire(target);
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeldImages, release)
-
-static GPtrArray *make_listing(GPtrArray *images)
+void target_unref(struct target *target)
 {
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
-
-	for (size_t i = 0; i < images->len; i++) {
-		const struct program *program = image_program(images->pdata[i]);
-
-		copies_list(images->pdata[i], names);
-		for (size_t j = 0; program && j < program->markers->len; j++)
-			g_ptr_array_add(
-				names,
-				(char *)g_array_index(program->markers, struct marker, j).name);
-	}
-	return names_sorted(names);
+	g_atomic_rc_box_release_full(target, (GDestroyNotify)target_clear);
 }
 
-static GPtrArray *list(struct target *target, GError **error)
+GPtrArray *target_list(struct target *target, GError **error)
 {
-	if (target->kernel && !kernel_has_kprobes(target->context))
-		return g_ptr_array_new();
-
-	g_autoptr(HeldImages) images = hold(target, true, error);
-	unsigned debug_files = 0;
-
-	if (!images)
-		return NULL;
-	for (size_t i = 0; i < images->len; i++)
-		debug_files += image_dwarf(images->pdata[i]) != NULL;
-	if (!target->listing || debug_files != target->listed_debug_files) {
-		g_clear_pointer(&target->listing, g_ptr_array_unref);
-		target->listing = make_listing(images);
-		target->listed_debug_files = debug_files;
-	}
-	return g_ptr_array_ref(target->listing);
+	return target->ops->list(target, error);
 }
 
-static bool names_marker(const struct target *target, const char *name)
+bool target_lookup(struct target *target, const char *function, GError **error)
 {
-	return !target->kernel && is_marker_name(name);
+	return target->ops->lookup(target, function, error);
 }
 
-static bool lookup(struct target *target, const char *name, GError **error)
+char *target_info(struct target *target, const char *function, GError **error)
 {
-	/* Shells and file managers ask for such names all the time. */
-	if (*name == '.')
-		return refuse(error, ENOENT,
-			      "no function's name starts with a dot; list the folder");
-
-	GPtrArray *images = probeable_images(target, error);
-	if (!images)
-		return false;
-	if (names_marker(target, name))
-		return marker_lookup(images->pdata[0], name, error);
-	for (size_t i = 0; i < images->len; i++)
-		if (symbols_named(((struct image *)images->pdata[i])->symbols, name))
-			return true;
-
-	g_autoptr(HeldImages) held = hold(target, !target->kernel, error);
-	return held && copies_exist(held, name, error);
+	return target->ops->info(target, function, error);
 }
 
-static char *info(struct target *target, const char *name, GError **error)
+char *target_lines(struct target *target, const char *function, GError **error)
 {
-	g_autoptr(HeldImages) images = hold(target, true, error);
-
-	if (images && names_marker(target, name))
-		return marker_info(images->pdata[0], name, error);
-	return images ? function_info(images, name, error) : NULL;
+	return target->ops->lines(target, function, error);
 }
 
-static char *lines(struct target *target, const char *name, GError **error)
-{
-	if (names_marker(target, name))
-		return lookup(target, name, error) ? g_strdup("") : NULL;
-
-	g_autoptr(HeldImages) images = hold(target, true, error);
-	return images ? function_lines(images, name, error) : NULL;
-}
-
-static struct plan *plan(struct target *target, const char *name, const struct point *point,
+struct plan *target_plan(struct target *target, const char *function, const struct point *point,
 			 const char *args, GError **error)
 {
-	g_autoptr(HeldImages) images = hold(target, true, error);
-
-	if (images && names_marker(target, name))
-		return marker_plan(images->pdata[0], name, point, args, error);
-	return images ? function_plan(images, name, point, args, error) : NULL;
+	return target->ops->plan(target, function, point, args, error);
 }
 
-static GBytes *atlas(struct target *target, bool is_hurried G_GNUC_UNUSED, GError **error)
+static bool load_atlas(struct target *target, bool is_hurried, GError **error)
 {
-	return images_of(target, error) ? atlas_make(target->images) : NULL;
+	if (g_atomic_pointer_get(&target->atlas) || !target->ops->atlas)
+		return true;
+
+	GBytes *block = target->ops->atlas(target, is_hurried, error);
+	if (block && !g_atomic_pointer_compare_and_exchange(&target->atlas, NULL, block))
+		g_bytes_unref(block);
+	return block;
 }
 
-const struct target_ops function_ops = {list, lookup, info, lines, plan, atlas};
+bool target_prepare_names(struct target *target, GError **error)
+{
+	return load_atlas(target, false, error);
+}
+
+static const struct atlas *atlas_of(struct target *target)
+{
+	if (!g_atomic_int_get(&target->has_tried_atlas)) {
+		load_atlas(target, true, NULL);
+		g_atomic_int_set(&target->has_tried_atlas, true);
+	}
+	return atlas_in(g_atomic_pointer_get(&target->atlas));
+}
+
+const char *target_symbolize(struct target *target, uint64_t address, uint64_t *offset)
+{
+	return atlas_name(atlas_of(target), address, offset);
+}
+
+bool target_file_offset(struct target *target, uint64_t address, uint64_t known_address,
+			uint64_t known_offset, uint64_t *file_offset)
+{
+	return atlas_file_offset(atlas_of(target), address, known_address, known_offset,
+				 file_offset);
+}

@@ -38,6 +38,9 @@ struct target {
 	unsigned home;
 };
 
+/* With copies of the pattern's names and descriptor. */
+struct target *target_new(struct context *context, const struct target *pattern, GError **error);
+
 extern const struct target_ops function_ops, remote_ops, tracepoint_ops;
 
 GPtrArray *tracepoint_systems(const struct context *context);

@@ -41,7 +41,7 @@ static bool ask(struct target *target, struct request request, bool is_hurried, 
 			"the parser's answer about %s makes no sense; check that file and its "
 			"debug information",
 			question.subject);
-	return !reply->code || refuse(error, reply->code, "%s", reply->text);
+	return !reply->code || refuse(error, (int)reply->code, "%s", reply->text);
 }
 
 /* The same names come as the same array, which tells that a listing may stay cached. */
@@ -62,19 +62,12 @@ static GPtrArray *list(struct target *target, GError **error)
 	return g_ptr_array_ref(target->listing);
 }
 
-static bool was_listed(struct target *target, const char *name)
-{
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->lock);
-
-	return target->listing && names_have(target->listing, name);
-}
-
 static bool lookup(struct target *target, const char *name, GError **error)
 {
 	struct request request = {.verb = VERB_LOOKUP, .function = (char *)name};
 	owned_reply reply = {0};
 
-	return was_listed(target, name) || ask(target, request, false, &reply, error);
+	return ask(target, request, false, &reply, error);
 }
 
 static char *text(struct target *target, enum verb verb, const char *name, GError **error)

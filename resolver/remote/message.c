@@ -11,19 +11,6 @@ void wire_request(struct wire *wire, struct request *request)
 	wire_text(wire, &request->args);
 }
 
-static void wire_block(struct wire *wire, GBytes **block)
-{
-	size_t size = 0;
-	void *bytes = *block ? (void *)g_bytes_get_data(*block, &size) : NULL;
-
-	size = wire_count(wire, size);
-	if (!wire->out) {
-		bytes = g_malloc(size);
-		*block = g_bytes_new_take(bytes, size);
-	}
-	wire_bytes(wire, bytes, size);
-}
-
 void wire_reply(struct wire *wire, struct reply *reply)
 {
 	wire_plain(wire, reply->code);

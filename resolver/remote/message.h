@@ -23,10 +23,10 @@ struct request {
 };
 
 struct reply {
-	int code; /* of a refusal, whose message is `text`; or 0 */
+	int64_t code; /* of a refusal, whose message is `text`; or 0 */
 	char *text;
 	struct plan *plan;
-	GBytes *block; /* a listing or an atlas */
+	GBytes *block; /* a listing or an atlas; alone in a reply, it lies aligned */
 };
 
 void wire_request(struct wire *wire, struct request *request);

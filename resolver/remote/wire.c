@@ -4,7 +4,7 @@
 
 struct wire wire_reading(GBytes *bytes)
 {
-	struct wire wire = {0};
+	struct wire wire = {.in = bytes};
 
 	wire.next = g_bytes_get_data(bytes, &wire.left);
 	return wire;
@@ -40,4 +40,18 @@ void wire_text(struct wire *wire, char **text)
 	if (!wire->out)
 		*text = size ? g_malloc0(size + 1) : NULL;
 	wire_bytes(wire, *text, size);
+}
+
+void wire_block(struct wire *wire, GBytes **block)
+{
+	size_t size = wire_count(wire, *block ? g_bytes_get_size(*block) : 0);
+
+	if (wire->out && size) {
+		g_byte_array_append(wire->out, g_bytes_get_data(*block, NULL), size);
+	} else if (!wire->out) {
+		*block = g_bytes_new_from_bytes(wire->in, g_bytes_get_size(wire->in) - wire->left,
+						size);
+		wire->next += size;
+		wire->left -= size;
+	}
 }

@@ -8,6 +8,7 @@
 
 struct wire {
 	GByteArray *out; /* NULL when reading */
+	GBytes *in;
 	const uint8_t *next;
 	size_t left;
 	bool is_broken;
@@ -21,6 +22,9 @@ void wire_bytes(struct wire *wire, void *bytes, size_t size);
 
 /* Returns the count that was written, or read. What is counted takes a byte each, at least. */
 size_t wire_count(struct wire *wire, size_t count);
+
+/* NULL is read as an empty block. What is read shares the memory of the wire's bytes. */
+void wire_block(struct wire *wire, GBytes **block);
 
 /* These may be NULL. When read they are new, and the caller's even if the wire broke. */
 void wire_text(struct wire *wire, char **text);

@@ -123,10 +123,9 @@ bool die_entry(Dwarf_Die *die, Dwarf_Addr *address)
 	Dwarf_Addr base;
 	Dwarf_Addr end;
 
-	/* Linkers leave 0, 1, -1 or -2 as the address of code that they dropped. */
 	return (dwarf_entrypc(die, address) == 0 ||
 		dwarf_ranges(die, 0, &base, address, &end) > 0) &&
-	       *address > 1 && *address < (Dwarf_Addr)-2;
+	       is_code_address(*address);
 }
 
 /* Unlike a recursive call, the call to a part is said to be where the function is declared. */

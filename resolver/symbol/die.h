@@ -32,6 +32,12 @@ Dwarf_Die die_origin(Dwarf_Die *die);
 /* The first declaration, which is the one that stands within its class or namespace. */
 Dwarf_Die die_declaration(Dwarf_Die *die);
 
+/* Linkers leave 0, 1, -1 or -2 as the address of code that they dropped. */
+static inline bool is_code_address(Dwarf_Addr address)
+{
+	return address > 1 && address < (Dwarf_Addr)-2;
+}
+
 /* Where a function or inlined instance starts; false if it has no code. */
 bool die_entry(Dwarf_Die *die, Dwarf_Addr *address);
 

@@ -1,5 +1,6 @@
 /* ELF's symbol tables as a source of symbols. */
 #include "resolver/symbol/file.h"
+#include "resolver/symbol/sort.h"
 #include "resolver/symbol/symbols.h"
 
 #include <gelf.h>
@@ -98,6 +99,15 @@ static void add_entry(struct table *table, const GElf_Sym *entry, int index, con
 		symbols_add_variable(symbols, name, entry->st_value);
 }
 
+/* LONGEST_NAME for one that is too long or has no end. */
+static size_t name_length(const Elf_Data *names, size_t start)
+{
+	size_t room = start < names->d_size ? MIN(names->d_size - start, LONGEST_NAME) : 0;
+	size_t length = room ? strnlen((const char *)names->d_buf + start, room) : 0;
+
+	return length < room ? length : LONGEST_NAME;
+}
+
 static bool add_table(struct symbols *symbols, Elf *elf, GElf_Word type)
 {
 	g_autoptr(GHashTable) versions = g_hash_table_new(NULL, NULL);
@@ -113,17 +123,26 @@ static bool add_table(struct symbols *symbols, Elf *elf, GElf_Word type)
 	if (type == SHT_DYNSYM)
 		read_versions(&table);
 
+	/* Asking for one string checks that they are strings. */
+	const Elf_Data *names = elf_strptr(elf, header.sh_link, 0)
+					? elf_getdata(elf_getscn(elf, header.sh_link), NULL)
+					: NULL;
+	if (!names || !names->d_buf)
+		return true;
+
 	/* Any number of symbols can share one long name, and each gets a copy. */
 	uint64_t budget = 256 * (uint64_t)data->d_size + (16 << 20);
 	for (int i = 1; gelf_getsym(data, i, &entry); i++) {
-		const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
-		size_t length = name ? strnlen(name, LONGEST_NAME) : LONGEST_NAME;
+		size_t length = name_length(names, entry.st_name);
+		GElf_Sym later;
 
+		if (gelf_getsym(data, i + READ_AHEAD, &later) && later.st_name < names->d_size)
+			prefetch_text((const char *)names->d_buf + later.st_name);
 		if (length > budget)
 			break;
 		budget -= length;
 		if (length < LONGEST_NAME)
-			add_entry(&table, &entry, i, name);
+			add_entry(&table, &entry, i, (const char *)names->d_buf + entry.st_name);
 	}
 	return true;
 }

@@ -91,7 +91,14 @@ void file_survive_truncation(void)
 
 char *next_line(char **text)
 {
-	return *text && **text ? strsep(text, "\n") : NULL;
+	char *line = *text;
+
+	if (!line || !*line)
+		return NULL;
+	*text = strchrnul(line, '\n');
+	if (**text)
+		*(*text)++ = '\0';
+	return line;
 }
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name)

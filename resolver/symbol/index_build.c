@@ -1,114 +1,135 @@
 /*
- * One walk over a file's DWARF collects every instance of a function with its declaration.
- * Declarations are named afterwards, as one may lie in a unit that the walk has yet to reach.
+ * One walk over a file's DWARF collects every instance of a function with its declaration. The
+ * usual forms are read from the entry; the rest is asked of libdw, which is much slower.
  */
+#include "resolver/symbol/index_build.h"
+
 #include "resolver/symbol/die.h"
+#include "resolver/symbol/entries.h"
 #include "resolver/symbol/file.h"
-#include "resolver/symbol/index.h"
-#include "resolver/symbol/spelling.h"
 
-#include <dwarf.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#define NO_NAME UINT32_MAX
 #define LONGEST_SCOPE 4096
 
 struct builder {
-	GArray *instances; /* `name` is first a place in `origins` */
-	GArray *ranges;	   /* `instance` is a place in `instances` */
-	GArray *origins;   /* Dwarf_Die */
-	GHashTable *
-		origin_numbers; /* of the current unit: DIE address to place in `origins`, plus 1 */
-	GHashTable *scopes;	/* DIE address of a declaration to "ns::Type::" */
-	GStringChunk *strings;
+	struct findings found;
+	struct entries entries;
+
+	/* Of the current unit: */
+	GHashTable *origin_numbers; /* an entry's address to its place in `origins`, plus 1 */
 	uint32_t unit;
-	bool has_scopes; /* the unit's language does */
+	bool has_scopes; /* its language does */
 };
 
-static bool is_special_file(const char *folder, const char *subfolder, const char *name)
-{
-	g_autofree char *base = g_path_is_absolute(subfolder)
-					? g_strdup(subfolder)
-					: g_build_filename(folder, subfolder, NULL);
-	g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "/" : base, name, NULL);
-	struct stat status;
+/* An instance, while its children are read. */
+struct function {
+	Dwarf_Die die;
+	void *root;
+};
 
-	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-}
-
-bool split_unit(Dwarf_Die *unit, const char *folder)
-{
-	Dwarf_Die split;
-	uint8_t type;
-
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0)
-		return false;
-	if (type != DW_UT_skeleton)
-		return true;
-
-	/* libdw opens these two paths itself, and would wait on a FIFO for ever. */
-	Dwarf_Attribute found;
-	const char *name =
-		dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &found)
-					 ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &found));
-	const char *built_in = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &found));
-
-	if (!name || is_special_file(folder, "", name) ||
-	    (built_in && is_special_file(folder, built_in, name)) ||
-	    dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 || !split.addr)
-		return false;
-	*unit = split;
-	return true;
-}
-
-static uint32_t origin_number(struct builder *builder, Dwarf_Die *die)
+static const char *text_of(const struct entry *entry, enum noted noted)
 {
 	Dwarf_Attribute found;
-	Dwarf_Die origin;
 
-	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &found), &origin))
-		origin = *die;
+	return entry_has(entry, noted) ? dwarf_formstring(entry_attribute(entry, noted, &found))
+				       : NULL;
+}
 
-	uint32_t number =
-		GPOINTER_TO_UINT(g_hash_table_lookup(builder->origin_numbers, origin.addr));
+static struct origin read_origin(const struct builder *builder, Dwarf_Die *die)
+{
+	struct origin origin = {.address = die->addr, .unit = die->cu, .root = die->addr};
+	struct entry entry;
+
+	origin.is_plain = entries_function_at(&builder->entries, die, &entry) &&
+			  !entry_has(&entry, NOTED_ORIGIN) &&
+			  !entry_has(&entry, NOTED_SPECIFICATION);
+	if (origin.is_plain) {
+		origin.name = text_of(&entry, NOTED_NAME);
+		origin.linkage_name = text_of(&entry, NOTED_LINKAGE_NAME)
+					      ?: text_of(&entry, NOTED_MIPS_LINKAGE_NAME);
+	} else {
+		origin.root = die_origin(die).addr;
+	}
+	return origin;
+}
+
+static uint32_t origin_number(struct builder *builder, const struct entry *entry)
+{
+	Dwarf_Attribute found;
+	Dwarf_Die die;
+
+	if (!dwarf_formref_die(entry_attribute(entry, NOTED_ORIGIN, &found), &die))
+		die = entry->die;
+
+	uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(builder->origin_numbers, die.addr));
 	if (!number) {
-		g_array_append_val(builder->origins, origin);
-		number = builder->origins->len;
-		g_hash_table_insert(builder->origin_numbers, origin.addr, GUINT_TO_POINTER(number));
+		struct origin origin = read_origin(builder, &die);
+
+		g_array_append_val(builder->found.origins, origin);
+		number = builder->found.origins->len;
+		g_hash_table_insert(builder->origin_numbers, die.addr, GUINT_TO_POINTER(number));
 	}
 	return number - 1;
 }
 
-static void add_ranges(struct builder *builder, Dwarf_Die *die)
+static struct function function_of(const struct builder *builder, const struct entry *entry,
+				   uint32_t origin)
 {
+	return (struct function){entry->die,
+				 g_array_index(builder->found.origins, struct origin, origin).root};
+}
+
+static void add_range(struct builder *builder, Dwarf_Addr start, Dwarf_Addr end)
+{
+	struct index_range range = {start, end - start, builder->found.instances->len};
+
+	if (start > 1 && start < end)
+		g_array_append_val(builder->found.ranges, range);
+}
+
+static void add_ranges(struct builder *builder, struct entry *entry)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word size;
 	Dwarf_Addr base;
 	Dwarf_Addr start;
 	Dwarf_Addr end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		struct index_range range = {start, end - start, builder->instances->len};
-
-		if (start > 1 && start < end)
-			g_array_append_val(builder->ranges, range);
+	if (dwarf_formaddr(entry_attribute(entry, NOTED_LOW_PC, &found), &start) == 0 &&
+	    entry_attribute(entry, NOTED_HIGH_PC, &found) &&
+	    (found.form == DW_FORM_data8 || found.form == DW_FORM_data4) &&
+	    dwarf_formudata(&found, &size) == 0) {
+		add_range(builder, start, start + size);
+		return;
 	}
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&entry->die, at, &base, &start, &end)) > 0;)
+		add_range(builder, start, end);
 }
 
-static bool add_instance(struct builder *builder, Dwarf_Die *die, bool is_inlined)
+/* What die_entry would say, mostly without its search for the attributes. */
+static bool start_of(struct entry *entry, Dwarf_Addr *address)
 {
-	struct index_instance instance = {.unit = builder->unit, .is_inlined = is_inlined};
+	enum noted noted = entry_has(entry, NOTED_ENTRY_PC) ? NOTED_ENTRY_PC : NOTED_LOW_PC;
+	Dwarf_Attribute found;
 
-	if (!die_entry(die, &instance.address) || dwarf_dieoffset(die) > UINT32_MAX)
+	if (!entry_has(entry, noted) && !entry_has(entry, NOTED_RANGES))
 		return false;
-	/* Go describes the wrapper between its calling conventions under the function's name. */
-	if (!is_inlined && dwarf_hasattr(die, DW_AT_trampoline))
+	if (dwarf_formaddr(entry_attribute(entry, noted, &found), address) == 0)
+		return is_code_address(*address);
+	return die_entry(&entry->die, address);
+}
+
+static bool describe(const struct builder *builder, struct entry *entry,
+		     struct index_instance *instance)
+{
+	if (!start_of(entry, &instance->address))
 		return false;
-	instance.die = dwarf_dieoffset(die);
-	instance.name = origin_number(builder, die);
-	if (!is_inlined)
-		add_ranges(builder, die);
-	g_array_append_val(builder->instances, instance);
-	return true;
+
+	Dwarf_Off offset = dwarf_dieoffset(&entry->die);
+	instance->unit = builder->unit;
+	instance->die = offset;
+	return offset <= UINT32_MAX;
 }
 
 static const char *enter_scope(struct builder *builder, Dwarf_Die *die, const char *scope)
@@ -119,56 +140,86 @@ static const char *enter_scope(struct builder *builder, Dwarf_Die *die, const ch
 						   : "{unnamed}";
 	g_autofree char *inner = g_strconcat(scope, name, "::", NULL);
 
-	return strlen(inner) > LONGEST_SCOPE ? scope
-					     : g_string_chunk_insert_const(builder->strings, inner);
+	return strlen(inner) > LONGEST_SCOPE
+		       ? scope
+		       : g_string_chunk_insert_const(builder->found.strings, inner);
 }
 
-/* `function` is the innermost instance around `parent`, or NULL outside code. */
-static void walk(struct builder *builder, Dwarf_Die *parent, Dwarf_Die *function, const char *scope,
-		 unsigned depth)
-{
-	Dwarf_Die die;
+static void walk(struct builder *builder, const struct entry *parent, struct function *function,
+		 const char *scope, unsigned depth);
 
-	if (depth++ > DEEPEST_DIE)
-		return;
-	for_each_child (&die, parent) {
-		switch (dwarf_tag(&die)) {
-		case DW_TAG_subprogram:
-			if (*scope && !dwarf_hasattr(&die, DW_AT_linkage_name))
-				g_hash_table_insert(builder->scopes, die.addr, (char *)scope);
-			if (add_instance(builder, &die, false))
-				walk(builder, &die, &die, scope, depth);
-			else if (builder->has_scopes) /* for its lambdas and local classes */
-				walk(builder, &die, NULL, scope, depth);
-			break;
-		case DW_TAG_inlined_subroutine:
-			if (function && !die_continues(&die, function))
-				add_instance(builder, &die, true);
-			if (function)
-				walk(builder, &die, &die, scope, depth);
-			break;
-		case DW_TAG_lexical_block:
-		case DW_TAG_try_block:
-		case DW_TAG_catch_block:
-		case DW_TAG_module:
-			walk(builder, &die, function, scope, depth);
-			break;
-		case DW_TAG_namespace:
-		case DW_TAG_class_type:
-		case DW_TAG_structure_type:
-		case DW_TAG_union_type:
-			if (builder->has_scopes)
-				walk(builder, &die, NULL, enter_scope(builder, &die, scope), depth);
-			break;
-		default:
-			break;
-		}
+static void walk_subprogram(struct builder *builder, struct entry *entry, const char *scope,
+			    unsigned depth)
+{
+	struct index_instance instance = {0};
+
+	if (*scope && !entry_has(entry, NOTED_LINKAGE_NAME))
+		g_hash_table_insert(builder->found.scopes, entry->die.addr, (char *)scope);
+
+	/* Go describes the wrapper between its calling conventions under the function's name. */
+	if (describe(builder, entry, &instance) && !entry_has(entry, NOTED_TRAMPOLINE)) {
+		instance.name = origin_number(builder, entry);
+		add_ranges(builder, entry);
+		g_array_append_val(builder->found.instances, instance);
+
+		struct function function = function_of(builder, entry, instance.name);
+		walk(builder, entry, &function, scope, depth);
+	} else if (builder->has_scopes) { /* for its lambdas and local classes */
+		walk(builder, entry, NULL, scope, depth);
+	} else {
+		entries_skip_children(&builder->entries, entry);
 	}
 }
 
-static bool language_has_scopes(Dwarf_Die *unit)
+static void walk_inlined(struct builder *builder, struct entry *entry, struct function *outer,
+			 const char *scope, unsigned depth)
 {
-	switch (dwarf_srclang(unit)) {
+	struct index_instance instance = {.is_inlined = true,
+					  .name = origin_number(builder, entry)};
+	struct function function = function_of(builder, entry, instance.name);
+
+	if ((function.root != outer->root || !die_continues(&entry->die, &outer->die)) &&
+	    describe(builder, entry, &instance))
+		g_array_append_val(builder->found.instances, instance);
+	walk(builder, entry, &function, scope, depth);
+}
+
+/* `parent` is NULL for the unit. `function` is the innermost instance, or NULL outside code. */
+static void walk(struct builder *builder, const struct entry *parent, struct function *function,
+		 const char *scope, unsigned depth)
+{
+	enum content wanted = builder->has_scopes ? CONTENT_SCOPE : CONTENT_CODE;
+	struct entry entry;
+
+	if (parent && (!parent->kind->has_children || depth > DEEPEST_DIE)) {
+		entries_skip_children(&builder->entries, parent);
+		return;
+	}
+	while (entries_next(&builder->entries, wanted, &entry)) {
+		unsigned tag = entry.kind->tag;
+
+		if (tag == DW_TAG_subprogram)
+			walk_subprogram(builder, &entry, scope, depth + 1);
+		else if (tag == DW_TAG_inlined_subroutine && function)
+			walk_inlined(builder, &entry, function, scope, depth + 1);
+		else if (tag == DW_TAG_inlined_subroutine || !entry.kind->has_children)
+			entries_skip_children(&builder->entries, &entry);
+		else if (entry.kind->content == CONTENT_SCOPE)
+			walk(builder, &entry, NULL, enter_scope(builder, &entry.die, scope),
+			     depth + 1);
+		else
+			walk(builder, &entry, function, scope, depth + 1);
+	}
+}
+
+static bool language_has_scopes(struct entry *unit)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word language;
+
+	if (dwarf_formudata(entry_attribute(unit, NOTED_LANGUAGE, &found), &language) != 0)
+		language = dwarf_srclang(&unit->die);
+	switch (language) {
 	case DW_LANG_C89:
 	case DW_LANG_C:
 	case DW_LANG_C99:
@@ -180,12 +231,11 @@ static bool language_has_scopes(Dwarf_Die *unit)
 	}
 }
 
-/* Returns how many units it could not find. */
-static uint32_t walk_units(struct builder *builder, Dwarf *dwarf, const char *folder,
-			   struct progress *progress)
+static void walk_units(struct builder *builder, Dwarf *dwarf, const char *folder,
+		       struct progress *progress)
 {
 	Elf_Data *all = elf_getdata(elf_section_named(dwarf_getelf(dwarf), ".debug_info"), NULL);
-	uint32_t missing = 0;
+	struct entry entry;
 	Dwarf_Die unit;
 	uint8_t type;
 
@@ -197,166 +247,30 @@ static uint32_t walk_units(struct builder *builder, Dwarf *dwarf, const char *fo
 			progress->percent = (int)(builder->unit * UINT64_C(100) / all->d_size);
 		g_atomic_int_inc(&progress->steps);
 		if (!split_unit(&unit, folder)) {
-			missing++;
+			builder->found.missing_units++;
 			continue;
 		}
-		builder->has_scopes = language_has_scopes(&unit);
+		if (!entries_enter(&builder->entries, &unit, &entry))
+			continue;
+		builder->has_scopes = language_has_scopes(&entry);
 		g_hash_table_remove_all(builder->origin_numbers);
-		walk(builder, &unit, NULL, "", 0);
+		walk(builder, NULL, NULL, "", 0);
 	}
-	return missing;
-}
-
-static const char *name_of(struct builder *builder, Dwarf_Die *origin)
-{
-	const char *linkage = die_linkage_name(origin);
-	size_t length;
-
-	if (linkage && is_mangled(linkage)) {
-		symbol_kind_of(linkage, &length);
-		return listed_name(linkage, length, builder->strings);
-	}
-
-	const char *name = dwarf_diename(origin);
-	if (!name || !*name || *name == '.')
-		return NULL;
-
-	const char *scope = NULL;
-	if (g_hash_table_size(builder->scopes))
-		scope = g_hash_table_lookup(builder->scopes, die_declaration(origin).addr);
-	if (scope) {
-		g_autofree char *whole = g_strconcat(scope, name, NULL);
-
-		name = g_string_chunk_insert_const(builder->strings, whole);
-	}
-	return listed_name(name, strlen(name), builder->strings);
-}
-
-static int compare_texts(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static int compare_ranges(const void *first, const void *second)
-{
-	const struct index_range *a = first;
-	const struct index_range *b = second;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
-
-/* Fills `names` and `strings` in sorted order, and returns each origin's place among the names. */
-static uint32_t *name_origins(struct builder *builder, GArray *names, GString *strings)
-{
-	g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autofree const char **texts = g_new(const char *, builder->origins->len);
-	uint32_t *numbers = g_new(uint32_t, builder->origins->len);
-	unsigned count;
-
-	for (size_t i = 0; i < builder->origins->len; i++) {
-		texts[i] = name_of(builder, &g_array_index(builder->origins, Dwarf_Die, i));
-		if (texts[i])
-			g_hash_table_add(places, (char *)texts[i]);
-	}
-
-	g_autofree char **sorted = (char **)g_hash_table_get_keys_as_array(places, &count);
-	qsort(sorted, count, sizeof(*sorted), compare_texts);
-	for (unsigned i = 0; i < count; i++) {
-		struct index_name name = {.text = strings->len};
-
-		g_array_append_val(names, name);
-		g_string_append_len(strings, sorted[i], (gssize)strlen(sorted[i]) + 1);
-		g_hash_table_insert(places, sorted[i], GUINT_TO_POINTER(i));
-	}
-	for (size_t i = 0; i < builder->origins->len; i++)
-		numbers[i] = texts[i] ? GPOINTER_TO_UINT(g_hash_table_lookup(places, texts[i]))
-				      : NO_NAME;
-	return numbers;
-}
-
-/* A counting sort into `grouped`. Each instance's `name` is left as the place it went to. */
-static uint32_t group_by_name(GArray *instances, GArray *name_array, struct index_instance *grouped)
-{
-	struct index_instance *all = (struct index_instance *)instances->data;
-	struct index_name *names = (struct index_name *)name_array->data;
-	uint32_t total = 0;
-
-	for (size_t i = 0; i < instances->len; i++) {
-		if (all[i].name != NO_NAME) {
-			names[all[i].name].count++;
-			names[all[i].name].out_of_line += !all[i].is_inlined;
-		}
-	}
-	for (size_t i = 0; i < name_array->len; i++) {
-		names[i].first = total;
-		total += names[i].count;
-		names[i].count = names[i].out_of_line;
-		names[i].out_of_line = 0;
-	}
-	for (size_t i = 0; i < instances->len; i++) {
-		if (all[i].name == NO_NAME)
-			continue;
-
-		struct index_name *name = &names[all[i].name];
-		uint32_t place =
-			name->first + (all[i].is_inlined ? name->count++ : name->out_of_line++);
-
-		grouped[place] = all[i];
-		all[i].name = place;
-	}
-	return total;
-}
-
-static struct index *finish(struct builder *builder, uint32_t missing_units)
-{
-	g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(struct index_name));
-	g_autoptr(GString) strings = g_string_new(NULL);
-	g_autofree uint32_t *numbers = name_origins(builder, names, strings);
-	struct index_instance *all = (struct index_instance *)builder->instances->data;
-	g_autofree struct index_instance *grouped = g_new(typeof(*all), builder->instances->len);
-
-	for (size_t i = 0; i < builder->instances->len; i++)
-		all[i].name = numbers[all[i].name];
-
-	uint32_t instance_count = group_by_name(builder->instances, names, grouped);
-	struct index_range *ranges = (struct index_range *)builder->ranges->data;
-	uint32_t range_count = 0;
-
-	g_array_sort(builder->ranges, compare_ranges);
-	for (size_t i = 0; i < builder->ranges->len; i++) {
-		ranges[i].instance = all[ranges[i].instance].name;
-		if (ranges[i].instance != NO_NAME)
-			ranges[range_count++] = ranges[i];
-	}
-	return index_pack(&(struct index){
-		.names = (struct index_name *)names->data,
-		.name_count = names->len,
-		.instances = grouped,
-		.instance_count = instance_count,
-		.ranges = ranges,
-		.range_count = range_count,
-		.strings = strings->str,
-		.strings_size = strings->len,
-		.missing_units = missing_units,
-	});
 }
 
 struct index *index_build(Dwarf *dwarf, const char *folder, struct progress *progress)
 {
 	g_autoptr(GArray) instances = g_array_new(FALSE, FALSE, sizeof(struct index_instance));
 	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct index_range));
-	g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+	g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(struct origin));
 	g_autoptr(GHashTable) origin_numbers = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) scopes = g_hash_table_new(NULL, NULL);
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(16384);
-	struct builder builder = {
-		.instances = instances,
-		.ranges = ranges,
-		.origins = origins,
-		.origin_numbers = origin_numbers,
-		.scopes = scopes,
-		.strings = strings,
-	};
+	struct builder builder = {.found = {instances, ranges, origins, scopes, strings, 0},
+				  .origin_numbers = origin_numbers};
 
-	return finish(&builder, walk_units(&builder, dwarf, folder, progress));
+	entries_init(&builder.entries);
+	walk_units(&builder, dwarf, folder, progress);
+	entries_clear(&builder.entries);
+	return index_from(&builder.found);
 }

@@ -69,6 +69,45 @@ static void collect(const char *piece, size_t length, void *opaque)
 	demangling->text[demangling->length] = '\0';
 }
 
+/* Takes a length and a name, unless libiberty would spell that in another way. */
+static bool take_identifier(const char **at, const char *end, const char **name, size_t *length)
+{
+	for (*length = 0; g_ascii_isdigit(**at) && *length < NAME_MAX; ++*at)
+		*length = *length * 10 + (**at - '0');
+	*name = *at;
+	if (!*length || *length >= (size_t)(end - *at) || strncmp(*name, "_GLOBAL_", 8) == 0)
+		return false;
+	*at += *length;
+	return true;
+}
+
+/* Most C++ names are only identifiers within one another, which need no parser: "_ZN1a1bE...". */
+static bool demangle_nested(const char *raw, size_t length, struct demangling *demangling)
+{
+	const char *at = raw + strlen("_ZN");
+	char *out = demangling->text;
+	const char *name;
+	size_t size;
+
+	if (raw[1] != 'Z' || raw[2] != 'N' || length > NAME_MAX)
+		return false;
+	at += *at == 'K';
+	do {
+		if (!take_identifier(&at, raw + length, &name, &size))
+			return false;
+		out = mempcpy(mempcpy(out, name, size), "::", 2);
+	} while (g_ascii_isdigit(*at));
+
+	if ((at[0] == 'C' || at[0] == 'D') && (at[1] == '1' || at[1] == '2') && at[2] == 'E') {
+		if (at[0] == 'D')
+			*out++ = '~';
+		g_strlcpy(out, name, size + 1);
+		return true;
+	}
+	out[-2] = '\0';
+	return *at == 'E';
+}
+
 static bool demangle(const char *raw, size_t length, struct demangling *demangling)
 {
 	demangling->length = 0;
@@ -80,8 +119,9 @@ static bool demangle(const char *raw, size_t length, struct demangling *demangli
 			return demangling->length;
 		demangling->length = 0;
 	}
-	return cplus_demangle_v3_callback(raw, DMGL_NO_OPTS, collect, demangling) &&
-	       demangling->length;
+	return demangle_nested(raw, length, demangling) ||
+	       (cplus_demangle_v3_callback(raw, DMGL_NO_OPTS, collect, demangling) &&
+		demangling->length);
 }
 
 /* "[abi:cxx11]" is in nobody's source. */

@@ -46,7 +46,8 @@ struct variable {
 struct symbols {
 	GArray *functions; /* struct symbol, by address; among aliases, the best known first */
 	GArray *variables;
-	GHashTable *by_name;
+	struct name_slot *by_name; /* a hash table, made by symbols_finish */
+	uint32_t name_mask;
 	GStringChunk *strings;
 	uint64_t go_start, go_end; /* the code that Go compiled */
 	bool has_mangled_names;	   /* defined or imported */
@@ -82,6 +83,7 @@ char *symbols_listed_name(const char *raw);
 
 /* The function that holds the address, or NULL; then its aliases, one by one. */
 struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
+struct symbol *symbols_first_alias(const struct symbols *symbols, struct symbol *symbol);
 struct symbol *symbols_next_alias(const struct symbols *symbols, const struct symbol *symbol);
 
 /* Fails for a name that variables at several addresses have. */

@@ -1,8 +1,11 @@
+#include "resolver/name.h"
+#include "resolver/names.h"
 #include "resolver/nearest.h"
 #include "resolver/symbol/die.h"
 #include "resolver/symbol/symbols.h"
 #include "tests/unit/suite.h"
 
+#include <libiberty/demangle.h>
 #include <string.h>
 
 static const struct {
@@ -48,6 +51,62 @@ START_TEST(a_name_that_doubles_at_each_step_is_left_mangled)
 	g_autofree char *listed = symbols_listed_name(raw->str);
 	ck_assert(g_str_has_prefix(listed, "_Z1f"));
 	ck_assert_uint_le(strlen(listed), 255);
+}
+END_TEST
+
+static char *random_text(GRand *random, const char *const *pieces, int kinds, int most)
+{
+	GString *text = g_string_new(NULL);
+
+	for (int left = g_rand_int_range(random, 0, most); left; left--)
+		g_string_append(text, pieces[g_rand_int_range(random, 0, kinds)]);
+	return g_string_free(text, FALSE);
+}
+
+START_TEST(nested_names_are_spelt_as_libiberty_spells_them)
+{
+	static const char *const pieces[] = {
+		"1a", "2ns", "4Type", "E",  "Ev", "C1", "C2", "D0",
+		"D2", "K",   "IiE",   "pl", "9",  "0",	"St", "12_GLOBAL__N_1"};
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	unsigned valid = 0;
+
+	for (int i = 0; i < 20000; i++) {
+		g_autofree char *rest = random_text(random, pieces, G_N_ELEMENTS(pieces), 7);
+		g_autofree char *raw = g_strconcat("_ZN", rest, NULL);
+		g_autofree char *demangled = cplus_demangle_v3(raw, DMGL_NO_OPTS);
+		g_autofree char *expected = name_escape(demangled ?: raw);
+		g_autofree char *listed = symbols_listed_name(raw);
+
+		valid += demangled != NULL;
+		if (strcmp(listed, expected) != 0)
+			ck_abort_msg("%s is listed as %s, not %s", raw, listed, expected);
+	}
+	ck_assert_uint_gt(valid, 500);
+}
+END_TEST
+
+START_TEST(a_listing_is_sorted_and_has_each_name_once)
+{
+	static const char *const pieces[] = {"a", "b", "\xc3\xa9", "1234567", "llvm::cl::"};
+	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) distinct = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (int i = 0; i < _i * _i * _i * 40; i++) {
+		g_ptr_array_add(names, random_text(random, pieces, G_N_ELEMENTS(pieces), 8));
+		g_hash_table_add(distinct, names->pdata[i]);
+	}
+
+	g_autoptr(GPtrArray) sorted = names_sorted(names);
+	g_autoptr(GBytes) block = names_block(sorted);
+	g_autoptr(GPtrArray) listing = names_from_block(block);
+
+	ck_assert_uint_eq(listing->len, g_hash_table_size(distinct));
+	for (unsigned i = 0; i < listing->len; i++) {
+		ck_assert(g_hash_table_contains(distinct, listing->pdata[i]));
+		ck_assert(!i || strcmp(listing->pdata[i - 1], listing->pdata[i]) < 0);
+	}
 }
 END_TEST
 
@@ -98,6 +157,8 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, symbols_are_listed_by_their_source_names, 0,
 			    G_N_ELEMENTS(spellings));
 	tcase_add_test(tests, a_name_that_doubles_at_each_step_is_left_mangled);
+	tcase_add_test(tests, nested_names_are_spelt_as_libiberty_spells_them);
+	tcase_add_loop_test(tests, a_listing_is_sorted_and_has_each_name_once, 0, 6);
 	tcase_add_test(tests, go_names_keep_their_dots);
 	tcase_add_test(tests, files_match_by_whole_components);
 	tcase_add_test(tests, slips_come_before_longer_names);

@@ -67,6 +67,22 @@ check_a_module_loaded_after_the_mount() {
 	wait_until refute test -d "$MNT/kernel/dummy_change_carrier"
 }
 
+test_a_compressed_debug_file_of_a_module() { # needs: kernel-dwarf
+	mkdir debug
+	xz -0 <"/usr/lib/debug/lib/modules/$(uname -r)/kernel/drivers/net/dummy.ko" >debug/dummy.ko.xz
+	hide_debug_files
+	modprobe dummy numdummies=1
+	mount_probefs -o "debugdir=$TMP/debug"
+	cd "$MNT/module/dummy" || return
+	mkdir dummy_change_carrier/line/+2
+	busybox ip link set dummy0 up
+	echo 0 >/sys/class/net/dummy0/carrier
+	saw dummy_change_carrier/line/+2 new_carrier false
+	assert_contains "$(unwrapped dummy_change_carrier/info)" dummy.ko.xz
+	rmdir dummy_change_carrier/line/+2
+	rmmod dummy
+}
+
 # with_hidden_addresses COMMAND...
 with_hidden_addresses() {
 	local before status=0

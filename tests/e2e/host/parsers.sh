@@ -223,7 +223,7 @@ test_a_fifo_or_the_mount_itself_in_place_of_a_dwo_file_blocks_nothing() {
 	(cd split && "$CC" -O2 -g -gsplit-dwarf "$SOURCES"/{calls,callees}.c -o program)
 	rm split/*.dwo
 	mkfifo split/program-callees.dwo
-	ln -s "$ADD/entry/events" split/program-calls.dwo
+	ln -s "$HERE/split/program/leaf/info" split/program-calls.dwo
 	kill_parsers KILL
 	assert_contains "$(<"$HERE/split/program/add/info")" '.dwo files of 2 source files were not found'
 	still_serves
