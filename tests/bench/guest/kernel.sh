@@ -52,12 +52,26 @@ test_listing() {
 install_and_remove() {
 	mkdir "$MNT/kernel/$GLOB/entry"
 	sample glob_sites "$(value_of "$MNT/kernel/$GLOB/entry/stats" sites)"
+	sed -n 's|^  p:[^/]*/|p:bench/|p' "$MNT/kernel/$GLOB/entry/info" >commands
 	rmdir "$MNT/kernel/$GLOB/entry"
+}
+
+add_commands() {
+	cat >>"$TRACEFS/kprobe_events"
+}
+
+# The kernel's own share: the same definitions, written straight to tracefs.
+by_hand() {
+	timed hand_define add_commands <commands
+	timed hand_arm put "$TRACEFS/events/bench/enable" 1
+	timed hand_disarm put "$TRACEFS/events/bench/enable" 0
+	timed hand_delete add_commands < <(sed 's/^p/-/; s/ .*//' commands | sort -u)
 }
 
 # bpftrace has no [a-h].
 glob() {
 	timed glob install_and_remove
+	timed glob_by_hand by_hand
 	timed glob_bpftrace bpftrace --no-warnings -e \
 		"$(printf 'kprobe:ext4_%s*,' {a..h} | sed 's/,$//') { @ = count(); } BEGIN { exit(); }"
 }
