@@ -1,17 +1,7 @@
 #include "fs/probe/definition.h"
 
+#include "fs/probe/command.h"
 #include "fs/probe/layout.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
-
-/*
- * A kretprobe misses the returns of calls beyond this many at once. The kernel allocates them all
- * up front, so a plan's sites share a budget.
- */
-#define MOST_ACTIVE 4096U
-#define LEAST_ACTIVE 256U
-#define ACTIVE_BUDGET 65536U
 
 #define LONGEST_STRING 4097 /* with its NUL */
 
@@ -24,94 +14,11 @@ static const char *events_file(const struct plan *plan)
 	return plan->kind == PLAN_KERNEL ? "kprobe_events" : "uprobe_events";
 }
 
-char *definition_fetch_name(const struct plan *plan, const struct site *site, unsigned fetch)
-{
-	if (plan->kind == PLAN_TRACEPOINT)
-		return g_strdup(g_array_index(site->fetches, struct fetch, fetch).expression);
-	return g_strdup_printf("f%u", fetch);
-}
-
-static bool is_string(const struct fetch *fetch)
-{
-	return fetch->kind == FETCH_STRING || fetch->kind == FETCH_USER_STRING;
-}
-
-static size_t count_strings(const struct site *site)
-{
-	size_t count = 0;
-
-	for (unsigned i = 0; i < site->fetches->len; i++)
-		count += is_string(&g_array_index(site->fetches, struct fetch, i));
-	return count;
-}
-
-static void append_type(GString *text, const struct fetch *fetch)
-{
-	if (is_string(fetch)) {
-		g_string_append(text, fetch->kind == FETCH_STRING ? ":string" : ":ustring");
-		return;
-	}
-	g_string_append_printf(text, ":%c%d", fetch->kind == FETCH_SIGNED ? 's' : 'u',
-			       fetch->size * 8);
-	if (fetch->count)
-		g_string_append_printf(text, "[%d]", fetch->count);
-}
-
-/* Equal for the sites that can share an event. */
-static char *signature(const struct plan *plan, const struct site *site, const char *filter,
-		       bool with_callers)
-{
-	GString *text = g_string_new(plan->kind == PLAN_TRACEPOINT ? site->place : "");
-
-	g_string_append_printf(text, " %d %d", site->on_return, with_callers && site->caller);
-	for (unsigned i = 0; i < site->fetches->len; i++)
-		append_type(text, &g_array_index(site->fetches, struct fetch, i));
-	g_string_append_printf(text, " %s", filter ? filter : "");
-	return g_string_free(text, FALSE);
-}
-
-static char *command(const struct plan *plan, const struct kernel_event *event, unsigned index,
-		     bool with_callers)
-{
-	const struct site *site = plan->sites->pdata[index];
-	GString *text = g_string_new(site->on_return ? "r" : "p");
-
-	if (plan->kind == PLAN_KERNEL) {
-		if (site->on_return)
-			g_string_append_printf(
-				text, "%u",
-				CLAMP(ACTIVE_BUDGET / plan->sites->len, LEAST_ACTIVE, MOST_ACTIVE));
-		g_string_append_printf(text, ":%s %s", event->name, site->place);
-	} else {
-		/* By descriptor: it is the file that was parsed, whatever its name is or holds. */
-		g_string_append_printf(text, ":%s /proc/self/fd/%d:0x%" PRIx64, event->name,
-				       plan->file, site->file_offset);
-		if (site->semaphore_offset)
-			g_string_append_printf(text, "(0x%" PRIx64 ")", site->semaphore_offset);
-	}
-	/* First, as an overlong string takes the room of the strings after it. */
-	g_string_append(text, " " DEFINITION_COMM "=$comm");
-	for (unsigned i = 0; i < site->fetches->len; i++) {
-		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
-		g_autofree char *name = definition_fetch_name(plan, site, i);
-
-		g_string_append_printf(text, " %s=%s", name, fetch->expression);
-		append_type(text, fetch);
-	}
-	if (count_strings(site))
-		g_string_append(text, " " DEFINITION_FENCE "=$comm");
-	if (event->site_count > 1)
-		g_string_append_printf(text, " " DEFINITION_SITE "=\\%u:u32", index);
-	if (with_callers && site->caller)
-		g_string_append_printf(text, " " DEFINITION_CALLER "=%s", site->caller);
-	return g_string_free(text, FALSE);
-}
-
 /* The error log gives the reason on one line and echoes the command on the next. */
-static char *logged_reason(const struct tracefs *tracefs, const char *command_text, int code)
+static char *logged_reason(const struct tracefs *tracefs, const char *text, int code)
 {
 	g_autofree char *log = tracefs_read(tracefs, "error_log", NULL);
-	g_autofree char *echo = g_strdup_printf("\n  Command: %.160s", command_text);
+	g_autofree char *echo = g_strdup_printf("\n  Command: %.160s", text);
 	char *end = log ? g_strrstr(log, echo) : NULL;
 	const char *reason = end ? g_strrstr_len(log, end - log, "error: ") : NULL;
 
@@ -137,7 +44,7 @@ static bool define_site(struct definition *definition, struct kernel_event *even
 	if (plan->kind == PLAN_TRACEPOINT)
 		return true;
 
-	char *text = definition->commands[index] = command(plan, event, index, with_callers);
+	char *text = definition->commands[index] = command_text(plan, event, index, with_callers);
 	if (strpbrk(text, "\n#")) {
 		definition->refusals[index] = g_strdup("its name cannot be written to tracefs");
 	} else if (tracefs_write(tracefs, events_file(plan), text)) {
@@ -174,6 +81,7 @@ static bool define_event(struct definition *definition, const GArray *sites, con
 	g_ptr_array_add(definition->events, event);
 	event->first_site = g_array_index(sites, unsigned, 0);
 	event->site_count = sites->len;
+	event->takes_whole_registers = command_takes_whole_registers(definition->plan, filter);
 	event->filter = filter ? g_strdup_printf("(%s) && %s", filter, tracer->not_own)
 			       : g_strdup(tracer->not_own);
 	if (definition->plan->kind == PLAN_TRACEPOINT) {
@@ -214,7 +122,7 @@ static GPtrArray *group_sites(const struct plan *plan, char *const *filters, boo
 
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		g_autofree char *key =
-			signature(plan, plan->sites->pdata[i], filters[i], with_callers);
+			command_signature(plan, plan->sites->pdata[i], filters[i], with_callers);
 		GArray *group = g_hash_table_lookup(by_signature, key);
 
 		if (!group) {
@@ -344,41 +252,13 @@ bool definition_identify(struct definition *definition, struct record *record)
 	return true;
 }
 
-bool definition_profile(const struct definition *definition, struct profile *profile)
-{
-	bool is_kernel = definition->plan->kind == PLAN_KERNEL;
-	g_autoptr(GHashTable) ours = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autofree char *text = tracefs_read(definition->tracer->tracefs,
-					     is_kernel ? "kprobe_profile" : "uprobe_profile", NULL);
-
-	for (unsigned i = 0; i < definition->events->len; i++) {
-		const struct kernel_event *event = definition->events->pdata[i];
-
-		g_hash_table_add(ours, strchr(event->name, '/') + 1);
-	}
-
-	/* For each site "  EVENT  HITS  MISSES" in the kernel, and "  FILE EVENT  HITS" otherwise.
-	 */
-	*profile = (struct profile){0};
-	for (char *line, *rest = text; (line = strsep(&rest, "\n"));) {
-		line += strspn(line, " ");
-		if (!is_kernel)
-			strsep(&line, " ");
-		if (line && g_hash_table_contains(ours, strsep(&line, " ")) && line) {
-			profile->hits += strtoull(line, &line, 10);
-			profile->missed += strtoull(line, NULL, 10);
-		}
-	}
-	return text;
-}
-
 size_t definition_largest_record(const struct definition *definition)
 {
 	const struct plan *plan = definition->plan;
 	size_t largest = 0;
 
 	for (unsigned i = 0; i < plan->sites->len; i++) {
-		size_t strings = count_strings(plan->sites->pdata[i]);
+		size_t strings = command_strings(plan->sites->pdata[i]);
 		size_t fixed = definition->layouts[i].size + 2 * (size_t)COMM_SIZE;
 
 		/* A uprobe's strings share the room of one. */

@@ -7,14 +7,12 @@
 #include "fs/probe/record.h"
 #include "fs/probe/tracer.h"
 
-/* How a kernel filter names the thread's name, where the layout has one. */
-#define DEFINITION_COMM "who"
-
 struct kernel_event {
 	char *name; /* "GROUP/EVENT" */
 	char *filter;
 	unsigned id;
 	bool exists;
+	bool takes_whole_registers;
 	unsigned first_site;
 	unsigned site_count;
 	struct slot site; /* tells the sites apart, if there are several */
@@ -43,23 +41,11 @@ struct definition *definition_new(struct tracer *tracer, struct plan *plan, char
 void definition_free(struct definition *definition);
 DEFINE_OWNED(definition, definition_free)
 
-/* How a kernel filter names a fetch. */
-char *definition_fetch_name(const struct plan *plan, const struct site *site, unsigned fetch);
-
 /* Sets a record's site and thread from its data; false if it is not one of ours. Not reentrant. */
 bool definition_identify(struct definition *definition, struct record *record);
 
 /* No record of a kprobe or a uprobe is larger. */
 size_t definition_largest_record(const struct definition *definition);
-
-/* The kernel's own counts, taken before any filter. */
-struct profile {
-	uint64_t hits;
-	uint64_t missed; /* that it could not handle */
-};
-
-/* Not for tracepoints. Waits while any probe is being changed. */
-bool definition_profile(const struct definition *definition, struct profile *profile);
 
 /* Adds the lines of a probe's `info`, as new strings that are not yet safe on a terminal. */
 void definition_describe(const struct definition *definition, GPtrArray *lines);

@@ -1,5 +1,6 @@
 #include "fs/probe/layout.h"
 
+#include "fs/probe/command.h"
 #include "resolver/value/format.h"
 
 static struct slot find_slot(struct tep_event *format, const char *name, struct layout *layout)
@@ -23,7 +24,8 @@ static bool compile_site(const struct plan *plan, const struct site *site, struc
 {
 	layout->fetches = g_new0(struct slot, site->fetches->len + 1);
 	for (unsigned i = 0; i < site->fetches->len; i++) {
-		g_autofree char *name = definition_fetch_name(plan, site, i);
+		g_autofree char *name = command_fetch_name(plan, site, i);
+		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
 		struct slot *slot = &layout->fetches[i];
 
 		*slot = find_slot(format, name, layout);
@@ -31,14 +33,15 @@ static bool compile_site(const struct plan *plan, const struct site *site, struc
 			return refuse(error, EOPNOTSUPP,
 				      "the kernel's records of %s lack %s; leave it out of args",
 				      site->function, name);
-		if (slot->kind == SLOT_UNSIGNED &&
-		    g_array_index(site->fetches, struct fetch, i).kind == FETCH_SIGNED)
+		if (slot->kind == SLOT_UNSIGNED && plan->kind != PLAN_TRACEPOINT)
+			slot->size = fetch->size; /* the low bytes of a whole register */
+		if (slot->kind == SLOT_UNSIGNED && fetch->kind == FETCH_SIGNED)
 			slot->kind = SLOT_SIGNED;
 	}
 	if (plan->kind != PLAN_TRACEPOINT) {
-		layout->comm = find_slot(format, DEFINITION_COMM, layout);
-		layout->fence = find_slot(format, DEFINITION_FENCE, layout);
-		layout->caller = find_slot(format, DEFINITION_CALLER, layout);
+		layout->comm = find_slot(format, COMMAND_COMM, layout);
+		layout->fence = find_slot(format, COMMAND_FENCE, layout);
+		layout->caller = find_slot(format, COMMAND_CALLER, layout);
 		layout->address =
 			find_slot(format, site->on_return ? "__probe_func" : "__probe_ip", layout);
 	}
@@ -70,7 +73,7 @@ bool layout_compile(struct definition *definition, struct kernel_event *event, c
 				  layout, error))
 			return false;
 		if (event->site_count > 1)
-			event->site = find_slot(format, DEFINITION_SITE, layout);
+			event->site = find_slot(format, COMMAND_SITE, layout);
 	}
 	return true;
 }

@@ -1,5 +1,7 @@
 #include "fs/probe/tally.h"
 
+#include "fs/probe/profile.h"
+
 #include <link.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -112,7 +114,7 @@ static bool take_baseline(struct tally *tally)
 	int64_t first = accounted(tally), second = accounted(tally), known = MIN(first, second);
 	struct profile profile;
 
-	if (known < 0 || !definition_profile(tally->definition, &profile))
+	if (known < 0 || !profile_read(tally->definition, &profile))
 		return false;
 	tally->baseline = (int64_t)(profile.hits - tally->dropped) - known;
 	return true;
@@ -131,7 +133,7 @@ bool tally_start(struct tally *tally)
 static uint64_t dropped_at_least(const struct tally *tally)
 {
 	struct profile profile;
-	int64_t known = definition_profile(tally->definition, &profile) ? accounted(tally) : -1;
+	int64_t known = profile_read(tally->definition, &profile) ? accounted(tally) : -1;
 
 	return known < 0 ? 0 : MAX((int64_t)profile.hits - known - tally->baseline, 0);
 }

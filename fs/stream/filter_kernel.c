@@ -2,7 +2,7 @@
  * Translates a filter into the kernel's language. Negations are pushed down to the comparisons, so
  * that one which the kernel cannot make can be left out: NULL stands for "may pass".
  */
-#include "fs/probe/definition.h"
+#include "fs/probe/command.h"
 #include "fs/stream/filter.h"
 
 #include <inttypes.h>
@@ -93,7 +93,7 @@ static char *translate_builtin(const struct translation *to, const struct filter
 	if (test->field.builtin == BUILTIN_CPU && test->kind != TEST_BITS)
 		return negate_if(negated, compare_number("CPU", sizeof(int), true, test));
 	if (test->field.builtin == BUILTIN_COMM)
-		return negate_if(negated, compare_text(is_tracepoint ? "COMM" : DEFINITION_COMM,
+		return negate_if(negated, compare_text(is_tracepoint ? "COMM" : COMMAND_COMM,
 						       is_tracepoint, test));
 	return NULL;
 }
@@ -107,7 +107,7 @@ static char *compare_fetch(const struct translation *to, const struct field *fie
 		return NULL;
 
 	const struct fetch *fetch = &g_array_index(to->site->fetches, struct fetch, index);
-	g_autofree char *name = definition_fetch_name(to->plan, to->site, index);
+	g_autofree char *name = command_fetch_name(to->plan, to->site, index);
 	bool is_signed = fetch->kind == FETCH_SIGNED;
 	if (fetch->kind == FETCH_STRING || fetch->kind == FETCH_USER_STRING) {
 		/*
@@ -157,7 +157,7 @@ static char *translate_field(const struct translation *to, const struct filter *
 	GString *text = g_string_new(comparison);
 	for (unsigned i = 0; field->guards && i < field->guards->len; i++) {
 		unsigned index = g_array_index(field->guards, unsigned, i);
-		g_autofree char *guard = definition_fetch_name(to->plan, to->site, index);
+		g_autofree char *guard = command_fetch_name(to->plan, to->site, index);
 
 		/* The kernel cannot ask whether a string faulted. */
 		if (g_array_index(to->site->fetches, struct fetch, index).kind != FETCH_STRING)

@@ -1,5 +1,6 @@
 #include "fs/tree/probe.h"
 
+#include "fs/probe/profile.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/point_name.h"
 #include "fs/tree/pump.h"
@@ -197,7 +198,7 @@ void probe_check_missed(struct probe *probe)
 	struct profile profile = {0};
 
 	if (capture->definition->plan->kind == PLAN_KERNEL)
-		definition_profile(capture->definition, &profile);
+		profile_read(capture->definition, &profile);
 
 	HOLD(probe->tree);
 	probe->records_checked = probe->stream.records;

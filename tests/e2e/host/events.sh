@@ -28,6 +28,16 @@ test_comm_is_escaped_and_is_the_name_at_the_time() {
 	assert_lines "$(jq -c .comm "$ADD/entry/log.json")" '"calls"' '"a b/%\n\u001b"'
 }
 
+test_a_glob_shows_the_same_values_from_fewer_events() {
+	local glob=$BIN/'[akrs]*'/entry
+	mkdir "$BIN"/{add,kinds,store,apply,reserved}/entry "$glob"
+	"$CALLS" kinds 1 add-one -7
+	assert_eq "$(events "$glob/log" | grep -E '^(add|kinds|store|apply|reserved)/')" \
+		"$(sort -n "$BIN"/{add,kinds,store,apply,reserved}/entry/log | events)"
+	assert_contains "$(<"$glob/log")" 'tiny=-128 ' 'a=-7 b=100'
+	assert_lacks "$(grep -A 1 '^site add+' "$glob/info")" :s32
+}
+
 test_values_follow_their_types() {
 	mkdir "$BIN"/{kinds,store,apply,reserved}/entry
 	"$CALLS" kinds 1
