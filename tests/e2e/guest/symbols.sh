@@ -23,10 +23,15 @@ check_each_mapping_is_one_step() {
 }
 
 check_inlined_shared_and_unprobeable_names() {
-	local shared
+	local shared kept=()
 	cd "$MNT/kernel" || return
 	refute grep -q ' file_start_write$' /proc/kallsyms
-	assert_lines "$(grep -xE 'd_inode|ovl_permission|ovl_init' <(ls "$MNT/module/overlay"))" d_inode ovl_permission
+	if [[ $HOSTTYPE == powerpc64le ]]; then # it never frees a module's init code
+		assert grep -qw ovl_init /proc/kallsyms
+		kept=(ovl_init)
+	fi
+	assert_lines "$(grep -xE 'd_inode|ovl_permission|ovl_init' <(ls "$MNT/module/overlay"))" \
+		d_inode "${kept[@]}" ovl_permission
 	mkdir vfs_write/line/+4 file_start_write/entry
 	write_once
 	assert_eq "$(from calls vfs_write/line/+4 | grep -c count=4242)" 1
@@ -52,7 +57,7 @@ check_a_module_loaded_after_the_mount() {
 	modprobe dummy numdummies=1
 	assert_contains "$(ls "$MNT/module")" dummy
 	cd "$MNT/module/dummy" || return
-	assert_lacks "$(ls)" dummy_init_module
+	[[ $HOSTTYPE == powerpc64le ]] || assert_lacks "$(ls)" dummy_init_module
 	mkdir dummy_change_carrier/{entry,line/+2} "$MNT/kernel/dummy_change_carrier@dummy/return"
 	busybox ip link set dummy0 up
 	echo 0 >/sys/class/net/dummy0/carrier
