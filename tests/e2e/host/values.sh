@@ -153,7 +153,7 @@ test_a_librarys_global_is_read_where_the_program_moved_it() { # needs: copy-relo
 }
 
 test_locals_in_a_loop() {
-	local build line
+	local build line y=(21 21 20)
 	line=$(line_of values/values.c 'in the loop')
 	assert_dwarf_has gcc-O2 DW_OP_piece DW_AT_const_value DW_OP_fbreg DW_AT_GNU_locviews
 	assert_dwarf_has clang-O2 DW_OP_piece DW_AT_const_value DW_OP_fbreg
@@ -164,8 +164,9 @@ test_locals_in_a_loop() {
 			'limit=3 constant=-12 x=4 in_frame={3,8} sum=1 i=2 square=4'
 	done
 	line=$(line_of values/values.c 'pieces.x += sum')
+	[[ $HOSTTYPE != aarch64 ]] || y=(21 20 18) # the next line's instruction was moved before this one's
 	assert_recorded clang-O2 "locals/line/$line" pieces \
-		'pieces.x=3 pieces.y=21' 'pieces.x=3 pieces.y=21' 'pieces.x=4 pieces.y=20'
+		"pieces.x=3 pieces.y=${y[0]}" "pieces.x=3 pieces.y=${y[1]}" "pieces.x=4 pieces.y=${y[2]}"
 }
 
 test_a_local_is_not_shown_before_it_is_set() {
@@ -184,6 +185,12 @@ test_values_computed_from_registers() {
 	for build in "${BUILDS[@]}" "${NARROW_BUILDS[@]:1:1}"; do
 		rest='shifted=-4 widened=-2'
 		[[ $build != *-O2 ]] || rest='shifted=? widened=?' # their DWARF makes -8 unsigned
+		if [[ $HOSTTYPE-$build == aarch64-clang-O2 ]]; then
+			# Its DWARF computes `product` from a register one instruction before that is set.
+			assert_recorded "$build" "computed/line/$line" 'a b plus shifted widened' \
+				'a=-6 b=8 plus=-1 shifted=4 widened=2' "a=6 b=-8 plus=11 $rest"
+			continue
+		fi
 		assert_recorded "$build" "computed/line/$line" '' 'a=-6 b=8 plus=-1 product=-48 shifted=4 widened=2' \
 			"a=6 b=-8 plus=11 product=-48 $rest"
 	done
@@ -231,9 +238,11 @@ test_parameters_that_the_optimiser_moved() {
 }
 
 test_link_time_optimisation_changes_external_functions_too() {
+	local k='k.tag=7 k.number=8'
+	has x86 || k='k.tag=? k.number=?' # there it comes in a register, which the optimiser dropped
 	assert_match "$(nm "$FIXTURES/values/clang-lto")" ' t in_last_register'
 	assert_recorded clang-lto in_last_register/entry 'a e f' 'a=1 e=5 f=8'
-	assert_recorded clang-lto in_structs/entry 'k last' 'k.tag=7 k.number=8 last=9'
+	assert_recorded clang-lto in_structs/entry 'k last' "$k last=9"
 	assert_recorded clang-lto out_big/return '' 'ret.a=? ret.b=? ret.c=?'
 }
 
@@ -247,9 +256,10 @@ test_marker_arguments() {
 }
 
 test_without_types_arguments_are_words() {
-	local probe=$MNT/bin$FIXTURES/values/untyped/in_last_register/entry
+	local probe=$MNT/bin$FIXTURES/values/untyped/in_last_register/entry sixth=0x6
+	has x86 || sixth=0x3fe0000000000000 # the structure's double, 0.5, comes in an integer register
 	assert_recorded untyped in_last_register/entry '' \
-		'arg1=0x1 arg2=0x2 arg3=0x3 arg4=0x4 arg5=0x5 arg6=0x6'
+		"arg1=0x1 arg2=0x2 arg3=0x3 arg4=0x4 arg5=0x5 arg6=$sixth"
 	assert_recorded untyped out_wide/return '' 'ret=0xfffffffed5fa0e00'
 	assert_recorded untyped out_wide/return 'counter:s32' 'counter=-7'
 	mkdir "$probe"

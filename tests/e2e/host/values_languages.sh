@@ -22,7 +22,8 @@ setup() {
 }
 
 test_cxx_classes_and_references() {
-	local build
+	local build held=11
+	has x86 || held='?' # elsewhere a function need not hand back its result's address
 	for build in {g++,clang++}-O{0,2}; do
 		assert_recorded "$build" shop::Item::in_method/call 'this->id this->price count size shop::opened' \
 			'id=7 price=30 count=2 size=Large shop::opened=12 ret=279'
@@ -30,7 +31,7 @@ test_cxx_classes_and_references() {
 			'number=41 plain=ADDRESS b=3'
 		assert_recorded "$build" shop::in_classes/entry '' \
 			'owner.held=5 plain.a=2 plain.b=3 wrapper.owner.held=6 last=9'
-		assert_recorded "$build" shop::in_result/call '' 'first=11 ret.held=11'
+		assert_recorded "$build" shop::in_result/call '' "first=11 ret.held=$held"
 	done
 }
 
