@@ -1,5 +1,6 @@
 /* Mounts, serves until the mount or the daemon is told to end, and leaves the kernel as it was. */
 #include "fs/check.h"
+#include "fs/probe/capture.h"
 #include "fs/probe/sweep.h"
 #include "fs/supervisor.h"
 #include "fs/tree/mounts.h"
@@ -45,6 +46,7 @@ static sigset_t block_signals(void)
 	sigaddset(&endings, SIGHUP);
 	blocked = endings;
 	sigaddset(&blocked, SIGIO);
+	sigaddset(&blocked, CAPTURE_ALARM);
 	sigaddset(&blocked, SIGPIPE);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	return endings;

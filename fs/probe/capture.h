@@ -9,6 +9,11 @@
 #include "fs/probe/definition.h"
 #include "fs/probe/scope.h"
 
+#include <signal.h>
+
+/* What a capture that dozes sends to the daemon. Every thread must block it. */
+#define CAPTURE_ALARM SIGURG
+
 enum stack_kind {
 	STACK_NONE = 0,
 	STACK_KERNEL = 1,
@@ -31,6 +36,11 @@ struct capture_kind {
 	const char *(*fault)(struct capture *capture);
 	/* Optional. The hits so far that were too large to record. */
 	uint64_t (*dropped)(struct capture *capture);
+	/*
+	 * For the kind that is no recorder: has every hit send CAPTURE_ALARM, which slows the
+	 * target, or stops that. Sets `is_dozing` if it can. Never waits.
+	 */
+	void (*doze)(struct capture *capture, bool on);
 	/* The next record of one CPU, valid until the next call for that CPU. */
 	bool (*read)(struct capture *capture, unsigned cpu, struct record *record);
 	/* Optional. Sees each record once, in time order; false drops it. */
@@ -51,7 +61,8 @@ struct capture_queue {
 struct capture {
 	const struct capture_kind *kind;
 	struct definition *definition;
-	size_t size;	      /* of each CPU's ring */
+	size_t size; /* of each CPU's ring */
+	bool is_dozing;
 	bool is_tallied;      /* it may have `dropped` some */
 	size_t unseen_beyond; /* a larger record could come, and would go uncounted; or 0 */
 	unsigned cpus;

@@ -198,6 +198,19 @@ static bool perf_arm(struct capture *capture, bool on, GError **error)
 }
 
 /*
+ * The signal is sent from an interrupt. A probe in the kernel might be hit by that, and so
+ * interrupt its CPU for ever.
+ */
+static void perf_doze(struct capture *capture, bool on)
+{
+	bool all = capture->definition->plan->kind == PLAN_PROGRAM;
+
+	for (unsigned cpu = 0; cpu < capture->cpus && all; cpu++)
+		all = perf_ring_signal_each(&from(capture)->cpus[cpu].ring, on ? CAPTURE_ALARM : 0);
+	capture->is_dozing = on && all;
+}
+
+/*
  * A CPU that goes offline takes its events with it, and they do not come back: the time for which
  * they have been enabled stands still.
  */
@@ -243,6 +256,7 @@ static const struct capture_kind perf_kind = {
 	.name = "perf",
 	.arm = perf_arm,
 	.fault = perf_fault,
+	.doze = perf_doze,
 	.read = perf_read,
 	.complete = perf_complete,
 	.close = perf_close,

@@ -3,6 +3,7 @@
 #include "resolver/owned.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -69,6 +70,19 @@ int perf_ring_add(struct perf_ring *ring, int owner, struct perf_event_attr *eve
 		return -1;
 	g_array_append_val(ring->events, descriptor);
 	return ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, owner) < 0 ? -1 : descriptor;
+}
+
+bool perf_ring_signal_each(const struct perf_ring *ring, int signal)
+{
+	for (unsigned i = 0; ring->control && i < ring->events->len; i++) {
+		int event = g_array_index(ring->events, int, i);
+
+		if (fcntl(event, F_SETOWN, getpid()) < 0 ||
+		    (signal && fcntl(event, F_SETSIG, signal) < 0) ||
+		    fcntl(event, F_SETFL, signal ? O_ASYNC : 0) < 0)
+			return false;
+	}
+	return true;
 }
 
 void perf_ring_close(struct perf_ring *ring)

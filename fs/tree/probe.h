@@ -37,6 +37,7 @@ struct probe {
 	struct stream stream;
 	bool is_asleep;		  /* the pump waits for its signal */
 	uint64_t last_served;	  /* when the pump last emptied its rings */
+	uint64_t last_heard;	  /* when it last found records there */
 	uint64_t backlog;	  /* the records that it has taken since */
 	uint64_t records_checked; /* when the kernel was last asked what it missed */
 };

@@ -5,6 +5,7 @@
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 
 #define MILLISECOND UINT64_C(1000000)
 
@@ -14,12 +15,18 @@
 #define SHORTEST_INTERVAL MILLISECOND
 #define RING_BYTES_PER_RECORD 512 /* a turn is due when a ring is about an eighth full */
 #define STEPS_PER_TURN 16
-#define BELL 0 /* the key of the pump's own signal; a probe's is its number */
+#define SILENCE_BEFORE_DOZING (250 * MILLISECOND)
+
+/* The keys of the pump's own two signals; a probe's is its number. */
+#define BELL 0
+#define ALARM UINT64_MAX
 
 struct pump {
 	struct tree *tree;
 	int epoll;
 	int bell;
+	int alarm;
+	bool hears_alarms;
 	bool is_stopping;
 	bool is_idle;	   /* it sleeps until a signal comes */
 	bool has_timeline; /* somebody reads the stream of all probes */
@@ -31,6 +38,7 @@ void pump_free(struct pump *pump)
 {
 	owned_close(&pump->epoll);
 	owned_close(&pump->bell);
+	owned_close(&pump->alarm);
 	g_free(pump);
 }
 
@@ -38,11 +46,16 @@ struct pump *pump_new(struct tree *tree, GError **error)
 {
 	struct pump *pump = g_new0(struct pump, 1);
 	struct epoll_event bell = {.events = EPOLLIN | EPOLLET, .data.u64 = BELL};
+	sigset_t alarms;
+
+	sigemptyset(&alarms);
+	sigaddset(&alarms, CAPTURE_ALARM);
 
 	pump->tree = tree;
 	pump->epoll = epoll_create1(EPOLL_CLOEXEC);
 	pump->bell = eventfd(0, EFD_CLOEXEC);
-	if (epoll_ctl(pump->epoll, EPOLL_CTL_ADD, pump->bell, &bell) == 0)
+	pump->alarm = signalfd(-1, &alarms, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (pump->alarm >= 0 && epoll_ctl(pump->epoll, EPOLL_CTL_ADD, pump->bell, &bell) == 0)
 		return pump;
 	refuse_from_kernel(error, errno, "wait for events");
 	pump_free(pump);
@@ -87,11 +100,15 @@ static bool is_recorder(const struct probe *probe)
 }
 
 /* A ring that signals only when it fills has to be looked at for as long as somebody follows it. */
+static bool needs_looks(const struct pump *pump, const struct probe *probe)
+{
+	return !is_recorder(probe) && !probe->stream.source->capture->is_dozing &&
+	       probe->is_enabled && is_followed(pump, probe);
+}
+
 static bool is_awake(const struct pump *pump, const struct probe *probe)
 {
-	return is_wanted(pump, probe) &&
-	       (!probe->is_asleep ||
-		(!is_recorder(probe) && probe->is_enabled && is_followed(pump, probe)));
+	return is_wanted(pump, probe) && (!probe->is_asleep || needs_looks(pump, probe));
 }
 
 void pump_announce(struct pump *pump, struct probe *probe)
@@ -162,6 +179,21 @@ void pump_close_timeline(struct pump *pump)
 	timeline_init(timeline, pump->tree->limits.history);
 }
 
+static void doze_or_wake(const struct pump *pump, struct probe *probe, bool has_heard, uint64_t now)
+{
+	struct capture *capture = probe->stream.source->capture;
+
+	if (has_heard)
+		probe->last_heard = now;
+	if (has_heard && capture->is_dozing) {
+		capture->kind->doze(capture, false);
+	} else if (pump->hears_alarms && now > probe->last_heard + SILENCE_BEFORE_DOZING &&
+		   needs_looks(pump, probe)) {
+		capture->kind->doze(capture, true);
+		probe->is_asleep = false; /* one more look, for a hit that came just before */
+	}
+}
+
 /* Returns how long the probe can wait for its next turn. */
 static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 {
@@ -180,6 +212,7 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 	probe->is_asleep = !records && !stream_holds_records(stream);
 	if (probe->is_asleep || !is_recorder(probe))
 		capture_watch(capture, pump->epoll, probe->number);
+	doze_or_wake(pump, probe, records, now);
 	probe->backlog += records;
 	if (stream->is_behind)
 		return 0;
@@ -224,11 +257,29 @@ static void take_turn(struct pump *pump, uint64_t now)
 	pump->next_turn = now + pause;
 }
 
+/* The alarm does not say whose it is. */
+static void hear_alarm(struct pump *pump)
+{
+	struct signalfd_siginfo alarm;
+
+	if (read(pump->alarm, &alarm, sizeof(alarm)) < 0)
+		return;
+	for (unsigned i = 0; i < pump->tree->probes->len; i++) {
+		struct probe *probe = pump->tree->probes->pdata[i];
+
+		if (probe->stream.source && probe->stream.source->capture->is_dozing)
+			probe->is_asleep = false;
+	}
+	pump->next_turn = 0;
+}
+
 static void hear(struct pump *pump, const struct epoll_event *signals, int count)
 {
 	for (int i = 0; i < count; i++) {
 		struct probe *probe = probe_by_number(pump->tree, signals[i].data.u64);
 
+		if (signals[i].data.u64 == ALARM)
+			hear_alarm(pump);
 		if (!probe || !probe->stream.source)
 			continue;
 		probe->is_asleep = false;
@@ -255,8 +306,11 @@ static int work(struct pump *pump)
 void pump_run(struct pump *pump)
 {
 	struct epoll_event signals[64];
+	struct epoll_event alarm = {.events = EPOLLIN, .data.u64 = ALARM};
 	int count = 0;
 
+	/* Not before the daemon has forked: epoll hears the signals of the process that asked. */
+	pump->hears_alarms = epoll_ctl(pump->epoll, EPOLL_CTL_ADD, pump->alarm, &alarm) == 0;
 	for (;;) {
 		lock_take(&pump->tree->lock);
 		hear(pump, signals, count);

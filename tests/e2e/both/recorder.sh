@@ -53,3 +53,20 @@ test_the_flight_recorder_keeps_the_newest_and_lets_the_daemon_sleep() {
 	assert test "$(wc -c <out)" -ge 16384 -a "$(wc -c <out)" -le 65536
 	wait_until is_idle
 }
+
+test_a_waiting_reader_lets_the_daemon_sleep_until_a_hit() {
+	local round probe
+	mount_calls
+	start_calls
+	mkdir "$ADD/entry" "$MNT/pid/$PID/exe/add/entry"
+	follow "$ADD/entry" everybody
+	follow "$MNT/pid/$PID/exe/add/entry" scoped
+	for round in 1 2 3; do
+		wait_until is_idle
+		case $round in 1) tell add-one 1 ;; 2) tell thread 2 ;; 3) tell child 3 ;; esac
+		for probe in everybody scoped; do
+			wait_until has_lines "$probe" "$round"
+		done
+	done
+	assert_lines "$(fields scoped)" 'a=1 b=100' 'a=2 b=200' 'a=3 b=300'
+}
