@@ -101,18 +101,34 @@ static int compare_key(const void *target, const void *key)
 	return strcmp(((const struct target *)target)->key, key);
 }
 
-/* The recent target with the pattern's key, or a new one with copies of what the pattern has. */
+/* Under the lock. */
+static struct target *take_recent(struct resolver *resolver, const char *key)
+{
+	GList *link = g_queue_find_custom(&resolver->recent, key, compare_key);
+
+	if (!link)
+		return NULL;
+	g_queue_unlink(&resolver->recent, link);
+	g_queue_push_head_link(&resolver->recent, link);
+	return target_ref(link->data);
+}
+
+struct target *resolver_recent(struct resolver *resolver, const char *key)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
+
+	return take_recent(resolver, key);
+}
+
+/* The recent target with the pattern's key, or a new one. */
 static struct target *obtain(struct resolver *resolver, struct target pattern, GError **error)
 {
 	owned(target) oldest = NULL; /* freed after the lock is released */
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
-	GList *link = g_queue_find_custom(&resolver->recent, pattern.key, compare_key);
-	struct target *target = link ? link->data : target_new(&resolver->context, &pattern, error);
+	struct target *target = take_recent(resolver, pattern.key);
 
-	if (!target)
-		return NULL;
-	if (link)
-		g_queue_delete_link(&resolver->recent, link);
+	if (target || !(target = target_new(&resolver->context, &pattern, error)))
+		return target;
 	g_queue_push_head(&resolver->recent, target);
 	if (resolver->recent.length > TARGETS_KEPT)
 		oldest = g_queue_pop_tail(&resolver->recent);

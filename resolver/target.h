@@ -41,6 +41,9 @@ struct target {
 /* With copies of the pattern's names and descriptor. */
 struct target *target_new(struct context *context, const struct target *pattern, GError **error);
 
+/* A new reference to the target with that key, if the resolver still has it; else NULL. */
+struct target *resolver_recent(struct resolver *resolver, const char *key);
+
 extern const struct target_ops function_ops, remote_ops, tracepoint_ops;
 
 GPtrArray *tracepoint_systems(const struct context *context);

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 /* Among them are FUSE's connection and the lock that marks the mount as alive. */
 static void close_inherited(void)
@@ -33,27 +34,38 @@ static void volunteer_for_oom(void)
 		return;
 }
 
-static bool transfer(bool sends, char *bytes, size_t size)
+static bool receive_bytes(void *bytes, size_t size)
 {
-	for (ssize_t moved; size; bytes += moved, size -= moved) {
-		moved = sends ? send(STDIN_FILENO, bytes, size, MSG_NOSIGNAL)
-			      : recv(STDIN_FILENO, bytes, size, 0);
-		if (moved <= 0)
+	ssize_t got = 0;
+
+	for (size_t done = 0; done < size; done += got)
+		if ((got = recv(STDIN_FILENO, (char *)bytes + done, size - done, 0)) <= 0)
 			return false;
-	}
 	return true;
+}
+
+/* In one piece where it fits, so that the daemon wakes once. A stop can cut a send short. */
+static bool send_message(GBytes *message)
+{
+	size_t size;
+	char *bytes = (char *)g_bytes_get_data(message, &size);
+	struct iovec parts[] = {{&size, sizeof(size)}, {bytes, size}};
+	ssize_t sent = writev(STDIN_FILENO, parts, G_N_ELEMENTS(parts)) - (ssize_t)sizeof(size);
+
+	for (size_t done = 0; sent >= 0 && (done += sent) < size;)
+		sent = write(STDIN_FILENO, bytes + done, size - done);
+	return sent >= 0;
 }
 
 static GBytes *receive(void)
 {
 	size_t size;
 
-	if (!transfer(false, (char *)&size, sizeof(size)))
+	if (!receive_bytes(&size, sizeof(size)))
 		return NULL;
 
 	g_autofree char *bytes = g_malloc(size);
-	return transfer(false, bytes, size) ? g_bytes_new_take(g_steal_pointer(&bytes), size)
-					    : NULL;
+	return receive_bytes(bytes, size) ? g_bytes_new_take(g_steal_pointer(&bytes), size) : NULL;
 }
 
 static struct progress *map_progress(const struct greeting *greeting)
@@ -87,10 +99,8 @@ static bool answer_next(struct resolver *resolver)
 {
 	g_autoptr(GBytes) question = receive();
 	g_autoptr(GBytes) answer = question ? resolver_answer(resolver, question) : NULL;
-	size_t size = 0;
-	char *bytes = answer ? (char *)g_bytes_get_data(answer, &size) : NULL;
 
-	return answer && transfer(true, (char *)&size, sizeof(size)) && transfer(true, bytes, size);
+	return answer && send_message(answer);
 }
 
 int parser_main(void)

@@ -1,4 +1,4 @@
-/* The side that parses. It finds the target anew for each request, so it can start from nothing. */
+/* The side that parses. Each request says all about its target, so this can start from nothing. */
 #include "resolver/names.h"
 #include "resolver/remote/message.h"
 #include "resolver/symbol/file.h"
@@ -7,6 +7,10 @@
 static struct target *find_target(struct resolver *resolver, const struct request *request,
 				  GError **error)
 {
+	struct target *recent = resolver_recent(resolver, request->key);
+
+	if (recent)
+		return recent;
 	if (request->file < 0)
 		return resolver_kernel(resolver, request->name, error);
 

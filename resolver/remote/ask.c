@@ -22,6 +22,7 @@ static bool ask(struct target *target, struct request request, bool is_hurried, 
 	struct wire wire = {.out = g_byte_array_new()};
 
 	request.file = target->file;
+	request.key = target->key;
 	request.name = target->name;
 	request.root = target->root;
 	wire_request(&wire, &request);

@@ -4,6 +4,7 @@ void wire_request(struct wire *wire, struct request *request)
 {
 	wire_plain(wire, request->verb);
 	wire_plain(wire, request->file);
+	wire_text(wire, &request->key);
 	wire_text(wire, &request->name);
 	wire_text(wire, &request->root);
 	wire_text(wire, &request->function);
@@ -21,6 +22,7 @@ void wire_reply(struct wire *wire, struct reply *reply)
 
 void request_clear(struct request *request)
 {
+	g_free(request->key);
 	g_free(request->name);
 	g_free(request->root);
 	g_free(request->function);

@@ -14,8 +14,9 @@ enum verb {
 
 struct request {
 	enum verb verb;
-	int file;   /* a program's descriptor in the asking process; -1 for the kernel */
-	char *name; /* these two as in struct target */
+	int file;  /* a program's descriptor in the asking process; -1 for the kernel */
+	char *key; /* these three as in struct target */
+	char *name;
 	char *root;
 	char *function;
 	struct point point;
