@@ -30,7 +30,7 @@ void listing_add_folders(struct listing *listing, GPtrArray *names)
 void listing_add_functions(struct listing *listing, struct target *target, GPtrArray *names)
 {
 	listing_add_folders(listing, names);
-	listing->is_unchanged = roster_replace(listing->folder, target, names);
+	listing->is_unchanged = roster_add(listing->folder, target, names);
 }
 
 /* The name at `index`, with its number and type in `about`; NULL past the end. */

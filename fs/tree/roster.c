@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 
+#define FOLDERS_KEPT 4
 #define SWEEP_NAMES 100
 
-struct roster {
+struct page {
 	uint64_t folder; /* its inode */
 	struct target *target;
 	GPtrArray *names;
@@ -13,29 +14,57 @@ struct roster {
 	unsigned names_in_a_row;
 };
 
+struct roster {
+	struct page pages[FOLDERS_KEPT];
+};
+
 struct roster *roster_new(void)
 {
 	return g_new0(struct roster, 1);
 }
 
+static void page_clear(struct page *page)
+{
+	g_clear_pointer(&page->names, g_ptr_array_unref);
+	g_clear_pointer(&page->target, target_unref);
+}
+
 void roster_free(struct roster *roster)
 {
-	g_clear_pointer(&roster->names, g_ptr_array_unref);
-	g_clear_pointer(&roster->target, target_unref);
+	for (int i = 0; i < FOLDERS_KEPT; i++)
+		page_clear(&roster->pages[i]);
 	g_free(roster);
 }
-DEFINE_OWNED(roster, roster_free)
 
-bool roster_replace(struct node *folder, struct target *target, GPtrArray *names)
+/* The folder's page, or else the one that has gone unused for longest. */
+static struct page *page_for(const struct node *folder)
 {
-	owned(roster) old = roster_new(); /* freed after the lock is released */
-	HOLD(folder->tree);
-	struct roster *roster = folder->tree->roster;
+	struct page *pages = folder->tree->roster->pages, *oldest = pages;
 
-	*old = *roster;
-	*roster = (struct roster){
-		folder->inode, target_ref(target), g_ptr_array_ref(names), 0, NULL, 0};
-	return old->folder == folder->inode && old->names == names;
+	for (struct page *page = pages; page < pages + FOLDERS_KEPT; page++) {
+		if (page->folder == folder->inode)
+			return page;
+		if (page->confirmed < oldest->confirmed)
+			oldest = page;
+	}
+	return oldest;
+}
+
+bool roster_add(struct node *folder, struct target *target, GPtrArray *names)
+{
+	/* Cleared after the lock is released. */
+	__attribute__((cleanup(page_clear))) struct page old = {0};
+	HOLD(folder->tree);
+	struct page *page = page_for(folder);
+
+	if (page->folder == folder->inode && page->names == names)
+		return true;
+	old = *page;
+	*page = (struct page){.folder = folder->inode,
+			      .target = target_ref(target),
+			      .names = g_ptr_array_ref(names),
+			      .confirmed = record_clock()};
+	return false;
 }
 
 static int compare_name(const void *name, const void *listed)
@@ -43,13 +72,12 @@ static int compare_name(const void *name, const void *listed)
 	return strcmp(name, *(const char *const *)listed);
 }
 
-static const char *find_name(const struct roster *roster, const char *name)
+static const char *find_name(const GPtrArray *names, const char *name)
 {
-	const GPtrArray *names = roster->names;
-	const char **found =
-		names->len ? bsearch(name, names->pdata, names->len, sizeof(*found), compare_name)
-			   : NULL;
+	if (!names->len)
+		return NULL;
 
+	const char **found = bsearch(name, names->pdata, names->len, sizeof(*found), compare_name);
 	return found ? *found : NULL;
 }
 
@@ -57,21 +85,21 @@ static const char *find_name(const struct roster *roster, const char *name)
 static unsigned confirm(struct node *folder, const struct target *target, const char *name)
 {
 	HOLD(folder->tree);
-	struct roster *roster = folder->tree->roster;
+	struct page *page = page_for(folder);
 	uint64_t now = record_clock();
 
-	if (roster->folder != folder->inode)
+	if (page->folder != folder->inode)
 		return 0;
-	if (roster->target != target || now - roster->confirmed > PAUSE_NS)
-		roster->names_in_a_row = 0;
+	if (page->target != target || now - page->confirmed > PAUSE_NS)
+		page->names_in_a_row = 0;
 
-	const char *listed = roster->target == target ? find_name(roster, name) : NULL;
+	const char *listed = page->target == target ? find_name(page->names, name) : NULL;
 	if (!listed)
 		return 0;
-	roster->names_in_a_row += listed != roster->latest || !roster->names_in_a_row;
-	roster->latest = listed;
-	roster->confirmed = now;
-	return roster->names_in_a_row;
+	page->names_in_a_row += listed != page->latest || !page->names_in_a_row;
+	page->latest = listed;
+	page->confirmed = now;
+	return page->names_in_a_row;
 }
 
 bool roster_confirms(struct node *folder, const struct target *target, const char *name)
@@ -84,22 +112,24 @@ bool roster_confirms(struct node *folder, const struct target *target, const cha
 	return count;
 }
 
-static bool is_swept(const struct node *folder, uint64_t within_ns)
+static const struct page *swept_page(const struct node *folder, uint64_t within_ns)
 {
-	const struct roster *roster = folder->tree->roster;
+	const struct page *page = page_for(folder);
+	bool is_swept = page->folder == folder->inode && page->names_in_a_row >= SWEEP_NAMES;
 
-	return roster->folder == folder->inode && roster->names_in_a_row >= SWEEP_NAMES &&
-	       record_clock() - roster->confirmed < within_ns;
+	return is_swept && record_clock() - page->confirmed < within_ns ? page : NULL;
 }
 
 bool roster_is_swept(const struct node *folder)
 {
 	HOLD(folder->tree);
-	return is_swept(folder, PAUSE_NS);
+	return swept_page(folder, PAUSE_NS);
 }
 
 bool roster_vouches(struct node *folder, const char *name)
 {
 	HOLD(folder->tree);
-	return is_swept(folder, MOMENT_NS) && find_name(folder->tree->roster, name);
+	const struct page *page = swept_page(folder, MOMENT_NS);
+
+	return page && find_name(page->names, name);
 }

@@ -1,6 +1,6 @@
 /*
- * The latest listing of functions. `ls -l`, `find` and completion look up every name that they have
- * just been given, and it answers them without the resolver. All of these take the tree's lock.
+ * The latest listings of functions. `ls -l`, `find` and completion look up every name that they
+ * have just been given, and these answer without the resolver. All functions take the tree's lock.
  */
 #pragma once
 
@@ -10,7 +10,7 @@ struct roster *roster_new(void);
 void roster_free(struct roster *roster);
 
 /* Takes references of its own. Returns whether the folder's previous listing was the same. */
-bool roster_replace(struct node *folder, struct target *target, GPtrArray *names);
+bool roster_add(struct node *folder, struct target *target, GPtrArray *names);
 
 /* Whether the name was listed, and for the target that the folder has just been found to have. */
 bool roster_confirms(struct node *folder, const struct target *target, const char *name);
