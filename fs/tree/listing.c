@@ -4,14 +4,17 @@
 
 #define LONG_LISTING 1000
 #define DOT_NAMES 2
+/* About a hundred nodes: as many as `ls -l` gets through before the kernel would ask again. */
+#define LARGEST_PLUS_REPLY ((size_t)16 << 10)
 
 struct listing {
 	struct handle handle;
 	struct node *folder;
 	GPtrArray *names;
-	GArray *types;	    /* mode_t, one for each of `names` */
-	GPtrArray *folders; /* follow those; shared with the resolver */
-	bool is_unchanged;  /* since the folder was last listed */
+	GArray *types;	     /* mode_t, one for each of `names` */
+	GPtrArray *folders;  /* follow those; shared with the resolver */
+	bool is_unchanged;   /* since the folder was last listed */
+	int has_given_nodes; /* atomic */
 };
 
 void listing_add(struct listing *listing, const char *name, mode_t type)
@@ -51,6 +54,11 @@ static const char *name_at(const struct listing *listing, uint64_t index, struct
 static void listing_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t index,
 			 G_GNUC_UNUSED int flags)
 {
+	/* A sweep that stalled loses READDIRPLUS until its next request, which had better come
+	 * soon. */
+	if (g_atomic_int_get(&((struct listing *)handle)->has_given_nodes))
+		size = MIN(size, LARGEST_PLUS_REPLY / 4);
+
 	g_autofree char *reply = g_malloc(size);
 	struct stat about = {0};
 	size_t used = 0;
@@ -77,6 +85,8 @@ static bool is_cheap(const struct node *folder, const char *name)
 
 void listing_read_plus(struct handle *handle, fuse_req_t request, size_t size, uint64_t index)
 {
+	size = MIN(size, LARGEST_PLUS_REPLY);
+
 	g_autoptr(GPtrArray) nodes = g_ptr_array_new();
 	g_autofree char *reply = g_malloc(size);
 	struct stat about = {0};
@@ -97,6 +107,8 @@ void listing_read_plus(struct handle *handle, fuse_req_t request, size_t size, u
 		used += fuse_add_direntry_plus(request, reply + used, size - used, name, &entry,
 					       (off_t)index);
 	}
+	if (nodes->len)
+		g_atomic_int_set(&((struct listing *)handle)->has_given_nodes, true);
 	/* The references become the kernel's. */
 	if (fuse_reply_buf(request, reply, used) != 0)
 		g_ptr_array_set_free_func(nodes, (GDestroyNotify)node_drop);
