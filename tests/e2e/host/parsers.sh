@@ -217,7 +217,7 @@ test_a_damaged_cache_file_is_built_again() {
 	still_serves
 }
 
-test_a_fifo_or_the_mount_itself_in_place_of_a_dwo_file_blocks_nothing() {
+test_a_fifo_or_the_mount_itself_in_place_of_a_dwo_file_blocks_nothing() { # needs: tools
 	mount_faulty
 	mkdir split
 	(cd split && "$CC" -O2 -g -gsplit-dwarf "$SOURCES"/{calls,callees}.c -o program)

@@ -4,6 +4,9 @@
 source "$CHECKOUT/tests/lib/values.sh"
 
 BUILDS=(gcc-O0 gcc-O2 clang-O0 clang-O2)
+# The builds whose DWARF can be followed past a function's entry.
+LOCATED=(gcc-O0 gcc-O2 clang-O0)
+! has clang-locations || LOCATED+=(clang-O2)
 NARROW_BUILDS=(gcc-O0-m32 gcc-O2-m32 clang-O0-m32 clang-O2-m32)
 has x86 || NARROW_BUILDS=()
 # Only x86-64 passes a structure of a double and an integer partly in a floating-point register.
@@ -31,20 +34,23 @@ setup() {
 }
 
 test_parameters_follow_their_types() {
-	local build yes e m fits
+	local build yes e p m fits spills
 	for build in "${BUILDS[@]}" gcc-O2-gdwarf-4; do
 		yes=true e=5 m="m.weight=$WEIGHT m.count=3" fits="fits.weight=$WEIGHT fits.count=6"
+		p='p.x=1 p.y=-2' spills=spills.weight=0.25
 		case $HOSTTYPE-$build in
 		aarch64-clang-O2) # its DWARF gives these no place until after the entry
 			yes='?' m='m.weight=? m.count=?' fits='fits.weight=? fits.count=?' ;;
+		powerpc64le-clang-O2) # its DWARF has these in no register that exists
+			p='p.x=? p.y=?' m='m.weight=? m.count=3' fits='fits.weight=? fits.count=6' spills='spills.weight=?' ;;
 		powerpc64le-*-O0) e='?' ;; # it follows a long double, whose alignment varies
 		esac
 		assert_recorded "$build" 'in_*/entry' '' \
 			'a=-1 b=255 c=-300 d=65535 e=-70000 f=4000000000 g=-5000000000 h=18446744073709551615' \
 			"yes=$yes colour=BELOW unnamed=3 pointer=0x1234 callback=twice" \
 			"a=? b=2 c=? d=? e=$e" \
-			"p.x=1 p.y=-2 $m b.a=4 b.b=5 b.c=-6 k.tag=7 k.number=8 last=9" \
-			"a=1 b=2 c=3 d=4 e=5 $fits spills.weight=0.25 spills.count=7 f=8" \
+			"$p $m b.a=4 b.b=5 b.c=-6 k.tag=7 k.number=8 last=9" \
+			"a=1 b=2 c=3 d=4 e=5 $fits $spills spills.count=7 f=8" \
 			'a=11 b=12' 'cpu_=1 ret_=2 time_=3' 'n=5' 'n=6' 'count=2'
 	done
 }
@@ -153,16 +159,22 @@ test_a_librarys_global_is_read_where_the_program_moved_it() { # needs: copy-relo
 }
 
 test_locals_in_a_loop() {
-	local build line y=(21 21 20)
+	local build line limit
 	line=$(line_of values/values.c 'in the loop')
 	assert_dwarf_has gcc-O2 DW_OP_piece DW_AT_const_value DW_OP_fbreg DW_AT_GNU_locviews
 	assert_dwarf_has clang-O2 DW_OP_piece DW_AT_const_value DW_OP_fbreg
-	for build in "${BUILDS[@]}" gcc-O2-gdwarf-4 "${NARROW_BUILDS[@]:0:3}"; do
+	for build in "${LOCATED[@]}" gcc-O2-gdwarf-4 "${NARROW_BUILDS[@]:0:3}"; do
+		limit=3
+		[[ $HOSTTYPE-$build != powerpc64le-gcc-O2* ]] || limit='?' # described by its value at the entry
 		assert_recorded "$build" "locals/line/$line" 'limit constant pieces.x in_frame sum i square' \
-			'limit=3 constant=-12 x=3 in_frame={3,8} sum=0 i=0 square=0' \
-			'limit=3 constant=-12 x=3 in_frame={3,8} sum=0 i=1 square=1' \
-			'limit=3 constant=-12 x=4 in_frame={3,8} sum=1 i=2 square=4'
+			"limit=$limit constant=-12 x=3 in_frame={3,8} sum=0 i=0 square=0" \
+			"limit=$limit constant=-12 x=3 in_frame={3,8} sum=0 i=1 square=1" \
+			"limit=$limit constant=-12 x=4 in_frame={3,8} sum=1 i=2 square=4"
 	done
+}
+
+test_a_struct_in_pieces() { # needs: clang-locations
+	local line y=(21 21 20)
 	line=$(line_of values/values.c 'pieces.x += sum')
 	[[ $HOSTTYPE != aarch64 ]] || y=(21 20 18) # the next line's instruction was moved before this one's
 	assert_recorded clang-O2 "locals/line/$line" pieces \
@@ -182,13 +194,18 @@ test_values_computed_from_registers() {
 	local build line rest
 	line=$(line_of values/values.c 'all four are dead')
 	assert_dwarf_has gcc-O2 'DW_OP_mul; DW_OP_stack_value' 'DW_OP_shra; DW_OP_stack_value'
-	for build in "${BUILDS[@]}" "${NARROW_BUILDS[@]:1:1}"; do
+	for build in "${LOCATED[@]}" "${NARROW_BUILDS[@]:1:1}"; do
 		rest='shifted=-4 widened=-2'
 		[[ $build != *-O2 ]] || rest='shifted=? widened=?' # their DWARF makes -8 unsigned
 		if [[ $HOSTTYPE-$build == aarch64-clang-O2 ]]; then
 			# Its DWARF computes `product` from a register one instruction before that is set.
 			assert_recorded "$build" "computed/line/$line" 'a b plus shifted widened' \
 				'a=-6 b=8 plus=-1 shifted=4 widened=2' "a=6 b=-8 plus=11 $rest"
+			continue
+		elif [[ $HOSTTYPE-$build == powerpc64le-gcc-O2 ]]; then
+			# Registers hold an int with its sign, and `a` is described by its value at the entry.
+			assert_recorded "$build" "computed/line/$line" '' 'b=8 plus=-1 product=-48 shifted=4 widened=2' \
+				'b=-8 plus=11 product=-48 shifted=-4 widened=-2'
 			continue
 		fi
 		assert_recorded "$build" "computed/line/$line" '' 'a=-6 b=8 plus=-1 product=-48 shifted=4 widened=2' \
@@ -208,7 +225,7 @@ test_a_parameter_that_is_overwritten_at_once() {
 
 test_parameters_of_inlined_instances() {
 	local build
-	for build in "${BUILDS[@]}"; do
+	for build in "${LOCATED[@]}"; do
 		assert_recorded "$build" inlined/entry '' 'value=4 fixed=10' 'value=5 fixed=-20'
 	done
 }
@@ -219,9 +236,10 @@ test_members_behind_a_pointer_that_was_optimised_away() {
 }
 
 test_the_first_line_precedes_the_prologue() {
-	local build
+	local build first=0
+	[[ $HOSTTYPE != powerpc64le ]] || first=8 # direct calls skip the global entry
 	for build in "${BUILDS[@]}"; do
-		assert_recorded "$build" in_built_ins/offset/0 'cpu ret time' 'cpu_=1 ret_=2 time_=3'
+		assert_recorded "$build" "in_built_ins/offset/$first" 'cpu ret time' 'cpu_=1 ret_=2 time_=3'
 	done
 	assert_recorded gcc-O0 in_built_ins/line/+1 '' 'cpu_=1 ret_=2 time_=3'
 	! has x86 || assert_recorded gcc-O0 in_built_ins/offset/1 cpu 'cpu_=?'
