@@ -68,13 +68,19 @@ static bool find_callee(const struct search *search, uint64_t address, struct co
 	struct span span;
 
 	*callee = (struct copy){image, search->copy->function, .address = 0};
-	if (!holder_at(image, address, "", &callee->holder)) {
+
+	bool has_symbol = holder_at(image, address, "", &callee->holder);
+
+	/* A symbol without a size, such as _init, seems to hold the linker's stubs after it. */
+	callee->address = callee->holder.address;
+	if (!has_symbol || (address != callee->address && address != copy_entry(callee))) {
 		if (!linkage_function_at(survey_linkage(search->survey, image), address, &span))
 			return false;
-		callee->holder.address = span.start;
-		callee->holder.size = span.end - span.start;
+		if (!has_symbol || span.start != callee->address)
+			callee->holder =
+				(struct symbol){span.start, "", "", .size = span.end - span.start};
+		callee->address = span.start;
 	}
-	callee->address = callee->holder.address;
 	callee->instance = instance_at(image, callee->address);
 
 	/* A retpoline's return instruction is an indirect jump in disguise. */

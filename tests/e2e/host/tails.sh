@@ -60,6 +60,10 @@ test_a_library_that_jumps_to_itself_through_a_stub() {
 
 test_a_jump_through_a_pointer_is_never_risked() {
 	throw_through gcc sometimes_blindly/return
+	if [[ $HOSTTYPE == powerpc64le ]]; then # a call through a pointer is never a tail call there
+		saw sometimes_blindly/return ret -1 20
+		return
+	fi
 	saw sometimes_blindly/return ret -1
 	assert_contains "$(unwrapped sometimes_blindly/return/info)" 'cannot see sometimes_blindly return through'
 	assert_refused EPERM mkdir relay_blindly/return
