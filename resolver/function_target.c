@@ -97,6 +97,7 @@ static GPtrArray *list(struct target *target, GError **error)
 		g_clear_pointer(&target->listing, g_ptr_array_unref);
 		target->listing = make_listing(images);
 		target->listed_debug_files = debug_files;
+		target->stamp = g_get_monotonic_time();
 	}
 	return g_ptr_array_ref(target->listing);
 }

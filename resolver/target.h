@@ -28,13 +28,14 @@ struct target {
 	GBytes *atlas;	     /* set once, atomically */
 	int has_tried_atlas; /* atomic */
 	GPtrArray *listing;  /* the latest */
+	uint64_t stamp;	     /* when that was made, in whichever process */
 
 	/* Without a delegate: */
 	GPtrArray *images; /* struct image; NULL until they are loaded */
 	unsigned listed_debug_files;
 
 	/* With one: */
-	GMutex lock; /* guards `listing` */
+	GMutex lock; /* guards `listing` and `stamp` */
 	unsigned home;
 };
 

@@ -4,11 +4,14 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
+
+#define LONG_WORK_US 10000
 
 /* Among them are FUSE's connection and the lock that marks the mount as alive. */
 static void close_inherited(void)
@@ -95,12 +98,26 @@ static struct resolver *greet(GBytes *message)
 	return resolver;
 }
 
+/* glibc keeps the freed middle of its heap, which after a kernel's DWARF is tens of megabytes. */
+static void give_memory_back(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
+}
+
 static bool answer_next(struct resolver *resolver)
 {
 	g_autoptr(GBytes) question = receive();
+	int64_t began = g_get_monotonic_time();
 	g_autoptr(GBytes) answer = question ? resolver_answer(resolver, question) : NULL;
 
-	return answer && send_message(answer);
+	if (!answer || !send_message(answer))
+		return false;
+	g_clear_pointer(&answer, g_bytes_unref);
+	if (g_get_monotonic_time() - began > LONG_WORK_US)
+		give_memory_back();
+	return true;
 }
 
 int parser_main(void)

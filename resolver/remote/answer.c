@@ -24,11 +24,14 @@ static struct target *find_target(struct resolver *resolver, const struct reques
 	return resolver_program(resolver, file, request->name, request->root, error);
 }
 
-static GBytes *list(struct target *target, GError **error)
+static void list(struct target *target, const struct request *request, struct reply *reply,
+		 GError **error)
 {
 	g_autoptr(GPtrArray) names = target_list(target, error);
 
-	return names ? names_block(names) : NULL;
+	reply->stamp = target->stamp;
+	if (names && reply->stamp != request->stamp)
+		reply->block = names_block(names);
 }
 
 static void work(struct target *target, const struct request *request, struct reply *reply,
@@ -38,7 +41,7 @@ static void work(struct target *target, const struct request *request, struct re
 
 	switch (request->verb) {
 	case VERB_LIST:
-		reply->block = list(target, error);
+		list(target, request, reply, error);
 		break;
 	case VERB_LOOKUP:
 		target_lookup(target, function, error);

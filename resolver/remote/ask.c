@@ -45,21 +45,30 @@ static bool ask(struct target *target, struct request request, bool is_hurried, 
 	return !reply->code || refuse(error, (int)reply->code, "%s", reply->text);
 }
 
-/* The same names come as the same array, which tells that a listing may stay cached. */
+static GPtrArray *known_listing(struct target *target, uint64_t *stamp)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->lock);
+
+	*stamp = target->stamp;
+	return target->listing ? g_ptr_array_ref(target->listing) : NULL;
+}
+
+/* An unchanged listing comes as the same array, which tells that it may stay cached. */
 static GPtrArray *list(struct target *target, GError **error)
 {
+	struct request request = {.verb = VERB_LIST};
+	g_autoptr(GPtrArray) known = known_listing(target, &request.stamp);
 	owned_reply reply = {0};
 
-	if (!ask(target, (struct request){.verb = VERB_LIST}, false, &reply, error))
+	if (!ask(target, request, false, &reply, error))
 		return NULL;
+	if (known && reply.stamp == request.stamp)
+		return g_steal_pointer(&known);
 
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->lock);
-	g_autoptr(GBytes) known = target->listing ? names_block(target->listing) : NULL;
-
-	if (!known || !g_bytes_equal(known, reply.block)) {
-		g_clear_pointer(&target->listing, g_ptr_array_unref);
-		target->listing = names_from_block(reply.block);
-	}
+	g_clear_pointer(&target->listing, g_ptr_array_unref);
+	target->listing = names_from_block(reply.block);
+	target->stamp = reply.stamp;
 	return g_ptr_array_ref(target->listing);
 }
 

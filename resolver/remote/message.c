@@ -10,11 +10,13 @@ void wire_request(struct wire *wire, struct request *request)
 	wire_text(wire, &request->function);
 	wire_plain(wire, request->point);
 	wire_text(wire, &request->args);
+	wire_plain(wire, request->stamp);
 }
 
 void wire_reply(struct wire *wire, struct reply *reply)
 {
 	wire_plain(wire, reply->code);
+	wire_plain(wire, reply->stamp);
 	wire_text(wire, &reply->text);
 	wire_plan(wire, &reply->plan);
 	wire_block(wire, &reply->block);

@@ -21,10 +21,12 @@ struct request {
 	char *function;
 	struct point point;
 	char *args;
+	uint64_t stamp; /* of the listing that the asker has */
 };
 
 struct reply {
-	int64_t code; /* of a refusal, whose message is `text`; or 0 */
+	int64_t code;	/* of a refusal, whose message is `text`; or 0 */
+	uint64_t stamp; /* of a listing; if it is the request's, no block follows */
 	char *text;
 	struct plan *plan;
 	GBytes *block; /* a listing or an atlas; alone in a reply, it lies aligned */

@@ -5,7 +5,6 @@
 
 #include <dwarf.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <string.h>
 
 #define FIRST_SECTION_ADDRESS 0x10000
@@ -54,14 +53,6 @@ static void close_dwarf(struct debug *debug)
 	debug->module = NULL;
 	debug->dwarf = NULL;
 	g_hash_table_remove_all(debug->units_read);
-}
-
-/* glibc keeps the freed middle of its heap, which after a kernel's DWARF is tens of megabytes. */
-static void give_memory_back(void)
-{
-#ifdef __GLIBC__
-	malloc_trim(0);
-#endif
 }
 
 void debug_free(struct debug *debug)
@@ -214,8 +205,6 @@ void debug_index(struct debug *debug, const char *cachedir, struct progress *pro
 		index_free(debug->index);
 		debug->index = mapped;
 	}
-	if (!debug->dwfl)
-		give_memory_back();
 }
 
 bool debug_die(struct debug *debug, const struct index_instance *instance, Dwarf_Die *die)
@@ -273,10 +262,8 @@ bool debug_definition(struct debug *debug, int tag, const char *name, Dwarf_Die 
 
 void debug_trim(struct debug *debug)
 {
-	if (g_hash_table_size(debug->units_read) > UNITS_KEPT) {
+	if (g_hash_table_size(debug->units_read) > UNITS_KEPT)
 		close_dwarf(debug);
-		give_memory_back();
-	}
 }
 
 static bool convert(const struct debug *debug, bool to_image, uint64_t from, uint64_t *to)
