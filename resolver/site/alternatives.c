@@ -16,8 +16,10 @@ static void add_callees(const struct copy *copy, unsigned depth, GPtrArray *name
 		const struct symbol *callee =
 			symbols_at(copy->image->symbols, flow->steps[i].target);
 
-		if (!callee || callee->address != flow->steps[i].target ||
-		    callee->kind == SYMBOL_FRAGMENT)
+		/* A direct call on ppc64le goes to the local entry. */
+		if (!callee || callee->kind == SYMBOL_FRAGMENT ||
+		    flow->steps[i].target - callee->address >
+			    copy->image->arch->code->unnamed_kernel_entry)
 			continue;
 		if (!callee->obstacle && !g_ptr_array_find(names, callee->name, NULL))
 			g_ptr_array_add(names, (char *)callee->name);

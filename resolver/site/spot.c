@@ -90,6 +90,10 @@ void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 	if (spot->function && !copy->is_inlined && copy->holder.kind != SYMBOL_FRAGMENT &&
 	    place->address >= copy->address)
 		spot->pc = MAX(spot->pc, copy->instance->address);
+	/* On ppc64le nothing before the local entry touches an argument. */
+	if (spot->function && place->moment == MOMENT_OFFSET &&
+	    copy->holder.kind != SYMBOL_FRAGMENT && place->address <= copy_entry(copy))
+		spot->pc = copy->instance->address;
 	if (image_dwarf(image) && debug_dwarf(image->debug))
 		spot->module = image->debug->module;
 }

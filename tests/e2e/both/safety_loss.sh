@@ -53,16 +53,20 @@ test_with_stalled_readers_and_with_a_stopped_daemon() {
 }
 
 test_a_flood_through_tiny_buffers_costs_a_quiet_probe_nothing() {
-	local calls flood
-	calls=$(sized 300000 "$(overflowing 5000)")
+	local calls flood loud
+	calls=$(sized 300000 5000)
 	mount_calls -o buffer=4K,history=8K
 	mkdir "$ADD/entry" "$BIN/step_up/entry"
 	follow "$BIN/step_up/entry" quiet
 	follow "$ADD/entry" loud
+	loud=$!
+	# No ring of large pages is tiny, so there only the history can overflow.
+	(($(getconf PAGESIZE) == 4096)) || kill -STOP "$loud"
 	"$CALLS" pin 0 add "$calls" pin 1 add "$calls" &
 	flood=$!
 	"$CALLS" step 20 nap 20 step 20
 	wait "$flood"
+	kill -CONT "$loud"
 	rmdir "$ADD/entry" "$BIN/step_up/entry"
 	wait
 	assert test "$(adds_up loud $((2 * calls)))" -gt 0
