@@ -63,8 +63,8 @@ struct capture {
 	struct definition *definition;
 	size_t size; /* of each CPU's ring */
 	bool is_dozing;
-	bool is_tallied;      /* it may have `dropped` some */
-	size_t unseen_beyond; /* a larger record could come, and would go uncounted; or 0 */
+	bool is_tallied;	/* it may have `dropped` some */
+	const char *blind_spot; /* what it can miss without knowing, or NULL */
 	unsigned cpus;
 	struct capture_queue *queues;
 	struct capture_queue *oldest; /* NULL when it has to be looked for */

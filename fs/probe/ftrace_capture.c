@@ -116,7 +116,10 @@ static bool ftrace_arm(struct capture *capture, bool on, GError **error)
 	tally_stop(&ftrace->tally);
 	if (on && set_for_events(capture, "enable", "1", error)) {
 		if (capture->is_tallied)
-			capture->unseen_beyond = tally_start(&ftrace->tally) ? 0 : largest_record();
+			capture->blind_spot = tally_start(&ftrace->tally)
+						      ? NULL
+						      : "the kernel drops, uncounted, a hit whose "
+							"fields pass one page";
 		return true;
 	}
 	ftrace->may_be_armed = !set_for_events(capture, "enable", "0", on ? NULL : error);

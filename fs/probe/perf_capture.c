@@ -53,6 +53,7 @@ struct perf_capture {
 	struct capture capture;
 	enum stack_kind stack;
 	bool follows_threads;
+	GArray *anchors; /* descriptors */
 	struct tasks *tasks;
 	struct stack_namer *namer;
 	struct cpu cpus[];
@@ -243,6 +244,7 @@ static void perf_close(struct capture *capture)
 {
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
 		perf_ring_close(&from(capture)->cpus[cpu].ring);
+	g_array_unref(from(capture)->anchors);
 }
 
 static void perf_free(struct capture *capture)
@@ -327,6 +329,37 @@ static bool attach_events(struct perf_capture *perf, pid_t target, unsigned long
 	return true;
 }
 
+/*
+ * The kernel lets two tasks with inherited copies of the same events trade them, to save time on a
+ * switch. But a uprobe still finds its process through the task that an event was made for, and
+ * falls silent once that has exited. From Linux 6.12 an inherited event that samples its count
+ * stops all trading. Before, an event that is not inherited stops it for this thread and for what
+ * it starts, but not for what those start.
+ */
+static bool anchor(struct perf_capture *perf, pid_t thread, GError **error)
+{
+	struct perf_event_attr dummy =
+		perf_ring_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	if (perf->capture.definition->plan->kind != PLAN_PROGRAM)
+		return true;
+	dummy.sample_type |= PERF_SAMPLE_READ;
+	dummy.inherit = dummy.disabled = 1;
+
+	int event = perf_open(&dummy, thread, -1, 0);
+	if (event < 0 && errno == EINVAL) {
+		perf->capture.blind_spot =
+			"before Linux 6.12, a later child that starts threads or processes can be "
+			"missed, and so can those; give it a probe of its own, or use a cgroup";
+		dummy.inherit = 0;
+		event = perf_open(&dummy, thread, -1, 0);
+	}
+	if (event >= 0)
+		g_array_append_val(perf->anchors, event);
+	return event >= 0 || errno == ESRCH ||
+	       refuse_from_kernel(error, errno, "open a perf event for thread %d", thread);
+}
+
 /* Without one, /proc would look empty and threads would be left out without a word. */
 static bool has_spare_descriptor(GError **error)
 {
@@ -358,7 +391,8 @@ static bool attach_threads(struct perf_capture *perf, const struct scope *scope,
 				pid_t thread = g_array_index(threads, pid_t, j);
 
 				if (g_hash_table_add(attached, GINT_TO_POINTER(thread)) &&
-				    !attach_events(perf, thread, 0, error))
+				    (!anchor(perf, thread, error) ||
+				     !attach_events(perf, thread, 0, error)))
 					return false;
 			}
 		}
@@ -383,9 +417,12 @@ bool perf_capture_open(struct capture **capture, const struct capture *common, s
 	perf->capture = *common;
 	perf->capture.kind = &perf_kind;
 	perf->stack = stack;
+	perf->anchors = g_array_new(FALSE, FALSE, sizeof(int));
+	g_array_set_clear_func(perf->anchors, (GDestroyNotify)owned_close);
 	if (definition->plan->kind == PLAN_KERNEL &&
 	    definition_largest_record(definition) > LARGEST_RECORD)
-		perf->capture.unseen_beyond = LARGEST_RECORD;
+		perf->capture.blind_spot =
+			"the kernel drops, uncounted, a hit whose fields pass 8 KB";
 	if (!open_rings(perf, with_tasks, error))
 		return false;
 	if (with_tasks) {

@@ -75,10 +75,8 @@ static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 		g_ptr_array_add(lines, g_strconcat("capture ", source->capture->kind->name, NULL));
 		definition_describe(source->capture->definition, lines);
 	}
-	if (source && source->capture->unseen_beyond)
-		g_ptr_array_add(lines, g_strdup_printf("note the kernel drops, uncounted, a hit "
-						       "whose fields pass %zu bytes",
-						       source->capture->unseen_beyond));
+	if (source && source->capture->blind_spot)
+		g_ptr_array_add(lines, g_strconcat("note ", source->capture->blind_spot, NULL));
 	for (unsigned i = 0; i < plan->notes->len; i++)
 		g_ptr_array_add(lines, g_strconcat("note ", plan->notes->pdata[i], NULL));
 	for (unsigned i = 0; i < lines->len; i++) {

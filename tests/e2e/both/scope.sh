@@ -74,3 +74,31 @@ test_a_container_is_probed_in_its_own_files_even_deleted_ones() {
 	assert_eq "$(timeless "$objects/libcallees.so/scale/call/log")" 'value=5 factor=-3 ret=-14'
 	assert_eq "$(cut -d' ' -f3- "$objects/exe/paint_all/entry/log")" "calls $inner paint_all/entry"
 }
+
+# beside_short_lives: a child calls add() on one CPU, on which its siblings come and go.
+beside_short_lives() {
+	local round
+	taskset -pc "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $BASHPID >/dev/null
+	"$CALLS" add-until "$TMP/calm" >count &
+	for round in {1..20}; do
+		sleep 0.001
+	done
+	touch calm
+	wait $!
+	rm calm
+}
+
+test_a_child_is_still_seen_after_its_siblings_have_exited() {
+	local total
+	mkdir "$ADD/entry"
+	echo "pid $$" >"$ADD/entry/scope"
+	beside_short_lives
+	total=$(<count)
+	assert has_value "$ADD/entry/stats" events "$total"
+	if ! printf '%s\n' 6.12 "$(uname -r)" | sort -CV; then
+		assert_contains "$(<"$ADD/entry/info")" 'a later child that starts threads or processes can be missed'
+	else
+		(beside_short_lives)
+		assert has_value "$ADD/entry/stats" events $((total + $(<count)))
+	fi
+}

@@ -41,7 +41,7 @@ test_long_strings_in_the_kernel_are_kept_or_announced() {
 	mkdir "$probe"
 	mkdir "$probe@perf"
 	echo "pid $$" >"$probe@perf/scope"
-	assert_contains "$(<"$probe@perf/info")" 'drops, uncounted, a hit whose fields pass 8188 bytes'
+	assert_contains "$(<"$probe@perf/info")" 'drops, uncounted, a hit whose fields pass 8 KB'
 	"$CALLS" compare 3,4 compare 4095,3
 	assert has_value "$probe/stats" state on
 	"$CALLS" compare 5,6 compare 9000,3
