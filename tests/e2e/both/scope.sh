@@ -80,7 +80,7 @@ beside_short_lives() {
 	local round
 	taskset -pc "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $BASHPID >/dev/null
 	"$CALLS" add-until "$TMP/calm" >count &
-	for round in {1..20}; do
+	for ((round = 0; round < 20; round++)); do
 		sleep 0.001
 	done
 	touch calm
