@@ -14,7 +14,15 @@ void stream_destroy(struct stream *stream)
 {
 	journal_destroy(&stream->journal);
 	g_clear_pointer(&stream->top, top_free);
-	g_free(stream->histogram);
+	g_clear_pointer(&stream->histogram, g_free);
+}
+
+void stream_empty(struct stream *stream)
+{
+	size_t history = stream->journal.events.limit;
+
+	stream_destroy(stream);
+	journal_init(&stream->journal, history, false);
 }
 
 static void add_lost(struct stream *stream, uint64_t lost)

@@ -27,6 +27,9 @@ struct stream {
 void stream_init(struct stream *stream, struct source *source, size_t history);
 void stream_destroy(struct stream *stream);
 
+/* Frees the history and the summaries of a stream that has ended and has no reader. */
+void stream_empty(struct stream *stream);
+
 /* Turns up to `most` of the records made by `horizon`, a time now past, into events. */
 void stream_drain(struct stream *stream, uint64_t horizon, uint64_t most);
 

@@ -225,6 +225,24 @@ void probe_retire(struct probe *probe)
 	witness_free(witness);
 }
 
+void probe_shed_history(struct probe *probe)
+{
+	if (probe->is_removed && !journal_readers(&probe->stream.journal))
+		stream_empty(&probe->stream);
+}
+
+/* The kernel may keep a removed probe's node for good, as it does after a read that outlived it. */
+static void shed_files(struct probe *probe)
+{
+	struct plan *blank = plan_new(probe->settings.plan->kind);
+
+	blank->args = g_strdup("");
+	blank->source = g_strdup("none: the probe has been removed");
+	settings_clear(&probe->settings);
+	probe->settings = (struct settings){.plan = blank, .filter = g_strdup("")};
+	g_clear_pointer(&probe->target, target_unref);
+}
+
 void probe_remove(struct probe *probe)
 {
 	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
@@ -236,6 +254,9 @@ void probe_remove(struct probe *probe)
 	if (!g_ptr_array_remove(tree->probes, probe))
 		return;
 	tree->probe_count--;
+	probe->is_removed = true;
+	shed_files(probe);
+	probe_shed_history(probe);
 	if (probe->node) {
 		node_unpin(probe->node);
 		node_detach(probe->node);

@@ -20,14 +20,14 @@ struct probe {
 	char *function;
 	char *point_name; /* as events show it */
 	struct point point;
-	struct target *target;
 
 	/*
 	 * Held, before the tree's lock, for as long as the probe is being changed in the kernel.
-	 * The next three and the stream's source and top are written under both, and may be read
+	 * The next four and the stream's source and top are written under both, and may be read
 	 * under either.
 	 */
 	GMutex changing;
+	struct target *target;
 	struct settings settings;
 	bool is_enabled;
 	struct witness *witness;
@@ -35,6 +35,7 @@ struct probe {
 	/* Under the tree's lock. */
 	struct node *node; /* a reference while installed; NULL for a .live probe */
 	struct stream stream;
+	bool is_removed;
 	bool is_asleep;		  /* the pump waits for its signal */
 	uint64_t last_served;	  /* when the pump last emptied its rings */
 	uint64_t last_heard;	  /* when it last found records there */
@@ -49,6 +50,9 @@ struct probe {
 struct probe *probe_install(struct node *folder, const char *name, mode_t type, struct node **node,
 			    GError **error);
 void probe_remove(struct probe *probe);
+
+/* Frees the events of a removed probe, once it has no reader. Needs the lock. */
+void probe_shed_history(struct probe *probe);
 
 /* Takes it out of the kernel and ends its stream, but leaves it in the tree. Hold `changing`. */
 void probe_retire(struct probe *probe);

@@ -104,7 +104,8 @@ static bool hist_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 	HOLD(probe->tree);
 
 	pump_catch_up(probe->tree->pump, probe);
-	histogram_describe(probe->stream.histogram, text);
+	if (probe->stream.histogram)
+		histogram_describe(probe->stream.histogram, text);
 	return true;
 }
 

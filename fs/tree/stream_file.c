@@ -225,7 +225,9 @@ static void stop_reading(struct stream_file *file)
 		fuse_reply_none(g_array_index(file->parked, struct parked, i).request);
 	reader_close(&file->reader);
 	tree->reader_count--;
-	if (!file->probe && !journal_readers(&tree->timeline.journal))
+	if (file->probe)
+		probe_shed_history(file->probe);
+	else if (!journal_readers(&tree->timeline.journal))
 		pump_close_timeline(tree->pump);
 }
 

@@ -99,3 +99,22 @@ test_lack_of_descriptors_at_any_step_rolls_back() {
 	mount_calls -o buffer=64K
 	check_rollback run_out_of_descriptors 'open files'
 }
+
+# The kernel keeps the name of a file that was open during the removal, and with it the probe's node.
+test_a_reader_that_outlives_its_probe_leaves_nothing_held() {
+	local round before
+	mount_calls
+	mkdir "$ADD/entry"
+	rmdir "$ADD/entry"
+	before=$(descriptors)
+	for round in 0 1 2; do
+		mkdir "$ADD/call"
+		"$CALLS" add-one "$round"
+		exec 3<"$ADD/call/log" 4<"$ADD/call/args"
+		rmdir "$ADD/call"
+		assert_eq "$(timeless <&3)" "a=$round b=100 ret=$((round + 100))"
+		exec 3<&- 4<&-
+	done
+	wait_until has_value "$MNT/status" readers 0
+	assert_eq "$(descriptors)" "$before"
+}

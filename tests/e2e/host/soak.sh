@@ -52,12 +52,22 @@ allocated_bytes() {
 	awk '{ sum += $1 } END { print sum }' "$HEAP"
 }
 
+# The first stack loads its files for good, and the storm may or may not catch one.
+load_names_for_stacks() {
+	mkdir "$ADD/entry"
+	echo user >"$ADD/entry/stack"
+	"$CALLS" add 1
+	assert_contains "$(<"$ADD/entry/log")" ';main;'
+	rmdir "$ADD/entry"
+}
+
 # The two allocators' caches are off, as what they hold would count as allocated.
 test_memory_and_descriptors_stay_flat() {
 	local open bytes
 	export HEAP=$TMP/heap
 	LD_PRELOAD=$FIXTURES/soak_heap.so G_SLICE=always-malloc GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
 		mount_calls -o buffer=64K,history=64K
+	load_names_for_stacks
 	storm 2
 	open=$(descriptors) bytes=$(allocated_bytes)
 	storm 4
