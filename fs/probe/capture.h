@@ -34,7 +34,7 @@ struct capture_kind {
 	bool (*arm)(struct capture *capture, bool on, GError **error);
 	/* Why an armed capture does not record all that it should, or NULL. */
 	const char *(*fault)(struct capture *capture);
-	/* Optional. The hits so far that were too large to record. */
+	/* Optional. The hits so far that the kernel lost without a word. Waits on it. */
 	uint64_t (*dropped)(struct capture *capture);
 	/*
 	 * For the kind that is no recorder: has every hit send CAPTURE_ALARM, which slows the

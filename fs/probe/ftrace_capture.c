@@ -4,7 +4,7 @@
 #include "fs/probe/tally.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
+#include <poll.h>
 
 struct ring {
 	int stats; /* kept open, since opening waits while any probe is being changed */
@@ -12,6 +12,7 @@ struct ring {
 	struct page_walk walk;
 	uint64_t last_time;
 	uint64_t overwritten; /* as reported so far */
+	uint64_t skipped;
 };
 
 struct ftrace_capture {
@@ -33,14 +34,12 @@ static size_t largest_record(void)
 	return (size_t)getpagesize() - 24;
 }
 
-static uint64_t overwritten_so_far(const struct ring *ring)
+/* All 0 if they cannot be read. */
+static struct ring_counts count_records(const struct ring *ring)
 {
-	static const char key[] = "\noverrun: ";
 	char text[512] = "";
 
-	if (pread(ring->stats, text, sizeof(text) - 1, 0) < 0 || !strstr(text, key))
-		return ring->overwritten;
-	return strtoull(strstr(text, key) + strlen(key), NULL, 10);
+	return ring_counts_parse(pread(ring->stats, text, sizeof(text) - 1, 0) < 0 ? "" : text);
 }
 
 /*
@@ -49,7 +48,8 @@ static uint64_t overwritten_so_far(const struct ring *ring)
  */
 static void report_loss(struct ring *ring, struct record *record)
 {
-	uint64_t total = MAX(overwritten_so_far(ring), ring->overwritten);
+	struct ring_counts counts = count_records(ring);
+	uint64_t total = MAX(counts.overwritten, ring->overwritten);
 	struct page_walk ahead = ring->walk;
 	struct record first;
 
@@ -126,9 +126,43 @@ static bool ftrace_arm(struct capture *capture, bool on, GError **error)
 	return !on && !ftrace->may_be_armed;
 }
 
+static bool is_empty(const struct capture *capture, unsigned cpu)
+{
+	return poll(&(struct pollfd){.fd = capture->queues[cpu].signal, .events = POLLIN}, 1, 0) ==
+	       0;
+}
+
+/*
+ * The kernel's reader sees that it has finished a page, and then that the writer has left it. If a
+ * hypervisor holds it up in between, it skips what was written meanwhile. Those records go on
+ * counting as held, so they show when the ring is empty and still.
+ */
+static uint64_t count_skipped(struct capture *capture, unsigned cpu)
+{
+	struct ring *ring = &from(capture)->rings[cpu];
+	struct ring_counts first = count_records(ring);
+
+	if (first.held > ring->skipped && is_empty(capture, cpu)) {
+		g_usleep(SECOND_LOOK_US);
+
+		bool is_still_empty = is_empty(capture, cpu);
+		struct ring_counts second = count_records(ring);
+		if (is_still_empty && second.held == first.held && second.read == first.read)
+			ring->skipped = first.held;
+	}
+	return ring->skipped;
+}
+
 static uint64_t ftrace_dropped(struct capture *capture)
 {
-	return tally_update(&from(capture)->tally);
+	const struct site *site = capture->definition->plan->sites->pdata[0];
+	uint64_t skipped = 0;
+
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
+		skipped += count_skipped(capture, cpu);
+	if (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END)
+		skipped = (skipped + 1) / 2;
+	return skipped + tally_update(&from(capture)->tally);
 }
 
 static bool reads_one(const struct instance *instance, const char *file)

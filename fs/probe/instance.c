@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #define REMOVAL_TRIES 10
@@ -132,4 +133,18 @@ void instance_give_back(struct instance *instance)
 		instance = swap_spare(instance->tracer, instance);
 	if (instance)
 		instance_destroy(instance);
+}
+
+static uint64_t number_after(const char *text, const char *key)
+{
+	const char *at = strstr(text, key);
+
+	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
+}
+
+struct ring_counts ring_counts_parse(const char *stats)
+{
+	return (struct ring_counts){number_after(stats, "entries: "),
+				    number_after(stats, "\noverrun: "),
+				    number_after(stats, "\nread events: ")};
 }

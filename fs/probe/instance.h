@@ -27,3 +27,13 @@ bool instance_set(const struct instance *instance, const char *file, const char 
 		  GError **error);
 char *instance_get(const struct instance *instance, const char *file);
 int instance_open(const struct instance *instance, const char *file, int flags);
+
+/* The records that one CPU's ring has taken. */
+struct ring_counts {
+	uint64_t held;
+	uint64_t overwritten;
+	uint64_t read;
+};
+
+/* From the text of its `stats` file; 0 for what that lacks. */
+struct ring_counts ring_counts_parse(const char *stats);

@@ -8,16 +8,7 @@
 
 /* Counts an event's rejected hits, given CONFIG_HIST_TRIGGERS. It keeps the event armed. */
 #define COUNTER "hist:keys=common_type:size=128"
-
-/* Long enough for a hit that was under way to have been recorded. */
-#define SECOND_LOOK_US 50000
-
-static int64_t number_after(const char *text, const char *key)
-{
-	const char *at = text ? strstr(text, key) : NULL;
-
-	return at ? strtoll(at + strlen(key), NULL, 10) : 0;
-}
+#define HITS " Hits: "
 
 static char *event_file(const struct tally *tally, unsigned index, const char *name)
 {
@@ -34,10 +25,11 @@ static int64_t accounted(const struct tally *tally)
 	for (unsigned i = 0; i < tally->counters; i++) {
 		g_autofree char *path = event_file(tally, i, "hist");
 		g_autofree char *totals = instance_get(tally->instance, path);
+		const char *hits = totals ? strstr(totals, HITS) : NULL;
 
-		if (!totals || !strstr(totals, " Hits: "))
+		if (!hits)
 			return -1;
-		sum += number_after(totals, " Hits: ");
+		sum += strtoll(hits + strlen(HITS), NULL, 10);
 	}
 	for (unsigned cpu = 0; cpu < tally->definition->tracer->cpus; cpu++) {
 		g_autofree char *path = g_strdup_printf("per_cpu/cpu%u/stats", cpu);
@@ -45,8 +37,9 @@ static int64_t accounted(const struct tally *tally)
 
 		if (!stats && errno != ENOENT)
 			return -1;
-		sum += number_after(stats, "entries: ") + number_after(stats, "\noverrun: ") +
-		       number_after(stats, "\nread events: ");
+
+		struct ring_counts counts = ring_counts_parse(stats ? stats : "");
+		sum += (int64_t)(counts.held + counts.overwritten + counts.read);
 	}
 	return sum;
 }

@@ -11,6 +11,9 @@
 #include "fs/probe/definition.h"
 #include "fs/probe/instance.h"
 
+/* Long enough for a hit that was under way to have been recorded. */
+#define SECOND_LOOK_US 50000
+
 struct tally {
 	const struct definition *definition;
 	const struct instance *instance;

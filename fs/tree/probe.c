@@ -213,6 +213,11 @@ void probe_retire(struct probe *probe)
 	if (!probe->stream.source)
 		return;
 	disarm(probe, NULL);
+
+	/* Only an empty ring shows what was skipped in it. */
+	lock_take(&tree->lock);
+	stream_catch_up(&probe->stream);
+	lock_release(&tree->lock);
 	probe_check_missed(probe);
 
 	lock_take(&tree->lock);
