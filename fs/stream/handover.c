@@ -23,7 +23,8 @@ static bool comes_first(const struct source *source, const struct record *record
 	       (source->codec->plan->kind == PLAN_KERNEL && source_site(source, record)->on_return);
 }
 
-static uint64_t time_of_hit(struct handover *handover, const struct record *record, bool is_first)
+static uint64_t time_of_hit(struct handover *handover, const struct record *record, bool is_first,
+			    bool is_new)
 {
 	/* The idle threads all have id 0. */
 	gpointer thread =
@@ -38,6 +39,8 @@ static uint64_t time_of_hit(struct handover *handover, const struct record *reco
 	const uint64_t *lead = g_hash_table_lookup(handover->leads, thread);
 	if (lead)
 		time = *lead;
+	else if (!is_new) /* the successor has not seen this hit, however late it is */
+		time = 0;
 	g_hash_table_remove(handover->leads, thread);
 	return time;
 }
@@ -51,6 +54,6 @@ bool handover_keeps(struct handover *handover, const struct source *source,
 	if (record->kind == RECORD_LOSS)
 		time = is_new ? record->lost_until : record->time;
 	else if (source_site(source, record)->role != SITE_CALL_BEGIN)
-		time = time_of_hit(handover, record, comes_first(source, record, is_new));
+		time = time_of_hit(handover, record, comes_first(source, record, is_new), is_new);
 	return (time >= handover->cut) == is_new;
 }

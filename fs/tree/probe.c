@@ -5,6 +5,9 @@
 #include "fs/tree/point_name.h"
 #include "fs/tree/pump.h"
 
+/* A hit from before the cut may have passed the new probe and not yet reached the old one. */
+#define STRAGGLERS_US 25000
+
 static struct settings settings_copy(const struct settings *settings)
 {
 	return (struct settings){
@@ -284,6 +287,8 @@ static struct source *hand_over(struct probe *probe, struct source *successor, G
 		lock_take(&tree->lock);
 		stream_cut(&probe->stream);
 		lock_release(&tree->lock);
+		if (probe->is_enabled)
+			g_usleep(STRAGGLERS_US);
 		probe_check_missed(probe);
 		disarm(probe, NULL);
 	}
