@@ -101,7 +101,7 @@ static bool mount_and_serve(const struct options *options, struct tracer *tracer
 	if (mountpoint && fuse_daemonize(options->in_foreground) < 0)
 		refuse_from_kernel(error, errno, "go into the background");
 	else if (mountpoint)
-		*supervisor = supervisor_start(mountpoint, tracer->tracefs, error);
+		*supervisor = supervisor_start(mountpoint, tracer, error);
 	if (*supervisor > 0) {
 		if (!options->in_foreground) {
 			log_to_syslog();

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define REMOVAL_TRIES 10
 #define PAUSE_BETWEEN_TRIES_US 10000
@@ -45,7 +44,7 @@ static struct instance *instance_new(struct tracer *tracer, GError **error)
 
 	instance->tracer = tracer;
 	instance->path = g_build_filename("instances", name, NULL);
-	if (mkdirat(tracer->tracefs->folder, instance->path, 0700) < 0) {
+	if (!proxy_make_folder(&tracer->supervisor, tracer->tracefs, instance->path)) {
 		refuse_from_kernel(error, errno, "make a trace instance");
 		return NULL;
 	}

@@ -25,6 +25,8 @@ struct tracer *tracer_new(struct tracefs *tracefs, struct resolver *resolver, si
 	tracer->resolver = resolver;
 	tracer->buffer = buffer;
 	tracer->memory = memory;
+	tracer->supervisor.socket = -1;
+	g_mutex_init(&tracer->supervisor.lock);
 	g_mutex_init(&tracer->lock);
 	return tracer;
 }
@@ -34,6 +36,8 @@ void tracer_free(struct tracer *tracer)
 	g_clear_pointer(&tracer->spare, instance_destroy);
 	g_clear_pointer(&tracer->threads, g_array_unref);
 	g_free(tracer->not_own);
+	owned_close(&tracer->supervisor.socket);
+	g_mutex_clear(&tracer->supervisor.lock);
 	g_mutex_clear(&tracer->lock);
 	g_free(tracer);
 }
@@ -44,12 +48,14 @@ void tracer_learn_threads(struct tracer *tracer, const GArray *parsers)
 	struct stat namespace;
 
 	tracer->threads = process_threads(getpid());
-	g_array_insert_vals(tracer->threads, 1, parsers->data, parsers->len); /* as they began */
+	/* In the order in which they began, so that their ids make few ranges. */
+	g_array_insert_vals(tracer->threads, 1, parsers->data, parsers->len);
+	g_array_insert_val(tracer->threads, 1, tracer->supervisor.pid);
 	if (stat("/proc/self/ns/pid", &namespace) == 0 &&
 	    namespace.st_ino != INITIAL_PID_NAMESPACE) {
 		/* Records carry the host's thread ids, which cannot be learnt from in here. */
-		g_string_append(filter,
-				"COMM != \"" TRACER_COMM "\" && COMM != \"" PARSER_COMM "\"");
+		g_string_append(filter, "COMM != \"" TRACER_COMM "\" && COMM != \"" PARSER_COMM
+					"\" && COMM != \"" SUPERVISOR_COMM "\"");
 	} else {
 		const pid_t *ids = &g_array_index(tracer->threads, pid_t, 0);
 

@@ -1,10 +1,8 @@
 /* What all the probes of one mount share in the kernel. Safe to use from any thread. */
 #pragma once
 
-#include "fs/probe/tracefs.h"
+#include "fs/probe/proxy.h"
 #include "resolver/resolver.h"
-
-#include <sys/types.h>
 
 /* The names of every thread of the daemon, and of the children that parse for it. */
 #define TRACER_COMM "probefs"
@@ -13,6 +11,7 @@
 struct tracer {
 	struct tracefs *tracefs;
 	struct resolver *resolver;
+	struct proxy supervisor;
 	unsigned cpus;	 /* that are or could be online */
 	size_t buffer;	 /* bytes per CPU asked for, or 0 for a share of `memory` */
 	size_t memory;	 /* for all rings together */
@@ -29,7 +28,7 @@ struct tracer *tracer_new(struct tracefs *tracefs, struct resolver *resolver, si
 			  size_t memory);
 void tracer_free(struct tracer *tracer);
 
-/* Takes note of the threads that this process has now, and its parsers. It must start no more. */
+/* Takes note of the threads that this process has now, and its children. It must start no more. */
 void tracer_learn_threads(struct tracer *tracer, const GArray *parsers);
 bool tracer_owns_thread(const struct tracer *tracer, pid_t thread);
 

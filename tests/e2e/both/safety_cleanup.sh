@@ -43,6 +43,33 @@ test_the_next_start_cleans_up_after_a_dead_supervisor() {
 	refute is_mounted "$MNT"
 }
 
+is_waiting_for_the_supervisor() {
+	! has_no_events && grep -qs unix_ "/proc/$DAEMON/task/"*/stack
+}
+
+# The kernel warns if a process is killed while it makes an instance.
+test_the_supervisor_makes_the_instances_and_is_not_needed_for_it() {
+	local supervisor
+	mount_calls
+	cat "$ADD/info" >/dev/null
+	supervisor=$(supervisor_of "$DAEMON")
+	kill -STOP "$supervisor"
+	mkdir "$ADD/entry" 2>/dev/null &
+	wait_until is_waiting_for_the_supervisor
+	assert_lacks "$(kernel_state "$OWNER")" instance
+	kill -KILL "$DAEMON"
+	kill -CONT "$supervisor"
+	wait_for_daemon
+	wait_until has_exited "$supervisor"
+	assert is_clean
+
+	mount_calls
+	kill -KILL "$(supervisor_of "$DAEMON")"
+	mkdir "$ADD/entry"
+	"$CALLS" add 1
+	assert_eq "$(fields "$ADD/entry/log")" "$(adds 0 0)"
+}
+
 test_lazy_unmount_and_an_aborted_connection() {
 	mount_with_a_reader
 	umount --lazy "$MNT"
