@@ -32,6 +32,10 @@ static uint64_t time_of_hit(struct handover *handover, const struct record *reco
 	uint64_t time = record->time;
 
 	if (is_first) {
+		/* It was still being written at the cut, too late to be waited for. */
+		if (is_new && handover->is_past_cut)
+			time = MAX(time, handover->cut);
+
 		g_hash_table_insert(handover->leads, thread, g_memdup2(&time, sizeof(time)));
 		return time;
 	}
@@ -56,4 +60,21 @@ bool handover_keeps(struct handover *handover, const struct source *source,
 	else if (source_site(source, record)->role != SITE_CALL_BEGIN)
 		time = time_of_hit(handover, record, comes_first(source, record, is_new), is_new);
 	return (time >= handover->cut) == is_new;
+}
+
+static gboolean is_straggler(G_GNUC_UNUSED gpointer thread, gpointer lead, gpointer cut)
+{
+	return *(const uint64_t *)lead < *(const uint64_t *)cut;
+}
+
+bool handover_has_stragglers(const struct handover *handover)
+{
+	uint64_t cut = handover->cut;
+
+	return g_hash_table_find(handover->leads, is_straggler, &cut);
+}
+
+void handover_give_up_stragglers(struct handover *handover)
+{
+	g_hash_table_foreach_remove(handover->leads, is_straggler, &handover->cut);
 }

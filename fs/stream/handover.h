@@ -10,6 +10,7 @@
 struct handover {
 	struct source *successor;
 	uint64_t cut;	   /* UINT64_MAX until the successor is fully armed */
+	bool is_past_cut;  /* every record that was complete at the cut has been seen */
 	GHashTable *leads; /* by thread: the time of a first record that awaits its second */
 };
 
@@ -21,3 +22,12 @@ void handover_free(struct handover *handover);
 /* Sees the records of both sources in time order, and says which of them count. */
 bool handover_keeps(struct handover *handover, const struct source *source,
 		    const struct record *record);
+
+/*
+ * Whether a hit from before the cut still lacks its second record. Its thread is between the two
+ * probes and would miss the old one if that went now; or else one of them has rejected the hit.
+ */
+bool handover_has_stragglers(const struct handover *handover);
+
+/* Takes those hits as rejected, so that no later record passes for their second. */
+void handover_give_up_stragglers(struct handover *handover);

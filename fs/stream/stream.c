@@ -160,6 +160,16 @@ void stream_begin_change(struct stream *stream, struct source *successor)
 void stream_cut(struct stream *stream)
 {
 	stream->handover->cut = record_clock();
+	stream_catch_up(stream);
+	stream->handover->is_past_cut = true;
+}
+
+bool stream_awaits_stragglers(struct stream *stream, bool is_last_look)
+{
+	stream_catch_up(stream);
+	if (is_last_look)
+		handover_give_up_stragglers(stream->handover);
+	return handover_has_stragglers(stream->handover);
 }
 
 struct source *stream_finish_change(struct stream *stream)

@@ -46,11 +46,13 @@ bool stream_holds_records(const struct stream *stream);
 bool stream_note_unrecorded(struct stream *stream, uint64_t missed, uint64_t dropped);
 
 /*
- * A change of settings: begin, arm the successor, cut, disarm the source, finish. To back out,
- * finish without a cut. Finishing returns the source that is now unused, for the caller to free.
+ * A change of settings: begin, arm the successor, cut, look until no straggler is awaited, disarm
+ * the source, finish. To back out, finish without a cut. Finishing returns the source that is now
+ * unused, for the caller to free.
  */
 void stream_begin_change(struct stream *stream, struct source *successor);
 void stream_cut(struct stream *stream);
+bool stream_awaits_stragglers(struct stream *stream, bool is_last_look);
 struct source *stream_finish_change(struct stream *stream);
 
 /* Clears the history and the histogram, which were made under other settings. */

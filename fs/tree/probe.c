@@ -5,8 +5,9 @@
 #include "fs/tree/point_name.h"
 #include "fs/tree/pump.h"
 
-/* A hit from before the cut may have passed the new probe and not yet reached the old one. */
-#define STRAGGLERS_US 25000
+/* A hit that only the new settings accept looks like a straggler, so the wait must end. */
+#define LOOKS_FOR_STRAGGLERS 100
+#define PAUSE_BETWEEN_LOOKS_US 5000
 
 static struct settings settings_copy(const struct settings *settings)
 {
@@ -273,6 +274,21 @@ void probe_remove(struct probe *probe)
 	probe_unref(probe);
 }
 
+static void cut_over(struct probe *probe)
+{
+	HOLD(probe->tree);
+
+	stream_cut(&probe->stream);
+	for (int left = LOOKS_FOR_STRAGGLERS; stream_awaits_stragglers(&probe->stream, !left);
+	     left--) {
+		pump_announce(probe->tree->pump, probe);
+		lock_release(&probe->tree->lock);
+		g_usleep(PAUSE_BETWEEN_LOOKS_US);
+		lock_take(&probe->tree->lock);
+	}
+	pump_announce(probe->tree->pump, probe);
+}
+
 /* Returns the source that is left unused: the old one, or on failure the successor. */
 static struct source *hand_over(struct probe *probe, struct source *successor, GError **error)
 {
@@ -284,11 +300,7 @@ static struct source *hand_over(struct probe *probe, struct source *successor, G
 	lock_release(&tree->lock);
 
 	if (!probe->is_enabled || arm(successor, error)) {
-		lock_take(&tree->lock);
-		stream_cut(&probe->stream);
-		lock_release(&tree->lock);
-		if (probe->is_enabled)
-			g_usleep(STRAGGLERS_US);
+		cut_over(probe);
 		probe_check_missed(probe);
 		disarm(probe, NULL);
 	}

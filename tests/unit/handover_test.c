@@ -1,0 +1,83 @@
+#include "fs/stream/handover.h"
+#include "tests/unit/suite.h"
+
+#define CUT 100
+
+static struct site site;
+static struct site_codec site_codec = {.site = &site};
+static struct plan plan = {.kind = PLAN_KERNEL};
+static struct codec codec = {.plan = &plan, .sites = &site_codec};
+static struct source old = {.codec = &codec};
+static struct source new = {.codec = &codec};
+static struct handover *handover;
+
+static void begin(void)
+{
+	site.on_return = false;
+	handover = handover_new(&new);
+	handover->cut = CUT;
+}
+
+static void end(void)
+{
+	handover_free(handover);
+}
+
+static bool keeps(const struct source *source, uint32_t tid, uint64_t time)
+{
+	return handover_keeps(handover, source,
+			      &(struct record){.kind = RECORD_HIT, .tid = tid, .time = time});
+}
+
+START_TEST(test_a_hit_across_the_cut_is_awaited_and_counts_once)
+{
+	ck_assert(!keeps(&new, 1, CUT - 1));
+	handover->is_past_cut = true;
+	ck_assert(keeps(&new, 2, CUT + 1));
+	ck_assert(!keeps(&old, 2, CUT + 2));
+	ck_assert(handover_has_stragglers(handover));
+	ck_assert(keeps(&old, 1, CUT + 1000));
+	ck_assert(!handover_has_stragglers(handover));
+}
+END_TEST
+
+START_TEST(test_a_record_that_was_unfinished_at_the_cut_needs_no_second)
+{
+	handover->is_past_cut = true;
+	ck_assert(keeps(&new, 1, CUT - 1));
+	ck_assert(!handover_has_stragglers(handover));
+	ck_assert(!keeps(&old, 1, CUT + 1));
+}
+END_TEST
+
+START_TEST(test_a_hit_that_the_successor_came_too_late_for_counts)
+{
+	handover->is_past_cut = true;
+	ck_assert(keeps(&old, 1, CUT + 1));
+}
+END_TEST
+
+START_TEST(test_a_return_that_only_the_old_filter_passed_hides_no_later_one)
+{
+	site.on_return = true;
+	ck_assert(keeps(&old, 1, CUT - 1));
+	handover->is_past_cut = true;
+	handover_give_up_stragglers(handover);
+	ck_assert(!handover_has_stragglers(handover));
+	ck_assert(keeps(&new, 1, CUT + 1000));
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("handover");
+	TCase *tests = tcase_create("handover");
+
+	tcase_add_checked_fixture(tests, begin, end);
+	tcase_add_test(tests, test_a_hit_across_the_cut_is_awaited_and_counts_once);
+	tcase_add_test(tests, test_a_record_that_was_unfinished_at_the_cut_needs_no_second);
+	tcase_add_test(tests, test_a_hit_that_the_successor_came_too_late_for_counts);
+	tcase_add_test(tests, test_a_return_that_only_the_old_filter_passed_hides_no_later_one);
+	suite_add_tcase(suite, tests);
+	return suite;
+}
