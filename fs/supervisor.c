@@ -23,12 +23,13 @@ static void serve_until_death(const struct tracefs *tracefs, pid_t daemon, int c
 {
 	struct pollfd waits[] = {{cue, POLLIN, 0}, {socket, POLLIN, 0}};
 	struct signalfd_siginfo from = {0};
+	owned_fd held = -1;
 
 	prctl(PR_SET_PDEATHSIG, CUE);
 	while (getppid() == daemon && (pid_t)from.ssi_pid != daemon) {
 		poll(waits, G_N_ELEMENTS(waits), -1);
-		if (waits[1].revents) /* never a hang-up: this process has both ends */
-			proxy_serve(socket, tracefs);
+		if (waits[1].revents && !proxy_serve(tracefs, socket, &held))
+			waits[1].fd = -1;
 		if (waits[0].revents && read(cue, &from, sizeof(from)) < 0)
 			from.ssi_pid = 0;
 	}
@@ -79,7 +80,9 @@ pid_t supervisor_start(const struct mountpoint *mountpoint, struct tracer *trace
 
 	if (supervisor == 0) {
 		stand_apart();
+		close(ends[0]);
 		serve_until_death(tracer->tracefs, daemon, cue, theirs);
+		close(theirs); /* a request that was never read may hold an event */
 		clean_up(mountpoint, tracer->tracefs, handle);
 		_exit(0);
 	}

@@ -92,18 +92,30 @@ PER_EVENT static bool ftrace_read(struct capture *capture, unsigned cpu, struct 
 	}
 }
 
-static bool set_for_events(struct capture *capture, const char *file, const char *value,
-			   GError **error)
+static bool set_filters(struct capture *capture, GError **error)
+{
+	const GPtrArray *events = capture->definition->events;
+
+	for (unsigned i = 0; i < events->len; i++) {
+		const struct kernel_event *event = events->pdata[i];
+		g_autofree char *path = g_build_filename("events", event->name, "filter", NULL);
+
+		if (!instance_set(from(capture)->instance, path, event->filter, error))
+			return false;
+	}
+	return true;
+}
+
+/* With nobody to tell of a failure, it goes on to the rest. */
+static bool switch_events(struct capture *capture, bool on, GError **error)
 {
 	const GPtrArray *events = capture->definition->events;
 	bool all = true;
 
 	for (unsigned i = 0; i < events->len && (all || !error); i++) {
 		const struct kernel_event *event = events->pdata[i];
-		g_autofree char *path = g_build_filename("events", event->name, file, NULL);
 
-		all &= instance_set(from(capture)->instance, path, value ? value : event->filter,
-				    error);
+		all &= instance_switch(from(capture)->instance, event->name, on, error);
 	}
 	return all;
 }
@@ -114,7 +126,7 @@ static bool ftrace_arm(struct capture *capture, bool on, GError **error)
 
 	ftrace->may_be_armed = true;
 	tally_stop(&ftrace->tally);
-	if (on && set_for_events(capture, "enable", "1", error)) {
+	if (on && switch_events(capture, true, error)) {
 		if (capture->is_tallied)
 			capture->blind_spot = tally_start(&ftrace->tally)
 						      ? NULL
@@ -122,7 +134,7 @@ static bool ftrace_arm(struct capture *capture, bool on, GError **error)
 							"fields pass one page";
 		return true;
 	}
-	ftrace->may_be_armed = !set_for_events(capture, "enable", "0", on ? NULL : error);
+	ftrace->may_be_armed = !switch_events(capture, false, on ? NULL : error);
 	return !on && !ftrace->may_be_armed;
 }
 
@@ -255,5 +267,5 @@ bool ftrace_capture_open(struct capture **capture, const struct capture *common,
 	for (unsigned cpu = 0; cpu < common->cpus; cpu++)
 		if (!open_ring(ftrace, cpu, error))
 			return false;
-	return set_for_events(*capture, "filter", NULL, error);
+	return set_filters(*capture, error);
 }

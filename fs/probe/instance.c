@@ -23,6 +23,14 @@ bool instance_set(const struct instance *instance, const char *file, const char 
 	       refuse_from_kernel(error, errno, "write %.200s to %s", value, path);
 }
 
+bool instance_switch(const struct instance *instance, const char *event, bool on, GError **error)
+{
+	g_autofree char *path = g_build_filename(instance->path, "events", event, "enable", NULL);
+
+	return proxy_switch(&instance->tracer->supervisor, path, on) ||
+	       refuse_from_kernel(error, errno, "write %d to %s", on, path);
+}
+
 char *instance_get(const struct instance *instance, const char *file)
 {
 	g_autofree char *path = g_build_filename(instance->path, file, NULL);
@@ -44,7 +52,7 @@ static struct instance *instance_new(struct tracer *tracer, GError **error)
 
 	instance->tracer = tracer;
 	instance->path = g_build_filename("instances", name, NULL);
-	if (!proxy_make_folder(&tracer->supervisor, tracer->tracefs, instance->path)) {
+	if (!proxy_make_folder(&tracer->supervisor, instance->path)) {
 		refuse_from_kernel(error, errno, "make a trace instance");
 		return NULL;
 	}

@@ -272,6 +272,7 @@ static bool open_rings(struct perf_capture *perf, bool with_tasks, GError **erro
 			perf_ring_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 		int *signal = &perf->capture.queues[cpu].signal;
 
+		perf->cpus[cpu].ring.proxy = &perf->capture.definition->tracer->supervisor;
 		owner.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
 		owner.task = owner.comm = owner.comm_exec = with_tasks;
 		owner.mmap = owner.mmap2 = with_tasks && (perf->stack & STACK_USER);

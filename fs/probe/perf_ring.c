@@ -1,6 +1,6 @@
 #include "fs/probe/perf_ring.h"
 
-#include "resolver/owned.h"
+#include "fs/probe/proxy.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,7 +53,6 @@ int perf_ring_open(struct perf_ring *ring, struct perf_event_attr *owner, int cp
 	ring->data = map + page;
 	ring->size = size;
 	ring->events = g_array_new(FALSE, FALSE, sizeof(int));
-	g_array_set_clear_func(ring->events, (GDestroyNotify)owned_close);
 	return g_steal_fd(&descriptor);
 }
 
@@ -61,10 +60,10 @@ int perf_ring_add(struct perf_ring *ring, int owner, struct perf_event_attr *eve
 		  int cpu, unsigned long flags)
 {
 	event->read_format = PERF_FORMAT_LOST;
-	int descriptor = perf_open(event, target, cpu, flags);
+	int descriptor = proxy_open_event(ring->proxy, event, target, cpu, flags);
 	if (descriptor < 0 && errno == EINVAL) {
 		event->read_format = 0;
-		descriptor = perf_open(event, target, cpu, flags);
+		descriptor = proxy_open_event(ring->proxy, event, target, cpu, flags);
 	}
 	if (descriptor < 0)
 		return -1;
@@ -89,6 +88,8 @@ void perf_ring_close(struct perf_ring *ring)
 {
 	if (!ring->control)
 		return;
+	for (unsigned i = 0; i < ring->events->len; i++)
+		proxy_close_event(ring->proxy, g_array_index(ring->events, int, i));
 	g_array_unref(ring->events);
 	munmap(ring->control, getpagesize() + ring->size);
 	g_free(ring->joined);

@@ -26,7 +26,10 @@ struct perf_trailer {
 	uint64_t source;
 };
 
+struct proxy;
+
 struct perf_ring {
+	struct proxy *proxy;		      /* opens and closes `events` */
 	struct perf_event_mmap_page *control; /* NULL for a CPU that was offline */
 	const uint8_t *data;
 	size_t size;

@@ -1,35 +1,167 @@
 #include "fs/probe/proxy.h"
 
-#include <limits.h>
+#include "fs/probe/perf_ring.h"
+
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-static int make_folder(const struct tracefs *tracefs, const char *path)
+#define LONGEST_PATH 256
+
+enum errand {
+	ERRAND_NONE,
+	ERRAND_MAKE_FOLDER,
+	ERRAND_SWITCH_OFF,
+	ERRAND_SWITCH_ON,
+	ERRAND_OPEN_EVENT,
+};
+
+struct request {
+	enum errand errand;
+	char path[LONGEST_PATH];
+	struct perf_event_attr event;
+	pid_t target;
+	int cpu;
+	unsigned long flags;
+};
+
+union enclosure {
+	struct cmsghdr header;
+	char room[CMSG_SPACE(sizeof(int))];
+};
+
+static bool send_with(int socket, struct iovec bytes, int descriptor)
 {
-	return mkdirat(tracefs->folder, path, 0700) < 0 ? errno : 0;
+	union enclosure enclosure = {0};
+	struct msghdr message = {.msg_iov = &bytes, .msg_iovlen = 1};
+
+	if (descriptor >= 0) {
+		enclosure.header.cmsg_len = CMSG_LEN(sizeof(descriptor));
+		enclosure.header.cmsg_level = SOL_SOCKET;
+		enclosure.header.cmsg_type = SCM_RIGHTS;
+		memcpy(CMSG_DATA(&enclosure.header), &descriptor, sizeof(descriptor));
+		message.msg_control = &enclosure;
+		message.msg_controllen = sizeof(enclosure);
+	}
+	return sendmsg(socket, &message, MSG_NOSIGNAL) > 0;
 }
 
-bool proxy_make_folder(struct proxy *proxy, const struct tracefs *tracefs, const char *path)
+/* `descriptor` is -1 if none came, or if this process may open no more. */
+static bool receive_with(int socket, struct iovec bytes, int *descriptor)
+{
+	union enclosure enclosure = {0};
+	struct msghdr message = {.msg_iov = &bytes,
+				 .msg_iovlen = 1,
+				 .msg_control = &enclosure,
+				 .msg_controllen = sizeof(enclosure)};
+
+	*descriptor = -1;
+	if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) <= 0)
+		return false;
+	if (enclosure.header.cmsg_type == SCM_RIGHTS)
+		memcpy(descriptor, CMSG_DATA(&enclosure.header), sizeof(*descriptor));
+	return true;
+}
+
+/* Returns an errno or 0. `given` is a cgroup's descriptor, or -1. */
+static int perform(const struct tracefs *tracefs, struct request *request, int given, int *opened)
+{
+	bool is_done = true;
+
+	*opened = -1;
+	if (request->errand == ERRAND_MAKE_FOLDER) {
+		is_done = mkdirat(tracefs->folder, request->path, 0700) == 0;
+	} else if (request->errand == ERRAND_OPEN_EVENT) {
+		*opened = perf_open(&request->event, given < 0 ? request->target : given,
+				    request->cpu, request->flags);
+		is_done = *opened >= 0;
+	} else if (request->errand != ERRAND_NONE) {
+		is_done = tracefs_write(tracefs, request->path,
+					request->errand == ERRAND_SWITCH_ON ? "1" : "0");
+	}
+	return is_done ? 0 : errno;
+}
+
+bool proxy_serve(const struct tracefs *tracefs, int socket, int *held)
+{
+	struct request request;
+	owned_fd given = -1;
+	int opened;
+
+	if (!receive_with(socket, (struct iovec){&request, sizeof(request)}, &given))
+		return false;
+	owned_close(held);
+
+	int code = perform(tracefs, &request, given, &opened);
+	*held = request.errand == ERRAND_NONE ? g_steal_fd(&given) : opened;
+	return send_with(socket, (struct iovec){&code, sizeof(code)}, opened);
+}
+
+/* As `perform`. Hold the lock. */
+static int ask(struct proxy *proxy, struct request *request, int given, int *opened)
 {
 	int code;
 
+	if (send_with(proxy->socket, (struct iovec){request, sizeof(*request)}, given) &&
+	    receive_with(proxy->socket, (struct iovec){&code, sizeof(code)}, opened))
+		return code;
+	return perform(proxy->tracefs, request, given, opened);
+}
+
+/* The supervisor lets go of what it holds, and holds `descriptor` if that is one. */
+static void hand_over(struct proxy *proxy, int descriptor)
+{
+	int none;
+
+	ask(proxy, &(struct request){.errand = ERRAND_NONE}, descriptor, &none);
+}
+
+static bool ask_about_path(struct proxy *proxy, enum errand errand, const char *path)
+{
+	struct request request = {.errand = errand};
+	int none;
+
+	g_strlcpy(request.path, path, sizeof(request.path));
 	g_mutex_lock(&proxy->lock);
-	if (send(proxy->socket, path, strlen(path), MSG_NOSIGNAL) < 0 ||
-	    recv(proxy->socket, &code, sizeof(code), 0) != sizeof(code))
-		code = make_folder(tracefs, path);
+	int code = ask(proxy, &request, -1, &none);
 	g_mutex_unlock(&proxy->lock);
 	errno = code;
 	return !code;
 }
 
-void proxy_serve(int socket, const struct tracefs *tracefs)
+bool proxy_make_folder(struct proxy *proxy, const char *path)
 {
-	char path[PATH_MAX] = "";
+	return ask_about_path(proxy, ERRAND_MAKE_FOLDER, path);
+}
 
-	if (recv(socket, path, sizeof(path) - 1, 0) > 0) {
-		int code = make_folder(tracefs, path);
+bool proxy_switch(struct proxy *proxy, const char *path, bool on)
+{
+	return ask_about_path(proxy, on ? ERRAND_SWITCH_ON : ERRAND_SWITCH_OFF, path);
+}
 
-		send(socket, &code, sizeof(code), MSG_NOSIGNAL);
+int proxy_open_event(struct proxy *proxy, const struct perf_event_attr *event, pid_t target,
+		     int cpu, unsigned long flags)
+{
+	struct request request = {ERRAND_OPEN_EVENT, "", *event, target, cpu, flags};
+	int opened;
+
+	g_mutex_lock(&proxy->lock);
+	int code = ask(proxy, &request, flags & PERF_FLAG_PID_CGROUP ? target : -1, &opened);
+	if (!code && opened < 0) {
+		hand_over(proxy, -1);
+		code = EMFILE;
 	}
+	g_mutex_unlock(&proxy->lock);
+	errno = code;
+	return opened;
+}
+
+/* The work is done by whoever closes the last copy. */
+void proxy_close_event(struct proxy *proxy, int event)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&proxy->lock);
+
+	hand_over(proxy, event);
+	close(event);
+	hand_over(proxy, -1);
 }

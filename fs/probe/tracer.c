@@ -25,7 +25,7 @@ struct tracer *tracer_new(struct tracefs *tracefs, struct resolver *resolver, si
 	tracer->resolver = resolver;
 	tracer->buffer = buffer;
 	tracer->memory = memory;
-	tracer->supervisor.socket = -1;
+	tracer->supervisor = (struct proxy){.tracefs = tracefs, .socket = -1};
 	g_mutex_init(&tracer->supervisor.lock);
 	g_mutex_init(&tracer->lock);
 	return tracer;

@@ -44,6 +44,14 @@ stop_calls() {
 	wait "$PID" || true
 }
 
+# first_bytes PID: add()'s first instruction as it is in that process's memory.
+first_bytes() {
+	local base offset
+	IFS=- read -r base _ <"/proc/$1/maps"
+	offset=$(nm "$CALLS" | sed -n 's/ T add$//p')
+	dd if="/proc/$1/mem" bs=1 count=4 skip=$((0x$base + 0x$offset)) status=none | od -An -tx1
+}
+
 # adds FIRST LAST: the fields of those rounds of `calls add`.
 adds() {
 	local a

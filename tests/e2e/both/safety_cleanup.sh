@@ -47,27 +47,47 @@ is_waiting_for_the_supervisor() {
 	! has_no_events && grep -qs unix_ "/proc/$DAEMON/task/"*/stack
 }
 
-# The kernel warns if a process is killed while it makes an instance.
-test_the_supervisor_makes_the_instances_and_is_not_needed_for_it() {
+# killed_during COMMAND...: with the supervisor held up, so that its part is still to do.
+killed_during() {
 	local supervisor
-	mount_calls
-	cat "$ADD/info" >/dev/null
 	supervisor=$(supervisor_of "$DAEMON")
 	kill -STOP "$supervisor"
-	mkdir "$ADD/entry" 2>/dev/null &
+	refute "$@" 2>/dev/null &
 	wait_until is_waiting_for_the_supervisor
-	assert_lacks "$(kernel_state "$OWNER")" instance
 	kill -KILL "$DAEMON"
 	kill -CONT "$supervisor"
+	wait $!
 	wait_for_daemon
 	wait_until has_exited "$supervisor"
 	assert is_clean
+}
 
+# For a caller that has been killed, the kernel can neither make an instance without a warning nor
+# take a breakpoint out.
+test_what_a_kill_would_spoil_is_left_to_the_supervisor() {
+	local untouched probe
+	start_calls
+	untouched=$(first_bytes "$PID")
+	for probe in "$MNT/bin$CALLS/add/entry" "$MNT/pid/$PID/exe/add/entry"; do
+		mount_probefs
+		mkdir "$probe"
+		refute test "$(first_bytes "$PID")" = "$untouched"
+		killed_during rmdir "$probe"
+		assert_eq "$(first_bytes "$PID")" "$untouched"
+	done
+	mount_calls
+	killed_during mkdir "$ADD/entry"
+}
+
+test_the_daemon_goes_on_without_its_supervisor() {
 	mount_calls
 	kill -KILL "$(supervisor_of "$DAEMON")"
 	mkdir "$ADD/entry"
-	"$CALLS" add 1
+	"$CALLS" add-one 0
 	assert_eq "$(fields "$ADD/entry/log")" "$(adds 0 0)"
+	echo "pid $$" >"$ADD/entry/scope"
+	"$CALLS" add-one 1
+	assert_eq "$(fields "$ADD/entry/log")" "$(adds 1 1)"
 }
 
 test_lazy_unmount_and_an_aborted_connection() {
@@ -83,20 +103,27 @@ test_lazy_unmount_and_an_aborted_connection() {
 	assert_all_gone
 }
 
+# Two shells, so that the kernel often has one's request waiting for the other's.
 test_killed_at_random_moments() {
-	local round worker span
+	local round point workers span untouched
 	span=250
 	[[ ! -v GUEST ]] || span=4000
+	start_calls
+	untouched=$(first_bytes "$PID")
 	RANDOM=6
 	for ((round = $(sized 200 4); round; round--)); do
 		mount_calls -o buffer=64K
-		while churn "$ADD/entry" && churn "$ADD/call"; do :; done 2>/dev/null &
-		worker=$!
+		workers=()
+		for point in entry call; do
+			while churn "$ADD/$point"; do :; done 2>/dev/null &
+			workers+=($!)
+		done
 		sleep "$((RANDOM % span))e-3"
 		kill -KILL "$DAEMON"
 		wait_for_daemon
-		wait "$worker" || true
+		wait "${workers[@]}" || true
 		wait_until is_unmounted
 		wait_until is_clean
+		assert_eq "$(first_bytes "$PID")" "$untouched"
 	done
 }

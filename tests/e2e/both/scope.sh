@@ -11,14 +11,6 @@ setup() {
 	mount_calls
 }
 
-# first_bytes PID: add()'s first instruction as it is in that process's memory.
-first_bytes() {
-	local base offset
-	IFS=- read -r base _ <"/proc/$1/maps"
-	offset=$(nm "$CALLS" | sed -n 's/ T add$//p')
-	dd if="/proc/$1/mem" bs=1 count=4 skip=$((0x$base + 0x$offset)) status=none | od -An -tx1
-}
-
 test_a_process_scope_has_its_threads_and_later_children_and_no_one_else() {
 	local probe other untouched
 	mkfifo idle
