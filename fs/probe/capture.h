@@ -41,7 +41,8 @@ struct capture_kind {
 	 * target, or stops that. Sets `is_dozing` if it can. Never waits.
 	 */
 	void (*doze)(struct capture *capture, bool on);
-	/* The next record of one CPU, valid until the next call for that CPU. */
+	/* Replaces a CPU's record with its next, which is valid until the next call for that CPU.
+	 */
 	bool (*read)(struct capture *capture, unsigned cpu, struct record *record);
 	/* Optional. Sees each record once, in time order; false drops it. */
 	bool (*complete)(struct capture *capture, struct record *record);

@@ -60,12 +60,27 @@ static void report_loss(struct ring *ring, struct record *record)
 	ring->overwritten = total;
 }
 
-static bool load_page(struct capture *capture, unsigned cpu)
+static bool is_empty(const struct capture *capture, unsigned cpu)
+{
+	return poll(&(struct pollfd){.fd = capture->queues[cpu].signal, .events = POLLIN}, 1, 0) ==
+	       0;
+}
+
+/*
+ * In an empty ring the kernel's reader sees that it has finished a page, and then looks whether the
+ * writer has left it. If a hypervisor holds it up in between, it skips what was added to that page
+ * meanwhile. So an empty ring is not read, unless the page has no room for another such record.
+ */
+static bool load_page(struct capture *capture, unsigned cpu, size_t last_record_size)
 {
 	struct ring *ring = &from(capture)->rings[cpu];
 	size_t page_size = from(capture)->instance->page_size;
-	ssize_t size = read(capture->queues[cpu].signal, ring->page, page_size);
 
+	capture->queues[cpu].is_absent = false;
+	if (page_has_room(ring->page, page_size, last_record_size) && is_empty(capture, cpu))
+		return false;
+
+	ssize_t size = read(capture->queues[cpu].signal, ring->page, page_size);
 	capture->queues[cpu].is_absent = size < 0 && errno == ENODEV;
 	if (size > 0)
 		ring->walk = page_walk_start(ring->page, page_size);
@@ -83,7 +98,7 @@ PER_EVENT static bool ftrace_read(struct capture *capture, unsigned cpu, struct 
 			if (definition_identify(capture->definition, record))
 				return true;
 		}
-		if (!load_page(capture, cpu))
+		if (!load_page(capture, cpu, record->size))
 			return false;
 		if (ring->page->commit & PAGE_FOLLOWS_LOSS) {
 			report_loss(ring, record);
@@ -138,16 +153,9 @@ static bool ftrace_arm(struct capture *capture, bool on, GError **error)
 	return !on && !ftrace->may_be_armed;
 }
 
-static bool is_empty(const struct capture *capture, unsigned cpu)
-{
-	return poll(&(struct pollfd){.fd = capture->queues[cpu].signal, .events = POLLIN}, 1, 0) ==
-	       0;
-}
-
 /*
- * The kernel's reader sees that it has finished a page, and then that the writer has left it. If a
- * hypervisor holds it up in between, it skips what was written meanwhile. Those records go on
- * counting as held, so they show when the ring is empty and still.
+ * A smaller record can still be skipped as above. It goes on counting as held, so it shows when the
+ * ring is empty and still.
  */
 static uint64_t count_skipped(struct capture *capture, unsigned cpu)
 {
@@ -238,7 +246,7 @@ static bool open_ring(struct ftrace_capture *ftrace, unsigned cpu, GError **erro
 	g_autofree char *raw = g_strdup_printf("per_cpu/cpu%u/trace_pipe_raw", cpu);
 	g_autofree char *stats = g_strdup_printf("per_cpu/cpu%u/stats", cpu);
 
-	ring->page = g_malloc(ftrace->instance->page_size);
+	ring->page = g_malloc0(ftrace->instance->page_size);
 	*pages = instance_open(ftrace->instance, raw, O_RDONLY | O_NONBLOCK);
 	if (*pages < 0 && errno == ENOENT) /* CPU numbers may have gaps */
 		return true;

@@ -41,6 +41,12 @@ static inline struct page_walk page_walk_start(const struct page *page, size_t p
 	return (struct page_walk){page->entries, page->entries + used, page->time};
 }
 
+static inline bool page_has_room(const struct page *page, size_t page_size, size_t record_size)
+{
+	return sizeof(*page) + (page->commit & PAGE_USED_MASK) + ENTRY_WORD + record_size <=
+	       page_size;
+}
+
 /* Sets the record's time, data and size; false at the end of the page. */
 static inline bool page_walk_next(struct page_walk *walk, struct record *record)
 {

@@ -55,6 +55,21 @@ test_a_large_record_is_told_from_a_rejected_one() {
 	check_large_records 'first != "a"' compare 1,1
 }
 
+# Reading an empty ring is what can make the kernel skip records in a virtual machine.
+test_an_empty_ring_is_not_read() {
+	local watch=$TRACEFS/instances/watch refused
+	mount_calls
+	mkdir "$ADD/entry" "$watch"
+	echo 'ret == -11' >"$watch/events/syscalls/sys_exit_read/filter"
+	echo 1 >"$watch/events/syscalls/sys_exit_read/enable"
+	"$CALLS" add 3
+	assert_errno EAGAIN dd if="$ADD/entry/events" of=out iflag=nonblock
+	refused=$(sed -nE 's/.*-([0-9]+) +\[.*/\1/p' "$watch/trace")
+	rmdir "$watch"
+	assert_eq "$(fields out)" "$(adds 0 2)"
+	assert_match "$refused" '^[0-9]+$' # only that of dd
+}
+
 test_a_cpu_goes_offline_and_comes_back() {
 	local probe online=/sys/devices/system/cpu/cpu1/online
 	mount_calls
@@ -136,6 +151,13 @@ test_damaged_btf_gives_a_refusal_or_a_probe() { # needs: btf
 	done
 }
 
+# start_with_pid PID: fails if a new thread of the kernel's takes it first.
+start_with_pid() {
+	echo $(($1 - 1)) >/proc/sys/kernel/ns_last_pid
+	"$CALLS" <>orders >answers &
+	(($! == $1)) || { kill $! && wait $!; }
+}
+
 test_a_reused_pid_is_not_followed() {
 	local probe
 	mount_calls
@@ -145,9 +167,7 @@ test_a_reused_pid_is_not_followed() {
 	tell add-one 0
 	stop_calls
 	mkfifo orders
-	echo $((PID - 1)) >/proc/sys/kernel/ns_last_pid
-	"$CALLS" <>orders >answers &
-	assert_eq $! "$PID"
+	wait_until start_with_pid "$PID"
 	echo 'add-one 1' >orders
 	wait_until has_lines answers 2
 	assert_contains "$(<"$probe/stats")" 'state stale' 'events 1'
