@@ -13,6 +13,12 @@
  */
 #define INTERVAL (12 * MILLISECOND)
 #define SHORTEST_INTERVAL MILLISECOND
+
+/* A turn costs a reply for each reader, so a crowd gets a flood in fewer and larger parts. */
+#define CROWD_INTERVAL (2 * INTERVAL)
+#define CROWD_READERS 4
+#define FLOOD_RECORDS 256 /* in one turn */
+
 #define RING_BYTES_PER_RECORD 512 /* a turn is due when a ring is about an eighth full */
 #define STEPS_PER_TURN 16
 #define SILENCE_BEFORE_DOZING (250 * MILLISECOND)
@@ -218,12 +224,15 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 		return 0;
 
 	/* Large batches are cheap, so it waits as long as the ring can take this rate. */
-	uint64_t elapsed = MIN(now - MIN(probe->last_served, now), INTERVAL);
+	bool has_crowd = probe->backlog >= FLOOD_RECORDS &&
+			 journal_readers(&stream->journal) >= CROWD_READERS;
+	uint64_t longest = has_crowd ? CROWD_INTERVAL : INTERVAL;
+	uint64_t elapsed = MIN(now - MIN(probe->last_served, now), longest);
 	uint64_t patience =
 		elapsed * (capture->size / RING_BYTES_PER_RECORD) / (probe->backlog + 1);
 	probe->last_served = now;
 	probe->backlog = 0;
-	return records ? CLAMP(patience, SHORTEST_INTERVAL, INTERVAL) : INTERVAL;
+	return records ? CLAMP(patience, SHORTEST_INTERVAL, longest) : INTERVAL;
 }
 
 static bool any_awake(const struct pump *pump)
@@ -237,7 +246,7 @@ static bool any_awake(const struct pump *pump)
 static void take_turn(struct pump *pump, uint64_t now)
 {
 	struct tree *tree = pump->tree;
-	uint64_t pause = INTERVAL;
+	uint64_t pause = CROWD_INTERVAL;
 
 	/* To merge in time order, even the quiet probes must be known to be complete. */
 	for (unsigned i = 0; i < tree->probes->len; i++) {
@@ -283,8 +292,8 @@ static void hear(struct pump *pump, const struct epoll_event *signals, int count
 		if (!probe || !probe->stream.source)
 			continue;
 		probe->is_asleep = false;
-		if (!is_recorder(probe))
-			pump->next_turn = 0;
+		pump->next_turn =
+			is_recorder(probe) ? MIN(pump->next_turn, pump->last_fetch + INTERVAL) : 0;
 	}
 }
 
