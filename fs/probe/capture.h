@@ -37,8 +37,8 @@ struct capture_kind {
 	/* Optional. The hits so far that the kernel lost without a word. Waits on it. */
 	uint64_t (*dropped)(struct capture *capture);
 	/*
-	 * For the kind that is no recorder: has every hit send CAPTURE_ALARM, which slows the
-	 * target, or stops that. Sets `is_dozing` if it can. Never waits.
+	 * For the kind that is no recorder: has the next hit send CAPTURE_ALARM, or stops that.
+	 * Later ones may too, which slows the target. Sets `is_dozing` if it can. Never waits.
 	 */
 	void (*doze)(struct capture *capture, bool on);
 	/* Replaces a CPU's record with its next, which is valid until the next call for that CPU.
@@ -64,6 +64,7 @@ struct capture {
 	struct definition *definition;
 	size_t size; /* of each CPU's ring */
 	bool is_dozing;
+	bool alarms_once;	/* so after any alarm it has to doze anew */
 	bool is_tallied;	/* it may have `dropped` some */
 	const char *blind_spot; /* what it can miss without knowing, or NULL */
 	unsigned cpus;

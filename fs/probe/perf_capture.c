@@ -4,6 +4,7 @@
  */
 #include "fs/probe/capture.h"
 #include "fs/probe/perf_ring.h"
+#include "fs/probe/sentry.h"
 #include "fs/probe/stack.h"
 
 #include <fcntl.h>
@@ -53,7 +54,8 @@ struct perf_capture {
 	struct capture capture;
 	enum stack_kind stack;
 	bool follows_threads;
-	GArray *anchors; /* descriptors */
+	GArray *anchors; /* these two hold descriptors */
+	GArray *sentries;
 	struct tasks *tasks;
 	struct stack_namer *namer;
 	struct cpu cpus[];
@@ -198,15 +200,11 @@ static bool perf_arm(struct capture *capture, bool on, GError **error)
 	return true;
 }
 
-/*
- * The signal is sent from an interrupt. A probe in the kernel might be hit by that, and so
- * interrupt its CPU for ever.
- */
 static void perf_doze(struct capture *capture, bool on)
 {
-	bool all = capture->definition->plan->kind == PLAN_PROGRAM;
+	bool all = sentries_post(from(capture)->sentries, on);
 
-	for (unsigned cpu = 0; cpu < capture->cpus && all; cpu++)
+	for (unsigned cpu = 0; cpu < capture->cpus && all && !capture->alarms_once; cpu++)
 		all = perf_ring_signal_each(&from(capture)->cpus[cpu].ring, on ? CAPTURE_ALARM : 0);
 	capture->is_dozing = on && all;
 }
@@ -245,6 +243,7 @@ static void perf_close(struct capture *capture)
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
 		perf_ring_close(&from(capture)->cpus[cpu].ring);
 	g_array_unref(from(capture)->anchors);
+	g_array_unref(from(capture)->sentries);
 }
 
 static void perf_free(struct capture *capture)
@@ -280,6 +279,10 @@ static bool open_rings(struct perf_capture *perf, bool with_tasks, GError **erro
 			perf_ring_open(&perf->cpus[cpu].ring, &owner, (int)cpu, perf->capture.size);
 		if (*signal < 0 && errno != ENODEV)
 			return refuse_from_kernel(error, errno, "open a perf ring on CPU %u", cpu);
+		if (*signal >= 0 && perf->capture.alarms_once &&
+		    !sentries_add(perf->sentries, perf->capture.definition, (int)cpu, CAPTURE_ALARM,
+				  error))
+			return false;
 	}
 	return true;
 }
@@ -407,6 +410,14 @@ static bool attach_threads(struct perf_capture *perf, const struct scope *scope,
 		      scope->pid);
 }
 
+static GArray *new_descriptors(void)
+{
+	GArray *descriptors = g_array_new(FALSE, FALSE, sizeof(int));
+
+	g_array_set_clear_func(descriptors, (GDestroyNotify)owned_close);
+	return descriptors;
+}
+
 bool perf_capture_open(struct capture **capture, const struct capture *common, struct scope *scope,
 		       enum stack_kind stack, GError **error)
 {
@@ -418,8 +429,9 @@ bool perf_capture_open(struct capture **capture, const struct capture *common, s
 	perf->capture = *common;
 	perf->capture.kind = &perf_kind;
 	perf->stack = stack;
-	perf->anchors = g_array_new(FALSE, FALSE, sizeof(int));
-	g_array_set_clear_func(perf->anchors, (GDestroyNotify)owned_close);
+	perf->capture.alarms_once = definition->plan->kind != PLAN_PROGRAM;
+	perf->anchors = new_descriptors();
+	perf->sentries = new_descriptors();
 	if (definition->plan->kind == PLAN_KERNEL &&
 	    definition_largest_record(definition) > LARGEST_RECORD)
 		perf->capture.blind_spot =

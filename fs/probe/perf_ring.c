@@ -71,16 +71,18 @@ int perf_ring_add(struct perf_ring *ring, int owner, struct perf_event_attr *eve
 	return ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, owner) < 0 ? -1 : descriptor;
 }
 
+bool perf_signal_each(int event, int signal)
+{
+	return fcntl(event, F_SETOWN, getpid()) == 0 &&
+	       (!signal || fcntl(event, F_SETSIG, signal) == 0) &&
+	       fcntl(event, F_SETFL, signal ? O_ASYNC : 0) == 0;
+}
+
 bool perf_ring_signal_each(const struct perf_ring *ring, int signal)
 {
-	for (unsigned i = 0; ring->control && i < ring->events->len; i++) {
-		int event = g_array_index(ring->events, int, i);
-
-		if (fcntl(event, F_SETOWN, getpid()) < 0 ||
-		    (signal && fcntl(event, F_SETSIG, signal) < 0) ||
-		    fcntl(event, F_SETFL, signal ? O_ASYNC : 0) < 0)
+	for (unsigned i = 0; ring->control && i < ring->events->len; i++)
+		if (!perf_signal_each(g_array_index(ring->events, int, i), signal))
 			return false;
-	}
 	return true;
 }
 

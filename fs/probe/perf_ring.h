@@ -49,7 +49,8 @@ int perf_ring_open(struct perf_ring *ring, struct perf_event_attr *owner, int cp
 int perf_ring_add(struct perf_ring *ring, int owner, struct perf_event_attr *event, pid_t target,
 		  int cpu, unsigned long flags);
 
-/* Has each sample send this process the signal; with 0, none. */
+/* These have each sample send this process the signal; with 0, none. */
+bool perf_signal_each(int event, int signal);
 bool perf_ring_signal_each(const struct perf_ring *ring, int signal);
 
 void perf_ring_close(struct perf_ring *ring);

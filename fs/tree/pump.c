@@ -276,8 +276,11 @@ static void hear_alarm(struct pump *pump)
 	for (unsigned i = 0; i < pump->tree->probes->len; i++) {
 		struct probe *probe = pump->tree->probes->pdata[i];
 
-		if (probe->stream.source && probe->stream.source->capture->is_dozing)
-			probe->is_asleep = false;
+		if (!probe->stream.source || !probe->stream.source->capture->is_dozing)
+			continue;
+		probe->is_asleep = false;
+		if (probe->stream.source->capture->alarms_once)
+			doze_or_wake(pump, probe, true, record_clock());
 	}
 	pump->next_turn = 0;
 }

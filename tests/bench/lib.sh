@@ -28,7 +28,7 @@ cpu_ns() {
 	awk '{ sum += $1 } END { printf "%.0f\n", sum }' "${threads[@]}"
 }
 
-# daemon_ns: the same for the daemon and its parsers, as mount_hot found them.
+# daemon_ns: the same for the daemon and its children, as mount_hot found them.
 daemon_ns() {
 	cpu_ns "${PROCESSES[@]}"
 }

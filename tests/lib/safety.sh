@@ -19,9 +19,9 @@ is_unmounted() {
 	! is_mounted "$MNT"
 }
 
-# The daemon and its parsers.
+# The supervisor, the daemon and its parsers.
 processes() {
-	echo "$DAEMON $(value_of "$MNT/status" parsers)"
+	echo "$(supervisor_of "$DAEMON") $DAEMON $(value_of "$MNT/status" parsers)"
 }
 
 descriptors() {
@@ -38,6 +38,18 @@ heap_kb() {
 		files+=("/proc/$process/smaps_rollup")
 	done
 	awk '$1 == "Pss_Anon:" { sum += $2 } END { print sum }' "${files[@]}"
+}
+
+# Every thread's count of the times that it has been given a CPU.
+wake_ups() {
+	cat "/proc/$DAEMON"/task/*/schedstat
+}
+
+is_idle() {
+	local before
+	before=$(wake_ups)
+	"$CALLS" nap 100
+	[[ $(wake_ups) == "$before" ]]
 }
 
 # adds_up FILE COUNT: events and losses together are COUNT. Prints the losses.

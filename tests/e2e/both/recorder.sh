@@ -1,5 +1,5 @@
 # Globs, the merged stream and the flight recorder.
-source "$CHECKOUT/tests/lib/calls.sh"
+source "$CHECKOUT/tests/lib/safety.sh"
 
 fixtures() {
 	build_calls
@@ -24,18 +24,6 @@ test_a_glob_is_one_probe_and_the_root_merges_all() {
 		"add/return ret=101 probe=$((number + 1))"
 	assert_match "$(head -n 1 <&4)" "\"function\":\"add\".*\"probe\":$((number + 1))[,}]"
 	assert_lines "$(tops "$glob" | sort)" '1 step_over' '1 step_up'
-}
-
-# Every thread's count of the times that it has been given a CPU.
-wake_ups() {
-	cat "/proc/$DAEMON"/task/*/schedstat
-}
-
-is_idle() {
-	local before
-	before=$(wake_ups)
-	"$CALLS" nap 100
-	[[ $(wake_ups) == "$before" ]]
 }
 
 test_the_flight_recorder_keeps_the_newest_and_lets_the_daemon_sleep() {

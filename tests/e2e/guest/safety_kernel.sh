@@ -113,6 +113,33 @@ test_probing_what_the_daemon_runs_neither_hangs_nor_floods() {
 	assert awk -v seconds="$began" -v lines="$lines" 'BEGIN { exit !(lines / seconds < 200) }'
 }
 
+# The last probe is hit by the very interrupt that wakes the daemon.
+test_a_reader_that_waits_on_the_kernel_lets_the_daemon_sleep() { # needs: x86
+	local round scoped=$MNT/kernel/${SYSCALL}_symlinkat/entry
+	local traced=$MNT/tracepoint/syscalls/sys_enter_symlinkat/entry
+	local waker=$MNT/tracepoint/irq_vectors/irq_work_entry/entry
+	hide_debug_files
+	mount_probefs
+	start_calls
+	mkdir "$scoped" "$traced" "$waker"
+	echo "pid $PID" >"$scoped/scope"
+	follow "$scoped" scoped
+	follow "$traced" traced
+	follow "$waker" wakings
+	for round in 1 2; do
+		wait_until is_idle
+		"$CALLS" compare 1,1
+		wait_until has_lines traced $((2 * round - 1))
+		wait_until is_idle
+		tell pin $((round % 2)) compare 1,1
+		wait_until has_lines scoped "$round"
+		wait_until has_lines traced $((2 * round))
+	done
+	wait_until is_idle
+	assert_eq "$(wc -l <scoped) $(wc -l <traced)" '2 4'
+	wait_until test -s wakings
+}
+
 test_a_module_is_unloaded() {
 	local probe=$MNT/module/dummy/dummy_change_carrier/entry
 	hide_debug_files

@@ -45,7 +45,7 @@ brawl() {
 
 allocated_bytes() {
 	local all
-	read -ra all < <(processes)
+	read -ra all <<<"$DAEMON $(value_of "$MNT/status" parsers)"
 	: >"$HEAP"
 	kill -USR2 "${all[@]}"
 	wait_until has_lines "$HEAP" ${#all[@]}
