@@ -1,6 +1,7 @@
 /* The resolver, and the targets that it keeps. */
 #include "resolver/resolver.h"
 
+#include "resolver/modules.h"
 #include "resolver/name.h"
 #include "resolver/names.h"
 #include "resolver/symbol/file.h"
@@ -147,7 +148,7 @@ static const char *module_row(const char *rows, const char *module)
 
 struct target *resolver_kernel(struct resolver *resolver, const char *module, GError **error)
 {
-	g_autofree char *rows = kernel_modules();
+	g_autofree char *rows = module_rows();
 	g_autofree char *name = module ? g_strdelimit(g_strdup(module), "-", '_') : NULL;
 	const char *row = name ? module_row(rows, name) : NULL;
 
@@ -212,7 +213,7 @@ struct target *resolver_tracepoints(struct resolver *resolver, const char *syste
 
 GPtrArray *resolver_modules(struct resolver *resolver)
 {
-	g_autofree char *rows = kernel_has_kprobes(&resolver->context) ? kernel_modules() : NULL;
+	g_autofree char *rows = kernel_has_kprobes(&resolver->context) ? module_rows() : NULL;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	char *rest = rows;
 

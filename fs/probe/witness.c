@@ -1,6 +1,7 @@
 #include "fs/probe/witness.h"
 
 #include "fs/probe/process.h"
+#include "resolver/modules.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,16 +10,8 @@ struct witness {
 	int file; /* or -1 */
 	bool has_lease;
 	struct stat identity;
-	GHashTable *modules; /* by name: the inode in sysfs, which a reload changes */
+	GHashTable *modules; /* by name: its module_loading */
 };
-
-static ino_t module_inode(const char *name)
-{
-	g_autofree char *path = g_build_filename("/sys/module", name, NULL);
-	struct stat about;
-
-	return stat(path, &about) == 0 ? about.st_ino : 0;
-}
 
 struct witness *witness_new(const struct plan *plan)
 {
@@ -27,7 +20,7 @@ struct witness *witness_new(const struct plan *plan)
 	witness->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (unsigned i = 0; i < plan->modules->len; i++)
 		g_hash_table_insert(witness->modules, g_strdup(plan->modules->pdata[i]),
-				    GSIZE_TO_POINTER(module_inode(plan->modules->pdata[i])));
+				    GSIZE_TO_POINTER(module_loading(plan->modules->pdata[i])));
 	witness->file = reopen_regular(plan->file);
 	if (witness->file >= 0) {
 		witness->has_lease = fcntl(witness->file, F_SETLEASE, F_RDLCK) == 0;
@@ -66,11 +59,11 @@ static const char *testify_on_file(const struct witness *witness, int file)
 const char *witness_testify(const struct witness *witness, int file)
 {
 	GHashTableIter modules;
-	gpointer name, inode;
+	gpointer name, loading;
 
 	g_hash_table_iter_init(&modules, witness->modules);
-	while (g_hash_table_iter_next(&modules, &name, &inode))
-		if (module_inode(name) != GPOINTER_TO_SIZE(inode))
+	while (g_hash_table_iter_next(&modules, &name, &loading))
+		if (module_loading(name) != GPOINTER_TO_SIZE(loading))
 			return "its module has been unloaded";
 	return witness->file >= 0 ? testify_on_file(witness, file) : NULL;
 }

@@ -1,6 +1,7 @@
 /* Which images the kernel consists of, as modules come and go. */
 #include "resolver/symbol/kernel.h"
 
+#include "resolver/modules.h"
 #include "resolver/symbol/file.h"
 
 #include <stdio.h>
@@ -11,7 +12,7 @@
 
 struct kernel {
 	struct context *context;
-	char *modules;	   /* the kernel_modules that `images` was made for */
+	char *modules;	   /* the module_rows that `images` was made for */
 	GPtrArray *images; /* struct image, or NULL */
 };
 
@@ -35,21 +36,6 @@ bool kernel_has_kprobes(const struct context *context)
 	g_autofree char *path = g_strconcat(context->options.tracefs ?: "", "/kprobe_events", NULL);
 
 	return access(path, F_OK) == 0;
-}
-
-char *kernel_modules(void)
-{
-	g_autofree char *text = file_read("/proc/modules", LARGEST_LIST, NULL);
-	GString *rows = g_string_new(NULL);
-	char *rest = text;
-
-	for (char *line; (line = next_line(&rest));) {
-		g_auto(GStrv) words = g_strsplit(line, " ", 7);
-
-		if (g_strv_length(words) >= 6 && strcmp(words[4], "Live") == 0)
-			g_string_append_printf(rows, "%s %s %s\n", words[0], words[1], words[5]);
-	}
-	return g_string_free(rows, FALSE);
 }
 
 /* modules.dep starts each line with a module's path. Its name has `_` where that may have `-`. */
@@ -133,7 +119,7 @@ static bool refresh(struct kernel *kernel, const char *modules, GError **error)
 
 GPtrArray *kernel_images(struct kernel *kernel, const char *module, GError **error)
 {
-	g_autofree char *modules = kernel_modules();
+	g_autofree char *modules = module_rows();
 
 	if (g_strcmp0(modules, kernel->modules) != 0 && !refresh(kernel, modules, error))
 		return NULL;

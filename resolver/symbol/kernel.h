@@ -6,7 +6,7 @@
 struct kernel_image {
 	struct image image;
 	struct image *vmlinux; /* for a module; else NULL */
-	char *state;	       /* a module's row of kernel_modules */
+	char *state;	       /* a module's row of module_rows */
 	char *module_path;     /* under /lib/modules/RELEASE, or NULL */
 	uint64_t text_start, text_end;
 	bool has_debug_symbols; /* with hidden addresses: the symbols are the debug file's */
@@ -22,9 +22,6 @@ struct kernel *kernel_new(struct context *context);
 void kernel_free(struct kernel *kernel);
 
 bool kernel_has_kprobes(const struct context *context);
-
-/* A row for each loaded module that starts "NAME " and changes if it is loaded again. */
-char *kernel_modules(void);
 
 /* vmlinux and then the modules, or the one that is named. Reads kallsyms when they have changed. */
 GPtrArray *kernel_images(struct kernel *kernel, const char *module, GError **error);

@@ -88,6 +88,21 @@ test_a_compressed_debug_file_of_a_module() { # needs: kernel-dwarf
 	rmmod dummy
 }
 
+# It gets the size and the address that it had before.
+test_a_module_that_is_rebuilt_and_loaded_again() { # needs: tools
+	hide_debug_files
+	xz -dcf "$(modinfo -n dummy)" >dummy.ko
+	objcopy --redefine-sym dummy_change_carrier=dummy_change_renamed dummy.ko rebuilt.ko
+	insmod dummy.ko numdummies=0
+	mount_probefs
+	assert_contains "$(ls "$MNT/module/dummy")" dummy_change_carrier
+	rmmod dummy
+	insmod rebuilt.ko numdummies=0
+	ls "$MNT/module/dummy" >listed
+	rmmod dummy
+	assert_eq "$(grep change listed)" dummy_change_renamed
+}
+
 # with_hidden_addresses COMMAND...
 with_hidden_addresses() {
 	local before status=0
