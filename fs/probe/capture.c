@@ -1,5 +1,7 @@
 #include "fs/probe/capture.h"
 
+#include "fs/probe/profile.h"
+
 #include <sys/epoll.h>
 
 struct capture *capture_open(struct definition *definition, struct scope *scope,
@@ -46,9 +48,21 @@ void capture_free(struct capture *capture)
 	tracer_release(tracer, size);
 }
 
+struct unrecorded capture_unrecorded(struct capture *capture)
+{
+	struct unrecorded unrecorded = {0};
+	struct profile profile;
+
+	if (capture->kind->count_unrecorded)
+		capture->kind->count_unrecorded(capture, &unrecorded);
+	if (capture->definition->plan->kind == PLAN_KERNEL &&
+	    profile_read(capture->definition, &profile))
+		unrecorded.missed = profile.missed;
+	return unrecorded;
+}
+
 static void refill(struct capture *capture, struct capture_queue *queue)
 {
-
 	queue->has_head = capture->kind->read(capture, queue->head.cpu, &queue->head);
 	queue->head_is_complete = !capture->kind->complete;
 }

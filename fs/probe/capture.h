@@ -21,6 +21,13 @@ enum stack_kind {
 	STACK_BOTH = STACK_KERNEL | STACK_USER,
 };
 
+/* What has left no record so far, and of which no ring says a word. */
+struct unrecorded {
+	uint64_t missed;  /* hits that a kprobe could not take */
+	uint64_t dropped; /* hits that were too large */
+	uint64_t skipped; /* records that the kernel's reader passed over */
+};
+
 struct capture;
 
 struct capture_kind {
@@ -34,8 +41,8 @@ struct capture_kind {
 	bool (*arm)(struct capture *capture, bool on, GError **error);
 	/* Why an armed capture does not record all that it should, or NULL. */
 	const char *(*fault)(struct capture *capture);
-	/* Optional. The hits so far that the kernel lost without a word. Waits on it. */
-	uint64_t (*dropped)(struct capture *capture);
+	/* Optional. Sets `dropped` and `skipped`. */
+	void (*count_unrecorded)(struct capture *capture, struct unrecorded *unrecorded);
 	/*
 	 * For the kind that is no recorder: has the next hit send CAPTURE_ALARM, or stops that.
 	 * Later ones may too, which slows the target. Sets `is_dozing` if it can. Never waits.
@@ -80,6 +87,8 @@ struct capture *capture_open(struct definition *definition, struct scope *scope,
 /* Removes the capture and its definition from the kernel. */
 void capture_free(struct capture *capture);
 DEFINE_OWNED(capture, capture_free)
+
+struct unrecorded capture_unrecorded(struct capture *capture);
 
 /* Starts a round of reading, which will see all that was recorded before this call. */
 void capture_begin_round(struct capture *capture);

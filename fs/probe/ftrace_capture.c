@@ -173,16 +173,11 @@ static uint64_t count_skipped(struct capture *capture, unsigned cpu)
 	return ring->skipped;
 }
 
-static uint64_t ftrace_dropped(struct capture *capture)
+static void ftrace_count_unrecorded(struct capture *capture, struct unrecorded *unrecorded)
 {
-	const struct site *site = capture->definition->plan->sites->pdata[0];
-	uint64_t skipped = 0;
-
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
-		skipped += count_skipped(capture, cpu);
-	if (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END)
-		skipped = (skipped + 1) / 2;
-	return skipped + tally_update(&from(capture)->tally);
+		unrecorded->skipped += count_skipped(capture, cpu);
+	unrecorded->dropped = tally_update(&from(capture)->tally);
 }
 
 static bool reads_one(const struct instance *instance, const char *file)
@@ -233,7 +228,7 @@ static const struct capture_kind ftrace_kind = {
 	.is_recorder = true,
 	.arm = ftrace_arm,
 	.fault = ftrace_fault,
-	.dropped = ftrace_dropped,
+	.count_unrecorded = ftrace_count_unrecorded,
 	.read = ftrace_read,
 	.close = ftrace_close,
 	.free = ftrace_free,

@@ -133,9 +133,13 @@ bool stream_holds_records(const struct stream *stream)
 	       (stream->handover || capture_holds_records(stream->source->capture));
 }
 
-bool stream_note_unrecorded(struct stream *stream, uint64_t missed, uint64_t dropped)
+bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unrecorded)
 {
 	struct source *source = stream->source;
+	uint64_t missed = unrecorded->missed;
+	/* Skipped records follow one another, so they are both halves of calls. */
+	uint64_t dropped = unrecorded->dropped +
+			   (source->pairing ? (unrecorded->skipped + 1) / 2 : unrecorded->skipped);
 
 	if (missed <= source->missed && dropped == source->dropped)
 		return false;

@@ -43,7 +43,7 @@ bool stream_is_counting(const struct stream *stream);
 bool stream_holds_records(const struct stream *stream);
 
 /* Takes the current source's totals of hits that left no record. Returns whether one has grown. */
-bool stream_note_unrecorded(struct stream *stream, uint64_t missed, uint64_t dropped);
+bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unrecorded);
 
 /*
  * A change of settings: begin, arm the successor, cut, look until no straggler is awaited, disarm

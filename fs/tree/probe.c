@@ -1,6 +1,5 @@
 #include "fs/tree/probe.h"
 
-#include "fs/probe/profile.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/point_name.h"
 #include "fs/tree/pump.h"
@@ -197,16 +196,11 @@ struct probe *probe_install(struct node *folder, const char *name, mode_t type, 
 
 void probe_check_missed(struct probe *probe)
 {
-	struct capture *capture = probe->stream.source->capture;
-	uint64_t dropped = capture->kind->dropped ? capture->kind->dropped(capture) : 0;
-	struct profile profile = {0};
-
-	if (capture->definition->plan->kind == PLAN_KERNEL)
-		profile_read(capture->definition, &profile);
+	struct unrecorded unrecorded = capture_unrecorded(probe->stream.source->capture);
 
 	HOLD(probe->tree);
 	probe->records_checked = probe->stream.records;
-	if (stream_note_unrecorded(&probe->stream, profile.missed, dropped))
+	if (stream_note_unrecorded(&probe->stream, &unrecorded))
 		pump_announce(probe->tree->pump, probe);
 }
 
