@@ -28,7 +28,16 @@ struct instruction {
 	int8_t condition_bit; /* -1 if more than that decides */
 	bool condition_value;
 	bool is_padding;
-	bool refuses_uprobe; /* the kernel would not arm one here, or would run it wrongly */
+	bool refuses_uprobe;  /* the kernel would not arm one here, or would run it wrongly */
+	bool keeps_registers; /* of one that refuses: it surely changes no integer register */
+};
+
+/* What an instruction does with one register. */
+enum {
+	USAGE_READS = 1,
+	USAGE_WRITES = 2, /* as its purpose, or a part of it */
+	USAGE_SPOILS = 4, /* perhaps only in passing, as `pop` does to drop a word */
+	USAGE_UNKNOWN = 8,
 };
 
 /* Some bytes of code and the address of the first. */
@@ -49,6 +58,9 @@ struct arch_code {
 
 	/* The address of the word through which the code jumps at once, or 0. NULL means 0. */
 	uint64_t (*stub_slot)(struct code code);
+
+	/* USAGE_ bits of the first instruction for a register that returns results. May be NULL. */
+	unsigned (*usage)(struct code code, unsigned number);
 
 	/* From a symbol to the point that all callers pass, by its st_other. NULL means 0. */
 	unsigned (*local_entry)(unsigned char st_other);

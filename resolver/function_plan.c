@@ -67,6 +67,12 @@ static char *describe(const struct place *place)
 	return g_strconcat(where, purpose, NULL);
 }
 
+static bool bind_return(struct site *site, struct spot spot, struct args *args, GError **error)
+{
+	spot.moment = MOMENT_RETURNING;
+	return bind_site(site, &spot, args, error);
+}
+
 static bool add_site(struct plan *plan, const struct place *place, unsigned copy_number,
 		     struct args *args, GError **error)
 {
@@ -84,6 +90,8 @@ static bool add_site(struct plan *plan, const struct place *place, unsigned copy
 	place_spot(place, &spot, &die);
 	if (!locate(place, site, error) ||
 	    (!site_guards_loop(site->role) && !bind_site(site, &spot, args, error)))
+		return false;
+	if (site->role == SITE_CALL_WHOLE && !bind_return(site, spot, args, error))
 		return false;
 	if (place->step.transfer == TRANSFER_RETURN_IF)
 		add_return_condition(site, place);

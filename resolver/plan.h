@@ -76,8 +76,9 @@ struct field {
 
 enum site_role {
 	SITE_HIT,	 /* each hit is an event */
-	SITE_CALL_BEGIN, /* these two come in `call` plans only */
+	SITE_CALL_BEGIN, /* these three come in `call` plans only */
 	SITE_CALL_END,
+	SITE_CALL_WHOLE, /* a function that is only a return instruction begins and ends at once */
 
 	/*
 	 * Where a function starts with a loop, its entry is passed again on each round. These two

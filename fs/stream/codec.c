@@ -109,7 +109,8 @@ struct codec *codec_new(struct plan *plan, const struct layout *layouts, struct 
 		site->site = plan->sites->pdata[i];
 		site->is_plain_hit = site->site->role == SITE_HIT && !site->site->condition &&
 				     !site->site->return_address;
-		codec->is_call |= site->site->role == SITE_CALL_END;
+		codec->is_call |=
+			site->site->role == SITE_CALL_END || site->site->role == SITE_CALL_WHOLE;
 
 		const struct site_codec *namesake =
 			g_hash_table_lookup(functions, site->site->function);

@@ -5,6 +5,9 @@
 /* No return address is likely to start a page, but the kernel's trampoline for uretprobes does. */
 #define SMALLEST_PAGE 4096
 
+/* What a SITE_CALL_WHOLE is paired with: it has no fields, and no time has passed since. */
+static const struct open_call no_beginning = {.time = UINT64_MAX, .site = &(struct site_codec){0}};
+
 static bool has_role(const struct plan *plan, enum site_role role)
 {
 	for (unsigned i = 0; i < plan->sites->len; i++)
@@ -47,7 +50,7 @@ struct source *source_open(struct tracer *tracer, const struct recipe *recipe, G
 		return NULL;
 	source->codec =
 		codec_new(plan, definition->layouts, recipe->target, recipe->point, recipe->probe);
-	if (source->codec->is_call)
+	if (has_role(plan, SITE_CALL_END))
 		source->pairing = pairing_new(ends_are_filtered);
 	return g_steal_pointer(&source);
 }
@@ -164,6 +167,8 @@ G_GNUC_NO_INLINE static bool makes_event(struct source *source, struct part part
 		pairing_begin(source->pairing, &part, record);
 		return false;
 	}
+	if (site->role == SITE_CALL_WHOLE)
+		*call = &no_beginning;
 	return site->role != SITE_CALL_END || (*call = pairing_end(source->pairing, &part, record));
 }
 

@@ -6,7 +6,7 @@ void stream_init(struct stream *stream, struct source *source, size_t history)
 {
 	*stream = (struct stream){.source = source};
 	journal_init(&stream->journal, history, false);
-	if (source->pairing)
+	if (source->codec->is_call)
 		stream->histogram = g_new0(struct histogram, 1);
 }
 

@@ -71,7 +71,8 @@ static bool fit_uprobe(struct survey *survey, struct place *place)
 	if (other < 0)
 		return false;
 	place->address = flow->steps[other].address;
-	place->was_moved = true;
+	for (; step < other; step++)
+		place->is_late |= !flow->steps[step].keeps_registers;
 	return true;
 }
 

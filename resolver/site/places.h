@@ -10,7 +10,7 @@ struct place {
 	enum moment moment;
 	enum site_role role;
 	unsigned line;
-	bool was_moved;		 /* past an instruction, which may have changed a register */
+	bool is_late;		 /* moved past an instruction that may have changed a register */
 	bool is_borrowed;	 /* a return of a function that the copy jumps to */
 	bool shares_frame;	 /* a return of a copy that has borrowed ones, or its SITE_TAIL */
 	struct instruction step; /* for MOMENT_RETURNING */

@@ -1,4 +1,5 @@
 /* A place as the binding of values sees it. */
+#include "resolver/site/callers.h"
 #include "resolver/site/places.h"
 #include "resolver/symbol/program.h"
 
@@ -60,8 +61,8 @@ static bool shares_name(const struct image *image, const struct symbol *holder)
 
 void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 {
-	static const struct spot_lookups lookups = {find_global, find_type, find_symbol, relocate,
-						    has_alias};
+	static const struct spot_lookups lookups = {find_global, find_type, find_symbol,
+						    relocate,	 has_alias, result_is_idle};
 	const struct copy *copy = place->copy;
 	struct image *image = copy->image;
 
@@ -74,7 +75,8 @@ void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 		.is_go = copy->holder.is_go,
 		.shares_frame = place->shares_frame,
 		.signature_changed = copy->holder.kind != SYMBOL_WHOLE ||
-				     (place->was_moved && place->moment == MOMENT_ENTRY),
+				     (place->is_late && place->moment == MOMENT_ENTRY),
+		.is_late = place->is_late,
 		.name_is_shared = image->in_kernel && shares_name(image, &copy->holder),
 		.symbol = copy->holder.raw,
 		.address = image->hides_addresses ? 0 : place->address,

@@ -40,6 +40,21 @@ static void set_roles(struct survey *survey, size_t first, enum site_role role)
 	}
 }
 
+/* The kernel would run two probes on one instruction in an order of its own. */
+static void join_halves(struct survey *survey, size_t first)
+{
+	struct place *begin = &g_array_index(survey->places, struct place, first);
+
+	for (size_t i = first + 1; i < survey->places->len; i++) {
+		const struct place *end = &g_array_index(survey->places, struct place, i);
+
+		if (end->address == begin->address && end->step.transfer == TRANSFER_RETURN) {
+			begin->role = SITE_CALL_WHOLE;
+			g_array_set_size(survey->places, first + 1);
+		}
+	}
+}
+
 static bool add_call(struct survey *survey, const struct copy *copy, GError **error)
 {
 	size_t first = survey->places->len;
@@ -50,6 +65,7 @@ static bool add_call(struct survey *survey, const struct copy *copy, GError **er
 	if (!places_of_return(survey, copy, error))
 		return false;
 	set_roles(survey, first, SITE_CALL_END);
+	join_halves(survey, first);
 	return true;
 }
 

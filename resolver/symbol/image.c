@@ -31,6 +31,7 @@ static void image_clear(struct image *image)
 	g_free(image->build_id);
 	g_free(image->unusable);
 	symbols_free(image->symbols);
+	g_clear_pointer(&image->local_calls, g_array_unref);
 	g_hash_table_unref(image->refused);
 }
 

@@ -124,6 +124,32 @@ static bool demangle(const char *raw, size_t length, struct demangling *demangli
 		demangling->length);
 }
 
+static bool demangle_signature(const char *raw, struct demangling *demangling)
+{
+	demangling->length = 0;
+	if (setjmp(demangling->too_long))
+		return false;
+	return cplus_demangle_v3_callback(raw, DMGL_PARAMS | DMGL_RET_DROP, collect, demangling) &&
+	       demangling->length;
+}
+
+GStrv mangled_parameters(const char *raw)
+{
+	struct demangling demangling;
+	char *at = demangle_signature(raw, &demangling) ? strrchr(demangling.text, ')') : NULL;
+	int depth = 0;
+
+	if (!at)
+		return NULL;
+	for (*at = '\0'; at > demangling.text && depth >= 0;) {
+		at--;
+		depth += !!strchr(")>]}", *at) - !!strchr("(<[{", *at);
+		if (!depth && *at == ',')
+			*at = '\n';
+	}
+	return depth < 0 ? g_strsplit(at + 1, "\n ", -1) : NULL;
+}
+
 /* "[abi:cxx11]" is in nobody's source. */
 static void drop_abi_tags(char *text)
 {

@@ -16,6 +16,9 @@ bool is_mangled(const char *raw);
 /* Says what the compiler's suffixes mean, and how long the name is without them. */
 enum symbol_kind symbol_kind_of(const char *raw, size_t *length);
 
+/* The types of the parameters that a mangled C++ name states, without `this`; NULL for another. */
+GStrv mangled_parameters(const char *raw);
+
 /*
  * The first `length` bytes of `raw`, demangled and escaped. The result is `raw` itself where they
  * are the same, and otherwise lies in `strings`.

@@ -16,6 +16,11 @@ static void binding_close(struct binding *binding)
 
 #define scoped_binding __attribute__((cleanup(binding_close))) struct binding
 
+static bool ends_call(const struct binding *binding)
+{
+	return binding->fetcher.site->role != SITE_HIT && spot_is_returning(binding->fetcher.spot);
+}
+
 static bool is_asked_for(const struct args *args, const char *variable)
 {
 	for (unsigned i = 0; args && i < args->items->len; i++) {
@@ -88,7 +93,7 @@ static void show_defaults(struct binding *binding)
 	enum moment moment = binding->fetcher.spot->moment;
 	struct args *args = binding->args;
 
-	if (binding->fetcher.site->role == SITE_CALL_END)
+	if (ends_call(binding))
 		return;
 	if (spot_is_returning(binding->fetcher.spot)) {
 		show_results(binding, "ret");
@@ -172,7 +177,7 @@ static bool bind_item(struct binding *binding, struct item *item, GError **error
 		item->was_found = true; /* every call has it */
 		return true;
 	}
-	if (site->role != SITE_HIT && item_is_result(item) != (site->role == SITE_CALL_END))
+	if (site->role != SITE_HIT && item_is_result(item) != ends_call(binding))
 		return true;
 	binding->fetcher.is_full = false;
 	if (show_item(binding, item, &problem))
@@ -236,8 +241,11 @@ static void remember_names(struct args *args, const GArray *variables)
 			args_saw_name(args, g_array_index(variables, struct variable, i).name);
 }
 
-static void remember_scope(struct args *args, const struct site *site, const struct scope *scope)
+static void remember_scope(const struct binding *binding)
 {
+	const struct scope *scope = &binding->scope;
+	struct args *args = binding->args;
+
 	args->saw_types |= scope->has_types;
 	if (!spot_is_returning(scope->frame.spot)) {
 		remember_names(args, scope->parameters);
@@ -245,8 +253,8 @@ static void remember_scope(struct args *args, const struct site *site, const str
 	} else if (scope->results->len) {
 		args_saw_name(args, "ret");
 	}
-	args->saw_call |= site->role == SITE_CALL_END;
-	args->saw_void |= site->role == SITE_CALL_END && !scope->results->len;
+	args->saw_call |= ends_call(binding);
+	args->saw_void |= ends_call(binding) && !scope->results->len;
 }
 
 static bool shows_result(const struct site *site)
@@ -265,22 +273,23 @@ bool bind_site(struct site *site, const struct spot *spot, struct args *args, GE
 	scoped_binding binding = {.fetcher = {.site = site, .spot = spot}, .args = args};
 
 	scope_open(&binding.scope, spot, args);
-	if (site->role != SITE_HIT || spot->shares_frame)
+	if (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END || spot->shares_frame)
 		bind_frame(&binding);
 	if (spot->shares_frame)
 		site->return_address =
 			fetch_number(&binding.fetcher, return_address(&binding.scope.frame));
 	if (site->role == SITE_TAIL)
 		return true;
-	remember_scope(args, site, &binding.scope);
-	if (!spot->operands && (spot->moment == MOMENT_ENTRY || spot->moment == MOMENT_RETURNING))
+	remember_scope(&binding);
+	if (!spot->operands && !site->caller &&
+	    (spot->moment == MOMENT_ENTRY || spot->moment == MOMENT_RETURNING))
 		site->caller = caller_expression(&binding.scope.frame);
 	if (!args->items->len)
 		show_defaults(&binding);
 	for (unsigned i = 0; i < args->items->len; i++)
 		if (!bind_item(&binding, args->items->pdata[i], error))
 			return false;
-	if (site->role == SITE_CALL_END && !shows_result(site))
+	if (ends_call(&binding) && !shows_result(site))
 		show_results(&binding, "ret");
 	return true;
 }

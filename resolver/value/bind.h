@@ -44,6 +44,8 @@ struct spot_lookups {
 	bool (*relocate)(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address);
 	/* Whether the function that holds the site has that name too. */
 	bool (*alias)(const struct spot *spot, const char *name);
+	/* Whether the code gives no sign that the function returns anything in this register. */
+	bool (*result_is_idle)(const struct spot *spot, unsigned number);
 };
 
 /* One site, as binding needs to know it. */
@@ -56,8 +58,9 @@ struct spot {
 	bool is_go;
 	bool shares_frame;	/* with the callee of a tail call, so the frame is recorded */
 	bool signature_changed; /* a clone such as .isra: the prototype's registers do not hold */
-	bool name_is_shared;	/* by unrelated functions, so BTF may describe another of them */
-	const char *symbol;	/* the raw name of the symbol that holds the site */
+	bool is_late; /* it follows an instruction that may have changed an argument's register */
+	bool name_is_shared; /* by unrelated functions, so BTF may describe another of them */
+	const char *symbol;  /* the raw name of the symbol that holds the site */
 
 	/* Kernel: the run-time address, or 0 if it is hidden. Program: the link address. */
 	uint64_t address;
@@ -76,8 +79,9 @@ struct spot {
 
 /*
  * Adds fetches and fields to `site`, by its role: SITE_CALL_BEGIN takes all but the return value,
- * SITE_CALL_END only that, and both get `frame` and `thread`. A variable that this spot does not
- * have becomes a FIELD_UNKNOWN; whether any site had it is remembered in `args`.
+ * SITE_CALL_END only that, and both get `frame` and `thread`. SITE_CALL_WHOLE is bound twice, at
+ * an entry and at a return. A variable that this spot does not have becomes a FIELD_UNKNOWN;
+ * whether any site had it is remembered in `args`.
  */
 bool bind_site(struct site *site, const struct spot *spot, struct args *args, GError **error);
 

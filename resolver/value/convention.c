@@ -4,6 +4,7 @@
 #include "resolver/value/shape.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct origin origin_of(const struct spot *spot)
@@ -86,6 +87,25 @@ const struct convention *convention_of(const struct spot *spot)
 	return spot->is_go ? &spot->arch->go : &spot->arch->c;
 }
 
+/* From LLVM 15, which rustc has from 1.65, a function that loses its result is marked unusual. */
+static bool hides_dropped_results(const struct origin *origin)
+{
+	const char *prefix = origin->is_rust ? "rustc version 1." : "clang version ";
+	const char *version = strstr(origin->producer, prefix);
+
+	return version && strtoul(version + strlen(prefix), NULL, 10) < (origin->is_rust ? 65 : 15);
+}
+
+static bool any_register_is_idle(const struct spot *spot, const struct argument *result)
+{
+	for (unsigned i = 0;
+	     spot->lookups && spot->lookups->result_is_idle && i < result->part_count; i++)
+		if (result->parts[i].kind == PART_REGISTER &&
+		    spot->lookups->result_is_idle(spot, result->parts[i].at))
+			return true;
+	return false;
+}
+
 static bool result_may_be_dropped(const struct spot *spot, const struct origin *origin,
 				  const struct call *call)
 {
@@ -93,8 +113,12 @@ static bool result_may_be_dropped(const struct spot *spot, const struct origin *
 		return true;
 	if (spot->signature_changed && spot->symbol)
 		return strstr(spot->symbol, ".isra") || strstr(spot->symbol, ".part");
-	return !origin->is_gcc && !origin->is_rust && call->result_count &&
-	       call->results->is_indirect && optimiser_sees_all_callers(spot, origin);
+	if (origin->is_gcc || !call->result_count)
+		return false;
+	if (call->results->is_indirect)
+		return !origin->is_rust && optimiser_sees_all_callers(spot, origin);
+	return hides_dropped_results(origin) && optimiser_sees_all_callers(spot, origin) &&
+	       any_register_is_idle(spot, call->results);
 }
 
 static void place_results(struct scope *scope, const struct origin *origin, const struct call *call)
@@ -179,6 +203,10 @@ struct place convention_argument(struct scope *scope, unsigned number)
 {
 	const struct syscall_wrapper *wrapper = scope->wrapper;
 
+	if (scope->frame.spot->is_late)
+		return place_unknown(
+			scope->frame.pool,
+			"the first instruction takes no probe, and may have changed it");
 	if (!wrapper)
 		return place_of_word(scope, number, false);
 	if (number > SYSCALL_ARGUMENTS)

@@ -1,4 +1,4 @@
-/* What convention.c, which applies a calling convention, shares with entry.c, which doubts it. */
+/* What convention.c, which applies a calling convention, shares with the files that doubt it. */
 #pragma once
 
 #include "arch/call.h"
@@ -19,6 +19,9 @@ bool optimiser_sees_all_callers(const struct spot *spot, const struct origin *or
 
 const struct convention *convention_of(const struct spot *spot);
 struct place place_of_argument(struct scope *scope, const struct argument *argument);
+
+/* Takes the parts from each parameter of `call` that one missing from DWARF may have shifted. */
+void omitted_forget_shifted(struct scope *scope, const struct origin *origin, struct call *call);
 
 /* Chooses, for each parameter, between where DWARF and where `call` has it. */
 void entry_place_parameters(struct scope *scope, const struct origin *origin, struct call *call);

@@ -38,6 +38,9 @@ static struct variable describe(struct scope *scope, Dwarf_Die *die)
 	variable.value.type = dwarf_type_of(scope->frame.spot, die);
 	variable.value.place = frame_locate(&scope->frame, die, &variable.location);
 
+	if (scope->frame.spot->is_go && variable.value.place.count > 1)
+		variable.value.place = go_seat_pieces(scope, &variable.value);
+
 	/* Go describes a variable that moved to the heap as a pointer named &NAME. */
 	if (variable.name && *variable.name == '&' && variable.value.type.kind == TYPE_POINTER) {
 		variable.name++;

@@ -204,44 +204,14 @@ static struct place place_on_entry(struct scope *scope, const struct origin *ori
 	return place_unknown(scope->frame.pool, "where it is on entry cannot be told");
 }
 
-static bool confirms(struct scope *scope, const struct variable *parameter,
-		     const struct argument *argument)
-{
-	const struct piece *described = parameter->value.place.pieces;
-	const struct piece *placed = place_of_argument(scope, argument).pieces;
-	int64_t offsets[2];
-	const struct term *base = term_base(placed->term, &offsets[0]);
-
-	return base->kind == TERM_REGISTER && described->in_memory == placed->in_memory &&
-	       term_is_register(term_base(described->term, &offsets[1]), base->text) &&
-	       offsets[0] == offsets[1];
-}
-
-/*
- * Go's DWARF leaves out parameters named `_` and a generic function's dictionary, which shift the
- * rest. The convention is sure only up to the last parameter on which the two agree.
- */
-static unsigned count_confirmed(struct scope *scope, const struct call *call)
-{
-	unsigned count = call->parameter_count;
-
-	while (count &&
-	       !confirms(scope, &g_array_index(scope->parameters, struct variable, count - 1),
-			 &call->parameters[count - 1]))
-		count--;
-	return count;
-}
-
 void entry_place_parameters(struct scope *scope, const struct origin *origin, struct call *call)
 {
 	g_autofree struct place *places = g_new(struct place, call->parameter_count + 1);
-	unsigned sure =
-		scope->frame.spot->is_go ? count_confirmed(scope, call) : call->parameter_count;
+	bool holds = convention_holds(scope, origin, call);
 
-	if (!convention_holds(scope, origin, call))
-		sure = 0;
+	omitted_forget_shifted(scope, origin, call);
 	for (unsigned i = 0; i < call->parameter_count; i++) {
-		if (i >= sure)
+		if (!holds)
 			call->parameters[i].part_count = 0;
 		places[i] = place_on_entry(scope, origin,
 					   &g_array_index(scope->parameters, struct variable, i),

@@ -63,7 +63,7 @@ static const struct term *entry_value(struct machine *machine, const Dwarf_Op *o
 	Dwarf_Op *inner;
 	size_t count;
 
-	if (frame->at_entry && machine->attribute &&
+	if (frame->at_entry && !frame->spot->is_late && machine->attribute &&
 	    dwarf_getlocation_attr(machine->attribute, operation, &operand) == 0 &&
 	    dwarf_getlocation(&operand, &inner, &count) == 0 && count == 1 &&
 	    inner->atom >= DW_OP_reg0 && inner->atom <= DW_OP_reg31)
@@ -256,6 +256,16 @@ static struct piece evaluate_piece(struct frame *frame, Dwarf_Attribute *attribu
 	return (struct piece){.term = term, .in_memory = !machine.is_value};
 }
 
+/* In 32-bit code, compilers name one register for a 64-bit value whose upper half is not needed. */
+static uint64_t bits_described(const struct frame *frame, const struct piece *piece,
+			       const Dwarf_Op *first, const Dwarf_Op *end)
+{
+	if (piece->in_memory || piece->term->kind == TERM_CONSTANT ||
+	    piece->term->kind == TERM_UNKNOWN || ends_by_widening(first, end))
+		return PLACE_MAX_BITS;
+	return UINT64_C(8) * frame->spot->arch->word_size;
+}
+
 struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute,
 				 const Dwarf_Op *operations, size_t count, uint64_t size)
 {
@@ -282,12 +292,14 @@ struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute
 						     : term_with(OPERATION_SHIFT_RIGHT, piece.term,
 								 end->number2);
 		offset += piece.bit_size;
+		piece.bit_size = MIN(piece.bit_size, bits_described(frame, &piece, first, end));
 		pieces[used++] = piece;
 		first = end + 1;
 	}
 	if (!used) {
-		pieces[used] = evaluate_piece(frame, attribute, first, operations + count, size);
-		pieces[used++].bit_size = PLACE_MAX_BITS;
+		*pieces = evaluate_piece(frame, attribute, first, operations + count, size);
+		pieces->bit_size = bits_described(frame, pieces, first, operations + count);
+		used = 1;
 	}
 	return place_of_pieces(frame->pool, pieces, used);
 }

@@ -144,6 +144,12 @@ static struct place locate_constant(const struct frame *frame, Dwarf_Attribute *
 	return place_unknown(frame->pool, optimised_out);
 }
 
+/* Where GCC realigns the stack, it counts from the stack pointer as the prologue leaves it. */
+static bool awaits_prologue(const struct frame *frame, const Dwarf_Op *first)
+{
+	return frame->in_prologue && first->atom == DW_OP_breg0 + frame->spot->arch->stack_pointer;
+}
+
 struct place frame_locate(struct frame *frame, Dwarf_Die *variable, enum location_kind *kind)
 {
 	struct place place = place_unknown(frame->pool, optimised_out);
@@ -154,8 +160,11 @@ struct place frame_locate(struct frame *frame, Dwarf_Die *variable, enum locatio
 
 	if (dwarf_attr(variable, DW_AT_location, &attribute)) {
 		found = location_select(frame, variable, &attribute, &operations, &count);
-		if ((found == LOCATION_SINGLE || found == LOCATION_LISTED) &&
-		    frame->depth < MAX_LOCATION_DEPTH) {
+		if (found == LOCATION_SINGLE && awaits_prologue(frame, operations)) {
+			place = place_unknown(frame->pool,
+					      "the function's frame is not set up here");
+		} else if ((found == LOCATION_SINGLE || found == LOCATION_LISTED) &&
+			   frame->depth < MAX_LOCATION_DEPTH) {
 			frame->depth++;
 			place = expression_evaluate(
 				frame, &attribute, operations, count,

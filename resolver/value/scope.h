@@ -36,6 +36,9 @@ bool btf_scope_fill(struct scope *scope, struct args *args);
 void marker_scope_fill(struct scope *scope);
 void scope_add(struct scope *scope, GArray *variables, const char *name, struct type type);
 
+/* A Go value's place, without the compiler's mistakes about padding. */
+struct place go_seat_pieces(struct scope *scope, const struct value *value);
+
 /* Notices a system call's wrapper, and gives it the call's own parameters. */
 void syscall_scope_fill(struct scope *scope);
 

@@ -23,6 +23,7 @@ fixtures() {
 			fixture "values/clones-$build" "${flags[@]}" -O3 -g values/clones.c
 	done
 	fixture values/clang-lto clang -O2 -g -flto -fuse-ld=lld -fno-inline values/values.c values/main.c
+	! has x86 || fixture values/late gcc -O2 values/late.c
 	fixture values/untyped gcc -O2 values/values.c values/main.c
 	fixture values/liblevel.so gcc -O2 -g -shared -fPIC values/library.c
 	fixture values/library-user gcc -O2 -g -no-pie -fno-pie values/library_user.c \
@@ -253,6 +254,21 @@ test_parameters_that_the_optimiser_moved() {
 		assert_recorded "clones-$build" fixes/entry '' 'always_five=5 varies=7' 'always_five=5 varies=8'
 		assert_recorded "clones-$build" splits/entry '' 'pair=? after=10'
 	done
+}
+
+test_a_result_that_no_caller_reads_may_be_dropped() { # needs: x86
+	local build
+	for build in clang-O2 clang-O2-m32; do
+		assert_recorded "clones-$build" 'yields_*/return' '' 'ret=?' ret=49 ret=7 'ret.first=? ret.second=?'
+	done
+}
+
+test_an_entry_after_an_instruction_that_takes_no_probe() { # needs: x86
+	assert_match "$(objdump -d "$FIXTURES/values/late")" $'<converts>:\n[^\n]*vcvttss2si %xmm0,%edi'
+	assert_recorded late converts/entry 'arg1 arg2' 'arg1=? arg2=?'
+	assert_recorded late clears/entry 'arg1 arg2' 'arg1=0x3 arg2=0x4'
+	assert_recorded late exchanges/entry arg2 'arg2=?'
+	assert_recorded late increments/entry arg2 'arg2=0x6'
 }
 
 test_link_time_optimisation_changes_external_functions_too() {

@@ -35,6 +35,23 @@ test_cxx_classes_and_references() {
 	done
 }
 
+test_a_class_that_clang_leaves_out_shifts_nothing() {
+	assert_recorded g++-O0 shop::in_unused/entry 'first last' 'first=2 last=3'
+	assert_recorded clang++-O0 shop::in_unused/entry '' 'first=2 last=?'
+}
+
+test_calls_of_a_function_that_is_one_instruction() {
+	local probe=$MNT/bin$FIXTURES/values/clang++-O2/shop::empty/call
+	assert_recorded clang++-O2 shop::empty/call '' n=1 n=2
+	assert_eq "$(grep -c '^site' <<<"$INFO")" 1
+	assert_recorded clang++-O2 'shop::[ei][md]*/call' '' n=1 'n=2 ret=2' n=2
+	mkdir "$probe"
+	put "$probe/filter" 'n == 2 && duration < 1ms'
+	"$FIXTURES/values/clang++-O2"
+	assert_lines "$(fields "$probe/log")" 'n=2 duration=0'
+	assert_eq "$(value_of "$probe/hist" count) $(value_of "$probe/stats" unpaired)" '1 0'
+}
+
 test_rust_scalars_and_strings() { # needs: rust
 	local build
 	for build in rust-O{0,2}; do

@@ -1,0 +1,10 @@
+/* What the machine code of a program says of a local function's result. */
+#pragma once
+
+#include "resolver/value/bind.h"
+
+/*
+ * True if the spot's function has direct callers, none of them reads the register after the call,
+ * and the function does not set it for its own sake. False also where that cannot be told.
+ */
+bool result_is_idle(const struct spot *spot, unsigned number);

@@ -1,0 +1,49 @@
+/* Go describes a struct scalar by scalar, but leaves out some of the padding and misplaces more. */
+#include "resolver/value/scope.h"
+#include "resolver/value/shape.h"
+
+static bool fits(const struct piece *piece, const struct shape *shape, unsigned word_size)
+{
+	uint64_t offset = piece->bit_offset / 8;
+	uint64_t size = piece->bit_size / 8;
+
+	for (unsigned i = 0; i < shape->scalar_count; i++) {
+		const struct scalar *scalar = &shape->scalars[i];
+
+		if (offset == scalar->offset + word_size && scalar->size == 2 * word_size)
+			return size == word_size;
+		if (offset == scalar->offset)
+			return size == MIN(scalar->size, word_size) || size == scalar->size;
+	}
+	return false;
+}
+
+static bool is_one_for_each(const struct piece *pieces, unsigned count, const struct shape *shape)
+{
+	for (unsigned i = 0; i < count && count == shape->scalar_count; i++)
+		if (pieces[i].bit_size != UINT64_C(8) * shape->scalars[i].size)
+			return false;
+	return count == shape->scalar_count;
+}
+
+struct place go_seat_pieces(struct scope *scope, const struct value *value)
+{
+	const struct arch *arch = scope->frame.spot->arch;
+	g_autofree struct piece *pieces = g_new(struct piece, value->place.count);
+	unsigned count = 0;
+	unsigned seated = 0;
+	struct shape shape;
+
+	shape_of(&shape, value->type, arch);
+	for (unsigned i = 0; i < value->place.count; i++)
+		if (value->place.pieces[i].term->kind != TERM_UNKNOWN)
+			pieces[count++] = value->place.pieces[i];
+
+	if (is_one_for_each(pieces, count, &shape))
+		for (; seated < count; seated++)
+			pieces[seated].bit_offset = UINT64_C(8) * shape.scalars[seated].offset;
+	while (seated < count && fits(&pieces[seated], &shape, arch->word_size))
+		seated++;
+	return seated ? place_of_pieces(scope->frame.pool, pieces, seated)
+		      : place_unknown(scope->frame.pool, optimised_out);
+}
