@@ -2,7 +2,7 @@
  * A function is entered at its symbol, before any `bti` or `paciasp`. A return probe must be there
  * too: once the return address is signed, replacing it kills the program.
  */
-#include "arch/code.h"
+#include "arch/word_usage.h"
 
 #define NOP 0xd503201f
 #define BTI_C 0xd503245f
@@ -106,5 +106,6 @@ const struct arch_code arch_code_arm64 = {
 	.alignment = 4,
 	.decode = decode,
 	.references = references,
+	.usage = arm64_usage,
 	.stub_slot = stub_slot,
 };

@@ -2,7 +2,7 @@
  * ELFv2 gives a function two entries. The global one, at its symbol, sets up the TOC pointer and
  * runs on into the local one; callers that share the TOC skip it. Only the local one sees them all.
  */
-#include "arch/code.h"
+#include "arch/word_usage.h"
 
 #include <glib.h>
 
@@ -210,6 +210,7 @@ const struct arch_code arch_code_ppc64le = {
 	.alignment = 4,
 	.decode = decode,
 	.references = references,
+	.usage = ppc64le_usage,
 	.local_entry = local_entry,
 	.local_entry_in = local_entry_in,
 	.condition_register = "%ccr",

@@ -50,14 +50,16 @@ static void add_calls(struct image *image, const struct symbol *caller)
 	for (struct code code = code_of(image, caller, &bytes);
 	     code.size && image->arch->code->decode(code, &step);
 	     code = code_after(code, step.size)) {
-		struct local_call call = {step.target, step.address,
-					  step.transfer == TRANSFER_CALL ? step.size : 0};
 		const struct symbol *callee = step.target && !is_within(caller, step.target)
 						      ? symbols_at(image->symbols, step.target)
 						      : NULL;
 
-		if (callee && callee->is_local && callee->address == step.target)
-			g_array_append_val(image->local_calls, call);
+		if (callee && callee->is_local)
+			g_array_append_vals(image->local_calls,
+					    &(struct local_call){
+						    callee->address, step.address,
+						    step.transfer == TRANSFER_CALL ? step.size : 0},
+					    1);
 	}
 }
 
@@ -136,12 +138,15 @@ static bool reads_from(struct inquiry *inquiry, const struct symbol *caller, str
 			return usage & USAGE_READS;
 		if (step.transfer == TRANSFER_RETURN)
 			return relays(inquiry, caller);
+		if (step.transfer == TRANSFER_RETURN_IF && relays(inquiry, caller))
+			return true;
 		if (step.transfer == TRANSFER_BRANCH && step.target > address &&
 		    reads_from(inquiry, caller, whole, step.target))
 			return true;
 		if (step.transfer == TRANSFER_JUMP)
 			address = step.target;
-		else if (step.transfer == TRANSFER_NONE || step.transfer == TRANSFER_BRANCH)
+		else if (step.transfer == TRANSFER_NONE || step.transfer == TRANSFER_BRANCH ||
+			 step.transfer == TRANSFER_RETURN_IF)
 			address += step.size;
 		else
 			break;
@@ -185,7 +190,7 @@ bool result_is_idle(const struct spot *spot, unsigned number)
 	struct inquiry inquiry = {spot, spot->arch->code, .number = number};
 	uint64_t entry;
 
-	if (spot->in_kernel || !inquiry.machine->usage || !die_entry(spot->function, &entry) ||
+	if (spot->in_kernel || !die_entry(spot->function, &entry) ||
 	    !debug_to_image(spot->image->debug, entry, &entry))
 		return false;
 

@@ -115,6 +115,54 @@ START_TEST(known_instructions)
 }
 END_TEST
 
+#define UPDATES (USAGE_READS | USAGE_WRITES)
+
+static const struct use {
+	const struct arch_code *arch;
+	uint32_t word;
+	unsigned number;
+	unsigned usage;
+} uses[] = {
+	{&arch_code_x86_64, 0xc389, 0, USAGE_READS},  /* mov %eax,%ebx */
+	{&arch_code_x86_64, 0xd889, 0, USAGE_WRITES}, /* mov %ebx,%eax */
+	{&arch_code_x86_64, 0xc38944, 0, 0},	      /* mov %r8d,%ebx */
+	{&arch_code_x86_64, 0xc031, 0, USAGE_WRITES}, /* xor %eax,%eax */
+	{&arch_code_x86_64, 0xd001, 0, UPDATES},      /* add %edx,%eax */
+	{&arch_code_x86_64, 0xd001, 1, USAGE_READS},
+	{&arch_code_i386, 0xd001, 2, USAGE_READS},
+	{&arch_code_x86_64, 0x078b, 0, USAGE_SPOILS},	   /* mov (%rdi),%eax */
+	{&arch_code_x86_64, 0x030c8d, 0, USAGE_READS},	   /* lea (%rbx,%rax),%ecx */
+	{&arch_code_x86_64, 0x58, 0, USAGE_SPOILS},	   /* pop %rax */
+	{&arch_code_x86_64, 0xc0570f, 0, USAGE_UNKNOWN},   /* xorps %xmm0,%xmm0 */
+	{&arch_code_arm64, 0x2a0003f3, 0, USAGE_READS},	   /* mov w19,w0 */
+	{&arch_code_arm64, 0x52800020, 0, USAGE_WRITES},   /* mov w0,#1 */
+	{&arch_code_arm64, 0x11000400, 0, UPDATES},	   /* add w0,w0,#1 */
+	{&arch_code_arm64, 0xb9400100, 0, USAGE_SPOILS},   /* ldr w0,[x8] */
+	{&arch_code_arm64, 0xb9000100, 0, USAGE_READS},	   /* str w0,[x8] */
+	{&arch_code_arm64, 0xfd000100, 0, 0},		   /* str d0,[x8] */
+	{&arch_code_arm64, 0xa9000500, 1, USAGE_READS},	   /* stp x0,x1,[x8] */
+	{&arch_code_arm64, 0xb4000060, 0, USAGE_READS},	   /* cbz x0 */
+	{&arch_code_ppc64le, 0x7c7f1b78, 3, USAGE_READS},  /* mr r31,r3 */
+	{&arch_code_ppc64le, 0x7fe3fb78, 3, USAGE_WRITES}, /* mr r3,r31 */
+	{&arch_code_ppc64le, 0x38600001, 3, USAGE_WRITES}, /* li r3,1 */
+	{&arch_code_ppc64le, 0x7c6307b4, 3, UPDATES},	   /* extsw r3,r3 */
+	{&arch_code_ppc64le, 0x7ca32214, 4, USAGE_READS},  /* add r5,r3,r4 */
+	{&arch_code_ppc64le, 0xe87e0000, 3, USAGE_SPOILS}, /* ld r3,0(r30) */
+	{&arch_code_ppc64le, 0x907e0000, 3, USAGE_READS},  /* stw r3,0(r30) */
+	{&arch_code_ppc64le, 0x2c030000, 3, USAGE_READS},  /* cmpwi r3,0 */
+};
+
+START_TEST(uses_of_a_result_register)
+{
+	const struct use *use = &uses[_i];
+	uint32_t word = GUINT32_TO_LE(use->word);
+
+	ck_assert_uint_eq(
+		use->arch->usage((struct code){(uint8_t *)&word, sizeof(word), AT}, use->number),
+		use->usage);
+}
+END_TEST
+
 START_TEST(ppc64le_conditions_and_local_entries)
 {
 	struct instruction if_equal = decode_word(&arch_code_ppc64le, 0x4d820020);
@@ -193,6 +241,7 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(tests, x86_agrees_with_objdump_on_the_c_library, 0, 2);
 	tcase_add_loop_test(tests, known_instructions, 0, G_N_ELEMENTS(samples));
+	tcase_add_loop_test(tests, uses_of_a_result_register, 0, G_N_ELEMENTS(uses));
 	tcase_add_test(tests, ppc64le_conditions_and_local_entries);
 	tcase_add_loop_test(tests, stubs_name_their_slots, 0, G_N_ELEMENTS(stubs));
 	tcase_add_test(tests, random_bytes_stay_in_bounds);

@@ -256,9 +256,9 @@ test_parameters_that_the_optimiser_moved() {
 	done
 }
 
-test_a_result_that_no_caller_reads_may_be_dropped() { # needs: x86
+test_a_result_that_no_caller_reads_may_be_dropped() {
 	local build
-	for build in clang-O2 clang-O2-m32; do
+	for build in clang-O2 "${NARROW_BUILDS[@]:3}"; do
 		assert_recorded "clones-$build" 'yields_*/return' '' 'ret=?' ret=49 ret=7 'ret.first=? ret.second=?'
 	done
 }
