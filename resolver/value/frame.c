@@ -6,6 +6,17 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
+/* DWARF states the view of one entry. Where there are more, each has a row at the function's name.
+ */
+static unsigned view_of_inlined_entry(const struct spot *spot, Dwarf_Addr entry)
+{
+	uint64_t view;
+
+	if (spot->pc == entry && die_read(spot->function, DW_AT_GNU_entry_view, &view))
+		return view;
+	return view_of_line(spot->function, spot->pc, die_line(spot->function));
+}
+
 struct frame frame_at(const struct spot *spot, struct pool *pool)
 {
 	struct frame frame = {.spot = spot, .pool = pool, .view = LAST_VIEW};
@@ -17,8 +28,8 @@ struct frame frame_at(const struct spot *spot, struct pool *pool)
 	}
 	if (!spot->function || !die_entry(spot->function, &entry))
 		return frame;
-	if (spot->moment == MOMENT_INLINED_ENTRY && spot->pc == entry)
-		frame.view = die_read_or(spot->function, DW_AT_GNU_entry_view, LAST_VIEW);
+	if (spot->moment == MOMENT_INLINED_ENTRY)
+		frame.view = view_of_inlined_entry(spot, entry);
 	if (spot->moment == MOMENT_LINE)
 		frame.view = view_of_line(spot->function, spot->pc, spot->line);
 	if ((spot->moment == MOMENT_LINE || spot->moment == MOMENT_OFFSET) &&

@@ -4,6 +4,7 @@
  */
 #include "resolver/symbol/die.h"
 #include "resolver/value/frame.h"
+#include "resolver/value/rows.h"
 #include "resolver/value/type.h"
 
 #include <dwarf.h>
@@ -12,6 +13,7 @@
 
 #define MAX_CONSTANT_WORDS 32
 #define MAX_LOCATION_DEPTH 4
+#define LONGEST_ALIGNMENT 128
 #define LOCLISTS_HEADER_SIZE 12
 
 struct views {
@@ -72,6 +74,28 @@ static uint64_t next_view(struct views *views)
 	return view;
 }
 
+/*
+ * Where GCC lost the mark of an inlined entry, the site may follow a statement such as `n--` that
+ * needed no instruction. A computed value that takes over from another is then in doubt.
+ */
+static bool may_be_changed(const struct frame *frame, const Dwarf_Op *operations, size_t count)
+{
+	return frame->spot->moment == MOMENT_INLINED_ENTRY && frame->view == LAST_VIEW && count &&
+	       operations[count - 1].atom == DW_OP_stack_value;
+}
+
+/* After padding that aligns a label, GCC gives the padding's address with the label's views. */
+static Dwarf_Addr past_padding(const struct frame *frame, Dwarf_Addr address, uint64_t view)
+{
+	const struct spot *spot = frame->spot;
+
+	return view && spot->function && address < spot->pc &&
+			       spot->pc - address < LONGEST_ALIGNMENT &&
+			       address_of_view(spot->function, address, view) == spot->pc
+		       ? spot->pc
+		       : address;
+}
+
 /* Returns 1 for a match, 0 for none and -1 for a list that libdw cannot read through. */
 static int select_by_view(const struct frame *frame, Dwarf_Attribute *attribute,
 			  struct views *views, Dwarf_Op **operations, size_t *count)
@@ -80,6 +104,7 @@ static int select_by_view(const struct frame *frame, Dwarf_Attribute *attribute,
 	Dwarf_Addr base;
 	Dwarf_Addr start;
 	Dwarf_Addr end;
+	Dwarf_Addr last_end = 0;
 	ptrdiff_t offset = 0;
 
 	while ((offset = dwarf_getlocations(attribute, offset, &base, &start, &end, operations,
@@ -87,9 +112,12 @@ static int select_by_view(const struct frame *frame, Dwarf_Attribute *attribute,
 		uint64_t start_view = next_view(views);
 		uint64_t end_view = next_view(views);
 
+		start = past_padding(frame, start, start_view);
+		end = past_padding(frame, end, end_view);
 		if ((start < pc || (start == pc && start_view <= frame->view)) &&
 		    (pc < end || (pc == end && frame->view < end_view)))
-			return 1;
+			return start != last_end || !may_be_changed(frame, *operations, *count);
+		last_end = end;
 	}
 	return (int)offset;
 }

@@ -62,6 +62,17 @@ unsigned view_of_line(Dwarf_Die *function, Dwarf_Addr address, unsigned line)
 	return LAST_VIEW;
 }
 
+Dwarf_Addr address_of_view(Dwarf_Die *function, Dwarf_Addr address, uint64_t view)
+{
+	struct rows rows;
+	size_t first = rows_find(function, address, &rows);
+	size_t next = first;
+
+	while (next < rows.count && row_address(&rows, next) == address)
+		next++;
+	return view > next - first && next < rows.count ? row_address(&rows, next) : address;
+}
+
 bool block_has_line(Dwarf_Die *block, unsigned line)
 {
 	Dwarf_Addr base;

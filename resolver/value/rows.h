@@ -18,6 +18,9 @@ size_t rows_find(Dwarf_Die *function, Dwarf_Addr address, struct rows *rows);
 /* A row's view is the number of rows before it at the same address. */
 unsigned view_of_line(Dwarf_Die *function, Dwarf_Addr address, unsigned line);
 
+/* The address itself if it has that many views; otherwise that of the next row. */
+Dwarf_Addr address_of_view(Dwarf_Die *function, Dwarf_Addr address, uint64_t view);
+
 /* Whether some of a source line's code is in the block. */
 bool block_has_line(Dwarf_Die *block, unsigned line);
 
