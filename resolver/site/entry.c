@@ -1,9 +1,6 @@
 /* Where a copy is entered, such that each call is one hit. */
 #include "resolver/site/places.h"
 
-#include "resolver/symbol/die.h"
-
-#include <dwarf.h>
 #include <string.h>
 
 static bool calls_morestack(const struct image *image, const struct instruction *step)
@@ -101,8 +98,7 @@ static bool are_distinct(const GArray *places, size_t first)
 	return true;
 }
 
-/* `edges` lead back to the place, which is step `head`, without a new call. */
-static bool add_entry(struct survey *survey, struct place place, int head, const GArray *edges,
+bool survey_add_entry(struct survey *survey, struct place place, int head, const GArray *edges,
 		      GError **error)
 {
 	unsigned first = survey->places->len;
@@ -138,127 +134,13 @@ static bool enter_out_of_line(struct survey *survey, const struct copy *copy, GE
 	int step = flow && place.address == copy_entry(copy) ? flow_find(flow, place.address) : -1;
 	g_autoptr(GArray) edges = step < 0 ? NULL : entry_back_edges(flow, step);
 
-	return add_entry(survey, place, step, edges, error);
-}
-
-static void mark(const struct flow *flow, uint8_t *marks, uint64_t address, enum mark mark)
-{
-	int step = flow_find(flow, address);
-
-	if (step >= 0)
-		marks[step] |= mark;
-}
-
-/* Whether a row at the function's name could mean something other than its entry. */
-static bool name_is_ambiguous(const struct host *host, Dwarf_Die *die, const struct extent *name,
-			      bool *is_split)
-{
-	bool has_sibling = false; /* one macro can define several functions */
-
-	for (size_t i = 0; i < host->tenants->len; i++) {
-		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
-
-		if (tenant->line != name->first || !same_source_file(tenant->file, name->file))
-			continue;
-		*is_split |= tenant->is_continuation;
-		has_sibling |= die_origin(&tenant->die).addr != die_origin(die).addr;
-	}
-	return has_sibling;
-}
-
-/*
- * DWARF gives an instance one entry even when unrolling or jump threading has copied it. GCC starts
- * each of the copies with a row at the function's name; LLVM leaves only the instance's ranges.
- */
-static void mark_other_entries(const struct host *host, Dwarf_Die *die, const GArray *spans,
-			       uint8_t *marks)
-{
-	struct extent name = {die_file(die), die_line(die), 0};
-	unsigned column = die_number(die, DW_AT_decl_column);
-
-	name.last = name.first;
-	for (size_t i = 0; host->style == ROWS_BY_LAYOUT && i < spans->len; i++)
-		mark(host->flow, marks, g_array_index(spans, struct span, i).start, MARK_SITE);
-	bool is_split = false;
-	bool is_ambiguous = name_is_ambiguous(host, die, &name, &is_split);
-
-	if (host->style != ROWS_EXACT || is_split)
-		return;
-	for (size_t i = 0; i < host->rows->len; i++) {
-		const struct row *row = &g_array_index(host->rows, struct row, i);
-
-		if (!row->is_statement)
-			continue;
-		if (row->column == column && extent_holds(&name, row)) {
-			if (is_ambiguous ? spans_hold(spans, row->address)
-					 : host_gives_row(host, die, row))
-				mark(host->flow, marks, row->address, MARK_SITE);
-		} else if (row->is_hosts) {
-			mark(host->flow, marks, row->address, MARK_NEW_BEFORE);
-		}
-	}
-}
-
-/* A loop that holds none of the host's statements, and nothing outside the instance, is its own. */
-static GArray *inner_back_edges(struct host *host, const GArray *spans, int head)
-{
-	const struct flow *flow = host->flow;
-	GArray *edges = g_array_new(FALSE, FALSE, sizeof(int));
-
-	if (flow_only_follows(flow, head))
-		return edges;
-
-	g_autofree bool *inside = g_new(bool, flow->count);
-	for (int i = 0; i < flow->count; i++)
-		inside[i] = spans_hold(spans, flow->steps[i].address);
-	host_read_source(host);
-	for (size_t i = 0; i < host->rows->len; i++) {
-		const struct row *row = &g_array_index(host->rows, struct row, i);
-		int step = row->is_hosts && row->is_statement ? flow_find(flow, row->address) : -1;
-
-		if (step >= 0)
-			inside[step] = false;
-	}
-	if (spans_hold(spans, flow->steps[head].address))
-		flow_back_edges(flow, head, inside, edges);
-	return edges;
-}
-
-static bool enter_inlined(struct survey *survey, const struct copy *copy, GError **error)
-{
-	struct place place = {copy, copy->address, .moment = MOMENT_INLINED_ENTRY};
-	struct host *host = copy->holder.obstacle ? NULL : host_of(copy, &survey->host);
-	Dwarf_Die die;
-
-	if (!host || !host->flow || !host->has_die || flow_find(host->flow, copy->address) < 0 ||
-	    !copy_die(copy, &die))
-		return survey_add(survey, place, error);
-
-	const struct flow *flow = host->flow;
-	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct span));
-	g_autofree uint8_t *marks = g_new0(uint8_t, flow->count);
-
-	die_spans(copy->image->debug, &die, spans);
-	mark(flow, marks, copy->address, MARK_SITE);
-	if (host_read_source(host)) {
-		mark_other_entries(host, &die, spans, marks);
-		flow_once_per_run(flow, marks);
-	}
-	for (int i = 0; i < flow->count; i++) {
-		if (!(marks[i] & MARK_SITE))
-			continue;
-
-		g_autoptr(GArray) edges = inner_back_edges(host, spans, i);
-		place.address = flow->steps[i].address;
-		if (!add_entry(survey, place, i, edges, error))
-			return false;
-	}
-	return true;
+	return survey_add_entry(survey, place, step, edges, error);
 }
 
 bool places_of_entry(struct survey *survey, const struct copy *copy, GError **error)
 {
-	return (copy->is_inlined ? enter_inlined : enter_out_of_line)(survey, copy, error);
+	return (copy->is_inlined ? places_of_inlined_entry : enter_out_of_line)(survey, copy,
+										error);
 }
 
 static const struct symbol *function_of_part(const struct copy *part)

@@ -24,6 +24,7 @@ struct tenant {
 	Dwarf_Die die;
 	const char *file;
 	unsigned line;
+	int parent;	      /* its place among the tenants; -1 for the host */
 	bool is_continuation; /* see die_continues */
 };
 
@@ -54,6 +55,17 @@ DEFINE_OWNED(host, host_free)
 
 /* False without DWARF. */
 bool host_read_source(struct host *host);
+
+static inline struct tenant *host_tenant(const struct host *host, size_t index)
+{
+	return &g_array_index(host->tenants, struct tenant, index);
+}
+
+/* The tenant that an instance is, or NULL. */
+struct tenant *host_find_tenant(const struct host *host, const Dwarf_Die *instance);
+
+/* Marks as MARK_NEW_BEFORE the statements of the inlined functions that an instance lies in. */
+void host_mark_callers(const struct host *host, const Dwarf_Die *instance, uint8_t *marks);
 
 /* Of several instances of one function, a row of its source goes to the nearest and innermost. */
 bool host_gives_row(const struct host *host, Dwarf_Die *instance, const struct row *row);

@@ -6,27 +6,26 @@
 #include <dwarf.h>
 #include <string.h>
 
-static void add_tenant(struct host *host, Dwarf_Die *die, Dwarf_Die *parent)
+static int add_tenant(struct host *host, Dwarf_Die *die, int parent)
 {
-	struct tenant tenant = {*die, die_file(die), die_line(die),
-				parent && die_continues(die, parent)};
+	struct tenant tenant = {*die, die_file(die), die_line(die), parent,
+				parent >= 0 && die_continues(die, &host_tenant(host, parent)->die)};
 
 	g_array_append_val(host->tenants, tenant);
+	return (int)host->tenants->len - 1;
 }
 
-static void add_tenants(struct host *host, Dwarf_Die *scope, Dwarf_Die *function, unsigned depth)
+static void add_tenants(struct host *host, Dwarf_Die *scope, int parent, unsigned depth)
 {
 	Dwarf_Die die;
 
 	if (depth++ > DEEPEST_DIE)
 		return;
 	for_each_child (&die, scope) {
-		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) {
-			add_tenant(host, &die, function);
-			add_tenants(host, &die, &die, depth);
-		} else if (dwarf_tag(&die) != DW_TAG_subprogram) {
-			add_tenants(host, &die, function, depth);
-		}
+		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+			add_tenants(host, &die, add_tenant(host, &die, parent), depth);
+		else if (dwarf_tag(&die) != DW_TAG_subprogram)
+			add_tenants(host, &die, parent, depth);
 	}
 }
 
@@ -74,8 +73,7 @@ static void add_implied_rows(struct host *host)
 	size_t next = 0;
 
 	for (size_t i = 0; i < host->tenants->len; i++)
-		die_spans(host->image->debug, &g_array_index(host->tenants, struct tenant, i).die,
-			  spans);
+		die_spans(host->image->debug, &host_tenant(host, i)->die, spans);
 	for (size_t i = 0; i < spans->len; i++)
 		begins[flow_find(flow, g_array_index(spans, struct span, i).start) + 1] = true;
 
@@ -116,8 +114,7 @@ bool host_read_source(struct host *host)
 	host->rows = g_array_new(FALSE, FALSE, sizeof(struct row));
 	host->tenants = g_array_new(FALSE, FALSE, sizeof(struct tenant));
 	host->style = style_of(die_unit_string(&host->die, DW_AT_producer) ?: "");
-	add_tenant(host, &host->die, NULL);
-	add_tenants(host, &host->die, &host->die, 0);
+	add_tenants(host, &host->die, add_tenant(host, &host->die, -1), 0);
 	for (size_t i = 0; i < host->spans->len; i++)
 		add_rows(host, g_array_index(host->spans, struct span, i));
 
@@ -150,7 +147,7 @@ struct extent host_extent(const struct host *host, Dwarf_Die *function)
 	struct extent extent = {die_file(function), die_line(function), UINT_MAX};
 
 	for (size_t i = 0; i < host->tenants->len; i++) {
-		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
+		struct tenant *tenant = host_tenant(host, i);
 
 		if (tenant->line > extent.first && tenant->line <= extent.last &&
 		    same_source_file(tenant->file, extent.file) && !is_closure(&tenant->die))
@@ -163,6 +160,36 @@ bool extent_holds(const struct extent *extent, const struct row *row)
 {
 	return row->line && row->line >= extent->first && row->line <= extent->last && row->file &&
 	       (row->file == extent->file || same_source_file(row->file, extent->file));
+}
+
+struct tenant *host_find_tenant(const struct host *host, const Dwarf_Die *instance)
+{
+	for (size_t i = 0; i < host->tenants->len; i++)
+		if (host_tenant(host, i)->die.addr == instance->addr)
+			return host_tenant(host, i);
+	return NULL;
+}
+
+void host_mark_callers(const struct host *host, const Dwarf_Die *instance, uint8_t *marks)
+{
+	const struct tenant *own = host_find_tenant(host, instance);
+
+	for (int at = own ? own->parent : 0; at > 0; at = host_tenant(host, at)->parent) {
+		struct tenant *caller = host_tenant(host, at);
+		struct extent extent = host_extent(host, &caller->die);
+
+		if (caller->line == own->line && same_source_file(caller->file, own->file))
+			continue;
+		for (size_t i = 0; i < host->rows->len; i++) {
+			const struct row *row = &g_array_index(host->rows, struct row, i);
+			int step = row->is_statement && extent_holds(&extent, row)
+					   ? flow_find(host->flow, row->address)
+					   : -1;
+
+			if (step >= 0)
+				marks[step] |= MARK_NEW_BEFORE;
+		}
+	}
 }
 
 /* How far an address is from an instance's code: 0 within it, and more before it than after. */
@@ -194,7 +221,7 @@ bool host_gives_row(const struct host *host, Dwarf_Die *instance, const struct r
 	uint64_t least = UINT64_MAX;
 
 	for (size_t i = 0; i < host->tenants->len; i++) {
-		struct tenant *tenant = &g_array_index(host->tenants, struct tenant, i);
+		struct tenant *tenant = host_tenant(host, i);
 
 		/* With no first line to end the extent, only its code tells a callee's rows. */
 		if (i && !tenant->line && !distance(host->image->debug, &tenant->die, row->address))

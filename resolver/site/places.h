@@ -37,8 +37,14 @@ struct linkage *survey_linkage(struct survey *survey, struct image *image);
 /* Adds a place, moved if need be to the nearest instruction that runs with it and takes a probe. */
 bool survey_add(struct survey *survey, struct place place, GError **error);
 
+/* The same for an entry. `edges` (int) lead back to it, which is step `head`, without a new call.
+ */
+bool survey_add_entry(struct survey *survey, struct place place, int head, const GArray *edges,
+		      GError **error);
+
 /* Each of these adds the places of one copy, or refuses it. */
 bool places_of_entry(struct survey *survey, const struct copy *copy, GError **error);
+bool places_of_inlined_entry(struct survey *survey, const struct copy *copy, GError **error);
 bool places_of_return(struct survey *survey, const struct copy *copy, GError **error);
 bool places_of_offset(struct survey *survey, const struct copy *copy, uint64_t offset,
 		      GError **error);

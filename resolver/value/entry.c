@@ -55,13 +55,18 @@ static bool describes_entry(const struct scope *scope, const struct origin *orig
 static bool contradicts(const struct spot *spot, const struct variable *parameter,
 			const struct argument *argument)
 {
-	const struct piece *piece = parameter->value.place.pieces;
+	for (unsigned i = 0; i < argument->part_count && !argument->is_indirect; i++) {
+		const struct part *part = &argument->parts[i];
+		const struct piece *piece =
+			place_piece(parameter->value.place, 8 * part->offset, 1);
 
-	if (piece->in_memory || piece->term->kind != TERM_REGISTER || !argument->part_count ||
-	    argument->is_indirect)
-		return false;
-	return argument->parts->kind != PART_REGISTER ||
-	       !term_is_register(piece->term, spot->arch->registers[argument->parts->at]);
+		if (piece && piece->bit_offset == 8 * part->offset && !piece->in_memory &&
+		    piece->term->kind == TERM_REGISTER &&
+		    (part->kind != PART_REGISTER ||
+		     !term_is_register(piece->term, spot->arch->registers[part->at])))
+			return true;
+	}
+	return false;
 }
 
 /* LLVM drops or replaces a private function's parameters without renaming it. */

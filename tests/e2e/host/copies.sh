@@ -17,10 +17,11 @@ fixtures() {
 	! has x86 || build_copies clang-stub clang -O0 -g -fuse-ld=lld -mcmodel=large -fno-pie -no-pie
 	build_copies clang-O2 clang -O2 -g -fuse-ld=lld
 	build_copies clang-thin clang -O2 -g -flto=thin -fuse-ld=lld
-	for build in gcc-O0 gcc-O3 clang-O2; do
+	for build in gcc-O{0,2,3,s} clang-O2; do
 		fixture "sites/workload-$build" "${build%-*}" "-${build#*-}" -g -I../.. -include ../../arch/x86_reading.c \
 			-include ../../arch/x86_usage.c -include ../../arch/x86_code.c sites/workload.c
 	done
+	fixture sites/pieces gcc -O2 -g sites/pieces.c
 	fixture sites/entries-gcc gcc -Os -g sites/entries.c
 	fixture sites/entries-clang clang -Os -g sites/entries.c
 	fixture sites/markers-gcc gcc -O2 sites/markers.c
@@ -81,6 +82,32 @@ test_real_code_counts_the_same_when_optimised() {
 	done
 	assert_match "${counts[0]}" '^([0-9]{3,} read_[a-z_]+ ?){5}$'
 	assert_lacks "$(nm "$BUILT"/workload-{gcc-O3,clang-O2})" read_opcode read_modrm
+}
+
+# code_number begins with `while (size--)`, which needs no instruction where the size is a constant.
+test_an_inlined_entry_shows_what_was_passed() { # needs: x86
+	local build
+	for build in gcc-O0 gcc-O2; do
+		observe "workload-$build" code_number/entry
+		fields code_number/entry/log | grep -oE 'size=[0-9]+' | sort >"$TMP/$build"
+	done
+	assert_eq "$(comm -13 "$TMP/gcc-O0" "$TMP/gcc-O2" | uniq -c)" ''
+	assert test "$(wc -l <"$TMP/gcc-O2")" -gt $(($(wc -l <"$TMP/gcc-O0") / 2))
+}
+
+test_an_entry_that_leads_into_its_twin_counts_once() { # needs: x86
+	local build counts=()
+	for build in gcc-O0 gcc-Os; do
+		observe "workload-$build" {is_arithmetic,extended}/entry
+		counts+=("$(wc -l {is_arithmetic,extended}/entry/log | xargs)")
+	done
+	assert_eq "${counts[1]}" "${counts[0]}"
+}
+
+test_instances_that_gcc_copies_or_splits() {
+	observe pieces {nested,split}/entry
+	saw nested/entry n 5 6 0 1 0 1 0 1
+	saw split/entry k 2 0 1 1
 }
 
 test_an_unrolled_instance_is_entered_each_time() {
