@@ -206,7 +206,7 @@ void definition_free(struct definition *definition)
 		g_autofree char *text = g_strconcat("-:", event->name, NULL);
 
 		/* This fails if another tool has enabled the event; the last sweep tries again. */
-		if (event->exists)
+		if (event->exists && !definition->tracer->is_closing)
 			tracefs_write(definition->tracer->tracefs, events_file(definition->plan),
 				      text);
 	}

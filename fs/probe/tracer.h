@@ -18,6 +18,12 @@ struct tracer {
 	GArray *threads; /* pid_t: the daemon's own; set before the first probe */
 	char *not_own;	 /* a kernel filter that rejects their hits */
 
+	/*
+	 * To delete an event, the kernel visits each event of each instance. So once this is set,
+	 * events are left to the last sweep, which comes when no instance is left.
+	 */
+	_Atomic bool is_closing;
+
 	GMutex lock; /* guards the rest */
 	size_t memory_used;
 	struct instance *spare;

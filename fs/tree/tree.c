@@ -45,6 +45,7 @@ void tree_close(struct tree *tree)
 	lock_take(&tree->lock);
 	tree->is_closing = true;
 	lock_release(&tree->lock);
+	tree->tracer->is_closing = true;
 	parser_pool_close(tree->parsers);
 
 	g_autoptr(GPtrArray) probes = probes_copy(tree);
