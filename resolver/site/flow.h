@@ -53,5 +53,8 @@ enum mark {
  */
 void flow_once_per_run(const struct flow *flow, uint8_t *marks);
 
+/* Whether some way from the entry gets to the step without passing one marked as a site. */
+bool flow_avoids_sites(const struct flow *flow, const uint8_t *marks, int step);
+
 /* Appends the steps (int) that lead back to `head` by a way that stays on `inside` steps. */
 void flow_back_edges(const struct flow *flow, int head, const bool *inside, GArray *edges);

@@ -128,6 +128,22 @@ void flow_once_per_run(const struct flow *flow, uint8_t *marks)
 			marks[i] &= ~MARK_SITE;
 }
 
+bool flow_avoids_sites(const struct flow *flow, const uint8_t *marks, int step)
+{
+	__attribute__((cleanup(walk_clear))) struct walk walk = walk_new(flow);
+
+	walk_add(&walk, step);
+	while (walk.done < walk.count) {
+		step = walk.steps[walk.done++];
+		if (step < flow->count && (marks[step] & MARK_SITE))
+			continue;
+		if (step == flow->entry)
+			return true;
+		walk_add_sources(&walk, flow, step);
+	}
+	return false;
+}
+
 void flow_back_edges(const struct flow *flow, int head, const bool *inside, GArray *edges)
 {
 	__attribute__((cleanup(walk_clear))) struct walk walk = walk_new(flow);

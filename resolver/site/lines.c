@@ -90,29 +90,47 @@ static const struct row *mark_rows(struct share *share, unsigned line, uint8_t *
 }
 
 /*
- * GCC drops the statement marks at the start of a function that it splits. Other code of such a
- * line may have been moved to where the line does not run, but its branches cannot have been.
+ * GCC drops some statement marks, as at the start of a function that it splits. Other code of such
+ * a line may have been moved to where the line does not run, but its branches cannot have been.
  */
-static bool mark_branches(struct share *share, unsigned line, uint8_t *marks)
+static GArray *find_branches(struct share *share, unsigned line)
 {
 	const struct host *host = share->host;
-	bool any = false;
+	GArray *branches = g_array_new(FALSE, FALSE, sizeof(int));
 
-	for (size_t i = 0; host->style == ROWS_EXACT && marks && i < host->rows->len; i++) {
+	for (size_t i = 0; host->style == ROWS_EXACT && i < host->rows->len; i++) {
 		const struct row *row = &g_array_index(host->rows, struct row, i);
 		int step = row->line == line ? flow_find(host->flow, row->address) : -1;
 
 		if (step < 0 || !extent_holds(&share->extent, row) ||
 		    !host_gives_row(host, &share->die, row))
 			continue;
-		for (int end = row_end(host, i, step); step < end; step++) {
-			if (host->flow->steps[step].transfer == TRANSFER_BRANCH) {
-				marks[step] |= MARK_SITE;
-				any = true;
-			}
+		for (int end = row_end(host, i, step); step < end; step++)
+			if (host->flow->steps[step].transfer == TRANSFER_BRANCH)
+				g_array_append_val(branches, step);
+	}
+	return branches;
+}
+
+/* Such a branch may also be shared with another line, so it is no site beside marked ones. */
+static void note_bypass(struct survey *survey, const struct copy *copy, const GArray *branches,
+			const uint8_t *marks)
+{
+	const struct flow *flow = survey->host->flow;
+
+	for (size_t i = 0; i < branches->len; i++) {
+		int step = g_array_index(branches, int, i);
+
+		if (flow_avoids_sites(flow, marks, step)) {
+			g_autofree char *where = copy_describe(copy, flow->steps[step].address);
+
+			survey_note(survey,
+				    "may miss runs of the line: the compiler left no mark on a way "
+				    "to its code at %s; try the line before or after",
+				    where);
+			return;
 		}
 	}
-	return any;
 }
 
 static unsigned opening_line(const struct host *host)
@@ -138,9 +156,12 @@ bool places_of_line(struct survey *survey, const struct copy *copy, unsigned lin
 		share.host->flow && share.host->flow->is_whole ? share.host->flow : NULL;
 	g_autofree uint8_t *marks = flow ? g_new0(uint8_t, flow->count) : NULL;
 	const struct row *first = mark_rows(&share, line, marks);
+	g_autoptr(GArray) branches = flow ? find_branches(&share, line) : NULL;
 
-	if (!first && !mark_branches(&share, line, marks))
+	if (!first && (!branches || !branches->len))
 		return true;
+	for (size_t i = 0; !first && i < branches->len; i++)
+		marks[g_array_index(branches, int, i)] |= MARK_SITE;
 
 	/* The line that opens a function is its entry, where no variable is in the frame yet. */
 	if (!copy->is_inlined && line == opening_line(share.host))
@@ -156,6 +177,7 @@ bool places_of_line(struct survey *survey, const struct copy *copy, unsigned lin
 		return survey_add(survey, place, error);
 	}
 
+	note_bypass(survey, copy, branches, marks);
 	flow_once_per_run(flow, marks);
 	for (int i = 0; i < flow->count; i++) {
 		place.address = flow->steps[i].address;

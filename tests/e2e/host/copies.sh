@@ -110,6 +110,14 @@ test_instances_that_gcc_copies_or_splits() {
 	saw split/entry k 2 0 1 1
 }
 
+test_a_line_that_is_entered_past_its_mark_says_so() { # needs: x86
+	local line
+	line=$(line_of sites/pieces.c 'jumped into')
+	observe pieces "threads/line/$line" "threads/line/$((line + 1))"
+	assert_contains "$(<"threads/line/$line/info")" 'may miss runs of the line'
+	assert_lacks "$(<"threads/line/$((line + 1))/info")" 'may miss'
+}
+
 test_an_unrolled_instance_is_entered_each_time() {
 	observe gcc-O2 unrolled/entry
 	assert_eq "$(value_of unrolled/entry/stats sites)" 4

@@ -44,7 +44,7 @@ test_calls_of_a_function_that_is_one_instruction() {
 	local probe=$MNT/bin$FIXTURES/values/clang++-O2/shop::empty/call
 	assert_recorded clang++-O2 shop::empty/call '' n=1 n=2
 	assert_eq "$(grep -c '^site' <<<"$INFO")" 1
-	assert_recorded clang++-O2 'shop::[ei][md]*/call' '' n=1 'n=2 ret=2' n=2
+	assert_recorded clang++-O2 'shop::[ei][md]*/call' '' n=1 "n=$(has clang-locations && echo 2 || echo '?') ret=2" n=2
 	mkdir "$probe"
 	put "$probe/filter" 'n == 2 && duration < 1ms'
 	"$FIXTURES/values/clang++-O2"
