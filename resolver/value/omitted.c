@@ -1,5 +1,4 @@
-/* Some compilers leave parameters out of DWARF, and the convention then misplaces the later ones.
- */
+/* Where a compiler leaves a parameter out of DWARF, the convention misplaces the later ones. */
 #include "resolver/symbol/die.h"
 #include "resolver/symbol/spelling.h"
 #include "resolver/value/convention.h"
