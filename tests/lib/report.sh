@@ -17,7 +17,15 @@ report() {
 # test's first line, or on a line of its own for the whole file, may not name anything in $WITHOUT.
 tests_in() {
 	local lacking="# needs:.* (${WITHOUT:+${WITHOUT// /|}})( |\$)"
-	sed -nE "/^$lacking/ q; /$lacking/ d; s/^(test_[A-Za-z0-9_]+) *\(\).*/\1/p" "$1" | grep -E -- "${CASE:-}"
+	sed -nE "/^$lacking/ q; /$lacking/ d; s/^(test_[A-Za-z0-9_]+) *\(\).*/\1/p" "$1" | take_turn "$1" |
+		grep -E -- "${CASE:-}"
+}
+
+# take_turn FILE: with TURN=K/N, keeps the Kth of every N tests, unless the file says `# in every guest`.
+take_turn() {
+	local turn=${TURN:-0/1} name=${1##*/}
+	! grep -qx '# in every guest' "$1" || turn=0/1
+	awk -v own="${turn%/*}" -v all="${turn#*/}" -v first="${#name}" '(first + NR) % all == own'
 }
 
 # run_file PLACE FILE: PLACE is `host` or a guest's name.

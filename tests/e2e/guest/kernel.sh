@@ -1,4 +1,5 @@
 # Browsing and probing the kernel, with and without its debug files.
+# in every guest
 source "$CHECKOUT/tests/lib/calls.sh"
 
 fixtures() {

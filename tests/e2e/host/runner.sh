@@ -23,6 +23,15 @@ test_every_way_of_failing_is_a_failure() {
 	)" 'ok good' 'FAIL '{command,pipeline,subshell,early_exit,hang} '1 passed, 5 failed'
 }
 
+test_guests_that_take_turns_leave_no_test_out() {
+	source "$CHECKOUT/tests/lib/report.sh"
+	printf 'test_%s() { :; }\n' a b c >inner.sh
+	assert_lines "$(CASE='' TURN=0/2 tests_in inner.sh)" test_b
+	assert_lines "$(CASE='' TURN=1/2 tests_in inner.sh)" test_a test_c
+	echo '# in every guest' >>inner.sh
+	assert_lines "$(CASE='' TURN=0/2 tests_in inner.sh)" test_{a,b,c}
+}
+
 test_a_daemon_that_ends_unasked_is_a_failure() {
 	assert_lines "$(
 		verdicts <<-'INNER'
