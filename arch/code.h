@@ -30,6 +30,7 @@ struct instruction {
 	bool is_padding;
 	bool refuses_uprobe;  /* the kernel would not arm one here, or would run it wrongly */
 	bool keeps_registers; /* of one that refuses: it surely changes no integer register */
+	uint32_t may_set;     /* integer registers, by DWARF number; only ppc64le says */
 };
 
 /* What an instruction does with one register. */

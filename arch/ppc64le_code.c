@@ -10,6 +10,7 @@
 #define TOC_REGISTER 2
 #define ENTRY_REGISTER 12
 #define FIRST_SAVED_REGISTER 14
+#define SYSTEM_CALL_SPOILS 0x1ff9 /* r0 and r3 to r12 */
 
 enum opcode {
 	OPCODE_ILLEGAL = 0,
@@ -68,53 +69,61 @@ static enum transfer transfer_of(uint32_t word)
 /* Of the extended instructions, those whose result goes to the second register field. */
 static bool is_logical(uint32_t word)
 {
-	static const uint16_t logical[] = {24, 27, 28, 124, 316, 444, 536, 539, 922, 954, 986};
+	static const uint16_t logical[] = {24,	26,  27,  28,  58,  60,	 124, 284, 316, 412, 444,
+					   476, 536, 539, 792, 794, 824, 826, 827, 922, 954, 986};
 
 	return is_among(word, logical, G_N_ELEMENTS(logical));
 }
 
-/*
- * The kernel emulates a probed instruction on its copy of the registers, but does not load r14 to
- * r31 back from that copy, so the result would be lost. In doubt, this says yes.
- */
-static bool may_set_saved_register(uint32_t word)
+static uint32_t may_set_extended(uint32_t word, uint32_t first, uint32_t second)
 {
-	bool first = (word >> 21 & 31) >= FIRST_SAVED_REGISTER;
-	bool second = (word >> 16 & 31) >= FIRST_SAVED_REGISTER;
+	unsigned opcode = extended_opcode(word);
+
+	if (opcode == 0 || opcode == 32 || opcode == 467)
+		return 0; /* cmp, cmpl, mtspr */
+	if (opcode == 339 || opcode == 19 || (opcode & 0x1c) == 8)
+		return first; /* mfspr, mfcr, arithmetic */
+	if ((opcode & ~354U) == 149)
+		return opcode & 32 ? second : 0; /* indexed stores; these update their base */
+	return is_logical(word) ? second : first | second;
+}
+
+/* A bit for each general register that the instruction writes. In doubt, the bit is set. */
+static uint32_t may_set(uint32_t word)
+{
+	uint32_t first = 1U << (word >> 21 & 31);
+	uint32_t second = 1U << (word >> 16 & 31);
 	unsigned opcode = word >> 26;
 
 	switch (opcode) {
 	case 4:		/* multiply and add */
 	case 7 ... 8:	/* mulli, subfic */
 	case 12 ... 15: /* immediate additions */
-	case 56:	/* lq */
 		return first;
+	case OPCODE_SC:
+		return SYSTEM_CALL_SPOILS;
 	case 20 ... 30: /* rotations and immediate logic */
 		return second;
 	case 32 ... 35: /* loads; odd opcodes update their base */
 	case 40 ... 43:
-		return first || (opcode % 2 && second);
+		return first | (opcode % 2 ? second : 0);
 	case 36 ... 39: /* stores and floating-point loads, likewise */
 	case 44 ... 45:
 	case 48 ... 55:
-		return opcode % 2 && second;
+		return opcode % 2 ? second : 0;
 	case 46: /* lmw */
-		return true;
+		return UINT32_MAX;
+	case 56: /* lq */
+		return first | first << 1;
 	case 58: /* ld, ldu */
-		return first || ((word & 3) == 1 && second);
+		return first | ((word & 3) == 1 ? second : 0);
 	case 62: /* stdu */
-		return (word & 3) == 1 && second;
+		return (word & 3) == 1 ? second : 0;
 	case OPCODE_EXTENDED:
-		break;
+		return may_set_extended(word, first, second);
 	default:
-		return false;
+		return 0;
 	}
-	if (extended_opcode(word) == 0 || extended_opcode(word) == 32 ||
-	    extended_opcode(word) == 467)
-		return false; /* cmp, cmpl, mtspr */
-	if (extended_opcode(word) == 339 || extended_opcode(word) == 19)
-		return first; /* mfspr, mfcr */
-	return second || (first && !is_logical(word));
 }
 
 /* Traps look like breakpoints, and a reservation does not survive one. */
@@ -151,11 +160,16 @@ static bool decode(struct code code, struct instruction *instruction)
 		.condition_bit = (word >> 21 & 0x14) == 4 ? 31 - (int)(word >> 16 & 31) : -1,
 		.condition_value = word >> 21 & 8,
 		.is_padding = word == NOP || word == 0x60420000 || opcode == OPCODE_ILLEGAL,
-		.refuses_uprobe = refuses_uprobe(word) || may_set_saved_register(word),
+		.may_set = may_set(word),
 	};
 	if (opcode == OPCODE_PREFIX && code.size >= 8)
-		instruction->refuses_uprobe =
-			(code_number(code.bytes + 4, 4) >> 21 & 31) >= FIRST_SAVED_REGISTER;
+		instruction->may_set = 1U << (code_number(code.bytes + 4, 4) >> 21 & 31);
+	/*
+	 * The kernel emulates a probed instruction on its copy of the registers, but does not load
+	 * r14 to r31 back from that copy, so the result would be lost.
+	 */
+	instruction->refuses_uprobe =
+		refuses_uprobe(word) || instruction->may_set >> FIRST_SAVED_REGISTER;
 	if (opcode == OPCODE_B || opcode == OPCODE_BC)
 		instruction->target = (word & 2 ? 0 : code.address) +
 				      code_signed(word & ~3U, opcode == OPCODE_B ? 26 : 16);

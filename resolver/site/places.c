@@ -52,6 +52,17 @@ static int probeable_neighbour(const struct flow *flow, int step, int direction)
 	return step;
 }
 
+/* The instructions in between may do a line's own work, or that of the line before. */
+static void keep_values(struct place *place, const struct flow *flow, int from, int to)
+{
+	if ((place->moment != MOMENT_LINE && place->moment != MOMENT_INLINED_ENTRY) ||
+	    !flow->steps[from].may_set)
+		return;
+	place->moved_from = flow->steps[from].address;
+	for (int step = MIN(from, to); step < MAX(from, to); step++)
+		place->differing |= flow->steps[step].may_set;
+}
+
 static bool fit_uprobe(struct survey *survey, struct place *place)
 {
 	const struct flow *flow = host_of(place->copy, &survey->host)->flow;
@@ -70,6 +81,7 @@ static bool fit_uprobe(struct survey *survey, struct place *place)
 		other = probeable_neighbour(flow, step, -1);
 	if (other < 0)
 		return false;
+	keep_values(place, flow, step, other);
 	place->address = flow->steps[other].address;
 	for (; step < other; step++)
 		place->is_late |= !flow->steps[step].keeps_registers;

@@ -77,6 +77,7 @@ void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 		.signature_changed = copy->holder.kind != SYMBOL_WHOLE ||
 				     (place->is_late && place->moment == MOMENT_ENTRY),
 		.is_late = place->is_late,
+		.differing = place->differing,
 		.name_is_shared = image->in_kernel && shares_name(image, &copy->holder),
 		.symbol = copy->holder.raw,
 		.address = image->hides_addresses ? 0 : place->address,
@@ -86,7 +87,8 @@ void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 	};
 	if (image_program(image))
 		program_file_offset(image_program(image), place->address, PF_X, &spot->file_offset);
-	if (copy_die(copy, die) && debug_to_link(image->debug, place->address, &spot->pc))
+	if (copy_die(copy, die) &&
+	    debug_to_link(image->debug, place->moved_from ?: place->address, &spot->pc))
 		spot->function = die;
 	/* In padding that DWARF leaves out, all is as at the first instruction after it. */
 	if (spot->function && !copy->is_inlined && copy->holder.kind != SYMBOL_FRAGMENT &&

@@ -70,6 +70,7 @@ struct spot {
 	Dwfl_Module *module;
 	Dwarf_Die *function; /* the concrete subprogram or inlined instance that is probed */
 	Dwarf_Addr pc;	     /* the site, as that DIE's ranges count */
+	uint32_t differing;  /* registers that a moved site does not see as they are at `pc` */
 	unsigned line; /* MOMENT_LINE: several lines can share an address but not its values */
 
 	const struct btf *btf; /* the kernel's or the module's, or NULL */

@@ -43,6 +43,8 @@ struct frame frame_at(const struct spot *spot, struct pool *pool)
 
 const struct term *frame_register(const struct frame *frame, uint64_t number)
 {
+	if (number < 32 && frame->spot->differing >> number & 1)
+		return term_unknown(frame->pool, "its register changes where the site had to move");
 	return term_register(frame->pool, arch_register_name(frame->spot->arch, number));
 }
 

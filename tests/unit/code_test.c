@@ -163,6 +163,29 @@ START_TEST(uses_of_a_result_register)
 }
 END_TEST
 
+static const struct {
+	uint32_t word, sets;
+} settings[] = {
+	{0x7fbeea14, 1U << 29},		  /* add r29,r30,r29 */
+	{0x7c7df214, 1U << 3},		  /* add r3,r29,r30 */
+	{0x7fe90e74, 1U << 9},		  /* sradi r9,r31,1 */
+	{0x7fbc0e74, 1U << 28},		  /* sradi r28,r29,1 */
+	{0x7fdf492e, 0},		  /* stwx r30,r31,r9 */
+	{0x7fdf496e, 1U << 31},		  /* stwux r30,r31,r9 */
+	{0x853f0004, 1U << 9 | 1U << 31}, /* lwzu r9,4(r31) */
+	{0xf821ffc1, 1U << 1},		  /* stdu r1,-64(r1) */
+	{0x7c1fd800, 0},		  /* cmpw r31,r27 */
+};
+
+START_TEST(ppc64le_registers_that_are_set)
+{
+	struct instruction found = decode_word(&arch_code_ppc64le, settings[_i].word);
+
+	ck_assert_uint_eq(found.may_set, settings[_i].sets);
+	ck_assert_int_eq(found.refuses_uprobe, settings[_i].sets >= 1U << 14);
+}
+END_TEST
+
 START_TEST(ppc64le_conditions_and_local_entries)
 {
 	struct instruction if_equal = decode_word(&arch_code_ppc64le, 0x4d820020);
@@ -242,6 +265,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, x86_agrees_with_objdump_on_the_c_library, 0, 2);
 	tcase_add_loop_test(tests, known_instructions, 0, G_N_ELEMENTS(samples));
 	tcase_add_loop_test(tests, uses_of_a_result_register, 0, G_N_ELEMENTS(uses));
+	tcase_add_loop_test(tests, ppc64le_registers_that_are_set, 0, G_N_ELEMENTS(settings));
 	tcase_add_test(tests, ppc64le_conditions_and_local_entries);
 	tcase_add_loop_test(tests, stubs_name_their_slots, 0, G_N_ELEMENTS(stubs));
 	tcase_add_test(tests, random_bytes_stay_in_bounds);

@@ -182,6 +182,21 @@ test_a_struct_in_pieces() { # needs: clang-locations
 		"pieces.x=3 pieces.y=${y[0]}" "pieces.x=3 pieces.y=${y[1]}" "pieces.x=4 pieces.y=${y[2]}"
 }
 
+# On ppc64le the addition takes no probe, and beside it `total` has its next value.
+test_a_line_does_not_show_its_own_result() {
+	local build line
+	line=$(line_of values/values.c 'it outlives calls')
+	for build in "${BUILDS[@]}"; do
+		record "$build" "accumulated/line/$line" 'total step'
+		case $HOSTTYPE-$build in
+		*-O0) assert_eq "$RECORDED" 'total=100 step=7' ;;
+		powerpc64le-*) assert_eq "$RECORDED" 'total=? step=7' ;;
+		*) assert_match "$RECORDED" '^total=(100|\?) step=7$' ;;
+		esac
+	done
+	assert_recorded gcc-O2 "accumulated/line/$((line + 2))" 'total step' 'total=107 step=7'
+}
+
 test_a_local_is_not_shown_before_it_is_set() {
 	local build line
 	line=$(line_of values/values.c 'int product =')
