@@ -6,9 +6,13 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#define MOST_PAGES_GIVEN_UP 4
+
 struct ring {
 	int stats; /* kept open, since opening waits while any probe is being changed */
 	struct page *page;
+	struct page *spare; /* NULL until the first loss */
+	bool is_spare_next; /* it holds the page after `page` */
 	struct page_walk walk;
 	uint64_t last_time;
 	uint64_t overwritten; /* as reported so far */
@@ -42,28 +46,18 @@ static struct ring_counts count_records(const struct ring *ring)
 	return ring_counts_parse(pread(ring->stats, text, sizeof(text) - 1, 0) < 0 ? "" : text);
 }
 
-/*
- * A page says that records before it were overwritten, but how many only if it has room to, so the
- * count comes from the ring's total. That may include a gap still ahead, which then counts 0.
- */
-static void report_loss(struct ring *ring, struct record *record)
-{
-	struct ring_counts counts = count_records(ring);
-	uint64_t total = MAX(counts.overwritten, ring->overwritten);
-	struct page_walk ahead = ring->walk;
-	struct record first;
-
-	record->kind = RECORD_LOSS;
-	record->time = ring->last_time;
-	record->lost = total - ring->overwritten;
-	record->lost_until = page_walk_next(&ahead, &first) ? first.time : ahead.time;
-	ring->overwritten = total;
-}
-
 static bool is_empty(const struct capture *capture, unsigned cpu)
 {
 	return poll(&(struct pollfd){.fd = capture->queues[cpu].signal, .events = POLLIN}, 1, 0) ==
 	       0;
+}
+
+static bool read_page(struct capture *capture, unsigned cpu, struct page *page)
+{
+	ssize_t size = read(capture->queues[cpu].signal, page, from(capture)->instance->page_size);
+
+	capture->queues[cpu].is_absent = size < 0 && errno == ENODEV;
+	return size > 0;
 }
 
 /*
@@ -77,14 +71,67 @@ static bool load_page(struct capture *capture, unsigned cpu, size_t last_record_
 	size_t page_size = from(capture)->instance->page_size;
 
 	capture->queues[cpu].is_absent = false;
-	if (page_has_room(ring->page, page_size, last_record_size) && is_empty(capture, cpu))
-		return false;
+	if (ring->is_spare_next) {
+		struct page *next = ring->spare;
 
-	ssize_t size = read(capture->queues[cpu].signal, ring->page, page_size);
-	capture->queues[cpu].is_absent = size < 0 && errno == ENODEV;
-	if (size > 0)
-		ring->walk = page_walk_start(ring->page, page_size);
-	return size > 0;
+		ring->spare = ring->page;
+		ring->page = next;
+		ring->is_spare_next = false;
+	} else if ((page_has_room(ring->page, page_size, last_record_size) &&
+		    is_empty(capture, cpu)) ||
+		   !read_page(capture, cpu, ring->page)) {
+		return false;
+	}
+	ring->walk = page_walk_start(ring->page, page_size);
+	return true;
+}
+
+static bool next_page_follows_loss(struct capture *capture, unsigned cpu)
+{
+	struct ring *ring = &from(capture)->rings[cpu];
+
+	if (!ring->spare)
+		ring->spare = g_malloc0(from(capture)->instance->page_size);
+	ring->is_spare_next = !is_empty(capture, cpu) && read_page(capture, cpu, ring->spare);
+	return ring->is_spare_next && ring->spare->commit & PAGE_FOLLOWS_LOSS;
+}
+
+/*
+ * The ring's total may include part of a gap that follows the page. Where the page has no count of
+ * its own to tell the two apart, it is given up, which makes one gap of them.
+ */
+static uint64_t count_loss(struct capture *capture, unsigned cpu)
+{
+	struct ring *ring = &from(capture)->rings[cpu];
+	uint64_t own = page_loss(ring->page, from(capture)->instance->page_size);
+	uint64_t given_up = 0;
+	uint64_t total = count_records(ring).overwritten;
+
+	for (int i = 0; !own && i < MOST_PAGES_GIVEN_UP && next_page_follows_loss(capture, cpu);
+	     i++) {
+		for (struct record record; page_walk_next(&ring->walk, &record);)
+			given_up++;
+		load_page(capture, cpu, 0);
+		total = count_records(ring).overwritten;
+	}
+
+	uint64_t lost = MIN(total - MIN(total, ring->overwritten), own ?: UINT64_MAX);
+	ring->overwritten += lost;
+	return lost + given_up;
+}
+
+G_GNUC_NO_INLINE static void report_loss(struct capture *capture, unsigned cpu,
+					 struct record *record)
+{
+	const struct ring *ring = &from(capture)->rings[cpu];
+
+	record->kind = RECORD_LOSS;
+	record->time = ring->last_time;
+	record->lost = count_loss(capture, cpu);
+
+	struct page_walk ahead = ring->walk;
+	struct record first;
+	record->lost_until = page_walk_next(&ahead, &first) ? first.time : ahead.time;
 }
 
 PER_EVENT static bool ftrace_read(struct capture *capture, unsigned cpu, struct record *record)
@@ -101,7 +148,7 @@ PER_EVENT static bool ftrace_read(struct capture *capture, unsigned cpu, struct 
 		if (!load_page(capture, cpu, record->size))
 			return false;
 		if (ring->page->commit & PAGE_FOLLOWS_LOSS) {
-			report_loss(ring, record);
+			report_loss(capture, cpu, record);
 			return true;
 		}
 	}
@@ -217,8 +264,10 @@ static void ftrace_close(struct capture *capture)
 
 static void ftrace_free(struct capture *capture)
 {
-	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
+	for (unsigned cpu = 0; cpu < capture->cpus; cpu++) {
 		g_free(from(capture)->rings[cpu].page);
+		g_free(from(capture)->rings[cpu].spare);
+	}
 	g_clear_pointer(&from(capture)->instance, instance_give_back);
 	g_free(capture);
 }

@@ -13,6 +13,7 @@ struct page {
 };
 
 #define PAGE_FOLLOWS_LOSS (UINT64_C(1) << 31)
+#define PAGE_COUNTS_LOSS (UINT64_C(1) << 30)
 #define PAGE_USED_MASK ((UINT64_C(1) << 27) - 1)
 
 /* An entry starts with a word that holds its type and the time since the one before it. */
@@ -45,6 +46,17 @@ static inline bool page_has_room(const struct page *page, size_t page_size, size
 {
 	return sizeof(*page) + (page->commit & PAGE_USED_MASK) + ENTRY_WORD + record_size <=
 	       page_size;
+}
+
+/* How many records were overwritten just before the page; 0 if it had no room to say. */
+static inline uint64_t page_loss(const struct page *page, size_t page_size)
+{
+	size_t used = page->commit & PAGE_USED_MASK;
+
+	return page->commit & PAGE_COUNTS_LOSS &&
+			       sizeof(*page) + used + sizeof(uint64_t) <= page_size
+		       ? load_number(page->entries + used, sizeof(uint64_t), false)
+		       : 0;
 }
 
 /* Sets the record's time, data and size; false at the end of the page. */

@@ -44,7 +44,6 @@ struct cpu {
 	struct perf_ring ring;
 	const struct perf_event_header *current;
 	uint64_t last_time;
-	uint64_t lost; /* as reported so far */
 	uint32_t last_tid;
 	unsigned last_site;
 	uint64_t last_source;
@@ -66,22 +65,12 @@ static struct perf_capture *from(struct capture *capture)
 	return (struct perf_capture *)capture;
 }
 
-/*
- * The ring's own notice comes only with the next record, if ever, and counts reports as well. The
- * events' counters are exact.
- */
-static bool report_loss(struct cpu *cpu, struct record *record, uint64_t noticed, uint64_t until)
+static void report_loss(const struct cpu *cpu, struct record *record, uint64_t lost, uint64_t until)
 {
-	uint64_t total;
-
-	if (!perf_ring_lost(&cpu->ring, &total))
-		total = cpu->lost + noticed;
 	record->kind = RECORD_LOSS;
 	record->time = cpu->last_time;
-	record->lost = total - cpu->lost;
+	record->lost = lost;
 	record->lost_until = until;
-	cpu->lost = total;
-	return record->lost || noticed;
 }
 
 static bool read_sample(struct perf_capture *perf, struct cpu *cpu, struct record *record)
@@ -119,18 +108,22 @@ static bool perf_read(struct capture *capture, unsigned index, struct record *re
 
 		const uint8_t *end = (const uint8_t *)cpu->current + cpu->current->size;
 		const struct perf_trailer *trailer = (const struct perf_trailer *)end - 1;
-		if (cpu->current->type == PERF_RECORD_LOST)
-			return report_loss(cpu, record,
-					   ((const struct lost_report *)cpu->current)->lost,
-					   trailer->time);
+		if (cpu->current->type == PERF_RECORD_LOST) {
+			uint64_t noticed = ((const struct lost_report *)cpu->current)->lost;
+
+			report_loss(cpu, record, perf_ring_lost_at_notice(&cpu->ring, noticed),
+				    trailer->time);
+			return true;
+		}
 		record->kind = RECORD_PRIVATE;
 		record->time = trailer->time;
 		return true;
 	}
-	if (!cpu->ring.was_full)
-		return false;
-	cpu->ring.was_full = false;
-	return report_loss(cpu, record, 0, record_clock());
+
+	uint64_t lost = perf_ring_lost_at_end(&cpu->ring);
+	if (lost)
+		report_loss(cpu, record, lost, record_clock());
+	return lost;
 }
 
 static void apply_mmap(struct tasks *tasks, const struct mmap_report *report)

@@ -131,16 +131,48 @@ const struct perf_event_header *perf_ring_next(struct perf_ring *ring)
 	return (const struct perf_event_header *)ring->joined;
 }
 
-bool perf_ring_lost(const struct perf_ring *ring, uint64_t *lost)
+/* The samples that have been dropped by now and not told; false before Linux 6.0. */
+static bool count_untold(const struct perf_ring *ring, uint64_t *untold)
 {
-	*lost = 0;
+	uint64_t total = 0;
+
 	for (unsigned i = 0; i < ring->events->len; i++) {
 		uint64_t counts[2];
 
 		if (read(g_array_index(ring->events, int, i), counts, sizeof(counts)) !=
 		    sizeof(counts))
 			return false;
-		*lost += counts[1];
+		total += counts[1];
 	}
+	*untold = total - MIN(total, ring->lost);
 	return true;
+}
+
+/* The notice counts the owner's reports too, and the events count the gaps still ahead too. */
+uint64_t perf_ring_lost_at_notice(struct perf_ring *ring, uint64_t noticed)
+{
+	uint64_t lost = noticed - MIN(noticed, ring->unnoticed);
+	uint64_t untold;
+
+	if (count_untold(ring, &untold))
+		lost = MIN(lost, untold);
+	ring->unnoticed = 0;
+	ring->lost += lost;
+	return lost;
+}
+
+uint64_t perf_ring_lost_at_end(struct perf_ring *ring)
+{
+	uint64_t lost = 0;
+
+	if (!ring->was_full)
+		return 0;
+	count_untold(ring, &lost);
+	/* Some of those may have come after the new records, which bring a notice of the others. */
+	if (__atomic_load_n(&ring->control->data_head, __ATOMIC_SEQ_CST) != ring->next)
+		return 0;
+	ring->was_full = false;
+	ring->unnoticed += lost;
+	ring->lost += lost;
+	return lost;
 }

@@ -36,8 +36,10 @@ struct perf_ring {
 	uint64_t head; /* as last seen */
 	uint64_t next;
 	bool was_full;
-	uint8_t *joined; /* a record that wraps around the end */
-	GArray *events;	 /* int: descriptors */
+	uint64_t lost;	    /* samples, as told so far */
+	uint64_t unnoticed; /* those of them that the kernel's next notice will include */
+	uint8_t *joined;    /* a record that wraps around the end */
+	GArray *events;	    /* int: descriptors */
 };
 
 /* What every event of a ring must agree on. */
@@ -58,5 +60,9 @@ void perf_ring_close(struct perf_ring *ring);
 /* The next record, valid until the next call, or NULL. */
 const struct perf_event_header *perf_ring_next(struct perf_ring *ring);
 
-/* How many samples the ring's events have dropped in all; false before Linux 6.0. */
-bool perf_ring_lost(const struct perf_ring *ring, uint64_t *lost);
+/*
+ * How many samples were dropped just here, each told once: at the kernel's notice of `noticed`
+ * records, and when there is no next record. The notice comes only with a later record, if ever.
+ */
+uint64_t perf_ring_lost_at_notice(struct perf_ring *ring, uint64_t noticed);
+uint64_t perf_ring_lost_at_end(struct perf_ring *ring);

@@ -3,6 +3,7 @@ source "$CHECKOUT/tests/lib/safety.sh"
 
 fixtures() {
 	build_calls
+	fixture safety_pause.so "$CC" -O2 -shared -fPIC safety_pause.c
 }
 
 # overflowing CALLS: more of them where pages are large, since a ring has at least three.
@@ -50,6 +51,70 @@ test_with_stalled_readers_and_with_a_stopped_daemon() {
 	"$CALLS" pin 1 add "$calls"
 	kill -CONT "$DAEMON"
 	finish_three "$calls"
+}
+
+daemon_is_stopped() {
+	grep -q '^State:.T' "/proc/$DAEMON/status"
+}
+
+# flood_unread CALLS: leaves the daemon stopped.
+flood_unread() {
+	kill -STOP "$DAEMON"
+	wait_until daemon_is_stopped
+	tell pin 0 add-on "$1"
+}
+
+# finish_in_sequence CALLS: with the reader in $!.
+finish_in_sequence() {
+	local counts
+	kill -CONT "$DAEMON"
+	rmdir "$ADD/entry"
+	wait $!
+	stop_calls
+	counts=$(account <(cut -d ' ' -f -7 seen))
+	assert_eq $((${counts/ /+})) "$1"
+	assert test "${counts% *}" -gt 0
+	assert test "${counts#* }" -gt 0
+}
+
+test_a_gap_in_a_perf_ring_does_not_count_the_next() {
+	local calls
+	calls=$(overflowing 1000)
+	mount_calls -o buffer=16K
+	start_calls
+	mkdir "$ADD/entry"
+	echo "pid $PID" >"$ADD/entry/scope"
+	follow "$ADD/entry" seen
+	flood_unread "$calls"
+	kill -CONT "$DAEMON"
+	wait_until grep -q '^# lost' seen
+	flood_unread "$calls"
+	finish_in_sequence $((2 * calls))
+}
+
+# The shorter records fill a page, which leaves it no room for a count of its own.
+test_a_gap_in_an_ftrace_ring_does_not_count_the_next() {
+	local calls args
+	calls=$(overflowing 1000)
+	export PAUSE=$TMP/pause
+	mkdir -p "$MNT"
+	LD_PRELOAD=$FIXTURES/safety_pause.so "$PROBEFS" -o buffer=16K "$MNT"
+	watch_mount
+	ADD=$MNT/bin$CALLS/add
+	# shellcheck disable=SC2016 # for probefs
+	for args in 'a b' 'a b c=+0($stack):u32'; do
+		start_calls
+		mkdir "$ADD/entry"
+		echo "$args" >"$ADD/entry/args"
+		follow "$ADD/entry" seen
+		flood_unread "$calls"
+		: >"$PAUSE"
+		kill -CONT "$DAEMON"
+		wait_until test ! -e "$PAUSE"
+		wait_until daemon_is_stopped
+		tell add-on "$calls"
+		finish_in_sequence $((2 * calls))
+	done
 }
 
 test_a_flood_through_tiny_buffers_costs_a_quiet_probe_nothing() {
