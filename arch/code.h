@@ -31,6 +31,7 @@ struct instruction {
 	bool refuses_uprobe;  /* the kernel would not arm one here, or would run it wrongly */
 	bool keeps_registers; /* of one that refuses: it surely changes no integer register */
 	uint32_t may_set;     /* integer registers, by DWARF number; only ppc64le says */
+	int16_t increment;    /* if not 0, it only adds this to the one register in `may_set` */
 };
 
 /* What an instruction does with one register. */

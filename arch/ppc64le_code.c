@@ -162,6 +162,9 @@ static bool decode(struct code code, struct instruction *instruction)
 		.is_padding = word == NOP || word == 0x60420000 || opcode == OPCODE_ILLEGAL,
 		.may_set = may_set(word),
 	};
+	/* As an operand of `addi`, r0 stands for zero. */
+	if (opcode == OPCODE_ADDI && (word >> 21 & 31) == (word >> 16 & 31) && word >> 16 & 31)
+		instruction->increment = (int16_t)word;
 	if (opcode == OPCODE_PREFIX && code.size >= 8)
 		instruction->may_set = 1U << (code_number(code.bytes + 4, 4) >> 21 & 31);
 	/*

@@ -59,8 +59,15 @@ static void keep_values(struct place *place, const struct flow *flow, int from, 
 	    !flow->steps[from].may_set)
 		return;
 	place->moved_from = flow->steps[from].address;
-	for (int step = MIN(from, to); step < MAX(from, to); step++)
-		place->differing |= flow->steps[step].may_set;
+	for (int i = MIN(from, to); i < MAX(from, to); i++) {
+		const struct instruction *step = &flow->steps[i];
+
+		if (step->increment)
+			place->drift.added[__builtin_ctz(step->may_set)] +=
+				from < to ? step->increment : -step->increment;
+		else
+			place->drift.unknown |= step->may_set;
+	}
 }
 
 static bool fit_uprobe(struct survey *survey, struct place *place)

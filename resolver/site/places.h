@@ -11,7 +11,7 @@ struct place {
 	enum site_role role;
 	unsigned line;
 	uint64_t moved_from;	 /* if set, the values are those of this address */
-	uint32_t differing;	 /* registers that may hold something else there */
+	struct drift drift;	 /* from there */
 	bool is_late;		 /* moved past an instruction that may have changed a register */
 	bool is_borrowed;	 /* a return of a function that the copy jumps to */
 	bool shares_frame;	 /* a return of a copy that has borrowed ones, or its SITE_TAIL */

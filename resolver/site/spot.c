@@ -77,7 +77,7 @@ void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 		.signature_changed = copy->holder.kind != SYMBOL_WHOLE ||
 				     (place->is_late && place->moment == MOMENT_ENTRY),
 		.is_late = place->is_late,
-		.differing = place->differing,
+		.drift = place->drift,
 		.name_is_shared = image->in_kernel && shares_name(image, &copy->holder),
 		.symbol = copy->holder.raw,
 		.address = image->hides_addresses ? 0 : place->address,

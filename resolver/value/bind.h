@@ -48,6 +48,12 @@ struct spot_lookups {
 	bool (*result_is_idle)(const struct spot *spot, unsigned number);
 };
 
+/* How the integer registers at a site differ from those at an address near it. */
+struct drift {
+	uint32_t unknown; /* a bit for each */
+	int32_t added[32];
+};
+
 /* One site, as binding needs to know it. */
 struct spot {
 	const struct arch *arch;
@@ -70,7 +76,7 @@ struct spot {
 	Dwfl_Module *module;
 	Dwarf_Die *function; /* the concrete subprogram or inlined instance that is probed */
 	Dwarf_Addr pc;	     /* the site, as that DIE's ranges count */
-	uint32_t differing;  /* registers that a moved site does not see as they are at `pc` */
+	struct drift drift;  /* from `pc`, if the site had to move */
 	unsigned line; /* MOMENT_LINE: several lines can share an address but not its values */
 
 	const struct btf *btf; /* the kernel's or the module's, or NULL */

@@ -43,9 +43,15 @@ struct frame frame_at(const struct spot *spot, struct pool *pool)
 
 const struct term *frame_register(const struct frame *frame, uint64_t number)
 {
-	if (number < 32 && frame->spot->differing >> number & 1)
+	const struct drift *drift = &frame->spot->drift;
+	const struct term *term =
+		term_register(frame->pool, arch_register_name(frame->spot->arch, number));
+
+	if (number >= G_N_ELEMENTS(drift->added))
+		return term;
+	if (drift->unknown >> number & 1)
 		return term_unknown(frame->pool, "its register changes where the site had to move");
-	return term_register(frame->pool, arch_register_name(frame->spot->arch, number));
+	return term_add(term, -(int64_t)drift->added[number]);
 }
 
 static const struct term *cfa_from(struct frame *frame, Dwarf_CFI *cfi, Dwarf_Addr address)

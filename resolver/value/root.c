@@ -147,7 +147,8 @@ static const struct term *raw_address(struct scope *scope, const struct item *it
 		address = global_address(scope, item->root);
 		if (address)
 			return term_add(address, item->number);
-		refuse(error, EINVAL, "there is no symbol `%s`; check its spelling", item->root);
+		refuse(error, EINVAL, "no variable has the symbol `%s`; check its spelling",
+		       item->root);
 		return NULL;
 	case ROOT_FILE_OFFSET:
 		if (!spot->in_kernel)

@@ -186,6 +186,18 @@ START_TEST(ppc64le_registers_that_are_set)
 }
 END_TEST
 
+START_TEST(ppc64le_increments)
+{
+	const struct arch_code *arch = &arch_code_ppc64le;
+
+	ck_assert_int_eq(decode_word(arch, 0x3bff0001).increment, 1);	/* addi r31,r31,1 */
+	ck_assert_int_eq(decode_word(arch, 0x3863fff4).increment, -12); /* addi r3,r3,-12 */
+	ck_assert_int_eq(decode_word(arch, 0x3869fff4).increment, 0);	/* addi r3,r9,-12 */
+	ck_assert_int_eq(decode_word(arch, 0x38000005).increment, 0);	/* li r0,5 */
+	ck_assert_int_eq(decode_word(arch, 0x3fff0001).increment, 0);	/* addis r31,r31,1 */
+}
+END_TEST
+
 START_TEST(ppc64le_conditions_and_local_entries)
 {
 	struct instruction if_equal = decode_word(&arch_code_ppc64le, 0x4d820020);
@@ -266,6 +278,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, known_instructions, 0, G_N_ELEMENTS(samples));
 	tcase_add_loop_test(tests, uses_of_a_result_register, 0, G_N_ELEMENTS(uses));
 	tcase_add_loop_test(tests, ppc64le_registers_that_are_set, 0, G_N_ELEMENTS(settings));
+	tcase_add_test(tests, ppc64le_increments);
 	tcase_add_test(tests, ppc64le_conditions_and_local_entries);
 	tcase_add_loop_test(tests, stubs_name_their_slots, 0, G_N_ELEMENTS(stubs));
 	tcase_add_test(tests, random_bytes_stay_in_bounds);

@@ -197,6 +197,12 @@ test_a_line_does_not_show_its_own_result() {
 	assert_recorded gcc-O2 "accumulated/line/$((line + 2))" 'total step' 'total=107 step=7'
 }
 
+test_a_line_shows_the_result_of_the_line_before() {
+	local comment='no loop'
+	[[ $HOSTTYPE != powerpc64le ]] || comment='a ppc64le loop'
+	assert_recorded gcc-O2 "raised/line/$(line_of values/values.c "$comment")" level level=105
+}
+
 test_a_local_is_not_shown_before_it_is_set() {
 	local build line
 	line=$(line_of values/values.c 'int product =')
