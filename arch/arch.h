@@ -54,10 +54,11 @@ struct arch {
 	int (*register_alias)(const char *name); /* an assembler's spelling, or NO_REGISTER */
 
 	int stack_pointer;
-	int link_register;	 /* NO_REGISTER where a call pushes the return address */
-	int goroutine_register;	 /* or NO_REGISTER */
-	bool callee_pops_result; /* the hidden pointer to a result in memory */
-	bool local_calls_differ; /* optimisers give static functions another convention */
+	int link_register;		/* NO_REGISTER where a call pushes the return address */
+	int goroutine_register;		/* or NO_REGISTER */
+	bool callee_pops_result;	/* the hidden pointer to a result in memory */
+	bool local_calls_differ;	/* optimisers give static functions another convention */
+	bool clang_keeps_structs_whole; /* so callers pass all of one, or none */
 	bool stacks_hold_link;	 /* perf's second frame is the link register, whatever that holds */
 	uint32_t got_relocation; /* fills a GOT slot with a variable's address */
 	uint32_t ifunc_relocation; /* fills one with what the resolver at its addend returns */

@@ -115,6 +115,7 @@ const struct arch arch_arm64 = {
 	.register_alias = register_alias,
 	.stack_pointer = SP,
 	.link_register = LR,
+	.clang_keeps_structs_whole = true,
 	.goroutine_register = G,
 	.got_relocation = R_AARCH64_GLOB_DAT,
 	.ifunc_relocation = R_AARCH64_IRELATIVE,

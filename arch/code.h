@@ -61,7 +61,7 @@ struct arch_code {
 	/* The address of the word through which the code jumps at once, or 0. NULL means 0. */
 	uint64_t (*stub_slot)(struct code code);
 
-	/* USAGE_ bits of the first instruction for a register that returns results. */
+	/* USAGE_ bits of the first instruction for a register that passes arguments or results. */
 	unsigned (*usage)(struct code code, unsigned number);
 
 	/* From a symbol to the point that all callers pass, by its st_other. NULL means 0. */

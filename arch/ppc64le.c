@@ -117,6 +117,7 @@ const struct arch arch_ppc64le = {
 	.stack_pointer = SP,
 	.link_register = LINK,
 	.goroutine_register = G,
+	.clang_keeps_structs_whole = true,
 	.stacks_hold_link = true,
 	.got_relocation = R_PPC64_ADDR64,
 	.ifunc_relocation = R_PPC64_IRELATIVE,

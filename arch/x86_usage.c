@@ -1,4 +1,4 @@
-/* What the common integer instructions of x86 do with ax and dx. */
+/* What the common integer instructions of x86 do with a register that passes values. */
 #include "arch/x86_reading.h"
 
 #define UPDATES (USAGE_READS | USAGE_WRITES)
@@ -115,7 +115,8 @@ static unsigned usage_by_modrm(const struct reading *reading, unsigned opcode,
 		usage = USAGE_SPOILS;
 	if (!is_direct && address_uses(reading, wanted))
 		usage |= USAGE_READS;
-	if ((opcode == 0xf6 || opcode == 0xf7) && modrm_extension(reading) >= 4)
+	if ((opcode == 0xf6 || opcode == 0xf7) && modrm_extension(reading) >= 4 &&
+	    (wanted == AX || wanted == DX))
 		usage |= USAGE_SPOILS | (wanted == AX ? USAGE_READS : 0);
 	return usage;
 }
@@ -139,7 +140,7 @@ static unsigned usage_by_opcode(const struct reading *reading, unsigned opcode, 
 	case 0x98: /* extend ax's sign within it, or into dx */
 		return wanted == AX ? UPDATES : 0;
 	case 0x99:
-		return wanted == AX ? USAGE_READS : USAGE_WRITES;
+		return wanted == AX ? USAGE_READS : wanted == DX ? USAGE_WRITES : 0;
 	case 0xa0 ... 0xa1: /* load ax */
 		return wanted == AX ? USAGE_SPOILS : 0;
 	case 0xa2 ... 0xa3: /* store or test it */
@@ -156,9 +157,8 @@ static unsigned usage_by_opcode(const struct reading *reading, unsigned opcode, 
 	}
 }
 
-static unsigned usage_of(struct code code, bool long_mode, bool is_second)
+static unsigned usage_of(struct code code, bool long_mode, unsigned wanted)
 {
-	unsigned wanted = is_second ? DX : AX;
 	struct operands operands = {0};
 	struct reading reading;
 
@@ -171,10 +171,12 @@ static unsigned usage_of(struct code code, bool long_mode, bool is_second)
 		       : usage_by_opcode(&reading, opcode, wanted);
 }
 
-/* DWARF gives ax the number 0 in both modes. */
 unsigned x86_usage_64(struct code code, unsigned number)
 {
-	return usage_of(code, true, number);
+	/* Only here does DWARF number the first eight otherwise than instructions do. */
+	static const uint8_t encodings[] = {AX, DX, 1, 3, 6, 7, 5, 4};
+
+	return usage_of(code, true, number < sizeof(encodings) ? encodings[number] : number);
 }
 
 unsigned x86_usage_32(struct code code, unsigned number)

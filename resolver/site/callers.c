@@ -1,6 +1,7 @@
 /*
  * An optimiser that sees every caller stops returning what none of them reads. Two signs show that
  * it did not: the function computes the register and then only returns, or a caller reads it.
+ * A function reads an argument just as a caller reads a result.
  */
 #include "resolver/site/callers.h"
 
@@ -23,7 +24,9 @@ struct inquiry {
 	const struct arch_code *machine;
 	unsigned number; /* of the register */
 	unsigned steps;
-	unsigned relays; /* callers that return the register in their turn */
+	unsigned relays;     /* callers that return the register in their turn */
+	bool outlives_calls; /* a call may be one that saves all, as to a profiler or a stack probe
+			      */
 };
 
 static bool is_wanted(struct inquiry *inquiry, const struct symbol *function);
@@ -146,7 +149,8 @@ static bool reads_from(struct inquiry *inquiry, const struct symbol *caller, str
 		if (step.transfer == TRANSFER_JUMP)
 			address = step.target;
 		else if (step.transfer == TRANSFER_NONE || step.transfer == TRANSFER_BRANCH ||
-			 step.transfer == TRANSFER_RETURN_IF)
+			 step.transfer == TRANSFER_RETURN_IF ||
+			 (step.transfer == TRANSFER_CALL && inquiry->outlives_calls))
 			address += step.size;
 		else
 			break;
@@ -185,15 +189,39 @@ static bool is_wanted(struct inquiry *inquiry, const struct symbol *function)
 	return false;
 }
 
-bool result_is_idle(const struct spot *spot, unsigned number)
+/* NULL in the kernel, whose code is patched. */
+static const struct symbol *function_of(const struct spot *spot)
 {
-	struct inquiry inquiry = {spot, spot->arch->code, .number = number};
 	uint64_t entry;
 
 	if (spot->in_kernel || !die_entry(spot->function, &entry) ||
 	    !debug_to_image(spot->image->debug, entry, &entry))
-		return false;
+		return NULL;
+	return symbols_at(spot->image->symbols, entry);
+}
 
-	const struct symbol *function = symbols_at(spot->image->symbols, entry);
+bool result_is_idle(const struct spot *spot, unsigned number)
+{
+	struct inquiry inquiry = {spot, spot->arch->code, .number = number};
+	const struct symbol *function = function_of(spot);
+
 	return function && !sets_and_returns(&inquiry, function) && !is_wanted(&inquiry, function);
+}
+
+bool argument_is_idle(const struct spot *spot, unsigned number)
+{
+	const struct register_list *results = &spot->arch->c.results;
+	const struct symbol *function = function_of(spot);
+	struct inquiry inquiry = {spot, spot->arch->code, .number = number, .relays = MOST_RELAYS,
+				  .outlives_calls = true};
+	g_autofree uint8_t *bytes = NULL;
+
+	if (!function)
+		return false;
+	for (unsigned i = 0; i < results->count; i++)
+		inquiry.outlives_calls &= results->numbers[i] != number;
+
+	struct code code = code_of(spot->image, function, &bytes);
+	return code.size && !reads_from(&inquiry, function, code, function->address) &&
+	       inquiry.steps <= MOST_STEPS;
 }

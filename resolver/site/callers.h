@@ -1,4 +1,4 @@
-/* What the machine code of a program says of a local function's result. */
+/* What the machine code of a program says of a function's result and arguments. */
 #pragma once
 
 #include "resolver/value/bind.h"
@@ -8,3 +8,6 @@
  * and the function does not set it for its own sake. False also where that cannot be told.
  */
 bool result_is_idle(const struct spot *spot, unsigned number);
+
+/* True if the spot's function does not read the register before it sets it; false if in doubt. */
+bool argument_is_idle(const struct spot *spot, unsigned number);

@@ -61,8 +61,9 @@ static bool shares_name(const struct image *image, const struct symbol *holder)
 
 void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 {
-	static const struct spot_lookups lookups = {find_global, find_type, find_symbol,
-						    relocate,	 has_alias, result_is_idle};
+	static const struct spot_lookups lookups = {find_global,     find_type, find_symbol,
+						    relocate,	     has_alias, result_is_idle,
+						    argument_is_idle};
 	const struct copy *copy = place->copy;
 	struct image *image = copy->image;
 

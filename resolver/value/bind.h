@@ -46,6 +46,8 @@ struct spot_lookups {
 	bool (*alias)(const struct spot *spot, const char *name);
 	/* Whether the code gives no sign that the function returns anything in this register. */
 	bool (*result_is_idle)(const struct spot *spot, unsigned number);
+	/* Whether the function never reads what it is passed in this register. */
+	bool (*argument_is_idle)(const struct spot *spot, unsigned number);
 };
 
 /* How the integer registers at a site differ from those at an address near it. */

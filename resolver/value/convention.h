@@ -23,5 +23,9 @@ struct place place_of_argument(struct scope *scope, const struct argument *argum
 /* Takes the parts from each parameter of `call` that one missing from DWARF may have shifted. */
 void omitted_forget_shifted(struct scope *scope, const struct origin *origin, struct call *call);
 
+/* Takes from an argument of a function that LLVM optimised the parts that callers may not pass. */
+void unused_forget_parts(struct scope *scope, const struct origin *origin,
+			 const struct variable *parameter, struct argument *argument);
+
 /* Chooses, for each parameter, between where DWARF and where `call` has it. */
 void entry_place_parameters(struct scope *scope, const struct origin *origin, struct call *call);

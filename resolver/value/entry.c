@@ -132,38 +132,12 @@ static bool passes_everything(const struct spot *spot, const struct origin *orig
 	return origin->is_gcc || !origin->is_optimised || spot->is_go;
 }
 
-static bool place_uses(struct place place, const char *name)
-{
-	for (unsigned i = 0; i < place.count; i++)
-		if (term_uses_register(place.pieces[i].term, name))
-			return true;
-	return false;
-}
-
-/* LLVM lets callers pass anything for what is not used, so each part needs a sign of life. */
-static void keep_used_parts(const struct spot *spot, const struct variable *parameter,
-			    struct argument *argument)
-{
-	unsigned kept = 0;
-
-	if (parameter->location == LOCATION_SINGLE && parameter->value.place.pieces->in_memory)
-		return;
-	for (unsigned i = 0; i < argument->part_count; i++) {
-		const struct part *part = &argument->parts[i];
-
-		if (part->kind == PART_REGISTER
-			    ? place_uses(parameter->value.place, spot->arch->registers[part->at])
-			    : parameter->location != LOCATION_NONE)
-			argument->parts[kept++] = *part;
-	}
-	argument->part_count = kept;
-}
-
 /*
  * Without views, what DWARF says of the entry holds after the statements that needed no code:
  * `n += 100` or `a = b`. Only a register that a parameter has to itself is surely as it was passed.
  */
-static bool is_as_passed(const struct scope *scope, const struct variable *parameter)
+static bool is_as_passed(const struct scope *scope, const struct origin *origin,
+			 const struct variable *parameter)
 {
 	const struct place *place = &parameter->value.place;
 
@@ -173,7 +147,8 @@ static bool is_as_passed(const struct scope *scope, const struct variable *param
 		while (term_extension(term))
 			term = term->left;
 		if (place->pieces[i].in_memory || term->kind == TERM_UNKNOWN ||
-		    (term->kind == TERM_CONSTANT && parameter->location != LOCATION_LISTED))
+		    (term->kind == TERM_CONSTANT && parameter->location != LOCATION_LISTED &&
+		     optimiser_sees_all_callers(scope->frame.spot, origin)))
 			continue;
 		if (term->kind != TERM_REGISTER)
 			return false;
@@ -199,10 +174,10 @@ static struct place place_on_entry(struct scope *scope, const struct origin *ori
 	    (is_described || parameter->location != LOCATION_SINGLE))
 		return parameter->value.place;
 	if (!passes_everything(spot, origin))
-		keep_used_parts(spot, parameter, argument);
+		unused_forget_parts(scope, origin, parameter, argument);
 	if (argument->part_count)
 		return place_of_argument(scope, argument);
-	if (is_described ? origin->is_gcc || is_as_passed(scope, parameter)
+	if (is_described ? origin->is_gcc || is_as_passed(scope, origin, parameter)
 			 : parameter->location != LOCATION_SINGLE &&
 				   !place_is_known(parameter->value.place))
 		return parameter->value.place;

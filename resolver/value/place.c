@@ -35,6 +35,14 @@ bool place_is_known(struct place place)
 	return false;
 }
 
+bool place_uses(struct place place, const char *register_name)
+{
+	for (unsigned i = 0; i < place.count; i++)
+		if (term_uses_register(place.pieces[i].term, register_name))
+			return true;
+	return false;
+}
+
 const struct piece *place_piece(struct place place, uint64_t bit_offset, uint64_t bit_size)
 {
 	for (unsigned i = 0; i < place.count; i++) {

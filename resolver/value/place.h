@@ -36,6 +36,8 @@ struct place place_unknown(struct pool *pool, const char *why);
 /* Whether any of it can be read. */
 bool place_is_known(struct place place);
 
+bool place_uses(struct place place, const char *register_name);
+
 /* The piece that holds all of these bits, or NULL. */
 const struct piece *place_piece(struct place place, uint64_t bit_offset, uint64_t bit_size);
 

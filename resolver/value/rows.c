@@ -6,7 +6,7 @@
 
 #define MAX_PROLOGUE_ROWS 64
 
-static Dwarf_Addr row_address(const struct rows *rows, size_t index)
+Dwarf_Addr row_address(const struct rows *rows, size_t index)
 {
 	Dwarf_Addr address = 0;
 

@@ -15,6 +15,8 @@ struct rows {
 /* Fills in `rows`, and returns the index of the first at or after an address. */
 size_t rows_find(Dwarf_Die *function, Dwarf_Addr address, struct rows *rows);
 
+Dwarf_Addr row_address(const struct rows *rows, size_t index);
+
 /* A row's view is the number of rows before it at the same address. */
 unsigned view_of_line(Dwarf_Die *function, Dwarf_Addr address, unsigned line);
 

@@ -63,7 +63,7 @@ scalar() {
 	rs) value="zero() as $type + $number" ;;
 	*) value="($type)(zero + $number)" ;;
 	esac
-	! one_in 5 || value=$number
+	! one_in 5 || ((overwrites)) || value=$number
 }
 
 # make_value FIELD KIND: the same for any kind.
@@ -141,10 +141,22 @@ may_be_unread() {
 	[[ $1 != S* || $language == go || -v has_destructor[${1#S}] ]]
 }
 
-# Sets $parameters, $arguments and $body. Some parameters are never read, and in Go some have no name.
+# overwrite NAME OTHER: adds C that may replace a scalar before it is read, or take its address.
+# A static function is spared the two replacements that leave no trace: see docs/args.md.
+overwrite() {
+	local statement='' values=(zero 5 "$2" "$2 + 1")
+	[[ -z $linkage ]] || values[1]=zero
+	roll 6
+	((rolled >= ${#values[@]})) || statement="$1 = ${values[rolled]};"
+	! one_in 3 || statement+="__asm__ volatile(\"\" : : \"r\"(&$1) : \"memory\");"
+	if one_in 3 && [[ -z $linkage || $statement != *"= $2"* ]]; then opening+=$statement; else body+=$statement; fi
+}
+
+# Sets $parameters, $arguments, $opening and $body.
+# Some parameters are never read, and in Go some have no name.
 make_parameters() {
-	local n count name
-	parameters='' arguments='' body=''
+	local n count name other=zero
+	parameters='' arguments='' opening='' body=''
 	roll 10
 	for ((n = 0, count = rolled; n < count; n++)); do
 		name=p$n
@@ -153,6 +165,10 @@ make_parameters() {
 		declaration "$name" "$kind"
 		make_value "$name" "$kind"
 		parameters+="${parameters:+, }$declared" arguments+="${arguments:+, }$value"
+		if ((overwrites)) && [[ $kind != S* ]]; then
+			overwrite "$name" "$other"
+			other=$name
+		fi
 		[[ $name == _ ]] || { may_be_unread "$kind" && one_in 4; } || body+=$(use "$name" "$kind")
 	done
 }
@@ -160,6 +176,7 @@ make_parameters() {
 # Also adds its one call to $calls. Some results are never read.
 write_function() {
 	local result='' call linkage=''
+	((!overwrites)) || one_in 2 || linkage=static
 	make_parameters
 	call="$function($arguments);"
 	if ! one_in 5; then
@@ -176,19 +193,21 @@ write_function() {
 	fi
 	calls+=$call$'\n'
 	echo "$function" >&3
-	one_in 2 || linkage=static
+	((overwrites)) || one_in 2 || linkage=static
 	case $language in
 	go) printf '//go:noinline\nfunc %s(%s) %s { %s }\n' "$function" "$parameters" "$result" "$body" ;;
 	rs) echo "#[inline(never)] fn $function($parameters) -> ${result:-()} { keep(${function#f}); $body }" ;;
-	*) echo "$linkage __attribute__((noinline)) ${result:-void} $function(${parameters:-void}) { keep(${function#f}); $body }" ;;
+	*) echo "$linkage __attribute__((noinline)) ${result:-void} $function(${parameters:-void}) { $opening keep(${function#f}); $body }" ;;
 	esac
 }
 
-# write_signatures LANGUAGE SEED COUNT: prints a program in c, cc, go or rs that calls f0, f1... once
-# each. Descriptor 3 gets a line with each function's name, and a line `FUNCTION FIELD VALUE` for each value.
+# write_signatures LANGUAGE SEED COUNT [OVERWRITES]: prints a program in c, cc, go or rs that calls f0,
+# f1... once each. With a 1 for OVERWRITES, C functions assign to their parameters, and no argument is
+# a constant. Descriptor 3 gets a line with each function's name, and a line
+# `FUNCTION FIELD VALUE` for each value.
 write_signatures() {
-	local language=$1 state=$2 members=() has_destructor=() calls='' i
-	local rolled kind type declared value function parameters arguments body
+	local language=$1 state=$2 overwrites=${4:-0} members=() has_destructor=() calls='' i
+	local rolled kind type declared value function parameters arguments opening body
 	write_head
 	for ((i = 0; i < STRUCTS; i++)); do
 		write_struct "$i"

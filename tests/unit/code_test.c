@@ -130,6 +130,11 @@ static const struct use {
 	{&arch_code_x86_64, 0xd001, 0, UPDATES},      /* add %edx,%eax */
 	{&arch_code_x86_64, 0xd001, 1, USAGE_READS},
 	{&arch_code_i386, 0xd001, 2, USAGE_READS},
+	{&arch_code_x86_64, 0x078b, 5, USAGE_READS},	   /* mov (%rdi),%eax */
+	{&arch_code_x86_64, 0xc38944, 8, USAGE_READS},	   /* mov %r8d,%ebx */
+	{&arch_code_x86_64, 0xf631, 4, USAGE_WRITES},	   /* xor %esi,%esi */
+	{&arch_code_x86_64, 0xf3f7, 2, 0},		   /* div %ebx */
+	{&arch_code_x86_64, 0x99, 2, 0},		   /* cltd */
 	{&arch_code_x86_64, 0x078b, 0, USAGE_SPOILS},	   /* mov (%rdi),%eax */
 	{&arch_code_x86_64, 0x030c8d, 0, USAGE_READS},	   /* lea (%rbx,%rax),%ecx */
 	{&arch_code_x86_64, 0x58, 0, USAGE_SPOILS},	   /* pop %rax */
@@ -152,7 +157,7 @@ static const struct use {
 	{&arch_code_ppc64le, 0x2c030000, 3, USAGE_READS},  /* cmpwi r3,0 */
 };
 
-START_TEST(uses_of_a_result_register)
+START_TEST(uses_of_a_register)
 {
 	const struct use *use = &uses[_i];
 	uint32_t word = GUINT32_TO_LE(use->word);
@@ -276,7 +281,7 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(tests, x86_agrees_with_objdump_on_the_c_library, 0, 2);
 	tcase_add_loop_test(tests, known_instructions, 0, G_N_ELEMENTS(samples));
-	tcase_add_loop_test(tests, uses_of_a_result_register, 0, G_N_ELEMENTS(uses));
+	tcase_add_loop_test(tests, uses_of_a_register, 0, G_N_ELEMENTS(uses));
 	tcase_add_loop_test(tests, ppc64le_registers_that_are_set, 0, G_N_ELEMENTS(settings));
 	tcase_add_test(tests, ppc64le_increments);
 	tcase_add_test(tests, ppc64le_conditions_and_local_entries);

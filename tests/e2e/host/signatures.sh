@@ -10,7 +10,7 @@ FUNCTIONS=60
 
 # build_signatures GENERATOR SEED COMPILER LEVEL [OPTION...]
 build_signatures() {
-	local language=c command=("$3" -w -g "-O$4" "${@:5}")
+	local language=c overwrites=0 command=("$3" -w -g "-O$4" "${@:5}")
 	case $3 in
 	*++) language=cc command+=(-std=c++17) ;;
 	rustc) language=rs command=(rustc -g -C "opt-level=$4") ;;
@@ -18,14 +18,16 @@ build_signatures() {
 	go) (($4)) || command+=(-gcflags='-N -l') ;;
 	esac
 	mkdir "$OUT"
-	write_signatures "$language" "$2" "$FUNCTIONS" >"$OUT/main.$language" 3>"$OUT/expected"
+	[[ $* != *-DOVERWRITES* ]] || overwrites=1
+	write_signatures "$language" "$2" "$FUNCTIONS" "$overwrites" >"$OUT/main.$language" 3>"$OUT/expected"
 	GOCACHE=$FIXTURES/go-cache "${command[@]}" -o "$OUT/program" "$OUT/main.$language"
 }
 
 fixtures() {
 	local seed build builds=({gcc,clang,g++,clang++,go}\ {0,2})
+	builds+=({gcc,clang}\ 2\ -DOVERWRITES)
 	! has rust || builds+=('rustc 0' 'rustc 2')
-	! has x86 || builds+=({gcc,clang}\ {0,2}\ -m32)
+	! has x86 || builds+=({gcc,clang}\ {0,2}\ -m32 {gcc,clang}\ 2\ -DOVERWRITES\ -m32)
 	for seed in "${seeds[@]}"; do
 		for build in "${builds[@]}"; do
 			# shellcheck disable=SC2086 # a build is several words
@@ -96,6 +98,13 @@ test_c() {
 test_32_bit_c() { # needs: x86
 	assert_signatures '' 90 {gcc,clang}0-m32
 	assert_signatures '' 45 {gcc,clang}2-m32
+}
+
+# LLVM's callers pass nothing for a parameter that is replaced before it is read.
+test_parameters_that_are_overwritten() {
+	local builds=({gcc,clang}2-DOVERWRITES)
+	! has x86 || builds+=("${builds[@]/%/-m32}")
+	assert_signatures '' 35 "${builds[@]}"
 }
 
 test_a_realigned_stack() { # needs: x86

@@ -43,7 +43,7 @@ test_parameters_follow_their_types() {
 		aarch64-clang-O2) # its DWARF gives these no place until after the entry
 			yes='?' m='m.weight=? m.count=?' fits='fits.weight=? fits.count=?' ;;
 		powerpc64le-clang-O2) # its DWARF has these in no register that exists
-			p='p.x=? p.y=?' m='m.weight=? m.count=3' fits='fits.weight=? fits.count=6' spills='spills.weight=?' ;;
+			p='p.x=? p.y=?' spills='spills.weight=?' ;;
 		powerpc64le-*-O0) e='?' ;; # it follows a long double, whose alignment varies
 		esac
 		assert_recorded "$build" 'in_*/entry' '' \

@@ -1,0 +1,119 @@
+/*
+ * LLVM lets a caller pass anything for what the function does not read, or replaces before it does.
+ * So each part of a parameter needs a sign that what arrives there is used.
+ */
+#include "resolver/symbol/die.h"
+#include "resolver/value/convention.h"
+#include "resolver/value/rows.h"
+
+#define MOST_ROWS 256
+
+/* As when its address is taken. */
+static bool stays_in_memory(const struct variable *parameter)
+{
+	return parameter->location == LOCATION_SINGLE && parameter->value.place.pieces->in_memory;
+}
+
+static bool register_is_used(const struct spot *spot, const struct variable *parameter,
+			     const struct argument *argument, unsigned number)
+{
+	if (!stays_in_memory(parameter))
+		return place_uses(parameter->value.place, spot->arch->registers[number]);
+	return argument->is_indirect || !spot->lookups || !spot->lookups->argument_is_idle ||
+	       !spot->lookups->argument_is_idle(spot, number);
+}
+
+static bool is_slot(const struct piece *piece, const struct term *cfa, const struct part *part)
+{
+	int64_t offset;
+	int64_t cfa_offset;
+	const struct term *base = term_base(piece->term, &offset);
+
+	cfa = term_base(cfa, &cfa_offset);
+	return piece->in_memory && cfa->kind == TERM_REGISTER &&
+	       term_is_register(base, cfa->text) &&
+	       (uint64_t)offset - (uint64_t)cfa_offset == part->at;
+}
+
+static bool is_as_on_entry(const struct arch *arch, const struct term *cfa)
+{
+	int64_t offset;
+
+	return term_is_register(term_base(cfa, &offset), arch->registers[arch->stack_pointer]) &&
+	       offset == arch_entry_frame_size(arch);
+}
+
+/*
+ * Whether the first place that DWARF gives a scalar is the one that it was passed in. LLVM counts
+ * from the stack pointer as the prologue leaves it, and may put the prologue after some statements.
+ */
+static bool starts_in_slot(struct scope *scope, const struct variable *parameter,
+			   const struct part *part)
+{
+	struct spot later = *scope->frame.spot;
+	Dwarf_Die die = parameter->die;
+	bool is_if_frameless = false;
+	Dwarf_Addr entry;
+	struct rows rows;
+
+	if (!die_entry(later.function, &entry))
+		return false;
+
+	size_t first = rows_find(later.function, prologue_end(later.function, entry), &rows);
+	for (size_t i = first; i < rows.count && i < first + MOST_ROWS; i++) {
+		struct frame frame = {.spot = &later, .pool = scope->frame.pool, .view = LAST_VIEW};
+
+		later.pc = row_address(&rows, i);
+		if (dwarf_haspc(later.function, later.pc) != 1)
+			break;
+
+		const struct piece *piece =
+			place_piece(frame_locate(&frame, &die, NULL), 8 * part->offset, 1);
+		if (!piece || piece->term->kind == TERM_UNKNOWN)
+			continue;
+
+		const struct term *cfa = frame_cfa(&frame);
+		if (!is_as_on_entry(later.arch, cfa))
+			return is_slot(piece, cfa, part);
+		if (is_slot(piece, cfa, part) && parameter->location != LOCATION_SINGLE)
+			return true;
+		is_if_frameless |= is_slot(piece, cfa, part);
+	}
+	return is_if_frameless;
+}
+
+static bool part_is_used(struct scope *scope, const struct variable *parameter,
+			 const struct argument *argument, const struct part *part)
+{
+	if (part->kind == PART_REGISTER)
+		return register_is_used(scope->frame.spot, parameter, argument, part->at);
+	if (parameter->location == LOCATION_NONE)
+		return false;
+	return part->kind != PART_STACK || argument->shape.is_aggregate ||
+	       starts_in_slot(scope, parameter, part);
+}
+
+static bool is_passed_whole(const struct spot *spot, const struct origin *origin,
+			    const struct variable *parameter, const struct argument *argument)
+{
+	if (!spot->arch->clang_keeps_structs_whole || !strstr(origin->producer, "clang"))
+		return false;
+	for (unsigned i = 0; i < argument->part_count; i++)
+		if (argument->parts[i].kind == PART_REGISTER &&
+		    register_is_used(spot, parameter, argument, argument->parts[i].at))
+			return true;
+	return false;
+}
+
+void unused_forget_parts(struct scope *scope, const struct origin *origin,
+			 const struct variable *parameter, struct argument *argument)
+{
+	unsigned kept = 0;
+
+	if (is_passed_whole(scope->frame.spot, origin, parameter, argument))
+		return;
+	for (unsigned i = 0; i < argument->part_count; i++)
+		if (part_is_used(scope, parameter, argument, &argument->parts[i]))
+			argument->parts[kept++] = argument->parts[i];
+	argument->part_count = kept;
+}
