@@ -23,16 +23,28 @@ static bool register_is_used(const struct spot *spot, const struct variable *par
 	       !spot->lookups->argument_is_idle(spot, number);
 }
 
-static bool is_slot(const struct piece *piece, const struct term *cfa, const struct part *part)
+static bool is_slot(const struct term *address, const struct term *cfa, const struct part *part)
 {
 	int64_t offset;
 	int64_t cfa_offset;
-	const struct term *base = term_base(piece->term, &offset);
 
+	address = term_base(address, &offset);
 	cfa = term_base(cfa, &cfa_offset);
-	return piece->in_memory && cfa->kind == TERM_REGISTER &&
-	       term_is_register(base, cfa->text) &&
+	return cfa->kind == TERM_REGISTER && term_is_register(address, cfa->text) &&
 	       (uint64_t)offset - (uint64_t)cfa_offset == part->at;
+}
+
+/* A first statement such as `n += 100` leaves a value that is computed from the slot. */
+static bool comes_from_slot(const struct piece *piece, const struct term *cfa,
+			    const struct part *part)
+{
+	const struct term *term = piece->term;
+
+	if (piece->in_memory)
+		return is_slot(term, cfa, part);
+	while (term->kind == TERM_OPERATION)
+		term = term->left;
+	return term->kind == TERM_LOAD && is_slot(term->left, cfa, part);
 }
 
 static bool is_as_on_entry(const struct arch *arch, const struct term *cfa)
@@ -73,11 +85,11 @@ static bool starts_in_slot(struct scope *scope, const struct variable *parameter
 			continue;
 
 		const struct term *cfa = frame_cfa(&frame);
-		if (!is_as_on_entry(later.arch, cfa))
-			return is_slot(piece, cfa, part);
-		if (is_slot(piece, cfa, part) && parameter->location != LOCATION_SINGLE)
-			return true;
-		is_if_frameless |= is_slot(piece, cfa, part);
+		bool is_there = comes_from_slot(piece, cfa, part);
+		if (!is_as_on_entry(later.arch, cfa) ||
+		    (is_there && parameter->location != LOCATION_SINGLE))
+			return is_there;
+		is_if_frameless |= is_there;
 	}
 	return is_if_frameless;
 }
