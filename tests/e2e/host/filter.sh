@@ -76,11 +76,11 @@ test_thread_and_cpu() {
 test_units_mean_the_same_time() {
 	local limit probe=$BIN/nap/call
 	mkdir "$probe"
-	for limit in 100000000 100000000ns 100000us 100ms 0.1s; do
+	for limit in 500000000 500000000ns 500000us 500ms 0.5s; do
 		echo "duration > $limit && duration < 50s || ret < 0" >"$probe/filter"
-		"$CALLS" nap 0 nap 101 fail 5
+		"$CALLS" nap 0 nap 501 fail 5
 		assert_lines "$(timeless "$probe/log")" \
-			'milliseconds=101 result=101 ret=101' 'milliseconds=0 result=-5 ret=-5'
+			'milliseconds=501 result=501 ret=501' 'milliseconds=0 result=-5 ret=-5'
 	done
 }
 
