@@ -25,8 +25,7 @@ struct inquiry {
 	unsigned number; /* of the register */
 	unsigned steps;
 	unsigned relays;     /* callers that return the register in their turn */
-	bool outlives_calls; /* a call may be one that saves all, as to a profiler or a stack probe
-			      */
+	bool outlives_calls; /* as those to a profiler or a stack probe */
 };
 
 static bool is_wanted(struct inquiry *inquiry, const struct symbol *function);
