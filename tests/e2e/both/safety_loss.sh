@@ -125,8 +125,8 @@ test_a_flood_through_tiny_buffers_costs_a_quiet_probe_nothing() {
 	follow "$BIN/step_up/entry" quiet
 	follow "$ADD/entry" loud
 	loud=$!
-	# No ring of large pages is tiny, so there only the history can overflow.
-	(($(getconf PAGESIZE) == 4096)) || kill -STOP "$loud"
+	# The daemon may keep up with the rings, so a stalled reader makes the loss certain.
+	kill -STOP "$loud"
 	"$CALLS" pin 0 add "$calls" pin 1 add "$calls" &
 	flood=$!
 	"$CALLS" step 20 nap 20 step 20
