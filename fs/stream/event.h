@@ -7,6 +7,7 @@ enum event_kind {
 	EVENT_HIT,
 	EVENT_LOST,
 	EVENT_MISSED,
+	EVENT_NOTICE, /* `data` holds a sentence of `count` bytes */
 };
 
 struct event {

@@ -21,6 +21,8 @@ static size_t part_bound(struct part part)
 
 size_t format_bound(const struct event *event)
 {
+	if (event->kind == EVENT_NOTICE)
+		return FORMAT_NOTICE_BOUND + SPELL_BYTE_BOUND * event->count;
 	if (event->kind != EVENT_HIT)
 		return FORMAT_NOTICE_BOUND;
 	return COLUMNS_BOUND + part_bound(event_part(event)) + part_bound(event_begin(event)) +
@@ -249,10 +251,23 @@ static char *put_json_line(struct formatter *formatter, const struct event *even
 	return spell_literal(out, "}\n");
 }
 
+G_GNUC_NO_INLINE static char *put_notice(char *out, const struct event *event,
+					 enum encoding encoding)
+{
+	const char *text = (const char *)event->data;
+
+	if (event->kind != EVENT_NOTICE)
+		return format_notice(out, event->kind, event->count, encoding);
+	if (encoding == ENCODING_TEXT)
+		return stpcpy(mempcpy(stpcpy(out, "# notice "), text, event->count), "\n");
+	return stpcpy(spell_string(stpcpy(out, "{\"notice\":"), text, event->count, encoding),
+		      "}\n");
+}
+
 char *format_event(struct formatter *formatter, const struct event *event, char *out)
 {
 	if (event->kind != EVENT_HIT)
-		return format_notice(out, event->kind, event->count, formatter->encoding);
+		return put_notice(out, event, formatter->encoding);
 	return formatter->encoding == ENCODING_JSON ? put_json_line(formatter, event, out)
 						    : put_text_line(formatter, event, out);
 }

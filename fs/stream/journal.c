@@ -57,6 +57,17 @@ void journal_add_notice(struct journal *journal, enum event_kind kind, uint64_t 
 	journal_commit(journal, event);
 }
 
+void journal_add_text(struct journal *journal, const char *text, uint64_t time)
+{
+	size_t length = strlen(text);
+	size_t size = (sizeof(struct event) + length + 7) & ~7UL;
+	struct event *event = journal_reserve(journal, size);
+
+	*event = (struct event){.size = size, .kind = EVENT_NOTICE, .time = time, .count = length};
+	memcpy(event->data, text, event->count);
+	journal_commit(journal, event);
+}
+
 static void add_loss(struct view *view, uint64_t lost)
 {
 	char *out = roll_reserve(&view->lines, FORMAT_NOTICE_BOUND);

@@ -47,6 +47,9 @@ void journal_commit(struct journal *journal, const struct event *event);
 void journal_add_notice(struct journal *journal, enum event_kind kind, uint64_t count,
 			uint64_t time);
 
+/* The text must be one printable line. */
+void journal_add_text(struct journal *journal, const char *text, uint64_t time);
+
 /* Formats new events for the views that have readers. Call it before many have piled up. */
 void journal_publish(struct journal *journal);
 

@@ -1,5 +1,7 @@
 #include "fs/stream/stream.h"
 
+#include "resolver/name.h"
+
 #include <inttypes.h>
 
 void stream_init(struct stream *stream, struct source *source, size_t history)
@@ -154,6 +156,15 @@ bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unre
 	source->dropped = dropped;
 	journal_publish(&stream->journal);
 	return true;
+}
+
+void stream_add_notice(struct stream *stream, const char *text)
+{
+	g_autofree char *line = printable_copy(text);
+
+	stream_catch_up(stream);
+	journal_add_text(&stream->journal, line, stream->complete_until);
+	journal_publish(&stream->journal);
 }
 
 void stream_begin_change(struct stream *stream, struct source *successor)

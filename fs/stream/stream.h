@@ -45,6 +45,9 @@ bool stream_holds_records(const struct stream *stream);
 /* Takes the current source's totals of hits that left no record. Returns whether one has grown. */
 bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unrecorded);
 
+/* Puts a sentence after the events so far, to say what they do not show. */
+void stream_add_notice(struct stream *stream, const char *text);
+
 /*
  * A change of settings: begin, arm the successor, cut, look until no straggler is awaited, disarm
  * the source, finish. To back out, finish without a cut. Finishing returns the source that is now
