@@ -54,7 +54,7 @@ start_systemd() {
 power_off() {
 	inside systemctl poweroff
 	wait_until has_exited "$LAUNCHER"
-	assert_eq "$(kernel_state)" ''
+	assert_silent kernel_state
 }
 
 has_left_the_kernel() {

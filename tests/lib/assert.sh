@@ -39,7 +39,8 @@ assert_contains() {
 	done
 }
 
-# assert_lacks TEXT PART...
+# assert_lacks TEXT PART...: a command's output is passed as "$(assert COMMAND...)", since bash
+# ignores the status of a substitution in an argument.
 assert_lacks() {
 	local part
 	for part in "${@:2}"; do
@@ -47,14 +48,27 @@ assert_lacks() {
 	done
 }
 
+# assert_silent COMMAND...: it succeeds, and prints nothing on either stream.
+assert_silent() {
+	local output
+	output=$("$@" 2>&1) || fail "status $? from $*: ${output:0:3000}"
+	[[ -z $output ]] || fail "expected nothing from $*, got: ${output:0:3000}"
+}
+
 # assert COMMAND...
 assert() {
 	"$@" || fail "expected success: $*"
 }
 
+# fails COMMAND...: one that does not exist has not failed in the way that any test means.
+fails() {
+	"$@" && return 1
+	(($? != 127)) || fail "not found: $*"
+}
+
 # refute COMMAND...: bash ignores the status of `! COMMAND` under `set -e`.
 refute() {
-	! "$@" || fail "expected failure: $*"
+	fails "$@" || fail "expected failure: $*"
 }
 
 declare -gA ERRNO_TEXT=(
@@ -87,6 +101,7 @@ assert_errno() {
 # eventually COMMAND...: polls for up to $PATIENCE seconds; returns 1 if it never succeeds.
 eventually() {
 	local deadline=$((SECONDS + PATIENCE))
+	[[ $1 != @(assert*|refute) ]] || fail "$1 would end the test at the first try; wait for a condition"
 	until "$@"; do
 		((SECONDS < deadline)) || return 1
 		sleep 0.02
@@ -96,6 +111,11 @@ eventually() {
 # wait_until COMMAND...
 wait_until() {
 	eventually "$@" || fail "still not true after $PATIENCE s: $*"
+}
+
+# wait_while COMMAND...
+wait_while() {
+	eventually fails "$@" || fail "still true after $PATIENCE s: $*"
 }
 
 # has_lines FILE COUNT: at least that many.

@@ -63,6 +63,7 @@ test_a_loss_never_makes_a_wrong_pair() {
 	rmdir "$probe"
 	wait_until has_exited "$reader"
 	assert_contains "$(<out)" '# lost '
-	assert_eq "$(timeless out | grep -vE '^depth=([0-9]+) ret=\10$|^# ' || true)" ''
+	timeless out >shown
+	assert_silent sed -E '/^depth=([0-9]+) ret=\10$|^# /d' shown
 	assert_lines "$(tail -n 2 out | timeless)" 'depth=1 ret=10' 'depth=2 ret=20'
 }

@@ -38,7 +38,7 @@ test_the_next_start_cleans_up_after_a_dead_supervisor() {
 	dead=$OWNER
 	"$PROBEFS" "$MNT"
 	watch_mount
-	assert_eq "$(kernel_state "$dead")" ''
+	assert_silent kernel_state "$dead"
 	unmount_probefs
 	refute is_mounted "$MNT"
 }

@@ -18,7 +18,7 @@ test_the_daemon_never_waits_on_its_own_mount_a_fifo_or_a_device() {
 	objcopy --strip-debug --add-gnu-debuglink=program.debug "$CALLS" files/program
 	ln -s "$ADD/entry/events" files/program.debug
 	assert_eq "$(ls "$MNT/bin$TMP/files")" program
-	assert_lacks "$(ls "$MNT/bin$STATE")" mnt
+	assert_lacks "$(assert ls "$MNT/bin$STATE")" mnt
 	assert_refused ENODATA mkdir "$MNT/bin$TMP/files/program/add/line/+1"
 	assert_refused ENOENT put "$ADD/entry/scope" "cgroup $MNT/kernel"
 }
@@ -43,5 +43,5 @@ test_no_name_or_string_can_forge_a_line_or_drive_a_terminal() {
 	assert_eq "$(jq -j .comm "$probe/log.json")" $'\e]0;\n"'
 	assert_eq "$(wc -l <"$MNT/errors")" 2
 	text=$(cat "$probe"/{log,log.json,top,info,stats,args} "${probe%/*}"/{info,lines} "$MNT"/{errors,status})
-	assert_eq "$(tr -d '\n\t -~' <<<"$text")" ''
+	assert_silent tr -d '\n\t -~' <<<"$text"
 }

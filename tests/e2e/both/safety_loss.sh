@@ -33,7 +33,8 @@ finish_three() {
 	done
 	account entry >/dev/null
 	account entry@perf >/dev/null
-	assert_eq "$(timeless call | awk -F '[ =]' '!/^#/ && $2 + $4 != $6')" ''
+	timeless call | awk -F '[ =]' '!/^#/ && $2 + $4 != $6' >"$TMP/mispaired"
+	assert_silent cat "$TMP/mispaired"
 }
 
 test_with_stalled_readers_and_with_a_stopped_daemon() {

@@ -28,7 +28,7 @@ check_bash() {
 
 test_with_debug_files() { # needs: kernel-dwarf
 	local line
-	assert_lacks "$(grep -m1 ' _stext$' /proc/kallsyms)" ffffffff81000000
+	assert_lacks "$(assert grep -m1 ' _stext$' /proc/kallsyms)" ffffffff81000000
 	mount_calls
 	cd "$MNT/kernel" || return
 	mkdir vfs_write/entry vfs_write/return vfs_write/line/+3
@@ -63,7 +63,7 @@ test_without_debug_files() { # needs: btf
 	ls -f >"$TMP/listed"
 	assert_lines "$(grep -xE "vfs_write|handle_mm_fault|$PAGE_FAULT|start_kernel|__pfx_.*|.*\\.cold" \
 		"$TMP/listed" | sort)" handle_mm_fault vfs_write
-	assert_eq "$(sort "$TMP/listed" | uniq -d)" ''
+	assert_silent uniq -d <(assert sort "$TMP/listed")
 	assert_contains "$(<"$PAGE_FAULT/info")" blacklist
 	assert_refused EPERM mkdir "$PAGE_FAULT/entry"
 	assert_contains "$REFUSAL" blacklist

@@ -103,7 +103,8 @@ test_probing_what_the_daemon_runs_neither_hangs_nor_floods() {
 	assert has_value "$MNT/kernel/fuse_dev_read/entry/stats" events 0
 	assert has_value "$MNT/bin$PROBEFS/node_lookup/call/stats" events 0
 	tids=$(cd "/proc/$DAEMON/task" && echo *)
-	assert_eq "$(awk -v tids=" $tids " 'index(tids, " " $4 " ")' seen)" ''
+	# shellcheck disable=SC2016 # awk's field
+	assert_silent awk -v tids=" $tids " 'index(tids, " " $4 " ")' seen
 
 	# The reader's own writes feed the probe, at the rate at which it is served.
 	follow "$MNT/kernel/vfs_write/entry" echoes

@@ -41,7 +41,7 @@ check_inlined_shared_and_unprobeable_names() {
 	assert test "$shared" -ge 3
 	mkdir m_next@{task_mmu,namespace}.c/entry
 	check_each_mapping_is_one_step
-	assert_eq "$(from wc m_next@namespace.c/entry)" ''
+	assert_silent from wc m_next@namespace.c/entry
 
 	assert_refused EPERM mkdir "$PAGE_FAULT/entry"
 	assert_contains "$REFUSAL" blacklist handle_mm_fault
@@ -57,7 +57,7 @@ check_a_module_loaded_after_the_mount() {
 	modprobe dummy numdummies=1
 	assert_contains "$(ls "$MNT/module")" dummy
 	cd "$MNT/module/dummy" || return
-	[[ $HOSTTYPE == powerpc64le ]] || assert_lacks "$(ls)" dummy_init_module
+	[[ $HOSTTYPE == powerpc64le ]] || assert_lacks "$(assert ls)" dummy_init_module
 	mkdir dummy_change_carrier/{entry,line/+2} "$MNT/kernel/dummy_change_carrier@dummy/return"
 	busybox ip link set dummy0 up
 	echo 0 >/sys/class/net/dummy0/carrier
@@ -69,7 +69,7 @@ check_a_module_loaded_after_the_mount() {
 	cd "$TMP" || return
 	rm "$MNT"/probes/*
 	rmmod dummy
-	wait_until refute test -d "$MNT/kernel/dummy_change_carrier"
+	wait_while test -d "$MNT/kernel/dummy_change_carrier"
 }
 
 test_a_compressed_debug_file_of_a_module() { # needs: kernel-dwarf
@@ -149,7 +149,7 @@ check_tracepoints() {
 		$'^sys_enter_write/entry [^\n]*count=4242\nsys_exit_write/entry [^\n]*=4242$'
 	assert_contains "$(<sys_enter_write/info)" 'size_t count'
 	assert_refused EOPNOTSUPP mkdir sys_enter_write/return
-	assert_lacks "$(ls "$MNT/tracepoint")" probefs ftrace enable
+	assert_lacks "$(assert ls "$MNT/tracepoint")" probefs ftrace enable
 }
 
 # One mount serves them all, as reading kallsyms is slow under emulation.

@@ -62,7 +62,7 @@ test_a_listing_does_not_outlive_its_file() {
 	cp "$FIXTURES/manual/shop" "$TMP/new"
 	mv "$TMP/new" "$TMP/program"
 	assert_errno ENOENT mkdir fn_49999/entry
-	assert_lacks "$(ls)" fn_
+	assert_lacks "$(assert ls)" fn_
 	wait_until test ! -e fn_49999
 }
 
@@ -117,7 +117,7 @@ test_info_lines_and_hist_fit_80_columns() {
 	cat "$shopfs"/charge/{info,lines,call/hist} >shown
 	assert_contains "$(<shown)" prototype usleep @
 	# A path is as long as the checkout makes it.
-	assert_eq "$(sed -E 's, /[^ ]+, PATH,' shown | awk 'length > 80')" ''
+	assert_silent sed -nE 's, /[^ ]+, PATH,; /.{81}/p' shown
 }
 
 test_less_follows_a_log() {

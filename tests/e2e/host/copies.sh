@@ -44,7 +44,7 @@ test_the_compilers_made_each_kind_of_copy() {
 	! has x86 || has_symbol gcc-O2 'chilly\.cold' # GCC makes no fragments elsewhere
 	has_symbol gcc-lto 'twin\.lto_priv\.1'
 	has_symbol clang-thin 'twin\.llvm\.[0-9]+'
-	assert_lacks "$(nm "$BUILT/gcc-O2" "$BUILT/clang-O0")" only_inlined in_header
+	assert_lacks "$(assert nm "$BUILT/gcc-O2" "$BUILT/clang-O0")" only_inlined in_header
 	assert_contains "$(readelf -sW "$BUILT/gcc-O2" | grep -w IFUNC)" ' indirect'
 }
 
@@ -81,7 +81,7 @@ test_real_code_counts_the_same_when_optimised() {
 		assert_eq "${counts[-1]}" "${counts[0]}"
 	done
 	assert_match "${counts[0]}" '^([0-9]{3,} read_[a-z_]+ ?){5}$'
-	assert_lacks "$(nm "$BUILT"/workload-{gcc-O3,clang-O2})" read_opcode read_modrm
+	assert_lacks "$(assert nm "$BUILT"/workload-{gcc-O3,clang-O2})" read_opcode read_modrm
 }
 
 # code_number begins with `while (size--)`, which needs no instruction where the size is a constant.
@@ -91,7 +91,7 @@ test_an_inlined_entry_shows_what_was_passed() { # needs: x86
 		observe "workload-$build" code_number/entry
 		fields code_number/entry/log | grep -oE 'size=[0-9]+' | sort >"$TMP/$build"
 	done
-	assert_eq "$(comm -13 "$TMP/gcc-O0" "$TMP/gcc-O2" | uniq -c)" ''
+	assert_silent comm -13 "$TMP/gcc-O0" "$TMP/gcc-O2"
 	assert test "$(wc -l <"$TMP/gcc-O2")" -gt $(($(wc -l <"$TMP/gcc-O0") / 2))
 }
 

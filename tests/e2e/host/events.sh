@@ -35,7 +35,7 @@ test_a_glob_shows_the_same_values_from_fewer_events() {
 	assert_eq "$(events "$glob/log" | grep -E '^(add|kinds|store|apply|reserved)/')" \
 		"$(sort -n "$BIN"/{add,kinds,store,apply,reserved}/entry/log | events)"
 	assert_contains "$(<"$glob/log")" 'tiny=-128 ' 'a=-7 b=100'
-	assert_lacks "$(grep -A 1 '^site add+' "$glob/info")" :s32
+	assert_lacks "$(assert grep -A 1 '^site add+' "$glob/info")" :s32
 }
 
 test_values_follow_their_types() {

@@ -30,7 +30,7 @@ test_mkdir_records_until_rmdir() {
 test_rm_r_removes_a_probe() {
 	mkdir "$ADD/entry" "$ADD/call"
 	rm -r "$ADD/entry" "$ADD/call"
-	assert_eq "$(ls "$MNT/probes")" ''
+	assert_silent ls "$MNT/probes"
 	wait_until has_no_events
 }
 
@@ -71,7 +71,7 @@ test_touch_makes_one_file() {
 	rm "$ADD/entry"
 	wait $!
 	assert_eq "$(fields out)" "$(adds 0 1)"
-	assert_eq "$(ls "$MNT/probes")" ''
+	assert_silent ls "$MNT/probes"
 }
 
 test_writing_to_the_file_sets_its_args() {

@@ -65,7 +65,7 @@ test_install_and_uninstall_honour_prefix_and_destdir() {
 	make_built install DESTDIR="$TMP/staged here" PREFIX=/opt/tracing
 	assert_eq "$(find 'staged here' -type f -printf '%P:%m\n' | sort)" \
 		"$(printf 'opt/tracing/%s\n' "${expected[@]}" | sort)"
-	assert_eq "$(find layers/upper-* -type f)" ''
+	assert_silent find layers/upper-* -type f
 	: >'staged here/opt/tracing/sbin/probefs-mine'
 	make_built uninstall DESTDIR="$TMP/staged here" PREFIX=/opt/tracing
 	assert_eq "$(find 'staged here' -type f -printf '%P\n')" opt/tracing/sbin/probefs-mine
@@ -127,7 +127,7 @@ test_the_fstab_line_of_the_manual_page() {
 test_the_systemd_unit() {
 	local unit=/usr/local/lib/systemd/system/probe.mount What Type Options
 	make_built install
-	assert_eq "$(systemd-analyze verify --man=no "$unit" 2>&1)" ''
+	assert_silent systemd-analyze verify --man=no "$unit"
 	step systemctl --root=/ enable probe.mount
 	assert test -L /etc/systemd/system/multi-user.target.wants/probe.mount
 	# What systemd runs to start and to stop it.

@@ -65,7 +65,7 @@ test_returns_that_the_kernel_skips_are_counted() {
 	"$CALLS" descend 100
 	local shown paired
 	shown=$(timeless "$BIN/descend/call/log")
-	assert_eq "$(grep -vE '^depth=([0-9]+) ret=\10$|^# ' <<<"$shown" || true)" ''
+	assert_silent sed -E '/^depth=([0-9]+) ret=\10$|^# /d' <<<"$shown"
 	paired=$(grep -c ^depth <<<"$shown")
 	assert_eq $((paired + $(value_of "$BIN/descend/call/stats" unpaired))) 100
 }

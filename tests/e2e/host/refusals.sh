@@ -20,7 +20,7 @@ test_a_mistyped_function_is_logged_once_with_the_nearest_names() {
 	mount_calls
 	assert_refused ENOENT mkdir "$BIN/step_ovre/entry"
 	assert_contains "$REFUSAL" step_ovre step_over
-	assert_lacks "$(on_terminal mkdir "$BIN/step_ovre/entry")" step_over
+	assert_lacks "$(assert on_terminal mkdir "$BIN/step_ovre/entry")" step_over
 	assert_eq "$(<"$MNT/errors")" "$REFUSAL"
 }
 
@@ -40,7 +40,8 @@ test_a_line_without_debug_information() {
 	assert_contains "$REFUSAL" calls-nodebug/add/line/+1 debug -g
 	assert_refused ENODATA touch "$add/line/16"
 	assert_refused ENODATA cat "$add/line/17.live"
-	assert_eq "$(ls -A "$add/line")$(kernel_state "$OWNER")" ''
+	assert_silent ls -A "$add/line"
+	assert_silent kernel_state "$OWNER"
 }
 
 test_a_line_outside_the_function() {
@@ -50,7 +51,7 @@ test_a_line_outside_the_function() {
 	assert_refused ERANGE mkdir "$ADD/line/$(line_of callees.c 'the product is known')"
 	assert_refused ERANGE mkdir "$ADD/line/+40"
 	assert_refused ERANGE mkdir "$ADD/offset/0x4000"
-	assert_eq "$(kernel_state "$OWNER")" ''
+	assert_silent kernel_state "$OWNER"
 }
 
 test_malformed_names() {
@@ -61,7 +62,8 @@ test_malformed_names() {
 	done
 	assert_refused EINVAL touch "$ADD/exit"
 	assert_contains "$REFUSAL" entry return call
-	assert_eq "$(ls "$MNT/probes")$(kernel_state "$OWNER")" ''
+	assert_silent ls "$MNT/probes"
+	assert_silent kernel_state "$OWNER"
 }
 
 test_errors_has_the_newest_last() {
@@ -153,7 +155,7 @@ test_the_kernel_folder_is_empty_exactly_when_there_are_no_kprobes() {
 		assert test -d "$MNT/kernel/vfs_write"
 		assert_lacks "$(<"$MNT/status")" CONFIG_KPROBE_EVENTS
 	else
-		assert_eq "$(ls "$MNT/kernel")" ''
+		assert_silent ls "$MNT/kernel"
 		assert_contains "$(<"$MNT/status")" CONFIG_KPROBE_EVENTS
 		assert_refused EOPNOTSUPP mkdir "$MNT/kernel/vfs_write/entry"
 		assert_contains "$REFUSAL" CONFIG_KPROBE_EVENTS

@@ -23,6 +23,27 @@ test_every_way_of_failing_is_a_failure() {
 	)" 'ok good' 'FAIL '{command,pipeline,subshell,early_exit,hang} '1 passed, 5 failed'
 }
 
+test_a_check_of_a_command_that_fails_is_a_failure() {
+	assert_lines "$(
+		verdicts <<-'INNER'
+			test_silent() { assert_silent true; }
+			test_retried() { touch a b; wait_while eval 'rm a || rm b'; refute test -e b; }
+			test_status() { assert_silent false; }
+			test_output() { assert_silent echo word; }
+			test_lacking() { assert_lacks "$(assert false)" word; }
+			test_misspelt() { refute nonesuch; }
+			test_never_retried() { wait_until refute false; }
+		INNER
+	)" 'ok '{silent,retried} 'FAIL '{status,output,lacking,misspelt,never_retried} '2 passed, 5 failed'
+}
+
+# A command that fails prints nothing, so these two forms would pass. See assert_silent and assert_lacks.
+test_no_check_takes_a_failure_for_empty_output() {
+	local empty='assert_eq "\$\((?!<).*\)" (\x27\x27|"")(;|\s|$)' lacking='assert_lacks "\$\((?!<|assert |refute )'
+	grep -rnP "$empty|$lacking" "$CHECKOUT/tests" >found || assert_eq $? 1
+	assert_silent cat found
+}
+
 test_guests_that_take_turns_leave_no_test_out() {
 	source "$CHECKOUT/tests/lib/report.sh"
 	printf 'test_%s() { :; }\n' a b c >inner.sh

@@ -21,7 +21,7 @@ assert_records() {
 test_defaults() {
 	assert_eq "$(xargs <args)" 'a b'
 	assert_eq "$(<enable)" 1
-	assert_eq "$(cat filter scope stack by)" ''
+	assert_silent cat filter scope stack by
 }
 
 test_args_choose_order_name_and_type() {

@@ -19,7 +19,7 @@ install_probes() {
 assert_all_gone() {
 	wait_for_daemon
 	refute is_mounted "$MNT"
-	assert_eq "$(kernel_state "$OWNER")" ''
+	assert_silent kernel_state "$OWNER"
 	tell add 2
 }
 
@@ -74,7 +74,7 @@ test_the_source_argument_of_fstab_is_accepted() {
 }
 
 test_mounting_does_not_hold_the_callers_output_open() {
-	assert_eq "$("$PROBEFS" -o "cachedir=$INDEX_CACHE" "$MNT" 2>&1)" ''
+	assert_silent "$PROBEFS" -o "cachedir=$INDEX_CACHE" "$MNT"
 	watch_mount
 }
 

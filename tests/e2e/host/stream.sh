@@ -45,7 +45,7 @@ test_head_waits_for_its_lines() {
 
 test_tail_n_gives_the_newest_and_ends() {
 	install_probe
-	assert_eq "$(tail -n 2 "$PROBE/events" 2>&1)" ''
+	assert_silent tail -n 2 "$PROBE/events"
 	"$CALLS" add 1000
 	assert_eq "$(tail -n 2 "$PROBE/events" 2>&1 | fields)" "$(adds 998 999)"
 	assert_eq "$(tail -n 400 "$PROBE/log" 2>&1 | fields)" "$(adds 600 999)"

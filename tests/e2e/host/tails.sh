@@ -31,7 +31,7 @@ test_a_tail_call_returns_where_its_callee_does() {
 		saw relay_twice/return ret -1 120
 		saw measure/return ret 7 5
 		saw measure/call ret 7 5
-		assert_lacks "$(cat {relay,relay_twice,measure}/return/info)" 'cannot see'
+		assert_lacks "$(assert cat {relay,relay_twice,measure}/return/info)" 'cannot see'
 	done
 	assert_match "$(objdump --disassemble=relay "$BUILT/gcc/librelays.so")" $'\t(jmp|b)[ \t]+[0-9a-f]+ <visit'
 }

@@ -127,7 +127,7 @@ test_a_bad_state_installs_nothing() {
 	good="\"path\": \"bin$CALLS/add/entry\""
 	while IFS='|' read -r text message; do
 		assert_contains "$(refute probefs-state restore "$MNT" 2>&1 <<<"$text")" "$message"
-		assert_eq "$(ls "$MNT/probes")" ''
+		assert_silent ls "$MNT/probes"
 	done <<-END
 		|not a saved state
 		[]|not a saved state

@@ -18,7 +18,7 @@ test_top_counts_since_by_was_written_largest_first() {
 	assert_lines "$(tops "$PAINT")" '12 many' '8 some' '4 few'
 	assert_eq "$(wc -l <"$PAINT/log")" 28
 	echo colour >"$PAINT/by"
-	assert_eq "$(tops "$PAINT")" ''
+	assert_silent tops "$PAINT"
 	"$CALLS" paint 2
 	assert_eq "$(tops "$PAINT" | head -n 1)" '4 GREEN'
 	assert_lines "$(tops "$PAINT" | sort)" '2 BLUE' '2 RED' '4 GREEN'

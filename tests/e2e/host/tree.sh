@@ -13,7 +13,7 @@ setup() {
 
 test_top_level() {
 	assert_lines "$(ls "$MNT")" bin errors events events.json kernel module pid probes status tracepoint
-	assert_eq "$(ls -A "$MNT/probes")" ''
+	assert_silent ls -A "$MNT/probes"
 	assert_eq "$(<"$MNT/errors")" ''
 	assert_eq "$(<"/proc/$DAEMON/comm")" probefs
 }
@@ -31,7 +31,7 @@ test_bin_shows_only_folders_programs_and_libraries() {
 }
 
 test_bin_leaves_out_proc_sysfs_and_probefs() {
-	assert_eq "$(find "$MNT/bin" -maxdepth 1 -name proc -o -maxdepth 1 -name sys)" ''
+	assert_silent find "$MNT/bin" -maxdepth 1 -name proc -o -maxdepth 1 -name sys
 	assert_errno ENOENT stat "$MNT/bin/proc/self"
 	assert_errno ENOENT stat "$MNT/bin/sys/kernel"
 	assert_errno ENOENT stat "$MNT/bin$MNT/bin"
@@ -53,17 +53,17 @@ test_symlinks_stay_inside_the_mount() {
 test_a_library_lists_its_defined_functions_once() {
 	local library=$FIXTURES/shared/libcallees.so listed
 	listed=$(ls "$MNT/bin$library")
-	assert_eq "$(uniq -d <<<"$listed")" ''
+	assert_silent uniq -d <<<"$listed"
 	# Every exported function is there, and nothing that is imported or is not a function.
-	assert_eq "$(comm -13 <(echo "$listed") <(nm -Dj --defined-only "$library" | sort))" ''
-	assert_eq "$(comm -23 <(echo "$listed") <(nm "$library" | awk '$2 ~ /[Tt]/ { print $3 }' | sort))" ''
+	assert_silent comm -13 <(echo "$listed") <(assert nm -Dj --defined-only "$library" | sort)
+	assert_silent comm -23 <(echo "$listed") <(nm "$library" | awk '$2 ~ /[Tt]/ { print $3 }' | sort)
 	assert_errno ENOENT stat "$MNT/bin$library/usleep"
 	assert_errno ENOENT stat "$MNT/bin$library/sink"
 }
 
 test_a_function_folder_lists_only_installed_points() {
 	assert_lines "$(ls -p "$ADD")" info line/ lines offset/
-	assert_eq "$(find "$ADD/line" "$ADD/offset" -mindepth 1)" ''
+	assert_silent find "$ADD/line" "$ADD/offset" -mindepth 1
 	assert_errno ENOENT stat "$ADD/entry"
 	mkdir "$ADD/entry" "$ADD/offset/0"
 	touch "$ADD/return"
@@ -127,7 +127,7 @@ test_rm_of_the_links_removes_every_probe() {
 	mkdir "$ADD/entry" "$ADD/call"
 	touch "$ADD/return"
 	rm "$MNT"/probes/*
-	assert_eq "$(ls "$MNT/probes")" ''
+	assert_silent ls "$MNT/probes"
 	assert_lines "$(ls "$ADD")" info line lines offset
 	assert_errno ENOENT stat "$ADD/entry"
 	wait_until has_no_events
