@@ -108,6 +108,8 @@ struct site {
 	enum site_role role;
 	bool on_return; /* a kretprobe or uretprobe on the function that starts here */
 
+	bool is_in_caller; /* at a call of the function or just after it, so a stack lacks its frame
+			    */
 	/* Kernel: "SYMBOL+N" or "MODULE:SYMBOL+N". Tracepoint: "SYSTEM/EVENT". Program: NULL. */
 	char *place;
 	uint64_t file_offset;	   /* program only */
