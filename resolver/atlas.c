@@ -1,5 +1,6 @@
 #include "resolver/atlas.h"
 
+#include "resolver/name.h"
 #include "resolver/symbol/program.h"
 #include "resolver/symbol/sort.h"
 
@@ -69,18 +70,35 @@ GBytes *atlas_make(const GPtrArray *images)
 	return g_byte_array_free_to_bytes(block);
 }
 
+static bool stretches_are_sound(const struct atlas *atlas)
+{
+	const struct stretch *stretches = stretches_of(atlas);
+
+	for (size_t i = 0; i < atlas->stretch_count; i++)
+		if (stretches[i].name >= atlas->text_size ||
+		    !name_is_escaped(text_of(atlas) + stretches[i].name) ||
+		    (i && stretches[i].address < stretches[i - 1].address))
+			return false;
+	return true;
+}
+
+bool atlas_is_sound(GBytes *block)
+{
+	size_t size;
+	const struct atlas *atlas = g_bytes_get_data(block, &size);
+
+	return size > sizeof(*atlas) && !((const char *)atlas)[size - 1] &&
+	       size - 1 == sizeof(*atlas) + atlas->segment_count * (uint64_t)sizeof(GElf_Phdr) +
+				   atlas->stretch_count * (uint64_t)sizeof(struct stretch) +
+				   atlas->text_size &&
+	       stretches_are_sound(atlas);
+}
+
 const struct atlas *atlas_in(GBytes *block)
 {
 	static const struct atlas empty;
-	size_t size = 0;
-	const struct atlas *atlas = block ? g_bytes_get_data(block, &size) : NULL;
 
-	if (size <= sizeof(*atlas) || ((const char *)atlas)[size - 1] ||
-	    size - 1 != sizeof(*atlas) + atlas->segment_count * (uint64_t)sizeof(GElf_Phdr) +
-				atlas->stretch_count * (uint64_t)sizeof(struct stretch) +
-				atlas->text_size)
-		return &empty;
-	return atlas;
+	return block ? g_bytes_get_data(block, NULL) : &empty;
 }
 
 const char *atlas_name(const struct atlas *atlas, uint64_t address, uint64_t *offset)
@@ -100,7 +118,7 @@ const char *atlas_name(const struct atlas *atlas, uint64_t address, uint64_t *of
 	}
 
 	const struct stretch *found = low ? &stretches[low - 1] : NULL;
-	if (!found || address - found->address >= found->size || found->name >= atlas->text_size)
+	if (!found || address - found->address >= found->size)
 		return NULL;
 	*offset = address - found->address;
 	return text_of(atlas) + found->name;

@@ -13,7 +13,10 @@ struct atlas;
 /* `images` are struct image: one program, or the kernel's. */
 GBytes *atlas_make(const GPtrArray *images);
 
-/* The block as an atlas; an empty one if it is none, or NULL. */
+/* Whether a block from elsewhere is an atlas, with escaped names. It must lie aligned. */
+bool atlas_is_sound(GBytes *block);
+
+/* The block as an atlas; an empty one for NULL. */
 const struct atlas *atlas_in(GBytes *block);
 
 /* As target_symbolize and target_file_offset. */

@@ -3,6 +3,9 @@
 #include <glib.h>
 #include <string.h>
 
+/* formula_both joins a few at most, and each is evaluated for every hit. */
+#define MOST_JOINED_STEPS (8 * FORMULA_MAX_STEPS)
+
 struct formula {
 	unsigned count;
 	struct formula_step steps[];
@@ -29,17 +32,23 @@ const struct formula_step *formula_steps(const struct formula *formula, unsigned
 	return formula->steps;
 }
 
+static bool step_is_sound(const struct formula_step *step, unsigned fetches)
+{
+	return step->kind == FORMULA_CONSTANT ||
+	       (step->kind == FORMULA_FETCH && step->operand < fetches) ||
+	       (step->kind == FORMULA_OPERATION && step->operand <= OPERATION_PROVIDED);
+}
+
 struct formula *formula_checked(const struct formula_step *steps, unsigned count, unsigned fetches)
 {
 	int depth = 0;
 
 	for (unsigned i = 0; i < count; i++) {
 		depth += steps[i].kind == FORMULA_OPERATION ? -1 : 1;
-		if (depth > FORMULA_MAX_STEPS ||
-		    (steps[i].kind == FORMULA_FETCH && steps[i].operand >= fetches))
+		if (depth < 1 || depth > FORMULA_MAX_STEPS || !step_is_sound(&steps[i], fetches))
 			return NULL;
 	}
-	return with_steps(steps, count);
+	return depth == 1 && count <= MOST_JOINED_STEPS ? with_steps(steps, count) : NULL;
 }
 
 /* The result may be long, but needs only one more number kept than the second does. */

@@ -65,6 +65,29 @@ char *name_escape(const char *text)
 	return g_strdup_printf("%.*s~%.*s", (int)(end - name), name, HASH_DIGITS, hash);
 }
 
+bool name_is_escaped(const char *name)
+{
+	const char *end = name + strlen(name);
+
+	for (const char *next = name; next < end; next = g_utf8_next_char(next)) {
+		bool is_plain = g_ascii_isgraph(*next)
+					? *next != '/'
+					: printable_length(next, end - next) &&
+						  !g_unichar_isspace(g_utf8_get_char(next));
+		if (!is_plain)
+			return false;
+	}
+	return end - name <= NAME_MAX;
+}
+
+bool text_is_printable(const char *text, const char *others)
+{
+	for (const char *end = text + strlen(text); text < end; text = g_utf8_next_char(text))
+		if (!printable_length(text, end - text) && !strchr(others, *text))
+			return false;
+	return true;
+}
+
 char *printable_copy(const char *text)
 {
 	GString *copy = g_string_new(NULL);

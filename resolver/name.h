@@ -1,6 +1,7 @@
 /* How foreign text is spelt in the tree: in names, and in text meant for a terminal. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /*
@@ -12,8 +13,14 @@ char *name_escape_into(char *out, const char *text, size_t length);
 /* The same as a new string, cut and given a hash suffix if it is over 255 bytes. */
 char *name_escape(const char *text);
 
+/* Whether it is a name as name_escape gives them. */
+bool name_is_escaped(const char *name);
+
 /* The length of the UTF-8 character at `text` if it is valid and printable, else 0. */
 size_t printable_length(const char *text, size_t length);
+
+/* Whether each character is printable, or is one of the bytes of `others`. */
+bool text_is_printable(const char *text, const char *others);
 
 /* A new string in which all that is not printable, newline included, is \xXX. */
 char *printable_copy(const char *text);

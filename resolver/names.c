@@ -1,5 +1,6 @@
 #include "resolver/names.h"
 
+#include "resolver/name.h"
 #include "resolver/symbol/sort.h"
 
 #include <string.h>
@@ -64,4 +65,20 @@ GPtrArray *names_from_block(GBytes *block)
 	for (size_t i = 0; i < count; i++, text += strlen(text) + 1)
 		g_ptr_array_add(names, text);
 	return names;
+}
+
+bool names_are_sound(GBytes *block)
+{
+	size_t size;
+	const char *text = g_bytes_get_data(block, &size);
+	const char *previous = "";
+
+	if (size && text[size - 1])
+		return false;
+	for (size_t at = 0; at < size; at += strlen(previous) + 1) {
+		if (!name_is_escaped(text + at) || strcmp(previous, text + at) >= 0)
+			return false;
+		previous = text + at;
+	}
+	return true;
 }

@@ -87,7 +87,8 @@ void resolver_status(struct resolver *resolver, GString *text)
 	add_status(text, "index_cache", options->cachedir ?: "none");
 	for (const struct progress *each = all; each < end; each++) {
 		g_autofree char *name = g_strndup(each->indexing, PATH_MAX);
-		g_autofree char *line = g_strdup_printf("%d%% %s", each->percent, name);
+		int percent = g_atomic_int_get(&each->percent);
+		g_autofree char *line = g_strdup_printf("%d%% %s", CLAMP(percent, 0, 100), name);
 
 		if (*name)
 			add_status(text, "index", line);

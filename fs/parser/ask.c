@@ -17,6 +17,7 @@ enum fault {
 	FAULT_DEATH,
 	FAULT_MEMORY,
 	FAULT_TIME,
+	FAULT_NONSENSE,
 	FAULT_CLOSING,
 };
 
@@ -25,6 +26,7 @@ struct watch {
 	const struct question *question;
 	size_t seconds;
 	size_t looks; /* counted, since a clock would run on while the daemon is stopped */
+	int64_t next_look;
 	int steps;
 	enum fault fault;
 };
@@ -51,6 +53,7 @@ static enum fault look(struct watch *watch)
 	if (steps != watch->steps && !watch->question->is_hurried)
 		watch->looks = 0;
 	watch->steps = steps;
+	watch->next_look = g_get_monotonic_time() + G_USEC_PER_SEC / LOOKS_A_SECOND;
 	if (g_atomic_int_get(&parser->setup->is_closing))
 		return FAULT_CLOSING;
 	if (memory_of(parser->pid) > parser->setup->limits.memory)
@@ -72,8 +75,10 @@ static bool transfer(struct watch *watch, short direction, char *bytes, size_t s
 			size -= moved;
 		} else if (moved == 0 || errno != EAGAIN) {
 			watch->fault = FAULT_DEATH;
-		} else if (poll(&ready, 1, 1000 / LOOKS_A_SECOND) <= 0) {
-			watch->fault = look(watch);
+		} else if (g_get_monotonic_time() >= watch->next_look) {
+			watch->fault = look(watch); /* also if its answer comes drop by drop */
+		} else {
+			poll(&ready, 1, 1000 / LOOKS_A_SECOND);
 		}
 	}
 	return !watch->fault;
@@ -126,6 +131,8 @@ static char *describe(const struct watch *watch, const siginfo_t *death)
 	if (watch->fault == FAULT_MEMORY)
 		return g_strdup_printf("took more than %zu MiB",
 				       watch->parser->setup->limits.memory >> 20);
+	if (watch->fault == FAULT_NONSENSE)
+		return g_strdup("gave an answer that makes no sense");
 	if (death->si_code == CLD_EXITED)
 		return g_strdup_printf("ended with status %d", death->si_status);
 	return g_strdup_printf("died (%s)", g_strsignal(death->si_status));
@@ -137,6 +144,7 @@ static void blame(const struct watch *watch, const siginfo_t *death, GError **er
 		[FAULT_DEATH] = "",
 		[FAULT_MEMORY] = ", or mount with a larger -o parse_memory=",
 		[FAULT_TIME] = ", or mount with a larger -o parse_time=",
+		[FAULT_NONSENSE] = "",
 	};
 	g_autofree char *subject = printable_copy(watch->question->subject);
 	g_autofree char *cause = describe(watch, death);
@@ -152,7 +160,7 @@ static void blame(const struct watch *watch, const siginfo_t *death, GError **er
 	       watch->question->subject, options[watch->fault]);
 }
 
-GBytes *parser_ask(struct parser *parser, const struct question *question, GError **error)
+bool parser_ask(struct parser *parser, struct question *question, GError **error)
 {
 	size_t seconds = parser->setup->limits.seconds;
 
@@ -161,21 +169,25 @@ GBytes *parser_ask(struct parser *parser, const struct question *question, GErro
 			.parser = parser,
 			.question = question,
 			.seconds = question->is_hurried ? MIN(seconds, HURRIED_SECONDS) : seconds,
+			.next_look = g_get_monotonic_time() + G_USEC_PER_SEC / LOOKS_A_SECOND,
 		};
 		bool is_fresh = parser->socket < 0;
 
 		if (is_fresh && !parser_start(parser, error))
-			return NULL;
+			return false;
 
-		GBytes *answer = converse(&watch);
+		g_autoptr(GBytes) answer = converse(&watch);
+		if (answer && question->take(question, answer))
+			return true;
 		if (answer)
-			return answer;
+			watch.fault = FAULT_NONSENSE;
 
-		/* An older one may have died idle, or of what earlier files left in its memory. */
+		/* An older one may have died idle, or be spoilt by what earlier files left in it.
+		 */
 		siginfo_t death = parser_kill(parser);
-		if (is_fresh || (watch.fault != FAULT_DEATH && watch.fault != FAULT_MEMORY)) {
+		if (is_fresh || watch.fault == FAULT_TIME || watch.fault == FAULT_CLOSING) {
 			blame(&watch, &death, error);
-			return NULL;
+			return false;
 		}
 	}
 }

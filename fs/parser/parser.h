@@ -39,7 +39,7 @@ struct parser {
 bool parser_start(struct parser *parser, GError **error);
 
 /* Starts it again if need be. One thread at a time. */
-GBytes *parser_ask(struct parser *parser, const struct question *question, GError **error);
+bool parser_ask(struct parser *parser, struct question *question, GError **error);
 
 /* Returns how it ended, which may have been before. */
 siginfo_t parser_kill(struct parser *parser);

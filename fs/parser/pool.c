@@ -1,5 +1,6 @@
 #include "fs/parser/pool.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -41,7 +42,7 @@ static int choose(const struct parser_pool *pool, const struct question *questio
 	return chosen;
 }
 
-static GBytes *ask(struct delegate *delegate, const struct question *question, GError **error)
+static bool ask(struct delegate *delegate, struct question *question, GError **error)
 {
 	struct parser_pool *pool = (struct parser_pool *)delegate;
 	int chosen;
@@ -54,20 +55,22 @@ static GBytes *ask(struct delegate *delegate, const struct question *question, G
 		*question->home = chosen - FOR_PROGRAMS;
 	pthread_mutex_unlock(&pool->lock);
 
-	GBytes *answer = parser_ask(&pool->parsers[chosen], question, error);
+	bool is_answered = parser_ask(&pool->parsers[chosen], question, error);
 
 	pthread_mutex_lock(&pool->lock);
 	pool->busy[chosen] = NULL;
 	pthread_mutex_unlock(&pool->lock);
 	pthread_cond_broadcast(&pool->freed);
-	return answer;
+	return is_answered;
 }
 
 static struct progress *map_board(int board)
 {
 	size_t size = PARSERS * sizeof(struct progress);
 
-	if (board < 0 || ftruncate(board, (off_t)size) < 0)
+	/* A parser that shortened it would kill the daemon with SIGBUS. */
+	if (board < 0 || ftruncate(board, (off_t)size) < 0 ||
+	    fcntl(board, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
 		return MAP_FAILED;
 	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, board, 0);
 }
@@ -75,7 +78,7 @@ static struct progress *map_board(int board)
 struct parser_pool *parser_pool_new(const struct resolver_options *options,
 				    const struct parser_limits *limits, GError **error)
 {
-	owned_fd board = memfd_create("progress", MFD_CLOEXEC);
+	owned_fd board = memfd_create("progress", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	struct progress *progress = map_board(board);
 
 	if (progress == MAP_FAILED) {

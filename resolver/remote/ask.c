@@ -1,6 +1,6 @@
 /* The side that has a delegate: targets that only stand for those of another process. */
 #include "resolver/names.h"
-#include "resolver/remote/message.h"
+#include "resolver/remote/check.h"
 #include "resolver/symbol/file.h"
 #include "resolver/target.h"
 
@@ -8,11 +8,22 @@
 
 #define owned_reply __attribute__((cleanup(reply_clear))) struct reply
 
-static bool is_complete(const struct reply *reply, enum verb verb)
+struct exchange {
+	struct question question;
+	const struct target *target;
+	const struct request *request;
+	struct reply *reply;
+};
+
+static bool take(struct question *question, GBytes *answer)
 {
-	if (reply->code || verb == VERB_INFO || verb == VERB_LINES)
-		return reply->text;
-	return verb != VERB_PLAN || reply->plan;
+	const struct exchange *exchange = (struct exchange *)question;
+	struct wire wire = wire_reading(answer);
+
+	reply_clear(exchange->reply);
+	wire_reply(&wire, exchange->reply);
+	return !wire.is_broken && !wire.left &&
+	       reply_is_sound(exchange->reply, exchange->request, exchange->target);
 }
 
 static bool ask(struct target *target, struct request request, bool is_hurried, struct reply *reply,
@@ -28,20 +39,14 @@ static bool ask(struct target *target, struct request request, bool is_hurried, 
 	wire_request(&wire, &request);
 
 	g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(wire.out);
-	struct question question = {bytes, target->name ?: "the kernel", target->kernel, is_hurried,
-				    &target->home};
-	g_autoptr(GBytes) answer = delegate->ask(delegate, &question, error);
+	struct exchange exchange = {{bytes, target->name ?: "the kernel", target->kernel,
+				     is_hurried, &target->home, take},
+				    target,
+				    &request,
+				    reply};
 
-	if (!answer)
+	if (!delegate->ask(delegate, &exchange.question, error))
 		return false;
-	wire = wire_reading(answer);
-	wire_reply(&wire, reply);
-	if (wire.is_broken || !is_complete(reply, request.verb))
-		return refuse(
-			error, EIO,
-			"the parser's answer about %s makes no sense; check that file and its "
-			"debug information",
-			question.subject);
 	return !reply->code || refuse(error, (int)reply->code, "%s", reply->text);
 }
 

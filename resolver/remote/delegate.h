@@ -22,11 +22,15 @@ struct question {
 	bool is_on_kernel;
 	bool is_hurried; /* the streams wait for it */
 	unsigned *home;	 /* one for each target, at first 0, and the delegate's to use */
+
+	/* Takes what resolver_answer gave; false if that makes no sense. Another may then follow.
+	 */
+	bool (*take)(struct question *question, GBytes *answer);
 };
 
 struct delegate {
-	/* Returns what resolver_answer did, or refuses. Called from any thread. */
-	GBytes *(*ask)(struct delegate *delegate, const struct question *question, GError **error);
+	/* Returns once the question has taken an answer, or refuses. Called from any thread. */
+	bool (*ask)(struct delegate *delegate, struct question *question, GError **error);
 	const struct progress *progress; /* of each resolver that answers */
 	unsigned resolver_count;
 };

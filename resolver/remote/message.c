@@ -33,7 +33,7 @@ void request_clear(struct request *request)
 
 void reply_clear(struct reply *reply)
 {
-	g_free(reply->text);
+	g_clear_pointer(&reply->text, g_free);
 	g_clear_pointer(&reply->plan, plan_unref);
 	g_clear_pointer(&reply->block, g_bytes_unref);
 }

@@ -20,8 +20,14 @@ struct wire wire_reading(GBytes *bytes);
 void wire_bytes(struct wire *wire, void *bytes, size_t size);
 #define wire_plain(wire, value) wire_bytes(wire, &(value), sizeof(value))
 
-/* Returns the count that was written, or read. What is counted takes a byte each, at least. */
-size_t wire_count(struct wire *wire, size_t count);
+/* Not every byte is a bool, so wire_plain is no way to read one. */
+void wire_flag(struct wire *wire, bool *flag);
+
+/*
+ * Returns the count that was written, or read; 0 once the wire is broken. What is counted takes
+ * `least` bytes each or more, which keeps a reader's memory in proportion to what it reads.
+ */
+size_t wire_count(struct wire *wire, size_t count, size_t least);
 
 /* NULL is read as an empty block. What is read shares the memory of the wire's bytes. */
 void wire_block(struct wire *wire, GBytes **block);

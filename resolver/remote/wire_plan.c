@@ -1,9 +1,12 @@
-/* A plan on a wire. A parser's memory may be spoilt, so what serves as an index is checked. */
+/* A plan on a wire. What has been read can be freed; check_plan.c says if it can be used. */
 #include "resolver/remote/wire.h"
+
+/* A text or a formula takes at least this, for its count. */
+#define COUNT_SIZE sizeof(size_t)
 
 static bool is_present(struct wire *wire, const void *pointer)
 {
-	return wire_count(wire, pointer != NULL);
+	return wire_count(wire, pointer != NULL, 1);
 }
 
 static void wire_formula(struct wire *wire, struct formula **formula, const struct site *site)
@@ -11,7 +14,7 @@ static void wire_formula(struct wire *wire, struct formula **formula, const stru
 	unsigned count = 0;
 	const struct formula_step *steps = *formula ? formula_steps(*formula, &count) : NULL;
 
-	count = wire_count(wire, count);
+	count = wire_count(wire, count, sizeof(*steps));
 
 	g_autofree struct formula_step *read = steps ? NULL : g_new(struct formula_step, count);
 	wire_bytes(wire, read ?: (struct formula_step *)steps, count * sizeof(*steps));
@@ -21,25 +24,23 @@ static void wire_formula(struct wire *wire, struct formula **formula, const stru
 	}
 }
 
-/* Gives an array that is being read its length. */
+/* Gives an array that is being read its length. On the wire its elements have no padding. */
 static unsigned wire_length(struct wire *wire, GArray *array)
 {
-	unsigned length = wire_count(wire, array->len);
+	unsigned length = wire_count(wire, array->len, g_array_get_element_size(array) / 2);
 
 	if (!wire->out)
 		g_array_set_size(array, length);
 	return length;
 }
 
-static void wire_guards(struct wire *wire, struct field *field, const struct site *site)
+static void wire_guards(struct wire *wire, struct field *field)
 {
 	if (!is_present(wire, field->guards))
 		return;
 	field->guards = field->guards ?: g_array_new(FALSE, TRUE, sizeof(unsigned));
-	for (unsigned i = 0, count = wire_length(wire, field->guards); i < count; i++) {
+	for (unsigned i = 0, count = wire_length(wire, field->guards); i < count; i++)
 		wire_plain(wire, g_array_index(field->guards, unsigned, i));
-		wire->is_broken |= g_array_index(field->guards, unsigned, i) >= site->fetches->len;
-	}
 }
 
 static void wire_enumerators(struct wire *wire, struct field *field)
@@ -64,18 +65,16 @@ static void wire_field(struct wire *wire, struct field *field, const struct site
 	wire_plain(wire, field->fetch);
 	wire_plain(wire, field->limit);
 	wire_formula(wire, &field->length, site);
-	wire_guards(wire, field, site);
+	wire_guards(wire, field);
 	wire_enumerators(wire, field);
-	wire_plain(wire, field->is_signed);
+	wire_flag(wire, &field->is_signed);
 	wire_text(wire, &field->why);
-	wire->is_broken |= !field->name || (field->kind != FIELD_UNKNOWN && !field->number &&
-					    field->fetch >= site->fetches->len);
 }
 
 static void wire_site(struct wire *wire, struct site *site)
 {
 	wire_plain(wire, site->role);
-	wire_plain(wire, site->on_return);
+	wire_flag(wire, &site->on_return);
 	wire_text(wire, &site->place);
 	wire_plain(wire, site->file_offset);
 	wire_plain(wire, site->semaphore_offset);
@@ -91,7 +90,8 @@ static void wire_site(struct wire *wire, struct site *site)
 		wire_plain(wire, fetch->size);
 		wire_plain(wire, fetch->count);
 	}
-	for (unsigned i = 0, count = wire_count(wire, site->fields->len); i < count; i++) {
+	for (unsigned i = 0, count = wire_count(wire, site->fields->len, 4 * COUNT_SIZE); i < count;
+	     i++) {
 		if (!wire->out)
 			g_ptr_array_add(site->fields, field_new(NULL, FIELD_UNKNOWN));
 		wire_field(wire, site->fields->pdata[i], site);
@@ -100,13 +100,12 @@ static void wire_site(struct wire *wire, struct site *site)
 	wire_formula(wire, &site->frame, site);
 	wire_formula(wire, &site->thread, site);
 	wire_formula(wire, &site->return_address, site);
-	wire_plain(wire, site->is_borrowed);
-	wire->is_broken |= !site->function;
+	wire_flag(wire, &site->is_borrowed);
 }
 
 static void wire_texts(struct wire *wire, GPtrArray *texts)
 {
-	for (unsigned i = 0, count = wire_count(wire, texts->len); i < count; i++) {
+	for (unsigned i = 0, count = wire_count(wire, texts->len, COUNT_SIZE); i < count; i++) {
 		if (!wire->out)
 			g_ptr_array_add(texts, NULL);
 		wire_text(wire, (char **)&texts->pdata[i]);
@@ -121,7 +120,8 @@ void wire_plan(struct wire *wire, struct plan **place)
 	struct plan *plan = *place = *place ?: plan_new(PLAN_KERNEL);
 
 	wire_plain(wire, plan->kind);
-	for (unsigned i = 0, count = wire_count(wire, plan->sites->len); i < count; i++) {
+	for (unsigned i = 0, count = wire_count(wire, plan->sites->len, 8 * COUNT_SIZE); i < count;
+	     i++) {
 		if (!wire->out)
 			g_ptr_array_add(plan->sites, site_new());
 		wire_site(wire, plan->sites->pdata[i]);
@@ -130,5 +130,4 @@ void wire_plan(struct wire *wire, struct plan **place)
 	wire_text(wire, &plan->source);
 	wire_texts(wire, plan->notes);
 	wire_texts(wire, plan->modules);
-	wire->is_broken |= !plan->sites->len;
 }
