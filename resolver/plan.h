@@ -115,6 +115,14 @@ struct site {
 	uint64_t file_offset;	   /* program only */
 	uint64_t semaphore_offset; /* program only: an SDT marker's counter in the file, or 0 */
 
+	/*
+	 * Where the kernel would miscount the semaphore at this site: an unused place in the file
+	 * for the breakpoint that counts instead, and the two link addresses. Otherwise all 0.
+	 */
+	uint64_t spare_offset;
+	uint64_t marker_address;
+	uint64_t semaphore_address;
+
 	char *function;	   /* for events: as listed, so with %XX escapes */
 	char *description; /* for `info`: "vfs_write+0x1c, inlined in ksys_write" */
 
