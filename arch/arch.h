@@ -62,6 +62,7 @@ struct arch {
 	bool stacks_hold_link;	 /* perf's second frame is the link register, whatever that holds */
 	uint32_t got_relocation; /* fills a GOT slot with a variable's address */
 	uint32_t ifunc_relocation; /* fills one with what the resolver at its addend returns */
+	uint16_t uretprobe_syscall; /* by which newer kernels' trampoline returns; or 0 */
 	struct convention c;
 	struct convention go;
 	const struct syscall_wrapper *syscall_wrappers; /* ends with a NULL prefix */

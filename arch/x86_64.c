@@ -164,6 +164,7 @@ const struct arch arch_x86_64 = {
 	.goroutine_register = R14,
 	.got_relocation = R_X86_64_GLOB_DAT,
 	.ifunc_relocation = R_X86_64_IRELATIVE,
+	.uretprobe_syscall = 335,
 	.c.arguments = {6, {DI, SI, DX, CX, R8, R9}},
 	.c.results = {2, {AX, DX}},
 	.c.float_count = 8,
