@@ -57,6 +57,7 @@ struct arch_code {
 
 	/* Stores up to `room` addresses that a function computes, and returns how many. */
 	size_t (*references)(struct code code, uint64_t *addresses, size_t room);
+	bool finds_all_references; /* since none is put together from several instructions */
 
 	/* The address of the word through which the code jumps at once, or 0. NULL means 0. */
 	uint64_t (*stub_slot)(struct code code);

@@ -26,6 +26,8 @@ static enum transfer transfer_of(const struct reading *reading)
 	case 0xe9:
 	case 0xeb:
 		return TRANSFER_JUMP;
+	case JMPABS:
+		return reading->rex2 ? TRANSFER_INDIRECT_JUMP : TRANSFER_NONE;
 	case 0xc2:
 	case 0xc3:
 		return TRANSFER_RETURN;
@@ -69,17 +71,22 @@ static bool decode(struct code code, bool long_mode, struct instruction *instruc
 	enum transfer transfer = transfer_of(&reading);
 	unsigned opcode = reading.vector ? 0 : reading.map << 8 | reading.opcode;
 	bool direct = transfer == TRANSFER_JUMP || transfer == TRANSFER_BRANCH || opcode == 0xe8;
+	bool is_nop =
+		opcode == 0x11f || (opcode == 0x90 && !(reading.rex & REX_BASE) && !reading.rex2);
+	/* Linux 6.18 turns a probed one into a call, which overwrites the red zone. */
+	bool becomes_call = long_mode && is_nop && reading.size == 5;
 
 	*instruction = (struct instruction){
 		.address = code.address,
 		.target = direct ? code.address + reading.size + reading.immediate : 0,
 		.size = reading.size,
 		.transfer = transfer,
-		.is_padding = opcode == 0x90 || opcode == 0x11f || opcode == 0xcc,
-		/* Kernels refuse a vector instruction, or take it for a plain one. */
-		.refuses_uprobe = reading.refused_prefix || reading.vector ||
+		.is_padding = is_nop || opcode == 0xcc,
+		/* Kernels refuse a vector or APX instruction, or take it for a plain one. */
+		.refuses_uprobe = reading.refused_prefix || reading.vector || reading.rex2 ||
+				  becomes_call ||
 				  (reading.map == 0 && is_among(reading.opcode, refused_opcodes)),
-		.keeps_registers = keeps_registers(&reading),
+		.keeps_registers = is_nop || keeps_registers(&reading),
 	};
 	return true;
 }
@@ -161,6 +168,7 @@ const struct arch_code arch_code_x86_64 = {
 	.alignment = 1,
 	.decode = decode_64,
 	.references = references_64,
+	.finds_all_references = true,
 	.stub_slot = stub_slot_64,
 	.usage = x86_usage_64,
 };

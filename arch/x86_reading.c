@@ -49,6 +49,10 @@ static const char two_byte_map[] = "mmmmx.....x.xm.B"
 /* From arch/x86/kernel/uprobes.c: the segment and lock prefixes. */
 static const char refused_prefixes[] = "\x26\x2e\x36\x3e\xf0";
 
+/* 64-bit code has none of these. Decoding one would put the next instruction in a wrong place. */
+static const char only_32_bit[] = "\x06\x07\x0e\x16\x17\x1e\x1f\x27\x2f\x37\x3f\x60\x61\x82\x9a"
+				  "\xce\xd4\xd5\xd6\xea";
+
 static uint64_t take(struct reading *reading, unsigned size)
 {
 	uint64_t number = code_number(reading->bytes + reading->size, size);
@@ -94,10 +98,36 @@ static bool read_vector_prefix(struct reading *reading)
 	return true;
 }
 
+/* APX's prefix takes the place of AAD. Its second byte has REX's bits, and one for the map. */
+static char read_after_rex2(struct reading *reading)
+{
+	uint8_t payload = take(reading, 1);
+
+	reading->rex2 = true;
+	reading->rex = 0x40 | (payload & 15);
+	reading->map = payload >> 7;
+	reading->opcode = take(reading, 1);
+
+	unsigned row = reading->opcode >> 4;
+	if (reading->map)
+		return row == 3 || row == 8 ? 'x' : two_byte_map[reading->opcode];
+	if (reading->opcode == JMPABS && !(payload & REX_WIDE))
+		return 'a';
+	if (row == 4 || row == 7 || row == 10 || row == 14 ||
+	    one_byte_map[reading->opcode] == 'p' || is_among(reading->opcode, only_32_bit) ||
+	    is_among(reading->opcode, "\x62\xc4\xc5"))
+		return 'x';
+	return one_byte_map[reading->opcode];
+}
+
 /* Returns the letter for what follows. */
 static char read_opcode(struct reading *reading)
 {
 	reading->opcode = take(reading, 1);
+	if (reading->long_mode && reading->opcode == REX2)
+		return read_after_rex2(reading);
+	if (reading->long_mode && is_among(reading->opcode, only_32_bit))
+		return 'x';
 	reading->vector = read_vector_prefix(reading);
 	if (reading->vector) {
 		reading->opcode = take(reading, 1);

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define LONGEST 15
+#define REX2 0xd5
+#define JMPABS 0xa1 /* after REX2 */
 
 enum {
 	REX_BASE = 1,
@@ -20,6 +22,7 @@ struct reading {
 	bool long_mode;
 	bool short_operand, short_address, refused_prefix;
 	bool vector; /* VEX, EVEX or XOP */
+	bool rex2;   /* so its registers may be r16 to r31 */
 	unsigned map;
 	uint8_t rex, opcode, modrm, sib;
 	uint64_t displacement, immediate;

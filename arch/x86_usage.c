@@ -162,7 +162,7 @@ static unsigned usage_of(struct code code, bool long_mode, unsigned wanted)
 	struct operands operands = {0};
 	struct reading reading;
 
-	if (!read_instruction(&reading, code, long_mode) || reading.vector)
+	if (!read_instruction(&reading, code, long_mode) || reading.vector || reading.rex2)
 		return USAGE_UNKNOWN;
 
 	unsigned opcode = reading.map << 8 | reading.opcode;
