@@ -137,8 +137,9 @@ static bool fields_are_sound(const struct site *site)
 static bool place_is_sound(const struct site *site, enum plan_kind kind)
 {
 	if (kind == PLAN_PROGRAM)
-		return !site->place;
-	return is_word(site->place, "#;%/") && strlen(site->place) <= LONGEST_PLACE;
+		return !site->place && !(site->is_in_caller && site->on_return);
+	return !site->is_in_caller && is_word(site->place, "#;%/") &&
+	       strlen(site->place) <= LONGEST_PLACE;
 }
 
 static bool role_is_sound(const struct site *site, enum point_kind point)

@@ -101,6 +101,7 @@ static void wire_site(struct wire *wire, struct site *site)
 	wire_formula(wire, &site->thread, site);
 	wire_formula(wire, &site->return_address, site);
 	wire_flag(wire, &site->is_borrowed);
+	wire_flag(wire, &site->is_in_caller);
 }
 
 static void wire_texts(struct wire *wire, GPtrArray *texts)
