@@ -1,6 +1,7 @@
 /* Mounts, serves until the mount or the daemon is told to end, and leaves the kernel as it was. */
 #include "fs/check.h"
 #include "fs/probe/capture.h"
+#include "fs/probe/namespaces.h"
 #include "fs/probe/sweep.h"
 #include "fs/supervisor.h"
 #include "fs/tree/mounts.h"
@@ -119,7 +120,8 @@ static bool mount_and_serve(const struct options *options, struct tracer *tracer
 
 static bool run(const struct options *options, GError **error)
 {
-	if (!mountpoint_check_rights(error) || !mountpoint_check_fuse(error))
+	if (!mountpoint_check_rights(error) || !mountpoint_check_fuse(error) ||
+	    !namespace_check_proc(error))
 		return false;
 
 	owned(tracefs) tracefs = tracefs_open(error);

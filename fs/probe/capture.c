@@ -4,6 +4,14 @@
 
 #include <sys/epoll.h>
 
+static bool pairs_calls(const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		if (((const struct site *)plan->sites->pdata[i])->role == SITE_CALL_END)
+			return true;
+	return false;
+}
+
 struct capture *capture_open(struct definition *definition, struct scope *scope,
 			     enum stack_kind stack, GError **error)
 {
@@ -24,12 +32,14 @@ struct capture *capture_open(struct definition *definition, struct scope *scope,
 	/*
 	 * ftrace costs the target least. Only perf confines a breakpoint to a process, knows
 	 * cgroups, puts a stack into the hit's own record and says what a tracepoint's thread is
-	 * called.
+	 * called. In a pid namespace, only perf gives the id by which to ask whether the thread of
+	 * an open call still lives.
 	 */
 	owned(capture) capture = NULL;
-	bool opened = scope || stack || definition->plan->kind == PLAN_TRACEPOINT
-			      ? perf_capture_open(&capture, &common, scope, stack, error)
-			      : ftrace_capture_open(&capture, &common, error);
+	bool needs_perf = scope || stack || definition->plan->kind == PLAN_TRACEPOINT ||
+			  (definition->tracer->in_pid_namespace && pairs_calls(definition->plan));
+	bool opened = needs_perf ? perf_capture_open(&capture, &common, scope, stack, error)
+				 : ftrace_capture_open(&capture, &common, error);
 	return opened ? g_steal_pointer(&capture) : NULL;
 }
 
@@ -61,10 +71,25 @@ struct unrecorded capture_unrecorded(struct capture *capture)
 	return unrecorded;
 }
 
+/*
+ * Both kinds read the kernel's own times. A loss before the first record begins at 0, which a
+ * negative offset must not wrap around.
+ */
+static void shift_times(struct record *record, int64_t offset)
+{
+	record->time = MAX((int64_t)record->time + offset, 0);
+	if (record->kind == RECORD_LOSS)
+		record->lost_until = MAX((int64_t)record->lost_until + offset, 0);
+}
+
 static void refill(struct capture *capture, struct capture_queue *queue)
 {
+	int64_t offset = capture->definition->tracer->clock_offset;
+
 	queue->has_head = capture->kind->read(capture, queue->head.cpu, &queue->head);
 	queue->head_is_complete = !capture->kind->complete;
+	if (offset && queue->has_head)
+		shift_times(&queue->head, offset);
 }
 
 void capture_begin_round(struct capture *capture)

@@ -3,6 +3,7 @@
  * names and mappings; the probe's events write to it, once for each thread in scope.
  */
 #include "fs/probe/capture.h"
+#include "fs/probe/overlay.h"
 #include "fs/probe/perf_ring.h"
 #include "fs/probe/sentry.h"
 #include "fs/probe/stack.h"
@@ -47,18 +48,23 @@ struct cpu {
 	uint32_t last_tid;
 	unsigned last_site;
 	uint64_t last_source;
+	uint64_t last_repeat; /* the source of the previous sample, if that was a repeat; else 0 */
 };
 
 struct perf_capture {
 	struct capture capture;
 	enum stack_kind stack;
 	bool follows_threads;
-	GArray *anchors; /* these two hold descriptors */
+	GHashTable
+		*late_sources; /* uint64_t: the events of threads born while attaching, or NULL */
+	GArray *anchors;       /* these two hold descriptors */
 	GArray *sentries;
 	struct tasks *tasks;
 	struct stack_namer *namer;
 	struct cpu cpus[];
 };
+
+static const char idle_comm[COMM_SIZE] = "swapper";
 
 static struct perf_capture *from(struct capture *capture)
 {
@@ -73,6 +79,28 @@ static void report_loss(const struct cpu *cpu, struct record *record, uint64_t l
 	record->lost_until = until;
 }
 
+/*
+ * A thread born while attaching may have an event of its own and an inherited one, which both
+ * sample each hit. Two sources under one id are not proof of that: execve gives a thread another's
+ * id.
+ */
+static bool is_repeat(const struct perf_capture *perf, struct cpu *cpu, const struct record *record,
+		      uint64_t source)
+{
+	if (record->tid == cpu->last_tid && record->site == cpu->last_site &&
+	    source != cpu->last_source && source != cpu->last_repeat &&
+	    (g_hash_table_contains(perf->late_sources, &source) ||
+	     g_hash_table_contains(perf->late_sources, &cpu->last_source))) {
+		cpu->last_repeat = source;
+		return true;
+	}
+	cpu->last_tid = record->tid;
+	cpu->last_site = record->site;
+	cpu->last_source = source;
+	cpu->last_repeat = 0;
+	return false;
+}
+
 static bool read_sample(struct perf_capture *perf, struct cpu *cpu, struct record *record)
 {
 	const struct perf_sample *sample = (const struct perf_sample *)cpu->current;
@@ -84,15 +112,9 @@ static bool read_sample(struct perf_capture *perf, struct cpu *cpu, struct recor
 	record->data = raw + sizeof(uint32_t);
 	if (!definition_identify(perf->capture.definition, record))
 		return false;
-
-	/* A thread born while attaching has an event of its own and an inherited one. */
-	if (perf->follows_threads && record->tid == cpu->last_tid &&
-	    record->site == cpu->last_site && sample->source != cpu->last_source)
-		return false;
-	cpu->last_tid = record->tid;
-	cpu->last_site = record->site;
-	cpu->last_source = sample->source;
-	return true;
+	if (perf->capture.definition->tracer->in_pid_namespace)
+		record->local_tid = (int32_t)sample->tid ?: -1;
+	return !perf->late_sources || !is_repeat(perf, cpu, record, sample->source);
 }
 
 static bool perf_read(struct capture *capture, unsigned index, struct record *record)
@@ -122,7 +144,8 @@ static bool perf_read(struct capture *capture, unsigned index, struct record *re
 
 	uint64_t lost = perf_ring_lost_at_end(&cpu->ring);
 	if (lost)
-		report_loss(cpu, record, lost, record_clock());
+		report_loss(cpu, record, lost,
+			    record_clock() - capture->definition->tracer->clock_offset);
 	return lost;
 }
 
@@ -147,6 +170,9 @@ static void apply_report(struct tasks *tasks, const struct perf_event_header *he
 	const struct task_report *task = (const struct task_report *)header;
 	const struct comm_report *comm = (const struct comm_report *)header;
 
+	/* Every report starts with its process, and all those outside a pid namespace have id 0. */
+	if (!task->pid)
+		return;
 	if (header->type == PERF_RECORD_FORK)
 		tasks_fork(tasks, (pid_t)task->parent, (pid_t)task->parent_tid, (pid_t)task->pid,
 			   (pid_t)task->tid);
@@ -176,7 +202,9 @@ static bool perf_complete(struct capture *capture, struct record *record)
 		record->stack = stack_name(perf->namer, perf->tasks, record, (pid_t)sample->pid,
 					   &sample->rest[1], sample->rest[0]);
 	if (capture->definition->plan->kind == PLAN_TRACEPOINT)
-		record->comm = tasks_comm(perf->tasks, (pid_t)sample->pid, (pid_t)sample->tid);
+		record->comm = record->tid ? tasks_comm(perf->tasks, (pid_t)sample->pid,
+							(pid_t)sample->tid)
+					   : idle_comm;
 	return true;
 }
 
@@ -243,6 +271,7 @@ static void perf_free(struct capture *capture)
 {
 	g_clear_pointer(&from(capture)->namer, stack_namer_free);
 	g_clear_pointer(&from(capture)->tasks, tasks_free);
+	g_clear_pointer(&from(capture)->late_sources, g_hash_table_unref);
 	g_free(capture);
 }
 
@@ -280,6 +309,14 @@ static bool open_rings(struct perf_capture *perf, bool with_tasks, GError **erro
 	return true;
 }
 
+static void note_late_source(struct perf_capture *perf, int descriptor)
+{
+	uint64_t source;
+
+	if (ioctl(descriptor, PERF_EVENT_IOC_ID, &source) == 0)
+		g_hash_table_add(perf->late_sources, g_memdup2(&source, sizeof(source)));
+}
+
 /* `target` is a thread, a cgroup's descriptor or -1, as perf_event_open takes it. */
 static bool attach(struct perf_capture *perf, const struct kernel_event *event, pid_t target,
 		   unsigned long flags, GError **error)
@@ -311,6 +348,8 @@ static bool attach(struct perf_capture *perf, const struct kernel_event *event, 
 		    ioctl(descriptor, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
 			return refuse_from_kernel(error, errno, "open a perf event for %s",
 						  event->name);
+		if (perf->late_sources)
+			note_late_source(perf, descriptor);
 	}
 	return true;
 }
@@ -375,6 +414,9 @@ static bool attach_threads(struct perf_capture *perf, const struct scope *scope,
 	for (int pass = 0; pass < ATTACH_PASSES; pass++) {
 		if (!has_spare_descriptor(error))
 			return false;
+		if (pass == 1)
+			perf->late_sources =
+				g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 
 		g_autoptr(GArray) processes = scope_processes(scope);
 		for (unsigned i = 0; i < processes->len; i++) {
@@ -444,6 +486,8 @@ bool perf_capture_open(struct capture **capture, const struct capture *common, s
 	if (!scope)
 		return attach_events(perf, -1, 0, error);
 	if (scope->pid)
-		return attach_threads(perf, scope, error);
+		return attach_threads(perf, scope, error) &&
+		       (definition->plan->kind != PLAN_PROGRAM ||
+			overlay_check_scope(scope, definition->plan->file, error));
 	return attach_events(perf, scope->handle, PERF_FLAG_PID_CGROUP, error);
 }

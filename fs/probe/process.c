@@ -5,11 +5,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+
+#define MOST_THREADS_TRIED 16
 
 static int compare_ids(const pid_t *a, const pid_t *b)
 {
@@ -51,12 +55,100 @@ char *process_read(pid_t pid, const char *file)
 	return g_file_get_contents(path, &text, NULL, NULL) ? g_steal_pointer(&text) : NULL;
 }
 
-pid_t process_parent(pid_t pid)
+/* "STATE PARENT ...", or NULL. */
+static char *read_state(pid_t pid)
 {
 	g_autofree char *text = process_read(pid, "stat");
 	const char *after_comm = text ? strrchr(text, ')') : NULL;
 
-	return after_comm ? (pid_t)strtol(after_comm + strlen(") S "), NULL, 10) : 0;
+	return after_comm ? g_strdup(after_comm + strlen(") ")) : NULL;
+}
+
+pid_t process_parent(pid_t pid)
+{
+	g_autofree char *state = read_state(pid);
+
+	return state ? (pid_t)strtol(state + strlen("S "), NULL, 10) : 0;
+}
+
+/* Signal 0 only asks whether a thread exists. A process's first thread stays on as a zombie. */
+bool thread_has_exited(pid_t thread)
+{
+	if (syscall(SYS_tgkill, thread, thread, 0) < 0)
+		return kill(thread, 0) < 0 && errno == ESRCH;
+
+	g_autofree char *state = read_state(thread);
+	return state && *state == 'Z';
+}
+
+static bool has_memory(pid_t thread)
+{
+	g_autofree char *link = g_strdup_printf("/proc/%d/exe", thread);
+	char first;
+
+	return readlink(link, &first, sizeof(first)) > 0;
+}
+
+/*
+ * /proc shows a process's memory and root through its first thread, so not once that has left.
+ * Every other thread has an unlisted folder there that shows them too.
+ */
+static pid_t live_thread(pid_t pid)
+{
+	if (has_memory(pid))
+		return pid;
+
+	g_autoptr(GArray) threads = process_threads(pid);
+	for (unsigned i = 0; i < threads->len; i++)
+		if (has_memory(g_array_index(threads, pid_t, i)))
+			return g_array_index(threads, pid_t, i);
+	return pid;
+}
+
+/* A thread may exit just as it is asked. Each call gives another, for as long as that happens. */
+struct attempts {
+	pid_t pid;
+	pid_t thread;
+	unsigned count;
+};
+
+static bool next_attempt(struct attempts *attempts)
+{
+	pid_t failed = attempts->thread;
+
+	attempts->thread = live_thread(attempts->pid);
+	return attempts->thread != failed && attempts->count++ < MOST_THREADS_TRIED;
+}
+
+char *process_program(pid_t pid)
+{
+	char *path = NULL;
+
+	for (struct attempts attempts = {.pid = pid}; !path && next_attempt(&attempts);) {
+		g_autofree char *link = g_strdup_printf("/proc/%d/exe", attempts.thread);
+
+		path = g_file_read_link(link, NULL);
+	}
+	if (path)
+		mapping_trim_path(path);
+	return path;
+}
+
+char *process_root(pid_t pid)
+{
+	return g_strdup_printf("/proc/%d/root", live_thread(pid));
+}
+
+int process_open(pid_t pid, const char *file, int flags)
+{
+	int opened = -1;
+
+	for (struct attempts attempts = {.pid = pid}; opened < 0 && next_attempt(&attempts);) {
+		g_autofree char *path = g_strdup_printf("/proc/%d/%s", attempts.thread, file);
+
+		opened = open(path, flags | O_CLOEXEC);
+	}
+	return opened;
 }
 
 void mapping_trim_path(char *path)
@@ -73,12 +165,13 @@ static void mapping_clear(struct mapping *mapping)
 }
 
 /* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH" */
-static bool parse_executable_mapping(char *line, struct mapping *mapping)
+static bool parse_mapping(char *line, enum mappings which, struct mapping *mapping)
 {
 	mapping->start = strtoull(line, &line, 16);
 	mapping->end = strtoull(line + 1, &line, 16);
-	if (line[3] != 'x')
+	if (which == MAPPINGS_OF_CODE && line[3] != 'x')
 		return false;
+	g_strlcpy(mapping->permissions, line + 1, sizeof(mapping->permissions));
 	mapping->offset = strtoull(line + strlen(" r-xp"), &line, 16);
 	unsigned major = strtoul(line, &line, 16);
 	unsigned minor = strtoul(line + 1, &line, 16);
@@ -89,17 +182,28 @@ static bool parse_executable_mapping(char *line, struct mapping *mapping)
 	return true;
 }
 
-GArray *process_mappings(pid_t pid)
+static char *read_maps(pid_t pid)
+{
+	for (struct attempts attempts = {.pid = pid}; next_attempt(&attempts);) {
+		g_autofree char *text = process_read(attempts.thread, "maps");
+
+		if (text && *text)
+			return g_steal_pointer(&text);
+	}
+	return NULL;
+}
+
+GArray *process_mappings(pid_t pid, enum mappings which)
 {
 	GArray *mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
-	g_autofree char *text = process_read(pid, "maps");
+	g_autofree char *text = read_maps(pid);
 	char *rest = text;
 
 	g_array_set_clear_func(mappings, (GDestroyNotify)mapping_clear);
 	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
 		struct mapping mapping;
 
-		if (parse_executable_mapping(line, &mapping))
+		if (parse_mapping(line, which, &mapping))
 			g_array_append_val(mappings, mapping);
 	}
 	return mappings;
@@ -123,9 +227,9 @@ int reopen_regular(int path_descriptor)
 
 int mapping_open(pid_t pid, const struct mapping *mapping)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
-						mapping->start, mapping->end);
-	owned_fd link = open(path, O_PATH | O_CLOEXEC);
+	g_autofree char *file =
+		g_strdup_printf("map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end);
+	owned_fd link = process_open(pid, file, O_PATH);
 
 	return reopen_regular(link);
 }

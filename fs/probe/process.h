@@ -16,17 +16,36 @@ pid_t process_parent(pid_t pid);
 /* The contents of /proc/PID/FILE, or NULL. */
 char *process_read(pid_t pid, const char *file);
 
+bool thread_has_exited(pid_t thread);
+
+/* All that follows holds also for a process whose first thread has left. */
+
+/* The path of its program; NULL for a kernel thread, or if it has gone. */
+char *process_program(pid_t pid);
+
+/* A path that leads to its root folder. */
+char *process_root(pid_t pid);
+
+/* Opens one of the files of /proc/PID that show its memory; or returns -1. */
+int process_open(pid_t pid, const char *file, int flags);
+
 struct mapping {
 	uint64_t start;
 	uint64_t end;
+	char permissions[5]; /* "r-xp"; from /proc only */
 	uint64_t offset;
 	uint64_t device;
 	uint64_t inode; /* 0 where no file is mapped */
 	char *path;	/* within the process's own root, without " (deleted)" */
 };
 
-/* The executable mappings, as struct mapping, lowest first. */
-GArray *process_mappings(pid_t pid);
+enum mappings {
+	MAPPINGS_OF_CODE,
+	MAPPINGS_ALL,
+};
+
+/* As struct mapping, lowest first. */
+GArray *process_mappings(pid_t pid, enum mappings which);
 
 /* Cuts the kernel's mark off the path of a file that has been deleted. */
 void mapping_trim_path(char *path);

@@ -55,7 +55,8 @@ struct record {
 	uint64_t time;
 	const uint8_t *data;
 	uint32_t size;
-	uint32_t tid;
+	uint32_t tid;	   /* the host's */
+	int32_t local_tid; /* in a pid namespace: the id there, or -1 for none; else 0 */
 	unsigned site;	   /* its index in the plan */
 	const char *comm;  /* for a layout without one: COMM_SIZE bytes, or NULL if unknown */
 	const char *stack; /* "outer;inner", or NULL */
@@ -65,7 +66,7 @@ struct record {
 	uint64_t lost_until;
 };
 
-/* The clock of all records. */
+/* The clock of the records that captures hand over: that of the daemon's time namespace. */
 static inline uint64_t record_clock(void)
 {
 	struct timespec now;

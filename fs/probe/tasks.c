@@ -155,7 +155,8 @@ static void read_process(struct tasks *tasks, pid_t pid)
 		remove_thread(tasks, g_array_index(threads, pid_t, i));
 
 	struct space *space = add_space(tasks, pid);
-	g_autoptr(GArray) mappings = tasks->with_mappings ? process_mappings(pid) : NULL;
+	g_autoptr(GArray) mappings =
+		tasks->with_mappings ? process_mappings(pid, MAPPINGS_OF_CODE) : NULL;
 	for (unsigned i = 0; mappings && i < mappings->len; i++)
 		add_range(tasks, space, &g_array_index(mappings, struct mapping, i));
 	for (unsigned i = 0; i < threads->len; i++)
@@ -178,7 +179,6 @@ static void open_target(struct tasks *tasks, pid_t pid, const struct range *rang
 {
 	struct mapped_file *file = range->file;
 	struct mapping mapping = {.start = range->start, .end = range->end};
-	g_autofree char *root = g_strdup_printf("/proc/%d/root", pid);
 	struct stat about;
 
 	if (file->was_tried || !file->inode)
@@ -186,6 +186,7 @@ static void open_target(struct tasks *tasks, pid_t pid, const struct range *rang
 	file->was_tried = true;
 
 	/* The process may have gone on to map something else there, or be gone. */
+	g_autofree char *root = process_root(pid);
 	owned_fd mapped = mapping_open(pid, &mapping);
 	bool is_same = mapped >= 0 && fstat(mapped, &about) == 0 &&
 		       (uint32_t)about.st_ino == (uint32_t)file->inode;
@@ -296,10 +297,6 @@ void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping)
 
 const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t id)
 {
-	static const char idle[COMM_SIZE] = "swapper";
-
-	if (!id)
-		return idle;
 	if (!find_space(tasks, pid))
 		read_process(tasks, pid);
 	if (!find_thread(tasks, id))

@@ -1,15 +1,14 @@
 #include "fs/probe/tracer.h"
 
 #include "fs/probe/instance.h"
+#include "fs/probe/namespaces.h"
 #include "fs/probe/process.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #define LARGEST_SHARE ((size_t)4 << 20)
 #define SMALLEST_SHARE ((size_t)64 << 10)
 #define SHARES 48 /* a probe gets this fraction of what is left, so late ones get less */
-#define INITIAL_PID_NAMESPACE 0xeffffffcU
 
 struct tracer *tracer_new(struct tracefs *tracefs, struct resolver *resolver, size_t buffer,
 			  size_t memory)
@@ -25,6 +24,8 @@ struct tracer *tracer_new(struct tracefs *tracefs, struct resolver *resolver, si
 	tracer->resolver = resolver;
 	tracer->buffer = buffer;
 	tracer->memory = memory;
+	tracer->in_pid_namespace = namespace_hides_host_ids();
+	tracer->clock_offset = namespace_clock_offset();
 	tracer->supervisor = (struct proxy){.tracefs = tracefs, .socket = -1};
 	g_mutex_init(&tracer->supervisor.lock);
 	g_mutex_init(&tracer->lock);
@@ -45,14 +46,12 @@ void tracer_free(struct tracer *tracer)
 void tracer_learn_threads(struct tracer *tracer, const GArray *parsers)
 {
 	GString *filter = g_string_new(NULL);
-	struct stat namespace;
 
 	tracer->threads = process_threads(getpid());
 	/* In the order in which they began, so that their ids make few ranges. */
 	g_array_insert_vals(tracer->threads, 1, parsers->data, parsers->len);
 	g_array_insert_val(tracer->threads, 1, tracer->supervisor.pid);
-	if (stat("/proc/self/ns/pid", &namespace) == 0 &&
-	    namespace.st_ino != INITIAL_PID_NAMESPACE) {
+	if (tracer->in_pid_namespace) {
 		/* Records carry the host's thread ids, which cannot be learnt from in here. */
 		g_string_append(filter, "COMM != \"" TRACER_COMM "\" && COMM != \"" PARSER_COMM
 					"\" && COMM != \"" SUPERVISOR_COMM "\"");

@@ -18,6 +18,10 @@ struct tracer {
 	GArray *threads; /* pid_t: the daemon's own; set before the first probe */
 	char *not_own;	 /* a kernel filter that rejects their hits */
 
+	/* The kernel's records know nothing of the daemon's namespaces. */
+	bool in_pid_namespace;
+	int64_t clock_offset; /* record_clock less the kernel's own CLOCK_MONOTONIC */
+
 	/*
 	 * To delete an event, the kernel visits each event of each instance. So once this is set,
 	 * events are left to the last sweep, which comes when no instance is left.

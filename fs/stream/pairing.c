@@ -1,6 +1,6 @@
 #include "fs/stream/pairing.h"
 
-#include <signal.h>
+#include "fs/probe/process.h"
 
 #define BUCKET_BITS 12
 #define MOST_MEMORY ((size_t)16 << 20)
@@ -82,7 +82,10 @@ static bool read_key(const struct part *part, const struct record *record, struc
 {
 	const struct site *site = part->site->site;
 
-	*key = (struct call_key){.thread = record->tid, .function = part->site->function};
+	*key = (struct call_key){.function = part->site->function};
+	/* In the kernel, a frame's address tells the thread, whose id changes during execve. */
+	if (part->site->codec->plan->kind != PLAN_KERNEL)
+		key->thread = record->tid;
 	return (!site->thread || part_compute(part, site->thread, &key->thread)) &&
 	       part_compute(part, site->frame, &key->frame);
 }
@@ -123,7 +126,7 @@ void pairing_begin(struct pairing *pairing, const struct part *part, const struc
 	call->next = NULL;
 	call->age = (GList){.data = call};
 	call->time = record->time;
-	call->tid = record->tid;
+	call->local_tid = record->local_tid ?: (int32_t)record->tid;
 	call->site = part->site;
 	call->size = part->size;
 	memcpy(call->data, part->data, part->size);
@@ -171,8 +174,7 @@ unsigned pairing_abandoned(const struct pairing *pairing)
 	     age = age->next) {
 		const struct open_call *call = age->data;
 
-		/* Signal 0 only asks whether the thread exists. */
-		count += call->tid && kill((pid_t)call->tid, 0) < 0 && errno == ESRCH;
+		count += call->local_tid > 0 && thread_has_exited(call->local_tid);
 	}
 	return count;
 }

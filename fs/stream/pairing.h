@@ -14,7 +14,7 @@ struct open_call {
 	struct open_call *next; /* in its bucket, or among the unused */
 	GList age;
 	uint64_t time;
-	uint32_t tid;
+	int32_t local_tid; /* as system calls take it; not positive if there is none */
 	const struct site_codec *site;
 	size_t size;
 	size_t capacity;
@@ -53,5 +53,5 @@ uint64_t pairing_take_lost(struct pairing *pairing);
 void pairing_suspend(struct pairing *pairing, uint64_t time);
 void pairing_resume(struct pairing *pairing);
 
-/* The open calls whose threads have exited. */
+/* The open calls whose threads are known to have exited. */
 unsigned pairing_abandoned(const struct pairing *pairing);

@@ -36,17 +36,6 @@ static pid_t pid_named(const char *name)
 	return (pid_t)pid;
 }
 
-/* The path of a process's program; NULL for a kernel thread, or if it has gone. */
-static char *program_path(pid_t pid)
-{
-	g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
-	char *path = g_file_read_link(link, NULL);
-
-	if (path)
-		mapping_trim_path(path);
-	return path;
-}
-
 static const struct object *find_object(const struct objects *objects, const char *name)
 {
 	for (unsigned i = 0; i < objects->objects->len; i++)
@@ -74,7 +63,7 @@ static void add_object(struct objects *objects, const char *name, const struct m
 static struct objects *objects_of(const struct node *process, GError **error)
 {
 	pid_t pid = pid_named(process->name);
-	g_autofree char *program = program_path(pid);
+	g_autofree char *program = process_program(pid);
 
 	if (!program) {
 		refuse(error, ENOENT, "process %d has ended; pid/ lists the running ones", pid);
@@ -82,7 +71,7 @@ static struct objects *objects_of(const struct node *process, GError **error)
 	}
 
 	struct objects *objects = g_new(struct objects, 1);
-	objects->mappings = process_mappings(pid);
+	objects->mappings = process_mappings(pid, MAPPINGS_OF_CODE);
 	objects->objects = g_array_new(FALSE, FALSE, sizeof(struct object));
 	for (unsigned i = 0; i < objects->mappings->len; i++) {
 		const struct mapping *mapping =
@@ -130,7 +119,7 @@ static int open_named(const struct node *process, const char *name, char **path,
 static struct target *object_target(struct node *node, GError **error)
 {
 	g_autofree char *path = NULL;
-	g_autofree char *root = g_strdup_printf("/proc/%s/root", node->parent->name);
+	g_autofree char *root = process_root(pid_named(node->parent->name));
 	owned_fd file = open_named(node->parent, node->name, &path, error);
 
 	return file < 0 ? NULL : resolver_program(node->tree->resolver, file, path, root, error);
@@ -189,7 +178,7 @@ static const struct node_kind process_kind = {
 static bool processes_lookup(G_GNUC_UNUSED struct node *folder, const char *name,
 			     struct child *child, GError **error)
 {
-	g_autofree char *program = program_path(pid_named(name));
+	g_autofree char *program = process_program(pid_named(name));
 
 	child->kind = &process_kind;
 	return program ||
@@ -203,7 +192,7 @@ static bool processes_list(G_GNUC_UNUSED struct node *folder, struct listing *li
 	g_autoptr(GArray) pids = process_all();
 
 	for (unsigned i = 0; i < pids->len; i++) {
-		g_autofree char *program = program_path(g_array_index(pids, pid_t, i));
+		g_autofree char *program = process_program(g_array_index(pids, pid_t, i));
 		g_autofree char *name = g_strdup_printf("%d", g_array_index(pids, pid_t, i));
 
 		if (program)
