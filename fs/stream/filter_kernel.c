@@ -74,13 +74,29 @@ static char *negate_if(bool negated, char *test)
 				   : g_steal_pointer(&positive);
 }
 
+/* In the course of execve, a thread takes the id of its process. A wrong match costs only time. */
+static bool may_change_tid(const struct translation *to)
+{
+	static const char *const spanning[] = {
+		"*exec*",     "*_binary*", "de_thread*",   "exchange_tids",
+		"*sys_call*", "*syscall*", "system_call*", "el0*svc*",
+	};
+
+	if (to->plan->kind != PLAN_KERNEL || to->site->role != SITE_CALL_BEGIN)
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(spanning); i++)
+		if (g_pattern_match_simple(spanning[i], to->site->function))
+			return true;
+	return false;
+}
+
 static char *translate_builtin(const struct translation *to, const struct filter *test,
 			       bool negated)
 {
 	bool is_tracepoint = to->plan->kind == PLAN_TRACEPOINT;
 
 	/* A call is judged by its end. Only the thread is sure to be the same at its beginning. */
-	if (test->field.builtin == BUILTIN_TID && !to->site->thread)
+	if (test->field.builtin == BUILTIN_TID && !to->site->thread && !may_change_tid(to))
 		return negate_if(negated, compare_number("common_pid", sizeof(int), true, test));
 	if (test->field.builtin == BUILTIN_FUNCTION) {
 		const char *name = to->site->function;
