@@ -78,6 +78,9 @@ static void wire_site(struct wire *wire, struct site *site)
 	wire_text(wire, &site->place);
 	wire_plain(wire, site->file_offset);
 	wire_plain(wire, site->semaphore_offset);
+	wire_plain(wire, site->spare_offset);
+	wire_plain(wire, site->marker_address);
+	wire_plain(wire, site->semaphore_address);
 	wire_text(wire, &site->function);
 	wire_text(wire, &site->description);
 	wire_plain(wire, site->copy);
