@@ -24,6 +24,7 @@ struct resolver_options {
 	const char *tracefs;  /* where these two can be read; debugfs may be NULL */
 	const char *debugfs;
 	unsigned max_sites;	   /* a plan that would pass this is refused early, with ENOSPC */
+	bool uretprobes_kill;	   /* a program under seccomp, on this kernel */
 	struct delegate *delegate; /* these two are borrowed, or NULL */
 	struct progress *progress; /* where to show its own */
 };

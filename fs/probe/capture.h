@@ -71,9 +71,9 @@ struct capture {
 	struct definition *definition;
 	size_t size; /* of each CPU's ring */
 	bool is_dozing;
-	bool alarms_once;	/* so after any alarm it has to doze anew */
-	bool is_tallied;	/* it may have `dropped` some */
-	const char *blind_spot; /* what it can miss without knowing, or NULL */
+	bool alarms_once;		/* so after any alarm it has to doze anew */
+	bool is_tallied;		/* it may have `dropped` some */
+	const char *_Atomic blind_spot; /* what it can miss without knowing, or NULL */
 	unsigned cpus;
 	struct capture_queue *queues;
 	struct capture_queue *oldest; /* NULL when it has to be looked for */

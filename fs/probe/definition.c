@@ -5,6 +5,10 @@
 
 #define LONGEST_STRING 4097 /* with its NUL */
 
+/* The kernel takes some 10 ms to switch a kprobe, and far less for a uprobe. */
+#define MOST_KPROBES_IN_EVENT 32
+#define MOST_UPROBES_IN_EVENT 256
+
 #define COMMON_TYPE_OFFSET 0
 #define COMMON_PID_OFFSET 4
 #define COMMON_SIZE 8
@@ -68,6 +72,7 @@ static void kernel_event_free(struct kernel_event *event)
 {
 	g_free(event->name);
 	g_free(event->filter);
+	g_array_unref(event->sites);
 	g_free(event);
 }
 
@@ -76,7 +81,7 @@ static bool define_event(struct definition *definition, const GArray *sites, con
 {
 	struct tracer *tracer = definition->tracer;
 	struct kernel_event *event = g_new0(struct kernel_event, 1);
-	g_autoptr(GArray) accepted = g_array_new(FALSE, FALSE, sizeof(unsigned));
+	GArray *accepted = event->sites = g_array_new(FALSE, FALSE, sizeof(unsigned));
 
 	g_ptr_array_add(definition->events, event);
 	event->first_site = g_array_index(sites, unsigned, 0);
@@ -98,6 +103,7 @@ static bool define_event(struct definition *definition, const GArray *sites, con
 	for (unsigned i = 0; i < sites->len; i++) {
 		unsigned index = g_array_index(sites, unsigned, i);
 
+		jobs_give_way(tracer->tracefs->jobs);
 		if (!define_site(definition, event, index, with_callers, error))
 			return false;
 		if (!definition->refusals[index])
@@ -119,13 +125,14 @@ static GPtrArray *group_sites(const struct plan *plan, char *const *filters, boo
 	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	g_autoptr(GHashTable) by_signature =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	unsigned most = plan->kind == PLAN_KERNEL ? MOST_KPROBES_IN_EVENT : MOST_UPROBES_IN_EVENT;
 
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		g_autofree char *key =
 			command_signature(plan, plan->sites->pdata[i], filters[i], with_callers);
 		GArray *group = g_hash_table_lookup(by_signature, key);
 
-		if (!group) {
+		if (!group || group->len == most) {
 			group = g_array_new(FALSE, FALSE, sizeof(unsigned));
 			g_ptr_array_add(groups, group);
 			g_hash_table_insert(by_signature, g_steal_pointer(&key), group);
@@ -161,14 +168,15 @@ static void drop_broken_calls(struct definition *definition)
 	}
 }
 
-struct definition *definition_new(struct tracer *tracer, struct plan *plan, char *const *filters,
-				  bool with_callers, GError **error)
+struct definition *definition_new(struct tracer *tracer, struct plan *plan, struct lease *lease,
+				  char *const *filters, bool with_callers, GError **error)
 {
 	owned(definition) definition = g_new0(struct definition, 1);
 	g_autoptr(GPtrArray) groups = group_sites(plan, filters, with_callers);
 
 	definition->tracer = tracer;
 	definition->plan = plan_ref(plan);
+	definition->lease = lease;
 	definition->events = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_event_free);
 	definition->by_id = g_hash_table_new(NULL, NULL);
 	definition->layouts = g_new0(struct layout, plan->sites->len);
@@ -199,16 +207,44 @@ struct definition *definition_new(struct tracer *tracer, struct plan *plan, char
 	return g_steal_pointer(&definition);
 }
 
+/* `place` is one site's, as the kernel spells it, or "" for all. */
+static void delete_sites(const struct definition *definition, const struct kernel_event *event,
+			 const char *place)
+{
+	const struct tracefs *tracefs = definition->tracer->tracefs;
+	g_autofree char *text = g_strdup_printf("-:%s %s", event->name, place);
+
+	if (definition->tracer->is_closing)
+		return;
+	jobs_give_way(tracefs->jobs);
+	/* This fails if another tool has enabled the event; the last sweep tries again. */
+	tracefs_write(tracefs, events_file(definition->plan), text);
+}
+
+/* The kernel waits for all CPUs after each kprobe, so those go one by one. */
+static void delete_event(const struct definition *definition, const struct kernel_event *event)
+{
+	const struct plan *plan = definition->plan;
+
+	for (unsigned i = 1; plan->kind == PLAN_KERNEL && i < event->sites->len; i++) {
+		const struct site *site =
+			plan->sites->pdata[g_array_index(event->sites, unsigned, i)];
+		g_autofree char *place = g_strdup(site->place);
+
+		if (g_str_has_suffix(place, "+0"))
+			*strrchr(place, '+') = '\0';
+		delete_sites(definition, event, place);
+	}
+	delete_sites(definition, event, "");
+}
+
 void definition_free(struct definition *definition)
 {
 	for (unsigned i = 0; i < definition->events->len; i++) {
 		const struct kernel_event *event = definition->events->pdata[i];
-		g_autofree char *text = g_strconcat("-:", event->name, NULL);
 
-		/* This fails if another tool has enabled the event; the last sweep tries again. */
-		if (event->exists && !definition->tracer->is_closing)
-			tracefs_write(definition->tracer->tracefs, events_file(definition->plan),
-				      text);
+		if (event->exists)
+			delete_event(definition, event);
 	}
 	for (unsigned i = 0; i < definition->plan->sites->len; i++) {
 		g_free(definition->layouts[i].fetches);

@@ -1,6 +1,7 @@
 /*
  * The kernel events that carry out a plan. Sites that fetch the same types under the same filter
- * share one event, since the kernel's cost of adding and removing goes mostly by events.
+ * share an event, since much of the kernel's cost of adding and removing goes by events. But the
+ * kernel switches an event's sites all in one go, so their number is limited.
  */
 #pragma once
 
@@ -15,12 +16,14 @@ struct kernel_event {
 	bool takes_whole_registers;
 	unsigned first_site;
 	unsigned site_count;
+	GArray *sites;	  /* unsigned: those that the kernel has accepted */
 	struct slot site; /* tells the sites apart, if there are several */
 };
 
 struct definition {
 	struct tracer *tracer;
 	struct plan *plan;
+	struct lease *lease;	/* borrowed; on the plan's file, or NULL */
 	GPtrArray *events;	/* struct kernel_event */
 	GHashTable *by_id;	/* the same */
 	struct layout *layouts; /* these three have an entry for each site of the plan */
@@ -34,8 +37,8 @@ struct definition {
  * Defines the events, disabled. `filters` has a kernel filter or NULL for each site. Sites that the
  * kernel refuses are left out, unless that is all of them.
  */
-struct definition *definition_new(struct tracer *tracer, struct plan *plan, char *const *filters,
-				  bool with_callers, GError **error);
+struct definition *definition_new(struct tracer *tracer, struct plan *plan, struct lease *lease,
+				  char *const *filters, bool with_callers, GError **error);
 
 /* Deletes the events, which no capture may have enabled. */
 void definition_free(struct definition *definition);

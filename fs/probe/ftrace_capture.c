@@ -177,7 +177,8 @@ static bool switch_events(struct capture *capture, bool on, GError **error)
 	for (unsigned i = 0; i < events->len && (all || !error); i++) {
 		const struct kernel_event *event = events->pdata[i];
 
-		all &= instance_switch(from(capture)->instance, event->name, on, error);
+		all &= instance_switch(from(capture)->instance, capture->definition->lease,
+				       event->name, on, error);
 	}
 	return all;
 }
@@ -198,6 +199,21 @@ static bool ftrace_arm(struct capture *capture, bool on, GError **error)
 	}
 	ftrace->may_be_armed = !switch_events(capture, false, on ? NULL : error);
 	return !on && !ftrace->may_be_armed;
+}
+
+static bool withdraw(void *data)
+{
+	struct ftrace_capture *ftrace = data;
+	const GPtrArray *events = ftrace->capture.definition->events;
+	bool all = tally_withdraw(&ftrace->tally);
+
+	for (unsigned i = 0; i < events->len; i++) {
+		const struct kernel_event *event = events->pdata[i];
+		g_autofree char *path = g_build_filename("events", event->name, "enable", NULL);
+
+		all &= instance_set(ftrace->instance, path, "0", NULL);
+	}
+	return all;
 }
 
 /*
@@ -258,6 +274,7 @@ static void ftrace_close(struct capture *capture)
 		owned_close(&ftrace->rings[cpu].stats);
 	if (ftrace->may_be_armed)
 		ftrace_arm(capture, false, NULL);
+	lease_set_withdrawal(capture->definition->lease, ftrace, NULL);
 	if (ftrace->instance && !instance_is_worth_keeping(ftrace->instance))
 		g_clear_pointer(&ftrace->instance, instance_destroy);
 }
@@ -316,6 +333,7 @@ bool ftrace_capture_open(struct capture **capture, const struct capture *common,
 		definition_largest_record(common->definition) > largest_record();
 	ftrace->tally =
 		(struct tally){.definition = common->definition, .instance = ftrace->instance};
+	lease_set_withdrawal(common->definition->lease, ftrace, withdraw);
 	for (unsigned cpu = 0; cpu < common->cpus; cpu++)
 		if (!open_ring(ftrace, cpu, error))
 			return false;

@@ -23,11 +23,12 @@ bool instance_set(const struct instance *instance, const char *file, const char 
 	       refuse_from_kernel(error, errno, "write %.200s to %s", value, path);
 }
 
-bool instance_switch(const struct instance *instance, const char *event, bool on, GError **error)
+bool instance_switch(const struct instance *instance, struct lease *lease, const char *event,
+		     bool on, GError **error)
 {
 	g_autofree char *path = g_build_filename(instance->path, "events", event, "enable", NULL);
 
-	return proxy_switch(&instance->tracer->supervisor, path, on) ||
+	return proxy_switch(&instance->tracer->supervisor, lease, path, on) ||
 	       refuse_from_kernel(error, errno, "write %d to %s", on, path);
 }
 

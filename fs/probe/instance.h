@@ -25,7 +25,8 @@ DEFINE_OWNED(instance, instance_destroy)
 
 bool instance_set(const struct instance *instance, const char *file, const char *value,
 		  GError **error);
-bool instance_switch(const struct instance *instance, const char *event, bool on, GError **error);
+bool instance_switch(const struct instance *instance, struct lease *lease, const char *event,
+		     bool on, GError **error);
 char *instance_get(const struct instance *instance, const char *file);
 int instance_open(const struct instance *instance, const char *file, int flags);
 

@@ -261,10 +261,11 @@ static const char *perf_fault(struct capture *capture)
 
 static void perf_close(struct capture *capture)
 {
+	/* The last close disarms an event, and the rings do theirs as pieces of a job. */
+	g_array_unref(from(capture)->sentries);
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
 		perf_ring_close(&from(capture)->cpus[cpu].ring);
 	g_array_unref(from(capture)->anchors);
-	g_array_unref(from(capture)->sentries);
 }
 
 static void perf_free(struct capture *capture)
@@ -294,6 +295,7 @@ static bool open_rings(struct perf_capture *perf, bool with_tasks, GError **erro
 		int *signal = &perf->capture.queues[cpu].signal;
 
 		perf->cpus[cpu].ring.proxy = &perf->capture.definition->tracer->supervisor;
+		perf->cpus[cpu].ring.lease = perf->capture.definition->lease;
 		owner.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
 		owner.task = owner.comm = owner.comm_exec = with_tasks;
 		owner.mmap = owner.mmap2 = with_tasks && (perf->stack & STACK_USER);

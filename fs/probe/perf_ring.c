@@ -35,13 +35,46 @@ int perf_open(struct perf_event_attr *event, pid_t target, int cpu, unsigned lon
 			    flags | PERF_FLAG_FD_CLOEXEC);
 }
 
+/* False before Linux 6.0. */
+static bool count_dropped(const struct perf_ring *ring, uint64_t *total)
+{
+	*total = 0;
+	for (unsigned i = 0; i < ring->events->len; i++) {
+		uint64_t counts[2];
+
+		if (read(g_array_index(ring->events, int, i), counts, sizeof(counts)) !=
+		    sizeof(counts))
+			return false;
+		*total += counts[1];
+	}
+	return true;
+}
+
+/*
+ * Only closing an event takes its breakpoints out. Other threads still use the numbers, so those go
+ * to a descriptor on which every call fails.
+ */
+static bool withdraw(void *data)
+{
+	struct perf_ring *ring = data;
+	bool all = true;
+
+	for (unsigned i = 0; i < ring->events->len; i++)
+		ioctl(g_array_index(ring->events, int, i), PERF_EVENT_IOC_DISABLE, 0);
+	ring->has_final_loss = count_dropped(ring, &ring->final_loss);
+	for (unsigned i = 0; i < ring->events->len; i++)
+		all &= dup3(ring->proxy->tracefs->folder, g_array_index(ring->events, int, i),
+			    O_CLOEXEC) >= 0;
+	return all;
+}
+
 int perf_ring_open(struct perf_ring *ring, struct perf_event_attr *owner, int cpu, size_t size)
 {
 	size_t page = getpagesize();
 
 	size = MAX(size, page);
 	owner->watermark = 1;
-	owner->wakeup_watermark = size / 8;
+	owner->wakeup_watermark = owner->wakeup_watermark ?: size / 8;
 	owned_fd descriptor = perf_open(owner, -1, cpu, 0);
 	if (descriptor < 0)
 		return -1;
@@ -53,6 +86,7 @@ int perf_ring_open(struct perf_ring *ring, struct perf_event_attr *owner, int cp
 	ring->data = map + page;
 	ring->size = size;
 	ring->events = g_array_new(FALSE, FALSE, sizeof(int));
+	lease_set_withdrawal(ring->lease, ring, withdraw);
 	return g_steal_fd(&descriptor);
 }
 
@@ -60,14 +94,15 @@ int perf_ring_add(struct perf_ring *ring, int owner, struct perf_event_attr *eve
 		  int cpu, unsigned long flags)
 {
 	event->read_format = PERF_FORMAT_LOST;
-	int descriptor = proxy_open_event(ring->proxy, event, target, cpu, flags);
+	int descriptor =
+		proxy_add_event(ring->proxy, ring->lease, ring->events, event, target, cpu, flags);
 	if (descriptor < 0 && errno == EINVAL) {
 		event->read_format = 0;
-		descriptor = proxy_open_event(ring->proxy, event, target, cpu, flags);
+		descriptor = proxy_add_event(ring->proxy, ring->lease, ring->events, event, target,
+					     cpu, flags);
 	}
 	if (descriptor < 0)
 		return -1;
-	g_array_append_val(ring->events, descriptor);
 	return ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, owner) < 0 ? -1 : descriptor;
 }
 
@@ -90,8 +125,8 @@ void perf_ring_close(struct perf_ring *ring)
 {
 	if (!ring->control)
 		return;
-	for (unsigned i = 0; i < ring->events->len; i++)
-		proxy_close_event(ring->proxy, g_array_index(ring->events, int, i));
+	proxy_close_events(ring->proxy, ring->lease, ring->events);
+	lease_set_withdrawal(ring->lease, ring, NULL);
 	g_array_unref(ring->events);
 	munmap(ring->control, getpagesize() + ring->size);
 	g_free(ring->joined);
@@ -134,15 +169,12 @@ const struct perf_event_header *perf_ring_next(struct perf_ring *ring)
 /* The samples that have been dropped by now and not told; false before Linux 6.0. */
 static bool count_untold(const struct perf_ring *ring, uint64_t *untold)
 {
-	uint64_t total = 0;
+	uint64_t total;
 
-	for (unsigned i = 0; i < ring->events->len; i++) {
-		uint64_t counts[2];
-
-		if (read(g_array_index(ring->events, int, i), counts, sizeof(counts)) !=
-		    sizeof(counts))
+	if (!count_dropped(ring, &total)) {
+		if (!ring->has_final_loss)
 			return false;
-		total += counts[1];
+		total = ring->final_loss;
 	}
 	*untold = total - MIN(total, ring->lost);
 	return true;

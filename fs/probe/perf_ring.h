@@ -26,10 +26,12 @@ struct perf_trailer {
 	uint64_t source;
 };
 
+struct lease;
 struct proxy;
 
 struct perf_ring {
 	struct proxy *proxy;		      /* opens and closes `events` */
+	struct lease *lease;		      /* on the file that they probe, or NULL */
 	struct perf_event_mmap_page *control; /* NULL for a CPU that was offline */
 	const uint8_t *data;
 	size_t size;
@@ -40,6 +42,10 @@ struct perf_ring {
 	uint64_t unnoticed; /* those of them that the kernel's next notice will include */
 	uint8_t *joined;    /* a record that wraps around the end */
 	GArray *events;	    /* int: descriptors */
+
+	/* Once the lease has closed the events: the samples that they had dropped by then. */
+	_Atomic bool has_final_loss;
+	uint64_t final_loss;
 };
 
 /* What every event of a ring must agree on. */

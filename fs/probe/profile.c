@@ -4,6 +4,7 @@
 
 bool profile_read(const struct definition *definition, struct profile *profile)
 {
+	JOB(definition->tracer->tracefs);
 	bool is_kernel = definition->plan->kind == PLAN_KERNEL;
 	g_autoptr(GHashTable) ours = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autofree char *text = tracefs_read(definition->tracer->tracefs,

@@ -116,52 +116,80 @@ static void hand_over(struct proxy *proxy, int descriptor)
 	ask(proxy, &(struct request){.errand = ERRAND_NONE}, descriptor, &none);
 }
 
-static bool ask_about_path(struct proxy *proxy, enum errand errand, const char *path)
+/* It comes before a lease's lock, so that nobody holds that while waiting for a turn here. */
+static GMutexLocker *begin_piece(struct proxy *proxy)
 {
+	jobs_give_way(proxy->tracefs->jobs);
+	return g_mutex_locker_new(&proxy->lock);
+}
+
+static int ask_about_path(struct proxy *proxy, struct lease *lease, enum errand errand,
+			  const char *path)
+{
+	g_autoptr(GMutexLocker) locker = begin_piece(proxy);
+	HOLD_LEASE(lease);
 	struct request request = {.errand = errand};
 	int none;
 
+	if (errand == ERRAND_SWITCH_ON && lease_is_broken(lease))
+		return ETXTBSY;
 	g_strlcpy(request.path, path, sizeof(request.path));
-	g_mutex_lock(&proxy->lock);
-	int code = ask(proxy, &request, -1, &none);
-	g_mutex_unlock(&proxy->lock);
-	errno = code;
-	return !code;
+	return ask(proxy, &request, -1, &none);
 }
 
 bool proxy_make_folder(struct proxy *proxy, const char *path)
 {
-	return ask_about_path(proxy, ERRAND_MAKE_FOLDER, path);
+	errno = ask_about_path(proxy, NULL, ERRAND_MAKE_FOLDER, path);
+	return !errno;
 }
 
-bool proxy_switch(struct proxy *proxy, const char *path, bool on)
+bool proxy_switch(struct proxy *proxy, struct lease *lease, const char *path, bool on)
 {
-	return ask_about_path(proxy, on ? ERRAND_SWITCH_ON : ERRAND_SWITCH_OFF, path);
+	errno = ask_about_path(proxy, lease, on ? ERRAND_SWITCH_ON : ERRAND_SWITCH_OFF, path);
+	return !errno;
 }
 
-int proxy_open_event(struct proxy *proxy, const struct perf_event_attr *event, pid_t target,
-		     int cpu, unsigned long flags)
+static int ask_for_event(struct proxy *proxy, struct lease *lease, GArray *events,
+			 struct request *request)
 {
-	struct request request = {ERRAND_OPEN_EVENT, "", *event, target, cpu, flags};
+	g_autoptr(GMutexLocker) locker = begin_piece(proxy);
+	HOLD_LEASE(lease);
 	int opened;
 
-	g_mutex_lock(&proxy->lock);
-	int code = ask(proxy, &request, flags & PERF_FLAG_PID_CGROUP ? target : -1, &opened);
-	if (!code && opened < 0) {
+	if (lease_is_broken(lease))
+		return ETXTBSY;
+
+	int code = ask(proxy, request, request->flags & PERF_FLAG_PID_CGROUP ? request->target : -1,
+		       &opened);
+	/* The supervisor's copy would keep the breakpoints in when the lease is broken. */
+	if (!code && (opened < 0 || lease))
 		hand_over(proxy, -1);
-		code = EMFILE;
-	}
-	g_mutex_unlock(&proxy->lock);
-	errno = code;
-	return opened;
+	if (opened < 0)
+		return code ?: EMFILE;
+	g_array_append_val(events, opened);
+	return 0;
+}
+
+int proxy_add_event(struct proxy *proxy, struct lease *lease, GArray *events,
+		    const struct perf_event_attr *event, pid_t target, int cpu, unsigned long flags)
+{
+	struct request request = {ERRAND_OPEN_EVENT, "", *event, target, cpu, flags};
+
+	errno = ask_for_event(proxy, lease, events, &request);
+	return errno ? -1 : g_array_index(events, int, events->len - 1);
 }
 
 /* The work is done by whoever closes the last copy. */
-void proxy_close_event(struct proxy *proxy, int event)
+void proxy_close_events(struct proxy *proxy, struct lease *lease, GArray *events)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&proxy->lock);
+	while (events->len) {
+		g_autoptr(GMutexLocker) locker = begin_piece(proxy);
+		HOLD_LEASE(lease);
+		int event = g_array_index(events, int, events->len - 1);
 
-	hand_over(proxy, event);
-	close(event);
-	hand_over(proxy, -1);
+		g_array_set_size(events, events->len - 1);
+		hand_over(proxy, event);
+		close(event);
+		hand_over(proxy, -1);
+	}
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "fs/probe/lease.h"
 #include "fs/probe/tracefs.h"
 
 #include <linux/perf_event.h>
@@ -21,13 +22,19 @@ struct proxy {
 	GMutex lock; /* held from a request to its answer */
 };
 
-/* These set errno on failure. Paths are within tracefs. */
+/*
+ * Each of these is one piece of a job, and sets errno on failure. Paths are within tracefs. `lease`
+ * is on the file that an event probes, or NULL; once it is broken, nothing is switched on or
+ * opened.
+ */
 bool proxy_make_folder(struct proxy *proxy, const char *path);
-bool proxy_switch(struct proxy *proxy, const char *path, bool on);
-int proxy_open_event(struct proxy *proxy, const struct perf_event_attr *event, pid_t target,
-		     int cpu, unsigned long flags);
+bool proxy_switch(struct proxy *proxy, struct lease *lease, const char *path, bool on);
 
-void proxy_close_event(struct proxy *proxy, int event);
+/* `events` holds descriptors. It grows and shrinks under the lease's lock. */
+int proxy_add_event(struct proxy *proxy, struct lease *lease, GArray *events,
+		    const struct perf_event_attr *event, pid_t target, int cpu,
+		    unsigned long flags);
+void proxy_close_events(struct proxy *proxy, struct lease *lease, GArray *events);
 
 /*
  * The other end: serves one request, or returns false if there will be no more. `held` is its copy

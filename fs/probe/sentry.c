@@ -13,6 +13,7 @@ bool sentries_add(GArray *sentries, const struct definition *definition, int cpu
 			perf_ring_attributes(PERF_TYPE_TRACEPOINT, event->id);
 
 		attributes.disabled = 1;
+		jobs_give_way(definition->tracer->tracefs->jobs);
 		owned_fd sentry = perf_open(&attributes, -1, cpu, 0);
 		if (sentry < 0 || ioctl(sentry, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0 ||
 		    !perf_signal_each(sentry, signal))

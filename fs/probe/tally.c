@@ -95,10 +95,13 @@ static bool add_counters(struct tally *tally)
 	return tally->counters == tally->definition->events->len;
 }
 
-static void remove_counters(struct tally *tally)
+static bool remove_counters(struct tally *tally)
 {
+	bool all = true;
+
 	while (tally->counters)
-		set_counter(tally, --tally->counters, false);
+		all &= set_counter(tally, --tally->counters, false);
+	return all;
 }
 
 static bool take_baseline(struct tally *tally)
@@ -115,9 +118,12 @@ static bool take_baseline(struct tally *tally)
 
 bool tally_start(struct tally *tally)
 {
-	tally->is_running = counts_its_hits(tally->definition->plan) &&
-			    (!may_reject(tally->definition) || add_counters(tally)) &&
-			    take_baseline(tally);
+	bool needs_counters = may_reject(tally->definition);
+	HOLD_LEASE(tally->definition->lease);
+
+	tally->is_running = !lease_is_broken(tally->definition->lease) &&
+			    counts_its_hits(tally->definition->plan) &&
+			    (!needs_counters || add_counters(tally)) && take_baseline(tally);
 	if (!tally->is_running)
 		remove_counters(tally);
 	return tally->is_running;
@@ -131,7 +137,7 @@ static uint64_t dropped_at_least(const struct tally *tally)
 	return known < 0 ? 0 : MAX((int64_t)profile.hits - known - tally->baseline, 0);
 }
 
-uint64_t tally_update(struct tally *tally)
+static uint64_t update(struct tally *tally)
 {
 	uint64_t first = tally->is_running ? dropped_at_least(tally) : 0;
 
@@ -144,9 +150,26 @@ uint64_t tally_update(struct tally *tally)
 	return tally->dropped;
 }
 
+uint64_t tally_update(struct tally *tally)
+{
+	HOLD_LEASE(tally->definition->lease);
+	return update(tally);
+}
+
+static bool stop(struct tally *tally)
+{
+	update(tally);
+	tally->is_running = false;
+	return remove_counters(tally);
+}
+
 void tally_stop(struct tally *tally)
 {
-	tally_update(tally);
-	remove_counters(tally);
-	tally->is_running = false;
+	HOLD_LEASE(tally->definition->lease);
+	stop(tally);
+}
+
+bool tally_withdraw(struct tally *tally)
+{
+	return !tally->counters || stop(tally);
 }

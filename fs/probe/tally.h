@@ -14,6 +14,7 @@
 /* Long enough for a hit that was under way to have been recorded. */
 #define SECOND_LOOK_US 50000
 
+/* It changes under the lock of the definition's lease. */
 struct tally {
 	const struct definition *definition;
 	const struct instance *instance;
@@ -31,3 +32,7 @@ uint64_t tally_update(struct tally *tally);
 
 /* Call it before the events are disabled. */
 void tally_stop(struct tally *tally);
+
+/* The same, if it keeps the events armed, for one who holds the lease's lock. False if it still
+ * does. */
+bool tally_withdraw(struct tally *tally);

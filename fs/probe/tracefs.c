@@ -102,6 +102,7 @@ struct tracefs *tracefs_open(GError **error)
 {
 	owned(tracefs) tracefs = g_new0(struct tracefs, 1);
 
+	tracefs->jobs = jobs_new();
 	tracefs->claim = tracefs->debugfs = -1;
 	tracefs->folder = open_filesystem("tracefs", "/sys/kernel/tracing", TRACEFS_MAGIC);
 	if (tracefs->folder < 0) {
@@ -140,6 +141,7 @@ void tracefs_close(struct tracefs *tracefs)
 	g_free(tracefs->path);
 	g_free(tracefs->debugfs_path);
 	g_free(tracefs->group);
+	jobs_free(tracefs->jobs);
 	g_free(tracefs);
 }
 

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "fs/probe/job.h"
 #include "resolver/owned.h"
 #include "resolver/refusal.h"
 
@@ -25,6 +26,7 @@ struct tracefs {
 	bool has_kprobes;
 	bool has_uprobes;
 	int serial; /* atomic */
+	struct jobs *jobs;
 };
 
 struct tracefs *tracefs_open(GError **error);

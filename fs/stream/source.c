@@ -41,8 +41,8 @@ struct source *source_open(struct tracer *tracer, const struct recipe *recipe, G
 
 	bool with_callers =
 		recipe->stack & (plan->kind == PLAN_PROGRAM ? STACK_USER : STACK_KERNEL);
-	struct definition *definition =
-		definition_new(tracer, plan, (char **)filters->pdata, with_callers, error);
+	struct definition *definition = definition_new(
+		tracer, plan, recipe->lease, (char **)filters->pdata, with_callers, error);
 	if (!definition)
 		return NULL;
 	source->capture = capture_open(definition, recipe->scope, recipe->stack, error);

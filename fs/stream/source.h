@@ -10,6 +10,7 @@
 /* All borrowed. */
 struct recipe {
 	struct plan *plan;
+	struct lease *lease; /* on the plan's file, or NULL; it must outlast the source */
 	struct target *target;
 	const char *point;
 	uint64_t probe; /* its number; or 0, and the codec is told later */

@@ -5,9 +5,7 @@
 #include <linux/filter.h>
 #include <linux/netlink.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
 
@@ -61,13 +59,10 @@ static int open_device_news(void)
 struct janitor *janitor_new(struct tree *tree, GError **error)
 {
 	struct janitor *janitor = g_new0(struct janitor, 1);
-	sigset_t leases;
 
-	sigemptyset(&leases);
-	sigaddset(&leases, SIGIO);
 	janitor->tree = tree;
 	janitor->waits[WAIT_BELL].fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
-	janitor->waits[WAIT_LEASES].fd = signalfd(-1, &leases, SFD_CLOEXEC);
+	janitor->waits[WAIT_LEASES].fd = eventfd(0, EFD_CLOEXEC);
 	janitor->waits[WAIT_DEVICES].fd = open_device_news();
 	janitor->waits[WAIT_MISSES].fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	for (int i = 0; i < WAITS; i++) {
@@ -87,6 +82,11 @@ void janitor_stop(struct janitor *janitor)
 
 	janitor->is_stopping = true;
 	eventfd_write(janitor->waits[WAIT_BELL].fd, 1);
+}
+
+void janitor_mind_leases(struct janitor *janitor)
+{
+	eventfd_write(janitor->waits[WAIT_LEASES].fd, 1);
 }
 
 void janitor_mind_nodes(struct janitor *janitor)
@@ -137,23 +137,31 @@ static void each_probe(struct tree *tree, void (*chore)(struct probe *probe))
 {
 	g_autoptr(GPtrArray) probes = probes_copy(tree);
 
-	for (unsigned i = 0; i < probes->len; i++) {
-		struct probe *probe = probes->pdata[i];
-		g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
-
-		if (probe->stream.source)
-			chore(probe);
-	}
+	for (unsigned i = 0; i < probes->len; i++)
+		chore(probes->pdata[i]);
 }
 
-static void yield_to_writer(struct probe *probe)
+static bool is_written(struct probe *probe)
 {
-	if (witness_holds_up_writer(probe->witness))
-		probe_retire(probe);
+	HOLD(probe->tree);
+	return lease_is_broken(probe->lease);
+}
+
+static void retire_if_written(struct probe *probe)
+{
+	if (!is_written(probe))
+		return;
+
+	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
+	probe_retire(probe);
 }
 
 static void follow_cpus(struct probe *probe)
 {
+	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
+
+	if (!probe->stream.source)
+		return;
 	if (!probe->stream.source->capture->kind->is_recorder && probe_fault(probe))
 		probe_renew(probe, NULL);
 
@@ -164,13 +172,16 @@ static void follow_cpus(struct probe *probe)
 static bool has_fired_unchecked(struct probe *probe)
 {
 	HOLD(probe->tree);
-	return probe->stream.records != probe->records_checked;
+	return probe->stream.source && probe->stream.records != probe->records_checked;
 }
 
 static void report_misses(struct probe *probe)
 {
-	if (has_fired_unchecked(probe))
-		probe_check_missed(probe);
+	if (!has_fired_unchecked(probe) || probe_inspect(probe, NULL))
+		return;
+
+	HOLD(probe->tree);
+	janitor_mind_misses(probe->tree->janitor);
 }
 
 /* Empties what is ready, and says whether it was. */
@@ -198,7 +209,7 @@ void janitor_run(struct janitor *janitor)
 		if (is_stopping)
 			return;
 		if (heard(janitor, WAIT_LEASES, news, sizeof(news)))
-			each_probe(tree, yield_to_writer);
+			each_probe(tree, retire_if_written);
 		if (heard(janitor, WAIT_DEVICES, news, sizeof(news)) &&
 		    g_str_has_prefix(news, "online@/devices/system/cpu/"))
 			each_probe(tree, follow_cpus);

@@ -3,6 +3,7 @@
 #include "fs/tree/kinds.h"
 #include "fs/tree/point_name.h"
 #include "fs/tree/pump.h"
+#include "fs/tree/watcher.h"
 
 /* A hit that only the new settings accept looks like a straggler, so the wait must end. */
 #define LOOKS_FOR_STRAGGLERS 100
@@ -35,12 +36,13 @@ static void probe_clear(struct probe *probe)
 	if (probe->number)
 		stream_destroy(&probe->stream);
 	settings_clear(&probe->settings);
-	g_clear_pointer(&probe->witness, witness_free);
+	g_clear_pointer(&probe->witness, witness_unref);
 	g_clear_pointer(&probe->target, target_unref);
 	g_free(probe->path);
 	g_free(probe->function);
 	g_free(probe->point_name);
 	g_mutex_clear(&probe->changing);
+	g_mutex_clear(&probe->inspecting);
 }
 
 void probe_unref(struct probe *probe)
@@ -74,6 +76,7 @@ static struct source *open_source(const struct probe *probe, const struct settin
 {
 	struct recipe recipe = {
 		.plan = settings->plan,
+		.lease = probe->lease,
 		.target = probe->target,
 		.point = probe->point_name,
 		.probe = probe->number,
@@ -121,16 +124,42 @@ static void release_slot(struct tree *tree)
 	tree->probe_count--;
 }
 
+/* Overrules any other error, which a file that changes under the parser may have caused. */
+static bool refuse_rewritten(GError **error)
+{
+	g_clear_error(error);
+	return refuse(error, EBUSY,
+		      "the file was being written or replaced while the probe was made; make it "
+		      "again when that is done");
+}
+
+static bool is_on_leased_file(const struct plan *plan, const struct lease *lease)
+{
+	struct stat parsed;
+
+	return plan->kind != PLAN_PROGRAM ||
+	       (lease && fstat(plan->file, &parsed) == 0 &&
+		parsed.st_dev == lease->identity.st_dev && parsed.st_ino == lease->identity.st_ino);
+}
+
+/* The lease comes first, so that the file cannot change unnoticed once it has been parsed. */
 static bool resolve(struct probe *probe, struct node *holder, GError **error)
 {
 	struct settings *settings = &probe->settings;
 
 	if (holder->kind->scope && !holder->kind->scope(holder, &settings->scope, error))
 		return false;
+
+	int file = holder->kind->file ? holder->kind->file(holder) : -1;
+	if (file >= 0)
+		probe->lease = watcher_take_lease(probe->tree->watcher, file);
 	probe->target = holder->kind->target(holder, error);
 	if (probe->target)
 		settings->plan =
 			target_plan(probe->target, probe->function, &probe->point, NULL, error);
+	if ((probe->lease && watcher_finds_broken(probe->tree->watcher, probe->lease)) ||
+	    (settings->plan && !is_on_leased_file(settings->plan, probe->lease)))
+		return refuse_rewritten(error);
 	return settings->plan;
 }
 
@@ -143,6 +172,8 @@ static bool enlist(struct probe *probe, struct source *source, struct node *fold
 
 	if (tree->is_closing)
 		return refuse(error, EBUSY, "probefs is shutting down; mount it again");
+	if (lease_is_broken(probe->lease)) /* the janitor may have looked for it already */
+		return refuse_rewritten(error);
 	probe->number = source->codec->probe = ++tree->last_number;
 	stream_init(&probe->stream, source, tree->limits.history);
 	g_ptr_array_add(tree->probes, probe_ref(probe));
@@ -159,6 +190,19 @@ static bool enlist(struct probe *probe, struct source *source, struct node *fold
 	return true;
 }
 
+static bool start(struct probe *probe, struct node *folder, const char *name, mode_t type,
+		  GError **error)
+{
+	JOB(probe->tree->tracer->tracefs);
+	struct source *source = open_source(probe, &probe->settings, error);
+
+	probe->witness = witness_new(probe->settings.plan, probe->lease);
+	if (source && arm(source, error) && enlist(probe, source, folder, name, type, error))
+		return true;
+	g_clear_pointer(&source, source_free);
+	return lease_is_broken(probe->lease) && refuse_rewritten(error);
+}
+
 struct probe *probe_install(struct node *folder, const char *name, mode_t type, struct node **node,
 			    GError **error)
 {
@@ -173,19 +217,16 @@ struct probe *probe_install(struct node *folder, const char *name, mode_t type, 
 	probe->settings.filter = g_strdup("");
 	probe->is_enabled = true;
 	g_mutex_init(&probe->changing);
+	g_mutex_init(&probe->inspecting);
 	if (!point_name_parse(folder->variant, name, &probe->point, error) ||
 	    !take_slot(probe->tree, error))
 		return NULL;
 
 	/* Nobody may remove it before its node has been handed over. */
 	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
-	struct source *source = NULL;
-	if (resolve(probe, function->parent, error)) {
-		probe->witness = witness_new(probe->settings.plan);
-		source = open_source(probe, &probe->settings, error);
-	}
-	if (!source || !arm(source, error) || !enlist(probe, source, folder, name, type, error)) {
-		g_clear_pointer(&source, source_free);
+	if (!resolve(probe, function->parent, error) || !start(probe, folder, name, type, error)) {
+		if (probe->lease)
+			watcher_drop_lease(probe->tree->watcher, probe->lease);
 		release_slot(probe->tree);
 		return NULL;
 	}
@@ -194,7 +235,7 @@ struct probe *probe_install(struct node *folder, const char *name, mode_t type, 
 	return g_steal_pointer(&probe);
 }
 
-void probe_check_missed(struct probe *probe)
+static void check_missed(struct probe *probe)
 {
 	struct unrecorded unrecorded = capture_unrecorded(probe->stream.source->capture);
 
@@ -204,28 +245,51 @@ void probe_check_missed(struct probe *probe)
 		pump_announce(probe->tree->pump, probe);
 }
 
+bool probe_inspect(struct probe *probe, const char **fault)
+{
+	JOB(probe->tree->tracer->tracefs);
+	g_autoptr(GMutexLocker) inspecting = g_mutex_locker_new(&probe->inspecting);
+
+	if (!g_mutex_trylock(&probe->changing))
+		return false;
+	if (probe->stream.source && fault)
+		*fault = probe_fault(probe);
+	if (probe->stream.source)
+		check_missed(probe);
+	g_mutex_unlock(&probe->changing);
+	return true;
+}
+
 void probe_retire(struct probe *probe)
 {
 	struct tree *tree = probe->tree;
 
 	if (!probe->stream.source)
 		return;
+
+	JOB(tree->tracer->tracefs);
+	lock_take(&tree->lock);
+	probe->ending =
+		lease_is_broken(probe->lease) ? probe->lease->breach : "it is being removed";
+	lock_release(&tree->lock);
 	disarm(probe, NULL);
 
 	/* Only an empty ring shows what was skipped in it. */
 	lock_take(&tree->lock);
 	stream_catch_up(&probe->stream);
 	lock_release(&tree->lock);
-	probe_check_missed(probe);
+	check_missed(probe);
 
 	lock_take(&tree->lock);
 	struct source *source = stream_end(&probe->stream);
-	struct witness *witness = g_steal_pointer(&probe->witness);
+	owned(witness) witness = g_steal_pointer(&probe->witness);
+	struct lease *lease = g_steal_pointer(&probe->lease);
 	pump_drop(tree->pump, probe);
 	lock_release(&tree->lock);
 
 	source_free(source);
-	witness_free(witness);
+	if (lease)
+		watcher_drop_lease(tree->watcher, lease);
 }
 
 void probe_shed_history(struct probe *probe)
@@ -295,7 +359,7 @@ static struct source *hand_over(struct probe *probe, struct source *successor, G
 
 	if (!probe->is_enabled || arm(successor, error)) {
 		cut_over(probe);
-		probe_check_missed(probe);
+		check_missed(probe);
 		disarm(probe, NULL);
 	}
 
@@ -305,11 +369,23 @@ static struct source *hand_over(struct probe *probe, struct source *successor, G
 	return unused;
 }
 
+bool probe_check_alive(const struct probe *probe, GError **error)
+{
+	return (probe->stream.source && !lease_is_broken(probe->lease)) ||
+	       refuse(error, ENOENT,
+		      "this probe has been removed, or its file rewritten; make it again");
+}
+
 static bool replace_source(struct probe *probe, const struct settings *settings, GError **error)
 {
+	JOB(probe->tree->tracer->tracefs);
 	struct source *successor = open_source(probe, settings, error);
 	owned(source) unused = successor ? hand_over(probe, successor, error) : NULL;
 
+	if (unused == successor && lease_is_broken(probe->lease)) {
+		g_clear_error(error);
+		return probe_check_alive(probe, error);
+	}
 	return unused != successor;
 }
 
@@ -350,10 +426,12 @@ static void set_enabled(struct probe *probe, bool on)
 
 bool probe_enable(struct probe *probe, bool on, GError **error)
 {
+	JOB(probe->tree->tracer->tracefs);
+
 	if (!on) {
 		bool is_off = disarm(probe, error);
 
-		probe_check_missed(probe);
+		check_missed(probe);
 		set_enabled(probe, !is_off);
 		return is_off;
 	}

@@ -23,14 +23,18 @@ struct probe {
 
 	/*
 	 * Held, before the tree's lock, for as long as the probe is being changed in the kernel.
-	 * The next four and the stream's source and top are written under both, and may be read
+	 * The next six and the stream's source and top are written under both, and may be read
 	 * under either.
 	 */
 	GMutex changing;
 	struct target *target;
 	struct settings settings;
 	bool is_enabled;
+	struct lease *lease; /* on its file, if it has one, while it has a source */
 	struct witness *witness;
+	const char *ending; /* why it has no source any more */
+
+	GMutex inspecting; /* taken before `changing` by those who change nothing */
 
 	/* Under the tree's lock. */
 	struct node *node; /* a reference while installed; NULL for a .live probe */
@@ -68,6 +72,15 @@ GPtrArray *probes_copy(struct tree *tree);
 /* Needs the lock. */
 struct probe *probe_by_number(struct tree *tree, uint64_t number);
 
+/*
+ * Asks the kernel what it missed, and tells the readers. With `fault`, also sets that as
+ * `probe_fault` would. It does not wait for a change, which can take a minute, but returns false.
+ */
+bool probe_inspect(struct probe *probe, const char **fault);
+
+/* Refuses one that has no source, or is about to lose it. Needs `changing`. */
+bool probe_check_alive(const struct probe *probe, GError **error);
+
 /* The rest need `changing`, and a probe that still has its source. */
 
 /* Replaces the source with one for these settings, or changes nothing. */
@@ -77,9 +90,6 @@ bool probe_apply(struct probe *probe, const struct settings *settings, GError **
 bool probe_renew(struct probe *probe, GError **error);
 
 bool probe_enable(struct probe *probe, bool on, GError **error);
-
-/* Asks the kernel what it missed, and tells the readers. */
-void probe_check_missed(struct probe *probe);
 
 /* Why the source does not record although it should, or NULL. */
 const char *probe_fault(const struct probe *probe);

@@ -17,40 +17,44 @@ bool remove_nothing(G_GNUC_UNUSED struct node *node, G_GNUC_UNUSED GError **erro
 	return true;
 }
 
-static const char *why_stale(const struct node *node)
+/* What has become of its file, its modules or its scope; or NULL. */
+static const char *why_outdated(const struct node *node)
 {
 	const struct probe *probe = node->probe;
 	struct node *holder = node->parent;
 
-	if (!probe->stream.source)
-		return "it was taken out of the kernel because its file was opened for writing";
-	if (probe->settings.scope && scope_has_ended(probe->settings.scope))
-		return probe->settings.scope->pid ? "its process has ended"
-						  : "its cgroup has been removed";
+	lock_take(&probe->tree->lock);
+	const char *ending = probe->ending;
+	owned(witness) witness = ending ? NULL : witness_ref(probe->witness);
+	owned(scope) scope = probe->settings.scope ? scope_ref(probe->settings.scope) : NULL;
+	lock_release(&probe->tree->lock);
+
+	if (ending)
+		return ending;
+	if (scope && scope_has_ended(scope))
+		return scope->pid ? "its process has ended" : "its cgroup has been removed";
 	while (!holder->kind->target)
 		holder = holder->parent;
 
 	owned_fd file = holder->kind->file ? holder->kind->file(holder) : -1;
-	const char *reason = witness_testify(probe->witness, file);
-	return reason ? reason : probe_fault(probe);
+	return witness_testify(witness, file);
 }
 
 void describe_stats(const struct node *probe_node, GString *text)
 {
 	struct probe *probe = probe_node->probe;
-	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
-	const char *reason = why_stale(probe_node);
+	const char *fault = NULL;
 
+	probe_inspect(probe, &fault);
+
+	const char *reason = why_outdated(probe_node) ?: fault;
+	HOLD(probe->tree);
 	g_string_append_printf(text, "state %s\n",
 			       reason		   ? "stale"
 			       : probe->is_enabled ? "on"
 						   : "off");
 	if (reason)
 		g_string_append_printf(text, "reason %s\n", reason);
-	if (probe->stream.source)
-		probe_check_missed(probe);
-
-	HOLD(probe->tree);
 	pump_catch_up(probe->tree->pump, probe);
 	stream_describe(&probe->stream, text);
 }
@@ -64,9 +68,11 @@ static bool stats_text(struct node *node, GString *text, G_GNUC_UNUSED GError **
 static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
 {
 	struct probe *probe = node->parent->probe;
-	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
+	HOLD(probe->tree);
 	const struct plan *plan = probe->settings.plan;
 	const struct source *source = probe->stream.source;
+	const char *blind_spot = source ? source->capture->blind_spot : NULL;
+	g_autofree char *unleased = probe->lease ? lease_describe(probe->lease) : NULL;
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
 	g_ptr_array_add(lines, g_strdup_printf("probe %" PRIu64 " %s", probe->number, probe->path));
@@ -75,8 +81,10 @@ static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 		g_ptr_array_add(lines, g_strconcat("capture ", source->capture->kind->name, NULL));
 		definition_describe(source->capture->definition, lines);
 	}
-	if (source && source->capture->blind_spot)
-		g_ptr_array_add(lines, g_strconcat("note ", source->capture->blind_spot, NULL));
+	if (blind_spot)
+		g_ptr_array_add(lines, g_strconcat("note ", blind_spot, NULL));
+	if (unleased)
+		g_ptr_array_add(lines, g_strconcat("note ", unleased, NULL));
 	for (unsigned i = 0; i < plan->notes->len; i++)
 		g_ptr_array_add(lines, g_strconcat("note ", plan->notes->pdata[i], NULL));
 	for (unsigned i = 0; i < lines->len; i++) {

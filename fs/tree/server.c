@@ -2,6 +2,7 @@
 
 #include "fs/tree/janitor.h"
 #include "fs/tree/pump.h"
+#include "fs/tree/watcher.h"
 
 #include <fcntl.h>
 #include <linux/fuse.h>
@@ -31,6 +32,8 @@ struct server {
 	GThread *dispatcher;
 	GThread *pump;
 	GThread *janitor;
+	GThread *watcher;
+	GThread *poller;
 };
 
 static enum lane_kind lane_for(uint32_t opcode)
@@ -127,6 +130,18 @@ static gpointer run_janitor(gpointer janitor)
 	return NULL;
 }
 
+static gpointer run_watcher(gpointer watcher)
+{
+	watcher_run(watcher);
+	return NULL;
+}
+
+static gpointer run_poller(gpointer watcher)
+{
+	watcher_poll_files(watcher);
+	return NULL;
+}
+
 struct server *server_start(struct tree *tree, GError **error)
 {
 	owned_fd stop = eventfd(0, EFD_CLOEXEC);
@@ -149,6 +164,8 @@ struct server *server_start(struct tree *tree, GError **error)
 	}
 	server->pump = g_thread_new(TRACER_COMM, run_pump, tree->pump);
 	server->janitor = g_thread_new(TRACER_COMM, run_janitor, tree->janitor);
+	server->watcher = g_thread_new(TRACER_COMM, run_watcher, tree->watcher);
+	server->poller = g_thread_new(TRACER_COMM, run_poller, tree->watcher);
 	server->dispatcher = g_thread_new(TRACER_COMM, dispatch, server);
 
 	g_autoptr(GArray) parsers = parser_pool_pids(tree->parsers);
@@ -175,6 +192,9 @@ void server_stop(struct server *server)
 		g_ptr_array_unref(lane->threads);
 		g_async_queue_unref(lane->requests);
 	}
+	watcher_stop(server->tree->watcher);
+	g_thread_join(server->watcher);
+	g_thread_join(server->poller);
 	close(server->stop);
 	g_free(server);
 }

@@ -51,11 +51,7 @@ static struct handle *log_open(struct node *node, int flags, GError **error)
 {
 	struct probe *probe = probe_of(node);
 
-	if (g_mutex_trylock(&probe->changing)) {
-		if (probe->stream.source)
-			probe_check_missed(probe);
-		g_mutex_unlock(&probe->changing);
-	}
+	probe_inspect(probe, NULL);
 	return stream_file_open(node, probe, node->variant | STREAM_ENDS, flags, error);
 }
 

@@ -6,6 +6,7 @@
 #include "fs/tree/pump.h"
 #include "fs/tree/roster.h"
 #include "fs/tree/stream_file.h"
+#include "fs/tree/watcher.h"
 
 #define READERS_GRACE_MS 500
 
@@ -29,7 +30,8 @@ struct tree *tree_new(struct tracer *tracer, struct parser_pool *parsers,
 	tree->root = node_new_root(tree, &root_kind);
 	tree->pump = pump_new(tree, error);
 	tree->janitor = tree->pump ? janitor_new(tree, error) : NULL;
-	if (!tree->janitor)
+	tree->watcher = tree->janitor ? watcher_new(tree, error) : NULL;
+	if (!tree->watcher)
 		g_clear_pointer(&tree, tree_free);
 	return tree;
 }
@@ -65,6 +67,7 @@ void tree_free(struct tree *tree)
 	while (tree->handles.head)
 		handle_close(tree->handles.head->data);
 	node_free_all(tree);
+	g_clear_pointer(&tree->watcher, watcher_free);
 	g_clear_pointer(&tree->janitor, janitor_free);
 	g_clear_pointer(&tree->pump, pump_free);
 	timeline_destroy(&tree->timeline);

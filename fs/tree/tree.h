@@ -32,6 +32,7 @@ struct tree {
 	struct node *root;
 	struct pump *pump;
 	struct janitor *janitor;
+	struct watcher *watcher;
 	struct timespec mounted;
 
 	struct lock lock;

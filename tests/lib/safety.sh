@@ -15,6 +15,11 @@ is_clean() {
 	[[ -z $(kernel_state "$OWNER") ]]
 }
 
+# has_nothing_armed: no event is enabled in the daemon's instances, which may be going away.
+has_nothing_armed() {
+	! grep -qs '[1*]' "$TRACEFS/instances/probefs_${OWNER}_"*/events/"probefs_$OWNER"/*/enable
+}
+
 is_unmounted() {
 	! is_mounted "$MNT"
 }

@@ -15,9 +15,10 @@ test_a_program_rewritten_in_place_is_not_harmed() {
 	follow "$probe" out
 	./program add 2
 	cp "$FIXTURES/safety_other" program
-	assert has_no_events
+	assert has_nothing_armed
 	./program add 3 paint 1 descend 4
 	assert_exits $! 0
+	wait_until has_no_events
 	assert_eq "$(fields out)" "$(adds 0 1)"
 	assert_contains "$(<"$probe/stats")" 'state stale' 'opened for writing'
 	assert_refused ENOENT put "$probe/args" a
