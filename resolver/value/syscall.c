@@ -97,8 +97,11 @@ static bool add_from_tracepoint(struct scope *scope, const char *call)
 	owned(tep_handle) handle = format_parse(text, &field);
 	if (!handle)
 		return false;
+
+	/* Newer kernels end the event with copies of the text that some parameters point to. */
 	for (; field; field = field->next)
-		if (strcmp(field->name, "__syscall_nr") != 0)
+		if (strcmp(field->name, "__syscall_nr") != 0 &&
+		    !(field->flags & TEP_FIELD_IS_ARRAY))
 			add_field(scope, field);
 	return true;
 }
