@@ -4,6 +4,7 @@
  *   all        = single { "&&" single }
  *   single     = "!" single | "(" any ")" | FIELD [ OPERATOR operand ]
  */
+#include "fs/stream/errno_names.h"
 #include "fs/stream/filter_token.h"
 
 /* Evaluation recurses, so the tree's size is bounded whatever the limit on a setting is. */
@@ -100,21 +101,52 @@ static void set_text(struct operand *operand, const GString *text)
 				    .length = text->len};
 }
 
-static bool find_constant(const struct traits *traits, const char *word, struct operand *operand)
+static const char *without_minus(const char *word)
+{
+	return word + (*word == '-');
+}
+
+static bool find_enumerator(const struct traits *traits, const char *word, struct operand *operand)
 {
 	for (unsigned i = 0; i < traits->enumerators->len; i++) {
 		const struct enumerator *enumerator = traits->enumerators->pdata[i];
+		__int128 value = traits->can_be_negative ? (__int128)enumerator->value
+							 : (__int128)(uint64_t)enumerator->value;
 
-		if (strcmp(enumerator->name, word) == 0) {
-			set_number(operand, traits->can_be_negative
-						    ? (__int128)enumerator->value
-						    : (__int128)(uint64_t)enumerator->value);
+		if (strcmp(enumerator->name, without_minus(word)) == 0) {
+			set_number(operand, *word == '-' ? -value : value);
 			return true;
 		}
 	}
+	return false;
+}
+
+static bool find_constant(const struct traits *traits, const char *word, struct operand *operand)
+{
+	if (find_enumerator(traits, word, operand))
+		return true;
 	set_number(operand, g_ascii_strcasecmp(word, "true") == 0);
 	return operand->integer || g_ascii_strcasecmp(word, "false") == 0 ||
 	       g_ascii_strcasecmp(word, "null") == 0;
+}
+
+static bool find_errno(const char *word, struct operand *operand)
+{
+	int number = errno_named(without_minus(word));
+
+	set_number(operand, *word == '-' ? -number : number);
+	return number;
+}
+
+static bool refuse_errno(const struct tokens *tokens, GError **error)
+{
+	const char *name = without_minus(tokens->word->str);
+	g_autofree char *nearest = errno_names_near(name);
+
+	return tokens_refuse(tokens, tokens->start, error,
+			     "no errno is called %.40s; give a number or %s%s", name,
+			     nearest ? "one of the nearest names: " : "a name such as -ENOENT",
+			     nearest ?: "");
 }
 
 static bool refuse_word(const struct parser *parser, const struct traits *traits, GError **error)
@@ -133,6 +165,13 @@ static bool refuse_word(const struct parser *parser, const struct traits *traits
 			     traits->enumerators->len > NAMES_SHOWN ? " ..." : "");
 }
 
+/* Where the field is a number at some sites and text at others, only a bare -NAME is a number. */
+static bool wants_number(const struct tokens *tokens, const struct traits *traits)
+{
+	return traits->can_be_number && ((!traits->can_be_text && !traits->can_be_symbol) ||
+					 (tokens->kind == TOKEN_WORD && *tokens->start == '-'));
+}
+
 static bool parse_operand(struct parser *parser, const struct traits *traits, struct filter *test,
 			  GError **error)
 {
@@ -140,22 +179,32 @@ static bool parse_operand(struct parser *parser, const struct traits *traits, st
 	struct operand *operand = &test->operand;
 	bool is_glob = test->kind == TEST_MATCH || test->kind == TEST_MISMATCH;
 	bool is_open = !traits->can_be_text && !traits->can_be_number; /* `?` at every site */
+	bool is_number = !is_glob && wants_number(tokens, traits);
 
+	if (is_number && !tokens_join_minus(tokens, error))
+		return false;
 	if (tokens->kind < TOKEN_WORD)
 		return tokens_refuse(tokens, tokens->start, error,
 				     "a value is missing; give a number, a name or a \"string\"");
+
+	const char *word = tokens->word->str;
 	if (tokens->kind == TOKEN_NUMBER && !is_glob && (traits->can_be_number || is_open))
 		return tokens_number(tokens, operand, error);
-	if (!is_glob && traits->can_be_number && find_constant(traits, tokens->word->str, operand))
+	if (!is_glob && traits->can_be_number && find_constant(traits, word, operand))
 		return true;
 	if (tokens->kind == TOKEN_WORD && !is_glob &&
-	    selector_find(parser->plan, tokens->word->str, &operand->field, NULL)) {
+	    selector_find(parser->plan, word, &operand->field, NULL)) {
 		operand->kind = OPERAND_FIELD;
 		return true;
 	}
 	if (tokens->kind == TOKEN_NUMBER && !is_glob)
 		return tokens_refuse(tokens, tokens->start, error,
 				     "this field is a string; put the value in double quotes");
+	if ((is_number || (is_open && !is_glob)) && find_errno(word, operand))
+		return true;
+	if (is_number && (*word == '-' ? g_ascii_toupper(word[1]) == 'E'
+				       : *word == 'E' && !traits->enumerators->len))
+		return refuse_errno(tokens, error);
 	if (!traits->can_be_text && !traits->can_be_symbol && !is_open &&
 	    !(is_glob && traits->enumerators->len))
 		return refuse_word(parser, traits, error);

@@ -149,6 +149,19 @@ bool tokens_advance(struct tokens *tokens, GError **error)
 	return true;
 }
 
+bool tokens_join_minus(struct tokens *tokens, GError **error)
+{
+	const char *start = tokens->start;
+
+	if (tokens->kind != TOKEN_WORD || strcmp(tokens->word->str, "-") != 0)
+		return true;
+	if (!tokens_advance(tokens, error))
+		return false;
+	g_string_prepend_c(tokens->word, '-');
+	tokens->start = start;
+	return true;
+}
+
 /* Returns what follows the digits. The number is `*digits` divided by `*divisor`. */
 static const char *read_digits(const char *text, __int128 *digits, __int128 *divisor)
 {

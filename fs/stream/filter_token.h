@@ -25,6 +25,9 @@ struct tokens {
 
 bool tokens_advance(struct tokens *tokens, GError **error);
 
+/* If the current token is a minus on its own, makes it the start of the next one. */
+bool tokens_join_minus(struct tokens *tokens, GError **error);
+
 /* Reads the current token as a number, perhaps with a unit of time. */
 bool tokens_number(const struct tokens *tokens, struct operand *number, GError **error);
 

@@ -14,6 +14,9 @@ static const struct {
 	{"u > 0x7fffffffffffffff", true, "f1 > 9223372036854775807"},
 	{"n < 5000000000", true, NULL}, /* the kernel would cut the constant */
 	{"n > -5.5", true, NULL},
+	{"n == -EIO", true, "f0 == -5"},
+	{"n > - eperm || n == EIO", false, "(f0 > -1) || (f0 == 5)"},
+	{"text == EIO", false, "f4 == \"EIO\""},
 	{"n & 2", true, "f0 & 2"},
 	{"n", true, "f0 != 0"},
 	{"p == NULL", true, "f2 == 0"},
@@ -68,6 +71,8 @@ static const char *const mistakes[][2] = {
 	{"text == \xe2\x80\x9cx\xe2\x80\x9d", "at column 9: unexpected character"},
 	{"text > \"a\"", "at column 1: text has no order"},
 	{"text == 5", "at column 9: this field is a string"},
+	{"n == -ENOSUCH", "at column 6: no errno is called ENOSUCH"},
+	{"n == -", "at column 6: a value is missing"},
 	{"u < 0", "at column 1: this field is unsigned"},
 	{"duration > 1", "at column 1: there is no field duration"},
 };
