@@ -1,6 +1,7 @@
 /* A place as the binding of values sees it. */
 #include "resolver/site/callers.h"
 #include "resolver/site/places.h"
+#include "resolver/symbol/kernel.h"
 #include "resolver/symbol/program.h"
 
 #include <dwarf.h>
@@ -8,19 +9,15 @@
 /* Without CONFIG_KALLSYMS_ALL, the only data in kallsyms are some bounds of sections. */
 static bool lists_all_data(const struct image *image)
 {
-	uint64_t address;
-
 	return image->in_kernel &&
-	       (image->is_module ? image->symbols->variables->len
-				 : symbols_variable(image->symbols, "init_task", &address));
+	       (image->is_module ? image->symbols->variables->len != 0
+				 : symbols_variable(image->symbols, "init_task") != NULL);
 }
 
 static bool find_global(const struct spot *spot, const char *name, Dwarf_Die *die)
 {
-	uint64_t address;
-
 	/* A mistyped name is common, and would otherwise cost a walk through every unit. */
-	if (lists_all_data(spot->image) && !symbols_variable(spot->image->symbols, name, &address))
+	if (lists_all_data(spot->image) && !symbols_variable(spot->image->symbols, name))
 		return false;
 	return image_dwarf(spot->image) &&
 	       debug_definition(spot->image->debug, DW_TAG_variable, name, die);
@@ -31,9 +28,25 @@ static bool find_type(const struct spot *spot, int tag, const char *name, Dwarf_
 	return image_dwarf(spot->image) && debug_definition(spot->image->debug, tag, name, die);
 }
 
-static bool find_symbol(const struct spot *spot, const char *name, uint64_t *address)
+static bool find_symbol(const struct spot *spot, const char *name, uint64_t *address,
+			enum storage *storage)
 {
-	return symbols_variable(spot->image->symbols, name, address);
+	const struct image *owner =
+		spot->in_kernel ? kernel_variable_owner(spot->image, name) : spot->image;
+	const struct variable *variable = symbols_variable(owner->symbols, name);
+
+	if (!variable)
+		return false;
+	*address = owner->hides_addresses ? 0 : variable->address;
+	*storage = variable->storage;
+	return true;
+}
+
+static enum storage storage_at(const struct spot *spot, Dwarf_Addr link_address)
+{
+	return spot->in_kernel && spot->image->debug
+		       ? storage_in_kernel_file(spot->image->debug->elf, link_address)
+		       : STORAGE_STATIC;
 }
 
 static bool relocate(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address)
@@ -61,9 +74,9 @@ static bool shares_name(const struct image *image, const struct symbol *holder)
 
 void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 {
-	static const struct spot_lookups lookups = {find_global,     find_type, find_symbol,
-						    relocate,	     has_alias, result_is_idle,
-						    argument_is_idle};
+	static const struct spot_lookups lookups = {find_global,      find_type, find_symbol,
+						    relocate,	      has_alias, result_is_idle,
+						    argument_is_idle, storage_at};
 	const struct copy *copy = place->copy;
 	struct image *image = copy->image;
 

@@ -61,7 +61,7 @@ static void add_function(struct table *table, const GElf_Sym *entry, int index, 
 
 	uint64_t address = entry->st_value + (table->is_relocatable ? section.sh_addr : 0);
 	struct symbol *symbol = symbols_add(table->symbols, name, address);
-	char *at = strchr(symbol->raw + 1, '@');
+	char *at = strchr((char *)symbol->raw + 1, '@');
 
 	symbol->size = MIN(entry->st_size, UINT32_MAX);
 	symbol->other = entry->st_other;
@@ -77,6 +77,15 @@ static void add_function(struct table *table, const GElf_Sym *entry, int index, 
 	}
 }
 
+static void add_variable(struct symbols *symbols, const GElf_Sym *entry, const char *name)
+{
+	struct variable *variable = symbols_add_variable(symbols, name, entry->st_value);
+
+	variable->storage =
+		GELF_ST_TYPE(entry->st_info) == STT_TLS ? STORAGE_THREAD : STORAGE_STATIC;
+	variable->is_local = GELF_ST_BIND(entry->st_info) == STB_LOCAL;
+}
+
 static void add_entry(struct table *table, const GElf_Sym *entry, int index, const char *name)
 {
 	struct symbols *symbols = table->symbols;
@@ -87,7 +96,7 @@ static void add_entry(struct table *table, const GElf_Sym *entry, int index, con
 		table->file = *name ? g_string_chunk_insert(symbols->strings, name) : NULL;
 	else if (!*name)
 		return;
-	else if (entry->st_shndx == SHN_UNDEF)
+	else if (entry->st_shndx == SHN_UNDEF && type != STT_TLS)
 		symbols->switches_stacks |= g_str_has_prefix(name, "swapcontext");
 	else if (strcmp(name, "runtime.text") == 0)
 		symbols->go_start = entry->st_value;
@@ -95,8 +104,8 @@ static void add_entry(struct table *table, const GElf_Sym *entry, int index, con
 		symbols->go_end = entry->st_value;
 	else if (type == STT_FUNC || type == STT_GNU_IFUNC)
 		add_function(table, entry, index, name);
-	else if (type == STT_OBJECT && !table->is_relocatable)
-		symbols_add_variable(symbols, name, entry->st_value);
+	else if ((type == STT_OBJECT || type == STT_TLS) && !table->is_relocatable)
+		add_variable(symbols, entry, name);
 }
 
 /* LONGEST_NAME for one that is too long or has no end. */

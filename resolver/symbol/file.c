@@ -117,6 +117,22 @@ Elf_Scn *elf_section_named(Elf *elf, const char *name)
 	return NULL;
 }
 
+bool elf_section_holds(Elf *elf, const char *name, uint64_t address)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names) != 0)
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+
+		if (gelf_getshdr(section, &header) && address - header.sh_addr < header.sh_size &&
+		    g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
+			return true;
+	}
+	return false;
+}
+
 char *hex_encode(const void *bytes, size_t size)
 {
 	GString *text = g_string_new(NULL);

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <libelf.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 DEFINE_OWNED(Elf, elf_end)
 
@@ -30,6 +31,8 @@ char *next_line(char **text);
 
 /* NULL unless there is such a section, with contents in the file. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name);
+
+bool elf_section_holds(Elf *elf, const char *name, uint64_t address);
 
 /* In hexadecimal, or NULL. */
 char *elf_build_id(Elf *elf);

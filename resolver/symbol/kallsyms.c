@@ -20,6 +20,21 @@ struct row {
 	char *name;
 };
 
+/* The labels around the parts of vmlinux that are not what their rows' types say. */
+enum bound {
+	DATA_START,
+	DATA_END,
+	PER_CPU_START,
+	PER_CPU_END,
+	INIT_START,
+	INIT_END,
+	BOUNDS
+};
+
+static const char *const bound_names[BOUNDS] = {
+	"_sdata", "_edata", "__per_cpu_start", "__per_cpu_end", "__init_begin", "__init_end",
+};
+
 struct kernel_image *take_owner(const struct owners *owners, char *line)
 {
 	char *bracket = strchr(line, '[');
@@ -69,7 +84,46 @@ static void end_functions(struct symbols *symbols, uint64_t address)
 	}
 }
 
-static void add_row(struct kernel_image *owner, const struct row *row)
+static void note_bound(uint64_t *bounds, const struct row *row)
+{
+	for (enum bound bound = 0; row->name[0] == '_' && bound < BOUNDS; bound++)
+		if (strcmp(row->name, bound_names[bound]) == 0)
+			bounds[bound] = row->address;
+}
+
+static void add_variable(struct symbols *symbols, const struct row *row)
+{
+	struct variable *variable = symbols_add_variable(symbols, row->name, row->address);
+
+	variable->is_local = g_ascii_islower(row->type);
+	/* Only per-CPU symbols are listed as absolute: a module's, and those that count from 0. */
+	if (g_ascii_tolower(row->type) == 'a')
+		variable->storage = STORAGE_PER_CPU;
+}
+
+static void mark_storage(struct symbols *symbols, const uint64_t *bounds, bool is_hidden)
+{
+	/* A label comes after the variable that shares its address, and so gets a higher number. */
+	uint64_t per_cpu_start = bounds[PER_CPU_START] - (is_hidden ? HIDDEN_SPACING : 0);
+
+	for (size_t i = 0; i < symbols->variables->len; i++) {
+		struct variable *variable = &g_array_index(symbols->variables, struct variable, i);
+
+		if (variable->address >= per_cpu_start && variable->address < bounds[PER_CPU_END])
+			variable->storage = STORAGE_PER_CPU;
+		else if (variable->address >= bounds[INIT_START] &&
+			 variable->address < bounds[INIT_END])
+			variable->storage = STORAGE_INIT;
+	}
+}
+
+/* The types follow the sections' flags, and some kernels link their data as executable. */
+static bool is_code(const struct row *row, const uint64_t *bounds)
+{
+	return strchr("tTwW", row->type) && !(bounds[DATA_START] && !bounds[DATA_END]);
+}
+
+static void add_row(struct kernel_image *owner, const struct row *row, uint64_t *bounds)
 {
 	struct symbols *symbols = owner->image.symbols;
 
@@ -82,8 +136,10 @@ static void add_row(struct kernel_image *owner, const struct row *row)
 		owner->text_start = row->address;
 	else if (row->name[0] == '_' && strcmp(row->name, "_etext") == 0)
 		owner->text_end = row->address;
-	if (row->type != 't' && row->type != 'T' && row->type != 'w' && row->type != 'W') {
-		symbols_add_variable(symbols, row->name, row->address);
+	if (!owner->image.is_module)
+		note_bound(bounds, row);
+	if (!is_code(row, bounds)) {
+		add_variable(symbols, row);
 		return;
 	}
 
@@ -91,6 +147,18 @@ static void add_row(struct kernel_image *owner, const struct row *row)
 	symbol->is_local = row->type == 't';
 	if (is_label(row->name))
 		symbol->obstacle = OBSTACLE_LABEL;
+}
+
+/* With hidden addresses a variable is fetched by its name, so it must be one of kallsyms's. */
+static void keep_variables(struct symbols *symbols, const struct symbols *running)
+{
+	g_array_set_size(symbols->variables, 0);
+	for (size_t i = 0; i < running->variables->len; i++) {
+		struct variable variable = g_array_index(running->variables, struct variable, i);
+
+		variable.name = g_string_chunk_insert(symbols->strings, variable.name);
+		g_array_append_val(symbols->variables, variable);
+	}
 }
 
 /* Those that kallsyms lacks, such as a module's init code, are not loaded. */
@@ -106,6 +174,7 @@ static void take_debug_symbols(struct kernel_image *kernel)
 	image->symbols = symbols_new();
 	symbols_add_elf(image->symbols, image->debug->elf);
 	symbols_finish(running);
+	keep_variables(image->symbols, running);
 
 	GArray *functions = image->symbols->functions;
 	for (size_t i = functions->len; i--;)
@@ -141,6 +210,7 @@ static bool read_rows(const struct owners *owners, bool *is_hidden)
 {
 	g_autofree char *text = file_read("/proc/kallsyms", LARGEST_LIST, NULL);
 	const char *first = text ? strstr(text, " _stext\n") : NULL;
+	uint64_t bounds[BOUNDS] = {0};
 	uint64_t number = 0;
 	char *rest = text;
 	struct row row;
@@ -157,8 +227,10 @@ static bool read_rows(const struct owners *owners, bool *is_hidden)
 		if (*is_hidden)
 			row.address = ++number * HIDDEN_SPACING;
 		if (owner)
-			add_row(owner, &row);
+			add_row(owner, &row, bounds);
 	}
+	if (owners->vmlinux)
+		mark_storage(owners->vmlinux->image.symbols, bounds, *is_hidden);
 	return true;
 }
 

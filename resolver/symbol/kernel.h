@@ -9,6 +9,7 @@ struct kernel_image {
 	char *state;	       /* a module's row of module_rows */
 	char *module_path;     /* under /lib/modules/RELEASE, or NULL */
 	uint64_t text_start, text_end;
+	const char *cut_at;	/* the kernel looks its names up without this suffix; or NULL */
 	bool has_debug_symbols; /* with hidden addresses: the symbols are the debug file's */
 	GHashTable *patched;	/* link addresses that the kernel rewrites; NULL until needed */
 
@@ -29,6 +30,12 @@ GPtrArray *kernel_images(struct kernel *kernel, const char *module, GError **err
 /* With no symbols yet. `vmlinux` is NULL for vmlinux itself. */
 struct kernel_image *kernel_image_new(struct context *context, const char *name,
 				      struct image *vmlinux);
+
+/* How much of a raw name comes before `cut_at`, which may be NULL. */
+size_t length_before(const char *raw, const char *cut_at);
+
+/* Where to look a variable up: a module also sees those that vmlinux does not keep to itself. */
+const struct image *kernel_variable_owner(const struct image *image, const char *name);
 
 /* Fills the symbols of `fresh`, a table of struct kernel_image by name, and marks the obstacles. */
 bool kallsyms_read(struct kernel_image *vmlinux, GHashTable *fresh, GError **error);

@@ -100,7 +100,7 @@ static bool add_vmlinux_shift(const struct kernel_image *kernel, struct debug *d
 	if (text[1] - text[0] != kernel->text_end - kernel->text_start)
 		return refuse(error, ENODATA, "its symbols do not match kallsyms");
 
-	/* Per-CPU variables are below the text, and do not move with it. */
+	/* What is below the text, as per-CPU offsets can be, does not move with it. */
 	struct shift shift = {text[0], UINT64_MAX, kernel->text_start - text[0]};
 	g_array_append_val(debug->shifts, shift);
 	return true;
@@ -210,8 +210,10 @@ static bool locate(struct image *image, const struct symbol *holder, uint64_t ad
 	uint64_t offset = address - anchor->address;
 	if (is_entry && offset)
 		offset += image->arch->code->unnamed_kernel_entry;
-	site->place = g_strdup_printf("%s%s%s+%" PRIu64, image->is_module ? image->name : "",
-				      image->is_module ? ":" : "", anchor->raw, offset);
+	site->place = g_strdup_printf("%s%s%.*s+%" PRIu64, image->is_module ? image->name : "",
+				      image->is_module ? ":" : "",
+				      (int)length_before(anchor->raw, kernel_of(image)->cut_at),
+				      anchor->raw, offset);
 	return true;
 }
 
@@ -256,6 +258,17 @@ static const struct image_ops kernel_ops = {
 	.btf = btf,
 	.clear = clear,
 };
+
+const struct image *kernel_variable_owner(const struct image *image, const char *name)
+{
+	const struct image *vmlinux = ((const struct kernel_image *)image)->vmlinux;
+
+	if (!vmlinux || symbols_variable(image->symbols, name))
+		return image;
+
+	const struct variable *variable = symbols_variable(vmlinux->symbols, name);
+	return variable && !variable->is_local ? vmlinux : image;
+}
 
 /* sysfs has the running code's ELF notes, as bare bytes. */
 static char *running_build_id(const char *path)

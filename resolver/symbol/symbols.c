@@ -40,11 +40,13 @@ struct symbol *symbols_add(struct symbols *symbols, const char *raw, uint64_t ad
 	return symbols_get(symbols, symbols->functions->len - 1);
 }
 
-void symbols_add_variable(struct symbols *symbols, const char *name, uint64_t address)
+struct variable *symbols_add_variable(struct symbols *symbols, const char *name, uint64_t address)
 {
-	struct variable variable = {g_string_chunk_insert(symbols->strings, name), address};
+	struct variable variable = {.name = g_string_chunk_insert(symbols->strings, name),
+				    .address = address};
 
 	g_array_append_val(symbols->variables, variable);
+	return &g_array_index(symbols->variables, struct variable, symbols->variables->len - 1);
 }
 
 /* Among aliases, people know the exported name with the fewest underscores before it. */
@@ -229,9 +231,9 @@ struct symbol *symbols_next_alias(const struct symbols *symbols, const struct sy
 	return NULL;
 }
 
-bool symbols_variable(const struct symbols *symbols, const char *name, uint64_t *address)
+const struct variable *symbols_variable(const struct symbols *symbols, const char *name)
 {
-	bool found = false;
+	const struct variable *found = NULL;
 
 	for (size_t i = 0; i < symbols->variables->len; i++) {
 		const struct variable *variable =
@@ -239,10 +241,9 @@ bool symbols_variable(const struct symbols *symbols, const char *name, uint64_t 
 
 		if (strcmp(variable->name, name) != 0)
 			continue;
-		if (found && *address != variable->address)
-			return false;
-		*address = variable->address;
-		found = true;
+		if (found && found->address != variable->address)
+			return NULL;
+		found = variable;
 	}
 	return found;
 }

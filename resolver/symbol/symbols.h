@@ -6,6 +6,7 @@
 
 #include "resolver/owned.h"
 #include "resolver/symbol/spelling.h"
+#include "resolver/symbol/storage.h"
 
 #include <libelf.h>
 #include <stdint.h>
@@ -41,6 +42,8 @@ struct symbol {
 struct variable {
 	const char *name;
 	uint64_t address;
+	enum storage storage;
+	bool is_local;
 };
 
 struct symbols {
@@ -58,9 +61,9 @@ struct symbols *symbols_new(void);
 void symbols_free(struct symbols *symbols);
 DEFINE_OWNED(symbols, symbols_free)
 
-/* These copy the name. The symbol can be filled in until the next one is added. */
+/* These copy the name. What they return can be filled in until the next one is added. */
 struct symbol *symbols_add(struct symbols *symbols, const char *raw, uint64_t address);
-void symbols_add_variable(struct symbols *symbols, const char *name, uint64_t address);
+struct variable *symbols_add_variable(struct symbols *symbols, const char *name, uint64_t address);
 
 /* Adds what the file's symbol tables define, and returns whether it has a full one (.symtab). */
 bool symbols_add_elf(struct symbols *symbols, Elf *elf);
@@ -86,5 +89,5 @@ struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
 struct symbol *symbols_first_alias(const struct symbols *symbols, struct symbol *symbol);
 struct symbol *symbols_next_alias(const struct symbols *symbols, const struct symbol *symbol);
 
-/* Fails for a name that variables at several addresses have. */
-bool symbols_variable(const struct symbols *symbols, const char *name, uint64_t *address);
+/* NULL also for a name that variables at several addresses have. */
+const struct variable *symbols_variable(const struct symbols *symbols, const char *name);

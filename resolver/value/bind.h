@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "resolver/plan.h"
 #include "resolver/refusal.h"
+#include "resolver/symbol/storage.h"
 
 #include <elfutils/libdwfl.h>
 
@@ -38,8 +39,9 @@ struct spot_lookups {
 	bool (*global)(const struct spot *spot, const char *name, Dwarf_Die *die);
 	/* The defining DIE of a type that is only declared, or is named in a cast. */
 	bool (*type)(const struct spot *spot, int tag, const char *name, Dwarf_Die *die);
-	/* Where a data symbol is, in the terms of `address` below; any number if that is hidden. */
-	bool (*symbol)(const struct spot *spot, const char *name, uint64_t *address);
+	/* Where a data symbol is, in the terms of `address` below; 0 if that is hidden. */
+	bool (*symbol)(const struct spot *spot, const char *name, uint64_t *address,
+		       enum storage *storage);
 	/* Turns a DW_OP_addr operand into those terms. */
 	bool (*relocate)(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address);
 	/* Whether the function that holds the site has that name too. */
@@ -48,12 +50,15 @@ struct spot_lookups {
 	bool (*result_is_idle)(const struct spot *spot, unsigned number);
 	/* Whether the function never reads what it is passed in this register. */
 	bool (*argument_is_idle)(const struct spot *spot, unsigned number);
+	/* Of what a DW_OP_addr operand names. */
+	enum storage (*storage)(const struct spot *spot, Dwarf_Addr link_address);
 };
 
 /* How the integer registers at a site differ from those at an address near it. */
 struct drift {
 	uint32_t unknown; /* a bit for each */
 	int32_t added[32];
+	uint64_t return_address; /* that the call at the site has yet to push; else 0 */
 };
 
 /* One site, as binding needs to know it. */

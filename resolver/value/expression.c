@@ -140,8 +140,7 @@ static void run_other(struct machine *machine, const Dwarf_Op *operation)
 		break;
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
-		machine_fail(machine,
-			     "it is thread-local, and a probe cannot read the thread pointer");
+		machine_fail(machine, storage_text(STORAGE_THREAD));
 		break;
 	case DW_OP_GNU_parameter_ref:
 		machine_fail(machine, optimised_out);

@@ -160,8 +160,13 @@ const struct term *frame_address(const struct frame *frame, uint64_t address)
 const struct term *frame_link_address(const struct frame *frame, Dwarf_Addr address)
 {
 	const struct spot *spot = frame->spot;
+	enum storage storage = spot->lookups && spot->lookups->storage
+				       ? spot->lookups->storage(spot, address)
+				       : STORAGE_STATIC;
 	uint64_t moved = address;
 
+	if (storage != STORAGE_STATIC)
+		return term_unknown(frame->pool, storage_text(storage));
 	if (!address)
 		return term_unknown(frame->pool, optimised_out); /* the linker dropped it */
 	if ((spot->in_kernel && !spot->address) ||

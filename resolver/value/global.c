@@ -1,4 +1,5 @@
 #include "resolver/symbol/die.h"
+#include "resolver/symbol/file.h"
 #include "resolver/value/relocations.h"
 #include "resolver/value/scope.h"
 
@@ -41,22 +42,6 @@ static bool find_in(Dwarf_Die *parent, const char *name, Dwarf_Die *found, unsig
 	return is_declared;
 }
 
-static bool section_is(Elf *elf, uint64_t address, const char *name)
-{
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names) != 0)
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-
-		if (gelf_getshdr(section, &header) && address - header.sh_addr < header.sh_size &&
-		    g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
-			return true;
-	}
-	return false;
-}
-
 /*
  * A program that uses a library's variable may get a copy of its own, which the library then uses
  * too: through its GOT. Returns the slot that points at what was linked at `address`, or 0.
@@ -66,8 +51,8 @@ static uint64_t find_got_slot(const struct spot *spot, Elf *elf, uint64_t addres
 	for (struct relocations each = {.elf = elf}; relocations_next(&each);)
 		if (GELF_R_TYPE(each.entry.r_info) == spot->arch->got_relocation &&
 		    !each.entry.r_addend && each.symbol.st_value == address &&
-		    (section_is(elf, each.entry.r_offset, ".got") ||
-		     section_is(elf, each.entry.r_offset, ".toc")))
+		    (elf_section_holds(elf, ".got", each.entry.r_offset) ||
+		     elf_section_holds(elf, ".toc", each.entry.r_offset)))
 			return each.entry.r_offset;
 	return 0;
 }
@@ -87,28 +72,17 @@ static const struct term *live_copy(const struct spot *spot, const struct term *
 const struct term *global_address(struct scope *scope, const char *name)
 {
 	const struct spot *spot = scope->frame.spot;
+	enum storage storage = STORAGE_STATIC;
 	uint64_t address;
 
 	if (!spot->lookups || !spot->lookups->symbol ||
-	    !spot->lookups->symbol(spot, name, &address))
+	    !spot->lookups->symbol(spot, name, &address, &storage))
 		return NULL;
-	if (spot->in_kernel && !spot->address)
+	if (storage != STORAGE_STATIC)
+		return term_unknown(scope->frame.pool, storage_text(storage));
+	if (spot->in_kernel && (!spot->address || !address))
 		return term_symbol(scope->frame.pool, name);
 	return live_copy(spot, frame_address(&scope->frame, address));
-}
-
-/* What a per-CPU variable's address names is a template, or nothing at all. */
-static bool is_per_cpu(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Op *operations;
-	size_t count;
-
-	return dwarf_getlocation(dwarf_attr(die, DW_AT_location, &attribute), &operations,
-				 &count) == 0 &&
-	       count == 1 && operations->atom == DW_OP_addr &&
-	       section_is(dwarf_getelf(dwarf_cu_getdwarf(die->cu)), operations->number,
-			  ".data..percpu");
 }
 
 static bool is_defined(Dwarf_Die *die)
@@ -123,9 +97,6 @@ static struct place locate(struct scope *scope, Dwarf_Die *die, const char *name
 	struct place place = frame_locate(&scope->frame, die, NULL);
 	const struct term *address;
 
-	if (spot->in_kernel && is_per_cpu(die))
-		return place_unknown(scope->frame.pool,
-				     "each CPU has its own, and a probe cannot find it");
 	if (place.count == 1 && place.pieces->in_memory && place.pieces->term->kind == TERM_STATIC)
 		return place_in_memory(live_copy(spot, place.pieces->term), false);
 	if (!place_is_known(place) && die_flag(die, DW_AT_external) &&

@@ -37,3 +37,13 @@ counted() {
 unwrapped() {
 	sed -zE 's/\n +/ /g; s/ +/ /g' "$1"
 }
+
+# with_hidden_addresses COMMAND...
+with_hidden_addresses() {
+	local before status=0
+	before=$(</proc/sys/kernel/kptr_restrict)
+	echo 2 >/proc/sys/kernel/kptr_restrict
+	"$@" || status=$?
+	echo "$before" >/proc/sys/kernel/kptr_restrict
+	return "$status"
+}

@@ -62,8 +62,10 @@ static void free_btf(void)
 	btf__free(btf);
 }
 
-static bool find_symbol(const struct spot *spot G_GNUC_UNUSED, const char *name, uint64_t *address)
+static bool find_symbol(const struct spot *spot G_GNUC_UNUSED, const char *name, uint64_t *address,
+			enum storage *storage)
 {
+	*storage = STORAGE_STATIC;
 	*address = JIFFIES;
 	return strcmp(name, "jiffies") == 0;
 }

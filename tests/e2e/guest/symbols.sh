@@ -103,16 +103,6 @@ test_a_module_that_is_rebuilt_and_loaded_again() { # needs: tools
 	assert_eq "$(grep change listed)" dummy_change_renamed
 }
 
-# with_hidden_addresses COMMAND...
-with_hidden_addresses() {
-	local before status=0
-	before=$(</proc/sys/kernel/kptr_restrict)
-	echo 2 >/proc/sys/kernel/kptr_restrict
-	"$@" || status=$?
-	echo "$before" >/proc/sys/kernel/kptr_restrict
-	return "$status"
-}
-
 test_hidden_addresses_with_the_vmlinux_option() { # needs: kernel-dwarf
 	touch "$STATE/vmlinux"
 	mount --bind "/usr/lib/debug/boot/vmlinux-$(uname -r)" "$STATE/vmlinux"

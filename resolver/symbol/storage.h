@@ -1,0 +1,18 @@
+/* Whether a variable is at the address that its symbol or its debug information gives. */
+#pragma once
+
+#include <libelf.h>
+#include <stdint.h>
+
+enum storage {
+	STORAGE_STATIC,	 /* it is */
+	STORAGE_PER_CPU, /* the address is a template's, or an offset from each CPU's base */
+	STORAGE_THREAD,	 /* the same for threads */
+	STORAGE_INIT,	 /* the kernel has given that memory back */
+};
+
+/* Why its value is `?`; NULL for STORAGE_STATIC. */
+const char *storage_text(enum storage storage);
+
+/* Of what is at a link address in the file of a kernel or a module. */
+enum storage storage_in_kernel_file(Elf *elf, uint64_t address);
