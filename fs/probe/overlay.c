@@ -110,11 +110,34 @@ static bool check_process(pid_t pid, int file, GError **error)
 	return true;
 }
 
-bool overlay_check_scope(const struct scope *scope, int file, GError **error)
+static bool is_in_overlay(int file)
 {
 	struct statfs about;
 
-	if (fstatfs(file, &about) < 0 || about.f_type != OVERLAYFS_SUPER_MAGIC)
+	return fstatfs(file, &about) == 0 && about.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+enum copy_up overlay_find_copy_up(int file)
+{
+	if (!is_in_overlay(file))
+		return COPY_UP_NONE;
+
+	owned_fd own_pages = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+	owned_fd current = reopen_regular(file);
+	struct comparison then = {.file = file, .own_pages = own_pages};
+	struct comparison now = {.file = current, .own_pages = own_pages};
+	uint64_t original = frame_in_file(&then, 0);
+	uint64_t copy = frame_in_file(&now, 0);
+
+	if (!original || !copy)
+		return COPY_UP_UNKNOWN;
+	/* The kernel may have moved the page meanwhile. */
+	return copy != original && copy != frame_in_file(&then, 0) ? COPY_UP_DONE : COPY_UP_NONE;
+}
+
+bool overlay_check_scope(const struct scope *scope, int file, GError **error)
+{
+	if (!is_in_overlay(file))
 		return true;
 
 	/* A descriptor from before the copy-up still maps the original. */

@@ -9,3 +9,12 @@
 
 /* Refuses a scope with a process that would not hit a uprobe enabled just now on `file`. */
 bool overlay_check_scope(const struct scope *scope, int file, GError **error);
+
+enum copy_up {
+	COPY_UP_NONE, /* or of its attributes alone, which leaves a uprobe where it was */
+	COPY_UP_DONE,
+	COPY_UP_UNKNOWN,
+};
+
+/* What has happened to the file since this descriptor was opened. */
+enum copy_up overlay_find_copy_up(int file);

@@ -1,5 +1,6 @@
 #include "fs/probe/witness.h"
 
+#include "fs/probe/overlay.h"
 #include "resolver/modules.h"
 
 struct witness {
@@ -35,7 +36,15 @@ void witness_unref(struct witness *witness)
 	g_atomic_rc_box_release_full(witness, (GDestroyNotify)witness_clear);
 }
 
-static const char *testify_on_file(const struct lease *lease, int file)
+static const char *const copy_up_reasons[] = {
+	[COPY_UP_NONE] = NULL,
+	[COPY_UP_DONE] = "overlayfs has copied its file up, and a probe sees the processes of only "
+			 "one of the two copies",
+	[COPY_UP_UNKNOWN] = "its file's attributes have changed, for which overlayfs may have made "
+			    "a copy that the probe is not on",
+};
+
+static const char *testify_on_file(const struct lease *lease, int file, bool is_as_mapped)
 {
 	const struct stat *then = &lease->identity;
 	struct stat now;
@@ -46,10 +55,12 @@ static const char *testify_on_file(const struct lease *lease, int file)
 		return "its file has been deleted";
 	if (now.st_dev != then->st_dev || now.st_ino != then->st_ino)
 		return "its file has been replaced";
-	return NULL;
+	if (is_as_mapped || memcmp(&now.st_ctim, &then->st_ctim, sizeof(now.st_ctim)) == 0)
+		return NULL;
+	return copy_up_reasons[overlay_find_copy_up(lease->file)];
 }
 
-const char *witness_testify(const struct witness *witness, int file)
+const char *witness_testify(const struct witness *witness, int file, bool is_as_mapped)
 {
 	GHashTableIter modules;
 	gpointer name, loading;
@@ -58,5 +69,5 @@ const char *witness_testify(const struct witness *witness, int file)
 	while (g_hash_table_iter_next(&modules, &name, &loading))
 		if (module_loading(name) != GPOINTER_TO_SIZE(loading))
 			return "its module has been unloaded";
-	return witness->lease ? testify_on_file(witness->lease, file) : NULL;
+	return witness->lease ? testify_on_file(witness->lease, file, is_as_mapped) : NULL;
 }

@@ -37,7 +37,7 @@ static const char *why_outdated(const struct node *node)
 		holder = holder->parent;
 
 	owned_fd file = holder->kind->file ? holder->kind->file(holder) : -1;
-	return witness_testify(witness, file);
+	return witness_testify(witness, file, holder->kind->scope && scope && scope->pid);
 }
 
 void describe_stats(const struct node *probe_node, GString *text)
