@@ -124,6 +124,14 @@ const char *atlas_name(const struct atlas *atlas, uint64_t address, uint64_t *of
 	return text_of(atlas) + found->name;
 }
 
+bool atlas_has_name(const struct atlas *atlas, const char *name)
+{
+	for (size_t i = 0; i < atlas->stretch_count; i++)
+		if (strcmp(text_of(atlas) + stretches_of(atlas)[i].name, name) == 0)
+			return true;
+	return false;
+}
+
 bool atlas_file_offset(const struct atlas *atlas, uint64_t address, uint64_t known_address,
 		       uint64_t known_offset, uint64_t *file_offset)
 {

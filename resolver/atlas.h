@@ -19,7 +19,8 @@ bool atlas_is_sound(GBytes *block);
 /* The block as an atlas; an empty one for NULL. */
 const struct atlas *atlas_in(GBytes *block);
 
-/* As target_symbolize and target_file_offset. */
+/* As target_symbolize, target_has_symbol and target_file_offset. */
 const char *atlas_name(const struct atlas *atlas, uint64_t address, uint64_t *offset);
+bool atlas_has_name(const struct atlas *atlas, const char *name);
 bool atlas_file_offset(const struct atlas *atlas, uint64_t address, uint64_t known_address,
 		       uint64_t known_offset, uint64_t *file_offset);

@@ -90,6 +90,9 @@ bool target_prepare_names(struct target *target, GError **error);
  */
 const char *target_symbolize(struct target *target, uint64_t address, uint64_t *offset);
 
+/* Whether target_symbolize has this name for some address. Slow. */
+bool target_has_symbol(struct target *target, const char *name);
+
 /* For a program: converts a run-time address, given where one of its file offsets is mapped. */
 bool target_file_offset(struct target *target, uint64_t address, uint64_t known_address,
 			uint64_t known_offset, uint64_t *file_offset);

@@ -105,6 +105,11 @@ const char *target_symbolize(struct target *target, uint64_t address, uint64_t *
 	return atlas_name(atlas_of(target), address, offset);
 }
 
+bool target_has_symbol(struct target *target, const char *name)
+{
+	return atlas_has_name(atlas_of(target), name);
+}
+
 bool target_file_offset(struct target *target, uint64_t address, uint64_t known_address,
 			uint64_t known_offset, uint64_t *file_offset)
 {

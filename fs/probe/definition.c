@@ -119,6 +119,16 @@ static bool define_event(struct definition *definition, const GArray *sites, con
 	return true;
 }
 
+/* The kernel runs the newer probe first, so a call's beginning then sees the true return address.
+ */
+static int returns_first(const void *first, const void *second, void *plan)
+{
+	struct site **sites = (struct site **)((const struct plan *)plan)->sites->pdata;
+
+	return sites[g_array_index(*(GArray *const *)second, unsigned, 0)]->on_return -
+	       sites[g_array_index(*(GArray *const *)first, unsigned, 0)]->on_return;
+}
+
 /* Returns arrays of site indices, one for each event. */
 static GPtrArray *group_sites(const struct plan *plan, char *const *filters, bool with_callers)
 {
@@ -139,6 +149,8 @@ static GPtrArray *group_sites(const struct plan *plan, char *const *filters, boo
 		}
 		g_array_append_val(group, i);
 	}
+	if (with_callers && plan->kind == PLAN_KERNEL)
+		g_ptr_array_sort_with_data(groups, returns_first, (void *)plan);
 	return groups;
 }
 

@@ -41,7 +41,8 @@ static bool compile_site(const struct plan *plan, const struct site *site, struc
 	if (plan->kind != PLAN_TRACEPOINT) {
 		layout->comm = find_slot(format, COMMAND_COMM, layout);
 		layout->fence = find_slot(format, COMMAND_FENCE, layout);
-		layout->caller = find_slot(format, COMMAND_CALLER, layout);
+		layout->caller = find_slot(
+			format, site->on_return ? "__probe_ret_ip" : COMMAND_CALLER, layout);
 		layout->address =
 			find_slot(format, site->on_return ? "__probe_func" : "__probe_ip", layout);
 	}

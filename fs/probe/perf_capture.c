@@ -199,8 +199,8 @@ static bool perf_complete(struct capture *capture, struct record *record)
 		return record->kind == RECORD_LOSS;
 	}
 	if (perf->stack)
-		record->stack = stack_name(perf->namer, perf->tasks, record, (pid_t)sample->pid,
-					   &sample->rest[1], sample->rest[0]);
+		stack_name(perf->namer, perf->tasks, record, (pid_t)sample->pid, &sample->rest[1],
+			   sample->rest[0]);
 	if (capture->definition->plan->kind == PLAN_TRACEPOINT)
 		record->comm = record->tid ? tasks_comm(perf->tasks, (pid_t)sample->pid,
 							(pid_t)sample->tid)
@@ -485,6 +485,8 @@ bool perf_capture_open(struct capture **capture, const struct capture *common, s
 		perf->namer =
 			stack_namer_new(definition, (stack & STACK_KERNEL) &&
 							    definition->plan->kind != PLAN_PROGRAM);
+	if (stack && !perf->capture.blind_spot)
+		perf->capture.blind_spot = stack_blind_spot(perf->namer);
 	if (!scope)
 		return attach_events(perf, -1, 0, error);
 	if (scope->pid)

@@ -55,11 +55,12 @@ struct record {
 	uint64_t time;
 	const uint8_t *data;
 	uint32_t size;
-	uint32_t tid;	   /* the host's */
-	int32_t local_tid; /* in a pid namespace: the id there, or -1 for none; else 0 */
-	unsigned site;	   /* its index in the plan */
-	const char *comm;  /* for a layout without one: COMM_SIZE bytes, or NULL if unknown */
-	const char *stack; /* "outer;inner", or NULL */
+	uint32_t tid;		/* the host's */
+	int32_t local_tid;	/* in a pid namespace: the id there, or -1 for none; else 0 */
+	unsigned site;		/* its index in the plan */
+	const char *comm;	/* for a layout without one: COMM_SIZE bytes, or NULL if unknown */
+	const char *stack;	/* "outer;inner", or NULL */
+	unsigned kernel_frames; /* how many of its frames are the kernel's */
 
 	/* A loss: this many records are missing between `time` and `lost_until`. */
 	uint64_t lost;

@@ -9,6 +9,9 @@ struct stack_namer;
 struct stack_namer *stack_namer_new(const struct definition *definition, bool with_kernel);
 void stack_namer_free(struct stack_namer *namer);
 
-/* The text is valid until the next call. */
-const char *stack_name(struct stack_namer *namer, struct tasks *tasks, const struct record *record,
-		       pid_t pid, const uint64_t *chain, size_t length);
+/* What this kernel's stacks can lack, or NULL. */
+const char *stack_blind_spot(const struct stack_namer *namer);
+
+/* Sets the record's `stack`, which is valid until the next call, and its `kernel_frames`. */
+void stack_name(struct stack_namer *namer, struct tasks *tasks, struct record *record, pid_t pid,
+		const uint64_t *chain, size_t length);

@@ -306,7 +306,7 @@ const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t id)
 	return thread ? thread->comm : NULL;
 }
 
-void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name)
+static const struct range *find_range(struct tasks *tasks, pid_t pid, uint64_t address)
 {
 	if (!find_space(tasks, pid))
 		read_process(tasks, pid);
@@ -314,26 +314,40 @@ void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GStrin
 	const struct space *space = find_space(tasks, pid);
 	for (unsigned i = space ? space->ranges->len : 0; i-- > 0;) {
 		const struct range *range = &g_array_index(space->ranges, struct range, i);
-		uint64_t offset;
 
-		if (address < range->start || address >= range->end)
-			continue;
-		open_target(tasks, pid, range);
+		if (address >= range->start && address < range->end)
+			return range;
+	}
+	return NULL;
+}
 
-		const char *function = NULL;
-		if (range->file->target)
-			function =
-				target_symbolize(range->file->target,
-						 address - range->start + range->offset, &offset);
-		if (function) {
-			g_string_append(name, function);
-		} else {
-			g_autofree char *base = g_path_get_basename(range->file->path);
-			g_autofree char *escaped = name_escape(*range->file->path ? base : "anon");
+bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path)
+{
+	const struct range *range = find_range(tasks, pid, address);
 
-			g_string_append_printf(name, *escaped == '[' ? "%s" : "[%s]", escaped);
-		}
+	return range && strcmp(range->file->path, path) == 0;
+}
+
+void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name)
+{
+	const struct range *range = find_range(tasks, pid, address);
+	const char *function = NULL;
+	uint64_t offset;
+
+	if (!range) {
+		g_string_append(name, "[unknown]");
 		return;
 	}
-	g_string_append(name, "[unknown]");
+	open_target(tasks, pid, range);
+	if (range->file->target)
+		function = target_symbolize(range->file->target,
+					    address - range->start + range->offset, &offset);
+	if (function) {
+		g_string_append(name, function);
+	} else {
+		g_autofree char *base = g_path_get_basename(range->file->path);
+		g_autofree char *escaped = name_escape(*range->file->path ? base : "anon");
+
+		g_string_append_printf(name, *escaped == '[' ? "%s" : "[%s]", escaped);
+	}
 }

@@ -24,5 +24,8 @@ void tasks_forget(struct tasks *tasks);
 /* COMM_SIZE bytes, or NULL. */
 const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t id);
 
+/* Whether the mapping that holds a user address has this path. */
+bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path);
+
 /* Appends the name of the function at a user address, or else of its file, or "[unknown]". */
 void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name);

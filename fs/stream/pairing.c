@@ -121,7 +121,8 @@ void pairing_begin(struct pairing *pairing, const struct part *part, const struc
 	while (pairing->memory > MOST_MEMORY)
 		give_up_oldest(pairing);
 
-	struct open_call *call = allocate(pairing, part->size);
+	size_t stack_size = record->kernel_frames ? strlen(record->stack) + 1 : 0;
+	struct open_call *call = allocate(pairing, part->size + stack_size);
 	call->key = key;
 	call->next = NULL;
 	call->age = (GList){.data = call};
@@ -129,7 +130,10 @@ void pairing_begin(struct pairing *pairing, const struct part *part, const struc
 	call->local_tid = record->local_tid ?: (int32_t)record->tid;
 	call->site = part->site;
 	call->size = part->size;
+	call->kernel_frames = record->kernel_frames;
 	memcpy(call->data, part->data, part->size);
+	if (stack_size)
+		memcpy(call->data + part->size, record->stack, stack_size);
 	*find(pairing, &key) = call;
 	g_queue_push_tail_link(&pairing->by_age, &call->age);
 }

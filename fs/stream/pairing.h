@@ -18,7 +18,8 @@ struct open_call {
 	const struct site_codec *site;
 	size_t size;
 	size_t capacity;
-	uint8_t data[];
+	unsigned kernel_frames;
+	uint8_t data[]; /* the record; then, if that has kernel frames, the stack's text */
 };
 
 struct pairing {
@@ -42,6 +43,17 @@ void pairing_begin(struct pairing *pairing, const struct part *part, const struc
 /* The call that this record ends, valid until the next beginning; or NULL. */
 const struct open_call *pairing_end(struct pairing *pairing, const struct part *part,
 				    const struct record *record);
+
+/*
+ * The stack of the event that `record` makes; `call` is the one that it ends, or NULL. A return
+ * probe can end the kernel's walk, and then a call's beginning has seen further than its end.
+ */
+static inline const char *pairing_stack(const struct open_call *call, const struct record *record)
+{
+	return call && call->kernel_frames > record->kernel_frames
+		       ? (const char *)call->data + call->size
+		       : record->stack;
+}
 
 /* Gives up every open call: its end, and a later beginning in the same frame, may both be gone. */
 void pairing_lose(struct pairing *pairing, const struct record *loss);
