@@ -1,6 +1,7 @@
 #include "fs/probe/capture.h"
 
 #include "fs/probe/profile.h"
+#include "fs/probe/semaphores.h"
 
 #include <sys/epoll.h>
 
@@ -25,6 +26,7 @@ struct capture *capture_open(struct definition *definition, struct scope *scope,
 		definition_free(definition);
 		return NULL;
 	}
+	common.scope = scope ? scope_ref(scope) : NULL;
 	common.queues = g_new0(struct capture_queue, common.cpus);
 	for (unsigned cpu = 0; cpu < common.cpus; cpu++)
 		common.queues[cpu] = (struct capture_queue){.signal = -1, .head.cpu = cpu};
@@ -43,6 +45,17 @@ struct capture *capture_open(struct definition *definition, struct scope *scope,
 	return opened ? g_steal_pointer(&capture) : NULL;
 }
 
+bool capture_arm(struct capture *capture, bool on, GError **error)
+{
+	if (on && !semaphores_raise(capture, error))
+		return false;
+
+	bool is_done = capture->kind->arm(capture, on, error);
+	if (on ? !is_done : is_done)
+		semaphores_lower(capture);
+	return is_done;
+}
+
 void capture_free(struct capture *capture)
 {
 	struct tracer *tracer = capture->definition->tracer;
@@ -51,7 +64,9 @@ void capture_free(struct capture *capture)
 	/* These go first: with none to spare, the rest could not open what it has to write to. */
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
 		owned_close(&capture->queues[cpu].signal);
+	semaphores_lower(capture);
 	capture->kind->close(capture);
+	g_clear_pointer(&capture->scope, scope_unref);
 	g_clear_pointer(&capture->queues, g_free);
 	g_clear_pointer(&capture->definition, definition_free);
 	capture->kind->free(capture);

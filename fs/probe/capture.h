@@ -69,7 +69,9 @@ struct capture_queue {
 struct capture {
 	const struct capture_kind *kind;
 	struct definition *definition;
-	size_t size; /* of each CPU's ring */
+	struct scope *scope;	       /* or NULL */
+	struct semaphores *semaphores; /* those that it has raised itself, or NULL */
+	size_t size;		       /* of each CPU's ring */
 	bool is_dozing;
 	bool alarms_once;		/* so after any alarm it has to doze anew */
 	bool is_tallied;		/* it may have `dropped` some */
@@ -83,6 +85,8 @@ struct capture {
 /* Takes over the definition, even on failure. The capture starts disarmed. */
 struct capture *capture_open(struct definition *definition, struct scope *scope,
 			     enum stack_kind stack, GError **error);
+
+bool capture_arm(struct capture *capture, bool on, GError **error);
 
 /* Removes the capture and its definition from the kernel. */
 void capture_free(struct capture *capture);
