@@ -47,7 +47,9 @@ OBJECTS := $(SOURCES:%.c=$(O)/%.o)
 once = $(eval $1 := $2)$($1)
 LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,$$(patsubst -I%,-isystem %,$$(shell $$(PKG_CONFIG) --cflags $(LIBRARIES))))
 LIBRARY_LIBS = $(call once,LIBRARY_LIBS,$$(shell $$(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm)
-LANGUAGE = -std=gnu11 -D_GNU_SOURCE -DFUSE_USE_VERSION=35 -I. $(LIBRARY_CFLAGS) $(CPPFLAGS) \
+# The oldest interfaces that will do. A newer GLib would deprecate functions that have no successor there.
+LIBRARY_VERSIONS := -DFUSE_USE_VERSION=35 -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE $(LIBRARY_VERSIONS) -I. $(LIBRARY_CFLAGS) $(CPPFLAGS) \
 	-Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
