@@ -53,7 +53,7 @@ make_initrd() {
 		printf 'export %s\n' "ROOT=${ROOT@Q}" "KERNEL=${KERNEL@Q}" "SHARE_MOUNT=${share_mount@Q}" \
 			"CHECKOUT=${CHECKOUT@Q}" "BUILD=${BUILD@Q}" "PROBEFS=${PROBEFS@Q}" \
 			"FIXTURES=${FIXTURES@Q}" "GUEST=${GUEST@Q}" "CASE=${CASE@Q}" "WITHOUT=${WITHOUT@Q}" \
-			"FULL=${FULL:+1}" "TURN=${TURN:-}"
+			"FULL=${FULL:+1}" "TURN=$TURN" "CORE=$CORE"
 		echo "set -- ${*@Q}"
 	} >"$tree/job"
 	(cd "$tree" && find . | cpio --quiet --create --format=newc >"$work/initrd.cpio")

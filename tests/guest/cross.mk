@@ -7,7 +7,7 @@ TRIPLE_ppc64le := powerpc64le-linux-gnu
 WITHOUT_arm64 := x86 tools rust sanitizers
 WITHOUT_ppc64le := $(WITHOUT_arm64) btf copy-relocations clang-locations
 
-CORE := $(addprefix tests/e2e/,both/machine.sh guest/machine_kernel.sh)
+CROSS_CORE := $(addprefix tests/e2e/,both/machine.sh guest/machine_kernel.sh)
 
 PACKAGES += $(if $(filter test% lint%,$(or $(OTHER_GOALS),test)),musl-dev qemu-system-arm qemu-system-ppc \
 	$(foreach machine,$(MACHINES),g++-$(TRIPLE_$(machine))))
@@ -21,7 +21,7 @@ $(MACHINES:%=test-%): test-%: | $(AFTER_DEPS)
 		tests/guest/cross $(TRIPLE_$*) "$$sysroot" tests/run $(or $(ONLY),$(call find,tests/e2e,*.sh))
 
 test-cross-core: | $(AFTER_DEPS)
-	@$(MAKE) $(PARALLEL) --keep-going $(MACHINES:%=test-%) ONLY='$(CORE)' WITHOUT=kernel-dwarf
+	@$(MAKE) $(PARALLEL) --keep-going $(MACHINES:%=test-%) ONLY='$(CROSS_CORE)' WITHOUT=kernel-dwarf
 
 # musl's headers stand in for glibc's, and only the other libraries' are let in beside them.
 MUSL := $(O)/musl

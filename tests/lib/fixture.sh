@@ -49,3 +49,8 @@ line_of() {
 has() {
 	[[ " ${WITHOUT:-} " != *" $1 "* ]]
 }
+
+# use_aslr: for a test whose result depends on where programs are loaded. The host always has it.
+use_aslr() {
+	[[ ! -v GUEST ]] || echo 2 >/proc/sys/kernel/randomize_va_space
+}

@@ -17,15 +17,29 @@ report() {
 # test's first line, or on a line of its own for the whole file, may not name anything in $WITHOUT.
 tests_in() {
 	local lacking="# needs:.* (${WITHOUT:+${WITHOUT// /|}})( |\$)"
-	sed -nE "/^$lacking/ q; /$lacking/ d; s/^(test_[A-Za-z0-9_]+) *\(\).*/\1/p" "$1" | take_turn "$1" |
-		grep -E -- "${CASE:-}"
+	sed -nE "/^$lacking/ q; /$lacking/ d; s/^(test_[A-Za-z0-9_]+) *\(\).*/\1/p" "$1" | keep_core "$1" |
+		take_turn "$1" | grep -E -- "${CASE:-}"
 }
 
-# take_turn FILE: with TURN=K/N, keeps the Kth of every N tests, unless the file says `# in every guest`.
+# keep_core FILE: with CORE=1, keeps the tests that tests/guest/core lists, by their names or their file's.
+keep_core() {
+	awk -v core="${CORE:-}" -v file="${1#"$CHECKOUT"/tests/e2e/}" '
+		NR == FNR { listed[$1, $2]; next }
+		!core || (file, $1) in listed || (file, "") in listed' "$CHECKOUT/tests/guest/core" -
+}
+
+# take_turn FILE: with TURN=K/N, keeps the tests whose names hash to K, unless the file says
+# `# in every guest`. Adding, moving or removing a test thus moves no other to a different kernel.
 take_turn() {
-	local turn=${TURN:-0/1} name=${1##*/}
+	local turn=${TURN:-0/1}
 	! grep -qx '# in every guest' "$1" || turn=0/1
-	awk -v own="${turn%/*}" -v all="${turn#*/}" -v first="${#name}" '(first + NR) % all == own'
+	awk -v own="${turn%/*}" -v all="${turn#*/}" '
+		{
+			hash = 0
+			for (i = 1; i <= length($0); i++)
+				hash = (hash * 31 + index("abcdefghijklmnopqrstuvwxyz_0123456789", substr($0, i, 1))) % 65521
+		}
+		hash % all == own'
 }
 
 # run_file PLACE FILE: PLACE is `host` or a guest's name.

@@ -95,6 +95,7 @@ test_an_offset_counts_from_the_symbol() {
 
 test_parameters_frames_lines_markers_and_abandoned_calls() {
 	local build line
+	use_aslr
 	line=many/line/$(line_of machine.c 'with a frame')
 	for build in O0 O2; do
 		enter "$build"
@@ -126,6 +127,7 @@ check_stacks() {
 }
 
 test_stacks_at_each_kind_of_site() {
+	use_aslr
 	check_stacks O0
 	check_stacks guard
 }

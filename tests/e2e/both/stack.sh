@@ -14,6 +14,7 @@ from_main() {
 
 test_stacks_name_program_and_library_after_the_process_has_gone() {
 	local path='main;run;run_round;trunk' leaf
+	use_aslr
 	mount_probefs
 	leaf=$MNT/bin$FIXTURES/framed/libcallees.so/leaf
 	mkdir "$leaf/entry" "$leaf/call"

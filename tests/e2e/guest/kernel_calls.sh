@@ -12,7 +12,8 @@ setup() {
 }
 
 test_two_hundred_sleepers_give_two_hundred_returns() {
-	local pipe_read=$MNT/kernel/pipe_read
+	local pipe_read
+	pipe_read=$MNT/kernel/$(kernel_name anon_pipe_read pipe_read)
 	mount_probefs
 	mkdir "$pipe_read"/{call,return}
 	echo 'comm == "sleeper"' >"$pipe_read/call/filter"
@@ -20,13 +21,14 @@ test_two_hundred_sleepers_give_two_hundred_returns() {
 	"$CALLS" sleepers 200
 	assert_eq "$(grep ' ret=1 duration=' "$pipe_read/call/log" | cut -d' ' -f4 | sort -u | wc -l)" 200
 	assert_eq "$(value_of "$pipe_read/call/hist" count)" 200
-	assert_eq "$(events "$pipe_read/return/log" | uniq -c | xargs)" '200 pipe_read/return ret=1'
+	assert_eq "$(events "$pipe_read/return/log" | uniq -c | xargs)" "200 ${pipe_read##*/}/return ret=1"
 	assert_eq "$(value_of "$pipe_read/call/stats" missed)" 0
 }
 
 # The kernel follows at most 4,096 calls of one function at a time.
 test_returns_that_the_kernel_missed_are_reported() {
-	local probe=$MNT/kernel/pipe_read/return seen missed
+	local probe seen missed
+	probe=$MNT/kernel/$(kernel_name anon_pipe_read pipe_read)/return
 	mount_probefs
 	mkdir "$probe"
 	"$CALLS" sleepers 4100
@@ -40,6 +42,7 @@ test_returns_that_the_kernel_missed_are_reported() {
 
 test_scopes_and_stacks() {
 	local probe=$MNT/kernel/vfs_write/entry
+	use_aslr
 	mount_probefs
 	start_calls
 	mkdir "$probe"

@@ -1,9 +1,8 @@
 # The kernel's listing and sites, against the kernel's own answers and against perf probe.
 # SAMPLE (10) and SEED (1) choose the functions; `make test-listing` takes a large sample.
 # timeout: 1500
-# needs: tools
+# needs: tools kernel-dwarf
 source "$CHECKOUT/tests/lib/sites.sh"
-source "$CHECKOUT/tests/guest/kernel.sh"
 
 # sample COUNT: that many lines of the input, the same ones for the same seed.
 sample() {
@@ -34,14 +33,15 @@ ask_perf() {
 }
 
 fixtures() {
-	local vmlinux
+	local kernels kernel vmlinux
 	export SEED=${SEED:-1} SAMPLE=${SAMPLE:-10}
 	mkdir -p "$BUILT"
 	echo "$SEED $SAMPLE" >"$BUILT/sample"
-	"$CHECKOUT/tests/guest/run"
-	for vmlinux in "$KERNEL_CACHE"/*/*/usr/lib/debug/boot/vmlinux-*amd64; do
+	kernels=$("$CHECKOUT/tests/guest/run" --fetch "${BASH_SOURCE[0]}")
+	while read -r kernel; do
+		vmlinux=$kernel/usr/lib/debug/boot/vmlinux-${kernel##*/}
 		fixture "sites/perf-${vmlinux##*/}" ask_perf "$vmlinux" "$SAMPLE" "seed=$SEED"
-	done
+	done <<<"$kernels"
 }
 
 check_what_is_listed_installs() {

@@ -46,11 +46,25 @@ test_no_check_takes_a_failure_for_empty_output() {
 
 test_guests_that_take_turns_leave_no_test_out() {
 	source "$CHECKOUT/tests/lib/report.sh"
+	CASE='' CORE=''
 	printf 'test_%s() { :; }\n' a b c >inner.sh
-	assert_lines "$(CASE='' TURN=0/2 tests_in inner.sh)" test_b
-	assert_lines "$(CASE='' TURN=1/2 tests_in inner.sh)" test_a test_c
+	assert_lines "$(TURN=1/2 tests_in inner.sh)" test_b
+	assert_lines "$(TURN=0/2 tests_in inner.sh)" test_a test_c
+	printf 'test_%s() { :; }\n' d a b c >renamed.sh
+	assert_lines "$(TURN=1/2 tests_in renamed.sh)" test_d test_b
+	assert_lines "$(TURN=0/2 tests_in renamed.sh)" test_a test_c
 	echo '# in every guest' >>inner.sh
-	assert_lines "$(CASE='' TURN=0/2 tests_in inner.sh)" test_{a,b,c}
+	assert_lines "$(TURN=0/2 tests_in inner.sh)" test_{a,b,c}
+}
+
+test_each_line_of_the_core_selects_a_test() {
+	local file test selected
+	source "$CHECKOUT/tests/lib/report.sh"
+	while read -r file test; do
+		selected=$(CASE='' CORE=1 TURN='' WITHOUT=kernel-dwarf assert tests_in "$CHECKOUT/tests/e2e/$file")
+		[[ -z $test ]] || assert grep -qx "$test" <<<"$selected"
+	done < <(grep '^[^#]' "$CHECKOUT/tests/guest/core")
+	CASE='' CORE=1 refute tests_in "${BASH_SOURCE[0]}"
 }
 
 test_a_daemon_that_ends_unasked_is_a_failure() {
