@@ -124,10 +124,6 @@ static char read_after_rex2(struct reading *reading)
 static char read_opcode(struct reading *reading)
 {
 	reading->opcode = take(reading, 1);
-	if (reading->long_mode && reading->opcode == REX2)
-		return read_after_rex2(reading);
-	if (reading->long_mode && is_among(reading->opcode, only_32_bit))
-		return 'x';
 	reading->vector = read_vector_prefix(reading);
 	if (reading->vector) {
 		reading->opcode = take(reading, 1);
@@ -138,6 +134,8 @@ static char read_opcode(struct reading *reading)
 			reading->map = reading->opcode == 0x38 ? 2 : 3;
 			reading->opcode = take(reading, 1);
 		}
+	} else if (reading->long_mode && is_among(reading->opcode, only_32_bit)) {
+		return reading->opcode == REX2 ? read_after_rex2(reading) : 'x';
 	} else {
 		return one_byte_map[reading->opcode];
 	}

@@ -115,6 +115,41 @@ START_TEST(known_instructions)
 }
 END_TEST
 
+static const struct encoding {
+	const struct arch_code *arch;
+	uint8_t bytes[16];
+	unsigned size; /* 0 if it is no instruction */
+	enum transfer transfer;
+	bool refuses_uprobe;
+} encodings[] = {
+	{&arch_code_x86_64, "\xd5\x40\x89\xc3", 4, TRANSFER_NONE, true}, /* mov %r16d,%ebx */
+	{&arch_code_x86_64, "\xd5\x18\xb8", 11, TRANSFER_NONE, true},	 /* movabs $0,%r16 */
+	{&arch_code_x86_64, "\xd5\xc0\xaf\xc3", 4, TRANSFER_NONE, true}, /* imul %ebx,%r16d */
+	{&arch_code_x86_64, "\xd5\x10\xff\xe0", 4, TRANSFER_INDIRECT_JUMP, true}, /* jmp *%r16 */
+	{&arch_code_x86_64, "\xd5\x00\xa1", 11, TRANSFER_INDIRECT_JUMP, true},	  /* jmpabs */
+	{&arch_code_x86_64, "\xd5\x00\x74\xc3", 0, TRANSFER_NONE, false}, /* no jump takes it */
+	{&arch_code_x86_64, "\xd4\x0a", 0, TRANSFER_NONE, false},	  /* aam */
+	{&arch_code_i386, "\xd5\x0a", 2, TRANSFER_NONE, false},		  /* aad */
+	{&arch_code_x86_64, "\x0f\x1f\x44\0\0", 5, TRANSFER_NONE, true},  /* nops */
+	{&arch_code_x86_64, "\x66\x66\x66\x66\x90", 5, TRANSFER_NONE, true},
+	{&arch_code_x86_64, "\x66\x0f\x1f\x44\0\0", 6, TRANSFER_NONE, false},
+	{&arch_code_i386, "\x0f\x1f\x44\0\0", 5, TRANSFER_NONE, false},
+};
+
+START_TEST(x86_encodings_that_differ_in_64_bit_code)
+{
+	const struct encoding *one = &encodings[_i];
+	struct instruction found = {0};
+
+	ck_assert_int_eq(
+		one->arch->decode((struct code){one->bytes, sizeof(one->bytes), AT}, &found),
+		one->size != 0);
+	ck_assert_uint_eq(found.size, one->size);
+	ck_assert_int_eq(found.transfer, one->transfer);
+	ck_assert_int_eq(found.refuses_uprobe, one->refuses_uprobe);
+}
+END_TEST
+
 #define UPDATES (USAGE_READS | USAGE_WRITES)
 
 static const struct use {
@@ -281,6 +316,8 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(tests, x86_agrees_with_objdump_on_the_c_library, 0, 2);
 	tcase_add_loop_test(tests, known_instructions, 0, G_N_ELEMENTS(samples));
+	tcase_add_loop_test(tests, x86_encodings_that_differ_in_64_bit_code, 0,
+			    G_N_ELEMENTS(encodings));
 	tcase_add_loop_test(tests, uses_of_a_register, 0, G_N_ELEMENTS(uses));
 	tcase_add_loop_test(tests, ppc64le_registers_that_are_set, 0, G_N_ELEMENTS(settings));
 	tcase_add_test(tests, ppc64le_increments);
