@@ -62,7 +62,9 @@ static char *describe(const struct place *place)
 				      ? ", to tell a loop's next pass from a call"
 			      : place->role == SITE_TAIL ? ", to know its returns after a tail call"
 			      : place->is_borrowed	 ? ", after a tail call"
-							 : "";
+			      : !place->is_in_caller	 ? ""
+			      : place->moment == MOMENT_RETURNED ? ", where the call returns to"
+								 : ", where it is called";
 
 	return g_strconcat(where, purpose, NULL);
 }
@@ -73,8 +75,19 @@ static bool bind_return(struct site *site, struct spot spot, struct args *args, 
 	return bind_site(site, &spot, args, error);
 }
 
+/* `site` has the first few of them, or none. */
+static void copy_fetches(struct site *site, const struct site *from)
+{
+	for (unsigned i = site->fetches->len; i < from->fetches->len; i++) {
+		struct fetch fetch = g_array_index(from->fetches, struct fetch, i);
+
+		fetch.expression = g_strdup(fetch.expression);
+		g_array_append_val(site->fetches, fetch);
+	}
+}
+
 static bool add_site(struct plan *plan, const struct place *place, unsigned copy_number,
-		     struct args *args, GError **error)
+		     const struct site *neighbour, struct args *args, GError **error)
 {
 	const struct image *image = place->copy->image;
 	owned(site) site = site_new();
@@ -82,17 +95,22 @@ static bool add_site(struct plan *plan, const struct place *place, unsigned copy
 	Dwarf_Die die;
 
 	site->role = place->role;
-	site->on_return = place->moment == MOMENT_RETURNED;
+	site->on_return = place->moment == MOMENT_RETURNED && !place->is_in_caller;
+	site->is_in_caller = place->is_in_caller;
 	site->function = g_strdup(place->copy->function);
 	site->description = describe(place);
 	site->copy = copy_number;
 	site->is_borrowed = place->is_borrowed;
+	if (neighbour)
+		copy_fetches(site, neighbour);
 	place_spot(place, &spot, &die);
 	if (!locate(place, site, error) ||
 	    (!site_guards_loop(site->role) && !bind_site(site, &spot, args, error)))
 		return false;
 	if (site->role == SITE_CALL_WHOLE && !bind_return(site, spot, args, error))
 		return false;
+	if (place->drift.return_address)
+		g_clear_pointer(&site->caller, g_free);
 	if (place->step.transfer == TRANSFER_RETURN_IF)
 		add_return_condition(site, place);
 	if (place->skipped_caller.end)
@@ -125,6 +143,42 @@ static int compare_ranks(const void *first, const void *second)
 	return rank(first) - rank(second);
 }
 
+/*
+ * Many functions can end in one callee. The sites at an address then all get the same fetches, so
+ * that one breakpoint and one record can serve them.
+ */
+static bool add_sites(struct plan *plan, GArray *places, GArray *copies, struct args *args,
+		      GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); /* site, by address */
+	g_autoptr(GPtrArray) addresses = g_ptr_array_new();	     /* of each site, or NULL */
+
+	g_array_sort(places, compare_ranks);
+	for (size_t i = 0; i < places->len; i++) {
+		const struct place *place = &g_array_index(places, struct place, i);
+		bool may_share = plan->kind == PLAN_PROGRAM &&
+				 (place->moment == MOMENT_RETURNING || place->role == SITE_TAIL ||
+				  place->role == SITE_CALL_BEGIN);
+		gpointer address = may_share ? GSIZE_TO_POINTER(place->address) : NULL;
+
+		if (!is_new(seen, place))
+			continue;
+		if (!add_site(plan, place, place->copy - copies_get(copies, 0),
+			      g_hash_table_lookup(latest, address), args, error))
+			return false;
+		g_ptr_array_add(addresses, address);
+		if (address)
+			g_hash_table_insert(latest, address,
+					    plan->sites->pdata[addresses->len - 1]);
+	}
+	for (unsigned i = 0; i < addresses->len; i++)
+		if (addresses->pdata[i])
+			copy_fetches(plan->sites->pdata[i],
+				     g_hash_table_lookup(latest, addresses->pdata[i]));
+	return true;
+}
+
 struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
 			   const char *text, GError **error)
 {
@@ -132,19 +186,12 @@ struct plan *function_plan(GPtrArray *images, const char *name, const struct poi
 	owned(plan) plan = copies ? plan_for_image(copies_get(copies, 0)->image, error) : NULL;
 	owned(args) args = plan ? args_parse(text, error) : NULL;
 	owned(survey) survey = args ? survey_point(copies, name, point, error) : NULL;
-	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	if (!survey)
 		return NULL;
 	g_clear_pointer(&survey->host, host_free);
-	g_array_sort(survey->places, compare_ranks);
-	for (size_t i = 0; i < survey->places->len; i++) {
-		const struct place *place = &g_array_index(survey->places, struct place, i);
-
-		if (is_new(seen, place) &&
-		    !add_site(plan, place, place->copy - copies_get(copies, 0), args, error))
-			return NULL;
-	}
+	if (!add_sites(plan, survey->places, copies, args, error))
+		return NULL;
 	for (size_t i = 0; i < survey->notes->len; i++)
 		g_ptr_array_add(plan->notes, g_strdup(survey->notes->pdata[i]));
 	return bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;

@@ -38,7 +38,17 @@ static uint64_t past_stack_check(const struct image *image, const struct flow *f
 	return onward < 0 ? entry : flow->steps[onward].address;
 }
 
-GArray *entry_back_edges(const struct flow *flow, int entry)
+/* Padding that takes no probe is left to run before the site, even if a loop starts after it. */
+static int past_padding(const struct flow *flow, int step)
+{
+	while (step >= 0 && flow->steps[step].is_padding && flow->steps[step].refuses_uprobe &&
+	       flow_next(flow, step) >= 0)
+		step++;
+	return step;
+}
+
+/* The jumps (int) to a step. */
+static GArray *entry_back_edges(const struct flow *flow, int entry)
 {
 	GArray *edges = g_array_new(FALSE, FALSE, sizeof(int));
 
@@ -46,6 +56,30 @@ GArray *entry_back_edges(const struct flow *flow, int entry)
 		if (flow->sources[i] < flow->count && flow->jumps[flow->sources[i]] == entry)
 			g_array_append_val(edges, flow->sources[i]);
 	return edges;
+}
+
+struct place past_entry_padding(struct survey *survey, struct place entry)
+{
+	const struct flow *flow = host_of(entry.copy, &survey->host)->flow;
+	int step = flow ? past_padding(flow, flow_find(flow, entry.address)) : -1;
+
+	if (step >= 0)
+		entry.address = flow->steps[step].address;
+	return entry;
+}
+
+bool copy_starts_with_loop(struct survey *survey, const struct copy *copy)
+{
+	const struct flow *flow = host_of(copy, &survey->host)->flow;
+	int entry = flow ? flow_find(flow, copy_entry(copy)) : -1;
+
+	for (int step = entry; step >= 0 && step <= past_padding(flow, entry); step++) {
+		g_autoptr(GArray) edges = entry_back_edges(flow, step);
+
+		if (edges->len)
+			return true;
+	}
+	return false;
 }
 
 static bool add_loop_place(struct survey *survey, const struct copy *copy,
@@ -101,8 +135,18 @@ static bool are_distinct(const GArray *places, size_t first)
 bool survey_add_entry(struct survey *survey, struct place place, int head, const GArray *edges,
 		      GError **error)
 {
+	const struct flow *flow = edges ? survey->host->flow : NULL;
+	int after = flow && !edges->len && !place.copy->image->in_kernel ? past_padding(flow, head)
+									 : head;
+	g_autoptr(GArray) later = after == head ? NULL : entry_back_edges(flow, after);
 	unsigned first = survey->places->len;
 
+	if (later) {
+		place.moved_from = place.address;
+		place.address = flow->steps[after].address;
+		head = after;
+		edges = later;
+	}
 	if (!survey_add(survey, place, error))
 		return false;
 	if (edges &&
@@ -126,6 +170,11 @@ static bool enter_out_of_line(struct survey *survey, const struct copy *copy, GE
 	/* In the kernel, the call to ftrace comes first and no loop includes it. */
 	if (copy->image->in_kernel)
 		return survey_add(survey, place, error);
+
+	g_autoptr(GArray) calls =
+		copy_starts_with_loop(survey, copy) ? places_at_calls(survey, place) : NULL;
+	if (calls)
+		return survey_add_all(survey, calls, error);
 
 	const struct flow *flow = host_of(copy, &survey->host)->flow;
 	if (flow && copy->holder.is_go)

@@ -10,14 +10,13 @@
 
 #define MOST_CALLEES 32
 
-/* Nothing unwinds out of these: they call nothing of their caller's and cancel no thread. */
-static const char quiet_functions[] =
-	" malloc calloc realloc free _ZdlPv _ZdlPvm _ZdaPv memchr memcmp bcmp memcpy mempcpy"
-	" memmove memset __memcpy_chk __memset_chk strlen strnlen strcmp strncmp strcasecmp"
-	" strncasecmp strcoll strchr strrchr strstr strcpy stpcpy strncpy strcat strdup strndup"
-	" strtol strtoul strtod snprintf vsnprintf sprintf getenv munmap sigprocmask sigaction"
-	" pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_rwlock_unlock"
-	" pthread_cond_signal pthread_cond_broadcast pthread_getspecific ";
+/*
+ * Nothing unwinds out of the allocator: it calls nothing of its caller's and cancels no thread, and
+ * a signal handler that threw through it would leave the heap locked. Out of `strlen` or `memcpy`
+ * one can.
+ */
+static const char *const allocator[] = {"malloc",  "calloc", "realloc", "free", "_ZdlPv",
+					"_ZdlPvm", "_ZdaPv", "_ZdaPvm", NULL};
 
 struct search {
 	struct survey *survey;
@@ -30,12 +29,19 @@ struct search {
 
 static void search_flow(struct search *search, const struct host *host, bool is_borrowed);
 
+bool image_uretprobes_kill(const struct image *image)
+{
+	return image->context->options.uretprobes_kill && image->arch &&
+	       image->arch->uretprobe_syscall;
+}
+
 static void add_place(struct search *search, const struct instruction *step, enum moment moment,
 		      bool is_borrowed)
 {
 	struct place place = {search->copy, step->address, moment, .step = *step,
 			      .is_borrowed = is_borrowed};
 
+	search->exits->borrows |= is_borrowed;
 	g_array_append_val(search->exits->places, place);
 }
 
@@ -106,22 +112,19 @@ static bool follow(struct search *search, uint64_t address, bool is_borrowed)
 	if (search->callees++ >= MOST_CALLEES || !find_callee(search, address, &callee) ||
 	    !is_readable(host_of(&callee, &host)->flow) || flow_find(host->flow, address) < 0)
 		return false;
-	search_flow(search, host, is_borrowed || !is_own_part(search->copy, &callee));
+
+	bool is_part = is_own_part(search->copy, &callee);
+	search->exits->has_part |= is_part;
+	search_flow(search, host, is_borrowed || !is_part);
 	return true;
-}
-
-static bool is_quiet(const char *name)
-{
-	g_autofree char *word = g_strconcat(" ", name, " ", NULL);
-
-	return strstr(quiet_functions, word);
 }
 
 /* At the jump the stack is as at an entry, so a uretprobe there lasts for the callee alone. */
 static bool follow_stub(struct search *search, const struct instruction *step,
 			const struct destination *stub, bool is_borrowed)
 {
-	if (step->transfer != TRANSFER_BRANCH && !step->refuses_uprobe && is_quiet(stub->name)) {
+	if (step->transfer != TRANSFER_BRANCH && !step->refuses_uprobe &&
+	    g_strv_contains(allocator, stub->name) && !image_uretprobes_kill(search->copy->image)) {
 		add_place(search, step, MOMENT_RETURNED, is_borrowed);
 		return true;
 	}

@@ -8,8 +8,13 @@ struct exits {
 	GPtrArray *unseen;  /* char: each jump by which it leaves, or may leave, past those */
 	GPtrArray *doubts;  /* char: each jump that was followed, but may lead to another file */
 	bool calls;	    /* or may, in code that cannot be read */
+	bool borrows;	    /* some of the places do */
+	bool has_part;	    /* it jumps to its own .part */
 	bool is_unreadable; /* in part, or it has a return that takes no probe */
 };
+
+/* Whether this kernel's would, should the program run under seccomp. */
+bool image_uretprobes_kill(const struct image *image);
 
 /* With `follows`, a tail call that can be followed gives places and is not unseen. */
 struct exits *exits_find(struct survey *survey, const struct copy *copy, bool follows);

@@ -21,9 +21,12 @@ static const char *const c_libraries[] = {
 	"ld-linux*", "ld64.so*",   NULL,
 };
 
-/* These bring in other code, unwind, or look at the return addresses on the stack. */
+/* These bring in other code, unwind, change stacks, or look at the return addresses on the stack.
+ */
 static const char *const openers[] = {
-	"dlopen", "dlmopen", "dlsym", "dlvsym", "pthread_cancel", "pthread_exit", "backtrace", NULL,
+	"dlopen",	  "dlmopen",	  "dlsym",	"dlvsym",
+	"pthread_cancel", "pthread_exit", "backtrace",	"_Unwind_RaiseException",
+	"sigaltstack",	  "makecontext",  "setcontext", NULL,
 };
 
 static bool is_c_library(const char *name)

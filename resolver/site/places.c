@@ -135,6 +135,14 @@ bool survey_add(struct survey *survey, struct place place, GError **error)
 			       : "is not an instruction that uprobes can run");
 }
 
+bool survey_add_all(struct survey *survey, const GArray *places, GError **error)
+{
+	for (size_t i = 0; i < places->len; i++)
+		if (!survey_add(survey, g_array_index(places, struct place, i), error))
+			return false;
+	return true;
+}
+
 uint64_t copy_entry(const struct copy *copy)
 {
 	return copy->address + local_entry(copy->image, &copy->holder, copy->address);

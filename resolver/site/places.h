@@ -13,6 +13,7 @@ struct place {
 	uint64_t moved_from;	 /* if set, the values are those of this address */
 	struct drift drift;	 /* from there */
 	bool is_late;		 /* moved past an instruction that may have changed a register */
+	bool is_in_caller;	 /* on a call of the copy, or just after one */
 	bool is_borrowed;	 /* a return of a function that the copy jumps to */
 	bool shares_frame;	 /* a return of a copy that has borrowed ones, or its SITE_TAIL */
 	struct instruction step; /* for MOMENT_RETURNING */
@@ -44,6 +45,16 @@ bool survey_add(struct survey *survey, struct place place, GError **error);
 bool survey_add_entry(struct survey *survey, struct place place, int head, const GArray *edges,
 		      GError **error);
 
+bool survey_add_all(struct survey *survey, const GArray *places, GError **error);
+
+/*
+ * Places (struct place) in the callers that stand for an entry or for all returns; NULL unless they
+ * see every call and nothing else. No place after calls means that nothing can call the copy and
+ * get control back.
+ */
+GArray *places_at_calls(struct survey *survey, struct place entry);
+GArray *places_after_calls(const struct copy *copy, bool enters_at_calls);
+
 /* Each of these adds the places of one copy, or refuses it. */
 bool places_of_entry(struct survey *survey, const struct copy *copy, GError **error);
 bool places_of_inlined_entry(struct survey *survey, const struct copy *copy, GError **error);
@@ -65,8 +76,11 @@ uint64_t copy_entry(const struct copy *copy);
 /* A remedy for a copy that has an obstacle, as a new string. */
 char *copy_alternatives(const struct copy *copy);
 
-/* The jumps (int) by which an out-of-line copy gets back to its entry without being called. */
-GArray *entry_back_edges(const struct flow *flow, int entry);
+/* An out-of-line entry, moved past any padding that takes no probe. */
+struct place past_entry_padding(struct survey *survey, struct place entry);
+
+/* Whether an out-of-line copy gets back to its entry without being called. */
+bool copy_starts_with_loop(struct survey *survey, const struct copy *copy);
 
 /* The places of a point in all the copies. Those that are refused are noted, unless all are. */
 struct survey *survey_point(GArray *copies, const char *name, const struct point *point,

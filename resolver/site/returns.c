@@ -1,8 +1,9 @@
 /*
  * A uretprobe replaces the return address on the stack. That kills a program which then unwinds,
- * moves or switches that stack, and the kernel silently stops at 64 pending returns. So a probe on
- * each return instruction is used wherever those see every return, and wherever nothing else is
- * safe.
+ * moves or switches that stack, and a signal handler can unwind through any function. The kernel
+ * also stops silently at 64 pending returns. So a uretprobe is used only in a program that cannot
+ * unwind, and only where it is cheaper or sees more than the alternatives: a probe on each return
+ * instruction, or after each call.
  */
 #include "resolver/site/exits.h"
 #include "resolver/site/linkage.h"
@@ -16,16 +17,20 @@ static const char *const address_users[] = {
 	"*backtrace", "_dl_runtime_*", "__restore_rt",
 };
 
-static bool is_loop_head(const struct flow *flow, uint64_t address)
+static bool uses_return_address(const struct copy *copy)
 {
-	int step = flow ? flow_find(flow, address) : -1;
-	g_autoptr(GArray) edges = step < 0 ? NULL : entry_back_edges(flow, step);
+	const struct symbols *symbols = copy->image->symbols;
 
-	return edges && edges->len;
+	for (const struct symbol *alias = symbols_at(symbols, copy->address); alias;
+	     alias = symbols_next_alias(symbols, alias))
+		for (size_t i = 0; i < G_N_ELEMENTS(address_users); i++)
+			if (g_pattern_match_simple(address_users[i], alias->raw))
+				return true;
+	return false;
 }
 
 /* Why no uretprobe may be used, or NULL. */
-static const char *danger(struct survey *survey, const struct copy *copy, const struct exits *own)
+static const char *danger(struct survey *survey, const struct copy *copy)
 {
 	const struct program *program = image_program(copy->image);
 	const struct symbols *symbols = copy->image->symbols;
@@ -38,33 +43,35 @@ static const char *danger(struct survey *survey, const struct copy *copy, const 
 		return "the program switches stacks";
 	if (copy->address == program->start)
 		return "it is started, not called";
-	for (const struct symbol *alias = symbols_at(symbols, copy->address); alias;
-	     alias = symbols_next_alias(symbols, alias))
-		for (size_t i = 0; i < G_N_ELEMENTS(address_users); i++)
-			if (g_pattern_match_simple(address_users[i], alias->raw))
-				return "it uses its return address";
-	if (is_loop_head(host_of(copy, &survey->host)->flow, copy_entry(copy)))
+	if (uses_return_address(copy))
+		return "it uses its return address";
+	if (copy_starts_with_loop(survey, copy))
 		return "it would fire once for each pass of the loop at its entry";
-	if ((own->calls || own->unseen->len) &&
-	    !linkage_is_closed(survey_linkage(survey, copy->image)))
-		return "what it calls may unwind through it";
+	if (!linkage_is_closed(survey_linkage(survey, copy->image)))
+		return "what it calls, or a signal handler, may unwind through it";
+	if (image_uretprobes_kill(copy->image))
+		return "on this kernel it kills a program that runs under seccomp";
 	return NULL;
+}
+
+/* The site that says in which frames the borrowed returns are the copy's. */
+static bool add_tail(struct survey *survey, const struct copy *copy, GError **error)
+{
+	struct place tail = {copy, copy_entry(copy), MOMENT_ENTRY, SITE_TAIL, .shares_frame = true};
+	g_autoptr(GArray) calls =
+		copy_starts_with_loop(survey, copy) ? places_at_calls(survey, tail) : NULL;
+
+	return calls ? survey_add_all(survey, calls, error)
+		     : survey_add(survey, past_entry_padding(survey, tail), error);
 }
 
 static bool add_exits(struct survey *survey, const struct copy *copy, const struct exits *exits,
 		      GError **error)
 {
-	bool borrows = false;
-
 	for (size_t i = 0; i < exits->places->len; i++)
-		borrows |= g_array_index(exits->places, struct place, i).is_borrowed;
-	for (size_t i = 0; i < exits->places->len; i++) {
-		struct place place = g_array_index(exits->places, struct place, i);
-
-		place.shares_frame = borrows;
-		if (!survey_add(survey, place, error))
-			return false;
-	}
+		g_array_index(exits->places, struct place, i).shares_frame = exits->borrows;
+	if (!survey_add_all(survey, exits->places, error))
+		return false;
 	for (size_t i = 0; i < exits->unseen->len; i++)
 		survey_note(survey, "cannot see %s return through %s", copy->function,
 			    (char *)exits->unseen->pdata[i]);
@@ -72,10 +79,7 @@ static bool add_exits(struct survey *survey, const struct copy *copy, const stru
 		survey_note(survey,
 			    "would not see %s return through %s if another file replaced that",
 			    copy->function, (char *)exits->doubts->pdata[i]);
-	return !borrows || survey_add(survey,
-				      (struct place){copy, copy_entry(copy), MOMENT_ENTRY,
-						     SITE_TAIL, .shares_frame = true},
-				      error);
+	return !exits->borrows || add_tail(survey, copy, error);
 }
 
 static bool refuse_return(const struct copy *copy, const struct exits *exits, const char *why,
@@ -96,6 +100,23 @@ static bool is_usable(const struct exits *exits)
 	return exits->places->len && !exits->is_unreadable;
 }
 
+static bool sees_all(const struct exits *exits)
+{
+	return is_usable(exits) && !exits->borrows && !exits->unseen->len;
+}
+
+/* A callee's other callers must not pay for a function that has none. */
+static bool add_uncalled(struct survey *survey, const struct copy *copy, const struct exits *own,
+			 GError **error)
+{
+	return is_usable(own)
+		       ? survey_add_all(survey, own->places, error)
+		       : refuse(error, EPERM,
+				"%s has no return to probe: it is not exported, its address is "
+				"never taken, and no call of it returns",
+				copy->holder.raw);
+}
+
 bool places_of_return(struct survey *survey, const struct copy *copy, GError **error)
 {
 	struct place probe = {copy, copy_entry(copy), .moment = MOMENT_RETURNED};
@@ -106,15 +127,24 @@ bool places_of_return(struct survey *survey, const struct copy *copy, GError **e
 		return survey_add(survey, probe, error);
 
 	owned(exits) own = exits_find(survey, copy, false);
-	if (is_usable(own) && own->calls && !own->unseen->len)
+	if (sees_all(own) && (own->calls || danger(survey, copy)))
 		return add_exits(survey, copy, own, error);
-
-	const char *why = danger(survey, copy, own);
-	if (!why)
-		return survey_add(survey, probe, error);
 
 	/* Go's jumps between functions are in its runtime's assembly, and may change stacks. */
 	owned(exits) all = exits_find(survey, copy, !copy->holder.is_go);
+	const char *why = danger(survey, copy);
+	/* Callers that inlined the function's start go straight to its part. */
+	g_autoptr(GArray) after_calls =
+		sees_all(own) || all->has_part || uses_return_address(copy)
+			? NULL
+			: places_after_calls(copy, copy_starts_with_loop(survey, copy));
+
+	if (after_calls && after_calls->len)
+		return survey_add_all(survey, after_calls, error);
+	if (!why)
+		return survey_add(survey, probe, error);
+	if (after_calls && all->borrows)
+		return add_uncalled(survey, copy, own, error);
 	return is_usable(all) ? add_exits(survey, copy, all, error)
 			      : refuse_return(copy, all, why, error);
 }

@@ -102,6 +102,7 @@ static void clear(struct image *image)
 	owned_close(&program->file);
 	g_array_unref(program->segments);
 	g_array_unref(program->markers);
+	g_clear_pointer(&program->references, g_array_unref);
 	g_free(program->debug_link);
 }
 

@@ -248,10 +248,24 @@ static bool emit_static(struct program *program, const struct term *term)
 	       emit(program, FORMULA_OPERATION, OPERATION_ADD);
 }
 
+/* At a call instruction, the word below the stack pointer will be the return address. */
+static bool is_yet_to_be_pushed(const struct spot *spot, const struct term *term)
+{
+	int64_t offset;
+
+	return spot->drift.return_address && term->kind == TERM_LOAD &&
+	       term_is_register(term_base(term->left, &offset),
+				spot->arch->registers[spot->arch->stack_pointer]) &&
+	       offset == -(int64_t)spot->arch->word_size;
+}
+
 static bool emit_term(struct program *program, const struct term *term)
 {
+	const struct spot *spot = program->fetcher->spot;
 	unsigned bits = term_extension(term);
 
+	if (is_yet_to_be_pushed(spot, term))
+		return emit_static(program, term_static(term->pool, spot->drift.return_address));
 	switch (term->kind) {
 	case TERM_CONSTANT:
 		return emit(program, FORMULA_CONSTANT, term->number);
@@ -263,7 +277,8 @@ static bool emit_term(struct program *program, const struct term *term)
 	case TERM_SYMBOL:
 		return fail(program->fetcher, "the kernel hides its addresses");
 	case TERM_OPERATION:
-		if (bits >= 8 && !(bits & (bits - 1)) && bits <= source_bits(term->left))
+		if (bits >= 8 && !(bits & (bits - 1)) && bits <= source_bits(term->left) &&
+		    !is_yet_to_be_pushed(spot, term->left))
 			return emit_fetch(program, term->left, bits,
 					  term->operation == OPERATION_EXTEND_SIGNED);
 		return emit_term(program, term->left) && emit_term(program, term->right) &&

@@ -127,7 +127,9 @@ static bool find_register(const struct scope *scope, const char *name, struct pl
 
 	/* A part of a register is not the register; a cast says which bits are wanted. */
 	if (spelling && !(strlen(name) == 2 && name[1] == 'h')) {
-		*place = place_of_term(term_register(scope->frame.pool, spelling));
+		*place = place_of_term(strcmp(spelling, arch->registers[arch->stack_pointer]) == 0
+					       ? frame_register(&scope->frame, arch->stack_pointer)
+					       : term_register(scope->frame.pool, spelling));
 		return true;
 	}
 	for (unsigned i = 0; i < arch->register_count; i++)

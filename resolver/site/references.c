@@ -1,0 +1,185 @@
+/*
+ * Whatever looks like a function's address counts as taking it, since a doubt only costs the
+ * cheaper sites. The loaded bytes hold all such addresses but those that code computes: tables of
+ * pointers, relocations, the exported symbols and the entry point.
+ */
+#include "resolver/site/references.h"
+
+#include "resolver/symbol/file.h"
+#include "resolver/symbol/program.h"
+
+struct scan {
+	struct image *image;
+	GArray *found;	/* struct reference */
+	uint64_t table; /* the GOT, from which the large code model counts */
+};
+
+static void add(struct scan *scan, struct reference reference)
+{
+	const struct symbol *function = symbols_at(scan->image->symbols, reference.function);
+
+	if (function && function->address == reference.function)
+		g_array_append_val(scan->found, reference);
+}
+
+static void add_taken(struct scan *scan, uint64_t address)
+{
+	add(scan, (struct reference){address, .transfer = TRANSFER_NONE});
+}
+
+/* A program at a fixed address also has its addresses in instructions, in 4 bytes. */
+static void scan_bytes(struct scan *scan, struct code bytes, bool is_fixed)
+{
+	const struct symbols *symbols = scan->image->symbols;
+	uint64_t first = symbols_get(symbols, 0)->address;
+	uint64_t last = symbols_get(symbols, symbols->functions->len - 1)->address;
+	unsigned width = is_fixed && last <= UINT32_MAX ? 4 : 8;
+	uint64_t number = 0;
+
+	for (size_t i = 0; i < bytes.size; i++) {
+		number = number >> 8 | (uint64_t)bytes.bytes[i] << 8 * (width - 1);
+		if (number - first <= last - first)
+			add_taken(scan, number);
+	}
+}
+
+static void scan_instruction(struct scan *scan, struct code code, const struct instruction *step,
+			     const struct symbol *holder)
+{
+	uint64_t address;
+
+	code.size = step->size;
+	if (scan->image->arch->code->references(code, &address, 1)) {
+		add_taken(scan, address);
+		if (step->size > sizeof(address))
+			add_taken(scan, scan->table + address);
+	}
+	if (step->target && !holder)
+		add_taken(scan, step->target);
+	else if (step->target &&
+		 (step->transfer == TRANSFER_CALL || step->target != holder->address))
+		add(scan,
+		    (struct reference){step->target, step->address, step->size, step->transfer});
+}
+
+/* `code` ends at the next symbol. Outside `holder`, an instruction may be data. */
+static void scan_code(struct scan *scan, struct code code, const struct symbol *holder)
+{
+	struct instruction step;
+	bool runs_on = false;
+
+	for (; code.size; code = code_after(code, step.size)) {
+		if (!scan->image->arch->code->decode(code, &step)) {
+			step = (struct instruction){.size = 1};
+			holder = NULL;
+			continue;
+		}
+		if (holder && step.address - holder->address >= holder->size)
+			holder = NULL;
+		scan_instruction(scan, code, &step, holder);
+		if (!step.is_padding)
+			runs_on =
+				step.transfer == TRANSFER_NONE || step.transfer == TRANSFER_BRANCH;
+	}
+	if (runs_on)
+		add_taken(scan, code.address);
+}
+
+static void scan_section(struct scan *scan, struct code code)
+{
+	const struct symbols *symbols = scan->image->symbols;
+	const struct symbol *holder = NULL;
+
+	for (size_t i = 0; i < symbols->functions->len; i++) {
+		const struct symbol *next = symbols_get(symbols, i);
+		uint64_t size = next->address - code.address;
+
+		if (size >= code.size || (!size && holder))
+			continue;
+		scan_code(scan, (struct code){code.bytes, size, code.address}, holder);
+		code = code_after(code, size);
+		holder = next;
+	}
+	scan_code(scan, code, holder);
+}
+
+/* False unless all of the file could be read. */
+static bool scan_file(struct scan *scan, Elf *elf)
+{
+	const struct program *program = image_program(scan->image);
+	GElf_Ehdr file;
+	GElf_Shdr header;
+
+	if (!gelf_getehdr(elf, &file) || !program->text_size)
+		return false;
+	if (gelf_getshdr(elf_section_named(elf, ".got.plt") ?: elf_section_named(elf, ".got"),
+			 &header))
+		scan->table = header.sh_addr;
+	add_taken(scan, program->start);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header))
+			return false;
+		if (!(header.sh_flags & SHF_ALLOC) || header.sh_type == SHT_NOBITS ||
+		    !header.sh_size)
+			continue;
+
+		Elf_Data *data = elf_rawdata(section, NULL);
+		if (!data || !data->d_buf)
+			return false;
+
+		struct code bytes = {data->d_buf, data->d_size, header.sh_addr};
+		scan_bytes(scan, bytes, file.e_type == ET_EXEC);
+		if (header.sh_flags & SHF_EXECINSTR)
+			scan_section(scan, bytes);
+	}
+	return true;
+}
+
+static int compare_functions(const struct reference *first, const struct reference *second)
+{
+	return (first->function > second->function) - (first->function < second->function);
+}
+
+/* Empty where they cannot all be found. */
+static GArray *references_of(struct image *image)
+{
+	struct program *program = (struct program *)image;
+
+	if (program->references)
+		return program->references;
+
+	owned(Elf) elf = elf_begin(program->file, ELF_C_READ, NULL);
+	struct scan scan = {image, g_array_new(FALSE, FALSE, sizeof(struct reference)), 0};
+
+	if (!scan_file(&scan, elf))
+		g_array_set_size(scan.found, 0);
+	g_array_sort(scan.found, (GCompareFunc)compare_functions);
+	return program->references = scan.found;
+}
+
+GArray *copy_callers(const struct copy *copy)
+{
+	struct image *image = copy->image;
+	const struct symbol *symbol = symbols_at(image->symbols, copy->address);
+
+	/* Go's tables of methods hold distances, not addresses. */
+	if (image->in_kernel || image_program(image)->is_go || !image->arch ||
+	    !image->arch->code->finds_all_references || !symbol || symbol->address != copy->address)
+		return NULL;
+
+	GArray *all = references_of(image);
+	g_autoptr(GArray) callers = g_array_new(FALSE, FALSE, sizeof(struct reference));
+	struct reference key = {.function = copy->address};
+	unsigned i = all->len;
+
+	g_array_binary_search(all, &key, (GCompareFunc)compare_functions, &i);
+	while (i && g_array_index(all, struct reference, i - 1).function == key.function)
+		i--;
+	for (; i < all->len && g_array_index(all, struct reference, i).function == key.function;
+	     i++) {
+		if (g_array_index(all, struct reference, i).transfer == TRANSFER_NONE)
+			return NULL;
+		g_array_append_val(callers, g_array_index(all, struct reference, i));
+	}
+	return all->len ? g_steal_pointer(&callers) : NULL;
+}

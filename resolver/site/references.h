@@ -1,0 +1,19 @@
+/* Who calls a function of a program, where the file alone can prove that there is nobody else. */
+#pragma once
+
+#include "arch/code.h"
+#include "resolver/site/copies.h"
+
+struct reference {
+	uint64_t function;
+	uint64_t from;
+	uint8_t size;	  /* of the instruction */
+	uint8_t transfer; /* TRANSFER_NONE where the address is taken */
+};
+
+/*
+ * Every direct call of an out-of-line copy, and every jump to its start from another symbol, as
+ * struct reference. NULL if it can be reached in another way: it is exported, or its address is
+ * taken.
+ */
+GArray *copy_callers(const struct copy *copy);
