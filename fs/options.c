@@ -1,5 +1,7 @@
 #include "fs/options.h"
 
+#include "fs/probe/uretprobe.h"
+
 #include <getopt.h>
 
 #define KIB ((size_t)1 << 10)
@@ -7,6 +9,7 @@
 #define GIB (MIB << 10)
 #define MEMORY_SHARE 16 /* of the machine's, for the kernel's rings */
 #define PARSE_SHARE 4
+#define MOST_PERCENT 1000000
 
 const char options_help[] =
 	"Usage: probefs [-f] [-o OPTIONS] [SOURCE] MOUNTPOINT\n"
@@ -31,6 +34,7 @@ const char options_help[] =
 	"  max_sites=N     sites in one probe (4096)\n"
 	"  max_readers=N   streams open at once (1024)\n"
 	"  max_setting=SIZE  the text of one setting (16K)\n"
+	"  max_overhead=N  percent of a CPU for hits that give no event (10)\n"
 	"  parse_time=N    seconds that parsing may go without progress (120)\n"
 	"  parse_memory=SIZE  for each parser (1/4 of the machine's)\n";
 
@@ -78,6 +82,20 @@ static bool parse_number(const char *text, size_t least, size_t most, size_t *nu
 	return false;
 }
 
+static bool set_percent(size_t *percent, const char *name, const char *value, GError **error)
+{
+	g_autofree char *digits = g_strndup(value, strlen(value) - g_str_has_suffix(value, "%"));
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(g_strchomp(digits), 10, 1, MOST_PERCENT, &number, NULL))
+		return refuse(error, EINVAL,
+			      "%s=%s will not do; give a percentage of one CPU, as a whole number "
+			      "from 1 to %d",
+			      name, value, MOST_PERCENT);
+	*percent = number;
+	return true;
+}
+
 static bool set_path(char **path, const char *name, const char *value, GFileTest test,
 		     GError **error)
 {
@@ -101,6 +119,8 @@ static bool parse_option(struct options *options, const char *name, const char *
 				      "%s=%s will not do; give a whole number from %zu to %zu, "
 				      "perhaps with K, M or G",
 				      name, value, numbers[i].least, numbers[i].most);
+	if (strcmp(name, "max_overhead") == 0)
+		return set_percent(&options->limits.overhead, name, value, error);
 	if (strcmp(name, "vmlinux") == 0)
 		return set_path(&options->vmlinux, name, value, G_FILE_TEST_IS_REGULAR, error);
 	if (strcmp(name, "debugdir") == 0)
@@ -173,6 +193,7 @@ bool options_parse(struct options *options, int count, char **arguments, GError 
 			   .sites = 4096,
 			   .readers = 1024,
 			   .setting = 16 * KIB,
+			   .overhead = 10,
 			   .parse = {.seconds = 120, .memory = memory / PARSE_SHARE}},
 	};
 	for (int letter;
@@ -217,5 +238,6 @@ struct resolver_options options_for_resolver(const struct options *options,
 		.tracefs = tracefs->path,
 		.debugfs = tracefs->debugfs_path,
 		.max_sites = options->limits.sites,
+		.uretprobes_kill = uretprobes_kill_under_seccomp(),
 	};
 }

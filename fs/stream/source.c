@@ -1,5 +1,6 @@
 #include "fs/stream/source.h"
 
+#include "fs/probe/hit_cost.h"
 #include "fs/stream/spell.h"
 
 /* No return address is likely to start a page, but the kernel's trampoline for uretprobes does. */
@@ -16,6 +17,23 @@ static bool has_role(const struct plan *plan, enum site_role role)
 	return false;
 }
 
+/* Each site of the plan has the layout of its breakpoint; one that is left out has none. */
+static struct codec *compile(const struct source *source, const struct recipe *recipe)
+{
+	const struct definition *definition = source->capture->definition;
+	g_autofree struct layout *layouts = g_new0(struct layout, recipe->plan->sites->len);
+
+	for (unsigned i = 0; i < definition->plan->sites->len; i++) {
+		const GArray *sites =
+			source->breakpoints ? source->breakpoints->each[i].sites : NULL;
+
+		for (unsigned j = 0; j < (sites ? sites->len : 1); j++)
+			layouts[sites ? g_array_index(sites, unsigned, j) : i] =
+				definition->layouts[i];
+	}
+	return codec_new(recipe->plan, layouts, recipe->target, recipe->point, recipe->probe);
+}
+
 struct source *source_open(struct tracer *tracer, const struct recipe *recipe, GError **error)
 {
 	struct plan *plan = recipe->plan;
@@ -25,13 +43,21 @@ struct source *source_open(struct tracer *tracer, const struct recipe *recipe, G
 
 	if (!filter_parse(recipe->filter, plan, &source->filter, error))
 		return NULL;
-	if (has_role(plan, SITE_LOOP))
-		source->looping = g_hash_table_new(NULL, NULL);
+	source->loops = loops_new(plan);
 	if (has_role(plan, SITE_TAIL))
 		source->tails = pairing_new(true);
-	for (unsigned i = 0; i < plan->sites->len; i++) {
-		const struct site *site = plan->sites->pdata[i];
-		char *filter = source->filter && !source->looping && !source->tails
+
+	bool needs_every_hit = source->loops || source->tails;
+	if (plan_has_idle_hits(plan)) {
+		source->breakpoints = breakpoints_new(plan, recipe->omitted, needs_every_hit);
+		if (plan->kind == PLAN_PROGRAM)
+			source->breakpoints->hit_cost = uprobe_hit_cost(tracer);
+	}
+
+	struct plan *installed = source->breakpoints ? source->breakpoints->installed : plan;
+	for (unsigned i = 0; i < installed->sites->len; i++) {
+		const struct site *site = installed->sites->pdata[i];
+		char *filter = source->filter && !needs_every_hit
 				       ? filter_for_kernel(source->filter, plan, site)
 				       : NULL;
 
@@ -42,14 +68,13 @@ struct source *source_open(struct tracer *tracer, const struct recipe *recipe, G
 	bool with_callers =
 		recipe->stack & (plan->kind == PLAN_PROGRAM ? STACK_USER : STACK_KERNEL);
 	struct definition *definition = definition_new(
-		tracer, plan, recipe->lease, (char **)filters->pdata, with_callers, error);
+		tracer, installed, recipe->lease, (char **)filters->pdata, with_callers, error);
 	if (!definition)
 		return NULL;
 	source->capture = capture_open(definition, recipe->scope, recipe->stack, error);
 	if (!source->capture)
 		return NULL;
-	source->codec =
-		codec_new(plan, definition->layouts, recipe->target, recipe->point, recipe->probe);
+	source->codec = compile(source, recipe);
 	if (has_role(plan, SITE_CALL_END))
 		source->pairing = pairing_new(ends_are_filtered);
 	return g_steal_pointer(&source);
@@ -60,10 +85,69 @@ void source_free(struct source *source)
 	g_clear_pointer(&source->capture, capture_free);
 	g_clear_pointer(&source->pairing, pairing_free);
 	g_clear_pointer(&source->tails, pairing_free);
-	g_clear_pointer(&source->looping, g_hash_table_unref);
+	g_clear_pointer(&source->loops, loops_free);
+	g_clear_pointer(&source->breakpoints, breakpoints_free);
+	g_free(source->unseen);
 	g_clear_pointer(&source->codec, codec_unref);
 	g_clear_pointer(&source->filter, filter_free);
 	g_free(source);
+}
+
+bool source_arm(struct source *source, GError **error)
+{
+	if (source->loops)
+		source->loops->armed_at = UINT64_MAX;
+	if (!source->capture->kind->arm(source->capture, true, error))
+		return false;
+	if (source->loops) {
+		source->loops->armed_at = record_clock();
+		g_usleep(LOOPS_DOUBT_NS / 1000);
+	}
+	return true;
+}
+
+void source_suspend(struct source *source, uint64_t time)
+{
+	if (source->pairing)
+		pairing_suspend(source->pairing, time);
+	if (source->tails)
+		pairing_suspend(source->tails, time);
+	if (source->loops)
+		loops_suspend(source->loops, time);
+}
+
+void source_resume(struct source *source)
+{
+	if (source->pairing)
+		pairing_resume(source->pairing);
+	if (source->tails)
+		pairing_resume(source->tails);
+	if (source->loops)
+		loops_resume(source->loops);
+}
+
+void source_lose(struct source *source, const struct record *loss)
+{
+	if (source->pairing)
+		pairing_lose(source->pairing, loss);
+	if (source->tails)
+		pairing_lose(source->tails, loss);
+	if (source->loops)
+		loops_lose(source->loops, loss);
+}
+
+/* A doubtful beginning of a call is counted when its end finds no partner. */
+uint64_t source_take_lost(struct source *source, const struct record *loss)
+{
+	uint64_t lost = loss ? loss->lost : 0;
+
+	if (source->pairing)
+		return pairing_take_lost(source->pairing);
+	if (source->loops) {
+		lost += source->loops->doubtful;
+		source->loops->doubtful = 0;
+	}
+	return lost;
 }
 
 static void copy_comm(struct event *event, const struct part *part, const struct record *record)
@@ -85,7 +169,8 @@ static void copy_comm(struct event *event, const struct part *part, const struct
 static struct event *build(const struct part *part, const struct record *record,
 			   const struct open_call *call, struct journal *journal)
 {
-	size_t stack_size = record->stack ? strlen(record->stack) : 0;
+	const char *stack = pairing_stack(call, record);
+	size_t stack_size = stack ? strlen(stack) : 0;
 	size_t size =
 		(sizeof(struct event) + part->size + (call ? call->size : 0) + stack_size + 7) &
 		~7UL;
@@ -100,7 +185,7 @@ static struct event *build(const struct part *part, const struct record *record,
 		.time = record->time,
 		.site = part->site,
 		.stack_size = stack_size,
-		.has_stack = record->stack,
+		.has_stack = stack,
 	};
 	copy_comm(event, part, record);
 
@@ -112,21 +197,9 @@ static struct event *build(const struct part *part, const struct record *record,
 		event->duration = record->time - MIN(call->time, record->time);
 		end = mempcpy(end, call->data, call->size);
 	}
-	if (record->stack)
-		memcpy(end, record->stack, stack_size);
+	if (stack)
+		memcpy(end, stack, stack_size);
 	return event;
-}
-
-static bool belongs_to_loop(GHashTable *looping, const struct site *site, uint32_t tid)
-{
-	void *key = GSIZE_TO_POINTER((size_t)site->copy << 32 | tid);
-
-	if (site->role == SITE_LOOP) {
-		g_hash_table_add(looping, key);
-		return true;
-	}
-	return site->role != SITE_CALL_END &&
-	       (g_hash_table_remove(looping, key) || site->role == SITE_LOOP_EXIT);
 }
 
 /* An exception leaves a frame open, and a direct call of the callee may be the next to use it. */
@@ -146,40 +219,57 @@ static bool ends_own_call(struct pairing *tails, const struct part *part,
 	       (now == then || now % SMALLEST_PAGE == 0);
 }
 
-/* Whether the record makes an event; sets `*call` if that is because it ends one. */
-G_GNUC_NO_INLINE static bool makes_event(struct source *source, struct part part,
-					 const struct record *record, const struct open_call **call)
+/* A frame that is open already is that of a loop at the entry, on its next pass. */
+static bool opens_frame(struct pairing *tails, const struct part *part, const struct record *record)
 {
-	const struct site *site = part.site->site;
-	uint64_t counts;
+	unsigned before = tails->by_age.length;
 
-	if (site->role == SITE_TAIL) {
-		pairing_begin(source->tails, &part, record);
-		return false;
-	}
-	if (source->looping && belongs_to_loop(source->looping, site, record->tid))
-		return false;
-	if (site->condition && part_compute(&part, site->condition, &counts) && !counts)
-		return false;
-	if (site->return_address && !ends_own_call(source->tails, &part, record))
-		return false;
-	if (site->role == SITE_CALL_BEGIN) {
-		pairing_begin(source->pairing, &part, record);
-		return false;
-	}
-	if (site->role == SITE_CALL_WHOLE)
-		*call = &no_beginning;
-	return site->role != SITE_CALL_END || (*call = pairing_end(source->pairing, &part, record));
+	pairing_begin(tails, part, record);
+	return tails->by_age.length != before;
 }
 
-struct event *source_event(struct source *source, const struct record *record,
-			   struct journal *journal)
+static bool belongs_to_call(struct source *source, const struct part *part,
+			    const struct record *record)
 {
-	struct part part = {&source->codec->sites[record->site], record->data, record->size};
+	const struct site *site = part->site->site;
+	uint64_t counts;
+
+	if (site->role == SITE_TAIL)
+		return opens_frame(source->tails, part, record);
+	if (source->loops && loops_take(source->loops, site, record))
+		return false;
+	if (site->condition && part_compute(part, site->condition, &counts) && !counts)
+		return false;
+	return !site->return_address || ends_own_call(source->tails, part, record);
+}
+
+/* Whether the record makes an event; sets `*call` if that is because it ends one. */
+G_GNUC_NO_INLINE static bool makes_event(struct source *source, struct part part,
+					 const struct record *record, const struct open_call **call,
+					 bool *is_of_call)
+{
+	const struct site *site = part.site->site;
+
+	if (!belongs_to_call(source, &part, record))
+		return false;
+	*is_of_call = true;
+	if (site->role == SITE_CALL_BEGIN)
+		pairing_begin(source->pairing, &part, record);
+	else if (site->role == SITE_CALL_WHOLE)
+		*call = &no_beginning;
+	else if (site->role == SITE_CALL_END)
+		*call = pairing_end(source->pairing, &part, record);
+	return site->role == SITE_HIT || *call;
+}
+
+struct event *source_event(struct source *source, const struct record *record, unsigned site,
+			   struct journal *journal, bool *is_of_call)
+{
+	struct part part = {&source->codec->sites[site], record->data, record->size};
 	const struct open_call *call = NULL;
 
-	if ((source->looping || !part.site->is_plain_hit) &&
-	    !makes_event(source, part, record, &call))
+	if ((source->breakpoints || !part.site->is_plain_hit) &&
+	    !makes_event(source, part, record, &call, is_of_call))
 		return NULL;
 
 	struct event *event = build(&part, record, call, journal);

@@ -54,23 +54,51 @@ static void add_event(struct stream *stream, struct event *event)
 		histogram_add(stream->histogram, event->duration);
 }
 
+/* One record can end the calls of several functions, each of which tail-called the next. */
+G_GNUC_NO_INLINE static void take_guarded_hit(struct stream *stream, struct source *source,
+					      const struct record *record, bool counts)
+{
+	const GArray *sites = source->breakpoints->each[record->site].sites;
+	bool is_of_call = false;
+
+	for (unsigned i = 0; i < sites->len; i++) {
+		struct event *event =
+			source_event(source, record, g_array_index(sites, unsigned, i),
+				     &stream->journal, &is_of_call);
+
+		if (event && counts)
+			add_event(stream, event);
+	}
+	breakpoints_count_hit(source->breakpoints, record, !is_of_call);
+}
+
+G_GNUC_NO_INLINE static void take_loss(struct source *source, const struct record *loss)
+{
+	source_lose(source, loss);
+	if (source->breakpoints)
+		breakpoints_count_loss(source->breakpoints, loss);
+}
+
 static void take_record(struct stream *stream, struct source *source, const struct record *record)
 {
 	bool counts = !stream->handover || handover_keeps(stream->handover, source, record);
+	bool is_hit = record->kind == RECORD_HIT;
 	struct event *event = NULL;
-	uint64_t lost = 0;
+	bool is_of_call;
 
-	if (record->kind == RECORD_HIT)
-		event = source_event(source, record, &stream->journal);
-	else if (source->pairing)
-		pairing_lose(source->pairing, record);
+	if (!is_hit)
+		take_loss(source, record);
+	else if (source->breakpoints)
+		take_guarded_hit(stream, source, record, counts);
 	else
-		lost = record->lost;
+		event = source_event(source, record, record->site, &stream->journal, &is_of_call);
+	if (event) {
+		if (counts)
+			add_event(stream, event);
+		return;
+	}
 
-	if (event && counts)
-		add_event(stream, event);
-	if (source->pairing && !event)
-		lost = pairing_take_lost(source->pairing);
+	uint64_t lost = source_take_lost(source, is_hit ? NULL : record);
 	if (counts)
 		add_lost(stream, lost);
 }
@@ -125,8 +153,8 @@ void stream_catch_up(struct stream *stream)
 
 bool stream_is_counting(const struct stream *stream)
 {
-	return stream->source &&
-	       (stream->top || stream->histogram || !stream->source->capture->kind->is_recorder);
+	return stream->source && (stream->top || stream->histogram || stream->source->breakpoints ||
+				  !stream->source->capture->kind->is_recorder);
 }
 
 bool stream_holds_records(const struct stream *stream)
@@ -226,8 +254,9 @@ void stream_describe(const struct stream *stream, GString *text)
 			       stream->events, stream->lost, stream->missed);
 	if (stream->histogram)
 		g_string_append_printf(text, "unpaired %" PRIu64 "\n", unpaired);
-	g_string_append_printf(text, "sites %u\nreaders %u\nrecords %" PRIu64 "\nbuffer %zu\n",
-			       source ? source->capture->definition->installed : 0,
-			       journal_readers(&stream->journal), stream->records,
-			       source ? source->capture->size : 0);
+	g_string_append_printf(
+		text, "sites %u\nreaders %u\nrecords %" PRIu64 "\nbuffer %zu\n",
+		source && !source->is_taken_out ? source->capture->definition->installed : 0,
+		journal_readers(&stream->journal), stream->records,
+		source ? source->capture->size : 0);
 }

@@ -72,7 +72,7 @@ struct probe *probe_by_number(struct tree *tree, uint64_t number)
 }
 
 static struct source *open_source(const struct probe *probe, const struct settings *settings,
-				  GError **error)
+				  const bool *omitted, GError **error)
 {
 	struct recipe recipe = {
 		.plan = settings->plan,
@@ -83,14 +83,10 @@ static struct source *open_source(const struct probe *probe, const struct settin
 		.filter = settings->filter,
 		.scope = settings->scope,
 		.stack = settings->stack,
+		.omitted = omitted,
 	};
 
 	return source_open(probe->tree->tracer, &recipe, error);
-}
-
-static bool arm(struct source *source, GError **error)
-{
-	return source->capture->kind->arm(source->capture, true, error);
 }
 
 static bool disarm(struct probe *probe, GError **error)
@@ -98,8 +94,7 @@ static bool disarm(struct probe *probe, GError **error)
 	struct source *source = probe->stream.source;
 
 	lock_take(&probe->tree->lock);
-	if (source->pairing)
-		pairing_suspend(source->pairing, record_clock());
+	source_suspend(source, record_clock());
 	lock_release(&probe->tree->lock);
 	return !probe->is_enabled || source->capture->kind->arm(source->capture, false, error);
 }
@@ -194,10 +189,10 @@ static bool start(struct probe *probe, struct node *folder, const char *name, mo
 		  GError **error)
 {
 	JOB(probe->tree->tracer->tracefs);
-	struct source *source = open_source(probe, &probe->settings, error);
+	struct source *source = open_source(probe, &probe->settings, NULL, error);
 
 	probe->witness = witness_new(probe->settings.plan, probe->lease);
-	if (source && arm(source, error) && enlist(probe, source, folder, name, type, error))
+	if (source && source_arm(source, error) && enlist(probe, source, folder, name, type, error))
 		return true;
 	g_clear_pointer(&source, source_free);
 	return lease_is_broken(probe->lease) && refuse_rewritten(error);
@@ -357,7 +352,7 @@ static struct source *hand_over(struct probe *probe, struct source *successor, G
 	pump_announce(tree->pump, probe);
 	lock_release(&tree->lock);
 
-	if (!probe->is_enabled || arm(successor, error)) {
+	if (!probe->is_enabled || source_arm(successor, error)) {
 		cut_over(probe);
 		check_missed(probe);
 		disarm(probe, NULL);
@@ -376,10 +371,11 @@ bool probe_check_alive(const struct probe *probe, GError **error)
 		      "this probe has been removed, or its file rewritten; make it again");
 }
 
-static bool replace_source(struct probe *probe, const struct settings *settings, GError **error)
+static bool replace_source(struct probe *probe, const struct settings *settings,
+			   const bool *omitted, GError **error)
 {
 	JOB(probe->tree->tracer->tracefs);
-	struct source *successor = open_source(probe, settings, error);
+	struct source *successor = open_source(probe, settings, omitted, error);
 	owned(source) unused = successor ? hand_over(probe, successor, error) : NULL;
 
 	if (unused == successor && lease_is_broken(probe->lease)) {
@@ -391,12 +387,12 @@ static bool replace_source(struct probe *probe, const struct settings *settings,
 
 bool probe_renew(struct probe *probe, GError **error)
 {
-	return replace_source(probe, &probe->settings, error);
+	return replace_source(probe, &probe->settings, NULL, error);
 }
 
 bool probe_apply(struct probe *probe, const struct settings *settings, GError **error)
 {
-	if (!replace_source(probe, settings, error))
+	if (!replace_source(probe, settings, NULL, error))
 		return false;
 
 	HOLD(probe->tree);
@@ -405,6 +401,30 @@ bool probe_apply(struct probe *probe, const struct settings *settings, GError **
 	settings_clear(&old);
 	stream_clear(&probe->stream);
 	return true;
+}
+
+void probe_take_out(struct probe *probe, const bool *omitted)
+{
+	JOB(probe->tree->tracer->tracefs);
+	const struct plan *plan = probe->settings.plan;
+	bool keeps_some = memchr(omitted, false, plan->sites->len) &&
+			  replace_source(probe, &probe->settings, omitted, NULL);
+	g_autofree char *calls = plan_describe_omitted(plan, keeps_some ? omitted : NULL);
+
+	if (!keeps_some)
+		disarm(probe, NULL);
+
+	HOLD(probe->tree);
+	struct source *source = probe->stream.source;
+	source->is_taken_out = !keeps_some;
+	g_free(source->unseen);
+	source->unseen = g_strdup_printf(
+		"hits that give no event took over %zu%% of a CPU, so sites were taken out. No "
+		"longer seen: %s; write 1 to enable to put them back, or mount with a larger -o "
+		"max_overhead=",
+		probe->tree->limits.overhead, calls);
+	stream_add_notice(&probe->stream, source->unseen);
+	pump_announce(probe->tree->pump, probe);
 }
 
 const char *probe_fault(const struct probe *probe)
@@ -420,8 +440,8 @@ static void set_enabled(struct probe *probe, bool on)
 
 	probe->is_enabled = on;
 	pump_catch_up(probe->tree->pump, probe);
-	if (on && probe->stream.source->pairing)
-		pairing_resume(probe->stream.source->pairing);
+	if (on)
+		source_resume(probe->stream.source);
 }
 
 bool probe_enable(struct probe *probe, bool on, GError **error)
@@ -440,8 +460,9 @@ bool probe_enable(struct probe *probe, bool on, GError **error)
 	if (!was_enabled)
 		set_enabled(probe, true);
 
-	/* If another tool has been at its event, the probe is installed afresh. */
-	if (((was_enabled || arm(probe->stream.source, NULL)) && !probe_fault(probe)) ||
+	/* If another tool or the overhead guard has been at its sites, it is installed afresh. */
+	struct source *source = probe->stream.source;
+	if ((!source->unseen && (was_enabled || source_arm(source, NULL)) && !probe_fault(probe)) ||
 	    probe_renew(probe, error))
 		return true;
 	set_enabled(probe, was_enabled);

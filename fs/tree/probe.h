@@ -89,6 +89,12 @@ bool probe_apply(struct probe *probe, const struct settings *settings, GError **
 /* The same with the settings unchanged, which keeps the history. */
 bool probe_renew(struct probe *probe, GError **error);
 
+/*
+ * Goes on without these sites of its plan, or failing that without any, and tells the readers. A
+ * change of settings or `probe_enable` puts them back.
+ */
+void probe_take_out(struct probe *probe, const bool *omitted);
+
 bool probe_enable(struct probe *probe, bool on, GError **error);
 
 /* Why the source does not record although it should, or NULL. */

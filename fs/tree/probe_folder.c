@@ -47,8 +47,11 @@ void describe_stats(const struct node *probe_node, GString *text)
 
 	probe_inspect(probe, &fault);
 
-	const char *reason = why_outdated(probe_node) ?: fault;
+	const char *outdated = why_outdated(probe_node);
 	HOLD(probe->tree);
+	const struct source *source = probe->is_enabled ? probe->stream.source : NULL;
+	const char *reason = outdated ?: source && source->unseen ? source->unseen : fault;
+
 	g_string_append_printf(text, "state %s\n",
 			       reason		   ? "stale"
 			       : probe->is_enabled ? "on"

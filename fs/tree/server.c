@@ -1,6 +1,7 @@
 #include "fs/tree/server.h"
 
 #include "fs/tree/janitor.h"
+#include "fs/tree/overhead.h"
 #include "fs/tree/pump.h"
 #include "fs/tree/watcher.h"
 
@@ -32,6 +33,7 @@ struct server {
 	GThread *dispatcher;
 	GThread *pump;
 	GThread *janitor;
+	GThread *overhead;
 	GThread *watcher;
 	GThread *poller;
 };
@@ -142,6 +144,12 @@ static gpointer run_poller(gpointer watcher)
 	return NULL;
 }
 
+static gpointer run_overhead(gpointer overhead)
+{
+	overhead_run(overhead);
+	return NULL;
+}
+
 struct server *server_start(struct tree *tree, GError **error)
 {
 	owned_fd stop = eventfd(0, EFD_CLOEXEC);
@@ -166,6 +174,7 @@ struct server *server_start(struct tree *tree, GError **error)
 	server->janitor = g_thread_new(TRACER_COMM, run_janitor, tree->janitor);
 	server->watcher = g_thread_new(TRACER_COMM, run_watcher, tree->watcher);
 	server->poller = g_thread_new(TRACER_COMM, run_poller, tree->watcher);
+	server->overhead = g_thread_new(TRACER_COMM, run_overhead, tree->overhead);
 	server->dispatcher = g_thread_new(TRACER_COMM, dispatch, server);
 
 	g_autoptr(GArray) parsers = parser_pool_pids(tree->parsers);
@@ -178,6 +187,8 @@ void server_stop(struct server *server)
 	/* The janitor may be waiting for a folder that a request holds, so it goes first. */
 	janitor_stop(server->tree->janitor);
 	g_thread_join(server->janitor);
+	overhead_stop(server->tree->overhead);
+	g_thread_join(server->overhead);
 	pump_stop(server->tree->pump);
 	g_thread_join(server->pump);
 	eventfd_write(server->stop, 1);

@@ -26,12 +26,13 @@ static bool status_text(struct node *node, GString *text, G_GNUC_UNUSED GError *
 		g_string_append_printf(text, "buffer %zu\n", limits->buffer);
 	else
 		g_string_append(text, "buffer auto\n");
-	g_string_append_printf(
-		text,
-		"history %zu\nmemory %zu\nmax_probes %zu\nmax_sites %zu\n"
-		"max_readers %zu\nmax_setting %zu\nparse_time %zu\nparse_memory %zu\n",
-		limits->history, limits->memory, limits->probes, limits->sites, limits->readers,
-		limits->setting, limits->parse.seconds, limits->parse.memory);
+	g_string_append_printf(text,
+			       "history %zu\nmemory %zu\nmax_probes %zu\nmax_sites %zu\n"
+			       "max_readers %zu\nmax_setting %zu\nmax_overhead %zu\nparse_time "
+			       "%zu\nparse_memory %zu\n",
+			       limits->history, limits->memory, limits->probes, limits->sites,
+			       limits->readers, limits->setting, limits->overhead,
+			       limits->parse.seconds, limits->parse.memory);
 	return true;
 }
 

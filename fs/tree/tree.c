@@ -2,6 +2,7 @@
 
 #include "fs/tree/janitor.h"
 #include "fs/tree/kinds.h"
+#include "fs/tree/overhead.h"
 #include "fs/tree/probe.h"
 #include "fs/tree/pump.h"
 #include "fs/tree/roster.h"
@@ -28,6 +29,7 @@ struct tree *tree_new(struct tracer *tracer, struct parser_pool *parsers,
 	clock_gettime(CLOCK_REALTIME, &tree->mounted);
 	timeline_init(&tree->timeline, limits->history);
 	tree->root = node_new_root(tree, &root_kind);
+	tree->overhead = overhead_new(tree);
 	tree->pump = pump_new(tree, error);
 	tree->janitor = tree->pump ? janitor_new(tree, error) : NULL;
 	tree->watcher = tree->janitor ? watcher_new(tree, error) : NULL;
@@ -70,6 +72,7 @@ void tree_free(struct tree *tree)
 	g_clear_pointer(&tree->watcher, watcher_free);
 	g_clear_pointer(&tree->janitor, janitor_free);
 	g_clear_pointer(&tree->pump, pump_free);
+	overhead_free(tree->overhead);
 	timeline_destroy(&tree->timeline);
 	g_ptr_array_unref(tree->probes);
 	roster_free(tree->roster);

@@ -18,6 +18,7 @@ struct limits {
 	size_t sites;
 	size_t readers;
 	size_t setting;
+	size_t overhead; /* percent of a CPU */
 	struct parser_limits parse;
 };
 
@@ -32,6 +33,7 @@ struct tree {
 	struct node *root;
 	struct pump *pump;
 	struct janitor *janitor;
+	struct overhead *overhead;
 	struct watcher *watcher;
 	struct timespec mounted;
 

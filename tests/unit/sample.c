@@ -131,7 +131,8 @@ const struct event *sample_add(struct source *source, unsigned site, const struc
 	raw.comm = add_string(&raw, &record.size, sample->comm ? sample->comm : "cat");
 	raw.text = add_string(&raw, &record.size, sample->text);
 
-	const struct event *event = source_event(source, &record, journal);
+	bool is_of_call;
+	const struct event *event = source_event(source, &record, site, journal, &is_of_call);
 	if (event)
 		journal_commit(journal, event);
 	return event;

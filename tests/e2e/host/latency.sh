@@ -3,6 +3,7 @@ source "$CHECKOUT/tests/lib/calls.sh"
 
 fixtures() {
 	build_calls
+	fixture sites/confined gcc -O2 -g sites/confined.c
 }
 
 setup() {
@@ -59,13 +60,19 @@ test_hist_counts_more_calls_than_the_history_holds() {
 	assert_eq "$(value_of "$ADD/call/hist" count)" 20000
 }
 
-# The kernel follows at most 64 pending returns in a thread.
+# The kernel follows at most 64 pending uretprobes in a thread, so the innermost calls go unseen.
 test_returns_that_the_kernel_skips_are_counted() {
+	local nest=$MNT/bin$FIXTURES/sites/confined/nest/call depth
+	mkdir "$nest"
+	assert_match "$(<"$nest/info")" $'\n  r:'
+	"$FIXTURES/sites/confined" 100
+	assert_eq "$(timeless "$nest/log")" "$(for depth in {37..100}; do echo "depth=$depth ret=${depth}0"; done)"
+	assert_eq "$(value_of "$nest/stats" unpaired)" 36
+}
+
+test_return_instructions_have_no_such_limit() {
+	local depth
 	mkdir "$BIN/descend/call"
 	"$CALLS" descend 100
-	local shown paired
-	shown=$(timeless "$BIN/descend/call/log")
-	assert_silent sed -E '/^depth=([0-9]+) ret=\10$|^# /d' <<<"$shown"
-	paired=$(grep -c ^depth <<<"$shown")
-	assert_eq $((paired + $(value_of "$BIN/descend/call/stats" unpaired))) 100
+	assert_eq "$(timeless "$BIN/descend/call/log")" "$(for depth in {1..100}; do echo "depth=$depth ret=${depth}0"; done)"
 }

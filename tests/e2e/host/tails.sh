@@ -19,19 +19,20 @@ throw_through() {
 	cd "$MNT/bin$BUILT/$1/librelays.so" || return
 	mkdir "${@:2}" || fail "$(<"$MNT/errors")"
 	[[ $1 != stripped ]] || for probe in "${@:2}"; do put "$probe/args" ret:s32; done
-	assert_eq "$(LD_LIBRARY_PATH=$BUILT/$1 "$BUILT/thrower" 2>&1)" 'caught 16'
+	assert_eq "$(LD_LIBRARY_PATH=$BUILT/$1 "$BUILT/thrower" 2>&1)" 'caught 18'
 }
 
 test_a_tail_call_returns_where_its_callee_does() {
-	local build
+	local build null
 	for build in "${BUILDS[@]}"; do
-		throw_through "$build" relay/{return,call} relay_twice/return measure/{return,call}
+		throw_through "$build" relay/{return,call} relay_twice/return overreach/{return,call}
 		saw relay/return ret 100 120
 		saw relay/call ret 100 120
 		saw relay_twice/return ret -1 120
-		saw measure/return ret 7 5
-		saw measure/call ret 7 5
-		assert_lacks "$(assert cat {relay,relay_twice,measure}/return/info)" 'cannot see'
+		[[ $build == stripped ]] && null=0 || null=0x0
+		saw overreach/return ret "$null" "$null"
+		saw overreach/call ret "$null" "$null"
+		assert_lacks "$(assert cat {relay,relay_twice,overreach}/return/info)" 'cannot see'
 	done
 	assert_match "$(objdump --disassemble=relay "$BUILT/gcc/librelays.so")" $'\t(jmp|b)[ \t]+[0-9a-f]+ <visit'
 }
@@ -58,7 +59,7 @@ test_a_library_that_jumps_to_itself_through_a_stub() {
 		assert_contains "$(unwrapped relay_exported/info)" 'to exported if another file replaced'
 }
 
-test_a_jump_through_a_pointer_is_never_risked() {
+test_a_jump_through_a_pointer_or_to_strlen_is_never_risked() {
 	throw_through gcc sometimes_blindly/return
 	if [[ $HOSTTYPE == powerpc64le ]]; then # a call through a pointer is never a tail call there
 		saw sometimes_blindly/return ret -1 20
@@ -68,6 +69,8 @@ test_a_jump_through_a_pointer_is_never_risked() {
 	assert_contains "$(unwrapped sometimes_blindly/return/info)" 'cannot see sometimes_blindly return through'
 	assert_refused EPERM mkdir relay_blindly/return
 	assert_contains "$REFUSAL" unwind 'indirect jump'
+	assert_refused EPERM mkdir measure/return
+	assert_contains "$REFUSAL" 'signal handler' 'to strlen'
 }
 
 test_a_function_that_only_an_exception_leaves() {
@@ -80,7 +83,7 @@ test_qsort_in_a_copy_of_the_c_library() {
 	cp "$(awk '/\/libc\.so/ { print $6; exit }' /proc/self/maps)" "$TMP/libc.so.6"
 	cd "$MNT/bin$TMP/libc.so.6" || return
 	mkdir qsort/{return,call}
-	assert_eq "$(LD_LIBRARY_PATH=$TMP:$BUILT/gcc "$BUILT/thrower" 2>&1)" 'caught 16'
+	assert_eq "$(LD_LIBRARY_PATH=$TMP:$BUILT/gcc "$BUILT/thrower" 2>&1)" 'caught 18'
 	counted qsort/return 2
 	counted qsort/call 2
 }

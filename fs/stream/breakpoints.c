@@ -1,0 +1,249 @@
+#include "fs/stream/breakpoints.h"
+
+#include <fcntl.h>
+#include <math.h>
+
+/* A steady load is measured to within 2% in four of these, and a brief one counts for little. */
+#define LOAD_TIME_CONSTANT_NS 4e8
+#define LONGEST_KPROBE_NS 100000
+#define MOST_NAMES 100
+
+static const struct site *site_at(const struct plan *plan, unsigned index)
+{
+	return plan->sites->pdata[index];
+}
+
+bool plan_has_idle_hits(const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		if (site_is_auxiliary(site_at(plan, i)->role) || site_at(plan, i)->condition)
+			return true;
+	return false;
+}
+
+/* Equal for sites that one record serves. NULL for a site whose stack names its own function. */
+static char *record_key(const struct site *site)
+{
+	if (site->on_return || site->is_in_caller || site->place)
+		return NULL;
+
+	GString *key = g_string_new(NULL);
+	g_string_printf(key, "%" G_GINT64_MODIFIER "x", site->file_offset);
+	for (unsigned i = 0; i < site->fetches->len; i++) {
+		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
+
+		g_string_append_printf(key, " %s:%d:%d:%d", fetch->expression, fetch->kind,
+				       fetch->size, fetch->count);
+	}
+	return g_string_free(key, FALSE);
+}
+
+struct breakpoints *breakpoints_new(struct plan *plan, const bool *omitted, bool may_share)
+{
+	struct breakpoints *breakpoints = g_new0(struct breakpoints, 1);
+	struct plan *installed = breakpoints->installed = plan_new(plan->kind);
+	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	unsigned count = plan->sites->len;
+
+	breakpoints->whole = plan_ref(plan);
+	breakpoints->each = g_new0(struct breakpoint, count);
+	breakpoints->omitted =
+		omitted ? g_memdup2(omitted, count * sizeof(bool)) : g_new0(bool, count);
+	breakpoints->measured_at = record_clock();
+	installed->file = fcntl(plan->file, F_DUPFD_CLOEXEC, 0);
+	g_ptr_array_set_free_func(installed->sites, NULL);
+	for (unsigned i = 0; i < count; i++) {
+		if (breakpoints->omitted[i])
+			continue;
+
+		g_autofree char *key = may_share ? record_key(site_at(plan, i)) : NULL;
+		struct breakpoint *breakpoint = key ? g_hash_table_lookup(by_key, key) : NULL;
+
+		if (!breakpoint) {
+			breakpoint = &breakpoints->each[installed->sites->len];
+			breakpoint->sites = g_array_new(FALSE, FALSE, sizeof(unsigned));
+			g_ptr_array_add(installed->sites, plan->sites->pdata[i]);
+		}
+		if (key)
+			g_hash_table_insert(by_key, g_steal_pointer(&key), breakpoint);
+		g_array_append_val(breakpoint->sites, i);
+	}
+	return breakpoints;
+}
+
+void breakpoints_free(struct breakpoints *breakpoints)
+{
+	for (unsigned i = 0; i < breakpoints->installed->sites->len; i++)
+		g_array_unref(breakpoints->each[i].sites);
+	g_free(breakpoints->each);
+	g_free(breakpoints->omitted);
+	plan_unref(breakpoints->installed);
+	plan_unref(breakpoints->whole);
+	g_free(breakpoints);
+}
+
+void breakpoints_count_hit(struct breakpoints *breakpoints, const struct record *hit, bool is_idle)
+{
+	/* In the kernel the idle hits are a loop's, where two come with nothing in between. */
+	if (breakpoints->whole->kind == PLAN_KERNEL && breakpoints->last_idle &&
+	    hit->cpu == breakpoints->last_cpu && hit->time > breakpoints->last_time)
+		breakpoints->hit_cost =
+			MIN(breakpoints->hit_cost ? breakpoints->hit_cost : LONGEST_KPROBE_NS,
+			    hit->time - breakpoints->last_time);
+	breakpoints->last_cpu = hit->cpu;
+	breakpoints->last_time = hit->time;
+	breakpoints->last_idle = is_idle ? &breakpoints->each[hit->site] : NULL;
+	breakpoints->each[hit->site].idle_hits += is_idle;
+}
+
+/* What was lost is taken to be like what came before it. */
+void breakpoints_count_loss(struct breakpoints *breakpoints, const struct record *loss)
+{
+	if (breakpoints->last_idle)
+		breakpoints->last_idle->idle_hits += loss->lost;
+}
+
+void breakpoints_measure(struct breakpoints *breakpoints, uint64_t now)
+{
+	double elapsed = (double)(now - breakpoints->measured_at + 1);
+	double kept = exp(-elapsed / LOAD_TIME_CONSTANT_NS);
+
+	breakpoints->measured_at = now;
+	breakpoints->load = breakpoints->rate = 0;
+	for (unsigned i = 0; i < breakpoints->installed->sites->len; i++) {
+		struct breakpoint *breakpoint = &breakpoints->each[i];
+		double rate =
+			(double)breakpoint->idle_hits * (double)breakpoints->hit_cost / elapsed;
+
+		breakpoint->idle_hits = 0;
+		breakpoint->load = kept * breakpoint->load + (1 - kept) * rate;
+		breakpoints->load += breakpoint->load;
+		breakpoints->rate += rate;
+	}
+}
+
+static bool follows_tail_call(const struct site *site)
+{
+	return site->is_borrowed || site->role == SITE_TAIL;
+}
+
+static bool has_own_return(const struct plan *plan, const char *function)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = site_at(plan, i);
+
+		if (site->role != SITE_CALL_BEGIN && !site_is_auxiliary(site->role) &&
+		    !site->is_borrowed && strcmp(site->function, function) == 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A function's returns after a tail call go together: a frame that one of them did not close would
+ * pass for the function's at another.
+ */
+static void omit(const struct plan *plan, const struct site *idle, bool *omitted)
+{
+	bool goes_whole = !follows_tail_call(idle) || !has_own_return(plan, idle->function);
+
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = site_at(plan, i);
+
+		if (follows_tail_call(idle) || idle->frame)
+			omitted[i] |= (goes_whole || follows_tail_call(site)) &&
+				      strcmp(site->function, idle->function) == 0;
+		else
+			omitted[i] |= site->copy == idle->copy;
+	}
+}
+
+static bool is_needed(const struct breakpoint *breakpoint, const bool *omitted)
+{
+	for (unsigned i = 0; i < breakpoint->sites->len; i++)
+		if (!omitted[g_array_index(breakpoint->sites, unsigned, i)])
+			return true;
+	return false;
+}
+
+/* Of those that are still needed; NULL if together they take no more than `load`. */
+static const struct breakpoint *costliest(const struct breakpoints *breakpoints,
+					  const bool *omitted, double load)
+{
+	const struct breakpoint *found = NULL;
+	double sum = 0;
+
+	for (unsigned i = 0; i < breakpoints->installed->sites->len; i++) {
+		const struct breakpoint *breakpoint = &breakpoints->each[i];
+
+		if (breakpoint->load <= 0 || !is_needed(breakpoint, omitted))
+			continue;
+		sum += breakpoint->load;
+		if (!found || breakpoint->load > found->load)
+			found = breakpoint;
+	}
+	return sum > load ? found : NULL;
+}
+
+bool *breakpoints_choose(const struct breakpoints *breakpoints, double load)
+{
+	const struct plan *plan = breakpoints->whole;
+	bool *omitted = g_memdup2(breakpoints->omitted, plan->sites->len * sizeof(bool));
+
+	for (const struct breakpoint *next; (next = costliest(breakpoints, omitted, load));) {
+		for (unsigned i = 0; i < next->sites->len; i++) {
+			unsigned index = g_array_index(next->sites, unsigned, i);
+
+			if (!omitted[index])
+				omit(plan, site_at(plan, index), omitted);
+		}
+	}
+	return omitted;
+}
+
+static void add_names(GString *text, const char *label, const GPtrArray *names)
+{
+	for (unsigned i = 0; i < MIN(names->len, MOST_NAMES); i++)
+		g_string_append_printf(text, "%s%s%s", i || text->len ? ", " : "", i ? "" : label,
+				       (const char *)names->pdata[i]);
+	if (names->len > MOST_NAMES)
+		g_string_append_printf(text, " and %u more", names->len - MOST_NAMES);
+}
+
+char *plan_describe_omitted(const struct plan *plan, const bool *omitted)
+{
+	enum {
+		HAS_KEPT = 1,
+		HAS_LOST_TAIL = 2,
+		HAS_LOST_OTHER = 4
+	};
+	g_autoptr(GHashTable) fates = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) whole = g_ptr_array_new();
+	g_autoptr(GPtrArray) copies = g_ptr_array_new();
+	g_autoptr(GPtrArray) tails = g_ptr_array_new();
+	GString *text = g_string_new(NULL);
+
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = site_at(plan, i);
+		int fate = omitted && !omitted[i]    ? HAS_KEPT
+			   : follows_tail_call(site) ? HAS_LOST_TAIL
+						     : HAS_LOST_OTHER;
+
+		fate |= GPOINTER_TO_INT(g_hash_table_lookup(fates, site->function));
+		g_hash_table_insert(fates, site->function, GINT_TO_POINTER(fate));
+	}
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		char *function = site_at(plan, i)->function;
+		int fate = GPOINTER_TO_INT(g_hash_table_lookup(fates, function));
+
+		if (fate != HAS_KEPT && g_hash_table_remove(fates, function))
+			g_ptr_array_add(!(fate & HAS_KEPT)	? whole
+					: fate & HAS_LOST_OTHER ? copies
+								: tails,
+					function);
+	}
+	add_names(text, "every call of ", whole);
+	add_names(text, "the calls of some copies of ", copies);
+	add_names(text, "the returns after a tail call of ", tails);
+	return g_string_free(text, FALSE);
+}

@@ -1,0 +1,51 @@
+/*
+ * Some sites are also hit when their function is not being called: on a loop's passes, or by a
+ * callee's other callers. For a plan that has such sites, this says which of them are in the
+ * kernel, with one breakpoint for those that can share a record, and what each one's idle hits
+ * cost.
+ */
+#pragma once
+
+#include "fs/probe/record.h"
+#include "resolver/plan.h"
+
+struct breakpoint {
+	GArray *sites;	    /* unsigned: their places in the whole plan */
+	uint64_t idle_hits; /* since the last measurement */
+	double load;	    /* the share of a CPU that those have taken of late */
+};
+
+struct breakpoints {
+	struct plan *whole;
+	struct plan *installed;	      /* borrows the first site of each breakpoint */
+	struct breakpoint *each;      /* one for each site of that */
+	bool *omitted;		      /* for each site of the whole: it has been taken out */
+	struct breakpoint *last_idle; /* had the latest hit, which was idle; or NULL */
+	uint64_t hit_cost;	      /* in ns; a uprobe's is for the caller to set */
+	uint64_t last_time;	      /* of the latest hit */
+	uint32_t last_cpu;
+	uint64_t measured_at;
+	double load, rate; /* of them all: of late, and since the measurement before */
+};
+
+bool plan_has_idle_hits(const struct plan *plan);
+
+/* `omitted` is copied, or NULL for none. With `may_share`, the kernel filters no site. */
+struct breakpoints *breakpoints_new(struct plan *plan, const bool *omitted, bool may_share);
+void breakpoints_free(struct breakpoints *breakpoints);
+
+/* Each sees the records in time order. */
+void breakpoints_count_hit(struct breakpoints *breakpoints, const struct record *hit, bool is_idle);
+void breakpoints_count_loss(struct breakpoints *breakpoints, const struct record *loss);
+
+/* Brings the loads up to date. */
+void breakpoints_measure(struct breakpoints *breakpoints, uint64_t now);
+
+/*
+ * Chooses what to take out as well, the costliest first, so that at most `load` is left. Returns a
+ * new `omitted`.
+ */
+bool *breakpoints_choose(const struct breakpoints *breakpoints, double load);
+
+/* What is not seen without these sites, or with NULL without any, as a new string. */
+char *plan_describe_omitted(const struct plan *plan, const bool *omitted);

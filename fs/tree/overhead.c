@@ -1,0 +1,143 @@
+#include "fs/tree/overhead.h"
+
+#include "fs/tree/probe.h"
+
+#define PERIOD_US 100000
+#define NEGLIGIBLE_LOAD 1e-4
+
+struct overhead {
+	struct tree *tree;
+	GMutex mutex; /* guards the rest, and is taken last */
+	GCond changed;
+	bool is_roused;
+	bool is_stopping;
+};
+
+/* Shares of a CPU, for all probes together. */
+struct usage {
+	double load, rate; /* as in struct breakpoints */
+	unsigned probes;   /* that have a part in it */
+};
+
+struct overhead *overhead_new(struct tree *tree)
+{
+	struct overhead *overhead = g_new0(struct overhead, 1);
+
+	overhead->tree = tree;
+	g_mutex_init(&overhead->mutex);
+	g_cond_init(&overhead->changed);
+	return overhead;
+}
+
+void overhead_free(struct overhead *overhead)
+{
+	g_mutex_clear(&overhead->mutex);
+	g_cond_clear(&overhead->changed);
+	g_free(overhead);
+}
+
+static void set_flag(struct overhead *overhead, bool *flag)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&overhead->mutex);
+
+	if (!*flag)
+		g_cond_signal(&overhead->changed);
+	*flag = true;
+}
+
+void overhead_rouse(struct overhead *overhead)
+{
+	set_flag(overhead, &overhead->is_roused);
+}
+
+void overhead_stop(struct overhead *overhead)
+{
+	set_flag(overhead, &overhead->is_stopping);
+}
+
+/* NULL for a probe that cannot have idle hits now. Needs either of its locks. */
+static struct breakpoints *guarded(const struct probe *probe)
+{
+	const struct source *source = probe->stream.source;
+
+	return source && probe->is_enabled && !source->is_taken_out ? source->breakpoints : NULL;
+}
+
+static struct usage measure(struct tree *tree)
+{
+	HOLD(tree);
+	struct usage usage = {0};
+
+	for (unsigned i = 0; i < tree->probes->len; i++) {
+		struct breakpoints *breakpoints = guarded(tree->probes->pdata[i]);
+
+		if (!breakpoints)
+			continue;
+		breakpoints_measure(breakpoints, record_clock());
+		usage.load += breakpoints->load;
+		usage.rate += breakpoints->rate;
+		usage.probes += breakpoints->load > NEGLIGIBLE_LOAD;
+	}
+	return usage;
+}
+
+/* What the probe has to do without, or NULL if it keeps to its share of the budget. */
+static bool *choose(struct probe *probe, const struct usage *usage, double budget)
+{
+	HOLD(probe->tree);
+	const struct breakpoints *breakpoints = guarded(probe);
+
+	if (!breakpoints || breakpoints->load <= budget / usage->probes)
+		return NULL;
+
+	/* A target that the traps have held back will hit the remaining sites that much more. */
+	double rate = MAX(usage->load, usage->rate);
+	double kept = budget * MAX(1 - rate, 0) / rate;
+
+	return breakpoints_choose(breakpoints, breakpoints->load * kept);
+}
+
+static void cut_back(struct probe *probe, const struct usage *usage, double budget)
+{
+	/* Whoever is changing the probe gives it a new source, or none. */
+	if (!g_mutex_trylock(&probe->changing))
+		return;
+
+	g_autofree bool *omitted = choose(probe, usage, budget);
+	if (omitted)
+		probe_take_out(probe, omitted);
+	g_mutex_unlock(&probe->changing);
+}
+
+/* Returns whether there is anything to watch. */
+static bool keep_to_budget(struct tree *tree)
+{
+	double budget = (double)tree->limits.overhead / 100;
+	struct usage usage = measure(tree);
+	g_autoptr(GPtrArray) probes = usage.load > budget ? probes_copy(tree) : NULL;
+
+	for (unsigned i = 0; probes && i < probes->len; i++)
+		cut_back(probes->pdata[i], &usage, budget);
+	return usage.load > NEGLIGIBLE_LOAD;
+}
+
+/* False once it is to stop. */
+static bool wait_for_turn(struct overhead *overhead, bool is_watching)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&overhead->mutex);
+	gint64 end = g_get_monotonic_time() + PERIOD_US;
+
+	while (!overhead->is_stopping &&
+	       g_cond_wait_until(&overhead->changed, &overhead->mutex, end))
+		;
+	while (!overhead->is_stopping && !is_watching && !overhead->is_roused)
+		g_cond_wait(&overhead->changed, &overhead->mutex);
+	overhead->is_roused = false;
+	return !overhead->is_stopping;
+}
+
+void overhead_run(struct overhead *overhead)
+{
+	for (bool is_watching = false; wait_for_turn(overhead, is_watching);)
+		is_watching = keep_to_budget(overhead->tree);
+}
