@@ -60,7 +60,11 @@ test_a_scope_follows_a_thread_that_takes_the_id_of_the_first() {
 	start_calls taskset -c 0 "$THREADS"
 	tick=$MNT/pid/$PID/exe/tick/entry
 	mkdir "$tick"
-	echo "tid == $PID" >"$tick/filter"
 	tell on-first 1 exec 2 exec 3
-	assert_lines "$(fields "$tick/log")" n={1..3}
+	# The thread that is left has only inherited its events.
+	end_first_thread
+	echo 0 >"$tick/enable"
+	echo 1 >"$tick/enable"
+	tell tick 4
+	assert_lines "$(fields "$tick/log")" n={1..4}
 }
