@@ -62,6 +62,9 @@ struct arch_code {
 	/* The address of the word through which the code jumps at once, or 0. NULL means 0. */
 	uint64_t (*stub_slot)(struct code code);
 
+	/* The fixed address that the first instruction reads or writes, or 0. NULL means 0. */
+	uint64_t (*accessed)(struct code code);
+
 	/* USAGE_ bits of the first instruction for a register that passes arguments or results. */
 	unsigned (*usage)(struct code code, unsigned number);
 

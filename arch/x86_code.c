@@ -164,12 +164,38 @@ static uint64_t stub_slot_32(struct code code)
 	return stub_slot(code, false);
 }
 
+/* Not `lea`, which may compute the end of an array and so the address of its neighbour. */
+static uint64_t accessed(struct code code, bool long_mode)
+{
+	struct reading reading;
+
+	if (!read_instruction(&reading, code, long_mode) || reading.short_address)
+		return 0;
+	if (!reading.map && !long_mode && (reading.opcode & 0xfc) == 0xa0)
+		return reading.immediate;
+	if ((reading.modrm & 0xc7) != 5 || (!reading.map && reading.opcode == 0x8d))
+		return 0;
+	return long_mode ? code.address + reading.size + code_signed(reading.displacement, 32)
+			 : reading.displacement;
+}
+
+static uint64_t accessed_64(struct code code)
+{
+	return accessed(code, true);
+}
+
+static uint64_t accessed_32(struct code code)
+{
+	return accessed(code, false);
+}
+
 const struct arch_code arch_code_x86_64 = {
 	.alignment = 1,
 	.decode = decode_64,
 	.references = references_64,
 	.finds_all_references = true,
 	.stub_slot = stub_slot_64,
+	.accessed = accessed_64,
 	.usage = x86_usage_64,
 };
 
@@ -178,5 +204,6 @@ const struct arch_code arch_code_i386 = {
 	.decode = decode_32,
 	.references = references_32,
 	.stub_slot = stub_slot_32,
+	.accessed = accessed_32,
 	.usage = x86_usage_32,
 };

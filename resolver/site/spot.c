@@ -1,6 +1,7 @@
 /* A place as the binding of values sees it. */
 #include "resolver/site/callers.h"
 #include "resolver/site/places.h"
+#include "resolver/site/statics.h"
 #include "resolver/symbol/kernel.h"
 #include "resolver/symbol/program.h"
 
@@ -35,6 +36,8 @@ static bool find_symbol(const struct spot *spot, const char *name, uint64_t *add
 		spot->in_kernel ? kernel_variable_owner(spot->image, name) : spot->image;
 	const struct variable *variable = symbols_variable(owner->symbols, name);
 
+	if (!variable && !spot->in_kernel)
+		variable = static_meant(spot, name);
 	if (!variable)
 		return false;
 	*address = owner->hides_addresses ? 0 : variable->address;

@@ -77,13 +77,16 @@ static void add_function(struct table *table, const GElf_Sym *entry, int index, 
 	}
 }
 
-static void add_variable(struct symbols *symbols, const GElf_Sym *entry, const char *name)
+static void add_variable(struct table *table, const GElf_Sym *entry, const char *name)
 {
-	struct variable *variable = symbols_add_variable(symbols, name, entry->st_value);
+	struct variable *variable = symbols_add_variable(table->symbols, name, entry->st_value);
 
 	variable->storage =
 		GELF_ST_TYPE(entry->st_info) == STT_TLS ? STORAGE_THREAD : STORAGE_STATIC;
+	variable->size = MIN(entry->st_size, UINT32_MAX);
 	variable->is_local = GELF_ST_BIND(entry->st_info) == STB_LOCAL;
+	if (variable->is_local && GELF_ST_VISIBILITY(entry->st_other) == STV_DEFAULT)
+		variable->file = table->file;
 }
 
 static void add_entry(struct table *table, const GElf_Sym *entry, int index, const char *name)
@@ -105,7 +108,7 @@ static void add_entry(struct table *table, const GElf_Sym *entry, int index, con
 	else if (type == STT_FUNC || type == STT_GNU_IFUNC)
 		add_function(table, entry, index, name);
 	else if ((type == STT_OBJECT || type == STT_TLS) && !table->is_relocatable)
-		add_variable(symbols, entry, name);
+		add_variable(table, entry, name);
 }
 
 /* LONGEST_NAME for one that is too long or has no end. */

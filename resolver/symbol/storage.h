@@ -5,10 +5,11 @@
 #include <stdint.h>
 
 enum storage {
-	STORAGE_STATIC,	 /* it is */
-	STORAGE_PER_CPU, /* the address is a template's, or an offset from each CPU's base */
-	STORAGE_THREAD,	 /* the same for threads */
-	STORAGE_INIT,	 /* the kernel has given that memory back */
+	STORAGE_STATIC,	   /* it is */
+	STORAGE_PER_CPU,   /* the address is a template's, or an offset from each CPU's base */
+	STORAGE_THREAD,	   /* the same for threads */
+	STORAGE_INIT,	   /* the kernel has given that memory back */
+	STORAGE_AMBIGUOUS, /* the address is one of several */
 };
 
 /* Why its value is `?`; NULL for STORAGE_STATIC. */

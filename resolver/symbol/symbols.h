@@ -42,6 +42,9 @@ struct symbol {
 struct variable {
 	const char *name;
 	uint64_t address;
+	const char
+		*file; /* of a static one, else NULL; one pointer for all the symbols of a file */
+	uint32_t size;
 	enum storage storage;
 	bool is_local;
 };

@@ -1,0 +1,60 @@
+# What a marker's note names: a variable among its namesakes, and an instruction.
+# needs: x86 tools
+
+source "$CHECKOUT/tests/lib/sites.sh"
+
+# link_tills TILL MAIN COMPILER OPTION...: compiles TILL three times; the second has the global.
+link_tills() {
+	local till kinds=(- STATIC GLOBAL STATIC)
+	for till in 1 2 3; do
+		"${@:3}" -O2 -w -DTILL=$till "-D${kinds[till]}" -c "$1" -o "$OUT.$till.o"
+	done
+	"${@:3}" -O2 "$OUT".[123].o "$2" -o "$OUT"
+}
+
+build_tills() {
+	fixture "sites/tills-$1" link_tills markers/{till,tills}.c "${@:2}"
+}
+
+fixtures() {
+	build_tills gcc gcc -g
+	build_tills clang clang -g -fuse-ld=lld
+	build_tills split gcc -g -gsplit-dwarf
+	build_tills plain gcc
+	build_tills fixed clang -fno-pic -no-pie -fuse-ld=lld
+}
+
+setup() {
+	mount_probefs
+}
+
+test_dwarf_says_which_static_an_operand_names() {
+	local build marker
+	for build in tills-{gcc,clang,split}; do
+		observe "$build" sdt:till:{using,in_static,idle}/entry
+		assert_match "$(<sdt:till:idle/info)" 'operands +-4@total'
+		for marker in using in_static idle; do
+			saw "sdt:till:$marker/entry" arg1 11 12 13
+		done
+	done
+}
+
+test_without_dwarf_the_code_or_the_symbols_say_which() {
+	local build
+	for build in tills-plain tills-fixed; do
+		observe "$build" sdt:till:{using,in_static,idle}/entry
+		saw sdt:till:using/entry arg1 11 12 13
+		saw sdt:till:in_static/entry arg1 11 12 13
+		saw sdt:till:idle/entry arg1 '?' '?' '?'
+		assert_contains "$(unwrapped sdt:till:idle/entry/info)" 'several variables have that name' -g
+		assert_lacks "$(unwrapped sdt:till:idle/entry/info)" stripped
+	done
+}
+
+test_args_mean_the_static_of_the_probed_file() {
+	local in_static=$MNT/bin$BUILT/tills-plain/in_static/entry
+	mkdir "$in_static"
+	echo total:s32 >"$in_static/args"
+	"$BUILT/tills-plain"
+	saw "$in_static" total 11 12 13
+}
