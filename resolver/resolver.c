@@ -8,10 +8,12 @@
 #include "resolver/symbol/kernel.h"
 #include "resolver/target.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define TARGETS_KEPT 16
+#define COARSEST_FILE_TIME 2 /* in seconds */
 
 struct resolver {
 	struct context context;
@@ -20,7 +22,8 @@ struct resolver {
 	struct progress progress; /* unless the options name another place */
 	const struct target_ops *code_ops;
 	GMutex lock;
-	GQueue recent; /* struct target, the latest first; under the lock */
+	GQueue recent;	 /* struct target, the latest first; under the lock */
+	int last_serial; /* atomic */
 };
 
 static const char *keep(struct resolver *resolver, const char *text)
@@ -103,10 +106,15 @@ static int compare_key(const void *target, const void *key)
 	return strcmp(((const struct target *)target)->key, key);
 }
 
-/* Under the lock. */
-static struct target *take_recent(struct resolver *resolver, const char *key)
+static int compare_version(const void *target, const void *version)
 {
-	GList *link = g_queue_find_custom(&resolver->recent, key, compare_key);
+	return g_strcmp0(((const struct target *)target)->version, version);
+}
+
+/* Under the lock. */
+static struct target *take_recent(struct resolver *resolver, const char *key, GCompareFunc compare)
+{
+	GList *link = g_queue_find_custom(&resolver->recent, key, compare);
 
 	if (!link)
 		return NULL;
@@ -119,7 +127,7 @@ struct target *resolver_recent(struct resolver *resolver, const char *key)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
 
-	return take_recent(resolver, key);
+	return take_recent(resolver, key, compare_key);
 }
 
 /* The recent target with the pattern's key, or a new one. */
@@ -127,7 +135,7 @@ static struct target *obtain(struct resolver *resolver, struct target pattern, G
 {
 	owned(target) oldest = NULL; /* freed after the lock is released */
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
-	struct target *target = take_recent(resolver, pattern.key);
+	struct target *target = take_recent(resolver, pattern.key, compare_key);
 
 	if (target || !(target = target_new(&resolver->context, &pattern, error)))
 		return target;
@@ -172,6 +180,46 @@ struct target *resolver_kernel(struct resolver *resolver, const char *module, GE
 		      error);
 }
 
+struct target *resolver_program_as(struct resolver *resolver, const char *key, int file,
+				   const char *path, const char *root, GError **error)
+{
+	return obtain(resolver,
+		      (struct target){.ops = resolver->code_ops,
+				      .key = (char *)key,
+				      .name = (char *)path,
+				      .root = (char *)root,
+				      .file = file},
+		      error);
+}
+
+static char *file_version(int file, const struct stat *status)
+{
+	g_autofree char *identity = file_identity(file);
+
+	return g_strdup_printf("program %jx-%s ", (uintmax_t)status->st_dev, identity);
+}
+
+/*
+ * Whether any later change of the file will change its times. A write that is under way has set
+ * them already, and a clock's tick can hold several. Only a lease tells that there is no writer.
+ */
+static bool is_settled(int file, const struct stat *status)
+{
+	if (time(NULL) - status->st_ctime <= COARSEST_FILE_TIME)
+		return false;
+	if (fcntl(file, F_SETLEASE, F_RDLCK) < 0)
+		return errno != EAGAIN;
+	fcntl(file, F_SETLEASE, F_UNLCK);
+	return true;
+}
+
+static struct target *recent_version(struct resolver *resolver, const char *version)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
+
+	return take_recent(resolver, version, compare_version);
+}
+
 struct target *resolver_program(struct resolver *resolver, int file, const char *path,
 				const char *root, GError **error)
 {
@@ -183,16 +231,46 @@ struct target *resolver_program(struct resolver *resolver, int file, const char 
 		return NULL;
 	}
 
-	g_autofree char *identity = file_identity(file);
-	g_autofree char *key = g_strdup_printf("program %jx-%s %s %s", (uintmax_t)status.st_dev,
-					       identity, root ?: "", path);
+	g_autofree char *contents = file_version(file, &status);
+	g_autofree char *version = g_strconcat(contents, root ?: "", " ", path, NULL);
+	struct target *recent = recent_version(resolver, version);
+	if (recent)
+		return recent;
+
+	int serial =
+		is_settled(file, &status) ? 0 : g_atomic_int_add(&resolver->last_serial, 1) + 1;
+	g_autofree char *key = g_strdup_printf("%d %s", serial, version);
 	return obtain(resolver,
 		      (struct target){.ops = resolver->code_ops,
 				      .key = key,
+				      .version = version,
+				      .is_unsettled = serial,
 				      .name = (char *)path,
 				      .root = (char *)root,
 				      .file = file},
 		      error);
+}
+
+void resolver_forget_unsettled(struct resolver *resolver, int file)
+{
+	struct stat status = {0};
+
+	fstat(file, &status);
+
+	g_autofree char *contents = file_version(file, &status);
+	/* Freed after the lock is released. */
+	g_autoptr(GPtrArray) forgotten =
+		g_ptr_array_new_with_free_func((GDestroyNotify)target_unref);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
+
+	for (const GList *link = resolver->recent.head; link; link = link->next) {
+		struct target *target = link->data;
+
+		if (target->is_unsettled && g_str_has_prefix(target->version, contents))
+			g_ptr_array_add(forgotten, target);
+	}
+	for (unsigned i = 0; i < forgotten->len; i++)
+		g_queue_remove(&resolver->recent, forgotten->pdata[i]);
 }
 
 struct target *resolver_tracepoints(struct resolver *resolver, const char *system, GError **error)

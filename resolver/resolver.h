@@ -54,6 +54,12 @@ struct target *resolver_kernel(struct resolver *resolver, const char *module, GE
 struct target *resolver_program(struct resolver *resolver, int file, const char *path,
 				const char *root, GError **error);
 
+/*
+ * A file that was parsed while it was being written can end up with the same size and times. This
+ * has it parsed again, if that may have happened; call it once the file cannot change.
+ */
+void resolver_forget_unsettled(struct resolver *resolver, int file);
+
 /* One system of tracepoints; its functions are the events. */
 struct target *resolver_tracepoints(struct resolver *resolver, const char *system, GError **error);
 

@@ -20,6 +20,8 @@ struct target *target_new(struct context *context, const struct target *pattern,
 	target->context = context;
 	target->kernel = pattern->kernel;
 	target->key = g_strdup(pattern->key);
+	target->version = g_strdup(pattern->version);
+	target->is_unsettled = pattern->is_unsettled;
 	target->name = g_strdup(pattern->name);
 	target->root = g_strdup(pattern->root);
 	target->file = file;
@@ -34,6 +36,7 @@ static void target_clear(struct target *target)
 	g_clear_pointer(&target->atlas, g_bytes_unref);
 	owned_close(&target->file);
 	g_free(target->key);
+	g_free(target->version);
 	g_free(target->name);
 	g_free(target->root);
 	g_mutex_clear(&target->lock);

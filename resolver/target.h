@@ -21,6 +21,11 @@ struct target {
 	char *key;  /* among the resolver's recent targets */
 	char *name; /* a program's path, a module, a system of tracepoints, or NULL */
 
+	/* Of a program. Until its file has settled, each target of a version has a key of its own.
+	 */
+	char *version;
+	bool is_unsettled;
+
 	struct kernel *kernel; /* NULL unless it is the kernel or a module */
 	char *root;
 	int file; /* of a program, until it is loaded in this process */
@@ -44,6 +49,10 @@ struct target *target_new(struct context *context, const struct target *pattern,
 
 /* A new reference to the target with that key, if the resolver still has it; else NULL. */
 struct target *resolver_recent(struct resolver *resolver, const char *key);
+
+/* As resolver_program, under the key that another process has given it. */
+struct target *resolver_program_as(struct resolver *resolver, const char *key, int file,
+				   const char *path, const char *root, GError **error);
 
 extern const struct target_ops function_ops, remote_ops, tracepoint_ops;
 

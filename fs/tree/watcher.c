@@ -79,6 +79,7 @@ struct lease *watcher_take_lease(struct watcher *watcher, int file)
 	bool is_refused = watch.lease->refusal;
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
 
+	resolver_forget_unsettled(watcher->tree->resolver, file);
 	if (is_refused)
 		watch.descriptor = inotify_add_watch(watcher->inotify, path, IN_MODIFY);
 

@@ -20,7 +20,8 @@ void watcher_run(struct watcher *watcher);
 void watcher_poll_files(struct watcher *watcher);
 void watcher_stop(struct watcher *watcher);
 
-/* Takes over the descriptor. The lease is valid until it is dropped, when nothing may be armed. */
+/* Takes over the descriptor, and has no doubtful parse of the file used again. The lease is valid
+ * until it is dropped, when nothing may be armed. */
 struct lease *watcher_take_lease(struct watcher *watcher, int file);
 void watcher_drop_lease(struct watcher *watcher, struct lease *lease);
 
