@@ -27,17 +27,25 @@ static void add_taken(struct scan *scan, uint64_t address)
 	add(scan, (struct reference){address, .transfer = TRANSFER_NONE});
 }
 
-/* A program at a fixed address also has its addresses in instructions, in 4 bytes. */
-static void scan_bytes(struct scan *scan, struct code bytes, bool is_fixed)
+/*
+ * A file that is loaded at a fixed address can hold one anywhere, also in 4 bytes of an
+ * instruction. Any other has them in whole words of its writable data, its relocations and its
+ * symbols.
+ */
+static void scan_bytes(struct scan *scan, struct code bytes, const GElf_Shdr *section,
+		       bool is_fixed)
 {
 	const struct symbols *symbols = scan->image->symbols;
 	uint64_t first = symbols_get(symbols, 0)->address;
 	uint64_t last = symbols_get(symbols, symbols->functions->len - 1)->address;
 	unsigned width = is_fixed && last <= UINT32_MAX ? 4 : 8;
-	uint64_t number = 0;
 
-	for (size_t i = 0; i < bytes.size; i++) {
-		number = number >> 8 | (uint64_t)bytes.bytes[i] << 8 * (width - 1);
+	if (!is_fixed && section->sh_type == SHT_PROGBITS && !(section->sh_flags & SHF_WRITE))
+		return;
+	for (size_t i = is_fixed ? 0 : -bytes.address % width; i + width <= bytes.size;
+	     i += is_fixed ? 1 : width) {
+		uint64_t number = code_number(bytes.bytes + i, width);
+
 		if (number - first <= last - first)
 			add_taken(scan, number);
 	}
@@ -128,7 +136,7 @@ static bool scan_file(struct scan *scan, Elf *elf)
 			return false;
 
 		struct code bytes = {data->d_buf, data->d_size, header.sh_addr};
-		scan_bytes(scan, bytes, file.e_type == ET_EXEC);
+		scan_bytes(scan, bytes, &header, file.e_type == ET_EXEC);
 		if (header.sh_flags & SHF_EXECINSTR)
 			scan_section(scan, bytes);
 	}
