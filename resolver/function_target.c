@@ -92,7 +92,8 @@ static GPtrArray *list(struct target *target, GError **error)
 	if (!images)
 		return NULL;
 	for (size_t i = 0; i < images->len; i++)
-		debug_files += image_dwarf(images->pdata[i]) != NULL;
+		debug_files +=
+			image_dwarf(images->pdata[i]) && !image_dwarf_problem(images->pdata[i]);
 	if (!target->listing || debug_files != target->listed_debug_files) {
 		g_clear_pointer(&target->listing, g_ptr_array_unref);
 		target->listing = make_listing(images);

@@ -281,7 +281,7 @@ static bool refuse_unknown(GPtrArray *images, const char *name, GError **error)
 		suggest_from(images->pdata[i], &nearest);
 
 	g_autofree char *names = nearest_end(&nearest);
-	g_autofree char *remedy = image_dwarf(first) ? NULL : first->ops->debug_remedy(first);
+	g_autofree char *remedy = image_debug_remedy(first);
 
 	return refuse(error, ENOENT, "no function %s in %s (tried %s); %s%s%s%s", name,
 		      first->in_kernel && !first->is_module ? "the kernel" : first->name, source,

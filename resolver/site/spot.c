@@ -101,6 +101,7 @@ void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 		.line = place->line,
 		.btf = image->ops->btf ? image->ops->btf(image) : NULL,
 		.tracefs = image->in_kernel ? image->context->options.tracefs : NULL,
+		.dwarf_problem = image_dwarf_problem(image),
 	};
 	if (image_program(image))
 		program_file_offset(image_program(image), place->address, PF_X, &spot->file_offset);

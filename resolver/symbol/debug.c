@@ -1,7 +1,9 @@
 #include "resolver/symbol/debug.h"
 
 #include "resolver/symbol/die.h"
+#include "resolver/symbol/elfutils.h"
 #include "resolver/symbol/file.h"
+#include "resolver/symbol/split.h"
 
 #include <dwarf.h>
 #include <fcntl.h>
@@ -26,6 +28,13 @@ static void lay_out_sections(Elf *elf)
 	}
 }
 
+static char *identity_at(const char *path)
+{
+	owned_fd file = file_open(path);
+
+	return file < 0 ? NULL : file_identity(file);
+}
+
 struct debug *debug_new(const char *path, int file, Elf *elf)
 {
 	struct debug *debug = g_new0(struct debug, 1);
@@ -35,6 +44,8 @@ struct debug *debug_new(const char *path, int file, Elf *elf)
 
 	debug->path = g_strdup(path);
 	debug->folder = g_path_get_dirname(real ?: path);
+	debug->package = g_strconcat(real ?: path, ".dwp", NULL);
+	debug->package_identity = identity_at(debug->package);
 	debug->file = file;
 	debug->shared_file = -1;
 	debug->program = -1;
@@ -64,9 +75,24 @@ void debug_free(struct debug *debug)
 	elf_end(debug->elf);
 	owned_close(&debug->file);
 	owned_close(&debug->shared_file);
+	g_free(debug->problem);
+	g_free(debug->package_identity);
+	g_free(debug->package);
 	g_free(debug->folder);
 	g_free(debug->path);
 	g_free(debug);
+}
+
+void debug_refresh(struct debug *debug)
+{
+	g_autofree char *before = debug->package_identity;
+
+	debug->package_identity = identity_at(debug->package);
+	if (!debug->has_dwarf || g_strcmp0(before, debug->package_identity) == 0)
+		return;
+	close_dwarf(debug);
+	g_clear_pointer(&debug->index, index_free);
+	g_clear_pointer(&debug->problem, g_free);
 }
 
 /* A program is read, never mapped: the kernel would plant its probes in our mapping too. */
@@ -164,10 +190,21 @@ Dwarf *debug_dwarf(struct debug *debug)
 	if (!strings_end(debug->dwarf) ||
 	    (debug->shared_file >= 0 && !strings_end(dwarf_getalt(debug->dwarf))))
 		debug->dwarf = NULL;
+	if (split_package_is_special(debug->dwarf, debug->package)) {
+		g_free(debug->problem);
+		debug->problem = g_strdup_printf(
+			"%s should be a DWARF package, and is not a regular file; remove it and "
+			"mount again",
+			debug->package);
+		debug->dwarf = NULL;
+	}
 	return debug->dwarf;
 }
 
-/* Anyone can copy a build id, so the name holds the file's identity as well. */
+/*
+ * Anyone can copy a build id, so the name holds the file's identity as well. The index of a package
+ * points into that very package, and is of use only where that can be read.
+ */
 static char *cache_path(const struct debug *debug, const char *cachedir)
 {
 	g_autofree char *build_id = elf_build_id(debug->elf);
@@ -175,23 +212,42 @@ static char *cache_path(const struct debug *debug, const char *cachedir)
 
 	if (!cachedir || !build_id)
 		return NULL;
+	if (debug->package_identity)
+		return g_strdup_printf("%s/%s-%s-%s-%s.index", cachedir, build_id, identity,
+				       debug->package_identity, dwfl_version(NULL));
 	return g_strdup_printf("%s/%s-%s.index", cachedir, build_id, identity);
+}
+
+/* libdw would pass over the sections that it cannot decompress, and go on with the rest. */
+static char *zstd_problem(const struct debug *debug)
+{
+	owned(Elf) shared =
+		debug->shared_file < 0 ? NULL : elf_begin(debug->shared_file, ELF_C_READ, NULL);
+	g_autofree char *shared_name = g_strconcat("the dwz file of ", debug->path, NULL);
+
+	if (elfutils_lacks_zstd_for(debug->elf))
+		return elfutils_zstd_problem(debug->path);
+	return elfutils_lacks_zstd_for(shared) ? elfutils_zstd_problem(shared_name) : NULL;
 }
 
 void debug_index(struct debug *debug, const char *cachedir, struct progress *progress)
 {
 	g_autofree char *path = cache_path(debug, cachedir);
 
-	debug->index = path ? index_load(path) : NULL;
+	debug->problem = zstd_problem(debug);
+	debug->index = path && !debug->problem ? index_load(path) : NULL;
 	if (debug->index)
 		return;
-	if (!debug_dwarf(debug)) {
+	if (debug->problem || !debug_dwarf(debug)) {
 		debug->has_dwarf = false;
-		debug->is_damaged = true;
+		debug->is_damaged = !debug->problem;
 		return;
 	}
 
 	debug->index = index_build(debug->dwarf, debug->folder, progress);
+	if (debug->index->missing_units)
+		debug->problem = split_problem(debug->dwarf, debug->folder, debug->package,
+					       debug->index->missing_units);
 	if (debug->index->instance_count > INSTANCES_KEPT)
 		close_dwarf(debug);
 

@@ -17,9 +17,13 @@ struct debug {
 	int program;	 /* borrowed: the program that it belongs to, or -1 in the kernel */
 	bool is_program; /* the DWARF is in the program itself */
 	bool has_dwarf, is_damaged;
-	Elf *elf;	/* a module's has an address given to each section */
+	char *problem; /* why all or some of intact DWARF cannot be read, and what to do; or NULL */
+	Elf *elf;      /* a module's has an address given to each section */
 	GArray *shifts; /* struct shift; NULL if all addresses are the image's */
 	struct index *index;
+
+	char *package;		/* where libdw looks for a .dwp file */
+	char *package_identity; /* of the one that is there, or NULL */
 
 	/* Open on demand, since libdw keeps all it has parsed until it is closed. */
 	char *folder;
@@ -37,6 +41,9 @@ DEFINE_OWNED(debug, debug_free)
 
 /* Loads or builds the index; if the DWARF cannot be read, it clears `has_dwarf`. */
 void debug_index(struct debug *debug, const char *cachedir, struct progress *progress);
+
+/* Drops the index if a .dwp file has come, changed or gone. No Dwarf_Die survives this. */
+void debug_refresh(struct debug *debug);
 
 /* NULL if the DWARF cannot be read. Opens `module` too. */
 Dwarf *debug_dwarf(struct debug *debug);

@@ -42,7 +42,9 @@ void image_unref(struct image *image)
 
 void image_search(struct image *image)
 {
-	if (!image->debug)
+	if (image->debug)
+		debug_refresh(image->debug);
+	else
 		image->debug = search_debug_file(image);
 	image->searched = true;
 }
@@ -78,9 +80,22 @@ char *image_source(struct image *image)
 	return g_strdup(image->symbol_source);
 }
 
+const char *image_dwarf_problem(struct image *image)
+{
+	image_dwarf(image);
+	return image->debug ? image->debug->problem : NULL;
+}
+
+char *image_debug_remedy(struct image *image)
+{
+	if (image_dwarf_problem(image))
+		return g_strconcat("note that ", image_dwarf_problem(image), NULL);
+	return image_dwarf(image) ? NULL : image->ops->debug_remedy(image);
+}
+
 void image_notes(struct image *image, GPtrArray *notes)
 {
-	const struct debug *debug = image_dwarf(image);
+	const char *problem = image_dwarf_problem(image);
 	GHashTableIter files;
 	void *why;
 
@@ -91,11 +106,8 @@ void image_notes(struct image *image, GPtrArray *notes)
 	if (image->debug && image->debug->is_damaged)
 		g_ptr_array_add(notes, g_strdup_printf("ignored the DWARF in %s: it is damaged",
 						       image->debug->path));
-	if (debug && debug->index->missing_units)
-		g_ptr_array_add(notes,
-				g_strdup_printf("the .dwo files of %u source files were not found; "
-						"put them beside %s",
-						debug->index->missing_units, debug->path));
+	if (problem)
+		g_ptr_array_add(notes, g_strdup(problem));
 }
 
 bool image_refuse_without_dwarf(struct image *image, const char *purpose, GError **error)
@@ -104,6 +116,9 @@ bool image_refuse_without_dwarf(struct image *image, const char *purpose, GError
 	g_autoptr(GString) tried = g_string_new(NULL);
 	g_autofree char *remedy = image->ops->debug_remedy(image);
 
+	if (image_dwarf_problem(image))
+		return refuse(error, ENODATA, "%s needs debug information, and %s", purpose,
+			      image_dwarf_problem(image));
 	if (image_dwarf(image))
 		g_string_printf(tried, "%s does not describe it", image->debug->path);
 	else

@@ -73,6 +73,12 @@ struct debug *image_dwarf(struct image *image);
 /* "kallsyms, DWARF from /usr/lib/debug/boot/vmlinux" */
 char *image_source(struct image *image);
 
+/* Why debug information that exists cannot be read, or not all of it, and what to do; or NULL. */
+const char *image_dwarf_problem(struct image *image);
+
+/* What to do to see all of its functions, as a new string; NULL if they are seen. */
+char *image_debug_remedy(struct image *image);
+
 /* Adds a line for each debug file that was ignored, or is missing a part. */
 void image_notes(struct image *image, GPtrArray *notes);
 

@@ -247,6 +247,7 @@ static void remember_scope(const struct binding *binding)
 	struct args *args = binding->args;
 
 	args->saw_types |= scope->has_types;
+	args->dwarf_problem = args->dwarf_problem ?: scope->frame.spot->dwarf_problem;
 	if (!spot_is_returning(scope->frame.spot)) {
 		remember_names(args, scope->parameters);
 		remember_names(args, scope->locals);

@@ -86,9 +86,10 @@ struct spot {
 	struct drift drift;  /* from `pc`, if the site had to move */
 	unsigned line; /* MOMENT_LINE: several lines can share an address but not its values */
 
-	const struct btf *btf; /* the kernel's or the module's, or NULL */
-	const char *tracefs;   /* kernel only: its events name the system calls' parameters */
-	const char *operands;  /* of an SDT marker, as its note has them; otherwise NULL */
+	const struct btf *btf;	   /* the kernel's or the module's, or NULL */
+	const char *tracefs;	   /* kernel only: its events name the system calls' parameters */
+	const char *operands;	   /* of an SDT marker, as its note has them; otherwise NULL */
+	const char *dwarf_problem; /* why DWARF that exists cannot be read, or NULL */
 };
 
 /*

@@ -15,6 +15,9 @@ static bool refuse_item(const struct args *args, const struct item *item, GError
 			      item->problem->message);
 	for (unsigned i = 0; i < args->names->len; i++)
 		g_string_append_printf(names, " %s", (const char *)args->names->pdata[i]);
+	if (!args->saw_types && args->dwarf_problem)
+		return refuse(error, ENODATA, "args: `%s` needs type information, and %s",
+			      item->root, args->dwarf_problem);
 	if (!args->saw_types)
 		return refuse(
 			error, ENODATA,

@@ -3,6 +3,7 @@
  * statement needed no instruction; these views are what tells `x` before `x++` from `x` after it.
  */
 #include "resolver/symbol/die.h"
+#include "resolver/symbol/elfutils.h"
 #include "resolver/value/frame.h"
 #include "resolver/value/rows.h"
 #include "resolver/value/type.h"
@@ -52,6 +53,7 @@ static bool find_views(Dwarf_Die *die, struct views *views)
 		return false;
 	if (version >= 5 && unit_type == DW_UT_split_compile)
 		offset += LOCLISTS_HEADER_SIZE; /* it counts from there in a .dwo */
+	offset += package_locations_offset(die->cu);
 
 	Elf_Data *data = find_section(dwarf_getelf(dwarf_cu_getdwarf(die->cu)),
 				      version >= 5 ? "debug_loclists" : "debug_loc");

@@ -104,6 +104,87 @@ test_compressed_sections() {
 	has_dwarf gcc-compressed "$BUILT/gcc-compressed"
 }
 
+elfutils_version() {
+	pkg-config --modversion libdw
+}
+
+# needs_elfutils VERSION CAUSE PROGRAM: what came with that version works, and an older one says so
+# wherever the DWARF is missed.
+needs_elfutils() {
+	local parts=("$2" "this elfutils $(elfutils_version) cannot read" "use elfutils $1 or later")
+	if pkg-config --atleast-version="$1" libdw; then
+		has_dwarf '' "$3"
+		assert_lacks "$(unwrapped twin/info)" elfutils
+		return
+	fi
+	observe "$3" chilly/entry
+	saw chilly/entry arg1 0x1 0x2 0x3 0x4
+	assert_contains "$(unwrapped chilly/info)" "${parts[@]}"
+	assert_contains "$(unwrapped chilly/entry/info)" "${parts[@]}"
+	assert_refused ENODATA mkdir chilly/line/+2
+	assert_contains "$REFUSAL" "${parts[@]}"
+	assert_lacks "$REFUSAL" damaged 'not found' 'with -g'
+	assert_refused ENODATA put chilly/entry/args n
+	assert_contains "$REFUSAL" "${parts[@]}"
+	assert_errno ENOENT ls only_inlined
+	assert_contains "$(tail -n 1 "$MNT/errors")" "${parts[@]}"
+}
+
+# build_split PROGRAM COMPILER OPTION...: in a folder of that name, which it enters.
+build_split() {
+	mkdir "$TMP/$1"
+	cd "$TMP/$1" || return
+	"${@:2}" -O2 -gsplit-dwarf -c "$SOURCES"/sites/{copies,elsewhere}.c
+	gcc copies.o elsewhere.o -o "$1"
+}
+
+test_sections_compressed_with_zstd() { # needs: tools
+	objcopy --compress-debug-sections=zstd "$BUILT/gcc-O2" whole
+	separate gcc-O0
+	objcopy --compress-debug-sections=zstd program.debug
+	objcopy --add-gnu-debuglink=program.debug program
+	build_split split gcc -g
+	objcopy --compress-debug-sections=zstd copies.dwo
+	mount_probefs
+	needs_elfutils 0.189 "$TMP/whole are compressed with zstd" "$TMP/whole"
+	needs_elfutils 0.189 "$TMP/program.debug are compressed with zstd" "$TMP/program"
+	needs_elfutils 0.189 "$TMP/split/copies.dwo are compressed with zstd" "$TMP/split/split"
+}
+
+# Each program is indexed from its .dwo files first. That index does not fit the package.
+test_dwarf_packages() { # needs: tools
+	local compiler name
+	mount_probefs
+	for compiler in 'gcc -gdwarf-4' 'clang -gdwarf-5'; do # llvm-dwp hangs on GCC's DWARF 5
+		name=${compiler// /}
+		# shellcheck disable=SC2086 # a command and its option
+		build_split "$name" $compiler
+		assert_contains "$(<"$MNT/bin$PWD/$name/chilly/info")" 'chilly(int n)'
+		llvm-dwp elsewhere.dwo copies.dwo -o "$name.dwp"
+		rm ./*.dwo
+		needs_elfutils 0.191 "$PWD/$name.dwp is a DWARF package" "$PWD/$name"
+	done
+
+	cp "$TMP/$name/$name" "$TMP/beside-a-fifo"
+	mkfifo "$TMP/beside-a-fifo.dwp"
+	assert_contains "$(unwrapped "$MNT/bin$TMP/beside-a-fifo/chilly/info")" 'not a regular file'
+}
+
+# GCC's views of a later unit lie at an offset within the package. An older elfutils goes on using
+# the .dwo files.
+test_a_package_keeps_the_values_of_lines_that_share_an_address() { # needs: tools
+	local before after
+	before=in_changed/line/$(line_of values/values.c 'n += 100')
+	after=in_changed/line/$(line_of values/values.c 'return n * 3')
+	gcc -O2 -gdwarf-4 -gsplit-dwarf -c "$SOURCES"/{sites/lines,values/{main,values}}.c
+	gcc main.o values.o -o program
+	llvm-dwp lines.dwo main.dwo values.dwo -o program.dwp
+	mount_probefs
+	observe "$TMP/program" "$before" "$after"
+	saw "$before" n 5
+	saw "$after" n 105
+}
+
 test_minidebuginfo() { # needs: tools
 	separate gcc-O2
 	objcopy --strip-debug program.debug symbols
