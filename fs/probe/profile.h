@@ -10,3 +10,6 @@ struct profile {
 
 /* Waits while any probe is being changed. */
 bool profile_read(const struct definition *definition, struct profile *profile);
+
+/* The hits of each site of the plan, as a new array; 0 where they cannot be read. */
+uint64_t *profile_read_sites(const struct definition *definition);

@@ -5,6 +5,7 @@
 
 /* A steady load is measured to within 2% in four of these, and a brief one counts for little. */
 #define LOAD_TIME_CONSTANT_NS 4e8
+#define USUAL_KPROBE_NS 500 /* until it has been measured */
 #define LONGEST_KPROBE_NS 100000
 #define MOST_NAMES 100
 
@@ -93,6 +94,7 @@ void breakpoints_count_hit(struct breakpoints *breakpoints, const struct record 
 	breakpoints->last_cpu = hit->cpu;
 	breakpoints->last_time = hit->time;
 	breakpoints->last_idle = is_idle ? &breakpoints->each[hit->site] : NULL;
+	breakpoints->each[hit->site].hits++;
 	breakpoints->each[hit->site].idle_hits += is_idle;
 }
 
@@ -103,17 +105,44 @@ void breakpoints_count_loss(struct breakpoints *breakpoints, const struct record
 		breakpoints->last_idle->idle_hits += loss->lost;
 }
 
+/* Without a record, only a site's role tells whether its hit was idle. */
+static bool is_mostly_idle(const struct plan *plan, const struct breakpoint *breakpoint)
+{
+	for (unsigned i = 0; i < breakpoint->sites->len; i++) {
+		const struct site *site =
+			site_at(plan, g_array_index(breakpoint->sites, unsigned, i));
+
+		if (!site->is_borrowed && site->role != SITE_LOOP)
+			return false;
+	}
+	return true;
+}
+
+void breakpoints_count_unrecorded(struct breakpoints *breakpoints, const uint64_t *hits)
+{
+	for (unsigned i = 0; i < breakpoints->installed->sites->len; i++) {
+		struct breakpoint *breakpoint = &breakpoints->each[i];
+		uint64_t unrecorded = hits[i] - MIN(hits[i], breakpoint->hits);
+
+		if (unrecorded > breakpoint->unrecorded &&
+		    is_mostly_idle(breakpoints->whole, breakpoint)) {
+			breakpoint->idle_hits += unrecorded - breakpoint->unrecorded;
+			breakpoint->unrecorded = unrecorded;
+		}
+	}
+}
+
 void breakpoints_measure(struct breakpoints *breakpoints, uint64_t now)
 {
 	double elapsed = (double)(now - breakpoints->measured_at + 1);
+	double cost = breakpoints->hit_cost ? (double)breakpoints->hit_cost : USUAL_KPROBE_NS;
 	double kept = exp(-elapsed / LOAD_TIME_CONSTANT_NS);
 
 	breakpoints->measured_at = now;
 	breakpoints->load = breakpoints->rate = 0;
 	for (unsigned i = 0; i < breakpoints->installed->sites->len; i++) {
 		struct breakpoint *breakpoint = &breakpoints->each[i];
-		double rate =
-			(double)breakpoint->idle_hits * (double)breakpoints->hit_cost / elapsed;
+		double rate = (double)breakpoint->idle_hits * cost / elapsed;
 
 		breakpoint->idle_hits = 0;
 		breakpoint->load = kept * breakpoint->load + (1 - kept) * rate;

@@ -10,9 +10,10 @@
 #include "resolver/plan.h"
 
 struct breakpoint {
-	GArray *sites;	    /* unsigned: their places in the whole plan */
-	uint64_t idle_hits; /* since the last measurement */
-	double load;	    /* the share of a CPU that those have taken of late */
+	GArray *sites;		   /* unsigned: their places in the whole plan */
+	uint64_t hits, unrecorded; /* so far, idle or not */
+	uint64_t idle_hits;	   /* since the last measurement */
+	double load;		   /* the share of a CPU that those have taken of late */
 };
 
 struct breakpoints {
@@ -37,6 +38,9 @@ void breakpoints_free(struct breakpoints *breakpoints);
 /* Each sees the records in time order. */
 void breakpoints_count_hit(struct breakpoints *breakpoints, const struct record *hit, bool is_idle);
 void breakpoints_count_loss(struct breakpoints *breakpoints, const struct record *loss);
+
+/* Takes the kernel's count for each, which also has the hits outside the probe's scope. */
+void breakpoints_count_unrecorded(struct breakpoints *breakpoints, const uint64_t *hits);
 
 /* Brings the loads up to date. */
 void breakpoints_measure(struct breakpoints *breakpoints, uint64_t now);

@@ -1,6 +1,8 @@
 #include "fs/tree/overhead.h"
 
+#include "fs/probe/profile.h"
 #include "fs/tree/probe.h"
+#include "fs/tree/pump.h"
 
 #define PERIOD_US 100000
 #define NEGLIGIBLE_LOAD 1e-4
@@ -63,6 +65,37 @@ static struct breakpoints *guarded(const struct probe *probe)
 	return source && probe->is_enabled && !source->is_taken_out ? source->breakpoints : NULL;
 }
 
+/* Only a process's scope keeps a uprobe out of other processes. */
+static bool traps_outside_scope(const struct probe *probe)
+{
+	const struct scope *scope = probe->settings.scope;
+
+	return guarded(probe) && scope &&
+	       (!scope->pid || probe->settings.plan->kind == PLAN_KERNEL);
+}
+
+/* Returns whether the probe has hits that leave no record. */
+static bool count_outside_scope(struct probe *probe)
+{
+	lock_take(&probe->tree->lock);
+	bool traps = traps_outside_scope(probe);
+	lock_release(&probe->tree->lock);
+
+	g_autoptr(GMutexLocker) inspecting = traps ? g_mutex_locker_new(&probe->inspecting) : NULL;
+	if (!traps || !g_mutex_trylock(&probe->changing))
+		return traps;
+	if (traps_outside_scope(probe)) {
+		g_autofree uint64_t *hits =
+			profile_read_sites(probe->stream.source->capture->definition);
+		HOLD(probe->tree);
+
+		pump_catch_up(probe->tree->pump, probe);
+		breakpoints_count_unrecorded(guarded(probe), hits);
+	}
+	g_mutex_unlock(&probe->changing);
+	return true;
+}
+
 static struct usage measure(struct tree *tree)
 {
 	HOLD(tree);
@@ -113,12 +146,16 @@ static void cut_back(struct probe *probe, const struct usage *usage, double budg
 static bool keep_to_budget(struct tree *tree)
 {
 	double budget = (double)tree->limits.overhead / 100;
-	struct usage usage = measure(tree);
-	g_autoptr(GPtrArray) probes = usage.load > budget ? probes_copy(tree) : NULL;
+	g_autoptr(GPtrArray) probes = probes_copy(tree);
+	bool has_to_ask = false;
 
-	for (unsigned i = 0; probes && i < probes->len; i++)
+	for (unsigned i = 0; i < probes->len; i++)
+		has_to_ask |= count_outside_scope(probes->pdata[i]);
+
+	struct usage usage = measure(tree);
+	for (unsigned i = 0; usage.load > budget && i < probes->len; i++)
 		cut_back(probes->pdata[i], &usage, budget);
-	return usage.load > NEGLIGIBLE_LOAD;
+	return has_to_ask || usage.load > NEGLIGIBLE_LOAD;
 }
 
 /* False once it is to stop. */

@@ -11,5 +11,5 @@ void overhead_free(struct overhead *overhead);
 void overhead_run(struct overhead *overhead);
 void overhead_stop(struct overhead *overhead);
 
-/* There may have been such a hit. */
+/* A probe that can have such hits is new, or has been hit. */
 void overhead_rouse(struct overhead *overhead);

@@ -215,9 +215,9 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 		stream_files_wake(&stream->journal);
 		if (stream->source->codec->plan->kind == PLAN_KERNEL || capture->is_tallied)
 			janitor_mind_misses(pump->tree->janitor);
-		if (stream->source->breakpoints)
-			overhead_rouse(pump->tree->overhead);
 	}
+	if (stream->source->breakpoints)
+		overhead_rouse(pump->tree->overhead);
 	probe->is_asleep = !records && !stream_holds_records(stream);
 	if (probe->is_asleep || !is_recorder(probe))
 		capture_watch(capture, pump->epoll, probe->number);

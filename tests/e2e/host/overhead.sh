@@ -125,6 +125,19 @@ test_the_guard_takes_out_a_busy_helpers_returns() {
 	saw api_plain/return ret 1010
 }
 
+test_the_guard_counts_hits_outside_the_scope() {
+	mount_probefs
+	new_cgroup
+	enter endings-exported 'api_[pq]*/return'
+	put 'api_[pq]*/return/scope' "cgroup $CGROUP"
+	tell flood 1
+	wait_until has_value 'api_[pq]*/return/stats' state stale
+	tell flood 0
+	in_cgroup "$CGROUP" "$BUILT/endings-exported" apis 1
+	assert_contains "$(<'api_[pq]*/return/log')" 'No longer seen: every call of api_plain;'
+	assert_lines "$(hits 'api_[pq]*/return')" 'api_quiet/return ret=2040'
+}
+
 test_the_budget_is_a_mount_option() {
 	mount_probefs -o max_overhead=100000%
 	enter endings-exported api_plain/return
