@@ -47,6 +47,7 @@ static bool decode(struct code code, struct instruction *instruction)
 		.size = 4,
 		.transfer = form->transfer,
 		.is_padding = word == NOP || word == 0,
+		.is_landing_pad = word == BTI_C,
 		.refuses_uprobe = form->refuses_uprobe,
 	};
 	if (form->target_bits)

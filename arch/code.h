@@ -22,12 +22,14 @@ enum transfer {
 struct instruction {
 	uint64_t address;
 	uint64_t target; /* of a direct call, jump or branch; otherwise 0 */
+	uint64_t slot;	 /* the word that holds the target of a call, if it is fixed; or 0 */
 	uint8_t size;
 	uint8_t transfer;
 	/* TRANSFER_RETURN_IF returns when this bit of the condition register has this value. */
 	int8_t condition_bit; /* -1 if more than that decides */
 	bool condition_value;
 	bool is_padding;
+	bool is_landing_pad;  /* it only marks where an indirect call may go */
 	bool refuses_uprobe;  /* the kernel would not arm one here, or would run it wrongly */
 	bool keeps_registers; /* of one that refuses: it surely changes no integer register */
 	uint32_t may_set;     /* integer registers, by DWARF number; only ppc64le says */

@@ -79,9 +79,14 @@ static bool decode(struct code code, bool long_mode, struct instruction *instruc
 	*instruction = (struct instruction){
 		.address = code.address,
 		.target = direct ? code.address + reading.size + reading.immediate : 0,
+		.slot = long_mode && opcode == 0xff && reading.modrm == 0x15
+				? code.address + reading.size +
+					  code_signed(reading.displacement, 32)
+				: 0,
 		.size = reading.size,
 		.transfer = transfer,
 		.is_padding = is_nop || opcode == 0xcc,
+		.is_landing_pad = opcode == 0x11e && (reading.modrm | 1) == 0xfb,
 		/* Kernels refuse a vector or APX instruction, or take it for a plain one. */
 		.refuses_uprobe = reading.refused_prefix || reading.vector || reading.rex2 ||
 				  becomes_call ||

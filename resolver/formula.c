@@ -52,18 +52,27 @@ struct formula *formula_checked(const struct formula_step *steps, unsigned count
 }
 
 /* The result may be long, but needs only one more number kept than the second does. */
-struct formula *formula_both(struct formula *first, struct formula *second)
+static struct formula *join(struct formula *first, struct formula *second, enum operation operation)
 {
-	if (!first)
-		return second;
-
 	unsigned count = first->count + second->count + 1;
+
 	first = g_realloc(first, sizeof(*first) + count * sizeof(*first->steps));
 	memcpy(first->steps + first->count, second->steps, second->count * sizeof(*first->steps));
-	first->steps[count - 1] = (struct formula_step){FORMULA_OPERATION, OPERATION_AND};
+	first->steps[count - 1] = (struct formula_step){FORMULA_OPERATION, operation};
 	first->count = count;
 	formula_free(second);
 	return first;
+}
+
+struct formula *formula_both(struct formula *first, struct formula *second)
+{
+	return first ? join(first, second, OPERATION_AND) : second;
+}
+
+struct formula *formula_not(struct formula *formula)
+{
+	return join(formula, with_steps(&(struct formula_step){FORMULA_CONSTANT, 0}, 1),
+		    OPERATION_EQUAL);
 }
 
 void formula_free(struct formula *formula)

@@ -66,3 +66,6 @@ struct formula *formula_checked(const struct formula_step *steps, unsigned count
 /* Takes two formulas that give 0 or 1, of which the first may be NULL, and gives 1 where both do.
  */
 struct formula *formula_both(struct formula *first, struct formula *second);
+
+/* Takes a formula that gives 0 or 1, and gives the other. */
+struct formula *formula_not(struct formula *formula);

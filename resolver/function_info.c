@@ -1,6 +1,6 @@
 /* A function's `info`. */
 #include "resolver/sheet.h"
-#include "resolver/site/places.h"
+#include "resolver/site/folding.h"
 #include "resolver/symbol/die.h"
 #include "resolver/target.h"
 
@@ -23,7 +23,7 @@ static void add_declaration(GString *sheet, const struct copy *copy, GHashTable 
 	g_autofree char *name = g_uri_unescape_string(copy->function, NULL);
 	g_autofree char *prototype =
 		spot.arch ? spot_prototype(&spot, name ?: copy->function) : NULL;
-	const char *file = spot.function ? die_file(&die) : NULL;
+	const char *file = spot.function && copy_die(copy, &die) ? die_file(&die) : NULL;
 	unsigned line = file ? die_line(&die) : 0;
 
 	if (!g_hash_table_add(shown, g_strdup_printf("%s %u", prototype ?: "", line)))
@@ -40,8 +40,10 @@ static void add_declarations(GString *sheet, GArray *copies)
 	unsigned asked = 0;
 
 	for (size_t i = 0; i < copies->len && asked < MOST_DECLARATIONS; i++) {
-		if (!copies_get(copies, i)->is_inlined && !copies_get(copies, i)->is_continuation) {
-			add_declaration(sheet, copies_get(copies, i), shown);
+		const struct copy *copy = copies_get(copies, i);
+
+		if (!copy->is_inlined && !copy->is_continuation && !copy->is_wrapper) {
+			add_declaration(sheet, copy, shown);
 			asked++;
 		}
 	}
@@ -60,6 +62,14 @@ static void add_aliases(GString *sheet, const struct copy *copy)
 			g_string_append_printf(names, " %s", alias->raw);
 	if (names->len)
 		sheet_row(sheet, "aliases", "%s", names->str + 1);
+}
+
+static void add_twins(GString *sheet, const GPtrArray *twins, const char *start)
+{
+	g_autofree char *names = folding_names(twins);
+
+	if (twins->len)
+		sheet_row(sheet, "folded", "%s %s", start, names);
 }
 
 static void add_copy(GString *sheet, const struct copy *copy)
@@ -87,9 +97,19 @@ static void add_copy(GString *sheet, const struct copy *copy)
 		g_string_append_printf(text, " (%s)", holder->file);
 	if (holder->obstacle)
 		g_string_append_printf(text, ", which %s", image_obstacle_text(holder->obstacle));
-	sheet_row(sheet, copy->is_inlined ? "inlined" : labels[holder->kind], "%s", text->str);
+	if (copy->is_forwarder)
+		g_string_append(text, ", whose calls go on to another copy and count there");
+	sheet_row(sheet,
+		  copy->is_inlined   ? "inlined"
+		  : copy->is_wrapper ? "wrapper"
+				     : labels[holder->kind],
+		  "%s", text->str);
 	if (!copy->is_inlined)
 		add_aliases(sheet, copy);
+	if (copy->folding) {
+		add_twins(sheet, copy->folding->twins, "with");
+		add_twins(sheet, copy->folding->suspects, "perhaps with");
+	}
 }
 
 static void add_sources(GString *sheet, GArray *copies)

@@ -1,5 +1,5 @@
 /* From the places of a point to a plan. */
-#include "resolver/site/places.h"
+#include "resolver/site/folding.h"
 #include "resolver/symbol/program.h"
 #include "resolver/target.h"
 
@@ -116,6 +116,8 @@ static bool add_site(struct plan *plan, const struct place *place, unsigned copy
 	if (place->skipped_caller.end)
 		bind_skip_callers(site, &spot, place->skipped_caller.start,
 				  place->skipped_caller.end);
+	if (place->tells_callers)
+		folding_bind(site, &spot, place->copy->folding);
 
 	g_ptr_array_add(plan->sites, g_steal_pointer(&site));
 	if (image->is_module &&

@@ -5,6 +5,9 @@
 #include "resolver/site/copies.h"
 
 #include "resolver/nearest.h"
+#include "resolver/site/folding.h"
+#include "resolver/site/forwarding.h"
+#include "resolver/site/wrappers.h"
 #include "resolver/symbol/die.h"
 #include "resolver/symbol/program.h"
 
@@ -71,6 +74,9 @@ static void add_instance(struct selection *selection, const struct index_instanc
 		.is_inlined = instance->is_inlined,
 	};
 
+	/* Go describes the wrapper between its calling conventions under the function's name. */
+	if (instance->is_wrapper)
+		return;
 	if (debug_to_image(selection->debug, instance->address, &copy.address)) {
 		if (!copy.is_inlined)
 			copy.address = start_with_padding(selection->image, copy.address);
@@ -140,19 +146,23 @@ static bool add_implementations(struct selection *selection, const struct symbol
 
 static void add_symbol(struct selection *selection, const struct symbol *symbol, bool by_raw_name)
 {
-	struct copy copy = {
-		.function = symbol->name,
-		.address = symbol->address,
-		.holder = *symbol,
-		.instance = instance_at(selection->image, symbol->address),
-		.is_unresolved = symbol->is_indirect,
-	};
+	struct copy copy = copy_of_symbol(selection->image, symbol);
 
 	if (add_implementations(selection, symbol))
 		return;
 	add(selection, copy, symbol);
-	if (selection->debug && copy.instance && !symbol->is_indirect)
+	if (selection->debug && copy.instance && !copy.instance->is_wrapper && !copy.is_folded &&
+	    !symbol->is_indirect)
 		add_kin(selection, &copy, by_raw_name);
+}
+
+static void add_lost(struct selection *selection, const struct index_name *name)
+{
+	g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(struct copy));
+
+	folding_find_lost(selection->image, name, copies);
+	for (size_t i = 0; i < copies->len; i++)
+		add(selection, *copies_get(copies, i), NULL);
 }
 
 static void add_listed(struct selection *selection, const char *name)
@@ -167,6 +177,8 @@ static void add_listed(struct selection *selection, const char *name)
 			selection, found,
 			index_text(selection->debug->index, found - selection->debug->index->names),
 			NULL);
+	if (found)
+		add_lost(selection, found);
 }
 
 static void add_named(struct selection *selection, const char *name)
@@ -245,10 +257,23 @@ static void add_source_file(struct selection *selection)
 	}
 }
 
+/* Of the copies from `first` on. */
+static void add_wrappers(struct selection *selection, size_t first)
+{
+	g_autoptr(GArray) wrappers = g_array_new(FALSE, FALSE, sizeof(struct copy));
+
+	for (size_t i = first; i < selection->copies->len && !is_done(selection); i++)
+		wrappers_find(copies_get(selection->copies, i), wrappers);
+	for (size_t i = 0; i < wrappers->len; i++)
+		add(selection, *copies_get(wrappers, i), &copies_get(wrappers, i)->holder);
+}
+
 static void search_images(struct selection *selection, GPtrArray *images, const char *name,
 			  bool as_glob)
 {
 	for (size_t i = 0; i < images->len && !is_done(selection); i++) {
+		size_t first = selection->copies->len;
+
 		selection->image = images->pdata[i];
 		selection->debug = image_dwarf(selection->image);
 		if (as_glob)
@@ -257,6 +282,7 @@ static void search_images(struct selection *selection, GPtrArray *images, const 
 			add_named(selection, name);
 		else if (selection->qualifier)
 			add_source_file(selection);
+		add_wrappers(selection, first);
 	}
 }
 
@@ -267,7 +293,8 @@ static void suggest_from(struct image *image, struct nearest *nearest)
 	for (size_t i = 0; i < image->symbols->functions->len; i++)
 		nearest_offer(nearest, symbols_get(image->symbols, i)->name);
 	for (uint32_t i = 0; debug && i < debug->index->name_count; i++)
-		nearest_offer(nearest, index_text(debug->index, i));
+		if (debug->index->names[i].count)
+			nearest_offer(nearest, index_text(debug->index, i));
 }
 
 static bool refuse_unknown(GPtrArray *images, const char *name, GError **error)
@@ -329,12 +356,13 @@ static int compare_copies(const void *first, const void *second)
 			       ?: strcmp(a->image->name, b->image->name);
 	if (a->address != b->address)
 		return a->address < b->address ? -1 : 1;
-	return a->is_inlined - b->is_inlined;
+	return a->is_inlined - b->is_inlined ?: b->is_wrapper - a->is_wrapper;
 }
 
 static bool repeats(const struct copy *copy, const struct copy *kept)
 {
-	return copy->is_inlined ? copy->instance == kept->instance : !kept->is_inlined;
+	return copy->is_inlined ? copy->instance == kept->instance
+				: !kept->is_inlined && !folding_keeps_apart(kept, copy);
 }
 
 /* The sort is stable, so of several names for one address the first that was added stays. */
@@ -375,14 +403,25 @@ static void mark_continuations(GArray *copies)
 	}
 }
 
+static void copy_clear(struct copy *copy)
+{
+	g_clear_pointer(&copy->folding, folding_free);
+}
+
 GArray *copies_select(GPtrArray *images, const char *name, GError **error)
 {
 	g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(struct copy));
+	struct selection selection = {.copies = copies};
 
-	if (!search(&(struct selection){.copies = copies}, images, name, error))
+	if (!search(&selection, images, name, error))
 		return NULL;
 	drop_repeats(copies);
 	mark_continuations(copies);
+	g_array_set_clear_func(copies, (GDestroyNotify)copy_clear);
+	if (!selection.is_too_many) {
+		forwarding_mark(copies);
+		folding_mark(copies);
+	}
 	return g_steal_pointer(&copies);
 }
 

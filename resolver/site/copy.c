@@ -10,9 +10,14 @@
 
 #define LONGEST_PADDING 32
 
+const struct index_instance *copy_source(const struct copy *copy)
+{
+	return copy->source || copy->is_folded ? copy->source : copy->instance;
+}
+
 bool copy_die(const struct copy *copy, Dwarf_Die *die)
 {
-	return copy->instance && debug_die(copy->image->debug, copy->instance, die);
+	return copy_source(copy) && debug_die(copy->image->debug, copy_source(copy), die);
 }
 
 static const struct index_instance *instance_over(struct image *image, uint64_t address)
@@ -48,6 +53,35 @@ uint64_t start_with_padding(struct image *image, uint64_t start)
 			       is_padding(image, symbol->address, start)
 		       ? symbol->address
 		       : start;
+}
+
+/* No call of a function's own comes before its prologue, so one that does is to __fentry__. */
+uint64_t past_preamble(struct image *image, uint64_t entry)
+{
+	const struct symbol *symbol = symbols_at(image->symbols, entry);
+	uint8_t bytes[LONGEST_PREAMBLE];
+	struct code code = {bytes, 0, entry};
+	struct instruction step;
+
+	if (symbol && symbol->size)
+		code.size = MIN(symbol->address + symbol->size - entry, sizeof(bytes));
+	if (!image->arch || !image->ops->read_code(image, entry, code.size, bytes))
+		return entry;
+	for (bool was_called = false; code.size && image->arch->code->decode(code, &step);) {
+		bool is_hook = step.transfer == TRANSFER_CALL && !was_called &&
+			       step.target != step.address + step.size;
+		/* XRay's entry jumps over its no-ops. */
+		bool is_sled = step.transfer == TRANSFER_JUMP &&
+			       step.target > step.address + step.size &&
+			       step.target - step.address < code.size &&
+			       is_padding(image, step.address + step.size, step.target);
+
+		if (!step.is_padding && !step.is_landing_pad && !is_hook && !is_sled)
+			break;
+		was_called |= is_hook;
+		code = code_after(code, step.size);
+	}
+	return code.address;
 }
 
 const struct index_instance *instance_at(struct image *image, uint64_t address)

@@ -15,7 +15,8 @@ struct share {
 
 static bool find_share(struct survey *survey, const struct copy *copy, struct share *share)
 {
-	if ((!copy->is_inlined && copy->holder.kind == SYMBOL_FRAGMENT) ||
+	if ((!copy->is_inlined && copy->holder.kind == SYMBOL_FRAGMENT) || copy->is_forwarder ||
+	    copy->lacks_lines || copy->is_wrapper || copy->is_folded ||
 	    !copy_die(copy, &share->die))
 		return false;
 	share->host = host_of(copy, &survey->host);

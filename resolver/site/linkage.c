@@ -110,6 +110,11 @@ const struct destination *linkage_follow(struct linkage *linkage, uint64_t addre
 		return NULL;
 
 	uint64_t slot = image->arch->code->stub_slot((struct code){bytes, sizeof(bytes), address});
+	return linkage_slot(linkage, slot);
+}
+
+const struct destination *linkage_slot(const struct linkage *linkage, uint64_t slot)
+{
 	return slot ? g_hash_table_lookup(linkage->slots, GSIZE_TO_POINTER(slot)) : NULL;
 }
 

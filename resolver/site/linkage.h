@@ -20,6 +20,9 @@ DEFINE_OWNED(linkage, linkage_free)
 /* NULL unless the code at the address only jumps through a slot that the loader fills. */
 const struct destination *linkage_follow(struct linkage *linkage, uint64_t address);
 
+/* NULL unless the loader fills the word at that address with a function's. */
+const struct destination *linkage_slot(const struct linkage *linkage, uint64_t slot);
+
 /* Whether it is a program that runs with the C library alone, and asks it for no unwinding. */
 bool linkage_is_closed(const struct linkage *linkage);
 

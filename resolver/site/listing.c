@@ -49,7 +49,8 @@ void copies_list(struct image *image, GPtrArray *names)
 
 		/* An out-of-line copy is listed under its symbol's names, if it has any. */
 		for (uint32_t j = image->in_kernel ? name->out_of_line : 0; j < name->count; j++) {
-			if ((instances[j].is_inlined ||
+			if (!instances[j].is_wrapper &&
+			    (instances[j].is_inlined ||
 			     !symbols_at(image->symbols, instances[j].address)) &&
 			    is_probeable(image, &instances[j])) {
 				g_ptr_array_add(names, (char *)index_text(debug->index, i));

@@ -16,6 +16,7 @@ struct place {
 	bool is_in_caller;	 /* on a call of the copy, or just after one */
 	bool is_borrowed;	 /* a return of a function that the copy jumps to */
 	bool shares_frame;	 /* a return of a copy that has borrowed ones, or its SITE_TAIL */
+	bool tells_callers;	 /* the known calls of the copy's twins are no events */
 	struct instruction step; /* for MOMENT_RETURNING */
 	struct span skipped_caller; /* a call from here is no event */
 };
@@ -91,3 +92,6 @@ GArray *survey_lines(GArray *copies, const char *name, GError **error);
 
 /* Fills in all that binding needs to know of a place. `die` is room for its function. */
 void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die);
+
+/* The part of that which is about DWARF. */
+void place_describe(const struct place *place, struct spot *spot, Dwarf_Die *die);

@@ -165,6 +165,21 @@ static GArray *references_of(struct image *image)
 	return program->references = scan.found;
 }
 
+GArray *references_to(struct image *image, uint64_t function)
+{
+	GArray *all = references_of(image);
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct reference));
+	struct reference key = {.function = function};
+	unsigned i = all->len;
+
+	g_array_binary_search(all, &key, (GCompareFunc)compare_functions, &i);
+	while (i && g_array_index(all, struct reference, i - 1).function == function)
+		i--;
+	for (; i < all->len && g_array_index(all, struct reference, i).function == function; i++)
+		g_array_append_val(found, g_array_index(all, struct reference, i));
+	return found;
+}
+
 GArray *copy_callers(const struct copy *copy)
 {
 	struct image *image = copy->image;
@@ -175,19 +190,9 @@ GArray *copy_callers(const struct copy *copy)
 	    !image->arch->code->finds_all_references || !symbol || symbol->address != copy->address)
 		return NULL;
 
-	GArray *all = references_of(image);
-	g_autoptr(GArray) callers = g_array_new(FALSE, FALSE, sizeof(struct reference));
-	struct reference key = {.function = copy->address};
-	unsigned i = all->len;
-
-	g_array_binary_search(all, &key, (GCompareFunc)compare_functions, &i);
-	while (i && g_array_index(all, struct reference, i - 1).function == key.function)
-		i--;
-	for (; i < all->len && g_array_index(all, struct reference, i).function == key.function;
-	     i++) {
-		if (g_array_index(all, struct reference, i).transfer == TRANSFER_NONE)
+	g_autoptr(GArray) callers = references_to(image, copy->address);
+	for (size_t i = 0; i < callers->len; i++)
+		if (g_array_index(callers, struct reference, i).transfer == TRANSFER_NONE)
 			return NULL;
-		g_array_append_val(callers, g_array_index(all, struct reference, i));
-	}
-	return all->len ? g_steal_pointer(&callers) : NULL;
+	return references_of(image)->len ? g_steal_pointer(&callers) : NULL;
 }

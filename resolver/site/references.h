@@ -11,6 +11,9 @@ struct reference {
 	uint8_t transfer; /* TRANSFER_NONE where the address is taken */
 };
 
+/* Those that were found (struct reference) to a symbol of a program whose machine is known. */
+GArray *references_to(struct image *image, uint64_t function);
+
 /*
  * Every direct call of an out-of-line copy, and every jump to its start from another symbol, as
  * struct reference. NULL if it can be reached in another way: it is exported, or its address is

@@ -6,6 +6,7 @@
  * instruction, or after each call.
  */
 #include "resolver/site/exits.h"
+#include "resolver/site/folding.h"
 #include "resolver/site/linkage.h"
 #include "resolver/symbol/program.h"
 
@@ -45,6 +46,9 @@ static const char *danger(struct survey *survey, const struct copy *copy)
 		return "it is started, not called";
 	if (uses_return_address(copy))
 		return "it uses its return address";
+	if (copy->folding && copy->folding->only_jumps)
+		return "it would hide its callers from a probe on the function that it was folded "
+		       "into";
 	if (copy_starts_with_loop(survey, copy))
 		return "it would fire once for each pass of the loop at its entry";
 	if (!linkage_is_closed(survey_linkage(survey, copy->image)))
@@ -127,7 +131,9 @@ bool places_of_return(struct survey *survey, const struct copy *copy, GError **e
 		return survey_add(survey, probe, error);
 
 	owned(exits) own = exits_find(survey, copy, false);
-	if (sees_all(own) && (own->calls || danger(survey, copy)))
+	/* A uretprobe cannot tell the calls of a twin by their return address. */
+	if (sees_all(own) &&
+	    (own->calls || (copy->folding && copy->folding->calls->len) || danger(survey, copy)))
 		return add_exits(survey, copy, own, error);
 
 	/* Go's jumps between functions are in its runtime's assembly, and may change stacks. */

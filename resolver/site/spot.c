@@ -105,17 +105,7 @@ void place_spot(const struct place *place, struct spot *spot, Dwarf_Die *die)
 	};
 	if (image_program(image))
 		program_file_offset(image_program(image), place->address, PF_X, &spot->file_offset);
-	if (copy_die(copy, die) &&
-	    debug_to_link(image->debug, place->moved_from ?: place->address, &spot->pc))
-		spot->function = die;
-	/* In padding that DWARF leaves out, all is as at the first instruction after it. */
-	if (spot->function && !copy->is_inlined && copy->holder.kind != SYMBOL_FRAGMENT &&
-	    place->address >= copy->address)
-		spot->pc = MAX(spot->pc, copy->instance->address);
-	/* On ppc64le nothing before the local entry touches an argument. */
-	if (spot->function && place->moment == MOMENT_OFFSET &&
-	    copy->holder.kind != SYMBOL_FRAGMENT && place->address <= copy_entry(copy))
-		spot->pc = copy->instance->address;
+	place_describe(place, spot, die);
 	if (image_dwarf(image) && debug_dwarf(image->debug))
 		spot->module = image->debug->module;
 }

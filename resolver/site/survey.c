@@ -1,5 +1,7 @@
 /* One point across all the copies of a name: which take part, and what to say when none can. */
-#include "resolver/site/places.h"
+#include "resolver/site/folding.h"
+#include "resolver/site/forwarding.h"
+#include "resolver/site/wrappers.h"
 #include "resolver/symbol/die.h"
 
 #include <dwarf.h>
@@ -48,7 +50,8 @@ static void join_halves(struct survey *survey, size_t first)
 	for (size_t i = first + 1; i < survey->places->len; i++) {
 		const struct place *end = &g_array_index(survey->places, struct place, i);
 
-		if (end->address == begin->address && end->step.transfer == TRANSFER_RETURN) {
+		if (end->address == begin->address && end->moment == MOMENT_RETURNING &&
+		    end->step.transfer != TRANSFER_RETURN_IF) {
 			begin->role = SITE_CALL_WHOLE;
 			g_array_set_size(survey->places, first + 1);
 		}
@@ -62,7 +65,7 @@ static bool add_call(struct survey *survey, const struct copy *copy, GError **er
 	if (!places_of_entry(survey, copy, error))
 		return false;
 	set_roles(survey, first, SITE_CALL_BEGIN);
-	if (!places_of_return(survey, copy, error))
+	if (!places_of_end(survey, copy, error))
 		return false;
 	set_roles(survey, first, SITE_CALL_END);
 	join_halves(survey, first);
@@ -74,6 +77,11 @@ static bool add_line(struct request *request, const struct copy *copy, GError **
 	uint64_t line = request->point->number;
 	Dwarf_Die die;
 
+	if (copy->is_wrapper && !copy->lacks_lines)
+		survey_note(request->survey,
+			    "cannot see the line in %s, a wrapper that holds a copy of %s with no "
+			    "record of its lines",
+			    copy->holder.raw, copy->function);
 	if (line > G_MAXINT || !copy_die(copy, &die))
 		return true;
 
@@ -81,6 +89,13 @@ static bool add_line(struct request *request, const struct copy *copy, GError **
 	if (request->point->relative)
 		line += first + request->slack;
 	return line < first || places_of_line(request->survey, copy, line, error);
+}
+
+/* An offset counts from the function's own code. */
+static bool takes_offset(const struct copy *copy)
+{
+	return !copy->is_inlined && !copy->is_continuation && !copy->is_wrapper &&
+	       !(copy->folding && copy->folding->is_second);
 }
 
 static bool add_copy(struct request *request, const struct copy *copy, GError **error)
@@ -94,24 +109,46 @@ static bool add_copy(struct request *request, const struct copy *copy, GError **
 			"%s is an IFUNC, and the implementations that it chooses among were not "
 			"found in its code",
 			copy->function);
+	if (copy->is_forwarder && request->point->kind != POINT_OFFSET)
+		return true;
 	switch (request->point->kind) {
 	case POINT_ENTRY:
 		if (is_part && !copy->instance)
 			return places_of_part(survey, copy, error);
-		return copy->is_continuation || places_of_entry(survey, copy, error);
+		return copy->is_continuation ||
+		       (copy->is_inlined && inlined_forwards(survey, request->copies, copy)) ||
+		       places_of_entry(survey, copy, error);
 	case POINT_RETURN:
 	case POINT_CALL:
 		if (copy->is_inlined ||
 		    (copy->is_continuation && (!is_part || has_out_of_line(request, copy))))
 			return true;
-		return (request->point->kind == POINT_CALL ? add_call
-							   : places_of_return)(survey, copy, error);
+		return (request->point->kind == POINT_CALL ? add_call : places_of_end)(survey, copy,
+										       error);
 	case POINT_LINE:
 		return add_line(request, copy, error);
 	default:
-		return copy->is_inlined || copy->is_continuation ||
+		return !takes_offset(copy) ||
 		       places_of_offset(survey, copy, request->point->number, error);
 	}
+}
+
+static void review_copy(struct request *request, const struct copy *copy, size_t first)
+{
+	struct survey *survey = request->survey;
+	enum point_kind kind = request->point->kind;
+
+	if (survey->places->len == first)
+		return;
+	if (copy->folding)
+		folding_review(survey, copy, first, kind != POINT_LINE && kind != POINT_OFFSET);
+	if (!copy->is_wrapper && copy_is_in_wrapper(copy) &&
+	    strcmp(request->name, copy->function) == 0)
+		survey_note(
+			survey,
+			"%s is a wrapper that the compiler made, and other calls pass it by; to "
+			"see them all, probe the function that it wraps",
+			copy->function);
 }
 
 static void try_copy(struct request *request, const struct copy *copy)
@@ -121,8 +158,11 @@ static void try_copy(struct request *request, const struct copy *copy)
 	unsigned notes = survey->notes->len;
 	g_autoptr(GError) error = NULL;
 
-	if (add_copy(request, copy, &error))
+	if (add_copy(request, copy, &error) && (!copy->is_inlined || copy->is_continuation ||
+						places_in_thunks(survey, copy, places, &error))) {
+		review_copy(request, copy, places);
 		return;
+	}
 	g_array_set_size(survey->places, places);
 	g_ptr_array_set_size(survey->notes, (int)notes);
 	if (request->refusals++ < MOST_NOTES)
@@ -151,7 +191,8 @@ static size_t count_inlined(GArray *copies)
 	size_t count = 0;
 
 	for (size_t i = 0; i < copies->len; i++)
-		count += copies_get(copies, i)->is_inlined;
+		count += copies_get(copies, i)->is_inlined &&
+			 !copies_get(copies, i)->is_continuation;
 	return count;
 }
 
@@ -161,7 +202,7 @@ static bool check_one_address(GArray *copies, const char *name, GError **error)
 	size_t count = 0;
 
 	for (size_t i = 0; i < copies->len; i++) {
-		if (!copies_get(copies, i)->is_inlined && !copies_get(copies, i)->is_continuation) {
+		if (takes_offset(copies_get(copies, i))) {
 			last = copies_get(copies, i);
 			count++;
 		}
@@ -317,7 +358,7 @@ static size_t least_sites(GArray *copies, const struct point *point)
 	for (size_t i = 0; i < copies->len; i++) {
 		const struct copy *copy = copies_get(copies, i);
 
-		if (!copy->holder.obstacle && !copy->is_continuation &&
+		if (!copy->holder.obstacle && !copy->is_continuation && !copy->is_forwarder &&
 		    (!copy->is_inlined || point->kind == POINT_ENTRY || point->kind == POINT_LINE))
 			sites += point->kind == POINT_CALL ? 2 : 1;
 	}

@@ -87,6 +87,10 @@ static enum noted noted_as(uint64_t tag, uint64_t attribute)
 		return NOTED_RANGES;
 	case DW_AT_trampoline:
 		return NOTED_TRAMPOLINE;
+	case DW_AT_declaration:
+		return NOTED_DECLARATION;
+	case DW_AT_inline:
+		return NOTED_INLINE;
 	case DW_AT_abstract_origin:
 		return NOTED_ORIGIN;
 	case DW_AT_specification:

@@ -96,6 +96,11 @@ const char *die_unit_string(Dwarf_Die *die, unsigned attribute)
 	return dwarf_diecu(die, &unit, NULL, NULL) ? die_string(&unit, attribute) : NULL;
 }
 
+bool die_is_by_gcc(Dwarf_Die *die)
+{
+	return g_str_has_prefix(die_unit_string(die, DW_AT_producer) ?: "", "GNU ");
+}
+
 static Dwarf_Die follow(Dwarf_Die die, unsigned attribute)
 {
 	Dwarf_Attribute found;

@@ -26,6 +26,8 @@ bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result);
 /* An attribute of the entry's unit, such as its name. */
 const char *die_unit_string(Dwarf_Die *die, unsigned attribute);
 
+bool die_is_by_gcc(Dwarf_Die *die);
+
 /* The entry that a copy of a function is a copy of; itself if there is none. */
 Dwarf_Die die_origin(Dwarf_Die *die);
 

@@ -7,13 +7,13 @@
 #include <sys/stat.h>
 
 /* Change it with the layout, and with any rule about what is indexed or how it is named. */
-#define FORMAT "probefs1"
+#define FORMAT "index 2"
 
 struct header {
 	uint64_t checksum; /* of all that follows it */
 	char format[8];
-	uint32_t name_count, instance_count, range_count, strings_size;
-	uint64_t missing_units;
+	uint32_t name_count, instance_count, range_count, codeless_count, strings_size;
+	uint32_t missing_units;
 };
 
 static uint64_t block_size(const struct header *header)
@@ -21,6 +21,7 @@ static uint64_t block_size(const struct header *header)
 	return sizeof(*header) + header->name_count * (uint64_t)sizeof(struct index_name) +
 	       header->instance_count * (uint64_t)sizeof(struct index_instance) +
 	       header->range_count * (uint64_t)sizeof(struct index_range) +
+	       header->codeless_count * (uint64_t)sizeof(struct index_instance) * 2 +
 	       ((header->strings_size + UINT64_C(7)) & ~UINT64_C(7));
 }
 
@@ -47,12 +48,15 @@ static struct index *index_new(GBytes *block)
 	index->name_count = header->name_count;
 	index->instance_count = header->instance_count;
 	index->range_count = header->range_count;
+	index->codeless_count = header->codeless_count;
 	index->strings_size = header->strings_size;
 	index->missing_units = header->missing_units;
 	index->names = (const struct index_name *)(header + 1);
 	index->instances = (const struct index_instance *)(index->names + index->name_count);
 	index->ranges = (const struct index_range *)(index->instances + index->instance_count);
-	index->strings = (const char *)(index->ranges + index->range_count);
+	index->codeless = (const struct index_instance *)(index->ranges + index->range_count);
+	index->codeless_by_unit = index->codeless + index->codeless_count;
+	index->strings = (const char *)(index->codeless_by_unit + index->codeless_count);
 	return index;
 }
 
@@ -74,6 +78,7 @@ struct index *index_pack(const struct index *parts)
 		.name_count = parts->name_count,
 		.instance_count = parts->instance_count,
 		.range_count = parts->range_count,
+		.codeless_count = parts->codeless_count,
 		.strings_size = parts->strings_size,
 		.missing_units = parts->missing_units,
 	};
@@ -83,6 +88,8 @@ struct index *index_pack(const struct index *parts)
 	out = put(out, parts->names, parts->name_count * sizeof(*parts->names));
 	out = put(out, parts->instances, parts->instance_count * sizeof(*parts->instances));
 	out = put(out, parts->ranges, parts->range_count * sizeof(*parts->ranges));
+	out = put(out, parts->codeless, parts->codeless_count * sizeof(*parts->codeless));
+	out = put(out, parts->codeless_by_unit, parts->codeless_count * sizeof(*parts->codeless));
 	put(out, parts->strings, parts->strings_size);
 	header->checksum = checksum(header);
 
@@ -142,7 +149,8 @@ const struct index_name *index_named(const struct index *index, const char *name
 	return NULL;
 }
 
-const struct index_instance *index_at(const struct index *index, uint64_t address)
+/* How many ranges start at the address or before it. */
+static uint32_t ranges_up_to(const struct index *index, uint64_t address)
 {
 	uint32_t low = 0;
 
@@ -154,9 +162,59 @@ const struct index_instance *index_at(const struct index *index, uint64_t addres
 		else
 			high = middle;
 	}
+	return low;
+}
+
+void index_starting_at(const struct index *index, uint64_t address, GPtrArray *instances)
+{
+	for (uint32_t i = ranges_up_to(index, address); i-- && index->ranges[i].start == address;)
+		g_ptr_array_add(instances, (void *)&index->instances[index->ranges[i].instance]);
+}
+
+const struct index_instance *index_at(const struct index *index, uint64_t address)
+{
+	uint32_t low = ranges_up_to(index, address);
+
 	if (!low)
 		return NULL;
 
 	const struct index_range *range = &index->ranges[low - 1];
 	return address - range->start < range->size ? &index->instances[range->instance] : NULL;
+}
+
+struct index_slice index_instances(const struct index *index, const struct index_name *name)
+{
+	const struct index_instance *first = index->instances + name->first;
+
+	return (struct index_slice){first, first + name->count};
+}
+
+/* `all` is sorted by unit or by name, and `key` is one of those. */
+static struct index_slice slice_of(const struct index_instance *all, uint32_t count, bool by_unit,
+				   uint32_t key)
+{
+	uint32_t low = 0;
+	uint32_t end;
+
+	for (uint32_t high = count; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+
+		if ((by_unit ? all[middle].unit : all[middle].name) < key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (end = low; end < count && (by_unit ? all[end].unit : all[end].name) == key;)
+		end++;
+	return (struct index_slice){all + low, all + end};
+}
+
+struct index_slice index_codeless_named(const struct index *index, const struct index_name *name)
+{
+	return slice_of(index->codeless, index->codeless_count, false, name - index->names);
+}
+
+struct index_slice index_codeless_in(const struct index *index, uint32_t unit)
+{
+	return slice_of(index->codeless_by_unit, index->codeless_count, true, unit);
 }

@@ -22,7 +22,8 @@ struct index_instance {
 	uint32_t unit; /* offset of the unit's entry; for split DWARF, of its skeleton */
 	uint32_t die;
 	uint32_t name;
-	uint32_t is_inlined;
+	uint16_t is_inlined;
+	uint16_t is_wrapper; /* Go made it up, and may have given it the name of what it wraps */
 };
 
 /* A stretch of an out-of-line instance's code. */
@@ -37,8 +38,13 @@ struct index {
 	const struct index_name *names; /* sorted */
 	const struct index_instance *instances;
 	const struct index_range *ranges; /* sorted */
+	/*
+	 * The definitions that have no code, and so no address: their functions were folded into
+	 * others, or dropped. They come twice, sorted by name and by unit.
+	 */
+	const struct index_instance *codeless, *codeless_by_unit;
 	const char *strings;
-	uint32_t name_count, instance_count, range_count, strings_size;
+	uint32_t name_count, instance_count, range_count, codeless_count, strings_size;
 	uint32_t missing_units; /* whose .dwo file was not found */
 };
 
@@ -66,6 +72,17 @@ const struct index_name *index_named(const struct index *index, const char *name
 
 /* The out-of-line instance that holds the address, or NULL. */
 const struct index_instance *index_at(const struct index *index, uint64_t address);
+
+/* Appends the out-of-line instances that start at the address. */
+void index_starting_at(const struct index *index, uint64_t address, GPtrArray *instances);
+
+struct index_slice {
+	const struct index_instance *first, *end;
+};
+
+struct index_slice index_instances(const struct index *index, const struct index_name *name);
+struct index_slice index_codeless_named(const struct index *index, const struct index_name *name);
+struct index_slice index_codeless_in(const struct index *index, uint32_t unit);
 
 /* Replaces a skeleton unit by the real one from its .dwo file; leaves other units alone. */
 bool split_unit(Dwarf_Die *unit, const char *folder);

@@ -120,16 +120,31 @@ static bool start_of(struct entry *entry, Dwarf_Addr *address)
 	return die_entry(&entry->die, address);
 }
 
-static bool describe(const struct builder *builder, struct entry *entry,
-		     struct index_instance *instance)
+static bool locate(const struct builder *builder, struct entry *entry,
+		   struct index_instance *instance)
 {
-	if (!start_of(entry, &instance->address))
-		return false;
-
 	Dwarf_Off offset = dwarf_dieoffset(&entry->die);
+
 	instance->unit = builder->unit;
 	instance->die = offset;
 	return offset <= UINT32_MAX;
+}
+
+static bool describe(const struct builder *builder, struct entry *entry,
+		     struct index_instance *instance)
+{
+	return start_of(entry, &instance->address) && locate(builder, entry, instance);
+}
+
+static void add_codeless(struct builder *builder, struct entry *entry)
+{
+	struct index_instance definition = {0};
+
+	if (entry_has(entry, NOTED_DECLARATION) || entry_has(entry, NOTED_INLINE) ||
+	    !locate(builder, entry, &definition))
+		return;
+	definition.name = origin_number(builder, entry);
+	g_array_append_val(builder->found.codeless, definition);
 }
 
 static const char *enter_scope(struct builder *builder, Dwarf_Die *die, const char *scope)
@@ -151,24 +166,25 @@ static void walk(struct builder *builder, const struct entry *parent, struct fun
 static void walk_subprogram(struct builder *builder, struct entry *entry, const char *scope,
 			    unsigned depth)
 {
-	struct index_instance instance = {0};
+	struct index_instance instance = {.is_wrapper = entry_has(entry, NOTED_TRAMPOLINE)};
 
 	if (*scope && !entry_has(entry, NOTED_LINKAGE_NAME))
 		g_hash_table_insert(builder->found.scopes, entry->die.addr, (char *)scope);
 
-	/* Go describes the wrapper between its calling conventions under the function's name. */
-	if (describe(builder, entry, &instance) && !entry_has(entry, NOTED_TRAMPOLINE)) {
+	if (describe(builder, entry, &instance)) {
 		instance.name = origin_number(builder, entry);
 		add_ranges(builder, entry);
 		g_array_append_val(builder->found.instances, instance);
 
 		struct function function = function_of(builder, entry, instance.name);
 		walk(builder, entry, &function, scope, depth);
-	} else if (builder->has_scopes) { /* for its lambdas and local classes */
-		walk(builder, entry, NULL, scope, depth);
-	} else {
-		entries_skip_children(&builder->entries, entry);
+		return;
 	}
+	add_codeless(builder, entry);
+	if (builder->has_scopes) /* for its lambdas and local classes */
+		walk(builder, entry, NULL, scope, depth);
+	else
+		entries_skip_children(&builder->entries, entry);
 }
 
 static void walk_inlined(struct builder *builder, struct entry *entry, struct function *outer,
@@ -261,13 +277,15 @@ static void walk_units(struct builder *builder, Dwarf *dwarf, const char *folder
 struct index *index_build(Dwarf *dwarf, const char *folder, struct progress *progress)
 {
 	g_autoptr(GArray) instances = g_array_new(FALSE, FALSE, sizeof(struct index_instance));
+	g_autoptr(GArray) codeless = g_array_new(FALSE, FALSE, sizeof(struct index_instance));
 	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct index_range));
 	g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(struct origin));
 	g_autoptr(GHashTable) origin_numbers = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) scopes = g_hash_table_new(NULL, NULL);
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(16384);
-	struct builder builder = {.found = {instances, ranges, origins, scopes, strings, 0},
-				  .origin_numbers = origin_numbers};
+	struct builder builder = {
+		.found = {instances, codeless, ranges, origins, scopes, strings, 0},
+		.origin_numbers = origin_numbers};
 
 	entries_init(&builder.entries);
 	walk_units(&builder, dwarf, folder, progress);

@@ -16,6 +16,7 @@ struct origin {
 
 struct findings {
 	GArray *instances;  /* struct index_instance, whose `name` is a place in `origins` */
+	GArray *codeless;   /* the same, in the order of their units */
 	GArray *ranges;	    /* struct index_range, whose `instance` is a place in `instances` */
 	GArray *origins;    /* struct origin */
 	GHashTable *scopes; /* the address of a declaration to "ns::Type::" */

@@ -100,6 +100,24 @@ static uint32_t group_by_name(GArray *instances, GArray *name_array, struct inde
 	return total;
 }
 
+static void name_codeless(GArray *codeless, const uint32_t *numbers)
+{
+	struct index_instance *all = (struct index_instance *)codeless->data;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < codeless->len; i++) {
+		all[i].name = numbers[all[i].name];
+		if (all[i].name != NO_NAME)
+			all[kept++] = all[i];
+	}
+	g_array_set_size(codeless, kept);
+}
+
+static int compare_names(const struct index_instance *first, const struct index_instance *second)
+{
+	return (first->name > second->name) - (first->name < second->name);
+}
+
 struct index *index_from(struct findings *findings)
 {
 	g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(struct index_name));
@@ -121,6 +139,10 @@ struct index *index_from(struct findings *findings)
 		if (ranges[i].instance != NO_NAME)
 			ranges[range_count++] = ranges[i];
 	}
+	name_codeless(findings->codeless, numbers);
+
+	g_autoptr(GArray) by_name = g_array_copy(findings->codeless);
+	g_array_sort(by_name, (GCompareFunc)compare_names);
 	return index_pack(&(struct index){
 		.names = (struct index_name *)names->data,
 		.name_count = names->len,
@@ -128,6 +150,9 @@ struct index *index_from(struct findings *findings)
 		.instance_count = instance_count,
 		.ranges = ranges,
 		.range_count = range_count,
+		.codeless = (struct index_instance *)by_name->data,
+		.codeless_by_unit = (struct index_instance *)findings->codeless->data,
+		.codeless_count = by_name->len,
 		.strings = strings->str,
 		.strings_size = strings->len,
 		.missing_units = findings->missing_units,

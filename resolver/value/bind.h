@@ -8,6 +8,7 @@
 #include "resolver/plan.h"
 #include "resolver/refusal.h"
 #include "resolver/symbol/storage.h"
+#include "resolver/symbol/variants.h"
 
 #include <elfutils/libdwfl.h>
 
@@ -81,9 +82,13 @@ struct spot {
 
 	/* With DWARF; otherwise `function` is NULL. */
 	Dwfl_Module *module;
-	Dwarf_Die *function; /* the concrete subprogram or inlined instance that is probed */
-	Dwarf_Addr pc;	     /* the site, as that DIE's ranges count */
-	struct drift drift;  /* from `pc`, if the site had to move */
+	Dwarf_Die *function;   /* the concrete subprogram or inlined instance that is probed */
+	Dwarf_Addr pc;	       /* the site, as that DIE's ranges count */
+	struct drift drift;    /* from `pc`, if the site had to move */
+	Dwarf_Addr list_shift; /* from `pc` to where its location lists describe the site */
+	Dwarf_Die
+		declaration; /* if set, it names the parameters, and `function` only places them */
+	struct thunk thunk;  /* what is yet to be done to `this`, or was done to the result */
 	unsigned line; /* MOMENT_LINE: several lines can share an address but not its values */
 
 	const struct btf *btf;	   /* the kernel's or the module's, or NULL */

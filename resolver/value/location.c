@@ -102,7 +102,7 @@ static Dwarf_Addr past_padding(const struct frame *frame, Dwarf_Addr address, ui
 static int select_by_view(const struct frame *frame, Dwarf_Attribute *attribute,
 			  struct views *views, Dwarf_Op **operations, size_t *count)
 {
-	Dwarf_Addr pc = frame->spot->pc;
+	Dwarf_Addr pc = frame->spot->pc + frame->spot->list_shift;
 	Dwarf_Addr base;
 	Dwarf_Addr start;
 	Dwarf_Addr end;
@@ -139,7 +139,8 @@ enum location_kind location_select(const struct frame *frame, Dwarf_Die *die,
 	if (find_views(die, &views))
 		found = select_by_view(frame, attribute, &views, operations, count);
 	else
-		found = dwarf_getlocation_addr(attribute, frame->spot->pc, operations, count, 1);
+		found = dwarf_getlocation_addr(attribute, frame->spot->pc + frame->spot->list_shift,
+					       operations, count, 1);
 	return found > 0 && *count ? LOCATION_LISTED : LOCATION_UNLISTED;
 }
 

@@ -62,8 +62,10 @@ void scope_open(struct scope *scope, const struct spot *spot, struct args *args)
 		dwarf_scope_fill(scope);
 	else if (spot->btf && spot->symbol)
 		scope->has_types = btf_scope_fill(scope, args);
-	if (scope->has_types)
+	if (scope->has_types) {
 		convention_apply(scope);
+		scope_adapt(scope);
+	}
 	if (spot->in_kernel && spot->symbol && spot->moment == MOMENT_ENTRY)
 		syscall_scope_fill(scope);
 	if (!scope->has_types)

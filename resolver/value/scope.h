@@ -45,6 +45,9 @@ void syscall_scope_fill(struct scope *scope);
 /* Gives parameters their places at the entry, and results theirs on return. */
 void convention_apply(struct scope *scope);
 
+/* Applies the spot's `declaration` and `thunk`. */
+void scope_adapt(struct scope *scope);
+
 /* The `number`th argument from 1, and the result, as words and by the convention alone. */
 struct place convention_argument(struct scope *scope, unsigned number);
 struct place convention_result(struct scope *scope);

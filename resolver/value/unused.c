@@ -70,6 +70,7 @@ static bool starts_in_slot(struct scope *scope, const struct variable *parameter
 
 	if (!die_entry(later.function, &entry))
 		return false;
+	later.list_shift = 0;
 
 	size_t first = rows_find(later.function, prologue_end(later.function, entry), &rows);
 	for (size_t i = first; i < rows.count && i < first + MOST_ROWS; i++) {
