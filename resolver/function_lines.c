@@ -16,10 +16,11 @@
 /* Files of /proc and tracefs have no size, and reading some of them consumes what they hold. */
 static char *read_text(const char *path)
 {
+	owned_fd file = file_find(path);
 	struct stat status;
 
-	return stat(path, &status) == 0 && status.st_size ? file_read(path, LARGEST_SOURCE, NULL)
-							  : NULL;
+	return fstat(file, &status) == 0 && status.st_size ? file_read(path, LARGEST_SOURCE, NULL)
+							   : NULL;
 }
 
 /* Under srcdir, ever shorter ends of the path are tried: the tree may have been anywhere. */

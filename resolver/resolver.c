@@ -1,6 +1,7 @@
 /* The resolver, and the targets that it keeps. */
 #include "resolver/resolver.h"
 
+#include "resolver/errand.h"
 #include "resolver/modules.h"
 #include "resolver/name.h"
 #include "resolver/names.h"
@@ -45,6 +46,7 @@ struct resolver *resolver_new(const struct resolver_options *options)
 		.tracefs = keep(resolver, options->tracefs),
 		.debugfs = keep(resolver, options->debugfs),
 		.max_sites = options->max_sites,
+		.uretprobes_kill = options->uretprobes_kill,
 		.delegate = options->delegate,
 		.progress = options->progress ?: &resolver->progress,
 	};
@@ -77,7 +79,6 @@ void resolver_status(struct resolver *resolver, GString *text)
 	const struct progress *all = delegate ? delegate->progress : options->progress;
 	const struct progress *end = all + (delegate ? delegate->resolver_count : 1);
 	bool has_btf = access("/sys/kernel/btf/vmlinux", R_OK) == 0;
-	const char *servers = g_getenv("DEBUGINFOD_URLS");
 	g_autofree char *kernel_debug = NULL;
 	bool is_idle = true;
 
@@ -86,7 +87,7 @@ void resolver_status(struct resolver *resolver, GString *text)
 			kernel_debug = g_strndup(each->kernel_debug, PATH_MAX);
 	add_status(text, "kernel_symbols", has_btf ? "kallsyms, BTF" : "kallsyms");
 	add_status(text, "kernel_dwarf", kernel_debug ?: "none in use");
-	add_status(text, "debuginfod", servers && *servers ? "on" : "off");
+	add_status(text, "debuginfod", errands_may_download() ? "on" : "off");
 	add_status(text, "index_cache", options->cachedir ?: "none");
 	for (const struct progress *each = all; each < end; each++) {
 		g_autofree char *name = g_strndup(each->indexing, PATH_MAX);

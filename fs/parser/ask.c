@@ -1,6 +1,7 @@
 /* One question to a parser, which is watched meanwhile for its time and its memory. */
-#include "fs/parser/greeting.h"
 #include "fs/parser/parser.h"
+#include "fs/parser/protocol.h"
+#include "resolver/errand.h"
 #include "resolver/name.h"
 
 #include <fcntl.h>
@@ -19,11 +20,13 @@ enum fault {
 	FAULT_TIME,
 	FAULT_NONSENSE,
 	FAULT_CLOSING,
+	FAULT_DOWNLOAD, /* its downloader has been blamed */
 };
 
 struct watch {
 	struct parser *parser;
-	const struct question *question;
+	struct question *question;
+	GError **error;
 	size_t seconds;
 	size_t looks; /* counted, since a clock would run on while the daemon is stopped */
 	int64_t next_look;
@@ -61,6 +64,7 @@ static enum fault look(struct watch *watch)
 	return ++watch->looks >= watch->seconds * LOOKS_A_SECOND ? FAULT_TIME : FAULT_NONE;
 }
 
+/* Also looks at a parser that keeps the socket busy, or sends its answer drop by drop. */
 static bool transfer(struct watch *watch, short direction, char *bytes, size_t size)
 {
 	struct pollfd ready = {.fd = watch->parser->socket, .events = direction};
@@ -75,53 +79,145 @@ static bool transfer(struct watch *watch, short direction, char *bytes, size_t s
 			size -= moved;
 		} else if (moved == 0 || errno != EAGAIN) {
 			watch->fault = FAULT_DEATH;
-		} else if (g_get_monotonic_time() >= watch->next_look) {
-			watch->fault = look(watch); /* also if its answer comes drop by drop */
 		} else {
 			poll(&ready, 1, 1000 / LOOKS_A_SECOND);
 		}
+		if (!watch->fault && g_get_monotonic_time() >= watch->next_look)
+			watch->fault = look(watch);
 	}
 	return !watch->fault;
 }
 
+/* They ride on the first byte, for which the socket of a parser that behaves has room. */
+static size_t send_descriptors(struct watch *watch, void *bytes, size_t size)
+{
+	const struct question *question = watch->question;
+	const int descriptors[MOST_DESCRIPTORS] = {question->file, question->root};
+	size_t length = (question->root < 0 ? 1 : 2) * sizeof(int);
+	union descriptor_room room = {0};
+	struct msghdr message = {
+		.msg_iov = &(struct iovec){bytes, size},
+		.msg_iovlen = 1,
+		.msg_control = &room,
+		.msg_controllen = CMSG_SPACE(length),
+	};
+
+	room.aligned = (struct cmsghdr){
+		.cmsg_len = CMSG_LEN(length), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+	memcpy(room.bytes + CMSG_LEN(0), descriptors, length);
+
+	ssize_t sent = sendmsg(watch->parser->socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+	if (sent <= 0)
+		watch->fault = FAULT_DEATH;
+	return MAX(sent, 0);
+}
+
 /* In one piece, so that the parser wakes once. */
-static void send_message(struct watch *watch, const void *bytes, size_t size)
+static void send_message(struct watch *watch, GBytes *message, bool with_descriptors)
 {
-	g_autofree char *whole = g_malloc(sizeof(size) + size);
+	struct header header = {MESSAGE_PLAIN, g_bytes_get_size(message)};
+	size_t size = sizeof(header) + header.size;
+	g_autofree char *whole = g_malloc(size);
 
-	memcpy(mempcpy(whole, &size, sizeof(size)), bytes, size);
-	transfer(watch, POLLOUT, whole, sizeof(size) + size);
+	memcpy(mempcpy(whole, &header, sizeof(header)), g_bytes_get_data(message, NULL) ?: "",
+	       header.size);
+
+	size_t sent = with_descriptors ? send_descriptors(watch, whole, size) : 0;
+	transfer(watch, POLLOUT, whole + sent, size - sent);
 }
 
-static void greet(struct watch *watch)
+static GBytes *receive_message(struct watch *watch, size_t *kind)
 {
-	struct parser *parser = watch->parser;
-	struct greeting greeting = {parser->setup->options, parser->setup->board, parser->number};
-	g_autoptr(GByteArray) message = g_byte_array_new();
+	struct header header;
 
-	wire_greeting(&(struct wire){.out = message}, &greeting);
-	send_message(watch, message->data, message->len);
-	parser->is_greeted = true;
-}
-
-static GBytes *converse(struct watch *watch)
-{
-	GBytes *question = watch->question->bytes;
-	size_t size;
-
-	if (!watch->parser->is_greeted)
-		greet(watch);
-	send_message(watch, g_bytes_get_data(question, NULL), g_bytes_get_size(question));
-	if (!transfer(watch, POLLIN, (char *)&size, sizeof(size)))
+	if (!transfer(watch, POLLIN, (char *)&header, sizeof(header)))
 		return NULL;
 
-	g_autofree char *answer =
-		size <= watch->parser->setup->limits.memory ? g_try_malloc(size) : NULL;
-	if (!answer)
-		watch->fault = FAULT_MEMORY;
-	return transfer(watch, POLLIN, answer, size)
-		       ? g_bytes_new_take(g_steal_pointer(&answer), size)
+	size_t most = header.kind == MESSAGE_PLAIN ? watch->parser->setup->limits.memory : PATH_MAX;
+	g_autofree char *bytes = header.size <= most ? g_try_malloc(MAX(header.size, 1)) : NULL;
+
+	if (!bytes)
+		watch->fault = header.kind == MESSAGE_PLAIN ? FAULT_MEMORY : FAULT_NONSENSE;
+	*kind = header.kind;
+	return transfer(watch, POLLIN, bytes, header.size)
+		       ? g_bytes_new_take(g_steal_pointer(&bytes), header.size)
 		       : NULL;
+}
+
+static GBytes *save_index(struct watch *watch, GBytes *errand)
+{
+	g_autofree char *path = message_text(errand);
+	size_t kind;
+	g_autoptr(GBytes) index = errands_may_save(path, watch->parser->setup->options.cachedir)
+					  ? receive_message(watch, &kind)
+					  : NULL;
+
+	if (!index || kind != MESSAGE_PLAIN)
+		return NULL;
+	own_errands.save_index(path, index);
+	return g_bytes_new(NULL, 0);
+}
+
+struct download {
+	struct question question;
+	GBytes *path;
+};
+
+static bool take_path(struct question *question, GBytes *answer)
+{
+	if (g_bytes_get_size(answer) >= PATH_MAX)
+		return false;
+	((struct download *)question)->path = g_bytes_ref(answer);
+	return true;
+}
+
+static bool consult(struct watch *watch);
+
+static GBytes *download(struct watch *watch, GBytes *build_id)
+{
+	struct download download = {*watch->question, NULL};
+	struct watch inner = *watch;
+
+	download.question.bytes = build_id;
+	download.question.file = -1;
+	download.question.take = take_path;
+	inner.question = &download.question;
+	inner.parser = watch->parser->downloader;
+	if (inner.parser && !consult(&inner))
+		watch->fault = FAULT_DOWNLOAD;
+	watch->looks = inner.looks;
+	return download.path;
+}
+
+static void run_errand(struct watch *watch, size_t kind, GBytes *errand)
+{
+	g_autoptr(GBytes) result = kind == MESSAGE_SAVE_INDEX ? save_index(watch, errand)
+				   : kind == MESSAGE_DOWNLOAD ? download(watch, errand)
+							      : NULL;
+
+	if (result)
+		send_message(watch, result, false);
+	else if (!watch->fault)
+		watch->fault = FAULT_NONSENSE;
+}
+
+static bool converse(struct watch *watch)
+{
+	struct question *question = watch->question;
+
+	send_message(watch, question->bytes, question->file >= 0);
+	while (!watch->fault) {
+		size_t kind;
+		g_autoptr(GBytes) message = receive_message(watch, &kind);
+
+		if (message && kind != MESSAGE_PLAIN)
+			run_errand(watch, kind, message);
+		else if (message && question->take(question, message))
+			return true;
+		else if (message)
+			watch->fault = FAULT_NONSENSE;
+	}
+	return false;
 }
 
 static char *describe(const struct watch *watch, const siginfo_t *death)
@@ -138,7 +234,7 @@ static char *describe(const struct watch *watch, const siginfo_t *death)
 	return g_strdup_printf("died (%s)", g_strsignal(death->si_status));
 }
 
-static void blame(const struct watch *watch, const siginfo_t *death, GError **error)
+static void blame(const struct watch *watch, const siginfo_t *death)
 {
 	static const char *const options[FAULT_CLOSING] = {
 		[FAULT_DEATH] = "",
@@ -148,46 +244,57 @@ static void blame(const struct watch *watch, const siginfo_t *death, GError **er
 	};
 	g_autofree char *subject = printable_copy(watch->question->subject);
 	g_autofree char *cause = describe(watch, death);
+	const char *child = watch->parser->duty == DUTY_DOWNLOAD ? "downloader" : "parser";
+	GError **error = watch->error;
 
+	if (watch->fault == FAULT_DOWNLOAD)
+		return;
 	if (watch->fault == FAULT_CLOSING) {
 		refuse(error, EBUSY, "probefs is shutting down; mount it again");
 		return;
 	}
 	if (!error) /* nobody else will tell */
-		g_message("the parser %s while reading %s", cause, subject);
+		g_message("the %s %s while reading %s", child, cause, subject);
 	refuse(error, EIO,
-	       "the parser %s while reading %s; check that file and its debug information%s", cause,
-	       watch->question->subject, options[watch->fault]);
+	       "the %s %s while reading %s; check that file and its debug information%s", child,
+	       cause, watch->question->subject, options[watch->fault]);
+}
+
+static bool consult(struct watch *watch)
+{
+	struct parser *parser = watch->parser;
+
+	for (;;) {
+		bool is_fresh = parser->socket < 0;
+
+		if (is_fresh && !parser_start(parser, watch->error))
+			return false;
+		watch->fault = FAULT_NONE;
+		watch->next_look = g_get_monotonic_time() + G_USEC_PER_SEC / LOOKS_A_SECOND;
+		if (converse(watch))
+			return true;
+
+		/* An older one may have died idle, or be spoilt by what earlier files left in it.
+		 */
+		siginfo_t death = parser_kill(parser);
+		if (is_fresh || (watch->fault != FAULT_DEATH && watch->fault != FAULT_MEMORY &&
+				 watch->fault != FAULT_NONSENSE)) {
+			blame(watch, &death);
+			return false;
+		}
+		if (!watch->question->is_hurried)
+			watch->looks = 0;
+	}
 }
 
 bool parser_ask(struct parser *parser, struct question *question, GError **error)
 {
 	size_t seconds = parser->setup->limits.seconds;
 
-	for (;;) {
-		struct watch watch = {
-			.parser = parser,
-			.question = question,
-			.seconds = question->is_hurried ? MIN(seconds, HURRIED_SECONDS) : seconds,
-			.next_look = g_get_monotonic_time() + G_USEC_PER_SEC / LOOKS_A_SECOND,
-		};
-		bool is_fresh = parser->socket < 0;
-
-		if (is_fresh && !parser_start(parser, error))
-			return false;
-
-		g_autoptr(GBytes) answer = converse(&watch);
-		if (answer && question->take(question, answer))
-			return true;
-		if (answer)
-			watch.fault = FAULT_NONSENSE;
-
-		/* An older one may have died idle, or be spoilt by what earlier files left in it.
-		 */
-		siginfo_t death = parser_kill(parser);
-		if (is_fresh || watch.fault == FAULT_TIME || watch.fault == FAULT_CLOSING) {
-			blame(&watch, &death, error);
-			return false;
-		}
-	}
+	return consult(&(struct watch){
+		.parser = parser,
+		.question = question,
+		.error = error,
+		.seconds = question->is_hurried ? MIN(seconds, HURRIED_SECONDS) : seconds,
+	});
 }

@@ -1,15 +1,14 @@
 /* What runs in a parser's process. */
-#include "fs/parser/greeting.h"
+#include "fs/parser/channel.h"
 #include "fs/parser/parser.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/uio.h>
 
 #define LONG_WORK_US 10000
 
@@ -37,40 +36,6 @@ static void volunteer_for_oom(void)
 		return;
 }
 
-static bool receive_bytes(void *bytes, size_t size)
-{
-	ssize_t got = 0;
-
-	for (size_t done = 0; done < size; done += got)
-		if ((got = recv(STDIN_FILENO, (char *)bytes + done, size - done, 0)) <= 0)
-			return false;
-	return true;
-}
-
-/* In one piece where it fits, so that the daemon wakes once. A stop can cut a send short. */
-static bool send_message(GBytes *message)
-{
-	size_t size;
-	char *bytes = (char *)g_bytes_get_data(message, &size);
-	struct iovec parts[] = {{&size, sizeof(size)}, {bytes, size}};
-	ssize_t sent = writev(STDIN_FILENO, parts, G_N_ELEMENTS(parts)) - (ssize_t)sizeof(size);
-
-	for (size_t done = 0; sent >= 0 && (done += sent) < size;)
-		sent = write(STDIN_FILENO, bytes + done, size - done);
-	return sent >= 0;
-}
-
-static GBytes *receive(void)
-{
-	size_t size;
-
-	if (!receive_bytes(&size, sizeof(size)))
-		return NULL;
-
-	g_autofree char *bytes = g_malloc(size);
-	return receive_bytes(bytes, size) ? g_bytes_new_take(g_steal_pointer(&bytes), size) : NULL;
-}
-
 static struct progress *map_progress(const struct greeting *greeting)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getppid(), greeting->board);
@@ -81,21 +46,41 @@ static struct progress *map_progress(const struct greeting *greeting)
 	return all == MAP_FAILED ? NULL : &all[greeting->number];
 }
 
-static struct resolver *greet(GBytes *message)
+/*
+ * tracefs may be mounted nowhere, and reached only through a descriptor of the daemon's, which a
+ * confined child can no longer open. Replaces the path with one to a descriptor of its own.
+ */
+static void hold_folder(const char **path, bool is_needed)
 {
-	struct wire wire = wire_reading(message);
-	struct greeting greeting = {0};
-	struct resolver_options *options = &greeting.options;
+	g_autofree char *daemons = (char *)g_steal_pointer(path);
+	int folder = daemons && is_needed ? open(daemons, O_PATH | O_CLOEXEC) : -1;
 
-	wire_greeting(&wire, &greeting);
-	options->progress = map_progress(&greeting);
+	if (folder >= 0)
+		*path = g_strdup_printf("/proc/self/fd/%d", folder);
+}
 
-	struct resolver *resolver = resolver_new(options);
+static void greeting_clear(struct greeting *greeting)
+{
+	const struct resolver_options *options = &greeting->options;
 	const char *texts[] = {options->vmlinux,  options->debugdir, options->srcdir,
 			       options->cachedir, options->tracefs,  options->debugfs};
+
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
 		g_free((char *)texts[i]);
-	return resolver;
+}
+
+/* Does all that needs the daemon's rights, and gives them up. */
+static bool settle_in(GBytes *message, struct greeting *greeting)
+{
+	struct wire wire = wire_reading(message);
+	struct resolver_options *options = &greeting->options;
+
+	wire_greeting(&wire, greeting);
+	volunteer_for_oom();
+	options->progress = map_progress(greeting);
+	hold_folder(&options->tracefs, greeting->duty == DUTY_KERNEL);
+	hold_folder(&options->debugfs, greeting->duty == DUTY_KERNEL);
+	return options->progress && rights_drop(greeting->duty);
 }
 
 /* glibc keeps the freed middle of its heap, which after a kernel's DWARF is tens of megabytes. */
@@ -108,11 +93,17 @@ static void give_memory_back(void)
 
 static bool answer_next(struct resolver *resolver)
 {
-	g_autoptr(GBytes) question = receive();
+	int descriptors[MOST_DESCRIPTORS] = {-1, -1};
+	g_autoptr(GBytes) question = channel_receive(descriptors);
 	int64_t began = g_get_monotonic_time();
-	g_autoptr(GBytes) answer = question ? resolver_answer(resolver, question) : NULL;
+	g_autoptr(GBytes) answer =
+		question ? resolver_answer(resolver, question, descriptors[0], descriptors[1])
+			 : NULL;
 
-	if (!answer || !send_message(answer))
+	for (int i = 0; i < MOST_DESCRIPTORS; i++)
+		owned_close(&descriptors[i]);
+	if (!answer ||
+	    !channel_send(MESSAGE_PLAIN, g_bytes_get_data(answer, NULL), g_bytes_get_size(answer)))
 		return false;
 	g_clear_pointer(&answer, g_bytes_unref);
 	if (g_get_monotonic_time() - began > LONG_WORK_US)
@@ -120,19 +111,39 @@ static bool answer_next(struct resolver *resolver)
 	return true;
 }
 
+static void parse(const struct resolver_options *options)
+{
+	struct resolver *resolver = resolver_new(options);
+
+	errands = &channel_errands;
+	while (answer_next(resolver))
+		continue;
+	resolver_free(resolver);
+}
+
+static bool download_next(struct progress *progress)
+{
+	g_autoptr(GBytes) question = channel_receive(NULL);
+	g_autofree char *build_id = question ? message_text(question) : NULL;
+	g_autofree char *path = build_id ? own_errands.download(build_id, progress) : NULL;
+
+	return question && channel_send(MESSAGE_PLAIN, path, path ? strlen(path) : 0);
+}
+
 int parser_main(void)
 {
 	prctl(PR_SET_NAME, PARSER_COMM);
 	close_inherited();
 
-	g_autoptr(GBytes) greeting = receive();
-	if (!greeting)
-		return EXIT_SUCCESS;
-	volunteer_for_oom();
+	__attribute__((cleanup(greeting_clear))) struct greeting greeting = {0};
+	g_autoptr(GBytes) message = channel_receive(NULL);
 
-	struct resolver *resolver = greet(greeting);
-	while (answer_next(resolver))
-		continue;
-	resolver_free(resolver);
+	if (!message || !settle_in(message, &greeting))
+		return EXIT_FAILURE;
+	if (greeting.duty != DUTY_DOWNLOAD)
+		parse(&greeting.options);
+	else
+		while (download_next(greeting.options.progress))
+			continue;
 	return EXIT_SUCCESS;
 }

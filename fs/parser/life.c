@@ -1,5 +1,6 @@
 /* The start and the end of a parser's process. */
 #include "fs/parser/parser.h"
+#include "fs/parser/protocol.h"
 
 #include <linux/sched.h>
 #include <stdlib.h>
@@ -50,6 +51,20 @@ static G_NORETURN void become_parser(int socket, pid_t daemon, bool is_first)
 		syscall(SYS_exit_group, EXIT_NOT_STARTED);
 }
 
+/* It waits in the socket, so that a child drops its rights at once, asked or not. */
+static bool greet(const struct parser *parser, int socket)
+{
+	const struct parser_setup *setup = parser->setup;
+	struct greeting greeting = {setup->options, setup->board, parser->number, parser->duty};
+	g_autoptr(GByteArray) message = g_byte_array_new();
+
+	wire_greeting(&(struct wire){.out = message}, &greeting);
+
+	struct header header = {MESSAGE_PLAIN, message->len};
+	g_byte_array_prepend(message, (guint8 *)&header, sizeof(header));
+	return send(socket, message->data, message->len, MSG_DONTWAIT) == message->len;
+}
+
 bool parser_start(struct parser *parser, GError **error)
 {
 	pid_t daemon = getpid();
@@ -61,6 +76,8 @@ bool parser_start(struct parser *parser, GError **error)
 
 	owned_fd ours = ends[0];
 	owned_fd theirs = ends[1];
+	if (!greet(parser, ours))
+		return refuse_from_kernel(error, errno, "start a parser");
 	if (!is_first)
 		waitpid(parser->pid, NULL, WNOHANG);
 
@@ -72,7 +89,6 @@ bool parser_start(struct parser *parser, GError **error)
 	g_atomic_int_set(&parser->pid, child);
 	g_atomic_int_add(&parser->restarts, !is_first);
 	parser->socket = g_steal_fd(&ours);
-	parser->is_greeted = false;
 	return true;
 }
 

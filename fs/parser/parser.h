@@ -1,12 +1,14 @@
 /*
  * A parser is a child process with one thread and a resolver, which answers one question at a time.
- * Whatever goes wrong in it is therefore the doing of that question's file.
+ * Whatever goes wrong in it is therefore the doing of that question's file. It may only read, so
+ * with debuginfod each has a downloader beside it, which is started and watched as a parser is.
  *
  * The kernel's filters name the daemon's own pids and cannot be changed under a running probe. So a
  * parser that has died is left unreaped, which reserves its pid, until its successor takes it.
  */
 #pragma once
 
+#include "fs/parser/rights.h"
 #include "fs/probe/tracer.h"
 #include "resolver/remote/delegate.h"
 
@@ -31,8 +33,9 @@ struct parser {
 	unsigned number; /* its place on the board */
 	pid_t pid;	 /* atomic; 0 before the first start */
 	int socket;	 /* -1 unless it is running */
-	bool is_greeted;
-	int restarts; /* atomic */
+	int restarts;	 /* atomic */
+	enum duty duty;
+	struct parser *downloader; /* runs its downloads, and only its own; or NULL */
 };
 
 /* The first start must come before the daemon has a second thread. */

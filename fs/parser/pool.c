@@ -1,5 +1,7 @@
 #include "fs/parser/pool.h"
 
+#include "resolver/errand.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -11,6 +13,7 @@ enum {
 	FOR_STACKS,
 	FOR_PROGRAMS,
 	PARSERS = FOR_PROGRAMS + 4,
+	CHILDREN = 2 * PARSERS,
 };
 
 struct parser_pool {
@@ -18,7 +21,8 @@ struct parser_pool {
 	struct parser_setup setup;
 	struct resolver *resolver;
 	GStringChunk *strings;
-	struct parser parsers[PARSERS];
+	struct parser parsers[CHILDREN]; /* and then their downloaders */
+	unsigned count;
 
 	pthread_mutex_t lock; /* guards `busy` and the targets' homes */
 	pthread_cond_t freed;
@@ -66,7 +70,7 @@ static bool ask(struct delegate *delegate, struct question *question, GError **e
 
 static struct progress *map_board(int board)
 {
-	size_t size = PARSERS * sizeof(struct progress);
+	size_t size = CHILDREN * sizeof(struct progress);
 
 	/* A parser that shortened it would kill the daemon with SIGBUS. */
 	if (board < 0 || ftruncate(board, (off_t)size) < 0 ||
@@ -75,9 +79,29 @@ static struct progress *map_board(int board)
 	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, board, 0);
 }
 
+static void assign_duties(struct parser_pool *pool, struct progress *progress)
+{
+	pool->count = errands_may_download() ? CHILDREN : PARSERS;
+	for (unsigned i = 0; i < pool->count; i++)
+		pool->parsers[i] = (struct parser){
+			.setup = &pool->setup,
+			.progress = &progress[i],
+			.number = i,
+			.socket = -1,
+			.duty = i < FOR_PROGRAMS ? DUTY_KERNEL
+				: i < PARSERS	 ? DUTY_PROGRAMS
+						 : DUTY_DOWNLOAD,
+			.downloader =
+				i + PARSERS < pool->count ? &pool->parsers[i + PARSERS] : NULL,
+		};
+}
+
 struct parser_pool *parser_pool_new(const struct resolver_options *options,
 				    const struct parser_limits *limits, GError **error)
 {
+	if (!rights_can_be_dropped(error))
+		return NULL;
+
 	owned_fd board = memfd_create("progress", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	struct progress *progress = map_board(board);
 
@@ -96,9 +120,7 @@ struct parser_pool *parser_pool_new(const struct resolver_options *options,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.freed = PTHREAD_COND_INITIALIZER,
 	};
-	for (unsigned i = 0; i < PARSERS; i++)
-		pool->parsers[i] = (struct parser){
-			.setup = &pool->setup, .progress = &progress[i], .number = i, .socket = -1};
+	assign_duties(pool, progress);
 	own.delegate = &pool->delegate;
 	pool->resolver = resolver_new(&own);
 	return pool;
@@ -109,7 +131,6 @@ struct resolver *parser_pool_resolver(const struct parser_pool *pool)
 	return pool->resolver;
 }
 
-/* tracefs may be mounted nowhere, and reached only through a descriptor of the daemon's. */
 static const char *as_a_child_sees(struct parser_pool *pool, const char *path)
 {
 	if (!path || !g_str_has_prefix(path, OWN_FOLDER))
@@ -126,7 +147,7 @@ bool parser_pool_start(struct parser_pool *pool, GError **error)
 	options->tracefs = as_a_child_sees(pool, options->tracefs);
 	options->debugfs = as_a_child_sees(pool, options->debugfs);
 	signal(SIGCHLD, SIG_DFL); /* were it ignored, the dead would be reaped at once */
-	for (unsigned i = 0; i < PARSERS; i++)
+	for (unsigned i = 0; i < pool->count; i++)
 		if (!parser_start(&pool->parsers[i], error))
 			return false;
 	return true;
@@ -136,14 +157,14 @@ GArray *parser_pool_pids(const struct parser_pool *pool)
 {
 	GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
 
-	for (unsigned i = 0; i < PARSERS; i++)
+	for (unsigned i = 0; i < pool->count; i++)
 		g_array_append_vals(pids, &(pid_t){g_atomic_int_get(&pool->parsers[i].pid)}, 1);
 	return pids;
 }
 
 bool parser_pool_owns(const struct parser_pool *pool, pid_t pid)
 {
-	for (unsigned i = 0; i < PARSERS; i++)
+	for (unsigned i = 0; i < pool->count; i++)
 		if (g_atomic_int_get(&pool->parsers[i].pid) == pid)
 			return true;
 	return false;
@@ -154,7 +175,9 @@ void parser_pool_status(const struct parser_pool *pool, GString *text)
 	int restarts = 0;
 
 	g_string_append(text, "parsers");
-	for (unsigned i = 0; i < PARSERS; i++) {
+	for (unsigned i = 0; i < pool->count; i++) {
+		if (i == PARSERS)
+			g_string_append(text, "\ndownloaders");
 		g_string_append_printf(text, " %d", g_atomic_int_get(&pool->parsers[i].pid));
 		restarts += g_atomic_int_get(&pool->parsers[i].restarts);
 	}
@@ -168,12 +191,12 @@ void parser_pool_close(struct parser_pool *pool)
 
 void parser_pool_free(struct parser_pool *pool)
 {
-	for (unsigned i = 0; i < PARSERS; i++)
+	for (unsigned i = 0; i < pool->count; i++)
 		parser_dismiss(&pool->parsers[i]);
-	for (unsigned i = 0; i < PARSERS; i++)
+	for (unsigned i = 0; i < pool->count; i++)
 		parser_reap(&pool->parsers[i]);
 	resolver_free(pool->resolver);
-	munmap(pool->parsers[0].progress, PARSERS * sizeof(struct progress));
+	munmap(pool->parsers[0].progress, CHILDREN * sizeof(struct progress));
 	close(pool->setup.board);
 	g_string_chunk_free(pool->strings);
 	g_free(pool);

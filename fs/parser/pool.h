@@ -18,7 +18,7 @@ struct resolver *parser_pool_resolver(const struct parser_pool *pool);
 /* Call it in the daemon, before that has a second thread. */
 bool parser_pool_start(struct parser_pool *pool, GError **error);
 
-/* Their pids (pid_t), which stay the same when they are started again. */
+/* Their pids and their downloaders' (pid_t), which stay the same when they are started again. */
 GArray *parser_pool_pids(const struct parser_pool *pool);
 bool parser_pool_owns(const struct parser_pool *pool, pid_t pid);
 

@@ -5,19 +5,21 @@
 #include "resolver/target.h"
 
 static struct target *find_target(struct resolver *resolver, const struct request *request,
-				  GError **error)
+				  int lent, GError **error)
 {
 	struct target *recent = resolver_recent(resolver, request->key);
 
 	if (recent)
 		return recent;
-	if (request->file < 0)
+	if (request->is_on_kernel)
 		return resolver_kernel(resolver, request->name, error);
 
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getppid(), request->file);
+	/* Opened afresh, so as to share neither the position nor a lease with the asker. */
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", lent);
 	owned_fd file = file_open(path);
 
 	if (file < 0) {
+		errno = lent < 0 ? EMFILE : errno; /* there was no room to receive it */
 		file_refuse(request->name, error);
 		return NULL;
 	}
@@ -61,7 +63,7 @@ static void work(struct target *target, const struct request *request, struct re
 	}
 }
 
-GBytes *resolver_answer(struct resolver *resolver, GBytes *question)
+GBytes *resolver_answer(struct resolver *resolver, GBytes *question, int file, int root)
 {
 	__attribute__((cleanup(request_clear))) struct request request = {0};
 	__attribute__((cleanup(reply_clear))) struct reply reply = {0};
@@ -70,10 +72,12 @@ GBytes *resolver_answer(struct resolver *resolver, GBytes *question)
 	g_autoptr(GError) error = NULL;
 
 	wire_request(&in, &request);
+	file_lend_root(request.root, root);
 
-	owned(target) target = find_target(resolver, &request, &error);
+	owned(target) target = find_target(resolver, &request, file, &error);
 	if (target)
 		work(target, &request, &reply, &error);
+	file_lend_root(NULL, -1);
 	if (error) {
 		reply.code = error->code;
 		g_free(reply.text);

@@ -30,20 +30,33 @@ static bool ask(struct target *target, struct request request, bool is_hurried, 
 		GError **error)
 {
 	struct delegate *delegate = target->context->options.delegate;
-	struct wire wire = {.out = g_byte_array_new()};
+	owned_fd root = target->root ? open(target->root, O_PATH | O_CLOEXEC) : -1;
 
-	request.file = target->file;
+	/* A process that has ended has no root, and its program can be read all the same. */
+	if (target->root && root < 0 && (errno == EMFILE || errno == ENFILE))
+		return file_refuse(target->root, error);
+
+	struct wire wire = {.out = g_byte_array_new()};
+	request.is_on_kernel = target->kernel;
 	request.key = target->key;
 	request.name = target->name;
 	request.root = target->root;
 	wire_request(&wire, &request);
 
 	g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(wire.out);
-	struct exchange exchange = {{bytes, target->name ?: "the kernel", target->kernel,
-				     is_hurried, &target->home, take},
-				    target,
-				    &request,
-				    reply};
+	struct exchange exchange = {
+		.question = {.bytes = bytes,
+			     .file = target->file,
+			     .root = root,
+			     .subject = target->name ?: "the kernel",
+			     .is_on_kernel = target->kernel,
+			     .is_hurried = is_hurried,
+			     .home = &target->home,
+			     .take = take},
+		.target = target,
+		.request = &request,
+		.reply = reply,
+	};
 
 	if (!delegate->ask(delegate, &exchange.question, error))
 		return false;

@@ -18,6 +18,8 @@ struct progress {
 
 struct question {
 	GBytes *bytes;
+	int file; /* the program, and the folder that its paths are within; each may be -1 */
+	int root;
 	const char *subject; /* the file, for messages */
 	bool is_on_kernel;
 	bool is_hurried; /* the streams wait for it */
@@ -35,5 +37,5 @@ struct delegate {
 	unsigned resolver_count;
 };
 
-/* The asking process must be the parent of this one. */
-GBytes *resolver_answer(struct resolver *resolver, GBytes *question);
+/* `file` and `root` are this process's copies of the question's, and stay the caller's. */
+GBytes *resolver_answer(struct resolver *resolver, GBytes *question, int file, int root);

@@ -3,7 +3,7 @@
 void wire_request(struct wire *wire, struct request *request)
 {
 	wire_plain(wire, request->verb);
-	wire_plain(wire, request->file);
+	wire_flag(wire, &request->is_on_kernel);
 	wire_text(wire, &request->key);
 	wire_text(wire, &request->name);
 	wire_text(wire, &request->root);

@@ -14,7 +14,7 @@ enum verb {
 
 struct request {
 	enum verb verb;
-	int file;  /* a program's descriptor in the asking process; -1 for the kernel */
+	bool is_on_kernel;
 	char *key; /* these three as in struct target */
 	char *name;
 	char *root;

@@ -4,15 +4,35 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #define READ_SIZE 65536
 #define LONGEST_BUILD_ID 64
 
+static const char *lent_path;
+static int lent_root;
+
+void file_lend_root(const char *path, int folder)
+{
+	lent_path = path;
+	lent_root = folder;
+}
+
+int file_find(const char *path)
+{
+	const char *rest =
+		lent_path && g_str_has_prefix(path, lent_path) ? path + strlen(lent_path) : "";
+
+	if (*rest != '/')
+		return open(path, O_PATH | O_CLOEXEC);
+	return openat(lent_root, rest + strspn(rest, "/"), O_PATH | O_CLOEXEC);
+}
+
 int file_open(const char *path)
 {
-	owned_fd handle = open(path, O_PATH | O_CLOEXEC);
+	owned_fd handle = file_find(path);
 	struct stat status;
 
 	if (handle < 0 || fstat(handle, &status) != 0 || !S_ISREG(status.st_mode))

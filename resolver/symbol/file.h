@@ -11,6 +11,15 @@
 
 DEFINE_OWNED(Elf, elf_end)
 
+/*
+ * A parser may not follow /proc/PID/root, so it is lent the folder for one question. Until this is
+ * called with NULL, the functions here look there for what lies under `path`. Borrows both.
+ */
+void file_lend_root(const char *path, int folder);
+
+/* An O_PATH descriptor, or -1. */
+int file_find(const char *path);
+
 /* -1 unless it is a regular file. Anything else is not even opened, so nothing can block. */
 int file_open(const char *path);
 

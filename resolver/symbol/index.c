@@ -1,6 +1,7 @@
 /* The index as a block of bytes: packing, caching and searching it. */
 #include "resolver/symbol/index.h"
 
+#include "resolver/errand.h"
 #include "resolver/symbol/file.h"
 
 #include <string.h>
@@ -122,15 +123,7 @@ struct index *index_load(const char *path)
 
 void index_save(const struct index *index, const char *path)
 {
-	g_autofree char *folder = g_path_get_dirname(path);
-	size_t size;
-	const char *bytes = g_bytes_get_data(index->block, &size);
-
-	g_mkdir_with_parents(folder, 0700);
-	unlink(path); /* replacing a file would wait for the disk */
-	g_file_set_contents_full(path, bytes, (gssize)size,
-				 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
-				 0600, NULL);
+	errands->save_index(path, index->block);
 }
 
 const struct index_name *index_named(const struct index *index, const char *name)

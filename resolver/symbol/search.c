@@ -1,9 +1,9 @@
 #include "resolver/symbol/search.h"
 
+#include "resolver/errand.h"
 #include "resolver/symbol/debug.h"
 #include "resolver/symbol/file.h"
 
-#include <dlfcn.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <lzma.h>
@@ -12,44 +12,11 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-struct client;
-
-static struct progress *downloading;
-
-/* A slow download is no hang, and libdebuginfod has its own limit for one that has stalled. */
-static int note_download(struct client *client G_GNUC_UNUSED, long done G_GNUC_UNUSED,
-			 long total G_GNUC_UNUSED)
-{
-	g_atomic_int_inc(&downloading->steps);
-	return 0;
-}
-
-/* Loaded only when it is wanted, as it brings all of curl and TLS with it. */
 static char *fetch_from_debuginfod(const struct image *image, const char *build_id)
 {
-	const char *servers = g_getenv("DEBUGINFOD_URLS");
-	void *library =
-		build_id && servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
-	if (!library)
-		return NULL;
-
-	struct client *(*begin)(void) = dlsym(library, "debuginfod_begin");
-	int (*find)(struct client *, const char *, int, char **) =
-		dlsym(library, "debuginfod_find_debuginfo");
-	void (*watch)(struct client *, typeof(note_download) *) =
-		dlsym(library, "debuginfod_set_progressfn");
-	void (*end)(struct client *) = dlsym(library, "debuginfod_end");
-	struct client *client = begin();
-	char *path = NULL;
-
-	if (client) {
-		downloading = image->context->options.progress;
-		watch(client, note_download);
-
-		owned_fd file = find(client, build_id, 0, &path);
-		end(client);
-	}
-	return path;
+	return build_id && errands_may_download()
+		       ? errands->download(build_id, image->context->options.progress)
+		       : NULL;
 }
 
 static char *build_id_path(const char *folder, const char *build_id)

@@ -1,0 +1,78 @@
+#include "resolver/errand.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define HEX_DIGITS "0123456789abcdef"
+
+bool errands_may_download(void)
+{
+	const char *servers = g_getenv("DEBUGINFOD_URLS");
+
+	return servers && *servers;
+}
+
+bool errands_may_save(const char *path, const char *cachedir)
+{
+	if (!cachedir || !g_str_has_prefix(path, cachedir) || path[strlen(cachedir)] != '/')
+		return false;
+
+	const char *name = path + strlen(cachedir) + 1;
+	return g_ascii_isxdigit(*name) &&
+	       strcmp(name + strspn(name, HEX_DIGITS "-."), "index") == 0;
+}
+
+static void save_index(const char *path, GBytes *index)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	size_t size;
+	const char *bytes = g_bytes_get_data(index, &size);
+
+	g_mkdir_with_parents(folder, 0700);
+	unlink(path); /* replacing a file would wait for the disk */
+	g_file_set_contents_full(path, bytes, (gssize)size,
+				 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+				 0600, NULL);
+}
+
+struct client;
+
+static struct progress *downloading;
+
+/* A slow download is no hang, and libdebuginfod has its own limit for one that has stalled. */
+static int note_download(struct client *client G_GNUC_UNUSED, long done G_GNUC_UNUSED,
+			 long total G_GNUC_UNUSED)
+{
+	g_atomic_int_inc(&downloading->steps);
+	return 0;
+}
+
+/* The library is loaded only when it is wanted, as it brings all of curl and TLS with it. */
+static char *download(const char *build_id, struct progress *progress)
+{
+	bool is_build_id = *build_id && !build_id[strspn(build_id, HEX_DIGITS)];
+	void *library = is_build_id ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
+	if (!library)
+		return NULL;
+
+	struct client *(*begin)(void) = dlsym(library, "debuginfod_begin");
+	int (*find)(struct client *, const char *, int, char **) =
+		dlsym(library, "debuginfod_find_debuginfo");
+	void (*watch)(struct client *, typeof(note_download) *) =
+		dlsym(library, "debuginfod_set_progressfn");
+	void (*end)(struct client *) = dlsym(library, "debuginfod_end");
+	struct client *client = begin();
+	char *path = NULL;
+
+	if (client) {
+		downloading = progress;
+		watch(client, note_download);
+
+		owned_fd file = find(client, build_id, 0, &path);
+		end(client);
+	}
+	return path;
+}
+
+const struct errands own_errands = {save_index, download};
+const struct errands *errands = &own_errands;
