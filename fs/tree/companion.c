@@ -22,7 +22,9 @@ static void describe_args(const struct node *node, GString *text)
 static const struct {
 	const char *suffix;
 	void (*describe)(const struct node *probe_node, GString *text);
-} companions[] = {{".args", describe_args}, {".stats", describe_stats}};
+	void (*recall)(const struct node *probe_node, GString *text); /* never waits */
+} companions[] = {{".args", describe_args, describe_args},
+		  {".stats", describe_stats, recall_stats}};
 
 static bool companion_text(struct node *node, GString *text, GError **error)
 {
@@ -34,7 +36,18 @@ static bool companion_text(struct node *node, GString *text, GError **error)
 	return true;
 }
 
-static const struct node_kind companion_kind = {.mode = READ_ONLY_MODE, .text = companion_text};
+static void companion_measure(struct node *node, struct stat *about)
+{
+	owned(node) probe_node = probe_beside(node->parent, node->name);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (probe_node)
+		companions[node->variant].recall(probe_node, text);
+	text_measure(node, text, about);
+}
+
+static const struct node_kind companion_kind = {
+	.mode = READ_ONLY_MODE, .text = companion_text, .measure = companion_measure};
 
 bool companion_lookup(struct node *folder, const char *name, struct child *child)
 {

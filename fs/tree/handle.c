@@ -1,5 +1,7 @@
 #include "fs/tree/handle.h"
 
+#include "fs/tree/draft.h"
+
 struct text_file {
 	struct handle handle;
 	GString *text;
@@ -21,20 +23,29 @@ void handle_close(struct handle *handle)
 	lock_take(&node->tree->lock);
 	g_queue_unlink(&node->tree->handles, &handle->link);
 	lock_release(&node->tree->lock);
+	g_clear_pointer(&handle->draft, draft_free);
 	handle->kind->free(handle);
 	node_drop(node);
 }
 
-void reply_from_text(fuse_req_t request, const GString *text, size_t size, uint64_t offset)
+struct handle *handle_opened_by(const struct node *node, pid_t thread)
 {
-	offset = MIN(offset, text->len);
-	fuse_reply_buf(request, text->str + offset, MIN(size, text->len - offset));
+	for (GList *link = node->tree->handles.tail; link; link = link->prev) {
+		struct handle *handle = link->data;
+
+		if (handle->node == node && handle->opener == thread)
+			return handle;
+	}
+	return NULL;
 }
 
 static void text_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
 		      G_GNUC_UNUSED int flags)
 {
-	reply_from_text(request, ((struct text_file *)handle)->text, size, offset);
+	const GString *text = ((struct text_file *)handle)->text;
+
+	offset = MIN(offset, text->len);
+	fuse_reply_buf(request, text->str + offset, MIN(size, text->len - offset));
 }
 
 static void text_free(struct handle *handle)
@@ -43,7 +54,14 @@ static void text_free(struct handle *handle)
 	g_free(handle);
 }
 
-static const struct handle_kind text_handle = {.read = text_read, .free = text_free};
+static void measure_snapshot(struct handle *handle, struct stat *about)
+{
+	about->st_size = (off_t)((struct text_file *)handle)->text->len;
+	about->st_blocks = (about->st_size + 511) / 512;
+}
+
+static const struct handle_kind text_handle = {
+	.read = text_read, .measure = measure_snapshot, .free = text_free};
 
 struct handle *text_file_open(struct node *node, GError **error)
 {
@@ -56,4 +74,34 @@ struct handle *text_file_open(struct node *node, GError **error)
 	file->text = g_steal_pointer(&text);
 	handle_init(&file->handle, &text_handle, node);
 	return &file->handle;
+}
+
+/* `rsync` passes over a file that has the size and the second that it had. */
+void text_measure(struct node *node, const GString *text, struct stat *about)
+{
+	guint digest = g_string_hash(text);
+	HOLD(node->tree);
+
+	if (!node->modified || digest != node->digest)
+		node->modified = time(NULL);
+	node->digest = digest;
+	about->st_size = (off_t)text->len;
+	about->st_mtim = (struct timespec){.tv_sec = node->modified};
+}
+
+void text_file_measure(struct node *node, struct stat *about)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	node->kind->text(node, text, NULL);
+	text_measure(node, text, about);
+}
+
+void text_file_measure_for(pid_t thread, struct node *node, struct stat *about)
+{
+	HOLD(node->tree);
+	struct handle *handle = node->kind->text ? handle_opened_by(node, thread) : NULL;
+
+	if (handle && !handle->draft && node->kind->measure)
+		measure_snapshot(handle, about);
 }

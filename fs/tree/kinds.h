@@ -4,6 +4,7 @@
 #include "fs/tree/listing.h"
 
 #define FOLDER_MODE (S_IFDIR | 0700)
+#define PROBE_MARK S_ISVTX /* on a probe's folder; `cp -r` gives itself away by copying it */
 #define LINK_MODE (S_IFLNK | 0777)
 #define READ_ONLY_MODE (S_IFREG | 0400)
 #define WRITABLE_MODE (S_IFREG | 0600)
@@ -42,6 +43,9 @@ bool companion_lookup(struct node *folder, const char *name, struct child *child
 
 /* The text of `stats`. */
 void describe_stats(const struct node *probe_node, GString *text);
+
+/* The same without asking the kernel or the probed file, so with the reason that was last found. */
+void recall_stats(const struct node *probe_node, GString *text);
 
 /* `lookup` and `list` for every kind that has a `target`. */
 bool functions_lookup(struct node *folder, const char *name, struct child *child, GError **error);

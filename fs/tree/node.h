@@ -46,11 +46,11 @@ struct node_kind {
 
 	char *(*readlink)(struct node *node, GError **error);
 
-	/* Files: either `text`, for a snapshot taken on opening, or `open`. */
+	/* Files: `text` gives a snapshot, which is what opening does without an `open`. */
 	bool (*text)(struct node *node, GString *text, GError **error);
 	struct handle *(*open)(struct node *node, int flags, GError **error);
 	void (*measure)(struct node *node, struct stat *about);
-	void (*truncate)(struct node *node);
+	bool (*truncate)(struct node *node, off_t size, GError **error);
 
 	bool (*remove)(struct node *node, GError **error);
 };
@@ -69,6 +69,9 @@ struct node {
 	unsigned probes;     /* installed here or below, which keeps the node listed */
 	uint64_t last_lookup;
 	unsigned lookups_in_a_row;
+	int revision;	 /* atomic: counts the changes of the setting that is written here */
+	guint digest;	 /* of its text when that was last measured, */
+	time_t modified; /* and since when it has been so */
 	bool is_attached;
 	bool is_fixed; /* there for as long as its folder is */
 	char name[];

@@ -1,10 +1,12 @@
 #include "fs/tree/operations.h"
 
+#include "fs/tree/draft.h"
 #include "fs/tree/errors.h"
-#include "fs/tree/listing.h"
+#include "fs/tree/kinds.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fuse.h>
 #include <poll.h>
 
 static struct node *node_of(fuse_req_t request, fuse_ino_t id)
@@ -17,11 +19,18 @@ static struct handle *handle_of(const struct fuse_file_info *file)
 	return GSIZE_TO_POINTER(file->fh);
 }
 
+static pid_t caller_of(fuse_req_t request)
+{
+	return fuse_req_ctx(request)->pid;
+}
+
+/* One without a message has been reported before. */
 static void reply_refusal(fuse_req_t request, const struct node *node, const char *name,
 			  const GError *error)
 {
-	fuse_reply_err(request, errors_report(node, name, error, fuse_req_ctx(request)->pid,
-					      AUDIENCE_CALLER));
+	fuse_reply_err(request, *error->message ? errors_report(node, name, error,
+								caller_of(request), AUDIENCE_CALLER)
+						: error->code);
 }
 
 /* The reference becomes the kernel's. */
@@ -47,10 +56,9 @@ static void on_lookup(fuse_req_t request, fuse_ino_t id, const char *name)
 	if (node)
 		reply_entry(request, node);
 	else if (error && *name != '.') /* shells and prompts look for dot files everywhere */
-		fuse_reply_err(
-			request,
-			errors_report(folder, name, error, fuse_req_ctx(request)->pid,
-				      error->code == ENOENT ? AUDIENCE_LOG : AUDIENCE_CALLER));
+		fuse_reply_err(request, errors_report(folder, name, error, caller_of(request),
+						      error->code == ENOENT ? AUDIENCE_LOG
+									    : AUDIENCE_CALLER));
 	else
 		fuse_reply_err(request, ENOENT);
 }
@@ -72,22 +80,34 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 
 	if (file && handle_of(file)->kind->measure)
 		handle_of(file)->kind->measure(handle_of(file), &about);
+	else
+		text_file_measure_for(caller_of(request), node, &about);
 	fuse_reply_attr(request, &about, node_attribute_lifetime(node));
+}
+
+static bool truncate_file(struct node *node, const struct handle *handle, off_t size,
+			  GError **error)
+{
+	if (handle && handle->draft)
+		return draft_truncate(handle->draft, size, error);
+	return !node->kind->truncate || node->kind->truncate(node, size, error);
 }
 
 /* Times, owner and mode are accepted and not kept, so that `touch` and `cp` work. */
 static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, int changes,
-		       G_GNUC_UNUSED struct fuse_file_info *file)
+		       struct fuse_file_info *file)
 {
 	struct node *node = node_of(request, id);
+	bool truncates = changes & FUSE_SET_ATTR_SIZE;
+	g_autoptr(GError) error = NULL;
 
-	if ((changes & FUSE_SET_ATTR_SIZE) && !(node->kind->mode & S_IWUSR)) {
+	if (truncates && !(node->kind->mode & S_IWUSR))
 		fuse_reply_err(request, EACCES);
-		return;
-	}
-	if ((changes & FUSE_SET_ATTR_SIZE) && wanted->st_size == 0 && node->kind->truncate)
-		node->kind->truncate(node);
-	on_getattr(request, id, NULL);
+	else if (truncates &&
+		 !truncate_file(node, file ? handle_of(file) : NULL, wanted->st_size, &error))
+		reply_refusal(request, node, NULL, error);
+	else
+		on_getattr(request, id, NULL);
 }
 
 static void on_readlink(fuse_req_t request, fuse_ino_t id)
@@ -119,11 +139,23 @@ static struct node *create(struct node *folder, const char *name, mode_t type, G
 	return NULL;
 }
 
-static void on_mkdir(fuse_req_t request, fuse_ino_t id, const char *name, G_GNUC_UNUSED mode_t mode)
+/* `cp -r` cannot write over files that a new folder has already, and would leave the defaults. */
+static struct node *make_folder(struct node *folder, const char *name, mode_t mode, GError **error)
+{
+	if (!(mode & PROBE_MARK))
+		return create(folder, name, S_IFDIR, error);
+	refuse(error, EINVAL,
+	       "a probe's folder cannot be copied; make one with plain mkdir, and copy args, "
+	       "filter, "
+	       "scope, stack, by and enable into it");
+	return NULL;
+}
+
+static void on_mkdir(fuse_req_t request, fuse_ino_t id, const char *name, mode_t mode)
 {
 	struct node *folder = node_of(request, id);
 	g_autoptr(GError) error = NULL;
-	struct node *node = create(folder, name, S_IFDIR, &error);
+	struct node *node = make_folder(folder, name, mode, &error);
 
 	if (node)
 		reply_entry(request, node);
@@ -142,11 +174,20 @@ static bool open_file(struct node *node, struct fuse_file_info *file, GError **e
 			"enable and by");
 	handle = node->kind->open ? node->kind->open(node, file->flags, error)
 				  : text_file_open(node, error);
-	if (handle && (file->flags & O_TRUNC) && node->kind->truncate)
-		node->kind->truncate(node);
+	if (handle && (file->flags & O_TRUNC) && node->kind == &log_kind)
+		node->kind->truncate(node, 0, NULL);
 	file->fh = (uintptr_t)handle;
 	file->direct_io = 1;
+#if FUSE_VERSION >= FUSE_MAKE_VERSION(3, 11)
+	file->noflush = handle && !handle->draft;
+#endif
 	return handle;
+}
+
+static void note_opener(fuse_req_t request, const struct fuse_file_info *file)
+{
+	HOLD(handle_of(file)->node->tree);
+	handle_of(file)->opener = caller_of(request);
 }
 
 static void on_create(fuse_req_t request, fuse_ino_t id, const char *name,
@@ -156,6 +197,7 @@ static void on_create(fuse_req_t request, fuse_ino_t id, const char *name,
 	g_autoptr(GError) error = NULL;
 	struct node *node = create(folder, name, S_IFREG, &error);
 
+	file->flags &= ~O_TRUNC; /* it has the default args already */
 	if (node && !open_file(node, file, &error)) {
 		node->kind->remove(node, NULL);
 		g_clear_pointer(&node, node_drop);
@@ -166,10 +208,25 @@ static void on_create(fuse_req_t request, fuse_ino_t id, const char *name,
 	}
 
 	struct fuse_entry_param entry = node_entry(node);
+	note_opener(request, file);
 	if (fuse_reply_create(request, &entry, file) != 0) {
 		handle_close(handle_of(file));
 		node_drop(node);
 	}
+}
+
+/*
+ * `rm -r` holds a probe's folder open and unlinks `events` before the settings. Resetting those on
+ * its way would let a probe that is about to go run without its filter and scope.
+ */
+static bool is_part_of_removal(struct node *node, pid_t caller)
+{
+	HOLD(node->tree);
+	struct handle *folder = node->parent->probe ? handle_opened_by(node->parent, caller) : NULL;
+
+	if (folder && node->kind == &events_link_kind)
+		folder->is_being_emptied = true;
+	return folder && folder->is_being_emptied;
 }
 
 static void on_remove(fuse_req_t request, fuse_ino_t id, const char *name)
@@ -182,7 +239,7 @@ static void on_remove(fuse_req_t request, fuse_ino_t id, const char *name)
 		fuse_reply_err(request, ENOENT);
 	else if (!node->kind->remove)
 		fuse_reply_err(request, EPERM);
-	else if (node->kind->remove(node, &error))
+	else if (is_part_of_removal(node, caller_of(request)) || node->kind->remove(node, &error))
 		fuse_reply_err(request, 0);
 	else
 		reply_refusal(request, folder, name, error);
@@ -194,9 +251,12 @@ static void open_with(bool (*open)(struct node *node, struct fuse_file_info *fil
 	struct node *node = node_of(request, id);
 	g_autoptr(GError) error = NULL;
 
-	if (!open(node, file, &error))
+	if (!open(node, file, &error)) {
 		reply_refusal(request, node, NULL, error);
-	else if (fuse_reply_open(request, file) != 0)
+		return;
+	}
+	note_opener(request, file);
+	if (fuse_reply_open(request, file) != 0)
 		handle_close(handle_of(file));
 }
 
@@ -228,7 +288,9 @@ static void on_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, const char
 	struct handle *handle = handle_of(file);
 	g_autoptr(GError) error = NULL;
 
-	if (handle->kind->write(handle, bytes, size, &error))
+	if (!handle->draft)
+		refuse(&error, EINVAL, "only events go into a log; to clear it, use : > log");
+	if (handle->draft && draft_write(handle->draft, bytes, size, &error))
 		fuse_reply_write(request, size);
 	else
 		reply_refusal(request, handle->node, NULL, error);
@@ -247,15 +309,51 @@ static void on_poll(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, struct fuse
 	fuse_reply_poll(request, POLLOUT | POLLWRNORM | (is_readable ? POLLIN | POLLRDNORM : 0));
 }
 
+static void on_flush(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, struct fuse_file_info *file)
+{
+	struct handle *handle = handle_of(file);
+	g_autoptr(GError) error = NULL;
+
+	if (!handle->draft ||
+	    draft_flush(handle->draft, handle->opener, caller_of(request), &error))
+		fuse_reply_err(request, 0);
+	else
+		reply_refusal(request, handle->node, NULL, error);
+}
+
 static void on_release(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, struct fuse_file_info *file)
 {
-	handle_close(handle_of(file));
+	struct handle *handle = handle_of(file);
+	g_autoptr(GError) error = NULL;
+
+	if (handle->draft && !draft_finish(handle->draft, &error))
+		errors_report(handle->node, NULL, error, handle->opener, AUDIENCE_CALLER);
+	handle_close(handle);
 	fuse_reply_err(request, 0);
 }
 
 static void on_statfs(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id)
 {
 	fuse_reply_statfs(request, &(struct statvfs){.f_bsize = 512, .f_namemax = NAME_MAX});
+}
+
+bool operation_may_change_setting(const struct fuse_in_header *request)
+{
+	const void *body = request + 1;
+	const struct handle *handle;
+
+	switch (request->opcode) {
+	case FUSE_SETATTR:
+		return ((const struct fuse_setattr_in *)body)->valid & FATTR_SIZE;
+	case FUSE_FLUSH:
+		handle = GSIZE_TO_POINTER(((const struct fuse_flush_in *)body)->fh);
+		return handle->draft;
+	case FUSE_RELEASE:
+		handle = GSIZE_TO_POINTER(((const struct fuse_release_in *)body)->fh);
+		return handle->draft;
+	default:
+		return false;
+	}
 }
 
 const struct fuse_lowlevel_ops tree_operations = {
@@ -276,6 +374,7 @@ const struct fuse_lowlevel_ops tree_operations = {
 	.readdirplus = on_readdirplus,
 	.write = on_write,
 	.poll = on_poll,
+	.flush = on_flush,
 	.release = on_release,
 	.releasedir = on_release,
 	.statfs = on_statfs,

@@ -2,5 +2,11 @@
 #pragma once
 
 #include <fuse_lowlevel.h>
+#include <stdbool.h>
 
 extern const struct fuse_lowlevel_ops tree_operations;
+
+struct fuse_in_header;
+
+/* For a truncation or a close, which otherwise never waits for the kernel. Takes no lock. */
+bool operation_may_change_setting(const struct fuse_in_header *request);

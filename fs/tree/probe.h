@@ -39,6 +39,8 @@ struct probe {
 	/* Under the tree's lock. */
 	struct node *node; /* a reference while installed; NULL for a .live probe */
 	struct stream stream;
+	const char *outdated; /* these two as `stats` last found them, or NULL */
+	const char *fault;
 	bool is_removed;
 	bool is_asleep;		  /* the pump waits for its signal */
 	uint64_t last_served;	  /* when the pump last emptied its rings */

@@ -40,17 +40,12 @@ static const char *why_outdated(const struct node *node)
 	return witness_testify(witness, file, holder->kind->scope && scope && scope->pid);
 }
 
-void describe_stats(const struct node *probe_node, GString *text)
+/* Needs the lock. */
+static void put_stats(struct probe *probe, GString *text)
 {
-	struct probe *probe = probe_node->probe;
-	const char *fault = NULL;
-
-	probe_inspect(probe, &fault);
-
-	const char *outdated = why_outdated(probe_node);
-	HOLD(probe->tree);
 	const struct source *source = probe->is_enabled ? probe->stream.source : NULL;
-	const char *reason = outdated ?: source && source->unseen ? source->unseen : fault;
+	const char *unseen = source ? source->unseen : NULL;
+	const char *reason = probe->ending ?: probe->outdated ?: unseen ?: probe->fault;
 
 	g_string_append_printf(text, "state %s\n",
 			       reason		   ? "stale"
@@ -60,6 +55,34 @@ void describe_stats(const struct node *probe_node, GString *text)
 		g_string_append_printf(text, "reason %s\n", reason);
 	pump_catch_up(probe->tree->pump, probe);
 	stream_describe(&probe->stream, text);
+}
+
+void describe_stats(const struct node *probe_node, GString *text)
+{
+	struct probe *probe = probe_node->probe;
+	const char *fault = NULL;
+
+	probe_inspect(probe, &fault);
+
+	const char *outdated = why_outdated(probe_node);
+	HOLD(probe->tree);
+	probe->outdated = outdated;
+	probe->fault = fault;
+	put_stats(probe, text);
+}
+
+void recall_stats(const struct node *probe_node, GString *text)
+{
+	HOLD(probe_node->tree);
+	put_stats(probe_node->probe, text);
+}
+
+static void stats_measure(struct node *node, struct stat *about)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	recall_stats(node->parent, text);
+	text_measure(node, text, about);
 }
 
 static bool stats_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
@@ -120,16 +143,17 @@ static bool hist_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 	return true;
 }
 
-#define REPORT(function)                                                                           \
+#define REPORT(describe, size)                                                                     \
 	{                                                                                          \
-		.mode = READ_ONLY_MODE, .text = (function), .remove = remove_nothing               \
+		.mode = READ_ONLY_MODE, .text = (describe), .measure = (size),                     \
+		.remove = remove_nothing                                                           \
 	}
-static const struct node_kind stats_kind = REPORT(stats_text);
-static const struct node_kind info_kind = REPORT(info_text);
-static const struct node_kind top_kind = REPORT(top_text);
-static const struct node_kind hist_kind = REPORT(hist_text);
+static const struct node_kind stats_kind = REPORT(stats_text, stats_measure);
+static const struct node_kind info_kind = REPORT(info_text, text_file_measure);
+static const struct node_kind top_kind = REPORT(top_text, text_file_measure);
+static const struct node_kind hist_kind = REPORT(hist_text, text_file_measure);
 
-/* Only a call has the first. */
+/* Only a call has the first. `events` comes before the settings, for the sake of `rm -r`. */
 static const struct child children[] = {
 	{"hist", &hist_kind, 0, false},
 	{"events", &events_link_kind, 0, false},
@@ -160,14 +184,14 @@ static struct node *refuse_file(G_GNUC_UNUSED struct node *folder, const char *n
 }
 
 const struct node_kind probe_folder_kind = {
-	.mode = FOLDER_MODE,
+	.mode = FOLDER_MODE | PROBE_MARK,
 	.children = children + 1,
 	.create = refuse_file,
 	.remove = remove_probe_node,
 };
 
 const struct node_kind call_folder_kind = {
-	.mode = FOLDER_MODE,
+	.mode = FOLDER_MODE | PROBE_MARK,
 	.children = children,
 	.create = refuse_file,
 	.remove = remove_probe_node,

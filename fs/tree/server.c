@@ -1,6 +1,7 @@
 #include "fs/tree/server.h"
 
 #include "fs/tree/janitor.h"
+#include "fs/tree/operations.h"
 #include "fs/tree/overhead.h"
 #include "fs/tree/pump.h"
 #include "fs/tree/watcher.h"
@@ -38,9 +39,12 @@ struct server {
 	GThread *poller;
 };
 
-static enum lane_kind lane_for(uint32_t opcode)
+static enum lane_kind lane_for(const struct fuse_in_header *request)
 {
-	switch (opcode) {
+	if (operation_may_change_setting(request))
+		return LANE_CHANGES;
+	switch (request->opcode) {
+	case FUSE_FLUSH:
 	case FUSE_READ:
 	case FUSE_POLL:
 	case FUSE_INTERRUPT:
@@ -113,7 +117,7 @@ static gpointer dispatch(gpointer data)
 			fuse_session_process_buf(
 				session, &(struct fuse_buf){.size = size, .mem = buffer.mem});
 		else
-			g_async_queue_push(server->lanes[lane_for(request->opcode)].requests,
+			g_async_queue_push(server->lanes[lane_for(request)].requests,
 					   g_bytes_new(request, size));
 	}
 	free(buffer.mem);

@@ -1,9 +1,6 @@
 #include "fs/tree/settings.h"
 
-#include "fs/tree/kinds.h"
 #include "fs/tree/pump.h"
-
-#include <fcntl.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -63,11 +60,18 @@ static bool set_filter(struct probe *probe, const char *text, GError **error)
 	struct settings settings = probe->settings;
 	g_autofree char *tidied = tidy(text);
 	owned(filter) filter = NULL;
+	g_autoptr(GError) problem = NULL;
 
 	/* Checked as typed, so that a mistake's position is the one that the user sees. */
 	settings.filter = tidied;
-	return filter_parse(text, settings.plan, &filter, error) &&
-	       probe_apply(probe, &settings, error);
+	if (filter_parse(text, settings.plan, &filter, &problem))
+		return probe_apply(probe, &settings, error);
+
+	bool is_unfinished = g_str_has_suffix(tidied, "&&") || g_str_has_suffix(tidied, "||");
+	return refuse(error, problem->code, "%s%s", problem->message,
+		      is_unfinished ? " (a shell writes a line at a time: begin the next line with "
+				      "the operator, or pipe the text through cat)"
+				    : "");
 }
 
 static bool set_scope(struct probe *probe, const char *text, GError **error)
@@ -128,45 +132,19 @@ static bool (*const setters[])(struct probe *probe, const char *text, GError **e
 	[SETTING_STACK] = set_stack, [SETTING_ENABLE] = set_enable, [SETTING_BY] = set_by,
 };
 
-static bool apply(struct draft *draft, const char *bytes, size_t size, GError **error)
+bool setting_set(struct probe *probe, enum setting setting, const char *text, GError **error)
 {
-	struct probe *probe = draft->probe;
-	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
-	GString *written = draft->text;
-	size_t before = written->len;
-
-	if (before + size > probe->tree->limits.setting)
-		return refuse(
-			error, E2BIG,
-			"a setting is at most %zu bytes; shorten it, or mount with a larger -o "
-			"max_setting=",
-			probe->tree->limits.setting);
-	if (memchr(bytes, '\0', size))
-		return refuse(error, EINVAL, "this holds a NUL byte; write plain text, not UTF-16");
-	if (!probe->stream.source)
-		return refuse(error, ENOENT,
-			      "this probe has been removed, or its file rewritten; make it again");
-
-	const char *text = g_string_append_len(written, bytes, (gssize)size)->str;
 	if (g_str_has_prefix(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
-	if (setters[draft->setting](probe, text, error))
-		return true;
-	g_string_truncate(written, before);
-	return false;
+	return probe_check_alive(probe, error) && setters[setting](probe, text, error);
 }
 
-bool draft_write(struct draft *draft, const char *bytes, size_t size, GError **error)
+bool setting_is_one_line(enum setting setting)
 {
-	/* When a line fails, `echo` drops the rest of its text but still sends the last newline. */
-	if (draft->was_refused && size == 1 && *bytes == '\n')
-		return true;
-	draft->was_refused = !apply(draft, bytes, size, error);
-	return !draft->was_refused;
+	return setting == SETTING_SCOPE || setting == SETTING_STACK || setting == SETTING_ENABLE;
 }
 
-/* As a line; empty for none. */
-static GString *setting_read(struct probe *probe, enum setting setting)
+void setting_show(struct probe *probe, enum setting setting, GString *text)
 {
 	HOLD(probe->tree);
 	const struct settings *settings = &probe->settings;
@@ -178,63 +156,7 @@ static GString *setting_read(struct probe *probe, enum setting setting)
 		[SETTING_ENABLE] = probe->is_enabled ? "1" : "0",
 		[SETTING_BY] = current_by(probe),
 	};
-	GString *line = g_string_new(values[setting]);
 
-	return line->len ? g_string_append_c(line, '\n') : line;
+	if (*values[setting])
+		g_string_append_printf(text, "%s\n", values[setting]);
 }
-
-struct draft *draft_new(struct probe *probe, enum setting setting, int open_flags)
-{
-	struct draft *draft = g_new0(struct draft, 1);
-
-	draft->probe = probe;
-	draft->setting = setting;
-	draft->text = open_flags & O_APPEND ? setting_read(probe, setting) : g_string_new(NULL);
-	return draft;
-}
-
-void draft_free(struct draft *draft)
-{
-	g_string_free(draft->text, TRUE);
-	g_free(draft);
-}
-
-struct setting_file {
-	struct handle handle;
-	GString *shown;
-	struct draft *draft;
-};
-
-static void file_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
-		      G_GNUC_UNUSED int flags)
-{
-	reply_from_text(request, ((struct setting_file *)handle)->shown, size, offset);
-}
-
-static bool file_write(struct handle *handle, const char *bytes, size_t size, GError **error)
-{
-	return draft_write(((struct setting_file *)handle)->draft, bytes, size, error);
-}
-
-static void file_free(struct handle *handle)
-{
-	g_string_free(((struct setting_file *)handle)->shown, TRUE);
-	draft_free(((struct setting_file *)handle)->draft);
-	g_free(handle);
-}
-
-static const struct handle_kind setting_handle = {
-	.read = file_read, .write = file_write, .free = file_free};
-
-static struct handle *setting_open(struct node *node, int flags, G_GNUC_UNUSED GError **error)
-{
-	struct setting_file *file = g_new(struct setting_file, 1);
-
-	file->shown = setting_read(node->parent->probe, node->variant);
-	file->draft = draft_new(node->parent->probe, node->variant, flags);
-	handle_init(&file->handle, &setting_handle, node);
-	return &file->handle;
-}
-
-const struct node_kind setting_kind = {
-	.mode = WRITABLE_MODE, .open = setting_open, .remove = remove_nothing};

@@ -1,4 +1,4 @@
-/* The files that steer a probe. */
+/* The values that steer a probe, as text. */
 #pragma once
 
 #include "fs/tree/probe.h"
@@ -12,17 +12,11 @@ enum setting {
 	SETTING_BY,
 };
 
-/* What has been written to a setting through one open file. */
-struct draft {
-	struct probe *probe;
-	enum setting setting;
-	GString *text;
-	bool was_refused; /* the latest write */
-};
+/* Adds the value as a line; nothing for none. */
+void setting_show(struct probe *probe, enum setting setting, GString *text);
 
-/* With O_APPEND among `open_flags` it starts from the current value. Borrows the probe. */
-struct draft *draft_new(struct probe *probe, enum setting setting, int open_flags);
-void draft_free(struct draft *draft);
+/* Blank text gives the default. On failure nothing changes. Needs the probe's `changing`. */
+bool setting_set(struct probe *probe, enum setting setting, const char *text, GError **error);
 
-/* Adds a write to the draft, and applies the whole. On failure neither changes. */
-bool draft_write(struct draft *draft, const char *bytes, size_t size, GError **error);
+/* Whether only the last line of a text counts. */
+bool setting_is_one_line(enum setting setting);

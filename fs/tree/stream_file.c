@@ -1,8 +1,8 @@
 #include "fs/tree/stream_file.h"
 
 #include "fs/stream/reader.h"
+#include "fs/tree/draft.h"
 #include "fs/tree/pump.h"
-#include "fs/tree/settings.h"
 
 #include <fcntl.h>
 
@@ -22,8 +22,7 @@ struct stream_file {
 	struct reader reader; /* its view is NULL if the file is open only for writing */
 	struct probe *probe;
 	enum stream_flags flags;
-	struct draft *args; /* or NULL */
-	GArray *parked;	    /* struct parked */
+	GArray *parked; /* struct parked */
 	struct fuse_pollhandle *waiter;
 	uint64_t limit; /* where this pass over a log ends */
 	bool gave_data; /* to the latest read */
@@ -181,15 +180,6 @@ static bool stream_poll(struct handle *handle, struct fuse_pollhandle *waiter)
 	return is_readable(file);
 }
 
-static bool stream_write(struct handle *handle, const char *bytes, size_t size, GError **error)
-{
-	struct stream_file *file = (struct stream_file *)handle;
-
-	if (!file->args)
-		return refuse(error, EINVAL, "only events go into a log; to clear it, use : > log");
-	return draft_write(file->args, bytes, size, error);
-}
-
 void stream_file_measure(struct tree *tree, struct probe *probe, enum encoding encoding,
 			 struct stat *about)
 {
@@ -241,14 +231,12 @@ static void stream_free(struct handle *handle)
 		probe_remove(file->probe);
 	g_clear_pointer(&file->probe, probe_unref);
 	g_clear_pointer(&file->waiter, fuse_pollhandle_destroy);
-	g_clear_pointer(&file->args, draft_free);
 	g_array_unref(file->parked);
 	g_free(file);
 }
 
 static const struct handle_kind stream_handle = {
 	.read = stream_read,
-	.write = stream_write,
 	.poll = stream_poll,
 	.measure = stream_measure,
 	.free = stream_free,
@@ -287,9 +275,9 @@ struct handle *stream_file_open(struct node *node, struct probe *probe, enum str
 	file->flags = flags;
 	file->parked = g_array_new(FALSE, FALSE, sizeof(struct parked));
 	file->limit = NO_LIMIT;
-	if (flags & STREAM_SETS_ARGS)
-		file->args = draft_new(probe, SETTING_ARGS, open_flags);
 	handle_init(&file->handle, &stream_handle, node);
+	if ((flags & STREAM_SETS_ARGS) && (open_flags & O_ACCMODE) != O_RDONLY)
+		file->handle.draft = draft_new(node, probe, SETTING_ARGS, open_flags);
 	if ((open_flags & O_ACCMODE) == O_WRONLY || start_reading(file, error))
 		return &file->handle;
 	handle_close(&file->handle);

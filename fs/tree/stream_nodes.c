@@ -1,4 +1,5 @@
 /* The kinds of node that open as a stream of events. */
+#include "fs/tree/draft.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/point_name.h"
 #include "fs/tree/pump.h"
@@ -55,13 +56,17 @@ static struct handle *log_open(struct node *node, int flags, GError **error)
 	return stream_file_open(node, probe, node->variant | STREAM_ENDS, flags, error);
 }
 
-static void log_truncate(struct node *node)
+static bool log_truncate(struct node *node, off_t size, G_GNUC_UNUSED GError **error)
 {
+	if (size)
+		return true;
+
 	struct probe *probe = probe_of(node);
 	HOLD(node->tree);
 
 	pump_catch_up(node->tree->pump, probe);
 	journal_clear(&probe->stream.journal, true);
+	return true;
 }
 
 const struct node_kind log_kind = {
@@ -80,10 +85,16 @@ static struct handle *probe_file_open(struct node *node, int flags, GError **err
 				error);
 }
 
+static bool probe_file_truncate(struct node *node, off_t size, GError **error)
+{
+	return draft_truncate_unopened(node, node->probe, SETTING_ARGS, size, error);
+}
+
 const struct node_kind probe_file_kind = {
 	.mode = WRITABLE_MODE,
 	.open = probe_file_open,
 	.measure = measure,
+	.truncate = probe_file_truncate,
 	.remove = remove_probe_node,
 };
 
@@ -92,8 +103,8 @@ static struct handle *live_open(struct node *node, int flags, GError **error)
 	g_autofree char *name = g_strndup(node->name, strlen(node->name) - strlen(LIVE_SUFFIX));
 	owned(probe) probe = probe_install(node->parent, name, 0, NULL, error);
 
-	return probe ? stream_file_open(node, probe, STREAM_SETS_ARGS | STREAM_OWNS_PROBE, flags,
-					error)
+	return probe ? stream_file_open(node, probe, STREAM_SETS_ARGS | STREAM_OWNS_PROBE,
+					flags & ~O_TRUNC, error)
 		     : NULL;
 }
 

@@ -69,17 +69,6 @@ test_a_blank_line_restores_the_default() {
 	assert_records 'a=7 b=100'
 }
 
-test_truncating_or_unlinking_changes_nothing() {
-	echo b >args
-	"$CALLS" add 1
-	: >args
-	truncate -s 0 args enable
-	rm args enable log events stats
-	assert_eq "$(<args)" b
-	assert_eq "$(<enable)" 1
-	assert_eq "$(fields log)" b=100
-}
-
 test_a_bad_setting_fails_and_changes_nothing() {
 	local state
 	echo b >args
