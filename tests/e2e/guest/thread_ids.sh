@@ -21,7 +21,7 @@ test_execve_from_a_second_thread_is_one_call() {
 	tell exec 1
 	for probe in "$execve"/call{,@tid,@scope}; do
 		assert_match "$(grep ' threads ' "$probe/log" | cut -d' ' -f4-)" \
-			"^$PID [^ ]+ filename=[^ ]+ argv=[^ ]+ envp=[^ ]+ ret=0 duration=[0-9]+\$"
+			"^$PID [^ ]+ filename=[^ ]+ argv=[^ ]+ envp=[^ ]+ ret=(0x)?0 duration=[0-9]+\$"
 	done
 	assert_eq "$(value_of "$execve/call@scope/stats" unpaired)" 0
 }
