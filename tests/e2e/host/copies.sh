@@ -80,7 +80,7 @@ test_real_code_counts_the_same_when_optimised() {
 		counts+=("$(events 'read_*/entry/log' | cut -d/ -f1 | sort | uniq -c | xargs)")
 		assert_eq "${counts[-1]}" "${counts[0]}"
 	done
-	assert_match "${counts[0]}" '^([0-9]{3,} read_[a-z_]+ ?){5}$'
+	assert_match "${counts[0]}" '^[0-9]+ read_after_rex2 ([0-9]{3,} read_[a-z_]+ ?){5}$'
 	assert_lacks "$(assert nm "$BUILT"/workload-{gcc-O3,clang-O2})" read_opcode read_modrm
 }
 
