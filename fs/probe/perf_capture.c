@@ -4,6 +4,7 @@
  */
 #include "fs/probe/capture.h"
 #include "fs/probe/overlay.h"
+#include "fs/probe/perf_reports.h"
 #include "fs/probe/perf_ring.h"
 #include "fs/probe/sentry.h"
 #include "fs/probe/stack.h"
@@ -14,32 +15,6 @@
 
 #define ATTACH_PASSES 16
 #define LARGEST_RECORD 8188
-
-struct task_report {
-	struct perf_event_header header;
-	uint32_t pid, parent, tid, parent_tid;
-};
-
-struct comm_report {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-	char comm[];
-};
-
-struct mmap_report {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-	uint64_t address, length, offset;
-	uint32_t major, minor;
-	uint64_t inode, generation;
-	uint32_t protection, flags;
-	char path[];
-};
-
-struct lost_report {
-	struct perf_event_header header;
-	uint64_t source, lost;
-};
 
 struct cpu {
 	struct perf_ring ring;
