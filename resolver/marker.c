@@ -1,5 +1,6 @@
 /* SDT markers in a program's folder. */
 #include "resolver/nearest.h"
+#include "resolver/semaphore.h"
 #include "resolver/sheet.h"
 #include "resolver/site/places.h"
 #include "resolver/symbol/program.h"
@@ -84,19 +85,55 @@ char *marker_info(struct image *image, const char *name, GError **error)
 	return g_string_free(sheet, FALSE);
 }
 
-/* The kernel counts in the first writable mapping of the semaphore's page, right or not. */
-static bool is_mapped_twice(const struct program *program, uint64_t offset)
+static bool refuses_uprobe(struct image *image, uint64_t address)
 {
-	uint64_t page = offset & -(uint64_t)sysconf(_SC_PAGESIZE);
+	uint8_t bytes[8];
+	struct instruction first;
 
-	for (size_t i = 0; i < program->segments->len; i++) {
-		const GElf_Phdr *segment = &g_array_index(program->segments, GElf_Phdr, i);
-		uint64_t end = segment->p_offset + segment->p_filesz;
+	return image->ops->read_code(image, address, sizeof(bytes), bytes) &&
+	       image->arch->code->decode((struct code){bytes, sizeof(bytes), address}, &first) &&
+	       first.is_padding && first.refuses_uprobe;
+}
 
-		if ((segment->p_flags & PF_W) && end > page && end <= offset)
-			return true;
+/* A step beside a nop that runs exactly when the nop does and has the same operands, or NULL. */
+static const struct instruction *beside_nop(const struct flow *flow, int nop)
+{
+	const struct instruction *steps = flow->steps;
+
+	if (nop > 0 && flow_only_follows(flow, nop) && steps[nop - 1].is_padding &&
+	    !steps[nop - 1].refuses_uprobe)
+		return &steps[nop - 1];
+	if (nop + 1 < flow->count && flow_only_follows(flow, nop + 1) &&
+	    !steps[nop + 1].refuses_uprobe)
+		return &steps[nop + 1];
+	return NULL;
+}
+
+/* Returns a copy of the marker, with an address that takes a probe. */
+static struct marker *fit_uprobe(struct image *image, const struct marker *marker, GError **error)
+{
+	struct marker fitted = *marker;
+
+	if (refuses_uprobe(image, marker->address)) {
+		struct copy copy = copy_at(image, marker);
+		owned(host) host = NULL;
+		const struct flow *flow = host_of(&copy, &host)->flow;
+		int nop = flow ? flow_find(flow, marker->address) : -1;
+		const struct instruction *other = nop < 0 ? NULL : beside_nop(flow, nop);
+
+		if (!other) {
+			refuse(error, EOPNOTSUPP,
+			       "%s at 0x%" PRIx64 " is a five-byte nop, where Linux 6.18 and later "
+			       "would overwrite the red zone, and no instruction beside it is "
+			       "known to "
+			       "run only with it; build it with a header whose markers start with "
+			       "a one-byte nop",
+			       marker->name, marker->address);
+			return NULL;
+		}
+		fitted.address = other->address;
 	}
-	return false;
+	return g_memdup2(&fitted, sizeof(fitted));
 }
 
 static bool add_site(struct plan *plan, struct image *image, const struct marker *marker,
@@ -117,13 +154,6 @@ static bool add_site(struct plan *plan, struct image *image, const struct marker
 		return refuse(error, ERANGE,
 			      "the note of %s points outside the file's contents; rebuild %s",
 			      marker->name, image->name);
-	if (marker->semaphore && is_mapped_twice(program, site->semaphore_offset))
-		g_ptr_array_add(
-			plan->notes,
-			g_strdup_printf("the semaphore of %s shares a page with another segment, "
-					"so the kernel does not set it in processes that start "
-					"later; link with -z separate-loadable-segments",
-					marker->name));
 	place_spot(&(struct place){&copy, marker->address, .moment = MOMENT_OFFSET}, &spot, &die);
 	spot.operands = marker->operands;
 	if (!bind_site(site, &spot, args, error))
@@ -148,8 +178,14 @@ struct plan *marker_plan(struct image *image, const char *name, const struct poi
 		return NULL;
 	g_free(plan->source);
 	plan->source = g_strdup("SDT notes");
-	for (size_t i = 0; i < markers->len; i++)
-		if (!add_site(plan, image, markers->pdata[i], args, error))
+
+	g_autoptr(GPtrArray) fitted = g_ptr_array_new_with_free_func(g_free);
+	for (size_t i = 0; i < markers->len; i++) {
+		g_ptr_array_add(fitted, fit_uprobe(image, markers->pdata[i], error));
+		if (!fitted->pdata[i] || !add_site(plan, image, fitted->pdata[i], args, error))
 			return NULL;
+	}
+	if (!semaphores_plan(plan, image_program(image), fitted, error))
+		return NULL;
 	return bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
 }

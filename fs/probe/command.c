@@ -83,7 +83,7 @@ char *command_text(const struct plan *plan, const struct kernel_event *event, un
 		/* By descriptor: it is the file that was parsed, whatever its name is or holds. */
 		g_string_append_printf(text, ":%s /proc/self/fd/%d:0x%" PRIx64, event->name,
 				       plan->file, site->file_offset);
-		if (site->semaphore_offset)
+		if (site->semaphore_offset && !site->spare_offset)
 			g_string_append_printf(text, "(0x%" PRIx64 ")", site->semaphore_offset);
 	}
 	/* First, as an overlong string takes the room of the strings after it. */

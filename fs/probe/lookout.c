@@ -8,7 +8,8 @@
 #define NS_PER_MS 1000000
 
 /* After each round, so that a machine that starts many processes wakes it once for several. */
-#define REST_US 3000
+#define SHORTEST_REST_MS 1
+#define LONGEST_REST_MS 15
 
 struct lookout {
 	const struct tracer *tracer;
@@ -132,8 +133,12 @@ void lookout_run(struct lookout *lookout)
 	struct epoll_event ready[64];
 
 	for (int timeout; make_round(lookout, &timeout);) {
-		g_usleep(REST_US);
-		epoll_wait(lookout->epoll, ready, G_N_ELEMENTS(ready), timeout);
+		int rest = timeout < 0 ? LONGEST_REST_MS
+				       : CLAMP(timeout, SHORTEST_REST_MS, LONGEST_REST_MS);
+
+		g_usleep(rest * G_TIME_SPAN_MILLISECOND);
+		epoll_wait(lookout->epoll, ready, G_N_ELEMENTS(ready),
+			   timeout < 0 ? -1 : MAX(timeout - rest, 0));
 	}
 }
 

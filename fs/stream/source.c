@@ -97,7 +97,7 @@ bool source_arm(struct source *source, GError **error)
 {
 	if (source->loops)
 		source->loops->armed_at = UINT64_MAX;
-	if (!source->capture->kind->arm(source->capture, true, error))
+	if (!capture_arm(source->capture, true, error))
 		return false;
 	if (source->loops) {
 		source->loops->armed_at = record_clock();

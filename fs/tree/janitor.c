@@ -1,5 +1,6 @@
 #include "fs/tree/janitor.h"
 
+#include "fs/probe/lookout.h"
 #include "fs/tree/pump.h"
 
 #include <linux/filter.h>
@@ -211,8 +212,10 @@ void janitor_run(struct janitor *janitor)
 		if (heard(janitor, WAIT_LEASES, news, sizeof(news)))
 			each_probe(tree, retire_if_written);
 		if (heard(janitor, WAIT_DEVICES, news, sizeof(news)) &&
-		    g_str_has_prefix(news, "online@/devices/system/cpu/"))
+		    g_str_has_prefix(news, "online@/devices/system/cpu/")) {
+			lookout_follow_cpus(tree->tracer->lookout);
 			each_probe(tree, follow_cpus);
+		}
 		if (checks_misses)
 			each_probe(tree, report_misses);
 		if (heard(janitor, WAIT_BELL, news, sizeof(news)))

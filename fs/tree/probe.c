@@ -96,7 +96,7 @@ static bool disarm(struct probe *probe, GError **error)
 	lock_take(&probe->tree->lock);
 	source_suspend(source, record_clock());
 	lock_release(&probe->tree->lock);
-	return !probe->is_enabled || source->capture->kind->arm(source->capture, false, error);
+	return !probe->is_enabled || capture_arm(source->capture, false, error);
 }
 
 static bool take_slot(struct tree *tree, GError **error)

@@ -1,6 +1,7 @@
 #include "fs/tree/server.h"
 
 #include "fs/tree/janitor.h"
+#include "fs/tree/notice.h"
 #include "fs/tree/operations.h"
 #include "fs/tree/overhead.h"
 #include "fs/tree/pump.h"
@@ -37,6 +38,7 @@ struct server {
 	GThread *overhead;
 	GThread *watcher;
 	GThread *poller;
+	GThread *lookout;
 };
 
 static enum lane_kind lane_for(const struct fuse_in_header *request)
@@ -154,6 +156,12 @@ static gpointer run_overhead(gpointer overhead)
 	return NULL;
 }
 
+static gpointer run_lookout(gpointer lookout)
+{
+	lookout_run(lookout);
+	return NULL;
+}
+
 struct server *server_start(struct tree *tree, GError **error)
 {
 	owned_fd stop = eventfd(0, EFD_CLOEXEC);
@@ -162,6 +170,9 @@ struct server *server_start(struct tree *tree, GError **error)
 		refuse_from_kernel(error, errno, "wait for requests");
 		return NULL;
 	}
+	tree->tracer->lookout = lookout_new(tree->tracer, notice_from_capture, tree, error);
+	if (!tree->tracer->lookout)
+		return NULL;
 
 	HOLD(tree);
 	struct server *server = g_new0(struct server, 1);
@@ -179,6 +190,7 @@ struct server *server_start(struct tree *tree, GError **error)
 	server->watcher = g_thread_new(TRACER_COMM, run_watcher, tree->watcher);
 	server->poller = g_thread_new(TRACER_COMM, run_poller, tree->watcher);
 	server->overhead = g_thread_new(TRACER_COMM, run_overhead, tree->overhead);
+	server->lookout = g_thread_new(TRACER_COMM, run_lookout, tree->tracer->lookout);
 	server->dispatcher = g_thread_new(TRACER_COMM, dispatch, server);
 
 	g_autoptr(GArray) parsers = parser_pool_pids(tree->parsers);
@@ -207,6 +219,9 @@ void server_stop(struct server *server)
 		g_ptr_array_unref(lane->threads);
 		g_async_queue_unref(lane->requests);
 	}
+	lookout_stop(server->tree->tracer->lookout);
+	g_thread_join(server->lookout);
+	g_clear_pointer(&server->tree->tracer->lookout, lookout_free);
 	watcher_stop(server->tree->watcher);
 	g_thread_join(server->watcher);
 	g_thread_join(server->poller);

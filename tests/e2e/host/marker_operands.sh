@@ -22,6 +22,7 @@ fixtures() {
 	build_tills split gcc -g -gsplit-dwarf
 	build_tills plain gcc
 	build_tills fixed clang -fno-pic -no-pie -fuse-ld=lld
+	fixture sites/long_nops gcc -O2 markers/long_nops.c
 }
 
 setup() {
@@ -57,4 +58,14 @@ test_args_mean_the_static_of_the_probed_file() {
 	echo total:s32 >"$in_static/args"
 	"$BUILT/tills-plain"
 	saw "$in_static" total 11 12 13
+}
+
+test_a_marker_on_a_five_byte_nop_is_probed_beside_it() {
+	local note
+	observe long_nops sdt:long:straight/entry
+	saw sdt:long:straight/entry arg1 7
+	note=$(sed -En 's/^address .* in leaf\+(0x[0-9a-f]+).*/\1/p' sdt:long:straight/info)
+	assert_contains "$(unwrapped sdt:long:straight/entry/info)" "leaf+$(printf 0x%x $((note + 5)))"
+	assert_refused EOPNOTSUPP mkdir sdt:long:skipped/entry
+	assert_contains "$REFUSAL" 'five-byte nop'
 }
