@@ -1,0 +1,184 @@
+/* The daemon takes a parser's sound answers, and none that breaks a promise. */
+#include "tests/unit/answers.h"
+#include "tests/unit/suite.h"
+
+#include <string.h>
+
+static bool is_taken(GBytes *input)
+{
+	g_autoptr(GBytes) held = input;
+
+	return answers_take(g_bytes_get_data(held, NULL), g_bytes_get_size(held));
+}
+
+START_TEST(test_sound_answers_are_taken_only_whole)
+{
+	g_autoptr(GPtrArray) examples = answers_examples();
+
+	for (unsigned i = 0; i < examples->len; i++) {
+		size_t size;
+		const char *bytes = g_bytes_get_data(examples->pdata[i], &size);
+		g_autofree char *longer = memcpy(g_malloc0(size + 1), bytes, size);
+
+		ck_assert_msg(answers_take(bytes, size), "example %u", i);
+		ck_assert(!answers_take(bytes, size - 1));
+		ck_assert(!answers_take(longer, size + 1));
+	}
+}
+END_TEST
+
+static void set_text(char **text, const char *value)
+{
+	g_free(*text);
+	*text = g_strdup(value);
+}
+
+static void drop(struct formula **formula)
+{
+	g_clear_pointer(formula, formula_free);
+}
+
+static void set_step(struct formula **formula, enum formula_step_kind kind, uint64_t operand)
+{
+	drop(formula);
+	*formula = formula_new(&(struct formula_step){kind, operand}, 1);
+}
+
+static void add_fetches(struct site *site, unsigned count)
+{
+	while (site->fetches->len < count)
+		g_array_append_vals(site->fetches,
+				    &(struct fetch){g_strdup("%di"), FETCH_SIGNED, 8, 0}, 1);
+}
+
+#define SITE(index) ((struct site *)plan->sites->pdata[index])
+#define FETCH(index) (&g_array_index(SITE(0)->fetches, struct fetch, index))
+#define FIELD(index) ((struct field *)SITE(0)->fields->pdata[index])
+
+#define REFUSED(damage)                                                                            \
+	do {                                                                                       \
+		owned(plan) plan = answers_plan(PLAN_KERNEL, POINT_CALL);                          \
+		damage;                                                                            \
+		check_refused(plan, #damage);                                                      \
+	} while (0)
+
+static void check_refused(struct plan *plan, const char *damage)
+{
+	ck_assert_msg(!is_taken(answers_pack(VERB_PLAN, PLAN_KERNEL, POINT_CALL,
+					     (struct reply){.plan = plan})),
+		      "taken after %s", damage);
+}
+
+START_TEST(test_counts_and_sizes)
+{
+	REFUSED(g_ptr_array_set_size(plan->sites, 0));
+	REFUSED(add_fetches(SITE(0), SITE_MAX_FETCHES + 1));
+	REFUSED(FETCH(0)->size = 0);
+	REFUSED(FETCH(0)->size = 3);
+	REFUSED(FETCH(2)->count = 65);
+	REFUSED(FIELD(0)->size = 0);
+	REFUSED(FIELD(0)->fetch = 3);
+	REFUSED(g_array_index(FIELD(1)->guards, unsigned, 0) = 3);
+	REFUSED(set_step(&SITE(0)->frame, FORMULA_FETCH, 3));
+	REFUSED(set_step(&SITE(0)->frame, FORMULA_OPERATION, OPERATION_ADD));
+}
+END_TEST
+
+START_TEST(test_kinds_and_roles)
+{
+	REFUSED(plan->kind = PLAN_TRACEPOINT);
+	REFUSED(FETCH(1)->kind = FETCH_USER_STRING + 1);
+	REFUSED(FIELD(2)->kind = FIELD_STRING + 1);
+	REFUSED(FIELD(2)->kind = FIELD_STRING);
+	REFUSED(SITE(2)->role = SITE_TAIL + 1);
+	REFUSED(SITE(2)->role = SITE_HIT);
+	REFUSED(SITE(1)->role = SITE_CALL_WHOLE);
+	REFUSED(SITE(3)->role = SITE_LOOP);
+	REFUSED(drop(&SITE(0)->frame));
+	REFUSED(drop(&SITE(1)->return_address));
+	REFUSED(drop(&SITE(3)->return_address));
+}
+END_TEST
+
+START_TEST(test_texts_of_a_plan)
+{
+	REFUSED(set_text(&FETCH(0)->expression, NULL));
+	REFUSED(set_text(&FETCH(0)->expression, "%di:u8 more=%si"));
+	REFUSED(set_text(&SITE(0)->caller, "%sp\n-:group/event"));
+	REFUSED(set_text(&SITE(0)->place, "/bin/sh:0x10"));
+	REFUSED(set_text(&SITE(0)->place, NULL));
+	REFUSED(set_text(&SITE(0)->function, "work\n# lost 1"));
+	REFUSED(set_text(&SITE(0)->description, NULL));
+	REFUSED(set_text(&FIELD(2)->name, "n=1"));
+	REFUSED(set_text(&g_array_index(FIELD(0)->enumerators, struct enumerator, 0).name, NULL));
+	REFUSED(set_text(&plan->args, "\033[2J"));
+	REFUSED(g_ptr_array_add(plan->notes, NULL));
+	REFUSED(g_ptr_array_add(plan->modules, g_strdup("../..")));
+}
+END_TEST
+
+static bool takes(enum verb verb, struct reply reply)
+{
+	return is_taken(answers_pack(verb, PLAN_PROGRAM, POINT_ENTRY, reply));
+}
+
+static bool takes_listing(const char *names, size_t size)
+{
+	g_autoptr(GBytes) block = g_bytes_new(names, size);
+
+	return takes(VERB_LIST, (struct reply){.block = block});
+}
+
+START_TEST(test_other_answers)
+{
+	g_autofree char *overlong = g_strnfill(NAME_MAX + 1, 'a');
+
+	ck_assert(takes_listing(overlong + 1, NAME_MAX + 1));
+	ck_assert(!takes_listing(overlong, NAME_MAX + 2));
+	ck_assert(!takes_listing("b\0a", sizeof("b\0a")));
+	ck_assert(!takes_listing("a/b", sizeof("a/b")));
+	ck_assert(!takes_listing("", 1));
+	ck_assert(!takes_listing("a", 1));
+	ck_assert(!takes(VERB_INFO, (struct reply){.text = "\033]0;title\a"}));
+	ck_assert(!takes(VERB_LINES, (struct reply){0}));
+	ck_assert(!takes(VERB_ATLAS, (struct reply){0}));
+	ck_assert(!takes(VERB_PLAN, (struct reply){.code = INT64_C(1) << 32, .text = "no"}));
+	ck_assert(!takes(VERB_PLAN, (struct reply){.code = -ENOENT, .text = "no"}));
+	ck_assert(!takes(VERB_PLAN, (struct reply){.code = ENOENT}));
+}
+END_TEST
+
+/* Most bytes of an answer are part of a count or a kind, so each is changed in turn. */
+START_TEST(test_any_changed_byte_is_refused_or_harmless)
+{
+	g_autoptr(GPtrArray) examples = answers_examples();
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+	for (unsigned i = 0; i < examples->len; i++) {
+		size_t size;
+		const char *original = g_bytes_get_data(examples->pdata[i], &size);
+		g_autofree char *bytes = g_memdup2(original, size);
+
+		for (size_t at = 0; at < size; at++) {
+			bytes[at] = (char)(original[at] ? 0 : g_rand_int_range(random, 1, 10));
+			answers_take(bytes, size);
+			bytes[at] = original[at];
+		}
+	}
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("answers");
+	TCase *all = tcase_create("answers");
+
+	tcase_add_test(all, test_sound_answers_are_taken_only_whole);
+	tcase_add_test(all, test_counts_and_sizes);
+	tcase_add_test(all, test_kinds_and_roles);
+	tcase_add_test(all, test_texts_of_a_plan);
+	tcase_add_test(all, test_other_answers);
+	tcase_add_test(all, test_any_changed_byte_is_refused_or_harmless);
+	suite_add_tcase(suite, all);
+	return suite;
+}
