@@ -28,9 +28,9 @@ has_leases() {
 	[[ $(grep -c "LEASE  *ACTIVE  *READ  *$DAEMON " /proc/locks) == "$1" ]]
 }
 
-# waits_for_daemon PID
-waits_for_daemon() {
-	[[ $(<"/proc/$1/wchan") == @(request_wait_answer|*fuse*) ]]
+# is_writing PID: it is waiting for a FUSE daemon to answer a write.
+is_writing() {
+	[[ $(<"/proc/$1/stack") == *fuse*sys_write* ]]
 }
 
 has_reason() {
@@ -104,6 +104,7 @@ test_a_writer_waits_for_no_change_no_parser_and_no_supervisor() {
 	mkdir "$ADD"/entry@{plain,changing,counted,perf} "$other"
 	# A string and a filter make for a trigger, which keeps an event armed by itself.
 	echo 'b == 100' >"$ADD/entry@counted/filter"
+	# shellcheck disable=SC2016 # the kernel's variable
 	echo 'a b top=+0($stack):string' >"$ADD/entry@counted/args"
 	echo user >"$ADD/entry@perf/stack"
 	start_calls ./program
@@ -112,20 +113,21 @@ test_a_writer_waits_for_no_change_no_parser_and_no_supervisor() {
 	stop_calls
 	cat "$ADD/entry@perf/log" >/dev/null # naming its stack needs a parser
 
-	exec 3>>"$ADD/entry@changing/args" 4>>"$other/enable"
+	# Opened now, since a path through a function's folder needs a parser.
+	exec 3<"$ADD/entry@changing" 4<"$other"
 	freeze "${parsers[@]}" "$(supervisor_of "$DAEMON")"
-	echo c=b >&3 &
+	echo c=b >>/proc/self/fd/3/args &
 	parsing=$!
-	echo 0 >&4 &
+	echo 0 >>/proc/self/fd/4/enable &
 	switching=$!
-	exec 3>&- 4>&-
-	wait_until waits_for_daemon "$parsing"
-	wait_until waits_for_daemon "$switching"
+	wait_until is_writing "$parsing"
+	wait_until is_writing "$switching"
 	overwrite "$FIXTURES/safety_other"
 	assert_runs_untouched
-	assert has_reason "$ADD/entry@changing" 'opened for writing'
+	assert has_reason /proc/self/fd/3 'opened for writing'
 
 	thaw
+	exec 3<&- 4<&-
 	wait "$switching"
 	assert_exits "$parsing" 1
 	for name in plain changing counted perf; do

@@ -70,8 +70,8 @@ test_scopes_and_stacks() {
 	assert_match "$(tail -n 1 "$probe/log")" 'stack="(entry_SYSCALL_64|el0t_64_sync)[^"]*;do_dentry_open;ovl_open"$'
 }
 
-test_a_glob_of_a_thousand_functions_stalls_no_reader() {
-	local glob big change rounds
+test_a_glob_of_a_thousand_functions_stalls_no_other_probe() {
+	local glob big change rounds copy=$MNT/bin$TMP/program/add
 	mount_calls -o max_sites=3000
 	assert_refused ENOSPC mkdir "$MNT/kernel/*/entry"
 	assert_contains "$REFUSAL" 3000 max_sites
@@ -92,16 +92,24 @@ test_a_glob_of_a_thousand_functions_stalls_no_reader() {
 	mkdir "$ADD/entry"
 	exec 3<"$ADD/entry/events"
 	for change in mkdir rmdir; do
+		cp "$CALLS" program
+		mkdir "$copy/entry@$change"
 		"$change" "$big" &
 		rounds=0
 		until has_exited $!; do
 			tell add-one "$rounds" nap 200
 			read -r -t "$PATIENCE" -u 3
 			assert_contains "$REPLY" " a=$((rounds++)) "
+			assert has_value "$ADD/entry/stats" state on
+			((rounds != 1)) || cp "$CALLS" program
+			((rounds != 2)) || mkdir "$ADD/entry@$change"
 		done
 		wait $!
-		# A reader that was held up until the end would have had one round.
+		# Had any of these been held up until the end, there would have been no third round.
 		assert test "$rounds" -ge 3
-		[[ $change == rmdir ]] || assert test "$(value_of "$big/stats" sites)" -ge 1000
+		assert has_value "$copy/entry@$change/stats" state stale
+		[[ $change == mkdir ]] || continue
+		assert test "$(value_of "$big/stats" sites)" -ge 1000
+		assert_eq "$(cut -d' ' -f1 "$TRACEFS/kprobe_events" | uniq -c | awk '$1 > most { most = $1 } END { print most }')" 32
 	done
 }
