@@ -17,7 +17,9 @@ static bool has_name(const struct copy *copy, const struct index_instance *insta
 	return strcmp(index_text(copy->image->debug->index, instance->name), copy->function) == 0;
 }
 
-bool definition_fits(const struct copy *copy, Dwarf_Die *die)
+/* Whether a copy's symbol could be that of the function which a candidate describes. */
+static bool definition_fits(const struct copy *copy, const struct index_instance *candidate,
+			    Dwarf_Die *die)
 {
 	const struct symbol *symbol = &copy->holder;
 	const char *linkage = die_linkage_name(die);
@@ -30,6 +32,9 @@ bool definition_fits(const struct copy *copy, Dwarf_Die *die)
 		return false;
 	if (linkage && is_mangled(linkage))
 		return strcmp(linkage, symbol->raw) == 0 || is_same_function(linkage, symbol->raw);
+	/* A header may define for inlining what is an alias in the library, as glibc's do. */
+	if (candidate->address && code.addr && code.cu != origin.cu)
+		return false;
 	if (die_flag(die, DW_AT_external))
 		return true;
 	if (symbol->file)
@@ -46,8 +51,8 @@ static bool choose_source(struct copy *copy, struct index_slice candidates)
 	Dwarf_Die die;
 
 	for (const struct index_instance *each = candidates.first; each < end; each++) {
-		if (!debug_die(copy->image->debug, each, &die) || !definition_fits(copy, &die) ||
-		    die_origin(&die).addr == chosen)
+		if (!debug_die(copy->image->debug, each, &die) ||
+		    !definition_fits(copy, each, &die) || die_origin(&die).addr == chosen)
 			continue;
 		copy->source = chosen ? NULL : each;
 		if (chosen || die_linkage_name(&die) || die_flag(&die, DW_AT_external))
@@ -190,8 +195,9 @@ void twins_described_at(const struct copy *copy, GPtrArray *twins)
 	g_autoptr(GPtrArray) instances = g_ptr_array_new();
 	struct copy other = *copy;
 
-	if (copy->instance)
-		index_starting_at(copy->image->debug->index, copy->instance->address, instances);
+	if (!copy->instance)
+		return;
+	index_starting_at(copy->image->debug->index, copy->instance->address, instances);
 	other.source = NULL;
 	other.is_folded = false;
 	for (size_t i = 0; i < MIN(instances->len, MOST_CANDIDATES); i++) {

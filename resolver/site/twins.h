@@ -3,9 +3,6 @@
 
 #include "resolver/site/folding.h"
 
-/* Whether a symbol could be that of the function which an entry defines. */
-bool definition_fits(const struct copy *copy, Dwarf_Die *die);
-
 /* Adds the names of the other functions that DWARF says start where an out-of-line copy does. */
 void twins_described_at(const struct copy *copy, GPtrArray *twins);
 

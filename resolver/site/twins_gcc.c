@@ -186,7 +186,8 @@ static void find_kept(const struct copy *copy, Dwarf_Die *definition, struct fol
 
 	g_autoptr(GArray) alike = alike_copies(copy->image, copy->source, definition);
 	for (size_t i = 0; i < alike->len; i++)
-		names_add(folding->suspects, copies_get(alike, i)->function);
+		if (copies_get(alike, i)->holder.size == copy->holder.size)
+			names_add(folding->suspects, copies_get(alike, i)->function);
 }
 
 static void consider(const struct copy *copy, Dwarf_Die *own,
@@ -213,7 +214,7 @@ static void consider(const struct copy *copy, Dwarf_Die *own,
 			names_add(folding->twins, name);
 			g_ptr_array_add(jumpers, (struct symbol *)symbol);
 		}
-		is_suspect |= !target;
+		is_suspect |= !target && symbol->size == copy->holder.size;
 	}
 	if (is_suspect && are_alike(own, &die))
 		names_add(folding->suspects, name);

@@ -86,6 +86,13 @@ test_a_twin_that_has_no_symbol() {
 	names lost_second/entry lost_first
 }
 
+test_an_alias_is_no_twin() {
+	observe folded-gcc {original,nickname}/entry
+	saw original/entry n 1
+	saw nickname/entry n 1 2
+	assert_lacks "$(assert cat {original,nickname}/info)" 'folded with'
+}
+
 test_without_dwarf_the_twin_is_named() {
 	observe folded-bare near_first/entry
 	counted near_first/entry 4
