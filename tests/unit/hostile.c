@@ -6,6 +6,7 @@
 #include "resolver/name.h"
 #include "resolver/symbol/index.h"
 #include "resolver/symbol/spelling.h"
+#include "resolver/symbol/variants.h"
 #include "resolver/value/bind.h"
 #include "tests/unit/sample.h"
 
@@ -60,6 +61,9 @@ static void feed_names(const char *text, size_t size)
 	}
 	symbol_kind_of(text, &stem);
 	assert_printable(listed_name(text, stem, strings), " /");
+	g_strfreev(thunk_names(text));
+	g_assert_true(!thunk_is_to(text, "_ZN1aD1Ev") ||
+		      (may_have_variants(text) && may_lead_to(text, "_ZN1aD2Ev")));
 	assert_refusal(point_name_parse(POINT_ENTRY, text, &point, &error), &error);
 	assert_refusal(point_name_parse(POINT_LINE, text, &point, &error), &error);
 	assert_refusal(point_name_parse(POINT_OFFSET, text, &point, &error), &error);
@@ -140,7 +144,14 @@ static void feed_index(const char *text, size_t size)
 	struct index_name name = {.text = 0, .count = 1, .out_of_line = 1};
 	struct index_instance instance = {.address = 0x1000};
 	struct index_range range = {.start = 0x1000, .size = 16};
-	struct index parts = {NULL, &name, &instance, &range, "main", 1, 1, 1, sizeof("main"), 0};
+	struct index parts = {.names = &name,
+			      .instances = &instance,
+			      .ranges = &range,
+			      .strings = "main",
+			      .name_count = 1,
+			      .instance_count = 1,
+			      .range_count = 1,
+			      .strings_size = sizeof("main")};
 	owned(index) good = index_pack(&parts);
 	size_t length;
 	const char *original = g_bytes_get_data(good->block, &length);
@@ -165,7 +176,7 @@ const struct parser_under_test parsers_under_test[PARSERS_UNDER_TEST] = {
 	{"names", feed_names,
 	 EXAMPLES("entry@big", "+12", "0x1f@a-b", "feed_*@hostile.c", "main@0x1000", "@sample.c",
 		  "a%20b", "_ZN2ns4Type6methodEi.isra.0", "_RNvCs1234_7mycrate3foo",
-		  "sdt:shop:sale")},
+		  "sdt:shop:sale", "_ZTcv0_n24_h8_N1aD1Ev")},
 	{"args", feed_args,
 	 EXAMPLES("site t=sample->text:string", "$params $vars arg2:s32",
 		  "+8(+0(%si)):u16[4] @parts", "source->codec->sites[1].layout.comm.kind",
