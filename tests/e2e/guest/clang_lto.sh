@@ -7,10 +7,11 @@ setup() {
 }
 
 # mount_with_suffix SUFFIX: gives one function, all those of a shared name and two that cannot be
-# probed a suffix each, which ends in the number of its row.
+# probed a suffix each, which ends in the number of its row. GCC's clones are left out, as Clang
+# makes none.
 mount_with_suffix() {
 	awk -v names="^(pipe_write|anon_pipe_write|m_next|ftrace_ops_test|$PAGE_FAULT)\$" -v suffix="$1" \
-		'$3 ~ names { $3 = $3 suffix NR } 1' /proc/kallsyms >kallsyms
+		'$3 ~ /\./ { next } $3 ~ names { $3 = $3 suffix NR } 1' /proc/kallsyms >kallsyms
 	mount --bind kallsyms /proc/kallsyms
 	mount_probefs
 	cd "$MNT/kernel" || return
