@@ -16,7 +16,7 @@ struct loops *loops_new(const struct plan *plan)
 	struct loops *loops = g_new0(struct loops, 1);
 	loops->copies = g_steal_pointer(&copies);
 	loops->threads = g_hash_table_new(NULL, NULL);
-	loops->armed_at = loops->disarmed_at = UINT64_MAX;
+	loops->disarmed_at = UINT64_MAX;
 	return loops;
 }
 
@@ -27,10 +27,10 @@ void loops_free(struct loops *loops)
 	g_free(loops);
 }
 
-bool loops_take(struct loops *loops, const struct site *site, const struct record *record)
+bool loops_take(struct loops *loops, const struct site *site, const struct record *record,
+		uint64_t armed_at)
 {
 	gpointer key = GSIZE_TO_POINTER((size_t)site->copy << 32 | record->tid);
-	uint64_t armed_at = loops->armed_at;
 	uint64_t whole_from = MAX(armed_at, loops->lost_until);
 	bool is_head = !site_guards_loop(site->role);
 	gpointer is_pass = NULL;

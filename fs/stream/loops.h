@@ -14,9 +14,8 @@
 #define LOOPS_DOUBT_NS (100 * UINT64_C(1000000))
 
 struct loops {
-	GHashTable *copies;	   /* those that have a SITE_LOOP */
-	GHashTable *threads;	   /* by copy and thread: whether it is past a SITE_LOOP */
-	_Atomic uint64_t armed_at; /* when the last site was; UINT64_MAX until then */
+	GHashTable *copies;  /* those that have a SITE_LOOP */
+	GHashTable *threads; /* by copy and thread: whether it is past a SITE_LOOP */
 	uint64_t lost_until;
 	uint64_t disarmed_at; /* when the first site was, or UINT64_MAX */
 	uint64_t doubtful;    /* hits after a loss that may have been calls */
@@ -26,8 +25,10 @@ struct loops {
 struct loops *loops_new(const struct plan *plan);
 void loops_free(struct loops *loops);
 
-/* Sees each hit in time order. True if it is the loop's and so no event, or may be. */
-bool loops_take(struct loops *loops, const struct site *site, const struct record *record);
+/* Sees each hit in time order; all sites were armed at `armed_at`. True if it is the loop's and so
+ * no event, or may be. */
+bool loops_take(struct loops *loops, const struct site *site, const struct record *record,
+		uint64_t armed_at);
 
 void loops_lose(struct loops *loops, const struct record *loss);
 

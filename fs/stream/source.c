@@ -95,14 +95,12 @@ void source_free(struct source *source)
 
 bool source_arm(struct source *source, GError **error)
 {
-	if (source->loops)
-		source->loops->armed_at = UINT64_MAX;
+	source->armed_at = UINT64_MAX;
 	if (!capture_arm(source->capture, true, error))
 		return false;
-	if (source->loops) {
-		source->loops->armed_at = record_clock();
+	source->armed_at = record_clock();
+	if (source->loops)
 		g_usleep(LOOPS_DOUBT_NS / 1000);
-	}
 	return true;
 }
 
@@ -234,9 +232,10 @@ static bool belongs_to_call(struct source *source, const struct part *part,
 	const struct site *site = part->site->site;
 	uint64_t counts;
 
+	/* A frame whose return went unseen would pass for the function's at a later one. */
 	if (site->role == SITE_TAIL)
-		return opens_frame(source->tails, part, record);
-	if (source->loops && loops_take(source->loops, site, record))
+		return record->time < source->armed_at || opens_frame(source->tails, part, record);
+	if (source->loops && loops_take(source->loops, site, record, source->armed_at))
 		return false;
 	if (site->condition && part_compute(part, site->condition, &counts) && !counts)
 		return false;

@@ -28,7 +28,9 @@ struct source {
 	struct filter *filter;	 /* or NULL */
 	struct pairing *pairing; /* for a call; else NULL */
 	struct pairing *tails;	 /* the frames past a SITE_TAIL; NULL without such sites */
-	struct loops *loops;	 /* or NULL */
+	/* When its last site was armed; UINT64_MAX while that goes on. */
+	_Atomic uint64_t armed_at;
+	struct loops *loops; /* or NULL */
 	/* NULL where each hit belongs to a call. Else a record's site is one of these. */
 	struct breakpoints *breakpoints;
 	char *unseen;	   /* what the overhead guard has given up, as a sentence; or NULL */

@@ -114,13 +114,20 @@ static struct usage measure(struct tree *tree)
 	return usage;
 }
 
-/* What the probe has to do without, or NULL if it keeps to its share of the budget. */
+static bool is_over_share(struct probe *probe, const struct usage *usage, double budget)
+{
+	HOLD(probe->tree);
+
+	return guarded(probe) && guarded(probe)->load > budget / usage->probes;
+}
+
+/* What the probe has to do without; NULL if it has been changed meanwhile. */
 static bool *choose(struct probe *probe, const struct usage *usage, double budget)
 {
 	HOLD(probe->tree);
 	const struct breakpoints *breakpoints = guarded(probe);
 
-	if (!breakpoints || breakpoints->load <= budget / usage->probes)
+	if (!breakpoints || breakpoints->load <= 0)
 		return NULL;
 
 	/* A target that the traps have held back will hit the remaining sites that much more. */
@@ -130,10 +137,18 @@ static bool *choose(struct probe *probe, const struct usage *usage, double budge
 	return breakpoints_choose(breakpoints, breakpoints->load * kept);
 }
 
+/* False if the probe is being changed, which gives it a new source or none. A look is waited for.
+ */
+static bool try_lock(struct probe *probe)
+{
+	g_autoptr(GMutexLocker) inspecting = g_mutex_locker_new(&probe->inspecting);
+
+	return g_mutex_trylock(&probe->changing);
+}
+
 static void cut_back(struct probe *probe, const struct usage *usage, double budget)
 {
-	/* Whoever is changing the probe gives it a new source, or none. */
-	if (!g_mutex_trylock(&probe->changing))
+	if (!is_over_share(probe, usage, budget) || !try_lock(probe))
 		return;
 
 	g_autofree bool *omitted = choose(probe, usage, budget);
