@@ -1,7 +1,9 @@
 # Functions that a compiler or a linker folded into one.
 source "$CHECKOUT/tests/lib/sites.sh"
 
-LINKED=(folded-{lld,lld-dwarf4,gcc-lld,gold})
+LINKED=(folded-gold)
+! has clang-locations || LINKED+=(folded-lld{,-dwarf4})
+! has x86 || LINKED+=(folded-gcc-lld) # a cross GCC does not find lld
 
 fixtures() {
 	local sources=(sites/folded.c sites/folded_caller.c)
@@ -9,7 +11,7 @@ fixtures() {
 	fixture sites/folded-gcc gcc -O2 -g "${sources[@]}"
 	fixture sites/folded-lld clang -g -fuse-ld=lld "${fold[@]}"
 	fixture sites/folded-lld-dwarf4 clang -gdwarf-4 -fuse-ld=lld "${fold[@]}"
-	fixture sites/folded-gcc-lld gcc -g -fno-ipa-icf -fuse-ld=lld "${fold[@]}"
+	! has x86 || fixture sites/folded-gcc-lld gcc -g -fno-ipa-icf -fuse-ld=lld "${fold[@]}"
 	fixture sites/folded-gold gcc -g -fno-ipa-icf -fuse-ld=gold "${fold[@]}"
 	fixture sites/folded-bare clang -fuse-ld=lld "${fold[@]}"
 }
@@ -50,14 +52,14 @@ test_twins_keep_their_own_types() {
 	done
 }
 
-test_a_call_through_a_pointer_counts_for_both() {
+test_a_call_through_a_pointer_counts_for_both() { # needs: clang-locations
 	observe folded-lld far_{first,second}/entry
 	saw far_first/entry n 1 12
 	saw far_second/entry m 11 12
 	assert_contains "$(unwrapped far_first/entry/info)" 'any others count here too'
 }
 
-test_a_glob_counts_each_call_once() {
+test_a_glob_counts_each_call_once() { # needs: clang-locations
 	observe folded-lld 'far_*/entry' 'near_*/return'
 	assert_lines "$(events 'far_*/entry/log')" 'far_first/entry n=1' 'far_second/entry m=11' 'far_first/entry n=12'
 	assert_lines "$(events 'near_*/return/log')" near_{first/return\ ret=101,second/return\ ret=111} \

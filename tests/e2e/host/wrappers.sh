@@ -1,4 +1,5 @@
 # A call is one event, however many of a function's thunks, variants and wrappers it passes.
+# needs: clang-locations
 source "$CHECKOUT/tests/lib/sites.sh"
 
 BUILDS=(variants-{g++,clang++}-O{0,2})
