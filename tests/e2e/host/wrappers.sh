@@ -111,15 +111,14 @@ test_a_destructor_returns_once() {
 	done
 }
 
-# The others are destroyed by inlined copies, of which the compilers make more or fewer.
+# Objects 3 and 4 are destroyed by inlined copies, and with most compilers so is 5.
 test_a_deleting_destructor_that_holds_the_body_returns() {
 	local build
 	for build in variants-{g++,clang++}-O2; do
 		watch "$build" Plain::~Plain/call 'this->id'
-		put Plain::~Plain/call/filter 'id <= 2'
 		observe "$build" Plain::~Plain/return
-		saw Plain::~Plain/call id 1 2
-		counted Plain::~Plain/return "$([[ $build == *-g++-* ]] && echo 3 || echo 2)"
+		assert_match "$(calls Plain::~Plain/call)" ': id=1\|id=2(\|id=5)?$'
+		counted Plain::~Plain/return "$(wc -l <Plain::~Plain/call/log)"
 	done
 }
 
