@@ -67,7 +67,8 @@ boot() {
 	! kvm_works || accelerator=(-accel kvm -cpu host)
 	"share_$SHARE"
 	make_initrd "$@"
-	qemu 14400 'loglevel=1 mitigations=off' "${accelerator[@]}" "${share_devices[@]}" \
+	# On a busy host the timer's first ticks can come so late that the kernel's check of it panics.
+	qemu 14400 'loglevel=1 mitigations=off no_timer_check' "${accelerator[@]}" "${share_devices[@]}" \
 		-initrd "$work/initrd.cpio" &
 	children+=($!)
 	wait $!

@@ -6,15 +6,24 @@
 # Either runs in tests/fixtures, and only if the command, the function, a file that is among the
 # arguments or a header beside such a file has changed.
 fixture() {
-	local OUT=$FIXTURES/$1 recipe
+	local OUT=$FIXTURES/$1
 	shift
 	if [[ -v GUEST ]]; then
 		[[ -e $OUT ]] || fail "$OUT was not built: a guest's fixtures belong in fixtures()"
 		return
 	fi
+	mkdir -p "${OUT%/*}"
+	# The host's files and the guests' have theirs built side by side, and share some.
+	{
+		flock 9
+		update_fixture "$@"
+	} 9>"$OUT.lock"
+}
+
+update_fixture() {
+	local recipe
 	recipe=$(cd "$SOURCES" && fixture_recipe "$@")
 	[[ -e $OUT && -e $OUT.recipe && $(<"$OUT.recipe") == "$recipe" ]] && return
-	mkdir -p "${OUT%/*}"
 	rm -rf "$OUT" "$OUT.recipe"
 	declare -F "$1" >/dev/null || set -- "$@" -o "$OUT"
 	(
