@@ -133,6 +133,9 @@ test_stacks_at_each_kind_of_site() {
 }
 
 test_a_32_bit_program() { # needs: x86
+	# Without it the stack has the top page, the only one where an unfixed kernel can put a 32-bit
+	# process's copies of probed instructions. The process then repeats one breakpoint for ever.
+	use_aslr
 	check_twenty_calls i386
 	make_probes many/entry sdt:machine:mark/entry
 	"$PROGRAM" values
