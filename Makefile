@@ -28,7 +28,7 @@ PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 BUILD_PACKAGES := gcc libc6-dev pkg-config fuse3 libfuse3-dev libdw-dev libelf-dev \
 	libtraceevent-dev libbpf-dev libglib2.0-dev liblzma-dev libiberty-dev
 TEST_PACKAGES := check g++ libc6-dev-i386 lib32gcc-12-dev clang lld mold llvm golang-go rustc binutils elfutils dwz debuginfod \
-	systemtap-sdt-dev libc6-dbg linux-perf jq procps rsync \
+	binutils-gold systemtap-sdt-dev libc6-dbg linux-perf jq procps rsync \
 	qemu-system-x86 busybox-static cpio kmod xz-utils
 FUZZ_PACKAGES := libclang-rt-dev
 BENCH_PACKAGES := bpftrace libllvm14
