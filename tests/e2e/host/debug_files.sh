@@ -114,7 +114,7 @@ needs_elfutils() {
 	local parts=("$2" "this elfutils $(elfutils_version) cannot read" "use elfutils $1 or later")
 	if pkg-config --atleast-version="$1" libdw; then
 		has_dwarf '' "$3"
-		assert_lacks "$(unwrapped twin/info)" elfutils
+		assert_lacks "$(assert unwrapped twin/info)" elfutils
 		return
 	fi
 	observe "$3" chilly/entry
