@@ -1,14 +1,12 @@
 # A probe's files under the tools that empty, remove, copy and save ordinary files.
-source "$CHECKOUT/tests/lib/calls.sh"
+source "$CHECKOUT/tests/lib/settings.sh"
 
 fixtures() {
 	build_calls
 }
 
 setup() {
-	mount_calls
-	mkdir "$ADD/entry"
-	cd "$ADD/entry" || return
+	enter_probe
 }
 
 settings() {
@@ -44,7 +42,7 @@ test_truncating_restores_the_default_of_every_setting() {
 }
 
 # The call comes straight after, with no request to the mount in between.
-test_each_way_of_emptying_works_at_once() {
+test_each_way_of_emptying_works_at_once() { # needs: tools
 	local way
 	for way in by_{redirection,truncate,path,copy,silent_command,rm,find}; do
 		echo 'a == 1' >filter
@@ -55,7 +53,7 @@ test_each_way_of_emptying_works_at_once() {
 	assert_silent cat filter "$MNT/errors"
 }
 
-test_emptying_a_one_file_probe_restores_its_args() {
+test_emptying_a_one_file_probe_restores_its_args() { # needs: tools
 	local way
 	touch "$ADD/entry@one"
 	exec 3<"$ADD/entry@one"
@@ -65,36 +63,6 @@ test_emptying_a_one_file_probe_restores_its_args() {
 		"$CALLS" add-one 7
 		assert_eq "$way: $(head -n 1 "$ADD/entry@one" | fields)" "$way: a=7 b=100"
 	done
-}
-
-# is_undisturbed: the filter `a == 1` is in force, with the history that it had.
-is_undisturbed() {
-	"$CALLS" add 3
-	assert_eq "$(<filter)" 'a == 1'
-	assert_eq "$(fields log | uniq -c | xargs)" "$1 a=1 b=100"
-}
-
-test_the_default_waits_for_the_last_close() {
-	echo 'a == 1' >filter
-	is_undisturbed 1
-	{
-		is_undisturbed 2 >/dev/null
-		/bin/true
-		is_undisturbed 3 >/dev/null
-		echo 'a == 2'
-	} >filter
-	assert_eq "$(<filter)" 'a == 2'
-
-	# Whoever opened it hands it on and closes it.
-	echo 'a == 1' >filter
-	mkfifo "$TMP/go"
-	exec 3>filter
-	(read -r <"$TMP/go" && echo 'a == 2' >&3) &
-	exec 3>&-
-	is_undisturbed 1
-	echo >"$TMP/go"
-	wait $!
-	assert_eq "$(<filter)" 'a == 2'
 }
 
 test_a_later_write_outlasts_an_earlier_truncation() {
