@@ -6,7 +6,7 @@ struct wire wire_reading(GBytes *bytes)
 {
 	struct wire wire = {.in = bytes};
 
-	wire.next = g_bytes_get_data(bytes, &wire.left);
+	wire.next = g_bytes_get_data(bytes, &wire.left) ?: "";
 	return wire;
 }
 
