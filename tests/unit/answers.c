@@ -234,8 +234,6 @@ static struct source *source_for(struct plan *plan, struct target *target, uint8
 	source->tails = has_role(plan, SITE_TAIL) ? pairing_new(true) : NULL;
 	source->breakpoints = plan_has_idle_hits(plan) ? breakpoints_new(plan, NULL, true) : NULL;
 	source->loops = loops_new(plan);
-	if (source->loops)
-		source->loops->armed_at = 0;
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		g_free(layouts[i].fetches);
 	return source;
