@@ -111,35 +111,43 @@ static bool is_main_program(const struct loaded *loaded)
 	       running.st_ino == probed.st_ino;
 }
 
-/* A spare place holds zeros. The kernel counts before it sets a breakpoint, hence the order. */
-static void clear_if_uncounted(const struct loaded *loaded, const struct site *site,
-			       uint64_t address)
+/* A spare place holds zeros. */
+static bool has_breakpoint(const struct loaded *loaded, uint64_t address)
 {
 	ssize_t size = arch_running()->code->alignment;
 	uint64_t bytes = 0;
 
-	if (pread(loaded->memory, &bytes, size, (off_t)address) == size && bytes &&
-	    is_lowered(loaded, site) &&
-	    pwrite(loaded->memory, &(uint64_t){0}, size, (off_t)address) != size)
-		g_debug("a breakpoint stays in process %d: %s", loaded->pid, g_strerror(errno));
+	return pread(loaded->memory, &bytes, size, (off_t)address) == size && bytes;
 }
 
-void loaded_clear_uncounted(const struct loaded *loaded)
+static uint16_t count_breakpoints(const struct loaded *loaded, const struct site *site)
 {
-	if (!is_main_program(loaded))
-		return;
+	uint16_t count = 0;
+
 	for (unsigned i = 0; i < loaded->mappings->len; i++) {
 		const struct mapping *mapping = &g_array_index(loaded->mappings, struct mapping, i);
 
-		for (unsigned j = 0; j < loaded->loadable->sites->len; j++) {
-			const struct site *site = loaded->loadable->sites->pdata[j];
+		/* A mapping beyond the program's data is its own doing, and was counted. */
+		count += holds(mapping, &loaded->loadable->as_listed, site->spare_offset) &&
+			 mapping->permissions[1] != 'w' &&
+			 mapping->start - loaded->bias < site->semaphore_address &&
+			 has_breakpoint(loaded, address_in(mapping, site->spare_offset));
+	}
+	return count;
+}
 
-			/* Any other mapping of the file is the program's own doing, and may go. */
-			if (holds(mapping, &loaded->loadable->as_listed, site->spare_offset) &&
-			    mapping->permissions[1] != 'w' &&
-			    mapping->start - loaded->bias < site->semaphore_address)
-				clear_if_uncounted(loaded, site,
-						   address_in(mapping, site->spare_offset));
-		}
+void loaded_mend_counts(const struct loaded *loaded)
+{
+	if (!is_main_program(loaded))
+		return;
+	for (unsigned i = 0; i < loaded->loadable->sites->len; i++) {
+		const struct site *site = loaded->loadable->sites->pdata[i];
+
+		/* The kernel counts before it sets a breakpoint, hence the order. */
+		uint16_t count = count_breakpoints(loaded, site);
+		if (count && is_lowered(loaded, site) &&
+		    pwrite(loaded->memory, &count, sizeof(count),
+			   (off_t)(site->semaphore_address + loaded->bias)) < 0)
+			return;
 	}
 }

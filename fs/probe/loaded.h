@@ -40,8 +40,8 @@ DEFINE_OWNED(loaded, loaded_close)
 bool loaded_is_lowered(const struct loaded *loaded);
 
 /*
- * Takes out the breakpoints at the spare places of the semaphores that are 0. The kernel sets them
- * uncounted if a process loads the file anew, and would later fail to clear them. Does nothing in
- * a library, since something else could take its place between the look and the write.
+ * Sets each semaphore that is 0 to the number of its breakpoints. The kernel sets them uncounted if
+ * a process loads the file anew, and would later fail to clear them. Does nothing in a library,
+ * since something else could take its place between the look and the write.
  */
-void loaded_clear_uncounted(const struct loaded *loaded);
+void loaded_mend_counts(const struct loaded *loaded);

@@ -168,7 +168,7 @@ static const char *raise_in(struct semaphores *semaphores, struct process *proce
 {
 	if (loaded_is_lowered(loaded)) {
 		process->has_gap |= semaphores->has_started;
-		loaded_clear_uncounted(loaded);
+		loaded_mend_counts(loaded);
 	}
 	if (!process->thread && !attach(semaphores, process))
 		return g_strerror(errno);
@@ -352,7 +352,7 @@ static void take_leave(struct semaphores *semaphores, const struct process *proc
 
 	owned(loaded) loaded = loaded_open(&semaphores->loadable, process->pid);
 	if (loaded->state == LOAD_DONE)
-		loaded_clear_uncounted(loaded);
+		loaded_mend_counts(loaded);
 }
 
 void semaphores_lower(struct capture *capture)
