@@ -48,7 +48,7 @@ test_without_dwarf_the_code_or_the_symbols_say_which() {
 		saw sdt:till:in_static/entry arg1 11 12 13
 		saw sdt:till:idle/entry arg1 '?' '?' '?'
 		assert_contains "$(unwrapped sdt:till:idle/entry/info)" 'several variables have that name' -g
-		assert_lacks "$(unwrapped sdt:till:idle/entry/info)" stripped
+		assert_lacks "$(assert unwrapped sdt:till:idle/entry/info)" stripped
 	done
 }
 
