@@ -4,13 +4,15 @@
 
 #define TIME_BETWEEN_PAUSES (200 * G_TIME_SPAN_MILLISECOND)
 
-/* One that takes longer is large itself, or waits for something else than the kernel. */
-#define LONGEST_BRIEF_JOB (2 * G_TIME_SPAN_SECOND)
+/* A small job may be waiting for something else than the kernel. */
+#define LONGEST_PAUSE (2 * G_TIME_SPAN_SECOND)
+
+#define MOST_SITES_OF_SMALL_JOB 32
 
 struct jobs {
 	pthread_mutex_t mutex;
 	pthread_cond_t changed;
-	GQueue running; /* struct job, oldest first */
+	GQueue running; /* struct job */
 	bool are_held_back;
 };
 
@@ -60,35 +62,41 @@ void job_end(struct job *job)
 	pthread_mutex_unlock(&job->jobs->mutex);
 }
 
-/* When the jobs that began between this one and its pause will all be too old to wait for. */
-static int64_t end_of_pause(const struct job *job, int64_t paused)
+void job_set_size(unsigned sites)
 {
-	int64_t end = 0;
+	pthread_mutex_lock(&own_job->jobs->mutex);
+	own_job->is_large = sites > MOST_SITES_OF_SMALL_JOB;
+	pthread_cond_broadcast(&own_job->jobs->changed);
+	pthread_mutex_unlock(&own_job->jobs->mutex);
+}
 
-	for (const GList *link = job->link.next; link; link = link->next) {
-		const struct job *later = link->data;
+static bool has_small_job(const struct jobs *jobs, int64_t begun_by)
+{
+	for (const GList *link = jobs->running.head; link; link = link->next) {
+		const struct job *job = link->data;
 
-		if (later->begun <= paused)
-			end = later->begun + LONGEST_BRIEF_JOB;
+		if (!job->is_large && job->begun <= begun_by)
+			return true;
 	}
-	return end;
+	return false;
 }
 
 static void pause_job(struct job *job)
 {
 	int64_t paused = g_get_monotonic_time();
+	int64_t end = paused + LONGEST_PAUSE;
+	struct timespec deadline = {end / G_USEC_PER_SEC, end % G_USEC_PER_SEC * 1000};
 
-	for (int64_t end; (end = end_of_pause(job, paused)) > g_get_monotonic_time();)
-		pthread_cond_timedwait(
-			&job->jobs->changed, &job->jobs->mutex,
-			&(struct timespec){end / G_USEC_PER_SEC, end % G_USEC_PER_SEC * 1000});
+	while (has_small_job(job->jobs, paused) &&
+	       pthread_cond_timedwait(&job->jobs->changed, &job->jobs->mutex, &deadline) == 0)
+		continue;
 	job->next_pause = g_get_monotonic_time() + TIME_BETWEEN_PAUSES;
 }
 
 void jobs_give_way(struct jobs *jobs)
 {
 	pthread_mutex_lock(&jobs->mutex);
-	if (own_job && g_get_monotonic_time() >= own_job->next_pause)
+	if (own_job && own_job->is_large && g_get_monotonic_time() >= own_job->next_pause)
 		pause_job(own_job);
 	while (jobs->are_held_back)
 		pthread_cond_wait(&jobs->changed, &jobs->mutex);

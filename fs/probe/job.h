@@ -1,6 +1,6 @@
 /*
  * The kernel does all its work on probes under one mutex, and a read of `stats` needs that many
- * times over. So a large job comes in pieces, and pauses between them until the brief jobs that
+ * times over. So a large job comes in pieces, and pauses between them until the small jobs that
  * have queued up behind it are done.
  */
 #pragma once
@@ -17,6 +17,7 @@ void jobs_free(struct jobs *jobs);
 struct job {
 	struct jobs *jobs; /* NULL if it is a part of another */
 	GList link;
+	bool is_large;
 	int64_t begun;
 	int64_t next_pause;
 };
@@ -28,6 +29,9 @@ void job_end(struct job *job);
 #define JOB(tracefs)                                                                               \
 	__attribute__((cleanup(job_end))) struct job job;                                          \
 	job_begin(&job, (tracefs)->jobs)
+
+/* This thread's job changes so many sites. Without this it counts as small. */
+void job_set_size(unsigned sites);
 
 /* Call it before each piece that changes the kernel, holding no lock but a probe's `changing`. */
 void jobs_give_way(struct jobs *jobs);

@@ -9,6 +9,11 @@
 #define LOOKS_FOR_STRAGGLERS 100
 #define PAUSE_BETWEEN_LOOKS_US 5000
 
+/* The rest of the block is a job that changes the plan's sites in the kernel. */
+#define CHANGE(probe, plan)                                                                        \
+	JOB((probe)->tree->tracer->tracefs);                                                       \
+	job_set_size((plan)->sites->len)
+
 static struct settings settings_copy(const struct settings *settings)
 {
 	return (struct settings){
@@ -188,7 +193,7 @@ static bool enlist(struct probe *probe, struct source *source, struct node *fold
 static bool start(struct probe *probe, struct node *folder, const char *name, mode_t type,
 		  GError **error)
 {
-	JOB(probe->tree->tracer->tracefs);
+	CHANGE(probe, probe->settings.plan);
 	struct source *source = open_source(probe, &probe->settings, NULL, error);
 
 	probe->witness = witness_new(probe->settings.plan, probe->lease);
@@ -262,7 +267,7 @@ void probe_retire(struct probe *probe)
 	if (!probe->stream.source)
 		return;
 
-	JOB(tree->tracer->tracefs);
+	CHANGE(probe, probe->settings.plan);
 	lock_take(&tree->lock);
 	probe->ending =
 		lease_is_broken(probe->lease) ? probe->lease->breach : "it is being removed";
@@ -374,7 +379,7 @@ bool probe_check_alive(const struct probe *probe, GError **error)
 static bool replace_source(struct probe *probe, const struct settings *settings,
 			   const bool *omitted, GError **error)
 {
-	JOB(probe->tree->tracer->tracefs);
+	CHANGE(probe, settings->plan);
 	struct source *successor = open_source(probe, settings, omitted, error);
 	owned(source) unused = successor ? hand_over(probe, successor, error) : NULL;
 
@@ -405,7 +410,7 @@ bool probe_apply(struct probe *probe, const struct settings *settings, GError **
 
 void probe_take_out(struct probe *probe, const bool *omitted)
 {
-	JOB(probe->tree->tracer->tracefs);
+	CHANGE(probe, probe->settings.plan);
 	const struct plan *plan = probe->settings.plan;
 	bool keeps_some = memchr(omitted, false, plan->sites->len) &&
 			  replace_source(probe, &probe->settings, omitted, NULL);
@@ -446,7 +451,7 @@ static void set_enabled(struct probe *probe, bool on)
 
 bool probe_enable(struct probe *probe, bool on, GError **error)
 {
-	JOB(probe->tree->tracer->tracefs);
+	CHANGE(probe, probe->settings.plan);
 
 	if (!on) {
 		bool is_off = disarm(probe, error);
