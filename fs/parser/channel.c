@@ -20,7 +20,7 @@ static bool receive_bytes(void *bytes, size_t size)
 	ssize_t got = 0;
 
 	for (size_t done = 0; done < size; done += got)
-		if ((got = recv(STDIN_FILENO, (char *)bytes + done, size - done, 0)) <= 0)
+		if ((got = read(STDIN_FILENO, (char *)bytes + done, size - done)) <= 0)
 			return false;
 	return true;
 }

@@ -23,7 +23,8 @@ static struct target *find_target(struct resolver *resolver, const struct reques
 		file_refuse(request->name, error);
 		return NULL;
 	}
-	return resolver_program_as(resolver, request->key, file, request->name, request->root, error);
+	return resolver_program_as(resolver, request->key, file, request->name, request->root,
+				   error);
 }
 
 static void list(struct target *target, const struct request *request, struct reply *reply,

@@ -33,8 +33,10 @@ static bool ask(struct target *target, struct request request, bool is_hurried, 
 	owned_fd root = target->root ? open(target->root, O_PATH | O_CLOEXEC) : -1;
 
 	/* A process that has ended has no root, and its program can be read all the same. */
-	if (target->root && root < 0 && (errno == EMFILE || errno == ENFILE))
-		return file_refuse(target->root, error);
+	if (target->root && root < 0 && (errno == EMFILE || errno == ENFILE)) {
+		file_refuse(target->root, error);
+		return false;
+	}
 
 	struct wire wire = {.out = g_byte_array_new()};
 	request.is_on_kernel = target->kernel;
