@@ -34,22 +34,28 @@ test_values_from_btf() { # needs: btf
 	local opener
 	opener=$(kernel_name do_file_open do_filp_open)
 	hide_debug_files
-	modprobe dummy numdummies=1
 	mount_probefs
 	probe kernel/vfs_write/entry "$MEMBERS file->f_op->llseek"
 	probe "kernel/$opener/return" 'ret->f_inode->i_mode'
 	probe "kernel/${SYSCALL}_openat/entry"
-	probe module/dummy/dummy_get_stats64/entry 'dev->name dev->rtnl_link_ops->kind dev->ml_priv_type'
 	"$FIXTURES/values/system-calls"
-	: "$(</proc/net/dev)"
 	assert_match "$(recorded kernel/vfs_write/entry)" "^$MEMBERS_SEEN llseek=[a-z_]+_llseek$"
 	assert_lines "$(recorded "kernel/$opener/return")" i_mode=33184 'i_mode=?'
 	assert_lines "$(recorded "kernel/${SYSCALL}_openat/entry")" \
 		'dfd=-100 filename="notes.txt" flags=65 mode=416' 'dfd=-100 filename="missing.txt" flags=0 mode=0'
-	assert_eq "$(fields "$MNT/module/dummy/dummy_get_stats64/entry/log")" \
-		'name="dummy0" kind="dummy" ml_priv_type=ML_PRIV_NONE'
 	assert_refused EINVAL put "$MNT/kernel/vfs_write/entry/args" 'file->f_nod'
 	assert_contains "$REFUSAL" ' f_inode '
+}
+
+# Modules have BTF from 5.11 on.
+test_values_from_a_modules_btf() { # needs: btf
+	hide_debug_files
+	modprobe dummy numdummies=1
+	mount_probefs
+	probe module/dummy/dummy_get_stats64/entry 'dev->name dev->rtnl_link_ops->kind dev->ml_priv_type'
+	: "$(</proc/net/dev)"
+	assert_eq "$(fields "$MNT/module/dummy/dummy_get_stats64/entry/log")" \
+		'name="dummy0" kind="dummy" ml_priv_type=ML_PRIV_NONE'
 	unmount_probefs
 	rmmod dummy
 }
