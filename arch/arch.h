@@ -61,7 +61,7 @@ struct arch {
 	bool clang_keeps_structs_whole; /* so callers pass all of one, or none */
 	bool stacks_hold_link;	 /* perf's second frame is the link register, whatever that holds */
 	uint32_t got_relocation; /* fills a GOT slot with a variable's address */
-	uint32_t ifunc_relocation; /* fills one with what the resolver at its addend returns */
+	uint32_t ifunc_relocation;  /* fills one with what the resolver at its addend returns */
 	uint16_t uretprobe_syscall; /* by which newer kernels' trampoline returns; or 0 */
 	struct convention c;
 	struct convention go;

@@ -36,8 +36,8 @@ uint64_t gaps_tell(struct gaps *gaps)
 {
 	if (record_clock() >= gaps->next_sum)
 		sum_up(gaps);
-	while (gaps->untold.head &&
-	       lookout_notify(gaps->lookout, gaps->capture, gaps->untold.head->data))
+	while (gaps->untold.head && sideband_thread_notify(gaps->sideband_thread, gaps->capture,
+							   gaps->untold.head->data))
 		g_free(g_queue_pop_head(&gaps->untold));
 	if (gaps->untold.head)
 		return record_clock() + RETRY;

@@ -1,10 +1,10 @@
 /* The notices about processes that ran without their semaphores: a few a second, and then a sum. */
 #pragma once
 
-#include "fs/probe/lookout.h"
+#include "fs/probe/sideband_thread.h"
 
 struct gaps {
-	const struct lookout *lookout;
+	const struct sideband_thread *sideband_thread;
 	const struct capture *capture;
 	GQueue untold;	    /* char */
 	uint64_t next_sum;  /* when the current second ends */

@@ -312,7 +312,7 @@ static void semaphores_free(struct semaphores *semaphores)
 bool semaphores_raise(struct capture *capture, GError **error)
 {
 	const struct definition *definition = capture->definition;
-	struct lookout *lookout = definition->tracer->lookout;
+	struct sideband_thread *sideband_thread = definition->tracer->sideband_thread;
 	g_autoptr(GPtrArray) sites = spares_select(definition->plan);
 
 	if (!sites->len || capture->semaphores)
@@ -326,9 +326,10 @@ bool semaphores_raise(struct capture *capture, GError **error)
 		.spares = spares_define(definition, sites, error),
 		.processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.due = NEVER,
-		.gaps = {.lookout = lookout, .capture = capture},
+		.gaps = {.sideband_thread = sideband_thread, .capture = capture},
 	};
-	if (!semaphores->spares || !lookout_add(lookout, &semaphores->listener, error)) {
+	if (!semaphores->spares ||
+	    !sideband_thread_add(sideband_thread, &semaphores->listener, error)) {
 		semaphores_free(semaphores);
 		return false;
 	}
@@ -336,7 +337,7 @@ bool semaphores_raise(struct capture *capture, GError **error)
 	schedule_all(semaphores, record_clock());
 	look_at_due(semaphores);
 	semaphores->has_started = true;
-	lookout_start(lookout, &semaphores->listener);
+	sideband_thread_start(sideband_thread, &semaphores->listener);
 	capture->semaphores = semaphores;
 	return true;
 }
@@ -362,8 +363,8 @@ void semaphores_lower(struct capture *capture)
 	if (!semaphores)
 		return;
 
-	g_autoptr(GArray) unheard =
-		lookout_remove(capture->definition->tracer->lookout, &semaphores->listener);
+	g_autoptr(GArray) unheard = sideband_thread_remove(
+		capture->definition->tracer->sideband_thread, &semaphores->listener);
 	GHashTableIter each;
 	struct process *process;
 

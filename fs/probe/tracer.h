@@ -12,12 +12,12 @@ struct tracer {
 	struct tracefs *tracefs;
 	struct resolver *resolver;
 	struct proxy supervisor;
-	struct lookout *lookout; /* while the threads run */
-	unsigned cpus;		 /* that are or could be online */
-	size_t buffer;		 /* bytes per CPU asked for, or 0 for a share of `memory` */
-	size_t memory;		 /* for all rings together */
-	GArray *threads;	 /* pid_t: the daemon's own; set before the first probe */
-	char *not_own;		 /* a kernel filter that rejects their hits */
+	struct sideband_thread *sideband_thread; /* while the threads run */
+	unsigned cpus;				 /* that are or could be online */
+	size_t buffer;	 /* bytes per CPU asked for, or 0 for a share of `memory` */
+	size_t memory;	 /* for all rings together */
+	GArray *threads; /* pid_t: the daemon's own; set before the first probe */
+	char *not_own;	 /* a kernel filter that rejects their hits */
 
 	/* The kernel's records know nothing of the daemon's namespaces. */
 	bool in_pid_namespace;

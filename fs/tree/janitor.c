@@ -1,6 +1,6 @@
 #include "fs/tree/janitor.h"
 
-#include "fs/probe/lookout.h"
+#include "fs/probe/sideband_thread.h"
 #include "fs/tree/pump.h"
 
 #include <linux/filter.h>
@@ -213,7 +213,7 @@ void janitor_run(struct janitor *janitor)
 			each_probe(tree, retire_if_written);
 		if (heard(janitor, WAIT_DEVICES, news, sizeof(news)) &&
 		    g_str_has_prefix(news, "online@/devices/system/cpu/")) {
-			lookout_follow_cpus(tree->tracer->lookout);
+			sideband_thread_follow_cpus(tree->tracer->sideband_thread);
 			each_probe(tree, follow_cpus);
 		}
 		if (checks_misses)

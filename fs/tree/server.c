@@ -38,7 +38,7 @@ struct server {
 	GThread *overhead;
 	GThread *watcher;
 	GThread *poller;
-	GThread *lookout;
+	GThread *sideband_thread;
 };
 
 static enum lane_kind lane_for(const struct fuse_in_header *request)
@@ -156,9 +156,9 @@ static gpointer run_overhead(gpointer overhead)
 	return NULL;
 }
 
-static gpointer run_lookout(gpointer lookout)
+static gpointer run_sideband_thread(gpointer sideband_thread)
 {
-	lookout_run(lookout);
+	sideband_thread_run(sideband_thread);
 	return NULL;
 }
 
@@ -170,8 +170,9 @@ struct server *server_start(struct tree *tree, GError **error)
 		refuse_from_kernel(error, errno, "wait for requests");
 		return NULL;
 	}
-	tree->tracer->lookout = lookout_new(tree->tracer, notice_from_capture, tree, error);
-	if (!tree->tracer->lookout)
+	tree->tracer->sideband_thread =
+		sideband_thread_new(tree->tracer, notice_from_capture, tree, error);
+	if (!tree->tracer->sideband_thread)
 		return NULL;
 
 	HOLD(tree);
@@ -190,7 +191,8 @@ struct server *server_start(struct tree *tree, GError **error)
 	server->watcher = g_thread_new(TRACER_COMM, run_watcher, tree->watcher);
 	server->poller = g_thread_new(TRACER_COMM, run_poller, tree->watcher);
 	server->overhead = g_thread_new(TRACER_COMM, run_overhead, tree->overhead);
-	server->lookout = g_thread_new(TRACER_COMM, run_lookout, tree->tracer->lookout);
+	server->sideband_thread =
+		g_thread_new(TRACER_COMM, run_sideband_thread, tree->tracer->sideband_thread);
 	server->dispatcher = g_thread_new(TRACER_COMM, dispatch, server);
 
 	g_autoptr(GArray) parsers = parser_pool_pids(tree->parsers);
@@ -219,9 +221,9 @@ void server_stop(struct server *server)
 		g_ptr_array_unref(lane->threads);
 		g_async_queue_unref(lane->requests);
 	}
-	lookout_stop(server->tree->tracer->lookout);
-	g_thread_join(server->lookout);
-	g_clear_pointer(&server->tree->tracer->lookout, lookout_free);
+	sideband_thread_stop(server->tree->tracer->sideband_thread);
+	g_thread_join(server->sideband_thread);
+	g_clear_pointer(&server->tree->tracer->sideband_thread, sideband_thread_free);
 	watcher_stop(server->tree->watcher);
 	g_thread_join(server->watcher);
 	g_thread_join(server->poller);

@@ -13,7 +13,7 @@ struct listener {
 	 */
 	uint64_t (*hear)(struct listener *listener, const GArray *reports);
 
-	/* The lookout's own. */
+	/* The side-band thread's own. */
 	GArray *unheard;
 	uint64_t due;
 	bool is_busy;
@@ -24,22 +24,23 @@ struct capture;
 /* Puts a notice into the stream that a capture feeds. False if it feeds none just now. */
 typedef bool notify_function(void *data, const struct capture *capture, const char *text);
 
-struct lookout *lookout_new(const struct tracer *tracer, notify_function *notify, void *data,
-			    GError **error);
-void lookout_free(struct lookout *lookout);
+struct sideband_thread *sideband_thread_new(const struct tracer *tracer, notify_function *notify,
+					    void *data, GError **error);
+void sideband_thread_free(struct sideband_thread *thread);
 
 /* The body of the thread, and what ends it. */
-void lookout_run(struct lookout *lookout);
-void lookout_stop(struct lookout *lookout);
+void sideband_thread_run(struct sideband_thread *thread);
+void sideband_thread_stop(struct sideband_thread *thread);
 
 /* Reports are kept for the listener from now on, but it is not called until it has started. */
-bool lookout_add(struct lookout *lookout, struct listener *listener, GError **error);
-void lookout_start(struct lookout *lookout, struct listener *listener);
+bool sideband_thread_add(struct sideband_thread *thread, struct listener *listener, GError **error);
+void sideband_thread_start(struct sideband_thread *thread, struct listener *listener);
 
 /* For a listener that has started. Returns the reports that it has not heard. */
-GArray *lookout_remove(struct lookout *lookout, struct listener *listener);
+GArray *sideband_thread_remove(struct sideband_thread *thread, struct listener *listener);
 
-bool lookout_notify(const struct lookout *lookout, const struct capture *capture, const char *text);
+bool sideband_thread_notify(const struct sideband_thread *thread, const struct capture *capture,
+			    const char *text);
 
 /* Call when a CPU has come online. */
-void lookout_follow_cpus(struct lookout *lookout);
+void sideband_thread_follow_cpus(struct sideband_thread *thread);
