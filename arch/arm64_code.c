@@ -103,10 +103,39 @@ static uint64_t stub_slot(struct code code)
 	return page_in(page, code.address) + UINT64_C(8) * (load >> 10 & 0xfff);
 }
 
+/* Clang calls an alias so without optimisation, and GCC anything under -fno-plt. */
+static void follow_register(struct code code, struct instruction *call)
+{
+	struct {
+		uint64_t page; /* plus 1 */
+		uint64_t target, slot;
+	} registers[32] = {0};
+
+	for (; code.size > 4; code = code_after(code, 4)) {
+		uint32_t word = code_number(code.bytes, 4);
+		uint64_t page = registers[word >> 5 & 31].page;
+		uint64_t low = word >> 10 & 0xfff;
+		bool adds = (word & 0xffc00000) == 0x91000000;
+		bool loads = (word & 0xffc00000) == 0xf9400000;
+		bool sets_page = (word & 0x9f000000) == 0x90000000;
+
+		if (!adds && !loads && !sets_page)
+			continue;
+		registers[word & 31].page = sets_page ? page_in(word, code.address) + 1 : 0;
+		registers[word & 31].target = adds && page ? page - 1 + low : 0;
+		registers[word & 31].slot = loads && page ? page - 1 + 8 * low : 0;
+	}
+
+	unsigned through = code.size == 4 ? code_number(code.bytes, 4) >> 5 & 31 : 31;
+	call->target = registers[through].target;
+	call->slot = registers[through].slot;
+}
+
 const struct arch_code arch_code_arm64 = {
 	.alignment = 4,
 	.decode = decode,
 	.references = references,
 	.usage = arm64_usage,
 	.stub_slot = stub_slot,
+	.follow_register = follow_register,
 };

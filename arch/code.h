@@ -67,6 +67,12 @@ struct arch_code {
 	/* The fixed address that the first instruction reads or writes, or 0. NULL means 0. */
 	uint64_t (*accessed)(struct code code);
 
+	/*
+	 * Where the call or jump through a register that ends the code goes, if the code sets that
+	 * to a fixed address, or else to the word at one: sets `target` or `slot`. May be NULL.
+	 */
+	void (*follow_register)(struct code code, struct instruction *call);
+
 	/* USAGE_ bits of the first instruction for a register that passes arguments or results. */
 	unsigned (*usage)(struct code code, unsigned number);
 

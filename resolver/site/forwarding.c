@@ -13,6 +13,7 @@
 
 /* A thunk, then the deleting, the complete and the base variant. */
 #define DEEPEST_FORWARDING 4
+#define LONGEST_SET_UP 64 /* bytes */
 
 /* The first of those at the address or after it. These functions are in programs: one image. */
 static size_t first_from(GArray *copies, uint64_t address)
@@ -62,6 +63,26 @@ static uint64_t destination_of(struct survey *survey, struct image *image,
 	return stub ? stub->address : 0;
 }
 
+/* The call or jump, with its destination if the few instructions before it load that. */
+static struct instruction with_destination(const struct host *host, int step)
+{
+	const struct arch_code *machine = host->image->arch->code;
+	struct instruction call = host->flow->steps[step];
+	uint8_t bytes[LONGEST_SET_UP];
+	uint64_t end = call.address + call.size;
+
+	while (flow_only_follows(host->flow, step) &&
+	       end - host->flow->steps[step - 1].address <= sizeof(bytes))
+		step--;
+
+	struct code code = {bytes, end - host->flow->steps[step].address,
+			    host->flow->steps[step].address};
+	if (!call.target && machine->follow_register &&
+	    host->image->ops->read_code(host->image, code.address, code.size, bytes))
+		machine->follow_register(code, &call);
+	return call;
+}
+
 /* The out-of-line copy that a step calls or jumps to, or NULL. */
 static const struct copy *callee_of(struct survey *survey, GArray *copies, int step)
 {
@@ -72,7 +93,8 @@ static const struct copy *callee_of(struct survey *survey, GArray *copies, int s
 	    !flow_leaves(host->flow, step))
 		return NULL;
 
-	uint64_t address = destination_of(survey, host->image, at);
+	struct instruction call = with_destination(host, step);
+	uint64_t address = destination_of(survey, host->image, &call);
 	size_t index = first_from(copies, address);
 	const struct copy *callee = index < copies->len ? copies_get(copies, index) : NULL;
 

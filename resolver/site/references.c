@@ -17,8 +17,15 @@ struct scan {
 static void add(struct scan *scan, struct reference reference)
 {
 	const struct symbol *function = symbols_at(scan->image->symbols, reference.function);
+	const struct arch_code *machine = scan->image->arch->code;
 
-	if (function && function->address == reference.function)
+	if (!function)
+		return;
+	/* On ppc64le a direct call skips the global entry. */
+	if (reference.transfer != TRANSFER_NONE && machine->local_entry &&
+	    reference.function == function->address + machine->local_entry(function->other))
+		reference.function = function->address;
+	if (function->address == reference.function)
 		g_array_append_val(scan->found, reference);
 }
 

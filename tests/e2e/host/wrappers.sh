@@ -75,7 +75,8 @@ test_a_line_in_a_thunk_is_seen_or_said_not_to_be() {
 	local probe
 	probe=Both::copied/line/$(line_of sites/variants.cc 'in the copy')
 	observe variants-clang++-O2 "$probe"
-	saw "$probe" k 1 2
+	counted "$probe" 2
+	! has x86 || saw "$probe" k 1 2 # elsewhere Clang gives it no location in the thunk
 	observe variants-g++-O2 "$probe"
 	saw "$probe" k 2
 	assert_contains "$(unwrapped "$probe/info")" 'cannot see the line in _ZThn16_N4Both6copiedEi'
