@@ -30,7 +30,9 @@
 /* It has nothing open for writing but its socket and /dev/null. */
 static const int harmless_calls[] = {
 	SYS_read,
+	SYS_readv,
 	SYS_pread64,
+	SYS_preadv,
 	SYS_lseek,
 	SYS_close,
 	SYS_dup,
