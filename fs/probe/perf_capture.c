@@ -10,7 +10,9 @@
 #include "fs/probe/stack.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #define ATTACH_PASSES 16
@@ -34,6 +36,7 @@ struct perf_capture {
 		*late_sources; /* uint64_t: the events of threads born while attaching, or NULL */
 	GArray *anchors;       /* these two hold descriptors */
 	GArray *sentries;
+	GPtrArray *anchor_pages; /* one for each anchor that is not inherited */
 	struct tasks *tasks;
 	struct stack_namer *namer;
 	struct cpu cpus[];
@@ -226,11 +229,28 @@ static bool cpu_is_online(unsigned cpu)
 	return event >= 0;
 }
 
+/* An event that has a page hangs up when its thread exits. */
+static bool has_outlived_anchors(const struct perf_capture *perf)
+{
+	const GArray *anchors = perf->anchors;
+
+	if (!anchors->len || perf->anchor_pages->len < anchors->len)
+		return false;
+	for (unsigned i = 0; i < anchors->len; i++)
+		if (poll(&(struct pollfd){.fd = g_array_index(anchors, int, i)}, 1, 0) <= 0)
+			return false;
+	return !scope_has_ended(perf->capture.scope);
+}
+
 static const char *perf_fault(struct capture *capture)
 {
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
 		if (!ring_is_alive(capture->queues[cpu].signal) && cpu_is_online(cpu))
 			return "a CPU has come online without it";
+	if (has_outlived_anchors(from(capture)))
+		return "the threads that its process had at first have all exited, and before "
+		       "Linux "
+		       "6.12 the kernel can then miss the others; write 1 to enable";
 	return NULL;
 }
 
@@ -240,6 +260,7 @@ static void perf_close(struct capture *capture)
 	g_array_unref(from(capture)->sentries);
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
 		perf_ring_close(&from(capture)->cpus[cpu].ring);
+	g_ptr_array_unref(from(capture)->anchor_pages);
 	g_array_unref(from(capture)->anchors);
 }
 
@@ -367,10 +388,16 @@ static bool anchor(struct perf_capture *perf, pid_t thread, GError **error)
 		dummy.inherit = 0;
 		event = perf_open(&dummy, thread, -1, 0);
 	}
-	if (event >= 0)
-		g_array_append_val(perf->anchors, event);
-	return event >= 0 || errno == ESRCH ||
-	       refuse_from_kernel(error, errno, "open a perf event for thread %d", thread);
+	if (event < 0)
+		return errno == ESRCH ||
+		       refuse_from_kernel(error, errno, "open a perf event for thread %d", thread);
+	g_array_append_val(perf->anchors, event);
+
+	void *page = dummy.inherit ? MAP_FAILED
+				   : mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, event, 0);
+	if (page != MAP_FAILED)
+		g_ptr_array_add(perf->anchor_pages, page);
+	return true;
 }
 
 /* Without one, /proc would look empty and threads would be left out without a word. */
@@ -422,6 +449,11 @@ static bool attach_threads(struct perf_capture *perf, const struct scope *scope,
 		      scope->pid);
 }
 
+static void unmap_page(void *page)
+{
+	munmap(page, getpagesize());
+}
+
 static GArray *new_descriptors(void)
 {
 	GArray *descriptors = g_array_new(FALSE, FALSE, sizeof(int));
@@ -443,6 +475,7 @@ bool perf_capture_open(struct capture **capture, const struct capture *common, s
 	perf->stack = stack;
 	perf->capture.alarms_once = definition->plan->kind != PLAN_PROGRAM;
 	perf->anchors = new_descriptors();
+	perf->anchor_pages = g_ptr_array_new_with_free_func(unmap_page);
 	perf->sentries = new_descriptors();
 	if (definition->plan->kind == PLAN_KERNEL &&
 	    definition_largest_record(definition) > LARGEST_RECORD)

@@ -61,10 +61,16 @@ test_a_scope_follows_a_thread_that_takes_the_id_of_the_first() {
 	tick=$MNT/pid/$PID/exe/tick/entry
 	mkdir "$tick"
 	tell on-first 1 exec 2 exec 3
-	# The thread that is left has only inherited its events.
+	# The thread that is left has only inherited its events, which an older kernel can lose sight of.
 	end_first_thread
+	if grep -q 'before Linux 6.12' "$tick/info"; then
+		assert_contains "$(value_of "$tick/stats" reason)" 'have all exited' 'write 1 to enable'
+	else
+		assert has_value "$tick/stats" state on
+	fi
 	echo 0 >"$tick/enable"
 	echo 1 >"$tick/enable"
 	tell tick 4
 	assert_lines "$(fields "$tick/log")" n={1..4}
+	assert has_value "$tick/stats" state on
 }
