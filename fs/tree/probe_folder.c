@@ -61,13 +61,17 @@ void describe_stats(const struct node *probe_node, GString *text)
 {
 	struct probe *probe = probe_node->probe;
 	const char *fault = NULL;
-
-	probe_inspect(probe, &fault);
-
+	bool is_inspected = probe_inspect(probe, &fault);
 	const char *outdated = why_outdated(probe_node);
 	HOLD(probe->tree);
+	const struct source *source = probe->stream.source;
+
 	probe->outdated = outdated;
-	probe->fault = fault;
+	/* The change may be the one that mends a fault. Asking perf does not wait for that. */
+	if (is_inspected)
+		probe->fault = fault;
+	else if (source && !source->capture->kind->is_recorder)
+		probe->fault = probe_fault(probe);
 	put_stats(probe, text);
 }
 
