@@ -196,7 +196,7 @@ static struct event *build(const struct part *part, const struct record *record,
 		end = mempcpy(end, call->data, call->size);
 	}
 	if (stack)
-		memcpy(end, stack, stack_size);
+		memcpy(end, stack, event->stack_size);
 	return event;
 }
 

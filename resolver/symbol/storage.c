@@ -9,8 +9,8 @@ const char *storage_text(enum storage storage)
 		[STORAGE_PER_CPU] = "it is per-CPU, and a probe cannot find this CPU's copy",
 		[STORAGE_THREAD] = "it is thread-local, and a probe cannot read the thread pointer",
 		[STORAGE_INIT] = "it is init data, which the kernel has freed",
-		[STORAGE_AMBIGUOUS] = "several variables have that name, and nothing shows which "
-				      "this code means; build the program with -g",
+		[STORAGE_AMBIGUOUS] = ("several variables have that name, and nothing shows which "
+				       "this code means; build the program with -g"),
 	};
 
 	return texts[storage];

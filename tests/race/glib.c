@@ -30,6 +30,22 @@ WRAP(void, g_mutex_unlock, (GMutex * mutex))
 	__real_g_mutex_unlock(mutex);
 }
 
+WRAP(void, g_cond_wait, (GCond * cond, GMutex *mutex))
+{
+	__tsan_release(mutex);
+	__real_g_cond_wait(cond, mutex);
+	__tsan_acquire(mutex);
+}
+
+WRAP(gboolean, g_cond_wait_until, (GCond * cond, GMutex *mutex, gint64 end))
+{
+	__tsan_release(mutex);
+
+	gboolean was_signalled = __real_g_cond_wait_until(cond, mutex, end);
+	__tsan_acquire(mutex);
+	return was_signalled;
+}
+
 WRAP(void, g_async_queue_push, (GAsyncQueue * queue, gpointer item))
 {
 	__tsan_release(queue);

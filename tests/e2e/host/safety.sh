@@ -21,7 +21,7 @@ test_a_walk_of_many_functions_takes_bounded_memory() {
 	done
 	mount_probefs
 	mkdir "$MNT/bin$TMP/programs/1/many_7/entry"
-	assert_eq "$(find "$MNT/bin$TMP/programs" -path '*/many_*/info' -size 0 | wc -l)" 10001
+	assert_eq "$(find "$MNT/bin$TMP/programs" -path '*/many_*/info' -printf '%s\n' | wc -l)" 10001
 	assert test "$(value_of "$MNT/status" nodes)" -lt 30000
 	assert test "$(heap_kb)" -lt 30000
 	programs/1

@@ -43,13 +43,22 @@ brawl() {
 	rmdir "$1" || true
 }
 
+# $HEAP holds two words: the number of reports, and their sum.
+clear_heap_totals() {
+	dd if=/dev/zero of="$HEAP" bs=16 count=1 conv=notrunc status=none
+}
+
+has_heap_reports() {
+	(($(od -An -tu8 -N8 "$HEAP") == $1))
+}
+
 allocated_bytes() {
 	local all
 	read -ra all <<<"$DAEMON $(value_of "$MNT/status" parsers)"
-	: >"$HEAP"
+	clear_heap_totals
 	kill -USR2 "${all[@]}"
-	wait_until has_lines "$HEAP" ${#all[@]}
-	awk '{ sum += $1 } END { print sum }' "$HEAP"
+	wait_until has_heap_reports ${#all[@]}
+	od -An -tu8 -j8 "$HEAP" | tr -d ' '
 }
 
 # The first stack loads its files for good, and the storm may or may not catch one.
@@ -65,6 +74,7 @@ load_names_for_stacks() {
 test_memory_and_descriptors_stay_flat() {
 	local open bytes
 	export HEAP=$TMP/heap
+	clear_heap_totals
 	LD_PRELOAD=$FIXTURES/soak_heap.so G_SLICE=always-malloc GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
 		mount_calls -o buffer=64K,history=64K
 	load_names_for_stacks
