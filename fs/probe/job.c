@@ -70,6 +70,17 @@ void job_set_size(unsigned sites)
 	pthread_mutex_unlock(&own_job->jobs->mutex);
 }
 
+bool jobs_have_large(struct jobs *jobs)
+{
+	bool found = false;
+
+	pthread_mutex_lock(&jobs->mutex);
+	for (const GList *link = jobs->running.head; link; link = link->next)
+		found |= ((const struct job *)link->data)->is_large;
+	pthread_mutex_unlock(&jobs->mutex);
+	return found;
+}
+
 static bool has_small_job(const struct jobs *jobs, int64_t begun_by)
 {
 	for (const GList *link = jobs->running.head; link; link = link->next) {

@@ -33,6 +33,8 @@ void job_end(struct job *job);
 /* This thread's job changes so many sites. Without this it counts as small. */
 void job_set_size(unsigned sites);
 
+bool jobs_have_large(struct jobs *jobs);
+
 /* Call it before each piece that changes the kernel, holding no lock but a probe's `changing`. */
 void jobs_give_way(struct jobs *jobs);
 

@@ -178,7 +178,7 @@ static bool has_fired_unchecked(struct probe *probe)
 
 static void report_misses(struct probe *probe)
 {
-	if (!has_fired_unchecked(probe) || probe_inspect(probe, NULL))
+	if (!has_fired_unchecked(probe) || probe_inspect(probe, false))
 		return;
 
 	HOLD(probe->tree);

@@ -237,6 +237,7 @@ struct probe *probe_install(struct node *folder, const char *name, mode_t type, 
 
 static void check_missed(struct probe *probe)
 {
+	JOB(probe->tree->tracer->tracefs);
 	struct unrecorded unrecorded = capture_unrecorded(probe->stream.source->capture);
 
 	HOLD(probe->tree);
@@ -245,19 +246,38 @@ static void check_missed(struct probe *probe)
 		pump_announce(probe->tree->pump, probe);
 }
 
-bool probe_inspect(struct probe *probe, const char **fault)
+/* perf answers at once. tracefs does not, so during a large job its last answer stands. */
+static void check_fault(struct probe *probe, bool is_crowded)
 {
-	JOB(probe->tree->tracer->tracefs);
-	g_autoptr(GMutexLocker) inspecting = g_mutex_locker_new(&probe->inspecting);
+	if (is_crowded && probe->stream.source->capture->kind->is_recorder)
+		return;
 
-	if (!g_mutex_trylock(&probe->changing))
+	JOB(probe->tree->tracer->tracefs);
+	const char *fault = probe_fault(probe);
+	HOLD(probe->tree);
+	probe->fault = fault;
+}
+
+bool probe_inspect(struct probe *probe, bool with_fault)
+{
+	bool is_crowded = jobs_have_large(probe->tree->tracer->tracefs->jobs);
+
+	/* Each in a queue would wait for a pause of its own. */
+	if (!is_crowded)
+		g_mutex_lock(&probe->inspecting);
+	else if (!g_mutex_trylock(&probe->inspecting))
 		return false;
-	if (probe->stream.source && fault)
-		*fault = probe_fault(probe);
-	if (probe->stream.source)
+
+	bool is_unchanging = g_mutex_trylock(&probe->changing);
+	if (is_unchanging && probe->stream.source) {
+		if (with_fault)
+			check_fault(probe, is_crowded);
 		check_missed(probe);
-	g_mutex_unlock(&probe->changing);
-	return true;
+	}
+	if (is_unchanging)
+		g_mutex_unlock(&probe->changing);
+	g_mutex_unlock(&probe->inspecting);
+	return is_unchanging;
 }
 
 void probe_retire(struct probe *probe)
@@ -365,6 +385,8 @@ static struct source *hand_over(struct probe *probe, struct source *successor, G
 
 	HOLD(tree);
 	struct source *unused = stream_finish_change(&probe->stream);
+	if (unused != successor)
+		probe->fault = NULL;
 	pump_announce(tree->pump, probe);
 	return unused;
 }
@@ -444,6 +466,7 @@ static void set_enabled(struct probe *probe, bool on)
 	HOLD(probe->tree);
 
 	probe->is_enabled = on;
+	probe->fault = NULL;
 	pump_catch_up(probe->tree->pump, probe);
 	if (on)
 		source_resume(probe->stream.source);

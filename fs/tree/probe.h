@@ -75,10 +75,11 @@ GPtrArray *probes_copy(struct tree *tree);
 struct probe *probe_by_number(struct tree *tree, uint64_t number);
 
 /*
- * Asks the kernel what it missed, and tells the readers. With `fault`, also sets that as
- * `probe_fault` would. It does not wait for a change, which can take a minute, but returns false.
+ * Asks the kernel what it missed, and tells the readers. `with_fault` also brings `fault` up to
+ * date. It does not wait for a change, which can take a minute, nor for another caller while a
+ * large job runs, but returns false.
  */
-bool probe_inspect(struct probe *probe, const char **fault);
+bool probe_inspect(struct probe *probe, bool with_fault);
 
 /* Refuses one that has no source, or is about to lose it. Needs `changing`. */
 bool probe_check_alive(const struct probe *probe, GError **error);

@@ -60,17 +60,14 @@ static void put_stats(struct probe *probe, GString *text)
 void describe_stats(const struct node *probe_node, GString *text)
 {
 	struct probe *probe = probe_node->probe;
-	const char *fault = NULL;
-	bool is_inspected = probe_inspect(probe, &fault);
+	bool is_inspected = probe_inspect(probe, true);
 	const char *outdated = why_outdated(probe_node);
 	HOLD(probe->tree);
 	const struct source *source = probe->stream.source;
 
 	probe->outdated = outdated;
 	/* The change may be the one that mends a fault. Asking perf does not wait for that. */
-	if (is_inspected)
-		probe->fault = fault;
-	else if (source && !source->capture->kind->is_recorder)
+	if (!is_inspected && source && !source->capture->kind->is_recorder)
 		probe->fault = probe_fault(probe);
 	put_stats(probe, text);
 }

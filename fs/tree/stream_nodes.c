@@ -52,7 +52,7 @@ static struct handle *log_open(struct node *node, int flags, GError **error)
 {
 	struct probe *probe = probe_of(node);
 
-	probe_inspect(probe, NULL);
+	probe_inspect(probe, false);
 	return stream_file_open(node, probe, node->variant | STREAM_ENDS, flags, error);
 }
 
