@@ -7,6 +7,9 @@
 #define PERIOD_US 100000
 #define NEGLIGIBLE_LOAD 1e-4
 
+/* Sites that take no more of a probe's share stay, whatever its others do. */
+#define HARMLESS_PART 0.02
+
 struct overhead {
 	struct tree *tree;
 	GMutex mutex; /* guards the rest, and is taken last */
@@ -133,8 +136,9 @@ static bool *choose(struct probe *probe, const struct usage *usage, double budge
 	/* A target that the traps have held back will hit the remaining sites that much more. */
 	double rate = MAX(usage->load, usage->rate);
 	double kept = budget * MAX(1 - rate, 0) / rate;
+	double harmless = HARMLESS_PART * budget / usage->probes;
 
-	return breakpoints_choose(breakpoints, breakpoints->load * kept);
+	return breakpoints_choose(breakpoints, MAX(breakpoints->load * kept, harmless));
 }
 
 /* False if the probe is being changed, which gives it a new source or none. A look is waited for.
