@@ -14,6 +14,7 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 # Inlines across the files that every event passes through. LTO= builds without it.
 LTO ?= -flto=auto
+PER_EVENT := fs/engine/% fs/record/% fs/event/% fs/filter/% fs/summary/% fs/stream/%
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
 endif
@@ -68,7 +69,7 @@ $(O)/probefs: $(OBJECTS)
 
 $(O)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D) && echo "CC $@"
-	$(Q)$(CC) $(LANGUAGE) $(CFLAGS) $(if $(filter fs/stream/% fs/probe/%,$<),$(LTO)) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(LANGUAGE) $(CFLAGS) $(if $(filter $(PER_EVENT),$<),$(LTO)) -MMD -MP -c -o $@ $<
 
 clean:
 	rm -rf $(O)
@@ -135,7 +136,7 @@ UNIT_SOURCES := $(call find,tests/unit,*.c)
 SANITIZED := $(O)/sanitized
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # The product without its main(), and what the suites share.
-ARCHIVED := $(patsubst %.c,$(SANITIZED)/%.o,$(filter-out fs/main.c %_test.c,$(SOURCES) $(UNIT_SOURCES)))
+ARCHIVED := $(patsubst %.c,$(SANITIZED)/%.o,$(filter-out fs/daemon/main.c %_test.c,$(SOURCES) $(UNIT_SOURCES)))
 
 test: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) test-programs
@@ -193,7 +194,7 @@ include tests/guest/cross.mk
 FUZZED := $(O)/fuzzed
 PARSERS ?= names args operands filter scope index answers
 FUZZ_SECONDS ?= 60
-FUZZ_SOURCES := $(filter-out fs/main.c,$(SOURCES)) tests/fuzz/fuzz.c tests/unit/hostile.c \
+FUZZ_SOURCES := $(filter-out fs/daemon/main.c,$(SOURCES)) tests/fuzz/fuzz.c tests/unit/hostile.c \
 	tests/unit/answers.c tests/unit/sample.c
 
 $(FUZZED)/%.o: %.c | $(AFTER_DEPS)

@@ -1,13 +1,13 @@
 /* The resolver, and the targets that it keeps. */
 #include "resolver/resolver.h"
 
+#include "resolver/common/file.h"
+#include "resolver/common/modules.h"
+#include "resolver/common/name.h"
+#include "resolver/common/name_list.h"
 #include "resolver/errand.h"
-#include "resolver/modules.h"
-#include "resolver/name.h"
-#include "resolver/names.h"
-#include "resolver/symbol/file.h"
-#include "resolver/symbol/kernel.h"
-#include "resolver/target.h"
+#include "resolver/symbol/kernel/kernel.h"
+#include "resolver/target/target.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -17,7 +17,7 @@
 #define COARSEST_FILE_TIME 2 /* in seconds */
 
 struct resolver {
-	struct context context;
+	struct resolver_context context;
 	GStringChunk *strings;
 	struct kernel *kernel;
 	struct progress progress; /* unless the options name another place */

@@ -9,9 +9,9 @@
  */
 #pragma once
 
-#include "resolver/plan.h"
-#include "resolver/point.h"
-#include "resolver/refusal.h"
+#include "resolver/common/refusal.h"
+#include "resolver/plan/plan.h"
+#include "resolver/plan/point.h"
 
 struct delegate;
 struct progress;

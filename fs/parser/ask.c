@@ -1,8 +1,8 @@
 /* One question to a parser, which is watched meanwhile for its time and its memory. */
 #include "fs/parser/parser.h"
 #include "fs/parser/protocol.h"
+#include "resolver/common/name.h"
 #include "resolver/errand.h"
-#include "resolver/name.h"
 
 #include <fcntl.h>
 #include <poll.h>

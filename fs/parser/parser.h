@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "fs/engine/tracer.h"
 #include "fs/parser/rights.h"
-#include "fs/probe/tracer.h"
 #include "resolver/remote/delegate.h"
 
 #include <sys/wait.h>

@@ -5,9 +5,9 @@
  */
 #include "fs/parser/rights.h"
 
-#include "arch/arch.h"
-#include "resolver/owned.h"
-#include "resolver/refusal.h"
+#include "arch/common/arch.h"
+#include "resolver/common/owned.h"
+#include "resolver/common/refusal.h"
 
 #include <fcntl.h>
 #include <linux/audit.h>

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "fs/probe/record.h"
-#include "resolver/plan.h"
+#include "fs/record/record.h"
+#include "resolver/plan/plan.h"
 
 struct breakpoint {
 	GArray *sites;		   /* unsigned: their places in the whole plan */

@@ -9,14 +9,14 @@ void journal_init(struct journal *journal, size_t limit, bool with_probe)
 {
 	*journal = (struct journal){0};
 	clock_gettime(CLOCK_REALTIME, &journal->modified);
-	roll_init(&journal->events, limit);
+	chunk_log_init(&journal->events, limit);
 	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
 		struct view *view = &journal->views[encoding];
 
 		view->journal = journal;
 		view->formatter.encoding = encoding;
 		view->formatter.with_probe = with_probe;
-		roll_init(&view->lines, limit);
+		chunk_log_init(&view->lines, limit);
 		cursor_seek(&view->next_event, &journal->events, 0);
 	}
 }
@@ -27,25 +27,25 @@ void journal_destroy(struct journal *journal)
 		for (int i = 0; i < BOOKMARKS; i++)
 			cursor_release(&journal->views[encoding].bookmarks[i].cursor);
 		cursor_release(&journal->views[encoding].next_event);
-		roll_destroy(&journal->views[encoding].lines);
+		chunk_log_destroy(&journal->views[encoding].lines);
 	}
-	roll_destroy(&journal->events);
+	chunk_log_destroy(&journal->events);
 }
 
-G_GNUC_NO_INLINE static void keep_codec(struct chunk *chunk, struct codec *codec)
+G_GNUC_NO_INLINE static void keep_layout(struct chunk *chunk, struct event_layout *event_layout)
 {
 	if (!chunk->kept)
-		chunk->kept = g_ptr_array_new_with_free_func((GDestroyNotify)codec_unref);
-	if (!g_ptr_array_find(chunk->kept, codec, NULL))
-		g_ptr_array_add(chunk->kept, codec_ref(codec));
-	chunk->last_kept = codec;
+		chunk->kept = g_ptr_array_new_with_free_func((GDestroyNotify)event_layout_unref);
+	if (!g_ptr_array_find(chunk->kept, event_layout, NULL))
+		g_ptr_array_add(chunk->kept, event_layout_ref(event_layout));
+	chunk->last_kept = event_layout;
 }
 
 void journal_commit(struct journal *journal, const struct event *event)
 {
-	if (event->site && event->site->codec != journal->events.tail->last_kept)
-		keep_codec(journal->events.tail, event->site->codec);
-	roll_commit(&journal->events, event->size, event_weight(event));
+	if (event->site && event->site->event_layout != journal->events.tail->last_kept)
+		keep_layout(journal->events.tail, event->site->event_layout);
+	chunk_log_commit(&journal->events, event->size, event_weight(event));
 }
 
 void journal_add_notice(struct journal *journal, enum event_kind kind, uint64_t count,
@@ -70,10 +70,11 @@ void journal_add_text(struct journal *journal, const char *text, uint64_t time)
 
 static void add_loss(struct view *view, uint64_t lost)
 {
-	char *out = roll_reserve(&view->lines, FORMAT_NOTICE_BOUND);
+	char *out = chunk_log_reserve(&view->lines, FORMAT_NOTICE_BOUND);
 
-	roll_commit(&view->lines,
-		    format_notice(out, EVENT_LOST, lost, view->formatter.encoding) - out, lost);
+	chunk_log_commit(&view->lines,
+			 format_notice(out, EVENT_LOST, lost, view->formatter.encoding) - out,
+			 lost);
 }
 
 PER_EVENT uint64_t view_update(struct view *view)
@@ -82,8 +83,8 @@ PER_EVENT uint64_t view_update(struct view *view)
 	const struct event *event;
 	uint64_t lost = 0;
 
-	if (cursor_position(&view->next_event) == roll_end(&journal->events))
-		return roll_end(&view->lines) - view->origin;
+	if (cursor_position(&view->next_event) == chunk_log_end(&journal->events))
+		return chunk_log_end(&view->lines) - view->origin;
 
 	clock_gettime(CLOCK_REALTIME, &journal->modified);
 	view->formatter.wall_offset = journal->modified.tv_sec * 1000000000LL +
@@ -98,13 +99,13 @@ PER_EVENT uint64_t view_update(struct view *view)
 			add_loss(view, lost);
 		lost = 0;
 
-		char *out = roll_reserve(&view->lines, format_bound(event));
-		roll_commit(&view->lines, format_event(&view->formatter, event, out) - out,
-			    event_weight(event));
+		char *out = chunk_log_reserve(&view->lines, format_bound(event));
+		chunk_log_commit(&view->lines, format_event(&view->formatter, event, out) - out,
+				 event_weight(event));
 	}
 	if (lost)
 		add_loss(view, lost);
-	return roll_end(&view->lines) - view->origin;
+	return chunk_log_end(&view->lines) - view->origin;
 }
 
 G_GNUC_NO_INLINE void journal_publish(struct journal *journal)
@@ -122,12 +123,12 @@ unsigned journal_step(const struct journal *journal)
 void journal_clear(struct journal *journal, bool rewind)
 {
 	journal_publish(journal);
-	roll_restart(&journal->events);
+	chunk_log_restart(&journal->events);
 	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
 		struct view *view = &journal->views[encoding];
 
-		cursor_seek(&view->next_event, &journal->events, roll_end(&journal->events));
-		roll_restart(&view->lines);
+		cursor_seek(&view->next_event, &journal->events, chunk_log_end(&journal->events));
+		chunk_log_restart(&view->lines);
 		if (rewind || !view->readers.length) {
 			view->origin = view->lines.start;
 			view->rewinds++;

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "fs/stream/format.h"
-#include "fs/stream/roll.h"
+#include "fs/event/format.h"
+#include "fs/stream/chunk_log.h"
 
 #define BOOKMARKS 8
 
@@ -18,7 +18,7 @@ struct bookmark {
 
 struct view {
 	struct journal *journal;
-	struct roll lines;
+	struct chunk_log lines;
 	struct cursor next_event;
 	struct formatter formatter;
 	uint64_t origin;  /* the position that is offset 0 of the file */
@@ -29,7 +29,7 @@ struct view {
 };
 
 struct journal {
-	struct roll events;
+	struct chunk_log events;
 	struct view views[ENCODINGS];
 	struct timespec modified;
 };
@@ -40,7 +40,7 @@ void journal_destroy(struct journal *journal);
 /* An event is built in place, and may be abandoned. */
 static inline struct event *journal_reserve(struct journal *journal, size_t size)
 {
-	return (struct event *)roll_reserve(&journal->events, size);
+	return (struct event *)chunk_log_reserve(&journal->events, size);
 }
 
 void journal_commit(struct journal *journal, const struct event *event);

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "fs/probe/record.h"
-#include "resolver/plan.h"
+#include "fs/record/record.h"
+#include "resolver/plan/plan.h"
 
 /* Long enough for such a thread to have had a CPU again. */
 #define LOOPS_DOUBT_NS (100 * UINT64_C(1000000))

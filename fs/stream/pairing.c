@@ -1,6 +1,6 @@
 #include "fs/stream/pairing.h"
 
-#include "fs/probe/process.h"
+#include "fs/system/process.h"
 
 #define BUCKET_BITS 12
 #define MOST_MEMORY ((size_t)16 << 20)
@@ -84,7 +84,7 @@ static bool read_key(const struct part *part, const struct record *record, struc
 
 	*key = (struct call_key){.function = part->site->function};
 	/* In the kernel, a frame's address tells the thread, whose id changes during execve. */
-	if (part->site->codec->plan->kind != PLAN_KERNEL)
+	if (part->site->event_layout->plan->kind != PLAN_KERNEL)
 		key->thread = record->tid;
 	return (!site->thread || part_compute(part, site->thread, &key->thread)) &&
 	       part_compute(part, site->frame, &key->frame);

@@ -1,7 +1,7 @@
 /* The calls that have begun and not yet ended, by thread, frame and function. */
 #pragma once
 
-#include "fs/stream/event.h"
+#include "fs/event/event.h"
 
 struct call_key {
 	uint64_t thread;
@@ -15,7 +15,7 @@ struct open_call {
 	GList age;
 	uint64_t time;
 	int32_t local_tid; /* as system calls take it; not positive if there is none */
-	const struct site_codec *site;
+	const struct site_layout *site;
 	size_t size;
 	size_t capacity;
 	unsigned kernel_frames;

@@ -71,7 +71,7 @@ static bool resume(struct reader *reader, uint64_t offset)
 
 void reader_skip_to_end(struct reader *reader)
 {
-	cursor_seek(&reader->cursor, &reader->view->lines, roll_end(&reader->view->lines));
+	cursor_seek(&reader->cursor, &reader->view->lines, chunk_log_end(&reader->view->lines));
 	reader->unsent.length = 0;
 }
 
@@ -112,7 +112,7 @@ static bool read_dropped(struct reader *reader, uint64_t offset, size_t size,
 {
 	static const char blank[BLANK_SIZE] = {[0 ... BLANK_SIZE - 1] = ' '};
 	struct view *view = reader->view;
-	uint64_t oldest = roll_oldest(&view->lines);
+	uint64_t oldest = chunk_log_oldest(&view->lines);
 
 	if (!offset || offset >= reader->last_start || view->origin + offset >= oldest)
 		return false;

@@ -47,6 +47,6 @@ void reader_read(struct reader *reader, uint64_t offset, size_t size, uint64_t l
 /* Bytes between the reader and the end of the view. */
 static inline uint64_t reader_backlog(const struct reader *reader)
 {
-	return roll_end(&reader->view->lines) - cursor_position(&reader->cursor) +
+	return chunk_log_end(&reader->view->lines) - cursor_position(&reader->cursor) +
 	       reader->unsent.length;
 }

@@ -1,14 +1,14 @@
 #include "fs/stream/stream.h"
 
-#include "resolver/name.h"
+#include "resolver/common/name.h"
 
 #include <inttypes.h>
 
-void stream_init(struct stream *stream, struct source *source, size_t history)
+void stream_init(struct stream *stream, struct attachment *attachment, size_t history)
 {
-	*stream = (struct stream){.source = source};
+	*stream = (struct stream){.attachment = attachment};
 	journal_init(&stream->journal, history, false);
-	if (source->codec->is_call)
+	if (attachment->event_layout->is_call)
 		stream->histogram = g_new0(struct histogram, 1);
 }
 
@@ -55,81 +55,83 @@ static void add_event(struct stream *stream, struct event *event)
 }
 
 /* One record can end the calls of several functions, each of which tail-called the next. */
-G_GNUC_NO_INLINE static void take_guarded_hit(struct stream *stream, struct source *source,
+G_GNUC_NO_INLINE static void take_guarded_hit(struct stream *stream, struct attachment *attachment,
 					      const struct record *record, bool counts)
 {
-	const GArray *sites = source->breakpoints->each[record->site].sites;
+	const GArray *sites = attachment->breakpoints->each[record->site].sites;
 	bool is_of_call = false;
 
 	for (unsigned i = 0; i < sites->len; i++) {
 		struct event *event =
-			source_event(source, record, g_array_index(sites, unsigned, i),
-				     &stream->journal, &is_of_call);
+			attachment_event(attachment, record, g_array_index(sites, unsigned, i),
+					 &stream->journal, &is_of_call);
 
 		if (event && counts)
 			add_event(stream, event);
 	}
-	breakpoints_count_hit(source->breakpoints, record, !is_of_call);
+	breakpoints_count_hit(attachment->breakpoints, record, !is_of_call);
 }
 
-G_GNUC_NO_INLINE static void take_loss(struct source *source, const struct record *loss)
+G_GNUC_NO_INLINE static void take_loss(struct attachment *attachment, const struct record *loss)
 {
-	source_lose(source, loss);
-	if (source->breakpoints)
-		breakpoints_count_loss(source->breakpoints, loss);
+	attachment_lose(attachment, loss);
+	if (attachment->breakpoints)
+		breakpoints_count_loss(attachment->breakpoints, loss);
 }
 
-static void take_record(struct stream *stream, struct source *source, const struct record *record)
+static void take_record(struct stream *stream, struct attachment *attachment,
+			const struct record *record)
 {
-	bool counts = !stream->handover || handover_keeps(stream->handover, source, record);
+	bool counts = !stream->handover || handover_keeps(stream->handover, attachment, record);
 	bool is_hit = record->kind == RECORD_HIT;
 	struct event *event = NULL;
 	bool is_of_call;
 
 	if (!is_hit)
-		take_loss(source, record);
-	else if (source->breakpoints)
-		take_guarded_hit(stream, source, record, counts);
+		take_loss(attachment, record);
+	else if (attachment->breakpoints)
+		take_guarded_hit(stream, attachment, record, counts);
 	else
-		event = source_event(source, record, record->site, &stream->journal, &is_of_call);
+		event = attachment_event(attachment, record, record->site, &stream->journal,
+					 &is_of_call);
 	if (event) {
 		if (counts)
 			add_event(stream, event);
 		return;
 	}
 
-	uint64_t lost = source_take_lost(source, is_hit ? NULL : record);
+	uint64_t lost = attachment_take_lost(attachment, is_hit ? NULL : record);
 	if (counts)
 		add_lost(stream, lost);
 }
 
 static bool take_next(struct stream *stream, uint64_t horizon)
 {
-	struct source *source = stream->source;
-	const struct record *record = capture_peek(source->capture, horizon);
+	struct attachment *attachment = stream->attachment;
+	const struct record *record = capture_peek(attachment->capture, horizon);
 
 	if (stream->handover) {
-		struct source *successor = stream->handover->successor;
+		struct attachment *successor = stream->handover->successor;
 		const struct record *earlier =
 			capture_peek(successor->capture, record ? record->time : horizon);
 
 		if (earlier) {
-			source = successor;
+			attachment = successor;
 			record = earlier;
 		}
 	}
 	if (!record)
 		return false;
-	take_record(stream, source, record);
-	capture_consume(source->capture);
+	take_record(stream, attachment, record);
+	capture_consume(attachment->capture);
 	return true;
 }
 
 PER_EVENT void stream_drain(struct stream *stream, uint64_t horizon, uint64_t most)
 {
-	if (!stream->source)
+	if (!stream->attachment)
 		return;
-	capture_begin_round(stream->source->capture);
+	capture_begin_round(stream->attachment->capture);
 	if (stream->handover)
 		capture_begin_round(stream->handover->successor->capture);
 
@@ -153,35 +155,37 @@ void stream_catch_up(struct stream *stream)
 
 bool stream_is_counting(const struct stream *stream)
 {
-	return stream->source && (stream->top || stream->histogram || stream->source->breakpoints ||
-				  !stream->source->capture->kind->is_recorder);
+	return stream->attachment &&
+	       (stream->top || stream->histogram || stream->attachment->breakpoints ||
+		!stream->attachment->capture->kind->is_recorder);
 }
 
 bool stream_holds_records(const struct stream *stream)
 {
-	return stream->source &&
-	       (stream->handover || capture_holds_records(stream->source->capture));
+	return stream->attachment &&
+	       (stream->handover || capture_holds_records(stream->attachment->capture));
 }
 
 bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unrecorded)
 {
-	struct source *source = stream->source;
+	struct attachment *attachment = stream->attachment;
 	uint64_t missed = unrecorded->missed;
 	/* Skipped records follow one another, so they are both halves of calls. */
-	uint64_t dropped = unrecorded->dropped +
-			   (source->pairing ? (unrecorded->skipped + 1) / 2 : unrecorded->skipped);
+	uint64_t dropped =
+		unrecorded->dropped +
+		(attachment->pairing ? (unrecorded->skipped + 1) / 2 : unrecorded->skipped);
 
-	if (missed <= source->missed && dropped == source->dropped)
+	if (missed <= attachment->missed && dropped == attachment->dropped)
 		return false;
 	stream_catch_up(stream);
-	if (missed > source->missed) {
-		journal_add_notice(&stream->journal, EVENT_MISSED, missed - source->missed,
+	if (missed > attachment->missed) {
+		journal_add_notice(&stream->journal, EVENT_MISSED, missed - attachment->missed,
 				   stream->complete_until);
-		stream->missed += missed - source->missed;
-		source->missed = missed;
+		stream->missed += missed - attachment->missed;
+		attachment->missed = missed;
 	}
-	add_lost(stream, dropped - source->dropped);
-	source->dropped = dropped;
+	add_lost(stream, dropped - attachment->dropped);
+	attachment->dropped = dropped;
 	journal_publish(&stream->journal);
 	return true;
 }
@@ -195,7 +199,7 @@ void stream_add_notice(struct stream *stream, const char *text)
 	journal_publish(&stream->journal);
 }
 
-void stream_begin_change(struct stream *stream, struct source *successor)
+void stream_begin_change(struct stream *stream, struct attachment *successor)
 {
 	stream->handover = handover_new(successor);
 }
@@ -215,14 +219,14 @@ bool stream_awaits_stragglers(struct stream *stream, bool is_last_look)
 	return handover_has_stragglers(stream->handover);
 }
 
-struct source *stream_finish_change(struct stream *stream)
+struct attachment *stream_finish_change(struct stream *stream)
 {
-	struct source *unused = stream->handover->successor;
+	struct attachment *unused = stream->handover->successor;
 
 	stream_catch_up(stream);
 	if (stream->handover->cut != UINT64_MAX) {
-		unused = stream->source;
-		stream->source = stream->handover->successor;
+		unused = stream->attachment;
+		stream->attachment = stream->handover->successor;
 		if (unused->pairing)
 			stream->unpaired += unused->pairing->unpaired;
 	}
@@ -237,26 +241,27 @@ void stream_clear(struct stream *stream)
 		memset(stream->histogram, 0, sizeof(*stream->histogram));
 }
 
-struct source *stream_end(struct stream *stream)
+struct attachment *stream_end(struct stream *stream)
 {
 	stream_catch_up(stream);
-	return g_steal_pointer(&stream->source);
+	return g_steal_pointer(&stream->attachment);
 }
 
 void stream_describe(const struct stream *stream, GString *text)
 {
-	const struct source *source = stream->source;
+	const struct attachment *attachment = stream->attachment;
 	uint64_t unpaired = stream->unpaired;
 
-	if (source && source->pairing)
-		unpaired += source->pairing->unpaired + pairing_abandoned(source->pairing);
+	if (attachment && attachment->pairing)
+		unpaired += attachment->pairing->unpaired + pairing_abandoned(attachment->pairing);
 	g_string_append_printf(text, "events %" PRIu64 "\nlost %" PRIu64 "\nmissed %" PRIu64 "\n",
 			       stream->events, stream->lost, stream->missed);
 	if (stream->histogram)
 		g_string_append_printf(text, "unpaired %" PRIu64 "\n", unpaired);
-	g_string_append_printf(
-		text, "sites %u\nreaders %u\nrecords %" PRIu64 "\nbuffer %zu\n",
-		source && !source->is_taken_out ? source->capture->definition->installed : 0,
-		journal_readers(&stream->journal), stream->records,
-		source ? source->capture->size : 0);
+	g_string_append_printf(text, "sites %u\nreaders %u\nrecords %" PRIu64 "\nbuffer %zu\n",
+			       attachment && !attachment->is_taken_out
+				       ? attachment->capture->dynamic_events->installed
+				       : 0,
+			       journal_readers(&stream->journal), stream->records,
+			       attachment ? attachment->capture->size : 0);
 }

@@ -5,26 +5,26 @@
 #pragma once
 
 #include "fs/stream/handover.h"
-#include "fs/stream/histogram.h"
-#include "fs/stream/top.h"
+#include "fs/summary/histogram.h"
+#include "fs/summary/top.h"
 
 struct stream {
 	struct journal journal;
-	struct source *source;	     /* NULL once the stream has ended */
-	struct handover *handover;   /* while the settings change */
-	struct top *top;	     /* or NULL */
-	struct histogram *histogram; /* for a call */
-	uint64_t complete_until;     /* no later event will have an earlier time */
-	bool is_behind;		     /* the last drain left records that were due */
-	uint64_t records;	     /* read from the kernel */
+	struct attachment *attachment; /* NULL once the stream has ended */
+	struct handover *handover;     /* while the settings change */
+	struct top *top;	       /* or NULL */
+	struct histogram *histogram;   /* for a call */
+	uint64_t complete_until;       /* no later event will have an earlier time */
+	bool is_behind;		       /* the last drain left records that were due */
+	uint64_t records;	       /* read from the kernel */
 	uint64_t events;
 	uint64_t lost;
 	uint64_t missed;
-	uint64_t unpaired; /* under earlier sources */
+	uint64_t unpaired; /* under earlier attachments */
 };
 
-/* Takes over the source. */
-void stream_init(struct stream *stream, struct source *source, size_t history);
+/* Takes over the attachment. */
+void stream_init(struct stream *stream, struct attachment *attachment, size_t history);
 void stream_destroy(struct stream *stream);
 
 /* Frees the history and the summaries of a stream that has ended and has no reader. */
@@ -42,7 +42,8 @@ bool stream_is_counting(const struct stream *stream);
 /* Whether records are left that no signal will announce. */
 bool stream_holds_records(const struct stream *stream);
 
-/* Takes the current source's totals of hits that left no record. Returns whether one has grown. */
+/* Takes the current attachment's totals of hits that left no record. Returns whether one has grown.
+ */
 bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unrecorded);
 
 /* Puts a sentence after the events so far, to say what they do not show. */
@@ -50,19 +51,19 @@ void stream_add_notice(struct stream *stream, const char *text);
 
 /*
  * A change of settings: begin, arm the successor, cut, look until no straggler is awaited, disarm
- * the source, finish. To back out, finish without a cut. Finishing returns the source that is now
- * unused, for the caller to free.
+ * the attachment, finish. To back out, finish without a cut. Finishing returns the attachment that
+ * is now unused, for the caller to free.
  */
-void stream_begin_change(struct stream *stream, struct source *successor);
+void stream_begin_change(struct stream *stream, struct attachment *successor);
 void stream_cut(struct stream *stream);
 bool stream_awaits_stragglers(struct stream *stream, bool is_last_look);
-struct source *stream_finish_change(struct stream *stream);
+struct attachment *stream_finish_change(struct stream *stream);
 
 /* Clears the history and the histogram, which were made under other settings. */
 void stream_clear(struct stream *stream);
 
-/* Takes in what is left, and returns the source for the caller to free. Disarm it first. */
-struct source *stream_end(struct stream *stream);
+/* Takes in what is left, and returns the attachment for the caller to free. Disarm it first. */
+struct attachment *stream_end(struct stream *stream);
 
 /* The `stats` lines that the stream knows. */
 void stream_describe(const struct stream *stream, GString *text);

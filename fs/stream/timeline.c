@@ -29,7 +29,7 @@ void timeline_add(struct timeline *timeline, struct stream *stream)
 	struct input input = {.stream = stream};
 
 	stream_catch_up(stream);
-	cursor_seek(&input.cursor, &stream->journal.events, roll_end(&stream->journal.events));
+	cursor_seek(&input.cursor, &stream->journal.events, chunk_log_end(&stream->journal.events));
 	g_array_append_val(timeline->inputs, input);
 }
 

@@ -1,5 +1,5 @@
 /* bin/: the machine's folders, its programs and libraries, and the symlinks that lead to those. */
-#include "fs/probe/process.h"
+#include "fs/system/process.h"
 #include "fs/tree/kinds.h"
 #include "fs/tree/walk.h"
 

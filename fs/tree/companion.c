@@ -1,6 +1,6 @@
 /* NAME.args and NAME.stats: what can be read of a one-file probe besides its events. */
+#include "fs/probe/probe.h"
 #include "fs/tree/kinds.h"
-#include "fs/tree/probe.h"
 
 /* The one-file probe that `name` stands beside, as a reference; or NULL. */
 static struct node *probe_beside(struct node *folder, const char *name)

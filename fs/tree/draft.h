@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "fs/tree/settings.h"
+#include "fs/probe/settings.h"
 
 struct draft;
 

@@ -1,7 +1,7 @@
 #include "fs/tree/errors.h"
 
 #include "fs/tree/kinds.h"
-#include "resolver/name.h"
+#include "resolver/common/name.h"
 
 #include <fcntl.h>
 

@@ -1,9 +1,9 @@
 /* A function's folder, with line/ and offset/: the three places where probes are made. */
+#include "fs/probe/point_name.h"
+#include "fs/probe/probe.h"
+#include "fs/tree/dir_cache.h"
 #include "fs/tree/kinds.h"
-#include "fs/tree/point_name.h"
-#include "fs/tree/probe.h"
-#include "fs/tree/roster.h"
-#include "resolver/name.h"
+#include "resolver/common/name.h"
 
 /* These folders' variant is the enum point_kind that `point_name_parse` takes. */
 static bool points_lookup(struct node *folder, const char *name, struct child *child,
@@ -82,12 +82,12 @@ static const struct node_kind function_kind = {
 bool functions_lookup(struct node *folder, const char *name, struct child *child, GError **error)
 {
 	*child = (struct child){.kind = &function_kind, .variant = POINT_ENTRY};
-	if (roster_vouches(folder, name))
+	if (dir_cache_vouches(folder, name))
 		return true;
 
 	owned(target) target = folder->kind->target(folder, error);
 	return target &&
-	       (roster_confirms(folder, target, name) || target_lookup(target, name, error));
+	       (dir_cache_confirms(folder, target, name) || target_lookup(target, name, error));
 }
 
 bool functions_list(struct node *folder, struct listing *listing, GError **error)

@@ -1,6 +1,6 @@
 #include "fs/tree/listing.h"
 
-#include "fs/tree/roster.h"
+#include "fs/tree/dir_cache.h"
 
 #define LONG_LISTING 1000
 #define DOT_NAMES 2
@@ -33,7 +33,7 @@ void listing_add_folders(struct listing *listing, GPtrArray *names)
 void listing_add_functions(struct listing *listing, struct target *target, GPtrArray *names)
 {
 	listing_add_folders(listing, names);
-	listing->is_unchanged = roster_add(listing->folder, target, names);
+	listing->is_unchanged = dir_cache_add(listing->folder, target, names);
 }
 
 /* The name at `index`, with its number and type in `about`; NULL past the end. */
@@ -80,7 +80,7 @@ static bool is_cheap(const struct node *folder, const char *name)
 {
 	const struct child *child = node_fixed_child(folder, name);
 
-	return child ? !child->kind->measure : *name != '.' && roster_is_swept(folder);
+	return child ? !child->kind->measure : *name != '.' && dir_cache_is_swept(folder);
 }
 
 void listing_read_plus(struct handle *handle, fuse_req_t request, size_t size, uint64_t index)

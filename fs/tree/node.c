@@ -1,8 +1,8 @@
 #include "fs/tree/node.h"
 
-#include "fs/tree/janitor.h"
-#include "fs/tree/probe.h"
-#include "fs/tree/roster.h"
+#include "fs/probe/janitor.h"
+#include "fs/probe/probe.h"
+#include "fs/tree/dir_cache.h"
 
 #define BUSY_LOOKUPS 500
 #define BLOCK_SIZE (256 << 10)
@@ -211,7 +211,7 @@ static double name_lifetime(struct node *node)
 		return FOREVER;
 	if (!S_ISDIR(node->kind->mode) || node->probe)
 		return 0;
-	return roster_is_swept(node->parent) || is_busy(node) ? MOMENT_NS / 1e9 : 0;
+	return dir_cache_is_swept(node->parent) || is_busy(node) ? MOMENT_NS / 1e9 : 0;
 }
 
 double node_attribute_lifetime(const struct node *node)

@@ -1,5 +1,5 @@
 /* pid/: each process's program and libraries, as it has them mapped. */
-#include "fs/probe/process.h"
+#include "fs/system/process.h"
 #include "fs/tree/kinds.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* A probe's folder, and the files that report on it. */
+#include "fs/probe/pump.h"
+#include "fs/probe/settings.h"
 #include "fs/tree/kinds.h"
-#include "fs/tree/pump.h"
-#include "fs/tree/settings.h"
-#include "resolver/name.h"
+#include "resolver/common/name.h"
 
 #include <inttypes.h>
 
@@ -25,7 +25,7 @@ static const char *why_outdated(const struct node *node)
 
 	lock_take(&probe->tree->lock);
 	const char *ending = probe->ending;
-	owned(witness) witness = ending ? NULL : witness_ref(probe->witness);
+	owned(target_watch) watch = ending ? NULL : target_watch_ref(probe->watch);
 	owned(scope) scope = probe->settings.scope ? scope_ref(probe->settings.scope) : NULL;
 	lock_release(&probe->tree->lock);
 
@@ -37,14 +37,14 @@ static const char *why_outdated(const struct node *node)
 		holder = holder->parent;
 
 	owned_fd file = holder->kind->file ? holder->kind->file(holder) : -1;
-	return witness_testify(witness, file, holder->kind->scope && scope && scope->pid);
+	return target_watch_check(watch, file, holder->kind->scope && scope && scope->pid);
 }
 
 /* Needs the lock. */
 static void put_stats(struct probe *probe, GString *text)
 {
-	const struct source *source = probe->is_enabled ? probe->stream.source : NULL;
-	const char *unseen = source ? source->unseen : NULL;
+	const struct attachment *attachment = probe->is_enabled ? probe->stream.attachment : NULL;
+	const char *unseen = attachment ? attachment->unseen : NULL;
 	const char *reason = probe->ending ?: probe->outdated ?: unseen ?: probe->fault;
 
 	g_string_append_printf(text, "state %s\n",
@@ -63,11 +63,11 @@ void describe_stats(const struct node *probe_node, GString *text)
 	bool is_inspected = probe_inspect(probe, true);
 	const char *outdated = why_outdated(probe_node);
 	HOLD(probe->tree);
-	const struct source *source = probe->stream.source;
+	const struct attachment *attachment = probe->stream.attachment;
 
 	probe->outdated = outdated;
 	/* The change may be the one that mends a fault. Asking perf does not wait for that. */
-	if (!is_inspected && source && !source->capture->kind->is_recorder)
+	if (!is_inspected && attachment && !attachment->capture->kind->is_recorder)
 		probe->fault = probe_fault(probe);
 	put_stats(probe, text);
 }
@@ -97,16 +97,17 @@ static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 	struct probe *probe = node->parent->probe;
 	HOLD(probe->tree);
 	const struct plan *plan = probe->settings.plan;
-	const struct source *source = probe->stream.source;
-	const char *blind_spot = source ? source->capture->blind_spot : NULL;
+	const struct attachment *attachment = probe->stream.attachment;
+	const char *blind_spot = attachment ? attachment->capture->blind_spot : NULL;
 	g_autofree char *unleased = probe->lease ? lease_describe(probe->lease) : NULL;
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
 	g_ptr_array_add(lines, g_strdup_printf("probe %" PRIu64 " %s", probe->number, probe->path));
 	g_ptr_array_add(lines, g_strconcat("source ", plan->source, NULL));
-	if (source) {
-		g_ptr_array_add(lines, g_strconcat("capture ", source->capture->kind->name, NULL));
-		definition_describe(source->capture->definition, lines);
+	if (attachment) {
+		g_ptr_array_add(lines,
+				g_strconcat("capture ", attachment->capture->kind->name, NULL));
+		dynamic_events_describe(attachment->capture->dynamic_events, lines);
 	}
 	if (blind_spot)
 		g_ptr_array_add(lines, g_strconcat("note ", blind_spot, NULL));

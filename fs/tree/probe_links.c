@@ -1,6 +1,6 @@
 /* probes/: a symlink to each installed probe, by its number. */
+#include "fs/probe/probe.h"
 #include "fs/tree/kinds.h"
-#include "fs/tree/probe.h"
 
 #include <inttypes.h>
 

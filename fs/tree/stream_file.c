@@ -1,8 +1,8 @@
 #include "fs/tree/stream_file.h"
 
+#include "fs/probe/pump.h"
 #include "fs/stream/reader.h"
 #include "fs/tree/draft.h"
-#include "fs/tree/pump.h"
 
 #include <fcntl.h>
 
@@ -47,7 +47,7 @@ static struct journal *journal_of(struct tree *tree, struct probe *probe)
 
 static bool has_ended(const struct stream_file *file)
 {
-	return file->probe ? !file->probe->stream.source : file->handle.node->tree->is_closing;
+	return file->probe ? !file->probe->stream.attachment : file->handle.node->tree->is_closing;
 }
 
 /*
@@ -150,7 +150,7 @@ static void stream_read(struct handle *handle, fuse_req_t request, size_t size, 
 	if (!file->reader.follows &&
 	    (file->limit == NO_LIMIT || offset > file->reader.offset || !offset)) {
 		pump_catch_up(tree->pump, file->probe);
-		file->limit = roll_end(&file->reader.view->lines);
+		file->limit = chunk_log_end(&file->reader.view->lines);
 	} else if ((flags & O_NONBLOCK) && !is_readable(file) &&
 		   (!file->gave_data || pump_is_due(tree->pump))) {
 		pump_catch_up(tree->pump, file->probe);

@@ -1,8 +1,8 @@
 /* The kinds of node that open as a stream of events. */
+#include "fs/probe/point_name.h"
+#include "fs/probe/pump.h"
 #include "fs/tree/draft.h"
 #include "fs/tree/kinds.h"
-#include "fs/tree/point_name.h"
-#include "fs/tree/pump.h"
 #include "fs/tree/stream_file.h"
 
 #include <fcntl.h>

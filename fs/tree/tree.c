@@ -1,13 +1,13 @@
 #include "fs/tree/tree.h"
 
-#include "fs/tree/janitor.h"
+#include "fs/probe/janitor.h"
+#include "fs/probe/overhead.h"
+#include "fs/probe/probe.h"
+#include "fs/probe/pump.h"
+#include "fs/probe/watcher.h"
+#include "fs/tree/dir_cache.h"
 #include "fs/tree/kinds.h"
-#include "fs/tree/overhead.h"
-#include "fs/tree/probe.h"
-#include "fs/tree/pump.h"
-#include "fs/tree/roster.h"
 #include "fs/tree/stream_file.h"
-#include "fs/tree/watcher.h"
 
 #define READERS_GRACE_MS 500
 
@@ -24,7 +24,7 @@ struct tree *tree_new(struct tracer *tracer, struct parser_pool *parsers,
 		.tracer = tracer,
 		.lock = LOCK_INITIALIZER,
 		.probes = g_ptr_array_new(),
-		.roster = roster_new(),
+		.dir_cache = dir_cache_new(),
 	};
 	clock_gettime(CLOCK_REALTIME, &tree->mounted);
 	timeline_init(&tree->timeline, limits->history);
@@ -75,7 +75,7 @@ void tree_free(struct tree *tree)
 	overhead_free(tree->overhead);
 	timeline_destroy(&tree->timeline);
 	g_ptr_array_unref(tree->probes);
-	roster_free(tree->roster);
+	dir_cache_free(tree->dir_cache);
 	g_queue_clear_full(&tree->errors, g_free);
 	g_free(tree);
 }

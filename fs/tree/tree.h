@@ -6,7 +6,7 @@
 
 #include "fs/parser/pool.h"
 #include "fs/stream/timeline.h"
-#include "fs/tree/lock.h"
+#include "fs/system/lock.h"
 
 #include <fuse_lowlevel.h>
 
@@ -46,7 +46,7 @@ struct tree {
 	size_t probe_count; /* with those being installed or removed */
 	size_t reader_count;
 	struct timeline timeline;
-	struct roster *roster;
+	struct dir_cache *dir_cache;
 	GQueue errors; /* lines, oldest first */
 };
 

@@ -1,6 +1,6 @@
 #include "fs/tree/walk.h"
 
-#include "fs/tree/mounts.h"
+#include "fs/system/mounts.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "resolver/owned.h"
-#include "resolver/refusal.h"
+#include "resolver/common/owned.h"
+#include "resolver/common/refusal.h"
 
 #include <sys/types.h>
 

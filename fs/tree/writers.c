@@ -1,6 +1,6 @@
 #include "fs/tree/writers.h"
 
-#include "fs/probe/process.h"
+#include "fs/system/process.h"
 
 #include <stdlib.h>
 

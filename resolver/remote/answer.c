@@ -1,8 +1,8 @@
 /* The side that parses. Each request says all about its target, so this can start from nothing. */
-#include "resolver/names.h"
+#include "resolver/common/file.h"
+#include "resolver/common/name_list.h"
 #include "resolver/remote/message.h"
-#include "resolver/symbol/file.h"
-#include "resolver/target.h"
+#include "resolver/target/target.h"
 
 static struct target *find_target(struct resolver *resolver, const struct request *request,
 				  int lent, GError **error)
@@ -58,8 +58,8 @@ static void work(struct target *target, const struct request *request, struct re
 	case VERB_PLAN:
 		reply->plan = target_plan(target, function, &request->point, request->args, error);
 		break;
-	case VERB_ATLAS:
-		reply->block = target->ops->atlas(target, false, error);
+	case VERB_ADDRESS_TABLE:
+		reply->block = target->ops->address_table(target, false, error);
 		break;
 	}
 }

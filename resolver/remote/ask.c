@@ -1,8 +1,8 @@
 /* The side that has a delegate: targets that only stand for those of another process. */
-#include "resolver/names.h"
+#include "resolver/common/file.h"
+#include "resolver/common/name_list.h"
 #include "resolver/remote/check.h"
-#include "resolver/symbol/file.h"
-#include "resolver/target.h"
+#include "resolver/target/target.h"
 
 #include <fcntl.h>
 
@@ -147,13 +147,13 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	return g_steal_pointer(&reply.plan);
 }
 
-static GBytes *atlas(struct target *target, bool is_hurried, GError **error)
+static GBytes *address_table(struct target *target, bool is_hurried, GError **error)
 {
 	owned_reply reply = {0};
 
-	return ask(target, (struct request){.verb = VERB_ATLAS}, is_hurried, &reply, error)
+	return ask(target, (struct request){.verb = VERB_ADDRESS_TABLE}, is_hurried, &reply, error)
 		       ? g_steal_pointer(&reply.block)
 		       : NULL;
 }
 
-const struct target_ops remote_ops = {list, lookup, info, lines, plan, atlas};
+const struct target_ops remote_ops = {list, lookup, info, lines, plan, address_table};

@@ -1,9 +1,9 @@
 #include "resolver/remote/check.h"
 
-#include "resolver/atlas.h"
-#include "resolver/name.h"
-#include "resolver/names.h"
-#include "resolver/target.h"
+#include "resolver/common/name.h"
+#include "resolver/common/name_list.h"
+#include "resolver/target/address_table.h"
+#include "resolver/target/target.h"
 
 #define MAX_ERRNO 4095
 
@@ -32,8 +32,8 @@ bool reply_is_sound(const struct reply *reply, const struct request *request,
 		return parts == 1 && reply->text && text_is_printable(reply->text, "\n");
 	case VERB_PLAN:
 		return parts == 1 && reply->plan && plan_fits(reply->plan, request, target);
-	case VERB_ATLAS:
-		return parts == 1 && atlas_is_sound(reply->block);
+	case VERB_ADDRESS_TABLE:
+		return parts == 1 && address_table_is_sound(reply->block);
 	}
 	return false;
 }

@@ -1,5 +1,5 @@
-/* What resolver/plan.h promises of a plan, and the daemon relies on. */
-#include "resolver/name.h"
+/* What resolver/plan/plan.h promises of a plan, and the daemon relies on. */
+#include "resolver/common/name.h"
 #include "resolver/remote/check.h"
 #include "resolver/value/fetch.h"
 

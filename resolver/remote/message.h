@@ -9,7 +9,7 @@ enum verb {
 	VERB_INFO,
 	VERB_LINES,
 	VERB_PLAN,
-	VERB_ATLAS,
+	VERB_ADDRESS_TABLE,
 };
 
 struct request {
@@ -29,7 +29,7 @@ struct reply {
 	uint64_t stamp; /* of a listing; if it is the request's, no block follows */
 	char *text;
 	struct plan *plan;
-	GBytes *block; /* a listing or an atlas; alone in a reply, it lies aligned */
+	GBytes *block; /* a listing or an address table; alone in a reply, it lies aligned */
 };
 
 void wire_request(struct wire *wire, struct request *request);

@@ -1,6 +1,6 @@
 /* What to probe in place of a kernel function that cannot be. */
-#include "resolver/nearest.h"
-#include "resolver/site/places.h"
+#include "resolver/common/nearest.h"
+#include "resolver/site/position.h"
 
 #include <string.h>
 

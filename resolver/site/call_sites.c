@@ -4,7 +4,7 @@
  * If all its callers are known, their call instructions and the ones after those see each call
  * once.
  */
-#include "resolver/site/places.h"
+#include "resolver/site/position.h"
 #include "resolver/site/references.h"
 
 #define MOST_CALL_SITES 64
@@ -36,34 +36,34 @@ static const struct instruction *find_call(const struct copy *copy, const struct
 	return &flow->steps[step];
 }
 
-GArray *places_at_calls(struct survey *survey, struct place entry)
+GArray *positions_at_calls(struct survey *survey, struct position entry)
 {
 	const struct copy *copy = entry.copy;
 	const struct arch *arch = copy->image->arch;
 	g_autoptr(GArray) callers = few_callers(copy);
-	g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
+	g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(struct position));
 	owned(host) host = NULL;
 
 	for (size_t i = 0; callers && i < callers->len; i++) {
 		const struct reference *call = &g_array_index(callers, struct reference, i);
 		const struct instruction *step = find_call(copy, call, &host);
-		struct place place = entry;
+		struct position position = entry;
 
 		if (call->transfer != TRANSFER_CALL &&
 		    spans_hold(host_of(copy, &survey->host)->spans, call->from))
 			continue;
 		if (!step || step->refuses_uprobe || step->transfer == TRANSFER_BRANCH)
 			return NULL;
-		place.address = call->from;
-		place.moved_from = entry.address;
-		place.is_in_caller = true;
+		position.address = call->from;
+		position.moved_from = entry.address;
+		position.is_in_caller = true;
 		if (step->transfer == TRANSFER_CALL) {
-			place.drift.added[arch->stack_pointer] = arch->word_size;
-			place.drift.return_address = call->from + call->size;
+			position.drift.added[arch->stack_pointer] = arch->word_size;
+			position.drift.return_address = call->from + call->size;
 		}
-		g_array_append_val(places, place);
+		g_array_append_val(positions, position);
 	}
-	return places->len ? g_steal_pointer(&places) : NULL;
+	return positions->len ? g_steal_pointer(&positions) : NULL;
 }
 
 /* A table of jumps can lead anywhere. */
@@ -75,10 +75,10 @@ static bool only_follows_call(const struct flow *flow, int step)
 	return flow_only_follows(flow, step);
 }
 
-GArray *places_after_calls(const struct copy *copy, bool enters_at_calls)
+GArray *positions_after_calls(const struct copy *copy, bool enters_at_calls)
 {
 	g_autoptr(GArray) callers = few_callers(copy);
-	g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
+	g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(struct position));
 	owned(host) host = NULL;
 
 	for (size_t i = 0; callers && i < callers->len; i++) {
@@ -97,8 +97,9 @@ GArray *places_after_calls(const struct copy *copy, bool enters_at_calls)
 		    (enters_at_calls && call[1].target == copy->address))
 			return NULL;
 
-		struct place place = {copy, call[1].address, MOMENT_RETURNED, .is_in_caller = true};
-		g_array_append_val(places, place);
+		struct position position = {copy, call[1].address, PC_RETURNED,
+					    .is_in_caller = true};
+		g_array_append_val(positions, position);
 	}
-	return callers ? g_steal_pointer(&places) : NULL;
+	return callers ? g_steal_pointer(&positions) : NULL;
 }

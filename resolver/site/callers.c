@@ -5,9 +5,9 @@
  */
 #include "resolver/site/callers.h"
 
-#include "arch/code.h"
+#include "arch/common/code.h"
 #include "resolver/site/copies.h"
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 #include "resolver/value/type.h"
 
 #define MOST_STEPS 4096
@@ -20,7 +20,7 @@ struct local_call {
 };
 
 struct inquiry {
-	const struct spot *spot;
+	const struct pc_context *context;
 	const struct arch_code *machine;
 	unsigned number; /* of the register */
 	unsigned steps;
@@ -91,7 +91,7 @@ static bool sets_and_returns(const struct inquiry *inquiry, const struct symbol 
 	struct instruction step;
 	bool is_unread = false;
 
-	for (struct code code = code_of(inquiry->spot->image, function, &bytes);
+	for (struct code code = code_of(inquiry->context->image, function, &bytes);
 	     code.size && inquiry->machine->decode(code, &step);
 	     code = code_after(code, step.size)) {
 		unsigned usage = inquiry->machine->usage(code, inquiry->number);
@@ -107,17 +107,17 @@ static bool sets_and_returns(const struct inquiry *inquiry, const struct symbol 
 /* Whether a caller that leaves the register alone thereby hands it to someone who wants it. */
 static bool relays(struct inquiry *inquiry, const struct symbol *caller)
 {
-	const struct spot *spot = inquiry->spot;
-	const struct index_instance *instance = instance_at(spot->image, caller->address);
-	bool is_first = inquiry->number == spot->arch->c.results.numbers[0];
+	const struct pc_context *context = inquiry->context;
+	const struct index_instance *instance = instance_at(context->image, caller->address);
+	bool is_first = inquiry->number == context->arch->c.results.numbers[0];
 	Dwarf_Die die;
 
 	if (inquiry->relays == MOST_RELAYS || !instance ||
-	    !debug_die(spot->image->debug, instance, &die))
+	    !debug_die(context->image->debug, instance, &die))
 		return false;
 
-	struct type type = type_complete(dwarf_type_of(spot, &die));
-	if (type.kind == TYPE_FLOAT || type.size <= (is_first ? 0 : spot->arch->word_size))
+	struct type type = type_complete(dwarf_type_of(context, &die));
+	if (type.kind == TYPE_FLOAT || type.size <= (is_first ? 0 : context->arch->word_size))
 		return false;
 
 	inquiry->relays++;
@@ -159,7 +159,7 @@ static bool reads_from(struct inquiry *inquiry, const struct symbol *caller, str
 
 static bool call_reads(struct inquiry *inquiry, const struct local_call *call)
 {
-	struct image *image = inquiry->spot->image;
+	struct image *image = inquiry->context->image;
 	const struct symbol *caller = symbols_at(image->symbols, call->from);
 	g_autofree uint8_t *bytes = NULL;
 
@@ -173,7 +173,7 @@ static bool call_reads(struct inquiry *inquiry, const struct local_call *call)
 /* A function that nothing calls directly is called through a pointer, and so is left as it is. */
 static bool is_wanted(struct inquiry *inquiry, const struct symbol *function)
 {
-	GArray *calls = local_calls(inquiry->spot->image);
+	GArray *calls = local_calls(inquiry->context->image);
 	struct local_call key = {.target = function->address};
 	unsigned i;
 
@@ -189,30 +189,30 @@ static bool is_wanted(struct inquiry *inquiry, const struct symbol *function)
 }
 
 /* NULL in the kernel, whose code is patched. */
-static const struct symbol *function_of(const struct spot *spot)
+static const struct symbol *function_of(const struct pc_context *context)
 {
 	uint64_t entry;
 
-	if (spot->in_kernel || !die_entry(spot->function, &entry) ||
-	    !debug_to_image(spot->image->debug, entry, &entry))
+	if (context->in_kernel || !die_entry(context->function, &entry) ||
+	    !debug_to_image(context->image->debug, entry, &entry))
 		return NULL;
-	return symbols_at(spot->image->symbols, entry);
+	return symbols_at(context->image->symbols, entry);
 }
 
-bool result_is_idle(const struct spot *spot, unsigned number)
+bool result_is_idle(const struct pc_context *context, unsigned number)
 {
-	struct inquiry inquiry = {spot, spot->arch->code, .number = number};
-	const struct symbol *function = function_of(spot);
+	struct inquiry inquiry = {context, context->arch->code, .number = number};
+	const struct symbol *function = function_of(context);
 
 	return function && !sets_and_returns(&inquiry, function) && !is_wanted(&inquiry, function);
 }
 
-bool argument_is_idle(const struct spot *spot, unsigned number)
+bool argument_is_idle(const struct pc_context *context, unsigned number)
 {
-	const struct register_list *results = &spot->arch->c.results;
-	const struct symbol *function = function_of(spot);
-	struct inquiry inquiry = {spot, spot->arch->code, .number = number, .relays = MOST_RELAYS,
-				  .outlives_calls = true};
+	const struct register_list *results = &context->arch->c.results;
+	const struct symbol *function = function_of(context);
+	struct inquiry inquiry = {context, context->arch->code, .number = number,
+				  .relays = MOST_RELAYS, .outlives_calls = true};
 	g_autofree uint8_t *bytes = NULL;
 
 	if (!function)
@@ -220,7 +220,7 @@ bool argument_is_idle(const struct spot *spot, unsigned number)
 	for (unsigned i = 0; i < results->count; i++)
 		inquiry.outlives_calls &= results->numbers[i] != number;
 
-	struct code code = code_of(spot->image, function, &bytes);
+	struct code code = code_of(context->image, function, &bytes);
 	return code.size && !reads_from(&inquiry, function, code, function->address) &&
 	       inquiry.steps <= MOST_STEPS;
 }

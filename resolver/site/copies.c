@@ -4,11 +4,11 @@
  */
 #include "resolver/site/copies.h"
 
-#include "resolver/nearest.h"
+#include "resolver/common/nearest.h"
 #include "resolver/site/folding.h"
 #include "resolver/site/forwarding.h"
 #include "resolver/site/wrappers.h"
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 #include "resolver/symbol/program.h"
 
 #include <dwarf.h>

@@ -1,7 +1,7 @@
 /* From a name in the tree to every copy of the functions that it means. */
 #pragma once
 
-#include "resolver/symbol/debug.h"
+#include "resolver/symbol/dwarf/debug.h"
 #include "resolver/symbol/image.h"
 
 /* Of the instructions that past_preamble skips, in bytes. */

@@ -1,7 +1,7 @@
 /* What can be said of one copy. */
-#include "arch/code.h"
+#include "arch/common/code.h"
 #include "resolver/site/copies.h"
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 #include "resolver/symbol/program.h"
 
 #include <dwarf.h>

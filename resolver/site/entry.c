@@ -1,5 +1,5 @@
 /* Where a copy is entered, such that each call is one hit. */
-#include "resolver/site/places.h"
+#include "resolver/site/position.h"
 
 #include <string.h>
 
@@ -58,7 +58,7 @@ static GArray *entry_back_edges(const struct flow *flow, int entry)
 	return edges;
 }
 
-struct place past_entry_padding(struct survey *survey, struct place entry)
+struct position past_entry_padding(struct survey *survey, struct position entry)
 {
 	const struct flow *flow = host_of(entry.copy, &survey->host)->flow;
 	int step = flow ? past_padding(flow, flow_find(flow, entry.address)) : -1;
@@ -82,10 +82,10 @@ bool copy_starts_with_loop(struct survey *survey, const struct copy *copy)
 	return false;
 }
 
-static bool add_loop_place(struct survey *survey, const struct copy *copy,
-			   const struct instruction *step, enum site_role role)
+static bool add_loop_position(struct survey *survey, const struct copy *copy,
+			      const struct instruction *step, enum site_role role)
 {
-	return survey_add(survey, (struct place){copy, step->address, MOMENT_LINE, .role = role},
+	return survey_add(survey, (struct position){copy, step->address, PC_LINE, .role = role},
 			  NULL);
 }
 
@@ -109,21 +109,21 @@ static bool add_loop(struct survey *survey, const struct copy *copy, int head, c
 
 		if (edge == head || other == head ||
 		    (other < 0 && flow->steps[edge].transfer == TRANSFER_BRANCH) ||
-		    !add_loop_place(survey, copy, &flow->steps[edge], SITE_LOOP) ||
+		    !add_loop_position(survey, copy, &flow->steps[edge], SITE_LOOP) ||
 		    (other >= 0 && !is_edge(edges, other) &&
-		     !add_loop_place(survey, copy, &flow->steps[other], SITE_LOOP_EXIT)))
+		     !add_loop_position(survey, copy, &flow->steps[other], SITE_LOOP_EXIT)))
 			return false;
 	}
 	return true;
 }
 
 /* Sites at one address fire in no known order. */
-static bool are_distinct(const GArray *places, size_t first)
+static bool are_distinct(const GArray *positions, size_t first)
 {
-	for (size_t i = first; i < places->len; i++) {
+	for (size_t i = first; i < positions->len; i++) {
 		for (size_t j = first; j < i; j++) {
-			const struct place *a = &g_array_index(places, struct place, i);
-			const struct place *b = &g_array_index(places, struct place, j);
+			const struct position *a = &g_array_index(positions, struct position, i);
+			const struct position *b = &g_array_index(positions, struct position, j);
 
 			if (a->address == b->address && a->role != b->role)
 				return false;
@@ -132,28 +132,29 @@ static bool are_distinct(const GArray *places, size_t first)
 	return true;
 }
 
-bool survey_add_entry(struct survey *survey, struct place place, int head, const GArray *edges,
-		      GError **error)
+bool survey_add_entry(struct survey *survey, struct position position, int head,
+		      const GArray *edges, GError **error)
 {
 	const struct flow *flow = edges ? survey->host->flow : NULL;
-	int after = flow && !edges->len && !place.copy->image->in_kernel ? past_padding(flow, head)
-									 : head;
+	int after = flow && !edges->len && !position.copy->image->in_kernel
+			    ? past_padding(flow, head)
+			    : head;
 	g_autoptr(GArray) later = after == head ? NULL : entry_back_edges(flow, after);
-	unsigned first = survey->places->len;
+	unsigned first = survey->positions->len;
 
 	if (later) {
-		place.moved_from = place.address;
-		place.address = flow->steps[after].address;
+		position.moved_from = position.address;
+		position.address = flow->steps[after].address;
 		head = after;
 		edges = later;
 	}
-	if (!survey_add(survey, place, error))
+	if (!survey_add(survey, position, error))
 		return false;
-	if (edges &&
-	    !(add_loop(survey, place.copy, head, edges) && are_distinct(survey->places, first))) {
-		g_autofree char *where = copy_describe(place.copy, place.address);
+	if (edges && !(add_loop(survey, position.copy, head, edges) &&
+		       are_distinct(survey->positions, first))) {
+		g_autofree char *where = copy_describe(position.copy, position.address);
 
-		g_array_set_size(survey->places, first + 1);
+		g_array_set_size(survey->positions, first + 1);
 		survey_note(survey, "%s is also the head of a loop, and fires on every pass",
 			    where);
 	}
@@ -162,34 +163,35 @@ bool survey_add_entry(struct survey *survey, struct place place, int head, const
 
 static bool enter_out_of_line(struct survey *survey, const struct copy *copy, GError **error)
 {
-	struct place place = {copy, copy_entry(copy), .moment = MOMENT_ENTRY};
+	struct position position = {copy, copy_entry(copy), .pc_kind = PC_ENTRY};
 
 	if (copy->holder.kind == SYMBOL_FRAGMENT)
 		return refuse(error, EPERM, "%s is a fragment of %s and is never called",
 			      copy->holder.raw, copy->function);
 	/* In the kernel, the call to ftrace comes first and no loop includes it. */
 	if (copy->image->in_kernel)
-		return survey_add(survey, place, error);
+		return survey_add(survey, position, error);
 
 	g_autoptr(GArray) calls =
-		copy_starts_with_loop(survey, copy) ? places_at_calls(survey, place) : NULL;
+		copy_starts_with_loop(survey, copy) ? positions_at_calls(survey, position) : NULL;
 	if (calls)
 		return survey_add_all(survey, calls, error);
 
 	const struct flow *flow = host_of(copy, &survey->host)->flow;
 	if (flow && copy->holder.is_go)
-		place.address = past_stack_check(copy->image, flow, place.address);
+		position.address = past_stack_check(copy->image, flow, position.address);
 
-	int step = flow && place.address == copy_entry(copy) ? flow_find(flow, place.address) : -1;
+	int step = flow && position.address == copy_entry(copy) ? flow_find(flow, position.address)
+								: -1;
 	g_autoptr(GArray) edges = step < 0 ? NULL : entry_back_edges(flow, step);
 
-	return survey_add_entry(survey, place, step, edges, error);
+	return survey_add_entry(survey, position, step, edges, error);
 }
 
-bool places_of_entry(struct survey *survey, const struct copy *copy, GError **error)
+bool positions_of_entry(struct survey *survey, const struct copy *copy, GError **error)
 {
-	return (copy->is_inlined ? places_of_inlined_entry : enter_out_of_line)(survey, copy,
-										error);
+	return (copy->is_inlined ? positions_of_inlined_entry : enter_out_of_line)(survey, copy,
+										   error);
 }
 
 static const struct symbol *function_of_part(const struct copy *part)
@@ -217,7 +219,7 @@ static bool only_calls(const struct flow *flow, const struct symbol *part)
 	return flow && flow->is_whole;
 }
 
-bool places_of_part(struct survey *survey, const struct copy *copy, GError **error)
+bool positions_of_part(struct survey *survey, const struct copy *copy, GError **error)
 {
 	const struct symbol *function = function_of_part(copy);
 
@@ -228,8 +230,8 @@ bool places_of_part(struct survey *survey, const struct copy *copy, GError **err
 		if (only_calls(host_of(&whole, &survey->host)->flow, &copy->holder))
 			return survey_add(
 				survey,
-				(struct place){
-					copy, copy_entry(copy), .moment = MOMENT_ENTRY,
+				(struct position){
+					copy, copy_entry(copy), .pc_kind = PC_ENTRY,
 					.skipped_caller = {function->address,
 							   function->address + function->size}},
 				error);

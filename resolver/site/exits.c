@@ -35,14 +35,14 @@ bool image_uretprobes_kill(const struct image *image)
 	       image->arch->uretprobe_syscall;
 }
 
-static void add_place(struct search *search, const struct instruction *step, enum moment moment,
-		      bool is_borrowed)
+static void add_position(struct search *search, const struct instruction *step,
+			 enum pc_kind pc_kind, bool is_borrowed)
 {
-	struct place place = {search->copy, step->address, moment, .step = *step,
-			      .is_borrowed = is_borrowed};
+	struct position position = {search->copy, step->address, pc_kind, .step = *step,
+				    .is_borrowed = is_borrowed};
 
 	search->exits->borrows |= is_borrowed;
-	g_array_append_val(search->exits->places, place);
+	g_array_append_val(search->exits->positions, position);
 }
 
 static char *describe_jump(const struct search *search, const struct instruction *step,
@@ -125,7 +125,7 @@ static bool follow_stub(struct search *search, const struct instruction *step,
 {
 	if (step->transfer != TRANSFER_BRANCH && !step->refuses_uprobe &&
 	    g_strv_contains(allocator, stub->name) && !image_uretprobes_kill(search->copy->image)) {
-		add_place(search, step, MOMENT_RETURNED, is_borrowed);
+		add_position(search, step, PC_RETURNED, is_borrowed);
 		return true;
 	}
 	if (!stub->address || stub->is_resolver || !follow(search, stub->address, true))
@@ -172,7 +172,7 @@ static void search_flow(struct search *search, const struct host *host, bool is_
 
 		search->exits->calls |= step->transfer == TRANSFER_CALL;
 		if (step->transfer == TRANSFER_RETURN || step->transfer == TRANSFER_RETURN_IF)
-			add_place(search, step, MOMENT_RETURNING, is_borrowed);
+			add_position(search, step, PC_RETURNING, is_borrowed);
 		else if (flow_leaves(flow, i) || runs_off(flow, i) ||
 			 step->transfer == TRANSFER_INDIRECT_JUMP)
 			add_jump(search, step, is_borrowed);
@@ -185,7 +185,7 @@ struct exits *exits_find(struct survey *survey, const struct copy *copy, bool fo
 	g_autoptr(GArray) searched = g_array_new(FALSE, FALSE, sizeof(struct span));
 	struct exits *exits = g_new0(struct exits, 1);
 
-	exits->places = g_array_new(FALSE, FALSE, sizeof(struct place));
+	exits->positions = g_array_new(FALSE, FALSE, sizeof(struct position));
 	exits->unseen = g_ptr_array_new_with_free_func(g_free);
 	exits->doubts = g_ptr_array_new_with_free_func(g_free);
 	exits->calls = !host->flow || !host->flow->is_whole;
@@ -197,7 +197,7 @@ struct exits *exits_find(struct survey *survey, const struct copy *copy, bool fo
 
 void exits_free(struct exits *exits)
 {
-	g_array_unref(exits->places);
+	g_array_unref(exits->positions);
 	g_ptr_array_unref(exits->unseen);
 	g_ptr_array_unref(exits->doubts);
 	g_free(exits);

@@ -1,14 +1,14 @@
 /* The ways in which a call of an out-of-line copy in a program can end. */
 #pragma once
 
-#include "resolver/site/places.h"
+#include "resolver/site/position.h"
 
 struct exits {
-	GArray *places;	    /* struct place: each sees some of the returns */
+	GArray *positions;  /* struct position: each sees some of the returns */
 	GPtrArray *unseen;  /* char: each jump by which it leaves, or may leave, past those */
 	GPtrArray *doubts;  /* char: each jump that was followed, but may lead to another file */
 	bool calls;	    /* or may, in code that cannot be read */
-	bool borrows;	    /* some of the places do */
+	bool borrows;	    /* some of the positions do */
 	bool has_part;	    /* it jumps to its own .part */
 	bool is_unreadable; /* in part, or it has a return that takes no probe */
 };
@@ -16,7 +16,7 @@ struct exits {
 /* Whether this kernel's would, should the program run under seccomp. */
 bool image_uretprobes_kill(const struct image *image);
 
-/* With `follows`, a tail call that can be followed gives places and is not unseen. */
+/* With `follows`, a tail call that can be followed gives positions and is not unseen. */
 struct exits *exits_find(struct survey *survey, const struct copy *copy, bool follows);
 void exits_free(struct exits *exits);
 DEFINE_OWNED(exits, exits_free)

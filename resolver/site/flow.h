@@ -1,14 +1,14 @@
 /* The instructions of one out-of-line function, and the ways between them. */
 #pragma once
 
-#include "arch/code.h"
+#include "arch/common/code.h"
 #include "resolver/symbol/image.h"
 
 struct span {
 	uint64_t start, end;
 };
 
-/* Instructions are known by their place in `steps`. */
+/* Instructions are known by their position in `steps`. */
 struct flow {
 	struct instruction *steps; /* by address */
 	int count;

@@ -1,7 +1,7 @@
 /* Twins that share an address, and what to say of any. */
 #include "resolver/site/twins.h"
-#include "resolver/symbol/die.h"
-#include "resolver/symbol/variants.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/elf/variants.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -312,12 +312,12 @@ static void note_twins(struct survey *survey, const struct copy *copy, bool tell
 void folding_review(struct survey *survey, const struct copy *copy, size_t first, bool shows_caller)
 {
 	const struct folding *folding = copy->folding;
-	bool tells_calls = shows_caller && twin_calls_leave_out(survey->places, first, folding);
+	bool tells_calls = shows_caller && twin_calls_leave_out(survey->positions, first, folding);
 	g_autofree char *suspects = folding_names(folding->suspects);
 	g_autofree char *aliases = folding_names(folding->aliases);
 
 	if (folding->is_second && !tells_calls)
-		g_array_set_size(survey->places, first);
+		g_array_set_size(survey->positions, first);
 	if (folding->twins->len)
 		note_twins(survey, copy, tells_calls);
 	if (folding->suspects->len)

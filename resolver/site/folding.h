@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "resolver/site/places.h"
+#include "resolver/site/position.h"
 
 struct folding {
 	GPtrArray *twins;    /* char, borrowed: their listed names */
@@ -34,14 +34,15 @@ bool folding_keeps_apart(const struct copy *first, const struct copy *second);
 void folding_mark(GArray *copies);
 
 /*
- * Has the places of a copy with a `folding`, which are those from `first` on, leave out its twins'
- * calls as far as they can, and notes the twins. Only an entry or a return shows who called.
+ * Has the positions of a copy with a `folding`, which are those from `first` on, leave out its
+ * twins' calls as far as they can, and notes the twins. Only an entry or a return shows who called.
  */
 void folding_review(struct survey *survey, const struct copy *copy, size_t first,
 		    bool shows_caller);
 
-/* Makes a twin's calls no events at the site of a place that `tells_callers`. */
-void folding_bind(struct site *site, const struct spot *spot, const struct folding *folding);
+/* Makes a twin's calls no events at the site of a position that `tells_callers`. */
+void folding_bind(struct site *site, const struct pc_context *context,
+		  const struct folding *folding);
 
 /* "a, b and 3 more", as a new string. */
 char *folding_names(const GPtrArray *names);

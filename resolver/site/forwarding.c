@@ -6,8 +6,8 @@
 
 #include "resolver/site/linkage.h"
 #include "resolver/site/wrappers.h"
-#include "resolver/symbol/die.h"
-#include "resolver/symbol/variants.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/elf/variants.h"
 
 #include <dwarf.h>
 
@@ -315,24 +315,24 @@ static bool ends_by_deleting(struct survey *survey, const struct host *host, int
 }
 
 /* The jump to `operator delete` comes after the destructor, with the stack as on a return. */
-bool places_of_end(struct survey *survey, const struct copy *copy, GError **error)
+bool positions_of_end(struct survey *survey, const struct copy *copy, GError **error)
 {
 	const struct host *host = is_deleting_destructor(copy->holder.raw, copy->function)
 					  ? host_of(copy, &survey->host)
 					  : NULL;
-	g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
+	g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(struct position));
 
 	for (int i = 0; host && host->flow && host->flow->is_whole && i < host->flow->count; i++) {
 		const struct instruction *step = &host->flow->steps[i];
-		struct place place = {copy, step->address, MOMENT_RETURNING, .step = *step};
+		struct position position = {copy, step->address, PC_RETURNING, .step = *step};
 
 		if (!ends(host->flow, i))
 			continue;
 		if (step->refuses_uprobe ||
 		    (step->transfer != TRANSFER_RETURN && !ends_by_deleting(survey, host, i)))
-			return places_of_return(survey, copy, error);
-		g_array_append_val(places, place);
+			return positions_of_return(survey, copy, error);
+		g_array_append_val(positions, position);
 	}
-	return places->len ? survey_add_all(survey, places, error)
-			   : places_of_return(survey, copy, error);
+	return positions->len ? survey_add_all(survey, positions, error)
+			      : positions_of_return(survey, copy, error);
 }

@@ -24,7 +24,7 @@ struct tenant {
 	Dwarf_Die die;
 	const char *file;
 	unsigned line;
-	int parent;	      /* its place among the tenants; -1 for the host */
+	int parent;	      /* its position among the tenants; -1 for the host */
 	bool is_continuation; /* see die_continues */
 };
 

@@ -1,7 +1,7 @@
 /* The rows of a host's line table, and which of its tenants each belongs to. */
 #include "resolver/site/host.h"
-#include "resolver/symbol/die.h"
-#include "resolver/value/rows.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/dwarf/line_table.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static void add_rows(struct host *host, struct span span)
 
 /*
  * LLVM writes no row while the line stays the same, even where a jump lands or another instance
- * begins. This repeats the row at each such place; an instance begins with a statement.
+ * begins. This repeats the row at each such position; an instance begins with a statement.
  */
 static void add_implied_rows(struct host *host)
 {

@@ -1,7 +1,7 @@
 /* Where an inlined instance is entered, from what the compiler recorded of it. */
-#include "resolver/site/places.h"
+#include "resolver/site/position.h"
 
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 
 #include <dwarf.h>
 
@@ -163,15 +163,15 @@ static GArray *inner_back_edges(struct host *host, const GArray *spans, int head
 	return edges;
 }
 
-bool places_of_inlined_entry(struct survey *survey, const struct copy *copy, GError **error)
+bool positions_of_inlined_entry(struct survey *survey, const struct copy *copy, GError **error)
 {
-	struct place place = {copy, copy->address, .moment = MOMENT_INLINED_ENTRY};
+	struct position position = {copy, copy->address, .pc_kind = PC_INLINED_ENTRY};
 	struct host *host = copy->holder.obstacle ? NULL : host_of(copy, &survey->host);
 	Dwarf_Die die;
 
 	if (!host || !host->flow || !host->has_die || flow_find(host->flow, copy->address) < 0 ||
 	    !copy_die(copy, &die))
-		return survey_add(survey, place, error);
+		return survey_add(survey, position, error);
 
 	const struct flow *flow = host->flow;
 	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(struct span));
@@ -191,8 +191,8 @@ bool places_of_inlined_entry(struct survey *survey, const struct copy *copy, GEr
 			continue;
 
 		g_autoptr(GArray) edges = inner_back_edges(host, spans, i);
-		place.address = flow->steps[i].address;
-		if (!survey_add_entry(survey, place, i, edges, error))
+		position.address = flow->steps[i].address;
+		if (!survey_add_entry(survey, position, i, edges, error))
 			return false;
 	}
 	return true;

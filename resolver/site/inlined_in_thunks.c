@@ -6,7 +6,7 @@
 #include "resolver/site/folding.h"
 #include "resolver/site/forwarding.h"
 #include "resolver/site/wrappers.h"
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -58,21 +58,23 @@ static bool takes_plain_probe(const struct copy *thunk)
 }
 
 /* One site gives one event, even where it would stand for two instances. */
-static bool is_taken(const GArray *places, const struct place *place)
+static bool is_taken(const GArray *positions, const struct position *position)
 {
-	for (size_t i = 0; i < places->len; i++) {
-		const struct place *other = &g_array_index(places, struct place, i);
+	for (size_t i = 0; i < positions->len; i++) {
+		const struct position *other = &g_array_index(positions, struct position, i);
 
-		if (other->address == place->address &&
-		    strcmp(other->copy->function, place->copy->function) == 0)
+		if (other->address == position->address &&
+		    strcmp(other->copy->function, position->copy->function) == 0)
 			return true;
 	}
 	return false;
 }
 
-bool places_in_thunks(struct survey *survey, const struct copy *copy, size_t first, GError **error)
+bool positions_in_thunks(struct survey *survey, const struct copy *copy, size_t first,
+			 GError **error)
 {
-	if (copy->image->in_kernel || !is_mangled(copy->holder.raw) || survey->places->len == first)
+	if (copy->image->in_kernel || !is_mangled(copy->holder.raw) ||
+	    survey->positions->len == first)
 		return true;
 
 	struct host *host = host_of(copy, &survey->host);
@@ -80,21 +82,22 @@ bool places_in_thunks(struct survey *survey, const struct copy *copy, size_t fir
 		return true;
 
 	g_autoptr(GArray) thunks = undescribed_thunks(copy);
-	struct place place = g_array_index(survey->places, struct place, first);
-	bool is_once = survey->places->len == first + 1 && place.moment == MOMENT_INLINED_ENTRY &&
-		       runs_once(host->flow, place.address);
+	struct position position = g_array_index(survey->positions, struct position, first);
+	bool is_once = survey->positions->len == first + 1 &&
+		       position.pc_kind == PC_INLINED_ENTRY &&
+		       runs_once(host->flow, position.address);
 
-	place.moved_from = place.address;
-	place.drift.unknown = UINT32_MAX;
+	position.moved_from = position.address;
+	position.drift.unknown = UINT32_MAX;
 	for (size_t i = 0; i < thunks->len; i++) {
 		const struct copy *thunk = copies_get(thunks, i);
 
-		place.address = thunk->address;
-		if (!is_once || !takes_plain_probe(thunk) || is_taken(survey->places, &place))
+		position.address = thunk->address;
+		if (!is_once || !takes_plain_probe(thunk) || is_taken(survey->positions, &position))
 			survey_note(survey,
 				    "cannot see %s inlined in %s, a thunk that DWARF leaves out",
 				    copy->function, thunk->holder.raw);
-		else if (!survey_add(survey, place, error))
+		else if (!survey_add(survey, position, error))
 			return false;
 	}
 	return true;

@@ -1,7 +1,7 @@
 /* Where a line of source starts to run in one copy. */
-#include "resolver/site/places.h"
+#include "resolver/site/position.h"
 
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -145,9 +145,10 @@ static unsigned opening_line(const struct host *host)
 	return 0;
 }
 
-bool places_of_line(struct survey *survey, const struct copy *copy, unsigned line, GError **error)
+bool positions_of_line(struct survey *survey, const struct copy *copy, unsigned line,
+		       GError **error)
 {
-	struct place place = {copy, .moment = MOMENT_LINE, .line = line};
+	struct position position = {copy, .pc_kind = PC_LINE, .line = line};
 	struct share share;
 
 	if (!find_share(survey, copy, &share))
@@ -166,7 +167,7 @@ bool places_of_line(struct survey *survey, const struct copy *copy, unsigned lin
 
 	/* The line that opens a function is its entry, where no variable is in the frame yet. */
 	if (!copy->is_inlined && line == opening_line(share.host))
-		return copy->is_continuation || places_of_entry(survey, copy, error);
+		return copy->is_continuation || positions_of_entry(survey, copy, error);
 	if (!flow) {
 		g_autofree char *where = copy_describe(copy, first->address);
 
@@ -174,15 +175,15 @@ bool places_of_line(struct survey *survey, const struct copy *copy, unsigned lin
 			    "the code around %s cannot be read, so only the first address of "
 			    "the line is probed",
 			    where);
-		place.address = first->address;
-		return survey_add(survey, place, error);
+		position.address = first->address;
+		return survey_add(survey, position, error);
 	}
 
 	note_bypass(survey, copy, branches, marks);
 	flow_once_per_run(flow, marks);
 	for (int i = 0; i < flow->count; i++) {
-		place.address = flow->steps[i].address;
-		if ((marks[i] & MARK_SITE) && !survey_add(survey, place, error))
+		position.address = flow->steps[i].address;
+		if ((marks[i] & MARK_SITE) && !survey_add(survey, position, error))
 			return false;
 	}
 	return true;

@@ -1,8 +1,8 @@
 #include "resolver/site/linkage.h"
 
-#include "resolver/symbol/file.h"
+#include "resolver/common/file.h"
+#include "resolver/symbol/elf/relocations.h"
 #include "resolver/symbol/program.h"
-#include "resolver/value/relocations.h"
 
 #include <dwarf.h>
 #include <string.h>

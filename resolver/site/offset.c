@@ -1,5 +1,5 @@
-/* The place of offset/N, which never moves. */
-#include "resolver/site/places.h"
+/* The position of offset/N, which never moves. */
+#include "resolver/site/position.h"
 
 #include <inttypes.h>
 
@@ -27,8 +27,8 @@ static bool check_boundary(const struct flow *flow, const struct copy *copy, uin
 		      copy->function, offset);
 }
 
-bool places_of_offset(struct survey *survey, const struct copy *copy, uint64_t offset,
-		      GError **error)
+bool positions_of_offset(struct survey *survey, const struct copy *copy, uint64_t offset,
+			 GError **error)
 {
 	const struct image *image = copy->image;
 	const struct host *host = host_of(copy, &survey->host);
@@ -56,6 +56,6 @@ bool places_of_offset(struct survey *survey, const struct copy *copy, uint64_t o
 			    ", at its local entry; the entry point sees every call",
 			    copy->function, offset);
 	return survey_add(survey,
-			  (struct place){copy, copy->address + offset, .moment = MOMENT_OFFSET},
+			  (struct position){copy, copy->address + offset, .pc_kind = PC_OFFSET},
 			  error);
 }

@@ -5,7 +5,7 @@
  */
 #include "resolver/site/references.h"
 
-#include "resolver/symbol/file.h"
+#include "resolver/common/file.h"
 #include "resolver/symbol/program.h"
 
 struct scan {

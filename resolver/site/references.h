@@ -1,7 +1,7 @@
 /* Who calls a function of a program, where the file alone can prove that there is nobody else. */
 #pragma once
 
-#include "arch/code.h"
+#include "arch/common/code.h"
 #include "resolver/site/copies.h"
 
 struct reference {

@@ -61,9 +61,9 @@ static const char *danger(struct survey *survey, const struct copy *copy)
 /* The site that says in which frames the borrowed returns are the copy's. */
 static bool add_tail(struct survey *survey, const struct copy *copy, GError **error)
 {
-	struct place tail = {copy, copy_entry(copy), MOMENT_ENTRY, SITE_TAIL, .shares_frame = true};
+	struct position tail = {copy, copy_entry(copy), PC_ENTRY, SITE_TAIL, .shares_frame = true};
 	g_autoptr(GArray) calls =
-		copy_starts_with_loop(survey, copy) ? places_at_calls(survey, tail) : NULL;
+		copy_starts_with_loop(survey, copy) ? positions_at_calls(survey, tail) : NULL;
 
 	return calls ? survey_add_all(survey, calls, error)
 		     : survey_add(survey, past_entry_padding(survey, tail), error);
@@ -72,9 +72,9 @@ static bool add_tail(struct survey *survey, const struct copy *copy, GError **er
 static bool add_exits(struct survey *survey, const struct copy *copy, const struct exits *exits,
 		      GError **error)
 {
-	for (size_t i = 0; i < exits->places->len; i++)
-		g_array_index(exits->places, struct place, i).shares_frame = exits->borrows;
-	if (!survey_add_all(survey, exits->places, error))
+	for (size_t i = 0; i < exits->positions->len; i++)
+		g_array_index(exits->positions, struct position, i).shares_frame = exits->borrows;
+	if (!survey_add_all(survey, exits->positions, error))
 		return false;
 	for (size_t i = 0; i < exits->unseen->len; i++)
 		survey_note(survey, "cannot see %s return through %s", copy->function,
@@ -101,7 +101,7 @@ static bool refuse_return(const struct copy *copy, const struct exits *exits, co
 
 static bool is_usable(const struct exits *exits)
 {
-	return exits->places->len && !exits->is_unreadable;
+	return exits->positions->len && !exits->is_unreadable;
 }
 
 static bool sees_all(const struct exits *exits)
@@ -114,19 +114,19 @@ static bool add_uncalled(struct survey *survey, const struct copy *copy, const s
 			 GError **error)
 {
 	return is_usable(own)
-		       ? survey_add_all(survey, own->places, error)
+		       ? survey_add_all(survey, own->positions, error)
 		       : refuse(error, EPERM,
 				"%s has no return to probe: it is not exported, its address is "
 				"never taken, and no call of it returns",
 				copy->holder.raw);
 }
 
-bool places_of_return(struct survey *survey, const struct copy *copy, GError **error)
+bool positions_of_return(struct survey *survey, const struct copy *copy, GError **error)
 {
-	struct place probe = {copy, copy_entry(copy), .moment = MOMENT_RETURNED};
+	struct position probe = {copy, copy_entry(copy), .pc_kind = PC_RETURNED};
 
 	if (copy->holder.kind == SYMBOL_FRAGMENT)
-		return places_of_entry(survey, copy, error);
+		return positions_of_entry(survey, copy, error);
 	if (copy->image->in_kernel)
 		return survey_add(survey, probe, error);
 
@@ -143,7 +143,7 @@ bool places_of_return(struct survey *survey, const struct copy *copy, GError **e
 	g_autoptr(GArray) after_calls =
 		sees_all(own) || all->has_part || uses_return_address(copy)
 			? NULL
-			: places_after_calls(copy, copy_starts_with_loop(survey, copy));
+			: positions_after_calls(copy, copy_starts_with_loop(survey, copy));
 
 	if (after_calls && after_calls->len)
 		return survey_add_all(survey, after_calls, error);

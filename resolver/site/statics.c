@@ -1,12 +1,12 @@
 /*
- * Within one compiled file a symbol's name has one meaning. So all that shows which file the spot's
+ * Within one compiled file a symbol's name has one meaning. So all that shows which file the site's
  * function came from, or that it uses one of the variables, settles the matter. Mere nearness does
  * not, as linkers reorder code.
  */
 #include "resolver/site/statics.h"
 
 #include "resolver/site/host.h"
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 
 #include <dwarf.h>
 #include <gelf.h>
@@ -72,12 +72,13 @@ static void find_defined(Dwarf_Die *parent, const GPtrArray *namesakes, unsigned
 	}
 }
 
-static const struct variable *defined_in_unit(const struct spot *spot, const GPtrArray *namesakes)
+static const struct variable *defined_in_unit(const struct pc_context *context,
+					      const GPtrArray *namesakes)
 {
 	struct vote vote = {0};
 	Dwarf_Die unit;
 
-	if (spot->function && dwarf_diecu(spot->function, &unit, NULL, NULL))
+	if (context->function && dwarf_diecu(context->function, &unit, NULL, NULL))
 		find_defined(&unit, namesakes, 0, &vote);
 	return vote.value;
 }
@@ -148,28 +149,29 @@ static GPtrArray *variables_named(const struct symbols *symbols, const char *nam
 	return found;
 }
 
-static const struct variable *choose(const struct spot *spot, const GPtrArray *namesakes)
+static const struct variable *choose(const struct pc_context *context, const GPtrArray *namesakes)
 {
-	struct image *image = spot->image;
-	struct copy copy = {image, spot->symbol, .instance = instance_at(image, spot->address)};
-	const struct variable *chosen = defined_in_unit(spot, namesakes);
+	struct image *image = context->image;
+	struct copy copy = {image, context->symbol,
+			    .instance = instance_at(image, context->address)};
+	const struct variable *chosen = defined_in_unit(context, namesakes);
 	owned(host) host = NULL;
 
-	holder_at(image, spot->address, spot->symbol, &copy.holder);
+	holder_at(image, context->address, context->symbol, &copy.holder);
 	copy.address = copy.holder.address;
 	chosen = chosen ?: used_by_code(host_of(&copy, &host), namesakes);
 	if (chosen)
 		return chosen;
 
 	/* A file that has no static of the name means the global, which is of no file. */
-	const char *file = file_by_symbol(image->symbols, spot->address);
+	const char *file = file_by_symbol(image->symbols, context->address);
 	return file ? in_file(namesakes, file) ?: in_file(namesakes, NULL) : NULL;
 }
 
-const struct variable *static_meant(const struct spot *spot, const char *name)
+const struct variable *static_meant(const struct pc_context *context, const char *name)
 {
 	static const struct variable undecided = {.storage = STORAGE_AMBIGUOUS};
-	g_autoptr(GPtrArray) namesakes = variables_named(spot->image->symbols, name);
+	g_autoptr(GPtrArray) namesakes = variables_named(context->image->symbols, name);
 
-	return namesakes->len ? choose(spot, namesakes) ?: &undecided : NULL;
+	return namesakes->len ? choose(context, namesakes) ?: &undecided : NULL;
 }

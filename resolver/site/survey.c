@@ -2,7 +2,7 @@
 #include "resolver/site/folding.h"
 #include "resolver/site/forwarding.h"
 #include "resolver/site/wrappers.h"
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -34,38 +34,38 @@ static bool has_out_of_line(const struct request *request, const struct copy *pa
 
 static void set_roles(struct survey *survey, size_t first, enum site_role role)
 {
-	for (size_t i = first; i < survey->places->len; i++) {
-		struct place *place = &g_array_index(survey->places, struct place, i);
+	for (size_t i = first; i < survey->positions->len; i++) {
+		struct position *position = &g_array_index(survey->positions, struct position, i);
 
-		if (place->role == SITE_HIT)
-			place->role = role;
+		if (position->role == SITE_HIT)
+			position->role = role;
 	}
 }
 
 /* The kernel would run two probes on one instruction in an order of its own. */
 static void join_halves(struct survey *survey, size_t first)
 {
-	struct place *begin = &g_array_index(survey->places, struct place, first);
+	struct position *begin = &g_array_index(survey->positions, struct position, first);
 
-	for (size_t i = first + 1; i < survey->places->len; i++) {
-		const struct place *end = &g_array_index(survey->places, struct place, i);
+	for (size_t i = first + 1; i < survey->positions->len; i++) {
+		const struct position *end = &g_array_index(survey->positions, struct position, i);
 
-		if (end->address == begin->address && end->moment == MOMENT_RETURNING &&
+		if (end->address == begin->address && end->pc_kind == PC_RETURNING &&
 		    end->step.transfer != TRANSFER_RETURN_IF) {
 			begin->role = SITE_CALL_WHOLE;
-			g_array_set_size(survey->places, first + 1);
+			g_array_set_size(survey->positions, first + 1);
 		}
 	}
 }
 
 static bool add_call(struct survey *survey, const struct copy *copy, GError **error)
 {
-	size_t first = survey->places->len;
+	size_t first = survey->positions->len;
 
-	if (!places_of_entry(survey, copy, error))
+	if (!positions_of_entry(survey, copy, error))
 		return false;
 	set_roles(survey, first, SITE_CALL_BEGIN);
-	if (!places_of_end(survey, copy, error))
+	if (!positions_of_end(survey, copy, error))
 		return false;
 	set_roles(survey, first, SITE_CALL_END);
 	join_halves(survey, first);
@@ -88,7 +88,7 @@ static bool add_line(struct request *request, const struct copy *copy, GError **
 	unsigned first = die_line(&die);
 	if (request->point->relative)
 		line += first + request->slack;
-	return line < first || places_of_line(request->survey, copy, line, error);
+	return line < first || positions_of_line(request->survey, copy, line, error);
 }
 
 /* An offset counts from the function's own code. */
@@ -114,22 +114,22 @@ static bool add_copy(struct request *request, const struct copy *copy, GError **
 	switch (request->point->kind) {
 	case POINT_ENTRY:
 		if (is_part && !copy->instance)
-			return places_of_part(survey, copy, error);
+			return positions_of_part(survey, copy, error);
 		return copy->is_continuation ||
 		       (copy->is_inlined && inlined_forwards(survey, request->copies, copy)) ||
-		       places_of_entry(survey, copy, error);
+		       positions_of_entry(survey, copy, error);
 	case POINT_RETURN:
 	case POINT_CALL:
 		if (copy->is_inlined ||
 		    (copy->is_continuation && (!is_part || has_out_of_line(request, copy))))
 			return true;
-		return (request->point->kind == POINT_CALL ? add_call : places_of_end)(survey, copy,
-										       error);
+		return (request->point->kind == POINT_CALL ? add_call
+							   : positions_of_end)(survey, copy, error);
 	case POINT_LINE:
 		return add_line(request, copy, error);
 	default:
 		return !takes_offset(copy) ||
-		       places_of_offset(survey, copy, request->point->number, error);
+		       positions_of_offset(survey, copy, request->point->number, error);
 	}
 }
 
@@ -138,7 +138,7 @@ static void review_copy(struct request *request, const struct copy *copy, size_t
 	struct survey *survey = request->survey;
 	enum point_kind kind = request->point->kind;
 
-	if (survey->places->len == first)
+	if (survey->positions->len == first)
 		return;
 	if (copy->folding)
 		folding_review(survey, copy, first, kind != POINT_LINE && kind != POINT_OFFSET);
@@ -154,16 +154,17 @@ static void review_copy(struct request *request, const struct copy *copy, size_t
 static void try_copy(struct request *request, const struct copy *copy)
 {
 	struct survey *survey = request->survey;
-	unsigned places = survey->places->len;
+	unsigned positions = survey->positions->len;
 	unsigned notes = survey->notes->len;
 	g_autoptr(GError) error = NULL;
 
-	if (add_copy(request, copy, &error) && (!copy->is_inlined || copy->is_continuation ||
-						places_in_thunks(survey, copy, places, &error))) {
-		review_copy(request, copy, places);
+	if (add_copy(request, copy, &error) &&
+	    (!copy->is_inlined || copy->is_continuation ||
+	     positions_in_thunks(survey, copy, positions, &error))) {
+		review_copy(request, copy, positions);
 		return;
 	}
-	g_array_set_size(survey->places, places);
+	g_array_set_size(survey->positions, positions);
 	g_ptr_array_set_size(survey->notes, (int)notes);
 	if (request->refusals++ < MOST_NOTES)
 		survey_note(survey, "left out: %s", error->message);
@@ -175,7 +176,7 @@ static void try_copies(struct request *request)
 {
 	for (size_t i = 0; i < request->copies->len; i++)
 		try_copy(request, copies_get(request->copies, i));
-	if (request->survey->places->len || request->refusals || request->slack ||
+	if (request->survey->positions->len || request->refusals || request->slack ||
 	    request->point->kind != POINT_LINE || !request->point->relative)
 		return;
 
@@ -255,9 +256,9 @@ static void add_accepted_lines(struct survey *survey, const struct copy *copy, G
 	for (size_t i = 0; i < lines->len; i++) {
 		unsigned line = g_array_index(lines, unsigned, i);
 
-		g_array_set_size(survey->places, 0);
+		g_array_set_size(survey->positions, 0);
 		if (!g_hash_table_contains(accepted, GUINT_TO_POINTER(line)) &&
-		    places_of_line(survey, copy, line, NULL) && survey->places->len)
+		    positions_of_line(survey, copy, line, NULL) && survey->positions->len)
 			g_hash_table_add(accepted, GUINT_TO_POINTER(line));
 	}
 }
@@ -377,8 +378,9 @@ struct survey *survey_point(GArray *copies, const char *name, const struct point
 		return NULL;
 	try_copies(&request);
 
-	bool found = survey->places->len ? check_size(copies, name, survey->places->len, error)
-					 : refuse_all(&request, error);
+	bool found = survey->positions->len
+			     ? check_size(copies, name, survey->positions->len, error)
+			     : refuse_all(&request, error);
 	g_clear_error(&request.first_refusal);
 	if (request.refusals > MOST_NOTES)
 		survey_note(survey, "left out: %u more copies", request.refusals - MOST_NOTES);

@@ -4,7 +4,7 @@
  */
 #include "resolver/site/references.h"
 #include "resolver/site/twins.h"
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -54,7 +54,7 @@ static bool is_named(Dwarf_Die *function, const char *listed)
 	return strcmp(scope_end ? scope_end + 2 : listed, name) == 0;
 }
 
-/* A caller that was folded too makes its twin's calls from the same place. */
+/* A caller that was folded too makes its twin's calls from the same position. */
 static bool is_shared(struct image *image, uint64_t address)
 {
 	const struct symbol *first = symbols_at(image->symbols, address);
@@ -138,41 +138,42 @@ static bool is_own_call(const struct folding *folding, uint64_t return_address)
 }
 
 /* Where a uretprobe fires, nothing says where the program was loaded. */
-static bool any_is_uretprobe(const GArray *places, size_t first)
+static bool any_is_uretprobe(const GArray *positions, size_t first)
 {
-	for (size_t i = first; i < places->len; i++)
-		if (g_array_index(places, struct place, i).moment == MOMENT_RETURNED &&
-		    !g_array_index(places, struct place, i).is_in_caller)
+	for (size_t i = first; i < positions->len; i++)
+		if (g_array_index(positions, struct position, i).pc_kind == PC_RETURNED &&
+		    !g_array_index(positions, struct position, i).is_in_caller)
 			return true;
 	return false;
 }
 
-bool twin_calls_leave_out(GArray *places, size_t first, const struct folding *folding)
+bool twin_calls_leave_out(GArray *positions, size_t first, const struct folding *folding)
 {
-	if (!folding->calls->len || any_is_uretprobe(places, first))
+	if (!folding->calls->len || any_is_uretprobe(positions, first))
 		return false;
-	for (size_t i = places->len; i-- > first;) {
-		struct place *place = &g_array_index(places, struct place, i);
-		uint64_t return_address = place->moment == MOMENT_RETURNED
-						  ? place->address
-						  : place->drift.return_address;
+	for (size_t i = positions->len; i-- > first;) {
+		struct position *position = &g_array_index(positions, struct position, i);
+		uint64_t return_address = position->pc_kind == PC_RETURNED
+						  ? position->address
+						  : position->drift.return_address;
 
 		if (!return_address)
-			place->tells_callers = !site_is_auxiliary(place->role);
+			position->tells_callers = !site_is_auxiliary(position->role);
 		else if (!is_own_call(folding, return_address))
-			g_array_remove_index(places, i);
+			g_array_remove_index(positions, i);
 	}
 	return true;
 }
 
-void folding_bind(struct site *site, const struct spot *spot, const struct folding *folding)
+void folding_bind(struct site *site, const struct pc_context *context,
+		  const struct folding *folding)
 {
 	struct formula *earlier = g_steal_pointer(&site->condition);
 
 	for (size_t i = 0; i < folding->calls->len; i++) {
 		uint64_t return_address = g_array_index(folding->calls, uint64_t, i);
 
-		bind_skip_callers(site, spot, return_address, return_address + 1);
+		bind_skip_callers(site, context, return_address, return_address + 1);
 	}
 	site->condition = formula_both(earlier, folding->is_second ? formula_not(site->condition)
 								   : site->condition);

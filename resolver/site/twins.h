@@ -12,8 +12,9 @@ void gcc_twins_find(const struct copy *copy, struct folding *folding, GPtrArray 
 /* Fills in the calls of `count` copies at one address, of which the first has a `folding`. */
 void twin_calls_find(struct copy *copies, size_t count, const GPtrArray *jumpers);
 
-/* Returns whether the places from `first` on now leave out the known calls of the copy's twins. */
-bool twin_calls_leave_out(GArray *places, size_t first, const struct folding *folding);
+/* Returns whether the positions from `first` on now leave out the known calls of the copy's twins.
+ */
+bool twin_calls_leave_out(GArray *positions, size_t first, const struct folding *folding);
 
 /* Appends a name that is not there yet. */
 void names_add(GPtrArray *names, const char *name);

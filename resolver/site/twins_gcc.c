@@ -5,7 +5,7 @@
  * needed.
  */
 #include "resolver/site/twins.h"
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 
 #include <dwarf.h>
 #include <string.h>

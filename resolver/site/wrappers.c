@@ -1,7 +1,7 @@
 #include "resolver/site/wrappers.h"
 
-#include "resolver/symbol/die.h"
-#include "resolver/symbol/variants.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/elf/variants.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "resolver/symbol/image.h"
 
-#include "resolver/symbol/debug.h"
+#include "resolver/symbol/dwarf/debug.h"
 #include "resolver/symbol/search.h"
 
-struct image *image_new(size_t size, const struct image_ops *ops, struct context *context,
+struct image *image_new(size_t size, const struct image_ops *ops, struct resolver_context *context,
 			const char *name)
 {
 	struct image *image = g_atomic_rc_box_alloc0(size);

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "arch/arch.h"
+#include "arch/common/arch.h"
 #include "resolver/remote/delegate.h"
-#include "resolver/symbol/symbols.h"
+#include "resolver/symbol/elf/symbols.h"
 
 struct btf;
 struct debug;
@@ -14,7 +14,7 @@ struct image;
 struct search;
 
 /* What all the images of a resolver share. */
-struct context {
+struct resolver_context {
 	struct resolver_options options; /* `progress` is never NULL */
 };
 
@@ -39,7 +39,7 @@ struct image_ops {
 
 struct image {
 	const struct image_ops *ops;
-	struct context *context;
+	struct resolver_context *context;
 	const struct arch *arch; /* NULL for a machine without a table */
 	char *name;		 /* a program's path, "vmlinux" or a module's name */
 	char *root;		 /* what its absolute paths are within; "" for this machine */
@@ -58,7 +58,7 @@ struct image {
 };
 
 /* `size` is that of a structure that begins with the image. Images are counted references. */
-struct image *image_new(size_t size, const struct image_ops *ops, struct context *context,
+struct image *image_new(size_t size, const struct image_ops *ops, struct resolver_context *context,
 			const char *name);
 struct image *image_ref(struct image *image);
 void image_unref(struct image *image);

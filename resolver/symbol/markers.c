@@ -2,8 +2,8 @@
  * SDT notes as a source of symbols. Each holds three addresses (the site, .stapsdt.base and the
  * semaphore) and three strings (provider, name and operands).
  */
-#include "arch/code.h"
-#include "resolver/symbol/file.h"
+#include "arch/common/code.h"
+#include "resolver/common/file.h"
 #include "resolver/symbol/program.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "resolver/symbol/program.h"
 
-#include "resolver/symbol/debug.h"
-#include "resolver/symbol/file.h"
+#include "resolver/common/file.h"
+#include "resolver/symbol/dwarf/debug.h"
 #include "resolver/symbol/search.h"
 
 #include <elfutils/libdwelf.h>
@@ -164,8 +164,8 @@ static void read_symbols(struct image *image, Elf *elf)
 	symbols_finish(image->symbols);
 }
 
-struct image *program_load(struct context *context, int file, const char *path, const char *root,
-			   GError **error)
+struct image *program_load(struct resolver_context *context, int file, const char *path,
+			   const char *root, GError **error)
 {
 	owned(image) image = image_new(sizeof(struct program), &program_ops, context, path);
 	struct program *program = (struct program *)image;

@@ -28,8 +28,8 @@ struct program {
 };
 
 /* `file` stays the caller's. */
-struct image *program_load(struct context *context, int file, const char *path, const char *root,
-			   GError **error);
+struct image *program_load(struct resolver_context *context, int file, const char *path,
+			   const char *root, GError **error);
 
 /* NULL for an image of the kernel. */
 static inline const struct program *image_program(const struct image *image)

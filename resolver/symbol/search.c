@@ -1,8 +1,8 @@
 #include "resolver/symbol/search.h"
 
+#include "resolver/common/file.h"
 #include "resolver/errand.h"
-#include "resolver/symbol/debug.h"
-#include "resolver/symbol/file.h"
+#include "resolver/symbol/dwarf/debug.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

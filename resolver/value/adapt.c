@@ -1,5 +1,5 @@
 /* Where code is described as one function and probed as another, its variables are the other's. */
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 #include "resolver/value/scope.h"
 
 #include <dwarf.h>
@@ -28,13 +28,13 @@ static void convert_receiver(struct variable *declared, struct value given)
 
 static void take_by_name(struct scope *scope, GArray *given)
 {
-	bool has_receiver = !g_str_has_suffix(scope->frame.spot->symbol, "]");
+	bool has_receiver = !g_str_has_suffix(scope->frame.context->symbol, "]");
 
 	for (unsigned i = 0; i < scope->parameters->len; i++) {
 		struct variable *declared = variable_at(scope->parameters, i);
 
-		declared->value.place =
-			place_unknown(scope->frame.pool, "Go's wrapper does not say where it is");
+		declared->value.location = location_unknown(
+			scope->frame.pool, "Go's wrapper does not say where it is");
 		for (unsigned j = 0; declared->name && j < given->len; j++) {
 			if (g_strcmp0(declared->name, variable_at(given, j)->name) != 0)
 				continue;
@@ -49,16 +49,16 @@ static void take_by_name(struct scope *scope, GArray *given)
 static void take_by_position(struct scope *scope, GArray *given)
 {
 	for (unsigned i = 0; i < scope->parameters->len; i++)
-		variable_at(scope->parameters, i)->value.place =
-			i < given->len ? variable_at(given, i)->value.place
-				       : place_unknown(scope->frame.pool, optimised_out);
+		variable_at(scope->parameters, i)->value.location =
+			i < given->len ? variable_at(given, i)->value.location
+				       : location_unknown(scope->frame.pool, optimised_out);
 }
 
 static void take_declaration(struct scope *scope)
 {
 	g_autoptr(GArray) given = scope->parameters;
 	g_autoptr(GArray) results = scope->results;
-	Dwarf_Die declaration = scope->frame.spot->declaration;
+	Dwarf_Die declaration = scope->frame.context->declaration;
 
 	/* Go lists results among the parameters, and those of the code are the same. */
 	scope->parameters = g_array_new(FALSE, FALSE, sizeof(struct variable));
@@ -67,7 +67,7 @@ static void take_declaration(struct scope *scope)
 	g_array_set_size(scope->results, 0);
 	g_array_append_vals(scope->results, results->data, results->len);
 	g_array_set_size(scope->locals, 0);
-	(scope->frame.spot->is_go ? take_by_name : take_by_position)(scope, given);
+	(scope->frame.context->is_go ? take_by_name : take_by_position)(scope, given);
 }
 
 static void pass_through_thunk(struct scope *scope, const struct thunk *thunk)
@@ -75,22 +75,22 @@ static void pass_through_thunk(struct scope *scope, const struct thunk *thunk)
 	struct pool *pool = scope->frame.pool;
 
 	if (thunk->is_covariant && scope->results->len)
-		variable_at(scope->results, 0)->value.place =
-			place_unknown(pool, "a thunk has converted it to a base class");
+		variable_at(scope->results, 0)->value.location =
+			location_unknown(pool, "a thunk has converted it to a base class");
 	if (!scope->parameters->len || (!thunk->is_virtual && !thunk->offset))
 		return;
 
 	struct value *self = &variable_at(scope->parameters, 0)->value;
 	self->type = type_resolve(self->type);
-	self->place =
+	self->location =
 		thunk->is_virtual
-			? place_unknown(pool, "a thunk has yet to convert it from a base class")
-			: place_of_term(term_add(value_read(self), thunk->offset));
+			? location_unknown(pool, "a thunk has yet to convert it from a base class")
+			: location_of_term(term_add(value_read(self), thunk->offset));
 }
 
 void scope_adapt(struct scope *scope)
 {
-	if (scope->frame.spot->declaration.addr)
+	if (scope->frame.context->declaration.addr)
 		take_declaration(scope);
-	pass_through_thunk(scope, &scope->frame.spot->thunk);
+	pass_through_thunk(scope, &scope->frame.context->thunk);
 }

@@ -75,7 +75,7 @@ struct args {
 	GPtrArray *items; /* struct item; none for the default fields */
 
 	bool saw_types;
-	const char *dwarf_problem; /* of the first spot that had one */
+	const char *dwarf_problem; /* of the first site that had one */
 	bool saw_call;
 	bool saw_void;
 	GPtrArray *names; /* char: some of the variables that sites did have */

@@ -18,7 +18,7 @@ static void binding_close(struct binding *binding)
 
 static bool ends_call(const struct binding *binding)
 {
-	return binding->fetcher.site->role != SITE_HIT && spot_is_returning(binding->fetcher.spot);
+	return binding->fetcher.site->role != SITE_HIT && pc_is_returning(binding->fetcher.context);
 }
 
 static bool is_asked_for(const struct args *args, const char *variable)
@@ -90,17 +90,17 @@ static void show_results(struct binding *binding, const char *name)
 
 static void show_defaults(struct binding *binding)
 {
-	enum moment moment = binding->fetcher.spot->moment;
+	enum pc_kind pc_kind = binding->fetcher.context->pc_kind;
 	struct args *args = binding->args;
 
 	if (ends_call(binding))
 		return;
-	if (spot_is_returning(binding->fetcher.spot)) {
+	if (pc_is_returning(binding->fetcher.context)) {
 		show_results(binding, "ret");
 		if (!args->defaults && binding->scope.results->len)
 			args->defaults = g_strdup("ret");
-	} else if (moment != MOMENT_OFFSET || binding->fetcher.spot->operands) {
-		bool is_line = moment == MOMENT_LINE;
+	} else if (pc_kind != PC_OFFSET || binding->fetcher.context->operands) {
+		bool is_line = pc_kind == PC_LINE;
 		g_autoptr(GPtrArray) shown =
 			show_list(binding, is_line ? ROOT_VARS : ROOT_PARAMS, is_line);
 
@@ -128,7 +128,7 @@ static bool is_whole_result(const struct item *item)
 /* The return value is the one field that bears a built-in's name. */
 static const char *item_field_name(const struct binding *binding, const struct item *item)
 {
-	if (!spot_is_returning(binding->fetcher.spot) || !item_is_result(item))
+	if (!pc_is_returning(binding->fetcher.context) || !item_is_result(item))
 		return item->name;
 	if (g_str_has_prefix(item->text, "ret=") || (is_whole_result(item) && !item->is_named))
 		return "ret";
@@ -141,7 +141,7 @@ static const char *item_field_name(const struct binding *binding, const struct i
 static bool show_item(struct binding *binding, const struct item *item, GError **error)
 {
 	const char *name = item_field_name(binding, item);
-	bool is_returning = spot_is_returning(binding->fetcher.spot);
+	bool is_returning = pc_is_returning(binding->fetcher.context);
 	struct value value;
 
 	if (item_is_list(item)) {
@@ -151,7 +151,7 @@ static bool show_item(struct binding *binding, const struct item *item, GError *
 				"variables are gone when a function returns; use the point `call`");
 		g_ptr_array_unref(show_list(binding, item->kind,
 					    item->kind == ROOT_VARS &&
-						    binding->fetcher.spot->moment == MOMENT_LINE));
+						    binding->fetcher.context->pc_kind == PC_LINE));
 		binding->fetcher.is_full = false;
 		return true;
 	}
@@ -182,7 +182,7 @@ static bool bind_item(struct binding *binding, struct item *item, GError **error
 	binding->fetcher.is_full = false;
 	if (show_item(binding, item, &problem))
 		item->was_found = true;
-	else if (!is_whole_result(item) || !spot_is_returning(binding->fetcher.spot))
+	else if (!is_whole_result(item) || !pc_is_returning(binding->fetcher.context))
 		show_unknown(site, item_field_name(binding, item),
 			     problem ? problem->message : "this function has no such variable");
 	if (problem)
@@ -197,13 +197,13 @@ static bool bind_item(struct binding *binding, struct item *item, GError **error
 static void bind_frame(struct binding *binding)
 {
 	struct frame *frame = &binding->scope.frame;
-	const struct arch *arch = frame->spot->arch;
+	const struct arch *arch = frame->context->arch;
 	struct site *site = binding->fetcher.site;
 	const struct term *cfa = frame_cfa(frame);
 
-	if (frame->spot->moment == MOMENT_RETURNED && binding->scope.pops_result)
+	if (frame->context->pc_kind == PC_RETURNED && binding->scope.pops_result)
 		cfa = term_with(OPERATION_SUBTRACT, cfa, arch->word_size);
-	if (frame->spot->is_go && arch->goroutine_register != NO_REGISTER) {
+	if (frame->context->is_go && arch->goroutine_register != NO_REGISTER) {
 		const struct term *goroutine = frame_register(frame, arch->goroutine_register);
 		const struct term *stack_top =
 			term_load(term_add(goroutine, arch->word_size), arch->word_size, false);
@@ -216,9 +216,9 @@ static void bind_frame(struct binding *binding)
 
 static const struct term *return_address(const struct frame *frame)
 {
-	const struct arch *arch = frame->spot->arch;
+	const struct arch *arch = frame->context->arch;
 
-	if (frame->spot->moment == MOMENT_RETURNED)
+	if (frame->context->pc_kind == PC_RETURNED)
 		return term_constant(frame->pool, 0);
 	if (arch->link_register != NO_REGISTER)
 		return frame_register(frame, arch->link_register);
@@ -228,7 +228,7 @@ static const struct term *return_address(const struct frame *frame)
 static char *caller_expression(const struct frame *frame)
 {
 	const struct term *caller = return_address(frame);
-	unsigned bits = 8 * frame->spot->arch->word_size;
+	unsigned bits = 8 * frame->context->arch->word_size;
 
 	return caller->kind == TERM_LOAD ? g_strdup_printf("+0(%%%s):u%u", caller->left->text, bits)
 					 : g_strdup_printf("%%%s:u%u", caller->text, bits);
@@ -247,8 +247,8 @@ static void remember_scope(const struct binding *binding)
 	struct args *args = binding->args;
 
 	args->saw_types |= scope->has_types;
-	args->dwarf_problem = args->dwarf_problem ?: scope->frame.spot->dwarf_problem;
-	if (!spot_is_returning(scope->frame.spot)) {
+	args->dwarf_problem = args->dwarf_problem ?: scope->frame.context->dwarf_problem;
+	if (!pc_is_returning(scope->frame.context)) {
 		remember_names(args, scope->parameters);
 		remember_names(args, scope->locals);
 	} else if (scope->results->len) {
@@ -269,21 +269,22 @@ static bool shows_result(const struct site *site)
 	return false;
 }
 
-bool bind_site(struct site *site, const struct spot *spot, struct args *args, GError **error)
+bool bind_site(struct site *site, const struct pc_context *context, struct args *args,
+	       GError **error)
 {
-	scoped_binding binding = {.fetcher = {.site = site, .spot = spot}, .args = args};
+	scoped_binding binding = {.fetcher = {.site = site, .context = context}, .args = args};
 
-	scope_open(&binding.scope, spot, args);
-	if (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END || spot->shares_frame)
+	scope_open(&binding.scope, context, args);
+	if (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END || context->shares_frame)
 		bind_frame(&binding);
-	if (spot->shares_frame)
+	if (context->shares_frame)
 		site->return_address =
 			fetch_number(&binding.fetcher, return_address(&binding.scope.frame));
 	if (site->role == SITE_TAIL)
 		return true;
 	remember_scope(&binding);
-	if (!spot->operands && !site->caller &&
-	    (spot->moment == MOMENT_ENTRY || spot->moment == MOMENT_RETURNING))
+	if (!context->operands && !site->caller &&
+	    (context->pc_kind == PC_ENTRY || context->pc_kind == PC_RETURNING))
 		site->caller = caller_expression(&binding.scope.frame);
 	if (!args->items->len)
 		show_defaults(&binding);
@@ -295,11 +296,12 @@ bool bind_site(struct site *site, const struct spot *spot, struct args *args, GE
 	return true;
 }
 
-void bind_skip_callers(struct site *site, const struct spot *spot, uint64_t start, uint64_t end)
+void bind_skip_callers(struct site *site, const struct pc_context *context, uint64_t start,
+		       uint64_t end)
 {
 	owned(pool) pool = pool_new();
-	struct frame frame = {.spot = spot, .pool = pool};
-	struct fetcher fetcher = {.site = site, .spot = spot, .uses_reserve = true};
+	struct frame frame = {.context = context, .pool = pool};
+	struct fetcher fetcher = {.site = site, .context = context, .uses_reserve = true};
 	const struct term *distance = term_operate(OPERATION_SUBTRACT, return_address(&frame),
 						   frame_address(&frame, start));
 	struct formula *is_outside = fetch_number(
@@ -309,11 +311,11 @@ void bind_skip_callers(struct site *site, const struct spot *spot, uint64_t star
 	site->condition = formula_both(site->condition, is_outside);
 }
 
-GPtrArray *spot_variables(const struct spot *spot)
+GPtrArray *variables_at(const struct pc_context *context)
 {
 	owned(site) site = site_new();
-	scoped_binding binding = {.fetcher = {.site = site, .spot = spot}};
+	scoped_binding binding = {.fetcher = {.site = site, .context = context}};
 
-	scope_open(&binding.scope, spot, NULL);
+	scope_open(&binding.scope, context, NULL);
 	return show_list(&binding, ROOT_VARS, true);
 }

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "arch/arch.h"
-#include "resolver/plan.h"
-#include "resolver/refusal.h"
-#include "resolver/symbol/storage.h"
-#include "resolver/symbol/variants.h"
+#include "arch/common/arch.h"
+#include "resolver/common/refusal.h"
+#include "resolver/plan/plan.h"
+#include "resolver/symbol/elf/storage.h"
+#include "resolver/symbol/elf/variants.h"
 
 #include <elfutils/libdwfl.h>
 
@@ -23,36 +23,37 @@ struct args *args_parse(const char *text, GError **error);
 void args_free(struct args *args);
 DEFINE_OWNED(args, args_free)
 
-enum moment {
-	MOMENT_ENTRY,	      /* an out-of-line copy's entry: the calling convention holds */
-	MOMENT_INLINED_ENTRY, /* the start of an inlined instance */
-	MOMENT_LINE,
-	MOMENT_OFFSET,
-	MOMENT_RETURNED,  /* a kretprobe or uretprobe: just after the return instruction */
-	MOMENT_RETURNING, /* on a return instruction */
+enum pc_kind {
+	PC_ENTRY,	  /* an out-of-line copy's entry: the calling convention holds */
+	PC_INLINED_ENTRY, /* the start of an inlined instance */
+	PC_LINE,
+	PC_OFFSET,
+	PC_RETURNED,  /* a kretprobe or uretprobe: just after the return instruction */
+	PC_RETURNING, /* on a return instruction */
 };
 
-struct spot;
+struct pc_context;
 
 /* What binding asks of the target. Each may be NULL. */
-struct spot_lookups {
-	/* The DIE of a global variable that the spot's own unit does not define. */
-	bool (*global)(const struct spot *spot, const char *name, Dwarf_Die *die);
+struct pc_lookups {
+	/* The DIE of a global variable that the site's own unit does not define. */
+	bool (*global)(const struct pc_context *context, const char *name, Dwarf_Die *die);
 	/* The defining DIE of a type that is only declared, or is named in a cast. */
-	bool (*type)(const struct spot *spot, int tag, const char *name, Dwarf_Die *die);
+	bool (*type)(const struct pc_context *context, int tag, const char *name, Dwarf_Die *die);
 	/* Where a data symbol is, in the terms of `address` below; 0 if that is hidden. */
-	bool (*symbol)(const struct spot *spot, const char *name, uint64_t *address,
+	bool (*symbol)(const struct pc_context *context, const char *name, uint64_t *address,
 		       enum storage *storage);
 	/* Turns a DW_OP_addr operand into those terms. */
-	bool (*relocate)(const struct spot *spot, Dwarf_Addr link_address, uint64_t *address);
+	bool (*relocate)(const struct pc_context *context, Dwarf_Addr link_address,
+			 uint64_t *address);
 	/* Whether the function that holds the site has that name too. */
-	bool (*alias)(const struct spot *spot, const char *name);
+	bool (*alias)(const struct pc_context *context, const char *name);
 	/* Whether the code gives no sign that the function returns anything in this register. */
-	bool (*result_is_idle)(const struct spot *spot, unsigned number);
+	bool (*result_is_idle)(const struct pc_context *context, unsigned number);
 	/* Whether the function never reads what it is passed in this register. */
-	bool (*argument_is_idle)(const struct spot *spot, unsigned number);
+	bool (*argument_is_idle)(const struct pc_context *context, unsigned number);
 	/* Of what a DW_OP_addr operand names. */
-	enum storage (*storage)(const struct spot *spot, Dwarf_Addr link_address);
+	enum storage (*storage)(const struct pc_context *context, Dwarf_Addr link_address);
 };
 
 /* How the integer registers at a site differ from those at an address near it. */
@@ -63,11 +64,11 @@ struct drift {
 };
 
 /* One site, as binding needs to know it. */
-struct spot {
+struct pc_context {
 	const struct arch *arch;
-	const struct spot_lookups *lookups;
+	const struct pc_lookups *lookups;
 	struct image *image; /* for the lookups only */
-	enum moment moment;
+	enum pc_kind pc_kind;
 	bool in_kernel;
 	bool is_go;
 	bool shares_frame;	/* with the callee of a tail call, so the frame is recorded */
@@ -89,7 +90,7 @@ struct spot {
 	Dwarf_Die
 		declaration; /* if set, it names the parameters, and `function` only places them */
 	struct thunk thunk;  /* what is yet to be done to `this`, or was done to the result */
-	unsigned line; /* MOMENT_LINE: several lines can share an address but not its values */
+	unsigned line;	     /* PC_LINE: several lines can share an address but not its values */
 
 	const struct btf *btf;	   /* the kernel's or the module's, or NULL */
 	const char *tracefs;	   /* kernel only: its events name the system calls' parameters */
@@ -100,10 +101,11 @@ struct spot {
 /*
  * Adds fetches and fields to `site`, by its role: SITE_CALL_BEGIN takes all but the return value,
  * SITE_CALL_END only that, and both get `frame` and `thread`. SITE_CALL_WHOLE is bound twice, at
- * an entry and at a return. A variable that this spot does not have becomes a FIELD_UNKNOWN;
+ * an entry and at a return. A variable that this site does not have becomes a FIELD_UNKNOWN;
  * whether any site had it is remembered in `args`.
  */
-bool bind_site(struct site *site, const struct spot *spot, struct args *args, GError **error);
+bool bind_site(struct site *site, const struct pc_context *context, struct args *args,
+	       GError **error);
 
 /* The same for a tracepoint, from the text of its `format` file. */
 bool bind_tracepoint(struct site *site, const char *format, struct args *args, GError **error);
@@ -114,11 +116,12 @@ bool bind_tracepoint(struct site *site, const char *format, struct args *args, G
  */
 bool bind_finish(struct plan *plan, struct args *args, GError **error);
 
-/* On a MOMENT_ENTRY site: no event if the return address is within [start, end), as `address`. */
-void bind_skip_callers(struct site *site, const struct spot *spot, uint64_t start, uint64_t end);
+/* On a PC_ENTRY site: no event if the return address is within [start, end), as `address`. */
+void bind_skip_callers(struct site *site, const struct pc_context *context, uint64_t start,
+		       uint64_t end);
 
 /* "ssize_t vfs_write(struct file *file, ...)" as a new string, or NULL without types. */
-char *spot_prototype(const struct spot *spot, const char *name);
+char *prototype_at(const struct pc_context *context, const char *name);
 
-/* The names of the variables that can be read at the spot. */
-GPtrArray *spot_variables(const struct spot *spot);
+/* The names of the variables that can be read at the site. */
+GPtrArray *variables_at(const struct pc_context *context);

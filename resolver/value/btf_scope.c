@@ -43,13 +43,15 @@ static uint32_t find_function(const struct btf *btf, const char *name, struct ar
 
 bool btf_scope_fill(struct scope *scope, struct args *args)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 
-	if (spot->signature_changed || spot->name_is_shared || spot->moment == MOMENT_INLINED_ENTRY)
+	if (context->signature_changed || context->name_is_shared ||
+	    context->pc_kind == PC_INLINED_ENTRY)
 		return false;
 
-	g_autofree char *name = g_strndup(spot->symbol, strcspn(spot->symbol, "."));
-	struct type function = type_resolve(btf_type(spot, find_function(spot->btf, name, args)));
+	g_autofree char *name = g_strndup(context->symbol, strcspn(context->symbol, "."));
+	struct type function =
+		type_resolve(btf_type(context, find_function(context->btf, name, args)));
 	if (function.kind != TYPE_FUNCTION)
 		return false;
 

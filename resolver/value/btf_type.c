@@ -5,9 +5,9 @@
 
 static const struct type_source btf_source;
 
-static const char *name_at(const struct spot *spot, uint32_t offset)
+static const char *name_at(const struct pc_context *context, uint32_t offset)
 {
-	const char *name = btf__name_by_offset(spot->btf, offset);
+	const char *name = btf__name_by_offset(context->btf, offset);
 
 	return name && *name ? name : NULL;
 }
@@ -24,16 +24,16 @@ static void describe_enum(struct type *type, const struct btf_type *raw)
 			type->is_signed = true;
 }
 
-struct type btf_type(const struct spot *spot, uint32_t id)
+struct type btf_type(const struct pc_context *context, uint32_t id)
 {
-	const struct btf_type *raw = btf__type_by_id(spot->btf, id);
+	const struct btf_type *raw = btf__type_by_id(context->btf, id);
 
 	if (!id || !raw)
 		return (struct type){.kind = id ? TYPE_UNKNOWN : TYPE_VOID};
 
-	struct type type = {.name = name_at(spot, raw->name_off),
+	struct type type = {.name = name_at(context, raw->name_off),
 			    .source = &btf_source,
-			    .spot = spot,
+			    .context = context,
 			    .id = id};
 	if (btf_is_int(raw) || btf_is_float(raw) || btf_is_composite(raw) || btf_is_any_enum(raw))
 		type.size = raw->size;
@@ -51,7 +51,7 @@ struct type btf_type(const struct spot *spot, uint32_t id)
 		break;
 	case BTF_KIND_PTR:
 		type.kind = TYPE_POINTER;
-		type.size = spot->arch->word_size;
+		type.size = context->arch->word_size;
 		break;
 	case BTF_KIND_ARRAY:
 		type.kind = TYPE_ARRAY;
@@ -85,7 +85,7 @@ struct type btf_type(const struct spot *spot, uint32_t id)
 	return type;
 }
 
-bool btf_type_find(const struct spot *spot, int tag, const char *name, struct type *type)
+bool btf_type_find(const struct pc_context *context, int tag, const char *name, struct type *type)
 {
 	static const struct {
 		int tag;
@@ -98,11 +98,11 @@ bool btf_type_find(const struct spot *spot, int tag, const char *name, struct ty
 
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
 		int id = kinds[i].tag == tag
-				 ? btf__find_by_name_kind(spot->btf, name, kinds[i].kind)
+				 ? btf__find_by_name_kind(context->btf, name, kinds[i].kind)
 				 : 0;
 
 		if (id > 0) {
-			*type = btf_type(spot, id);
+			*type = btf_type(context, id);
 			return true;
 		}
 	}
@@ -111,18 +111,18 @@ bool btf_type_find(const struct spot *spot, int tag, const char *name, struct ty
 
 static struct type next(const struct type *type)
 {
-	const struct btf_type *raw = btf__type_by_id(type->spot->btf, type->id);
+	const struct btf_type *raw = btf__type_by_id(type->context->btf, type->id);
 
-	return btf_type(type->spot, btf_is_array(raw) ? btf_array(raw)->type : raw->type);
+	return btf_type(type->context, btf_is_array(raw) ? btf_array(raw)->type : raw->type);
 }
 
-static struct member describe_member(const struct spot *spot, const struct btf_type *raw,
+static struct member describe_member(const struct pc_context *context, const struct btf_type *raw,
 				     unsigned index)
 {
 	const struct btf_member *entry = &btf_members(raw)[index];
-	const struct btf_type *base = btf__type_by_id(spot->btf, entry->type);
-	struct member member = {.name = name_at(spot, entry->name_off),
-				.type = btf_type(spot, entry->type),
+	const struct btf_type *base = btf__type_by_id(context->btf, entry->type);
+	struct member member = {.name = name_at(context, entry->name_off),
+				.type = btf_type(context, entry->type),
 				.bit_offset = btf_member_bit_offset(raw, index),
 				.bit_size = btf_member_bitfield_size(raw, index)};
 
@@ -137,16 +137,16 @@ static struct member describe_member(const struct spot *spot, const struct btf_t
 
 static void members(const struct type *type, GArray *list)
 {
-	const struct spot *spot = type->spot;
-	const struct btf_type *raw = btf__type_by_id(spot->btf, type->id);
+	const struct pc_context *context = type->context;
+	const struct btf_type *raw = btf__type_by_id(context->btf, type->id);
 
 	for (unsigned i = 0; !btf_is_fwd(raw) && i < btf_vlen(raw); i++) {
 		struct member member =
 			btf_is_composite(raw)
-				? describe_member(spot, raw, i)
+				? describe_member(context, raw, i)
 				: (struct member){
-					  .name = name_at(spot, btf_params(raw)[i].name_off),
-					  .type = btf_type(spot, btf_params(raw)[i].type)};
+					  .name = name_at(context, btf_params(raw)[i].name_off),
+					  .type = btf_type(context, btf_params(raw)[i].type)};
 
 		g_array_append_val(list, member);
 	}
@@ -154,13 +154,13 @@ static void members(const struct type *type, GArray *list)
 
 static void enumerators(const struct type *type, GArray *list)
 {
-	const struct btf_type *raw = btf__type_by_id(type->spot->btf, type->id);
+	const struct btf_type *raw = btf__type_by_id(type->context->btf, type->id);
 	bool is_wide = btf_is_enum64(raw);
 
 	for (unsigned i = 0; i < btf_vlen(raw); i++) {
 		struct enumerator enumerator = {
-			g_strdup(name_at(type->spot, is_wide ? btf_enum64(raw)[i].name_off
-							     : btf_enum(raw)[i].name_off)),
+			g_strdup(name_at(type->context, is_wide ? btf_enum64(raw)[i].name_off
+								: btf_enum(raw)[i].name_off)),
 			is_wide ? (int64_t)btf_enum64_value(&btf_enum64(raw)[i])
 				: btf_enum(raw)[i].val};
 

@@ -1,7 +1,7 @@
 /* What convention.c, which applies a calling convention, shares with the files that doubt it. */
 #pragma once
 
-#include "arch/call.h"
+#include "arch/common/call.h"
 #include "resolver/value/scope.h"
 
 /* What is known of how a function was compiled. */
@@ -15,10 +15,10 @@ struct origin {
 };
 
 /* Slow: it may search the symbol table. */
-bool optimiser_sees_all_callers(const struct spot *spot, const struct origin *origin);
+bool optimiser_sees_all_callers(const struct pc_context *context, const struct origin *origin);
 
-const struct convention *convention_of(const struct spot *spot);
-struct place place_of_argument(struct scope *scope, const struct argument *argument);
+const struct convention *convention_of(const struct pc_context *context);
+struct location location_of_argument(struct scope *scope, const struct argument *argument);
 
 /* Takes the parts from each parameter of `call` that one missing from DWARF may have shifted. */
 void omitted_forget_shifted(struct scope *scope, const struct origin *origin, struct call *call);

@@ -1,5 +1,5 @@
 /* Which C++ classes are passed by a hidden pointer. */
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 #include "resolver/value/type.h"
 
 #include <dwarf.h>
@@ -18,7 +18,7 @@ static bool copies_or_moves(const struct type *class, Dwarf_Die *constructor)
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
 		    die_flag(&child, DW_AT_artificial))
 			continue;
-		struct type type = type_resolve(dwarf_type_of(class->spot, &child));
+		struct type type = type_resolve(dwarf_type_of(class->context, &child));
 		count++;
 		takes_class = type.is_reference &&
 			      g_strcmp0(type_resolve(type_next(&type)).name, class->name) == 0;

@@ -1,5 +1,5 @@
-#include "resolver/symbol/die.h"
-#include "resolver/value/rows.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/dwarf/line_table.h"
 #include "resolver/value/scope.h"
 
 #include <dwarf.h>
@@ -35,11 +35,11 @@ static struct variable describe(struct scope *scope, Dwarf_Die *die)
 {
 	struct variable variable = {.name = dwarf_diename(die), .die = *die};
 
-	variable.value.type = dwarf_type_of(scope->frame.spot, die);
-	variable.value.place = frame_locate(&scope->frame, die, &variable.location);
+	variable.value.type = dwarf_type_of(scope->frame.context, die);
+	variable.value.location = frame_locate(&scope->frame, die, &variable.location_kind);
 
-	if (scope->frame.spot->is_go && variable.value.place.count > 1)
-		variable.value.place = go_seat_pieces(scope, &variable.value);
+	if (scope->frame.context->is_go && variable.value.location.count > 1)
+		variable.value.location = go_seat_pieces(scope, &variable.value);
 
 	/* Go describes a variable that moved to the heap as a pointer named &NAME. */
 	if (variable.name && *variable.name == '&' && variable.value.type.kind == TYPE_POINTER) {
@@ -65,7 +65,7 @@ void dwarf_scope_add_parameters(struct scope *scope, Dwarf_Die *function)
 	g_autoptr(GArray) declared = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
 	g_autoptr(GArray) instances = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
 	Dwarf_Die origin = die_origin(function);
-	bool is_go = scope->frame.spot->is_go;
+	bool is_go = scope->frame.context->is_go;
 
 	collect_parameters(function, instances, false);
 	/* Go is the other way round: only the copy lists the results and the unnamed. */
@@ -97,26 +97,26 @@ void dwarf_scope_add_parameters(struct scope *scope, Dwarf_Die *function)
 
 static bool is_static(const struct variable *variable)
 {
-	enum term_kind kind = variable->value.place.pieces->term->kind;
+	enum term_kind kind = variable->value.location.pieces->term->kind;
 
-	return variable->location == LOCATION_SINGLE &&
+	return variable->location_kind == LOCATION_SINGLE &&
 	       (kind == TERM_STATIC || kind == TERM_CONSTANT);
 }
 
 /* A slot in the frame is described from the block's start, while it still holds another's bytes. */
 static bool is_not_set_yet(const struct scope *scope, struct variable *variable)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 	unsigned declared = die_number(&variable->die, DW_AT_decl_line);
 
 	if (is_static(variable))
 		return false;
-	if (spot->moment == MOMENT_ENTRY || spot->moment == MOMENT_INLINED_ENTRY)
+	if (context->pc_kind == PC_ENTRY || context->pc_kind == PC_INLINED_ENTRY)
 		return true;
-	if (spot->line && declared > spot->line)
+	if (context->line && declared > context->line)
 		return true;
-	return variable->location == LOCATION_SINGLE &&
-	       (scope->frame.in_prologue || (spot->line && declared == spot->line));
+	return variable->location_kind == LOCATION_SINGLE &&
+	       (scope->frame.in_prologue || (context->line && declared == context->line));
 }
 
 static void add_local(struct scope *scope, Dwarf_Die *die)
@@ -129,11 +129,11 @@ static void add_local(struct scope *scope, Dwarf_Die *die)
 	bool is_unset = is_not_set_yet(scope, &variable);
 	const struct variable *hidden = scope_find(scope, variable.name);
 
-	if (*variable.name == '.' || (is_unset && (hidden || !scope->frame.spot->line)))
+	if (*variable.name == '.' || (is_unset && (hidden || !scope->frame.context->line)))
 		return;
 	if (is_unset)
-		variable.value.place =
-			place_unknown(scope->frame.pool, "it is not set yet at this line");
+		variable.value.location =
+			location_unknown(scope->frame.pool, "it is not set yet at this line");
 	for (unsigned i = scope->locals->len; i-- > 0;)
 		if (strcmp(g_array_index(scope->locals, struct variable, i).name, variable.name) ==
 		    0)
@@ -142,10 +142,10 @@ static void add_local(struct scope *scope, Dwarf_Die *die)
 }
 
 /* A line may start at an address that belongs to the code before it, outside the line's block. */
-static bool is_within(const struct spot *spot, Dwarf_Die *block)
+static bool is_within(const struct pc_context *context, Dwarf_Die *block)
 {
-	return dwarf_haspc(block, spot->pc) == 1 ||
-	       (spot->line && block_has_line(block, spot->line));
+	return dwarf_haspc(block, context->pc) == 1 ||
+	       (context->line && block_has_line(block, context->line));
 }
 
 static void add_locals(struct scope *scope, Dwarf_Die *block, unsigned depth)
@@ -157,7 +157,7 @@ static void add_locals(struct scope *scope, Dwarf_Die *block, unsigned depth)
 			add_local(scope, &child);
 	for_each_child (&child, block)
 		if (depth < TYPE_MAX_DEPTH && dwarf_tag(&child) == DW_TAG_lexical_block &&
-		    is_within(scope->frame.spot, &child))
+		    is_within(scope->frame.context, &child))
 			add_locals(scope, &child, depth + 1);
 }
 
@@ -177,7 +177,7 @@ static bool is_only_named(const struct scope *scope, Dwarf_Die *function)
 	Dwarf_Die origin = die_origin(function);
 	Dwarf_Die unit;
 
-	if (scope->parameters->len || scope->locals->len || scope->frame.spot->is_go ||
+	if (scope->parameters->len || scope->locals->len || scope->frame.context->is_go ||
 	    die_flag(function, DW_AT_prototyped))
 		return false;
 	if (!dwarf_diecu(&origin, &unit, NULL, NULL) ||
@@ -196,16 +196,16 @@ static bool is_only_named(const struct scope *scope, Dwarf_Die *function)
 
 void dwarf_scope_fill(struct scope *scope)
 {
-	const struct spot *spot = scope->frame.spot;
-	struct type result = dwarf_type_of(spot, spot->function);
+	const struct pc_context *context = scope->frame.context;
+	struct type result = dwarf_type_of(context, context->function);
 
-	dwarf_scope_add_parameters(scope, spot->function);
+	dwarf_scope_add_parameters(scope, context->function);
 	if (type_resolve(result).kind != TYPE_VOID)
 		scope_add(scope, scope->results, NULL, result);
-	if (!spot_is_returning(spot))
-		add_locals(scope, spot->function, 0);
+	if (!pc_is_returning(context))
+		add_locals(scope, context->function, 0);
 	g_array_sort(scope->locals, (GCompareFunc)compare_declarations);
-	scope->has_types = !is_only_named(scope, spot->function);
+	scope->has_types = !is_only_named(scope, context->function);
 	if (!scope->has_types)
 		g_array_set_size(scope->results, 0);
 }

@@ -1,5 +1,5 @@
-#include "resolver/symbol/die.h"
-#include "resolver/value/place.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/value/location.h"
 #include "resolver/value/type.h"
 
 #include <dwarf.h>
@@ -77,7 +77,7 @@ static void describe_array(struct type *type)
 static void describe_pointer(struct type *type, bool is_reference)
 {
 	type->kind = TYPE_POINTER;
-	type->size = type->spot->arch->word_size;
+	type->size = type->context->arch->word_size;
 	type->is_reference = is_reference;
 }
 
@@ -97,9 +97,9 @@ static void describe_qualifier(struct type *type, const char *name)
 	type->name = name;
 }
 
-struct type dwarf_type(const struct spot *spot, Dwarf_Die *die)
+struct type dwarf_type(const struct pc_context *context, Dwarf_Die *die)
 {
-	struct type type = {.source = &dwarf_source, .spot = spot};
+	struct type type = {.source = &dwarf_source, .context = context};
 
 	if (!die_follow(die, DW_AT_signature, &type.die))
 		type.die = *die;
@@ -157,7 +157,7 @@ struct type dwarf_type(const struct spot *spot, Dwarf_Die *die)
 	return type;
 }
 
-struct type dwarf_type_of(const struct spot *spot, Dwarf_Die *die)
+struct type dwarf_type_of(const struct pc_context *context, Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die type;
@@ -166,7 +166,7 @@ struct type dwarf_type_of(const struct spot *spot, Dwarf_Die *die)
 		return (struct type){.kind = TYPE_VOID};
 	if (!dwarf_formref_die(&attribute, &type))
 		return (struct type){.kind = TYPE_UNKNOWN};
-	return dwarf_type(spot, &type);
+	return dwarf_type(context, &type);
 }
 
 static struct type next(const struct type *type)
@@ -175,7 +175,7 @@ static struct type next(const struct type *type)
 	Dwarf_Die range;
 
 	if (type->kind != TYPE_ARRAY || !find_dimension(&inner.die, ++inner.id, &range))
-		return dwarf_type_of(type->spot, &inner.die);
+		return dwarf_type_of(type->context, &inner.die);
 	describe_array(&inner);
 	return inner;
 }
@@ -194,12 +194,12 @@ static bool find_byte_offset(Dwarf_Die *die, uint64_t *offset)
 	    operations->atom != DW_OP_plus_uconst)
 		return false;
 	*offset = operations->number;
-	return *offset < PLACE_MAX_BITS / 8;
+	return *offset < LOCATION_MAX_BITS / 8;
 }
 
-static struct member describe_member(const struct spot *spot, Dwarf_Die *die)
+static struct member describe_member(const struct pc_context *context, Dwarf_Die *die)
 {
-	struct member member = {.name = dwarf_diename(die), .type = dwarf_type_of(spot, die)};
+	struct member member = {.name = dwarf_diename(die), .type = dwarf_type_of(context, die)};
 	uint64_t bits = die_read_or(die, DW_AT_bit_size, 0);
 	uint64_t offset;
 	uint64_t from_top;
@@ -212,7 +212,7 @@ static struct member describe_member(const struct spot *spot, Dwarf_Die *die)
 
 		member.bit_offset += 8 * unit - from_top - bits;
 	}
-	member.is_elsewhere |= member.bit_offset >= PLACE_MAX_BITS;
+	member.is_elsewhere |= member.bit_offset >= LOCATION_MAX_BITS;
 	return member;
 }
 
@@ -230,7 +230,7 @@ static void members(const struct type *type, GArray *list)
 		case DW_TAG_formal_parameter:
 			if (dwarf_hasattr(&child, DW_AT_declaration))
 				continue; /* a static member */
-			member = describe_member(type->spot, &child);
+			member = describe_member(type->context, &child);
 			break;
 		case DW_TAG_variant_part:
 			member.is_elsewhere = true;

@@ -6,12 +6,12 @@
  */
 #include "resolver/value/convention.h"
 
-static bool is_argument_register(const struct spot *spot, const struct term *term)
+static bool is_argument_register(const struct pc_context *context, const struct term *term)
 {
-	const struct register_list *list = &convention_of(spot)->arguments;
+	const struct register_list *list = &convention_of(context)->arguments;
 
 	for (unsigned i = 0; i < list->count; i++)
-		if (term_is_register(term, spot->arch->registers[list->numbers[i]]))
+		if (term_is_register(term, context->arch->registers[list->numbers[i]]))
 			return true;
 	return !list->count && term->kind == TERM_REGISTER;
 }
@@ -19,21 +19,21 @@ static bool is_argument_register(const struct spot *spot, const struct term *ter
 static bool describes_entry(const struct scope *scope, const struct origin *origin,
 			    const struct variable *parameter)
 {
-	const struct spot *spot = scope->frame.spot;
-	const struct place *place = &parameter->value.place;
-	const char *stack = spot->arch->registers[spot->arch->stack_pointer];
+	const struct pc_context *context = scope->frame.context;
+	const struct location *location = &parameter->value.location;
+	const char *stack = context->arch->registers[context->arch->stack_pointer];
 
-	if (!place_is_known(*place) || (!origin->is_optimised && !spot->is_go))
+	if (!location_is_known(*location) || (!origin->is_optimised && !context->is_go))
 		return false;
-	for (unsigned i = 0; i < place->count; i++) {
-		const struct piece *piece = &place->pieces[i];
-		bool is_single = parameter->location == LOCATION_SINGLE;
+	for (unsigned i = 0; i < location->count; i++) {
+		const struct piece *piece = &location->pieces[i];
+		bool is_single = parameter->location_kind == LOCATION_SINGLE;
 		int64_t offset;
 		const struct term *base = term_base(piece->term, &offset);
 
 		if (!piece->in_memory || base->kind == TERM_UNKNOWN) {
 			if (is_single && base->kind == TERM_REGISTER &&
-			    !is_argument_register(spot, base))
+			    !is_argument_register(context, base))
 				return false;
 			continue;
 		}
@@ -42,9 +42,9 @@ static bool describes_entry(const struct scope *scope, const struct origin *orig
 		if (!term_is_register(base, stack)) {
 			if (is_single)
 				return false;
-		} else if (offset < arch_entry_frame_size(spot->arch) ||
-			   !(origin->is_gcc || spot->is_go) ||
-			   (is_single && (spot->is_go || spot->arch->c.stack_offset))) {
+		} else if (offset < arch_entry_frame_size(context->arch) ||
+			   !(origin->is_gcc || context->is_go) ||
+			   (is_single && (context->is_go || context->arch->c.stack_offset))) {
 			/* LLVM counts from the stack pointer as the prologue leaves it. */
 			return false;
 		}
@@ -52,18 +52,18 @@ static bool describes_entry(const struct scope *scope, const struct origin *orig
 	return true;
 }
 
-static bool contradicts(const struct spot *spot, const struct variable *parameter,
+static bool contradicts(const struct pc_context *context, const struct variable *parameter,
 			const struct argument *argument)
 {
 	for (unsigned i = 0; i < argument->part_count && !argument->is_indirect; i++) {
 		const struct part *part = &argument->parts[i];
 		const struct piece *piece =
-			place_piece(parameter->value.place, 8 * part->offset, 1);
+			location_piece(parameter->value.location, 8 * part->offset, 1);
 
 		if (piece && piece->bit_offset == 8 * part->offset && !piece->in_memory &&
 		    piece->term->kind == TERM_REGISTER &&
 		    (part->kind != PART_REGISTER ||
-		     !term_is_register(piece->term, spot->arch->registers[part->at])))
+		     !term_is_register(piece->term, context->arch->registers[part->at])))
 			return true;
 	}
 	return false;
@@ -72,12 +72,13 @@ static bool contradicts(const struct spot *spot, const struct variable *paramete
 /* LLVM drops or replaces a private function's parameters without renaming it. */
 static bool may_be_dropped(const struct variable *parameter)
 {
-	const struct place *place = &parameter->value.place;
+	const struct location *location = &parameter->value.location;
 
-	for (unsigned i = 0; i < place->count; i++)
-		if (place->pieces[i].term->kind == TERM_CONSTANT)
+	for (unsigned i = 0; i < location->count; i++)
+		if (location->pieces[i].term->kind == TERM_CONSTANT)
 			return true;
-	return parameter->location != LOCATION_SINGLE && parameter->location != LOCATION_LISTED;
+	return parameter->location_kind != LOCATION_SINGLE &&
+	       parameter->location_kind != LOCATION_LISTED;
 }
 
 static bool shows_departure(const struct scope *scope, const struct origin *origin,
@@ -91,7 +92,7 @@ static bool shows_departure(const struct scope *scope, const struct origin *orig
 		    may_be_dropped(parameter))
 			return true;
 		if (describes_entry(scope, origin, parameter) &&
-		    contradicts(scope->frame.spot, parameter, &call->parameters[i]))
+		    contradicts(scope->frame.context, parameter, &call->parameters[i]))
 			return true;
 	}
 	return false;
@@ -101,7 +102,7 @@ static bool any_in_registers(const struct scope *scope)
 {
 	for (unsigned i = 0; i < scope->parameters->len; i++) {
 		const struct piece *piece =
-			g_array_index(scope->parameters, struct variable, i).value.place.pieces;
+			g_array_index(scope->parameters, struct variable, i).value.location.pieces;
 
 		if (!piece->in_memory && piece->term->kind == TERM_REGISTER)
 			return true;
@@ -112,24 +113,24 @@ static bool any_in_registers(const struct scope *scope)
 static bool convention_holds(const struct scope *scope, const struct origin *origin,
 			     const struct call *call)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 
-	if (spot->signature_changed || origin->is_unusual)
+	if (context->signature_changed || origin->is_unusual)
 		return false;
-	if (spot->is_go)
+	if (context->is_go)
 		return true;
-	if (spot->arch->local_calls_differ && optimiser_sees_all_callers(spot, origin))
+	if (context->arch->local_calls_differ && optimiser_sees_all_callers(context, origin))
 		return false;
 	if (!shows_departure(scope, origin, call))
 		return true;
 	/* LLVM marks every other convention of a visible function, but for regparm. */
-	return !origin->is_gcc && !optimiser_sees_all_callers(spot, origin) &&
-	       !(spot->arch->local_calls_differ && any_in_registers(scope));
+	return !origin->is_gcc && !optimiser_sees_all_callers(context, origin) &&
+	       !(context->arch->local_calls_differ && any_in_registers(scope));
 }
 
-static bool passes_everything(const struct spot *spot, const struct origin *origin)
+static bool passes_everything(const struct pc_context *context, const struct origin *origin)
 {
-	return origin->is_gcc || !origin->is_optimised || spot->is_go;
+	return origin->is_gcc || !origin->is_optimised || context->is_go;
 }
 
 /*
@@ -139,16 +140,16 @@ static bool passes_everything(const struct spot *spot, const struct origin *orig
 static bool is_as_passed(const struct scope *scope, const struct origin *origin,
 			 const struct variable *parameter)
 {
-	const struct place *place = &parameter->value.place;
+	const struct location *location = &parameter->value.location;
 
-	for (unsigned i = 0; i < place->count; i++) {
-		const struct term *term = place->pieces[i].term;
+	for (unsigned i = 0; i < location->count; i++) {
+		const struct term *term = location->pieces[i].term;
 
 		while (term_extension(term))
 			term = term->left;
-		if (place->pieces[i].in_memory || term->kind == TERM_UNKNOWN ||
-		    (term->kind == TERM_CONSTANT && parameter->location != LOCATION_LISTED &&
-		     optimiser_sees_all_callers(scope->frame.spot, origin)))
+		if (location->pieces[i].in_memory || term->kind == TERM_UNKNOWN ||
+		    (term->kind == TERM_CONSTANT && parameter->location_kind != LOCATION_LISTED &&
+		     optimiser_sees_all_callers(scope->frame.context, origin)))
 			continue;
 		if (term->kind != TERM_REGISTER)
 			return false;
@@ -156,37 +157,37 @@ static bool is_as_passed(const struct scope *scope, const struct origin *origin,
 			const struct variable *other =
 				&g_array_index(scope->parameters, struct variable, j);
 
-			if (other != parameter && place_uses(other->value.place, term->text))
+			if (other != parameter && location_uses(other->value.location, term->text))
 				return false;
 		}
 	}
 	return true;
 }
 
-static struct place place_on_entry(struct scope *scope, const struct origin *origin,
-				   const struct variable *parameter, struct argument *argument)
+static struct location place_on_entry(struct scope *scope, const struct origin *origin,
+				      const struct variable *parameter, struct argument *argument)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 	bool is_described = describes_entry(scope, origin, parameter);
 
 	/* A line that starts at the entry comes after the statements before it. */
-	if (spot->moment != MOMENT_ENTRY &&
-	    (is_described || parameter->location != LOCATION_SINGLE))
-		return parameter->value.place;
-	if (!passes_everything(spot, origin))
+	if (context->pc_kind != PC_ENTRY &&
+	    (is_described || parameter->location_kind != LOCATION_SINGLE))
+		return parameter->value.location;
+	if (!passes_everything(context, origin))
 		unused_forget_parts(scope, origin, parameter, argument);
 	if (argument->part_count)
-		return place_of_argument(scope, argument);
+		return location_of_argument(scope, argument);
 	if (is_described ? origin->is_gcc || is_as_passed(scope, origin, parameter)
-			 : parameter->location != LOCATION_SINGLE &&
-				   !place_is_known(parameter->value.place))
-		return parameter->value.place;
-	return place_unknown(scope->frame.pool, "where it is on entry cannot be told");
+			 : parameter->location_kind != LOCATION_SINGLE &&
+				   !location_is_known(parameter->value.location))
+		return parameter->value.location;
+	return location_unknown(scope->frame.pool, "where it is on entry cannot be told");
 }
 
 void entry_place_parameters(struct scope *scope, const struct origin *origin, struct call *call)
 {
-	g_autofree struct place *places = g_new(struct place, call->parameter_count + 1);
+	g_autofree struct location *places = g_new(struct location, call->parameter_count + 1);
 	bool holds = convention_holds(scope, origin, call);
 
 	omitted_forget_shifted(scope, origin, call);
@@ -198,5 +199,5 @@ void entry_place_parameters(struct scope *scope, const struct origin *origin, st
 					   &call->parameters[i]);
 	}
 	for (unsigned i = 0; i < call->parameter_count; i++)
-		g_array_index(scope->parameters, struct variable, i).value.place = places[i];
+		g_array_index(scope->parameters, struct variable, i).value.location = places[i];
 }

@@ -1,5 +1,5 @@
 /* Runs a DWARF expression before the fact: its stack holds terms in place of numbers. */
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 #include "resolver/value/machine.h"
 
 #include <dwarf.h>
@@ -35,7 +35,7 @@ static const struct term *load(struct machine *machine, uint64_t size)
 {
 	if (size < 1 || size > 8)
 		return term_unknown(machine->frame->pool, not_understood);
-	return place_read(place_in_memory(machine_pop(machine).term, false), 0, 8 * size);
+	return location_read(location_in_memory(machine_pop(machine).term, false), 0, 8 * size);
 }
 
 /* The operands that libdw hands out as attributes. */
@@ -51,7 +51,8 @@ static const struct term *indirect_operand(struct machine *machine, const Dwarf_
 		if (dwarf_formaddr(&operand, &address) == 0)
 			return frame_link_address(frame, address);
 		if (dwarf_formblock(&operand, &block) == 0 && block.length <= 8)
-			return place_of_bytes(frame->pool, block.data, block.length).pieces->term;
+			return location_of_bytes(frame->pool, block.data, block.length)
+				.pieces->term;
 	}
 	return term_unknown(frame->pool, not_understood);
 }
@@ -63,7 +64,7 @@ static const struct term *entry_value(struct machine *machine, const Dwarf_Op *o
 	Dwarf_Op *inner;
 	size_t count;
 
-	if (frame->at_entry && !frame->spot->is_late && machine->attribute &&
+	if (frame->at_entry && !frame->context->is_late && machine->attribute &&
 	    dwarf_getlocation_attr(machine->attribute, operation, &operand) == 0 &&
 	    dwarf_getlocation(&operand, &inner, &count) == 0 && count == 1 &&
 	    inner->atom >= DW_OP_reg0 && inner->atom <= DW_OP_reg31)
@@ -102,7 +103,7 @@ static const struct term *operand(struct machine *machine, const Dwarf_Op *opera
 	case DW_OP_call_frame_cfa:
 		return machine->attribute ? frame_cfa(frame) : NULL;
 	case DW_OP_deref:
-		return load(machine, frame->spot->arch->word_size);
+		return load(machine, frame->context->arch->word_size);
 	case DW_OP_deref_size:
 		return load(machine, operation->number);
 	case DW_OP_entry_value:
@@ -202,8 +203,8 @@ static struct piece implicit_pointer(struct frame *frame, Dwarf_Attribute *attri
 	Dwarf_Die variable;
 
 	if (dwarf_getlocation_die(attribute, operation, &variable) == 0 &&
-	    operation->number2 < PLACE_MAX_BITS / 8) {
-		struct place pointee = frame_locate(frame, &variable, NULL);
+	    operation->number2 < LOCATION_MAX_BITS / 8) {
+		struct location pointee = frame_locate(frame, &variable, NULL);
 
 		piece.pointee = pool_copy(frame->pool, &pointee, sizeof(pointee));
 		piece.pointee_offset = operation->number2;
@@ -261,12 +262,12 @@ static uint64_t bits_described(const struct frame *frame, const struct piece *pi
 {
 	if (piece->in_memory || piece->term->kind == TERM_CONSTANT ||
 	    piece->term->kind == TERM_UNKNOWN || ends_by_widening(first, end))
-		return PLACE_MAX_BITS;
-	return UINT64_C(8) * frame->spot->arch->word_size;
+		return LOCATION_MAX_BITS;
+	return UINT64_C(8) * frame->context->arch->word_size;
 }
 
-struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute,
-				 const Dwarf_Op *operations, size_t count, uint64_t size)
+struct location expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute,
+				    const Dwarf_Op *operations, size_t count, uint64_t size)
 {
 	struct piece pieces[MAX_PIECES];
 	const Dwarf_Op *first = operations;
@@ -276,7 +277,7 @@ struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute
 
 	if (attribute && count == 1 && first->atom == DW_OP_implicit_value &&
 	    dwarf_getlocation_implicit_value(attribute, first, &block) == 0)
-		return place_of_bytes(frame->pool, block.data, block.length);
+		return location_of_bytes(frame->pool, block.data, block.length);
 	for (const Dwarf_Op *end = first; end < operations + count && used < MAX_PIECES; end++) {
 		if (end->atom != DW_OP_piece && end->atom != DW_OP_bit_piece)
 			continue;
@@ -285,7 +286,7 @@ struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute
 						    end->atom == DW_OP_piece ? end->number : 0);
 		piece.bit_offset = offset;
 		piece.bit_size =
-			MIN(end->number, PLACE_MAX_BITS) * (end->atom == DW_OP_piece ? 8 : 1);
+			MIN(end->number, LOCATION_MAX_BITS) * (end->atom == DW_OP_piece ? 8 : 1);
 		if (end->atom == DW_OP_bit_piece && end->number2)
 			piece.term = piece.in_memory ? term_unknown(frame->pool, not_understood)
 						     : term_with(OPERATION_SHIFT_RIGHT, piece.term,
@@ -300,5 +301,5 @@ struct place expression_evaluate(struct frame *frame, Dwarf_Attribute *attribute
 		pieces->bit_size = bits_described(frame, pieces, first, operations + count);
 		used = 1;
 	}
-	return place_of_pieces(frame->pool, pieces, used);
+	return location_of_pieces(frame->pool, pieces, used);
 }

@@ -90,7 +90,7 @@ void field_add_guard(struct field *field, unsigned fetch)
 }
 
 /* A 32-bit program's registers hold nothing in their upper halves. */
-static const struct term *address_base(const struct spot *spot, const struct term *address,
+static const struct term *address_base(const struct pc_context *context, const struct term *address,
 				       int64_t *offset)
 {
 	uint64_t sum = 0;
@@ -98,17 +98,17 @@ static const struct term *address_base(const struct spot *spot, const struct ter
 	for (;;) {
 		address = term_base(address, offset);
 		sum += (uint64_t)*offset;
-		if (term_extension(address) != 8U * spot->arch->word_size)
+		if (term_extension(address) != 8U * context->arch->word_size)
 			break;
 		address = address->left;
 	}
-	*offset = spot->arch->word_size == 4 ? (int32_t)sum : (int64_t)sum;
+	*offset = context->arch->word_size == 4 ? (int32_t)sum : (int64_t)sum;
 	return address;
 }
 
-static bool is_narrow_pointer(const struct spot *spot, const struct term *term)
+static bool is_narrow_pointer(const struct pc_context *context, const struct term *term)
 {
-	return spot->arch->word_size == 4 && term->kind == TERM_LOAD && term->number == 4;
+	return context->arch->word_size == 4 && term->kind == TERM_LOAD && term->number == 4;
 }
 
 static const struct term *both(const struct term *first, const struct term *second)
@@ -118,14 +118,15 @@ static const struct term *both(const struct term *first, const struct term *seco
 
 /* A read past a mapping faults, and looks like zeros. Only a stack surely goes on into the next
  * page. */
-static const struct term *is_followed_by_zeros(const struct spot *spot, const struct term *slot)
+static const struct term *is_followed_by_zeros(const struct pc_context *context,
+					       const struct term *slot)
 {
 	const struct term *is_zero =
 		term_with(OPERATION_EQUAL, term_load(term_add(slot, 4), 4, false), 0);
 	int64_t offset;
 
-	if (term_is_register(address_base(spot, slot, &offset),
-			     spot->arch->registers[spot->arch->stack_pointer]))
+	if (term_is_register(address_base(context, slot, &offset),
+			     context->arch->registers[context->arch->stack_pointer]))
 		return is_zero;
 	if (slot->kind == TERM_STATIC)
 		slot = term_constant(slot->pool, slot->number);
@@ -134,29 +135,29 @@ static const struct term *is_followed_by_zeros(const struct spot *spot, const st
 			      SMALLEST_PAGE - 7));
 }
 
-const struct term *fetch_narrow_check(const struct spot *spot, const struct term *term)
+const struct term *fetch_narrow_check(const struct pc_context *context, const struct term *term)
 {
 	int64_t offset;
 
 	if (!term)
 		return NULL;
 
-	const struct term *check =
-		both(fetch_narrow_check(spot, term->left), fetch_narrow_check(spot, term->right));
+	const struct term *check = both(fetch_narrow_check(context, term->left),
+					fetch_narrow_check(context, term->right));
 	const struct term *base =
-		term->kind == TERM_LOAD ? address_base(spot, term->left, &offset) : term;
+		term->kind == TERM_LOAD ? address_base(context, term->left, &offset) : term;
 
-	return base != term && is_narrow_pointer(spot, base)
-		       ? both(check, is_followed_by_zeros(spot, base->left))
+	return base != term && is_narrow_pointer(context, base)
+		       ? both(check, is_followed_by_zeros(context, base->left))
 		       : check;
 }
 
 static bool write_memory(struct fetcher *fetcher, GString *text, const struct term *address,
 			 bool in_user_memory, unsigned depth)
 {
-	const struct spot *spot = fetcher->spot;
+	const struct pc_context *context = fetcher->context;
 	int64_t offset;
-	const struct term *base = address_base(spot, address, &offset);
+	const struct term *base = address_base(context, address, &offset);
 
 	if (depth >= MAX_LOADS)
 		return fail(fetcher, "it is behind more pointers than the kernel follows");
@@ -170,8 +171,9 @@ static bool write_memory(struct fetcher *fetcher, GString *text, const struct te
 		return true;
 	case TERM_STATIC:
 		/* The kernel adds this to the site's address less the site's file offset. */
-		g_string_append_printf(text, "@+%" PRId64,
-				       (int64_t)(base->number - spot->address + spot->file_offset));
+		g_string_append_printf(
+			text, "@+%" PRId64,
+			(int64_t)(base->number - context->address + context->file_offset));
 		return true;
 	case TERM_SYMBOL:
 		g_string_append_printf(text, offset ? "@%s%+" PRId64 : "@%s", base->text, offset);
@@ -183,11 +185,11 @@ static bool write_memory(struct fetcher *fetcher, GString *text, const struct te
 		break;
 	}
 	g_string_append_printf(text, "%c%s%" PRId64 "(", offset < 0 ? '-' : '+',
-			       in_user_memory && spot->in_kernel ? "u" : "", ABS(offset));
+			       in_user_memory && context->in_kernel ? "u" : "", ABS(offset));
 	if (base->kind == TERM_REGISTER)
 		g_string_append_printf(text, "%%%s", base->text);
 	else if (base->number != sizeof(uint64_t) &&
-		 !(fetcher->follows_narrow && is_narrow_pointer(spot, base)))
+		 !(fetcher->follows_narrow && is_narrow_pointer(context, base)))
 		return fail(fetcher, "the kernel cannot follow a 32-bit pointer that is in memory");
 	else if (!write_memory(fetcher, text, base->left, base->in_user_memory, depth + 1))
 		return false;
@@ -238,34 +240,34 @@ static bool emit_fetch(struct program *program, const struct term *source, unsig
 /* A program may be loaded anywhere, but its distances stay as they were linked. */
 static bool emit_static(struct program *program, const struct term *term)
 {
-	const struct spot *spot = program->fetcher->spot;
+	const struct pc_context *context = program->fetcher->context;
 
-	if (spot->moment == MOMENT_RETURNED)
+	if (context->pc_kind == PC_RETURNED)
 		return fail(program->fetcher, "the program's load address is not known on return");
-	return emit_fetch(program, term_register(term->pool, spot->arch->program_counter), 64,
+	return emit_fetch(program, term_register(term->pool, context->arch->program_counter), 64,
 			  false) &&
-	       emit(program, FORMULA_CONSTANT, term->number - spot->address) &&
+	       emit(program, FORMULA_CONSTANT, term->number - context->address) &&
 	       emit(program, FORMULA_OPERATION, OPERATION_ADD);
 }
 
 /* At a call instruction, the word below the stack pointer will be the return address. */
-static bool is_yet_to_be_pushed(const struct spot *spot, const struct term *term)
+static bool is_yet_to_be_pushed(const struct pc_context *context, const struct term *term)
 {
 	int64_t offset;
 
-	return spot->drift.return_address && term->kind == TERM_LOAD &&
+	return context->drift.return_address && term->kind == TERM_LOAD &&
 	       term_is_register(term_base(term->left, &offset),
-				spot->arch->registers[spot->arch->stack_pointer]) &&
-	       offset == -(int64_t)spot->arch->word_size;
+				context->arch->registers[context->arch->stack_pointer]) &&
+	       offset == -(int64_t)context->arch->word_size;
 }
 
 static bool emit_term(struct program *program, const struct term *term)
 {
-	const struct spot *spot = program->fetcher->spot;
+	const struct pc_context *context = program->fetcher->context;
 	unsigned bits = term_extension(term);
 
-	if (is_yet_to_be_pushed(spot, term))
-		return emit_static(program, term_static(term->pool, spot->drift.return_address));
+	if (is_yet_to_be_pushed(context, term))
+		return emit_static(program, term_static(term->pool, context->drift.return_address));
 	switch (term->kind) {
 	case TERM_CONSTANT:
 		return emit(program, FORMULA_CONSTANT, term->number);
@@ -278,7 +280,7 @@ static bool emit_term(struct program *program, const struct term *term)
 		return fail(program->fetcher, "the kernel hides its addresses");
 	case TERM_OPERATION:
 		if (bits >= 8 && !(bits & (bits - 1)) && bits <= source_bits(term->left) &&
-		    !is_yet_to_be_pushed(spot, term->left))
+		    !is_yet_to_be_pushed(context, term->left))
 			return emit_fetch(program, term->left, bits,
 					  term->operation == OPERATION_EXTEND_SIGNED);
 		return emit_term(program, term->left) && emit_term(program, term->right) &&

@@ -8,7 +8,7 @@
 
 struct fetcher {
 	struct site *site;
-	const struct spot *spot;
+	const struct pc_context *context;
 	bool uses_reserve;   /* the room for two short fetches that fields must leave */
 	bool follows_narrow; /* see fetch_narrow_check */
 	const char *why;     /* the last failure's reason */
@@ -20,7 +20,7 @@ struct fetcher {
  * memory leads to the right place only if 4 zero bytes come after it. Any other leads above 4 GiB,
  * and faults. This gives 1 where all such pointers in the term do lead there; NULL if it has none.
  */
-const struct term *fetch_narrow_check(const struct spot *spot, const struct term *term);
+const struct term *fetch_narrow_check(const struct pc_context *context, const struct term *term);
 
 /* On failure these set `why`, and may leave fetches that the caller should drop. */
 

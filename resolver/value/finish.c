@@ -1,5 +1,5 @@
 /* What can be said only once every site of a plan is bound. */
-#include "resolver/name.h"
+#include "resolver/common/name.h"
 #include "resolver/value/args.h"
 
 #include <string.h>

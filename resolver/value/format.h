@@ -1,7 +1,7 @@
 /* A tracepoint's `format` file, as libtraceevent parses it. */
 #pragma once
 
-#include "resolver/owned.h"
+#include "resolver/common/owned.h"
 
 #include <event-parse.h>
 

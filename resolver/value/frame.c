@@ -1,51 +1,51 @@
 #include "resolver/value/frame.h"
 
-#include "resolver/symbol/die.h"
-#include "resolver/value/rows.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/dwarf/line_table.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
 
 /* DWARF states the view of one entry. Where there are more, each has a row at the function's name.
  */
-static unsigned view_of_inlined_entry(const struct spot *spot, Dwarf_Addr entry)
+static unsigned view_of_inlined_entry(const struct pc_context *context, Dwarf_Addr entry)
 {
 	uint64_t view;
 
-	if (spot->pc == entry && die_read(spot->function, DW_AT_GNU_entry_view, &view))
+	if (context->pc == entry && die_read(context->function, DW_AT_GNU_entry_view, &view))
 		return view;
-	return view_of_line(spot->function, spot->pc, die_line(spot->function));
+	return view_of_line(context->function, context->pc, die_line(context->function));
 }
 
-struct frame frame_at(const struct spot *spot, struct pool *pool)
+struct frame frame_at(const struct pc_context *context, struct pool *pool)
 {
-	struct frame frame = {.spot = spot, .pool = pool, .view = LAST_VIEW};
+	struct frame frame = {.context = context, .pool = pool, .view = LAST_VIEW};
 	Dwarf_Addr entry;
 
-	if (spot->moment == MOMENT_ENTRY) {
+	if (context->pc_kind == PC_ENTRY) {
 		frame.at_entry = frame.in_prologue = true;
 		frame.view = 0;
 	}
-	if (!spot->function || !die_entry(spot->function, &entry))
+	if (!context->function || !die_entry(context->function, &entry))
 		return frame;
-	if (spot->moment == MOMENT_INLINED_ENTRY)
-		frame.view = view_of_inlined_entry(spot, entry);
-	if (spot->moment == MOMENT_LINE)
-		frame.view = view_of_line(spot->function, spot->pc, spot->line);
-	if ((spot->moment == MOMENT_LINE || spot->moment == MOMENT_OFFSET) &&
-	    dwarf_tag(spot->function) == DW_TAG_subprogram && spot->pc >= entry) {
-		frame.at_entry = spot->pc == entry;
+	if (context->pc_kind == PC_INLINED_ENTRY)
+		frame.view = view_of_inlined_entry(context, entry);
+	if (context->pc_kind == PC_LINE)
+		frame.view = view_of_line(context->function, context->pc, context->line);
+	if ((context->pc_kind == PC_LINE || context->pc_kind == PC_OFFSET) &&
+	    dwarf_tag(context->function) == DW_TAG_subprogram && context->pc >= entry) {
+		frame.at_entry = context->pc == entry;
 		frame.in_prologue =
-			frame.at_entry || spot->pc < prologue_end(spot->function, entry);
+			frame.at_entry || context->pc < prologue_end(context->function, entry);
 	}
 	return frame;
 }
 
 const struct term *frame_register(const struct frame *frame, uint64_t number)
 {
-	const struct drift *drift = &frame->spot->drift;
+	const struct drift *drift = &frame->context->drift;
 	const struct term *term =
-		term_register(frame->pool, arch_register_name(frame->spot->arch, number));
+		term_register(frame->pool, arch_register_name(frame->context->arch, number));
 
 	if (number >= G_N_ELEMENTS(drift->added))
 		return term;
@@ -71,23 +71,23 @@ static const struct term *cfa_from(struct frame *frame, Dwarf_CFI *cfi, Dwarf_Ad
 
 const struct term *frame_cfa(struct frame *frame)
 {
-	const struct spot *spot = frame->spot;
-	const struct term *stack = frame_register(frame, spot->arch->stack_pointer);
+	const struct pc_context *context = frame->context;
+	const struct term *stack = frame_register(frame, context->arch->stack_pointer);
 	const struct term *cfa = NULL;
 	Dwarf_Addr dwarf_bias;
 	Dwarf_Addr bias = 0;
 
-	if (spot->moment == MOMENT_RETURNED)
+	if (context->pc_kind == PC_RETURNED)
 		return stack;
-	if (frame->at_entry || spot->moment == MOMENT_RETURNING)
-		return term_add(stack, arch_entry_frame_size(spot->arch));
-	if (spot->module && dwfl_module_getdwarf(spot->module, &dwarf_bias)) {
-		Dwarf_CFI *cfi = dwfl_module_dwarf_cfi(spot->module, &bias);
+	if (frame->at_entry || context->pc_kind == PC_RETURNING)
+		return term_add(stack, arch_entry_frame_size(context->arch));
+	if (context->module && dwfl_module_getdwarf(context->module, &dwarf_bias)) {
+		Dwarf_CFI *cfi = dwfl_module_dwarf_cfi(context->module, &bias);
 
-		cfa = cfa_from(frame, cfi, spot->pc + dwarf_bias - bias);
+		cfa = cfa_from(frame, cfi, context->pc + dwarf_bias - bias);
 		if (!cfa) {
-			cfi = dwfl_module_eh_cfi(spot->module, &bias);
-			cfa = cfa_from(frame, cfi, spot->pc + dwarf_bias - bias);
+			cfi = dwfl_module_eh_cfi(context->module, &bias);
+			cfa = cfa_from(frame, cfi, context->pc + dwarf_bias - bias);
 		}
 	}
 	return cfa ?: term_unknown(frame->pool, "no call frame information covers this address");
@@ -114,7 +114,7 @@ static bool find_frame_owner(Dwarf_Die *function, Dwarf_Die *owner)
 /* A base that is a plain register holds only between the prologue and the epilogue. */
 static bool base_register_holds(struct frame *frame, const struct term *base)
 {
-	const struct arch *arch = frame->spot->arch;
+	const struct arch *arch = frame->context->arch;
 	const char *stack = arch->registers[arch->stack_pointer];
 	int64_t offset;
 
@@ -136,7 +136,7 @@ const struct term *frame_base(struct frame *frame)
 	if (frame->base)
 		return frame->base;
 	frame->base = term_unknown(frame->pool, "the function's frame is not set up here");
-	if (!frame->spot->function || !find_frame_owner(frame->spot->function, &owner) ||
+	if (!frame->context->function || !find_frame_owner(frame->context->function, &owner) ||
 	    !dwarf_attr(&owner, DW_AT_frame_base, &attribute))
 		return frame->base;
 
@@ -153,15 +153,15 @@ const struct term *frame_base(struct frame *frame)
 
 const struct term *frame_address(const struct frame *frame, uint64_t address)
 {
-	return frame->spot->in_kernel ? term_constant(frame->pool, address)
-				      : term_static(frame->pool, address);
+	return frame->context->in_kernel ? term_constant(frame->pool, address)
+					 : term_static(frame->pool, address);
 }
 
 const struct term *frame_link_address(const struct frame *frame, Dwarf_Addr address)
 {
-	const struct spot *spot = frame->spot;
-	enum storage storage = spot->lookups && spot->lookups->storage
-				       ? spot->lookups->storage(spot, address)
+	const struct pc_context *context = frame->context;
+	enum storage storage = context->lookups && context->lookups->storage
+				       ? context->lookups->storage(context, address)
 				       : STORAGE_STATIC;
 	uint64_t moved = address;
 
@@ -169,14 +169,14 @@ const struct term *frame_link_address(const struct frame *frame, Dwarf_Addr addr
 		return term_unknown(frame->pool, storage_text(storage));
 	if (!address)
 		return term_unknown(frame->pool, optimised_out); /* the linker dropped it */
-	if ((spot->in_kernel && !spot->address) ||
-	    (spot->lookups && spot->lookups->relocate &&
-	     !spot->lookups->relocate(spot, address, &moved)))
+	if ((context->in_kernel && !context->address) ||
+	    (context->lookups && context->lookups->relocate &&
+	     !context->lookups->relocate(context, address, &moved)))
 		return term_unknown(frame->pool, "its run-time address is not known");
 	return frame_address(frame, moved);
 }
 
-bool spot_is_returning(const struct spot *spot)
+bool pc_is_returning(const struct pc_context *context)
 {
-	return spot->moment == MOMENT_RETURNED || spot->moment == MOMENT_RETURNING;
+	return context->pc_kind == PC_RETURNED || context->pc_kind == PC_RETURNING;
 }

@@ -1,6 +1,6 @@
-#include "resolver/symbol/die.h"
-#include "resolver/symbol/file.h"
-#include "resolver/value/relocations.h"
+#include "resolver/common/file.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/elf/relocations.h"
 #include "resolver/value/scope.h"
 
 #include <dwarf.h>
@@ -46,10 +46,10 @@ static bool find_in(Dwarf_Die *parent, const char *name, Dwarf_Die *found, unsig
  * A program that uses a library's variable may get a copy of its own, which the library then uses
  * too: through its GOT. Returns the slot that points at what was linked at `address`, or 0.
  */
-static uint64_t find_got_slot(const struct spot *spot, Elf *elf, uint64_t address)
+static uint64_t find_got_slot(const struct pc_context *context, Elf *elf, uint64_t address)
 {
 	for (struct relocations each = {.elf = elf}; relocations_next(&each);)
-		if (GELF_R_TYPE(each.entry.r_info) == spot->arch->got_relocation &&
+		if (GELF_R_TYPE(each.entry.r_info) == context->arch->got_relocation &&
 		    !each.entry.r_addend && each.symbol.st_value == address &&
 		    (elf_section_holds(elf, ".got", each.entry.r_offset) ||
 		     elf_section_holds(elf, ".toc", each.entry.r_offset)))
@@ -57,32 +57,32 @@ static uint64_t find_got_slot(const struct spot *spot, Elf *elf, uint64_t addres
 	return 0;
 }
 
-static const struct term *live_copy(const struct spot *spot, const struct term *address)
+static const struct term *live_copy(const struct pc_context *context, const struct term *address)
 {
 	GElf_Addr bias;
-	Elf *elf = address->kind == TERM_STATIC && spot->module
-			   ? dwfl_module_getelf(spot->module, &bias)
+	Elf *elf = address->kind == TERM_STATIC && context->module
+			   ? dwfl_module_getelf(context->module, &bias)
 			   : NULL;
-	uint64_t slot = elf ? find_got_slot(spot, elf, address->number) : 0;
+	uint64_t slot = elf ? find_got_slot(context, elf, address->number) : 0;
 
-	return slot ? term_load(term_static(address->pool, slot), spot->arch->word_size, false)
+	return slot ? term_load(term_static(address->pool, slot), context->arch->word_size, false)
 		    : address;
 }
 
 const struct term *global_address(struct scope *scope, const char *name)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 	enum storage storage = STORAGE_STATIC;
 	uint64_t address;
 
-	if (!spot->lookups || !spot->lookups->symbol ||
-	    !spot->lookups->symbol(spot, name, &address, &storage))
+	if (!context->lookups || !context->lookups->symbol ||
+	    !context->lookups->symbol(context, name, &address, &storage))
 		return NULL;
 	if (storage != STORAGE_STATIC)
 		return term_unknown(scope->frame.pool, storage_text(storage));
-	if (spot->in_kernel && (!spot->address || !address))
+	if (context->in_kernel && (!context->address || !address))
 		return term_symbol(scope->frame.pool, name);
-	return live_copy(spot, frame_address(&scope->frame, address));
+	return live_copy(context, frame_address(&scope->frame, address));
 }
 
 static bool is_defined(Dwarf_Die *die)
@@ -91,42 +91,43 @@ static bool is_defined(Dwarf_Die *die)
 	       dwarf_hasattr_integrate(die, DW_AT_const_value);
 }
 
-static struct place locate(struct scope *scope, Dwarf_Die *die, const char *name)
+static struct location locate(struct scope *scope, Dwarf_Die *die, const char *name)
 {
-	const struct spot *spot = scope->frame.spot;
-	struct place place = frame_locate(&scope->frame, die, NULL);
+	const struct pc_context *context = scope->frame.context;
+	struct location location = frame_locate(&scope->frame, die, NULL);
 	const struct term *address;
 
-	if (place.count == 1 && place.pieces->in_memory && place.pieces->term->kind == TERM_STATIC)
-		return place_in_memory(live_copy(spot, place.pieces->term), false);
-	if (!place_is_known(place) && die_flag(die, DW_AT_external) &&
-	    (spot->in_kernel || !is_defined(die)) && (address = global_address(scope, name)))
-		return place_in_memory(address, false);
-	return place;
+	if (location.count == 1 && location.pieces->in_memory &&
+	    location.pieces->term->kind == TERM_STATIC)
+		return location_in_memory(live_copy(context, location.pieces->term), false);
+	if (!location_is_known(location) && die_flag(die, DW_AT_external) &&
+	    (context->in_kernel || !is_defined(die)) && (address = global_address(scope, name)))
+		return location_in_memory(address, false);
+	return location;
 }
 
 bool global_find(struct scope *scope, const char *name, struct value *value)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 	Dwarf_Die unit;
 	Dwarf_Die die;
 	Dwarf_Die other;
-	bool found = spot->function && dwarf_diecu(spot->function, &unit, NULL, NULL) &&
+	bool found = context->function && dwarf_diecu(context->function, &unit, NULL, NULL) &&
 		     find_in(&unit, name, &die, 0);
 
-	if ((!found || (!is_defined(&die) && die_flag(&die, DW_AT_external))) && spot->lookups &&
-	    spot->lookups->global && spot->lookups->global(spot, name, &other)) {
+	if ((!found || (!is_defined(&die) && die_flag(&die, DW_AT_external))) && context->lookups &&
+	    context->lookups->global && context->lookups->global(context, name, &other)) {
 		die = other;
 		found = true;
 	}
 	if (found) {
-		*value = (struct value){.type = dwarf_type_of(spot, &die),
-					.place = locate(scope, &die, name)};
+		*value = (struct value){.type = dwarf_type_of(context, &die),
+					.location = locate(scope, &die, name)};
 		return true;
 	}
 
 	const struct term *address = global_address(scope, name);
 	if (address)
-		*value = value_raw(spot, place_in_memory(address, false));
+		*value = value_raw(context, location_in_memory(address, false));
 	return address;
 }

@@ -26,24 +26,24 @@ static bool is_one_for_each(const struct piece *pieces, unsigned count, const st
 	return count == shape->scalar_count;
 }
 
-struct place go_seat_pieces(struct scope *scope, const struct value *value)
+struct location go_seat_pieces(struct scope *scope, const struct value *value)
 {
-	const struct arch *arch = scope->frame.spot->arch;
-	g_autofree struct piece *pieces = g_new(struct piece, value->place.count);
+	const struct arch *arch = scope->frame.context->arch;
+	g_autofree struct piece *pieces = g_new(struct piece, value->location.count);
 	unsigned count = 0;
 	unsigned seated = 0;
 	struct shape shape;
 
 	shape_of(&shape, value->type, arch);
-	for (unsigned i = 0; i < value->place.count; i++)
-		if (value->place.pieces[i].term->kind != TERM_UNKNOWN)
-			pieces[count++] = value->place.pieces[i];
+	for (unsigned i = 0; i < value->location.count; i++)
+		if (value->location.pieces[i].term->kind != TERM_UNKNOWN)
+			pieces[count++] = value->location.pieces[i];
 
 	if (is_one_for_each(pieces, count, &shape))
 		for (; seated < count; seated++)
 			pieces[seated].bit_offset = UINT64_C(8) * shape.scalars[seated].offset;
 	while (seated < count && fits(&pieces[seated], &shape, arch->word_size))
 		seated++;
-	return seated ? place_of_pieces(scope->frame.pool, pieces, seated)
-		      : place_unknown(scope->frame.pool, optimised_out);
+	return seated ? location_of_pieces(scope->frame.pool, pieces, seated)
+		      : location_unknown(scope->frame.pool, optimised_out);
 }

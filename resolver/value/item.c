@@ -1,5 +1,5 @@
 /* Parses one word of `args`: [NAME=]VAR[->m|.m|[i]]...[:TYPE], or a raw fetch in place of VAR. */
-#include "arch/operand.h"
+#include "arch/common/operand.h"
 #include "resolver/value/args.h"
 #include "resolver/value/fetch.h"
 

@@ -1,212 +1,96 @@
-/*
- * Chooses among a variable's locations. GCC numbers the states that share one address, as when a
- * statement needed no instruction; these views are what tells `x` before `x++` from `x` after it.
- */
-#include "resolver/symbol/die.h"
-#include "resolver/symbol/elfutils.h"
-#include "resolver/value/frame.h"
-#include "resolver/value/rows.h"
-#include "resolver/value/type.h"
+#include "resolver/value/location.h"
 
-#include <dwarf.h>
-#include <gelf.h>
-#include <string.h>
+const char optimised_out[] = "it is optimised out here";
 
-#define MAX_CONSTANT_WORDS 32
-#define MAX_LOCATION_DEPTH 4
-#define LONGEST_ALIGNMENT 128
-#define LOCLISTS_HEADER_SIZE 12
-
-struct views {
-	const unsigned char *next, *end;
-};
-
-static Elf_Data *find_section(Elf *elf, const char *name)
+struct location location_of_pieces(struct pool *pool, const struct piece *pieces, unsigned count)
 {
-	size_t names;
+	return (struct location){count, pool_copy(pool, pieces, count * sizeof(*pieces))};
+}
 
-	if (elf_getshdrstrndx(elf, &names) != 0)
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		const char *found = gelf_getshdr(section, &header)
-					    ? elf_strptr(elf, names, header.sh_name)
-					    : NULL;
-		const char *rest = found ? strstr(found, name) : NULL;
+struct location location_in_memory(const struct term *address, bool in_user_memory)
+{
+	struct piece piece = {.bit_size = LOCATION_MAX_BITS,
+			      .in_memory = true,
+			      .in_user_memory = in_user_memory,
+			      .term = address};
 
-		if (rest && (!rest[strlen(name)] || strcmp(rest + strlen(name), ".dwo") == 0))
-			return elf_getdata(section, NULL);
+	return location_of_pieces(address->pool, &piece, 1);
+}
+
+struct location location_of_term(const struct term *term)
+{
+	return location_of_pieces(term->pool, &(struct piece){.bit_size = 64, .term = term}, 1);
+}
+
+struct location location_unknown(struct pool *pool, const char *why)
+{
+	return location_in_memory(term_unknown(pool, why), false);
+}
+
+bool location_is_known(struct location location)
+{
+	for (unsigned i = 0; i < location.count; i++)
+		if (location.pieces[i].term->kind != TERM_UNKNOWN || location.pieces[i].pointee)
+			return true;
+	return false;
+}
+
+bool location_uses(struct location location, const char *register_name)
+{
+	for (unsigned i = 0; i < location.count; i++)
+		if (term_uses_register(location.pieces[i].term, register_name))
+			return true;
+	return false;
+}
+
+const struct piece *location_piece(struct location location, uint64_t bit_offset, uint64_t bit_size)
+{
+	for (unsigned i = 0; i < location.count; i++) {
+		const struct piece *piece = &location.pieces[i];
+
+		if (bit_offset >= piece->bit_offset &&
+		    bit_offset + bit_size <= piece->bit_offset + piece->bit_size)
+			return piece;
 	}
 	return NULL;
 }
 
-/* libdw does not read views: they are a pair of numbers for each entry of the list. */
-static bool find_views(Dwarf_Die *die, struct views *views)
+/* Reads some of the bits from `start` on and says how many; never a byte without any of them. */
+static const struct term *read_some(const struct piece *piece, uint64_t start, unsigned *bits)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Word offset;
-	Dwarf_Half version;
-	uint8_t unit_type;
-
-	if (dwarf_formudata(dwarf_attr(die, DW_AT_GNU_locviews, &attribute), &offset) != 0 ||
-	    dwarf_cu_info(die->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL) != 0)
-		return false;
-	if (version >= 5 && unit_type == DW_UT_split_compile)
-		offset += LOCLISTS_HEADER_SIZE; /* it counts from there in a .dwo */
-	offset += package_locations_offset(die->cu);
-
-	Elf_Data *data = find_section(dwarf_getelf(dwarf_cu_getdwarf(die->cu)),
-				      version >= 5 ? "debug_loclists" : "debug_loc");
-	if (!data || !data->d_buf || offset >= data->d_size)
-		return false;
-	views->next = (const unsigned char *)data->d_buf + offset;
-	views->end = (const unsigned char *)data->d_buf + data->d_size;
-	return true;
-}
-
-static uint64_t next_view(struct views *views)
-{
-	uint64_t view = 0;
-
-	for (unsigned shift = 0; views->next < views->end && shift < 64; shift += 7) {
-		view |= (uint64_t)(*views->next & 0x7f) << shift;
-		if (!(*views->next++ & 0x80))
-			break;
+	if (!piece->in_memory) {
+		if (start + *bits > 64 && piece->term->kind != TERM_UNKNOWN)
+			return term_unknown(piece->term->pool, optimised_out);
+		return term_with(OPERATION_SHIFT_RIGHT, piece->term, start);
 	}
-	return view;
+
+	unsigned shift = start % 8;
+	unsigned size = 8;
+	while (size > (shift + *bits + 7) / 8)
+		size /= 2;
+	*bits = MIN(*bits, 8 * size - shift);
+	return term_with(OPERATION_SHIFT_RIGHT,
+			 term_load(term_add(piece->term, start / 8), size, piece->in_user_memory),
+			 shift);
 }
 
-/*
- * Where GCC lost the mark of an inlined entry, the site may follow a statement such as `n--` that
- * needed no instruction. A computed value that takes over from another is then in doubt.
- */
-static bool may_be_changed(const struct frame *frame, const Dwarf_Op *operations, size_t count)
+const struct term *location_read(struct location location, uint64_t bit_offset, unsigned bit_size)
 {
-	return frame->spot->moment == MOMENT_INLINED_ENTRY && frame->view == LAST_VIEW && count &&
-	       operations[count - 1].atom == DW_OP_stack_value;
-}
+	struct pool *pool = location.pieces[0].term->pool;
+	const struct term *result = term_constant(pool, 0);
 
-/* After padding that aligns a label, GCC gives the padding's address with the label's views. */
-static Dwarf_Addr past_padding(const struct frame *frame, Dwarf_Addr address, uint64_t view)
-{
-	const struct spot *spot = frame->spot;
+	for (unsigned done = 0; done < bit_size;) {
+		const struct piece *piece = location_piece(location, bit_offset + done, 1);
 
-	return view && spot->function && address < spot->pc &&
-			       spot->pc - address < LONGEST_ALIGNMENT &&
-			       address_of_view(spot->function, address, view) == spot->pc
-		       ? spot->pc
-		       : address;
-}
+		if (!piece)
+			return term_unknown(pool, optimised_out);
 
-/* Returns 1 for a match, 0 for none and -1 for a list that libdw cannot read through. */
-static int select_by_view(const struct frame *frame, Dwarf_Attribute *attribute,
-			  struct views *views, Dwarf_Op **operations, size_t *count)
-{
-	Dwarf_Addr pc = frame->spot->pc + frame->spot->list_shift;
-	Dwarf_Addr base;
-	Dwarf_Addr start;
-	Dwarf_Addr end;
-	Dwarf_Addr last_end = 0;
-	ptrdiff_t offset = 0;
-
-	while ((offset = dwarf_getlocations(attribute, offset, &base, &start, &end, operations,
-					    count)) > 0) {
-		uint64_t start_view = next_view(views);
-		uint64_t end_view = next_view(views);
-
-		start = past_padding(frame, start, start_view);
-		end = past_padding(frame, end, end_view);
-		if ((start < pc || (start == pc && start_view <= frame->view)) &&
-		    (pc < end || (pc == end && frame->view < end_view)))
-			return start != last_end || !may_be_changed(frame, *operations, *count);
-		last_end = end;
+		uint64_t start = bit_offset + done - piece->bit_offset;
+		unsigned bits = MIN(bit_size - done, piece->bit_size - start);
+		const struct term *some = read_some(piece, start, &bits);
+		some = term_with(OPERATION_SHIFT_LEFT, term_extend(some, bits, false), done);
+		result = term_operate(OPERATION_OR, result, some);
+		done += bits;
 	}
-	return (int)offset;
-}
-
-enum location_kind location_select(const struct frame *frame, Dwarf_Die *die,
-				   Dwarf_Attribute *attribute, Dwarf_Op **operations, size_t *count)
-{
-	struct views views;
-	int found;
-
-	/* Go writes DWARF 4 with the older form, which libdw refuses; a short one has the same
-	 * bytes. */
-	if (attribute->form == DW_FORM_block1 && *attribute->valp < 0x80)
-		attribute->form = DW_FORM_exprloc;
-	if (dwarf_getlocation(attribute, operations, count) == 0)
-		return *count ? LOCATION_SINGLE : LOCATION_NONE;
-	if (find_views(die, &views))
-		found = select_by_view(frame, attribute, &views, operations, count);
-	else
-		found = dwarf_getlocation_addr(attribute, frame->spot->pc + frame->spot->list_shift,
-					       operations, count, 1);
-	return found > 0 && *count ? LOCATION_LISTED : LOCATION_UNLISTED;
-}
-
-struct place place_of_bytes(struct pool *pool, const unsigned char *bytes, size_t size)
-{
-	struct piece pieces[MAX_CONSTANT_WORDS];
-	unsigned count = 0;
-
-	for (size_t at = 0; at < size && count < G_N_ELEMENTS(pieces); at += sizeof(uint64_t)) {
-		size_t length = MIN(size - at, sizeof(uint64_t));
-		uint64_t word = 0;
-
-		memcpy(&word, bytes + at, length);
-		pieces[count++] =
-			(struct piece){.bit_offset = 8 * at,
-				       .bit_size = 8 * length,
-				       .term = term_constant(pool, GUINT64_FROM_LE(word))};
-	}
-	return count ? place_of_pieces(pool, pieces, count) : place_unknown(pool, optimised_out);
-}
-
-/* Compilers write a negative constant as DW_FORM_sdata; the fixed-size forms are unsigned. */
-static struct place locate_constant(const struct frame *frame, Dwarf_Attribute *attribute)
-{
-	Dwarf_Block block;
-	Dwarf_Word number;
-
-	if (dwarf_formblock(attribute, &block) == 0)
-		return place_of_bytes(frame->pool, block.data, block.length);
-	if (dwarf_formudata(attribute, &number) == 0)
-		return place_of_term(term_constant(frame->pool, number));
-	return place_unknown(frame->pool, optimised_out);
-}
-
-/* Where GCC realigns the stack, it counts from the stack pointer as the prologue leaves it. */
-static bool awaits_prologue(const struct frame *frame, const Dwarf_Op *first)
-{
-	return frame->in_prologue && first->atom == DW_OP_breg0 + frame->spot->arch->stack_pointer;
-}
-
-struct place frame_locate(struct frame *frame, Dwarf_Die *variable, enum location_kind *kind)
-{
-	struct place place = place_unknown(frame->pool, optimised_out);
-	enum location_kind found = LOCATION_NONE;
-	Dwarf_Attribute attribute;
-	Dwarf_Op *operations;
-	size_t count;
-
-	if (dwarf_attr(variable, DW_AT_location, &attribute)) {
-		found = location_select(frame, variable, &attribute, &operations, &count);
-		if (found == LOCATION_SINGLE && awaits_prologue(frame, operations)) {
-			place = place_unknown(frame->pool,
-					      "the function's frame is not set up here");
-		} else if ((found == LOCATION_SINGLE || found == LOCATION_LISTED) &&
-			   frame->depth < MAX_LOCATION_DEPTH) {
-			frame->depth++;
-			place = expression_evaluate(
-				frame, &attribute, operations, count,
-				type_resolve(dwarf_type_of(frame->spot, variable)).size);
-			frame->depth--;
-		}
-	} else if (dwarf_attr_integrate(variable, DW_AT_const_value, &attribute)) {
-		found = LOCATION_CONSTANT;
-		place = locate_constant(frame, &attribute);
-	}
-	if (kind)
-		*kind = found;
-	return place;
+	return result;
 }

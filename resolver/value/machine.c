@@ -11,7 +11,7 @@ void machine_fail(struct machine *machine, const char *why)
 
 static struct entry generic(const struct machine *machine, const struct term *term)
 {
-	return (struct entry){term, 8U * machine->frame->spot->arch->word_size, SIGN_GENERIC};
+	return (struct entry){term, 8U * machine->frame->context->arch->word_size, SIGN_GENERIC};
 }
 
 void machine_push_entry(struct machine *machine, struct entry entry)

@@ -1,20 +1,20 @@
 /* An SDT marker's arguments: "-4@%edi 8@[sp, 16]", a size that is negative if signed and an
  * operand. */
-#include "arch/operand.h"
+#include "arch/common/operand.h"
 #include "resolver/value/scope.h"
 
 #include <string.h>
 
 #define MAX_ARGUMENTS 32
 
-static struct place locate(struct scope *scope, const char *text)
+static struct location locate(struct scope *scope, const char *text)
 {
 	struct frame *frame = &scope->frame;
 	struct operand operand;
 
-	if (!operand_parse(frame->spot->arch, text, &operand) ||
+	if (!operand_parse(frame->context->arch, text, &operand) ||
 	    (operand.symbol[0] && operand.base != NO_REGISTER))
-		return place_unknown(
+		return location_unknown(
 			frame->pool,
 			pool_printf(frame->pool, "a probe cannot read the operand %s", text));
 
@@ -27,7 +27,7 @@ static struct place locate(struct scope *scope, const char *text)
 		term = term_with(OPERATION_SHIFT_RIGHT, frame_register(frame, operand.base),
 				 operand.shift);
 	term = term_add(term, (uint64_t)operand.number);
-	return operand.in_memory ? place_in_memory(term, false) : place_of_term(term);
+	return operand.in_memory ? location_in_memory(term, false) : location_of_term(term);
 }
 
 static void add_argument(struct scope *scope, const char *text)
@@ -41,16 +41,16 @@ static void add_argument(struct scope *scope, const char *text)
 		argument.value.type = type_integer(ABS(size), size < 0);
 		if (*text == 'f')
 			argument.value.type = (struct type){.kind = TYPE_FLOAT, .size = ABS(size)};
-		argument.value.place = locate(scope, operand + 1);
+		argument.value.location = locate(scope, operand + 1);
 	} else {
-		argument.value = value_raw(scope->frame.spot, locate(scope, text));
+		argument.value = value_raw(scope->frame.context, locate(scope, text));
 	}
 	g_array_append_val(scope->parameters, argument);
 }
 
 void marker_scope_fill(struct scope *scope)
 {
-	const char *text = scope->frame.spot->operands;
+	const char *text = scope->frame.context->operands;
 
 	scope->has_types = true;
 	while (*(text += strspn(text, " ")) && scope->parameters->len < MAX_ARGUMENTS) {

@@ -1,6 +1,6 @@
 /* Where a compiler leaves a parameter out of DWARF, the convention misplaces the later ones. */
-#include "resolver/symbol/die.h"
-#include "resolver/symbol/spelling.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/elf/demangle.h"
 #include "resolver/value/convention.h"
 
 #include <dwarf.h>
@@ -30,12 +30,12 @@ static bool agree(const struct piece *described, const struct piece *placed)
 static bool confirms(struct scope *scope, const struct variable *parameter,
 		     const struct argument *argument)
 {
-	struct place placed = place_of_argument(scope, argument);
+	struct location placed = location_of_argument(scope, argument);
 
 	for (unsigned i = 0; i < placed.count; i++) {
 		const struct piece *piece = &placed.pieces[i];
 		const struct piece *described =
-			place_piece(parameter->value.place, piece->bit_offset, 1);
+			location_piece(parameter->value.location, piece->bit_offset, 1);
 
 		if (described && described->bit_offset == piece->bit_offset &&
 		    agree(described, piece))
@@ -62,8 +62,9 @@ static bool is_on_stack(const struct argument *argument)
 static bool disagrees(struct scope *scope, const struct variable *parameter,
 		      const struct argument *argument)
 {
-	return (parameter->location == LOCATION_LISTED || is_on_stack(argument)) &&
-	       place_is_known(parameter->value.place) && !confirms(scope, parameter, argument);
+	return (parameter->location_kind == LOCATION_LISTED || is_on_stack(argument)) &&
+	       location_is_known(parameter->value.location) &&
+	       !confirms(scope, parameter, argument);
 }
 
 /*
@@ -109,7 +110,7 @@ static bool may_be_class(const char *type)
 /* Unoptimised Clang leaves out a class that is passed by a hidden pointer and is never used. */
 static void forget_in_cxx(struct scope *scope, struct call *call)
 {
-	const char *name = die_linkage_name(scope->frame.spot->function);
+	const char *name = die_linkage_name(scope->frame.context->function);
 	g_auto(GStrv) types = name ? mangled_parameters(name) : NULL;
 	unsigned sure = 0;
 
@@ -125,7 +126,7 @@ static void forget_in_cxx(struct scope *scope, struct call *call)
 
 void omitted_forget_shifted(struct scope *scope, const struct origin *origin, struct call *call)
 {
-	if (scope->frame.spot->is_go)
+	if (scope->frame.context->is_go)
 		forget_in_go(scope, call);
 	else if (strstr(origin->producer, "clang version") && !origin->is_optimised)
 		forget_in_cxx(scope, call);

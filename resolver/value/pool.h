@@ -1,7 +1,7 @@
 /* Memory that lives as long as the binding of one site. */
 #pragma once
 
-#include "resolver/owned.h"
+#include "resolver/common/owned.h"
 
 #include <glib.h>
 

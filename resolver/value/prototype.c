@@ -16,7 +16,7 @@ static void spell_list(GString *text, const GArray *variables, bool is_go)
 static char *spell_function(const struct scope *scope, const char *name)
 {
 	g_autoptr(GString) text = g_string_new(name);
-	bool is_go = scope->frame.spot->is_go;
+	bool is_go = scope->frame.context->is_go;
 	struct type result = {.kind = TYPE_VOID};
 
 	g_string_append_c(text, '(');
@@ -38,13 +38,14 @@ static char *spell_function(const struct scope *scope, const char *name)
 	return type_spell(&result, text->str);
 }
 
-char *spot_prototype(const struct spot *spot, const char *name)
+char *prototype_at(const struct pc_context *context, const char *name)
 {
 	struct scope scope;
 
-	scope_open(&scope, spot, NULL);
+	scope_open(&scope, context, NULL);
 
-	char *prototype = scope.has_types && !spot->operands ? spell_function(&scope, name) : NULL;
+	char *prototype =
+		scope.has_types && !context->operands ? spell_function(&scope, name) : NULL;
 	scope_close(&scope);
 	return prototype;
 }

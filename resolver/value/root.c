@@ -1,6 +1,6 @@
 #include "resolver/value/root.h"
 
-#include "arch/operand.h"
+#include "arch/common/operand.h"
 
 #include <string.h>
 
@@ -48,9 +48,9 @@ static bool find_result(struct scope *scope, const struct item *item, struct val
 		*used = scope->results->len > 1;
 		if (!*used || g_strcmp0(wanted, result_name(scope, i)) == 0) {
 			*value = g_array_index(scope->results, struct variable, i).value;
-			if (scope->frame.spot->in_kernel &&
+			if (scope->frame.context->in_kernel &&
 			    type_resolve(value->type).kind == TYPE_POINTER)
-				value->maybe_error = place_read(value->place, 0, 64);
+				value->maybe_error = location_read(value->location, 0, 64);
 			return true;
 		}
 		g_string_append_printf(names, " ret.%s", result_name(scope, i));
@@ -61,11 +61,11 @@ static bool find_result(struct scope *scope, const struct item *item, struct val
 
 static bool find_argument(struct scope *scope, unsigned number, struct value *value, GError **error)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 
-	if (spot_is_returning(spot))
+	if (pc_is_returning(context))
 		return refuse_parameter(error);
-	if (spot->operands)
+	if (context->operands)
 		return refuse(error, EINVAL,
 			      "the marker has %u arguments; write them as arg1, arg2...",
 			      scope->parameters->len);
@@ -73,7 +73,7 @@ static bool find_argument(struct scope *scope, unsigned number, struct value *va
 		return refuse(error, EINVAL,
 			      "the calling convention holds only at an out-of-line entry; name the "
 			      "variable or a register");
-	*value = value_raw(spot, convention_argument(scope, number));
+	*value = value_raw(context, convention_argument(scope, number));
 	return true;
 }
 
@@ -83,7 +83,7 @@ static bool find_global(struct scope *scope, const struct item *item, struct val
 {
 	const char *member = first_member(item);
 
-	if (scope->frame.spot->is_go && member &&
+	if (scope->frame.context->is_go && member &&
 	    global_find(scope, pool_printf(scope->frame.pool, "%s.%s", item->root, member), value))
 		*used = 1;
 	else if (!global_find(scope, item->root, value))
@@ -99,13 +99,13 @@ static bool find_global(struct scope *scope, const struct item *item, struct val
 static bool find_variable(struct scope *scope, const struct item *item, struct value *value,
 			  unsigned *used, GError **error)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 	const struct variable *variable = scope_find(scope, item->root);
 	int number = numbered_register(item->root, "arg", ARGS_MAX_ARGUMENT + 1);
 
-	if (spot_is_returning(spot) && item_is_result(item))
+	if (pc_is_returning(context) && item_is_result(item))
 		return find_result(scope, item, value, used, error);
-	if (variable && spot_is_returning(spot))
+	if (variable && pc_is_returning(context))
 		return refuse_parameter(error);
 	if (variable) {
 		*value = variable->value;
@@ -118,18 +118,19 @@ static bool find_variable(struct scope *scope, const struct item *item, struct v
 	return find_global(scope, item, value, used, error);
 }
 
-static bool find_register(const struct scope *scope, const char *name, struct place *place,
+static bool find_register(const struct scope *scope, const char *name, struct location *location,
 			  GError **error)
 {
-	const struct arch *arch = scope->frame.spot->arch;
+	const struct arch *arch = scope->frame.context->arch;
 	const char *spelling = arch_register_spelling(arch, name);
 	g_autoptr(GString) names = g_string_new(NULL);
 
 	/* A part of a register is not the register; a cast says which bits are wanted. */
 	if (spelling && !(strlen(name) == 2 && name[1] == 'h')) {
-		*place = place_of_term(strcmp(spelling, arch->registers[arch->stack_pointer]) == 0
-					       ? frame_register(&scope->frame, arch->stack_pointer)
-					       : term_register(scope->frame.pool, spelling));
+		*location = location_of_term(
+			strcmp(spelling, arch->registers[arch->stack_pointer]) == 0
+				? frame_register(&scope->frame, arch->stack_pointer)
+				: term_register(scope->frame.pool, spelling));
 		return true;
 	}
 	for (unsigned i = 0; i < arch->register_count; i++)
@@ -141,7 +142,7 @@ static bool find_register(const struct scope *scope, const char *name, struct pl
 
 static const struct term *raw_address(struct scope *scope, const struct item *item, GError **error)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 	const struct term *address;
 
 	switch (item->kind) {
@@ -153,14 +154,14 @@ static const struct term *raw_address(struct scope *scope, const struct item *it
 		       item->root);
 		return NULL;
 	case ROOT_FILE_OFFSET:
-		if (!spot->in_kernel)
+		if (!context->in_kernel)
 			return term_static(scope->frame.pool,
-					   item->number - spot->file_offset + spot->address);
+					   item->number - context->file_offset + context->address);
 		refuse(error, EINVAL, "the kernel has no file offsets; use @SYMBOL or @ADDRESS");
 		return NULL;
 	case ROOT_STACK_SLOT:
-		return term_add(frame_register(&scope->frame, spot->arch->stack_pointer),
-				item->number * spot->arch->word_size);
+		return term_add(frame_register(&scope->frame, context->arch->stack_pointer),
+				item->number * context->arch->word_size);
 	default:
 		return term_constant(scope->frame.pool, item->number);
 	}
@@ -169,35 +170,36 @@ static const struct term *raw_address(struct scope *scope, const struct item *it
 static bool find_raw(struct scope *scope, const struct item *item, struct value *value,
 		     GError **error)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 	const struct term *address;
-	struct place place = {0};
+	struct location location = {0};
 
 	switch (item->kind) {
 	case ROOT_ARGUMENT:
 		return find_argument(scope, item->number, value, error);
 	case ROOT_REGISTER:
-		if (!find_register(scope, item->root, &place, error))
+		if (!find_register(scope, item->root, &location, error))
 			return false;
 		break;
 	case ROOT_RETVAL:
-		if (!spot_is_returning(spot))
+		if (!pc_is_returning(context))
 			return refuse_result(error);
-		place = convention_result(scope);
+		location = convention_result(scope);
 		break;
 	case ROOT_STACK:
-		place = place_of_term(frame_register(&scope->frame, spot->arch->stack_pointer));
+		location = location_of_term(
+			frame_register(&scope->frame, context->arch->stack_pointer));
 		break;
 	case ROOT_IMMEDIATE:
-		place = place_of_term(term_constant(scope->frame.pool, item->number));
+		location = location_of_term(term_constant(scope->frame.pool, item->number));
 		break;
 	default:
 		address = raw_address(scope, item, error);
 		if (!address)
 			return false;
-		place = place_in_memory(address, false);
+		location = location_in_memory(address, false);
 	}
-	*value = value_raw(spot, place);
+	*value = value_raw(context, location);
 	return true;
 }
 

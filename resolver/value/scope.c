@@ -9,15 +9,17 @@ void scope_add(struct scope *scope, GArray *variables, const char *name, struct 
 	struct variable variable = {
 		.name = name,
 		.value = {.type = type,
-			  .place = place_unknown(scope->frame.pool,
-						 "only the debug file says where it is here")}};
+			  .location = location_unknown(
+				  scope->frame.pool, "only the debug file says where it is here")}};
 
 	g_array_append_val(variables, variable);
 }
 
-static void add_raw(struct scope *scope, GArray *variables, const char *name, struct place place)
+static void add_raw(struct scope *scope, GArray *variables, const char *name,
+		    struct location location)
 {
-	struct variable variable = {.name = name, .value = value_raw(scope->frame.spot, place)};
+	struct variable variable = {.name = name,
+				    .value = value_raw(scope->frame.context, location)};
 
 	g_array_append_val(variables, variable);
 }
@@ -26,7 +28,7 @@ static void fill_untyped(struct scope *scope)
 {
 	if (!scope->results->len)
 		add_raw(scope, scope->results, NULL, convention_result(scope));
-	if (scope->frame.spot->moment != MOMENT_ENTRY)
+	if (scope->frame.context->pc_kind != PC_ENTRY)
 		return;
 	for (unsigned i = 1; i <= UNTYPED_ARGUMENTS; i++)
 		add_raw(scope, scope->parameters, pool_printf(scope->frame.pool, "arg%u", i),
@@ -46,27 +48,27 @@ static void review_parameters(struct scope *scope)
 	}
 }
 
-void scope_open(struct scope *scope, const struct spot *spot, struct args *args)
+void scope_open(struct scope *scope, const struct pc_context *context, struct args *args)
 {
 	*scope = (struct scope){
-		.frame = frame_at(spot, pool_new()),
+		.frame = frame_at(context, pool_new()),
 		.parameters = g_array_new(FALSE, FALSE, sizeof(struct variable)),
 		.locals = g_array_new(FALSE, FALSE, sizeof(struct variable)),
 		.results = g_array_new(FALSE, FALSE, sizeof(struct variable)),
 	};
-	if (spot->operands) {
+	if (context->operands) {
 		marker_scope_fill(scope);
 		return;
 	}
-	if (spot->function)
+	if (context->function)
 		dwarf_scope_fill(scope);
-	else if (spot->btf && spot->symbol)
+	else if (context->btf && context->symbol)
 		scope->has_types = btf_scope_fill(scope, args);
 	if (scope->has_types) {
 		convention_apply(scope);
 		scope_adapt(scope);
 	}
-	if (spot->in_kernel && spot->symbol && spot->moment == MOMENT_ENTRY)
+	if (context->in_kernel && context->symbol && context->pc_kind == PC_ENTRY)
 		syscall_scope_fill(scope);
 	if (!scope->has_types)
 		fill_untyped(scope);

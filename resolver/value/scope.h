@@ -1,4 +1,4 @@
-/* The variables that a spot has, from whichever source describes them best. */
+/* The variables that a site has, from whichever source describes them best. */
 #pragma once
 
 #include "resolver/value/frame.h"
@@ -7,7 +7,7 @@
 struct variable {
 	const char *name; /* NULL for a parameter without one */
 	struct value value;
-	enum location_kind location;
+	enum location_kind location_kind;
 	Dwarf_Die die; /* if it comes from DWARF */
 };
 
@@ -23,7 +23,7 @@ struct scope {
 };
 
 /* `args` only keeps look-ups for the next site, and may be NULL. */
-void scope_open(struct scope *scope, const struct spot *spot, struct args *args);
+void scope_open(struct scope *scope, const struct pc_context *context, struct args *args);
 void scope_close(struct scope *scope);
 
 /* A parameter or a local, or NULL. */
@@ -37,7 +37,7 @@ void marker_scope_fill(struct scope *scope);
 void scope_add(struct scope *scope, GArray *variables, const char *name, struct type type);
 
 /* A Go value's place, without the compiler's mistakes about padding. */
-struct place go_seat_pieces(struct scope *scope, const struct value *value);
+struct location go_seat_pieces(struct scope *scope, const struct value *value);
 
 /* Notices a system call's wrapper, and gives it the call's own parameters. */
 void syscall_scope_fill(struct scope *scope);
@@ -45,12 +45,12 @@ void syscall_scope_fill(struct scope *scope);
 /* Gives parameters their places at the entry, and results theirs on return. */
 void convention_apply(struct scope *scope);
 
-/* Applies the spot's `declaration` and `thunk`. */
+/* Applies the site's `declaration` and `thunk`. */
 void scope_adapt(struct scope *scope);
 
 /* The `number`th argument from 1, and the result, as words and by the convention alone. */
-struct place convention_argument(struct scope *scope, unsigned number);
-struct place convention_result(struct scope *scope);
+struct location convention_argument(struct scope *scope, unsigned number);
+struct location convention_result(struct scope *scope);
 
 /* Finds a variable outside the function. A symbol without a type gives a raw value. */
 bool global_find(struct scope *scope, const char *name, struct value *value);

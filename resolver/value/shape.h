@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arch/call.h"
+#include "arch/common/call.h"
 #include "resolver/value/type.h"
 
 /* Describes a type as a calling convention wants to know it. */

@@ -57,49 +57,49 @@ static void show_number(struct fetcher *fetcher, const char *name, const struct 
 	if (value->type.kind == TYPE_BOOL && term_extension(number) &&
 	    number->left->kind == TERM_OPERATION)
 		number = term_extend(number, 1, false);
-	recipe_add(fetcher, natural_field(name, &value->type), value,
-		   (struct recipe){
-			   .number = term_extend(number, bits_of(value), value->type.is_signed)});
+	field_builder_add(fetcher, natural_field(name, &value->type), value,
+			  (struct field_builder){.number = term_extend(number, bits_of(value),
+								       value->type.is_signed)});
 }
 
 /* The memory of an array or of a raw fetch's operand; otherwise what the value points to. */
-static struct recipe contents(const struct value *value)
+static struct field_builder contents(const struct value *value)
 {
-	struct recipe recipe = {0};
+	struct field_builder builder = {0};
 
 	if (value->type.kind == TYPE_ARRAY || value->type.kind == TYPE_STRUCT)
-		recipe.address = value_address(value, &recipe.in_user_memory);
+		builder.address = value_address(value, &builder.in_user_memory);
 	else
-		recipe.address = value_read(value);
-	return recipe;
+		builder.address = value_read(value);
+	return builder;
 }
 
 static void show_elements(struct fetcher *fetcher, struct field *field, struct value value,
 			  unsigned count)
 {
-	struct recipe recipe = contents(&value);
-	struct guard guard = {recipe.address, value.guards};
+	struct field_builder builder = contents(&value);
+	struct guard guard = {builder.address, value.guards};
 
 	if (value.type.kind != TYPE_ARRAY && value.type.kind != TYPE_STRUCT)
 		value.guards = &guard;
-	recipe.form = (struct fetch){.kind = field->is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
-				     .size = field->size,
-				     .count = count};
-	recipe_add(fetcher, field, &value, recipe);
+	builder.form = (struct fetch){.kind = field->is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
+				      .size = field->size,
+				      .count = count};
+	field_builder_add(fetcher, field, &value, builder);
 }
 
 static void show_string(struct fetcher *fetcher, const char *name, const struct value *value,
 			bool in_user_memory)
 {
 	struct field *field = field_new(name, FIELD_STRING);
-	struct recipe recipe = contents(value);
+	struct field_builder builder = contents(value);
 
-	in_user_memory = (in_user_memory || recipe.in_user_memory) && fetcher->spot->in_kernel;
-	recipe.form.kind = in_user_memory ? FETCH_USER_STRING : FETCH_STRING;
-	recipe.in_user_memory = false;
+	in_user_memory = (in_user_memory || builder.in_user_memory) && fetcher->context->in_kernel;
+	builder.form.kind = in_user_memory ? FETCH_USER_STRING : FETCH_STRING;
+	builder.in_user_memory = false;
 	if (value->type.kind == TYPE_ARRAY && value->type.count > 1)
 		field->limit = MIN(value->type.size, UINT32_MAX);
-	recipe_add(fetcher, field, value, recipe);
+	field_builder_add(fetcher, field, value, builder);
 }
 
 /* Finds the pointer and the length in a Go or Rust string, or in a slice of bytes if asked to. */
@@ -136,9 +136,9 @@ static bool show_counted(struct fetcher *fetcher, const char *name, const struct
 
 	if (!split_counted(value, any_bytes, parts))
 		return false;
-	recipe_add(
+	field_builder_add(
 		fetcher, field_new(name, FIELD_STRING), value,
-		(struct recipe){
+		(struct field_builder){
 			.address = value_read(&parts[0]),
 			.form = {.kind = FETCH_UNSIGNED, .size = 8, .count = COUNTED_STRING_WORDS},
 			.length = value_read(&parts[1])});
@@ -172,7 +172,7 @@ static void show_array(struct spread *spread, const char *name, const struct val
 		show_unknown(fetcher->site, name,
 			     "it has no length, or over 64 elements; index it, or cast it as in "
 			     ":u8[64]");
-	} else if (is_number(&element) && (in_memory || !place_is_known(value->place))) {
+	} else if (is_number(&element) && (in_memory || !location_is_known(value->location))) {
 		show_elements(fetcher, natural_field(name, &element), *value, count);
 	} else {
 		for (unsigned i = 0; i < count && !is_too_large(spread); i++)
@@ -293,7 +293,7 @@ static bool show_cast(struct fetcher *fetcher, const char *name, struct value va
 	bool is_block = value.type.kind == TYPE_ARRAY || value.type.kind == TYPE_STRUCT;
 	bool is_address = value.type.kind == TYPE_POINTER ||
 			  (value.type.kind == TYPE_INTEGER && !value.bit_size &&
-			   value.type.size >= fetcher->spot->arch->word_size);
+			   value.type.size >= fetcher->context->arch->word_size);
 
 	if (cast->kind == CAST_STRING || cast->kind == CAST_USER_STRING) {
 		if (value.type.kind != TYPE_ARRAY && !is_address)
@@ -319,8 +319,9 @@ static bool show_cast(struct fetcher *fetcher, const char *name, struct value va
 	if (cast->count)
 		show_elements(fetcher, field, value, cast->count);
 	else
-		recipe_add(fetcher, field, &value,
-			   (struct recipe){.number = cast_number(cast, &value, field->size)});
+		field_builder_add(
+			fetcher, field, &value,
+			(struct field_builder){.number = cast_number(cast, &value, field->size)});
 	return true;
 }
 

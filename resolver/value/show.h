@@ -1,7 +1,7 @@
 /* Decides how a value is shown, and adds its fields to a site. */
 #pragma once
 
-#include "resolver/value/recipe.h"
+#include "resolver/value/field_builder.h"
 
 /*
  * Adds one field, or one for each member of a struct. What cannot be read becomes an unknown field;

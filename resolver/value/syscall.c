@@ -2,7 +2,7 @@
  * A wrapper such as __x64_sys_write takes the saved registers as its one parameter. The call's own
  * are those of __do_sys_write, which is inlined: DWARF has them, and so has the call's tracepoint.
  */
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 #include "resolver/value/format.h"
 #include "resolver/value/scope.h"
 
@@ -23,7 +23,7 @@ static bool takes_registers(const struct scope *scope)
 static bool add_from_dwarf(struct scope *scope, const char *body)
 {
 	Dwarf_Die child;
-	Dwarf_Die *function = scope->frame.spot->function;
+	Dwarf_Die *function = scope->frame.context->function;
 	Dwarf_Die unit;
 
 	if (!function || !dwarf_diecu(function, &unit, NULL, NULL))
@@ -45,37 +45,37 @@ static struct type const_char(const struct type *pointer G_GNUC_UNUSED)
 	return (struct type){.kind = TYPE_INTEGER, .name = "char", .size = 1, .is_const = true};
 }
 
-static struct type pointer_from_text(const struct spot *spot, const char *text)
+static struct type pointer_from_text(const struct pc_context *context, const char *text)
 {
 	static const struct type_source to_const_char = {.next = const_char};
-	struct type pointer = type_word(spot->arch->word_size);
+	struct type pointer = type_word(context->arch->word_size);
 
 	if (strcmp(text, "const char *") == 0)
 		pointer.source = &to_const_char;
 	return pointer;
 }
 
-static struct type type_from_text(const struct spot *spot, const char *text)
+static struct type type_from_text(const struct pc_context *context, const char *text)
 {
 	struct type type;
 
 	if (strchr(text, '*'))
-		return pointer_from_text(spot, text);
+		return pointer_from_text(context, text);
 	if (g_str_has_prefix(text, "const "))
 		text += strlen("const ");
-	if (format_integer(text, spot->arch->word_size, &type))
+	if (format_integer(text, context->arch->word_size, &type))
 		return type;
-	if (spot->btf &&
-	    (g_str_has_prefix(text, "enum ")
-		     ? btf_type_find(spot, DW_TAG_enumeration_type, text + strlen("enum "), &type)
-		     : btf_type_find(spot, DW_TAG_typedef, text, &type)))
+	if (context->btf &&
+	    (g_str_has_prefix(text, "enum ") ? btf_type_find(context, DW_TAG_enumeration_type,
+							     text + strlen("enum "), &type)
+					     : btf_type_find(context, DW_TAG_typedef, text, &type)))
 		return type;
-	return type_word(spot->arch->word_size);
+	return type_word(context->arch->word_size);
 }
 
 static void add_field(struct scope *scope, const struct tep_format_field *field)
 {
-	struct type type = type_from_text(scope->frame.spot, field->type);
+	struct type type = type_from_text(scope->frame.context, field->type);
 
 	if (!type.name)
 		type.name = pool_printf(scope->frame.pool, "%s", field->type);
@@ -85,13 +85,13 @@ static void add_field(struct scope *scope, const struct tep_format_field *field)
 
 static bool add_from_tracepoint(struct scope *scope, const char *call)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 	g_autofree char *path = g_strdup_printf("%s/events/syscalls/sys_enter_%s/format",
-						spot->tracefs ?: "", call);
+						context->tracefs ?: "", call);
 	g_autofree char *text = NULL;
 	struct tep_format_field *field;
 
-	if (!spot->tracefs || strchr(call, '/') || !g_file_get_contents(path, &text, NULL, NULL))
+	if (!context->tracefs || strchr(call, '/') || !g_file_get_contents(path, &text, NULL, NULL))
 		return false;
 
 	owned(tep_handle) handle = format_parse(text, &field);
@@ -109,33 +109,33 @@ static bool add_from_tracepoint(struct scope *scope, const char *call)
 /* Without types: a kernel that has no wrappers makes sys_NAME an alias of __se_sys_NAME. */
 static bool is_wrapper(const struct scope *scope, const char *call)
 {
-	const struct spot *spot = scope->frame.spot;
+	const struct pc_context *context = scope->frame.context;
 
 	if (scope->has_types)
 		return takes_registers(scope);
 
 	g_autofree char *plain = g_strconcat("__se_sys_", call, NULL);
 	g_autofree char *event =
-		g_strdup_printf("%s/events/syscalls/sys_enter_%s", spot->tracefs ?: "", call);
+		g_strdup_printf("%s/events/syscalls/sys_enter_%s", context->tracefs ?: "", call);
 
-	return g_file_test(event, G_FILE_TEST_IS_DIR) && spot->lookups && spot->lookups->alias &&
-	       !spot->lookups->alias(spot, plain);
+	return g_file_test(event, G_FILE_TEST_IS_DIR) && context->lookups &&
+	       context->lookups->alias && !context->lookups->alias(context, plain);
 }
 
 void syscall_scope_fill(struct scope *scope)
 {
-	const struct spot *spot = scope->frame.spot;
-	const struct syscall_wrapper *wrapper = spot->arch->syscall_wrappers;
+	const struct pc_context *context = scope->frame.context;
+	const struct syscall_wrapper *wrapper = context->arch->syscall_wrappers;
 
 	/* A call without parameters has its body for a wrapper, under either name. */
-	if (g_str_has_prefix(spot->symbol, "__do_sys_") && takes_registers(scope))
+	if (g_str_has_prefix(context->symbol, "__do_sys_") && takes_registers(scope))
 		g_array_set_size(scope->parameters, 0);
-	while (wrapper->prefix && !g_str_has_prefix(spot->symbol, wrapper->prefix))
+	while (wrapper->prefix && !g_str_has_prefix(context->symbol, wrapper->prefix))
 		wrapper++;
-	if (!wrapper->prefix || spot->signature_changed)
+	if (!wrapper->prefix || context->signature_changed)
 		return;
 
-	const char *call = spot->symbol + strlen(wrapper->prefix);
+	const char *call = context->symbol + strlen(wrapper->prefix);
 	if (wrapper->optional && !is_wrapper(scope, call))
 		return;
 
@@ -148,6 +148,6 @@ void syscall_scope_fill(struct scope *scope)
 	scope->has_types =
 		add_from_dwarf(scope, body) || (!is_compat && add_from_tracepoint(scope, call));
 	for (unsigned i = 0; i < scope->parameters->len; i++)
-		g_array_index(scope->parameters, struct variable, i).value.place =
+		g_array_index(scope->parameters, struct variable, i).value.location =
 			convention_argument(scope, i + 1);
 }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "resolver/formula.h"
+#include "resolver/plan/formula.h"
 #include "resolver/value/pool.h"
 
 enum term_kind {

@@ -1,6 +1,6 @@
 #include "resolver/value/type.h"
 
-#include "resolver/value/place.h"
+#include "resolver/value/location.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -41,16 +41,17 @@ struct type type_resolve(struct type type)
 	return type;
 }
 
-static bool type_find(const struct spot *spot, int tag, const char *name, struct type *type)
+static bool type_find(const struct pc_context *context, int tag, const char *name,
+		      struct type *type)
 {
 	Dwarf_Die die;
 
-	if (spot->function && spot->lookups && spot->lookups->type &&
-	    spot->lookups->type(spot, tag, name, &die)) {
-		*type = dwarf_type(spot, &die);
+	if (context->function && context->lookups && context->lookups->type &&
+	    context->lookups->type(context, tag, name, &die)) {
+		*type = dwarf_type(context, &die);
 		return true;
 	}
-	return spot->btf && btf_type_find(spot, tag, name, type);
+	return context->btf && btf_type_find(context, tag, name, type);
 }
 
 static struct type complete(struct type type, unsigned depth)
@@ -60,9 +61,9 @@ static struct type complete(struct type type, unsigned depth)
 		bool is_union = g_strcmp0(type.keyword, "union") == 0;
 		struct type found;
 
-		if (type_find(type.spot, is_union ? DW_TAG_union_type : DW_TAG_structure_type,
+		if (type_find(type.context, is_union ? DW_TAG_union_type : DW_TAG_structure_type,
 			      type.name, &found) ||
-		    (!is_union && type_find(type.spot, DW_TAG_class_type, type.name, &found)))
+		    (!is_union && type_find(type.context, DW_TAG_class_type, type.name, &found)))
 			type = found;
 	} else if (type.kind == TYPE_ARRAY) {
 		if (depth == TYPE_MAX_DEPTH ||
@@ -70,7 +71,7 @@ static struct type complete(struct type type, unsigned depth)
 					  complete(type_next(&type), depth + 1).size))
 			type.size = UINT64_MAX;
 	}
-	return type.size < PLACE_MAX_BITS / 8 ? type : (struct type){.kind = TYPE_UNKNOWN};
+	return type.size < LOCATION_MAX_BITS / 8 ? type : (struct type){.kind = TYPE_UNKNOWN};
 }
 
 struct type type_complete(struct type type)

@@ -40,7 +40,7 @@ struct type {
 	bool is_size; /* size_t or ssize_t */
 
 	const struct type_source *source; /* NULL for one that is made up */
-	const struct spot *spot;
+	const struct pc_context *context;
 	Dwarf_Die die;
 	uint32_t id; /* in BTF; in DWARF, which dimension of an array this is */
 };
@@ -60,16 +60,16 @@ struct type_source {
 };
 
 /* The type that a DIE's DW_AT_type names; void without one. */
-struct type dwarf_type_of(const struct spot *spot, Dwarf_Die *die);
-struct type dwarf_type(const struct spot *spot, Dwarf_Die *die);
+struct type dwarf_type_of(const struct pc_context *context, Dwarf_Die *die);
+struct type dwarf_type(const struct pc_context *context, Dwarf_Die *die);
 
 /* Whether C++ passes this class by a hidden pointer. */
 bool dwarf_type_by_reference(const struct type *type);
 
-struct type btf_type(const struct spot *spot, uint32_t id);
+struct type btf_type(const struct pc_context *context, uint32_t id);
 
 /* Finds a type by its DWARF tag and name. */
-bool btf_type_find(const struct spot *spot, int tag, const char *name, struct type *type);
+bool btf_type_find(const struct pc_context *context, int tag, const char *name, struct type *type);
 
 struct type type_integer(unsigned size, bool is_signed);
 

@@ -2,25 +2,26 @@
  * LLVM lets a caller pass anything for what the function does not read, or replaces before it does.
  * So each part of a parameter needs a sign that what arrives there is used.
  */
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/dwarf/line_table.h"
 #include "resolver/value/convention.h"
-#include "resolver/value/rows.h"
 
 #define MOST_ROWS 256
 
 /* As when its address is taken. */
 static bool stays_in_memory(const struct variable *parameter)
 {
-	return parameter->location == LOCATION_SINGLE && parameter->value.place.pieces->in_memory;
+	return parameter->location_kind == LOCATION_SINGLE &&
+	       parameter->value.location.pieces->in_memory;
 }
 
-static bool register_is_used(const struct spot *spot, const struct variable *parameter,
+static bool register_is_used(const struct pc_context *context, const struct variable *parameter,
 			     const struct argument *argument, unsigned number)
 {
 	if (!stays_in_memory(parameter))
-		return place_uses(parameter->value.place, spot->arch->registers[number]);
-	return argument->is_indirect || !spot->lookups || !spot->lookups->argument_is_idle ||
-	       !spot->lookups->argument_is_idle(spot, number);
+		return location_uses(parameter->value.location, context->arch->registers[number]);
+	return argument->is_indirect || !context->lookups || !context->lookups->argument_is_idle ||
+	       !context->lookups->argument_is_idle(context, number);
 }
 
 static bool is_slot(const struct term *address, const struct term *cfa, const struct part *part)
@@ -62,7 +63,7 @@ static bool is_as_on_entry(const struct arch *arch, const struct term *cfa)
 static bool starts_in_slot(struct scope *scope, const struct variable *parameter,
 			   const struct part *part)
 {
-	struct spot later = *scope->frame.spot;
+	struct pc_context later = *scope->frame.context;
 	Dwarf_Die die = parameter->die;
 	bool is_if_frameless = false;
 	Dwarf_Addr entry;
@@ -74,21 +75,22 @@ static bool starts_in_slot(struct scope *scope, const struct variable *parameter
 
 	size_t first = rows_find(later.function, prologue_end(later.function, entry), &rows);
 	for (size_t i = first; i < rows.count && i < first + MOST_ROWS; i++) {
-		struct frame frame = {.spot = &later, .pool = scope->frame.pool, .view = LAST_VIEW};
+		struct frame frame = {
+			.context = &later, .pool = scope->frame.pool, .view = LAST_VIEW};
 
 		later.pc = row_address(&rows, i);
 		if (dwarf_haspc(later.function, later.pc) != 1)
 			break;
 
 		const struct piece *piece =
-			place_piece(frame_locate(&frame, &die, NULL), 8 * part->offset, 1);
+			location_piece(frame_locate(&frame, &die, NULL), 8 * part->offset, 1);
 		if (!piece || piece->term->kind == TERM_UNKNOWN)
 			continue;
 
 		const struct term *cfa = frame_cfa(&frame);
 		bool is_there = comes_from_slot(piece, cfa, part);
 		if (!is_as_on_entry(later.arch, cfa) ||
-		    (is_there && parameter->location != LOCATION_SINGLE))
+		    (is_there && parameter->location_kind != LOCATION_SINGLE))
 			return is_there;
 		is_if_frameless |= is_there;
 	}
@@ -99,21 +101,21 @@ static bool part_is_used(struct scope *scope, const struct variable *parameter,
 			 const struct argument *argument, const struct part *part)
 {
 	if (part->kind == PART_REGISTER)
-		return register_is_used(scope->frame.spot, parameter, argument, part->at);
-	if (parameter->location == LOCATION_NONE)
+		return register_is_used(scope->frame.context, parameter, argument, part->at);
+	if (parameter->location_kind == LOCATION_NONE)
 		return false;
 	return part->kind != PART_STACK || argument->shape.is_aggregate ||
 	       starts_in_slot(scope, parameter, part);
 }
 
-static bool is_passed_whole(const struct spot *spot, const struct origin *origin,
+static bool is_passed_whole(const struct pc_context *context, const struct origin *origin,
 			    const struct variable *parameter, const struct argument *argument)
 {
-	if (!spot->arch->clang_keeps_structs_whole || !strstr(origin->producer, "clang"))
+	if (!context->arch->clang_keeps_structs_whole || !strstr(origin->producer, "clang"))
 		return false;
 	for (unsigned i = 0; i < argument->part_count; i++)
 		if (argument->parts[i].kind == PART_REGISTER &&
-		    register_is_used(spot, parameter, argument, argument->parts[i].at))
+		    register_is_used(context, parameter, argument, argument->parts[i].at))
 			return true;
 	return false;
 }
@@ -123,7 +125,7 @@ void unused_forget_parts(struct scope *scope, const struct origin *origin,
 {
 	unsigned kept = 0;
 
-	if (is_passed_whole(scope->frame.spot, origin, parameter, argument))
+	if (is_passed_whole(scope->frame.context, origin, parameter, argument))
 		return;
 	for (unsigned i = 0; i < argument->part_count; i++)
 		if (part_is_used(scope, parameter, argument, &argument->parts[i]))

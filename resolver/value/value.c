@@ -7,26 +7,27 @@
 
 struct pool *value_pool(const struct value *value)
 {
-	return value->place.pieces->term->pool;
+	return value->location.pieces->term->pool;
 }
 
-struct value value_raw(const struct spot *spot, struct place place)
+struct value value_raw(const struct pc_context *context, struct location location)
 {
 	return (struct value){
-		.type = type_word(spot->arch->word_size), .place = place, .is_raw = true};
+		.type = type_word(context->arch->word_size), .location = location, .is_raw = true};
 }
 
 const struct term *value_read(const struct value *value)
 {
 	if (!value->bit_size && (value->type.size < 1 || value->type.size > 8))
 		return term_unknown(value_pool(value), "its size is not that of a number");
-	return place_read(value->place, value->bit_offset, value->bit_size ?: 8 * value->type.size);
+	return location_read(value->location, value->bit_offset,
+			     value->bit_size ?: 8 * value->type.size);
 }
 
 const struct term *value_address(const struct value *value, bool *in_user_memory)
 {
 	const struct piece *piece =
-		place_piece(value->place, value->bit_offset, MAX(8 * value->type.size, 1));
+		location_piece(value->location, value->bit_offset, MAX(8 * value->type.size, 1));
 
 	*in_user_memory = piece && piece->in_user_memory;
 	if (piece && piece->term->kind == TERM_UNKNOWN)
@@ -43,8 +44,9 @@ struct value value_member(const struct value *value, const struct member *member
 	inner.type = member->type;
 	inner.bit_offset += member->bit_offset;
 	inner.bit_size = member->bit_size;
-	if (member->is_elsewhere || inner.bit_offset >= PLACE_MAX_BITS) {
-		inner.place = place_unknown(value_pool(value), "its offset is decided at run time");
+	if (member->is_elsewhere || inner.bit_offset >= LOCATION_MAX_BITS) {
+		inner.location =
+			location_unknown(value_pool(value), "its offset is decided at run time");
 		inner.bit_offset = inner.bit_size = 0;
 	}
 	return inner;
@@ -53,21 +55,21 @@ struct value value_member(const struct value *value, const struct member *member
 static struct value follow(const struct value *pointer, struct type type, uint64_t offset,
 			   bool in_user_memory)
 {
-	const struct piece *piece = place_piece(pointer->place, pointer->bit_offset, 1);
+	const struct piece *piece = location_piece(pointer->location, pointer->bit_offset, 1);
 	const struct term *address = value_read(pointer);
 	struct value target = {.type = type,
 			       .guards = pointer->guards,
 			       .is_raw = pointer->is_raw,
 			       .maybe_error = pointer->maybe_error};
 
-	if (piece && piece->pointee && piece->pointee_offset + offset < PLACE_MAX_BITS / 8) {
-		target.place = *piece->pointee;
+	if (piece && piece->pointee && piece->pointee_offset + offset < LOCATION_MAX_BITS / 8) {
+		target.location = *piece->pointee;
 		target.bit_offset = 8 * (piece->pointee_offset + offset);
 		return target;
 	}
 	if (address->kind == TERM_CONSTANT && !address->number)
 		address = term_unknown(address->pool, "it is behind a null pointer");
-	target.place = place_in_memory(term_add(address, offset), in_user_memory);
+	target.location = location_in_memory(term_add(address, offset), in_user_memory);
 	target.guards = pool_copy(address->pool, &(struct guard){address, pointer->guards},
 				  sizeof(struct guard));
 	return target;
@@ -89,7 +91,7 @@ struct value value_element(const struct value *value, int64_t index)
 	}
 
 	const struct term *start = value_address(value, &in_user_memory);
-	element.place = place_in_memory(term_add(start, offset), in_user_memory);
+	element.location = location_in_memory(term_add(start, offset), in_user_memory);
 	element.bit_offset = 0;
 	return element;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resolver/value/args.h"
-#include "resolver/value/place.h"
+#include "resolver/value/location.h"
 #include "resolver/value/type.h"
 
 struct guard {
@@ -12,7 +12,7 @@ struct guard {
 
 struct value {
 	struct type type;
-	struct place place;
+	struct location location;
 	uint64_t bit_offset;
 	unsigned bit_size; /* of a bit-field; otherwise 0 */
 	const struct guard *guards;
@@ -26,7 +26,7 @@ struct value {
 struct pool *value_pool(const struct value *value);
 
 /* A word with no type. */
-struct value value_raw(const struct spot *spot, struct place place);
+struct value value_raw(const struct pc_context *context, struct location location);
 
 /* The bits of a value of at most 8 bytes whose type is resolved, extended with zeros. */
 const struct term *value_read(const struct value *value);

@@ -1,14 +1,14 @@
 #include "tests/unit/answers.h"
 
-#include "fs/probe/command.h"
-#include "fs/stream/top.h"
-#include "resolver/name.h"
+#include "fs/engine/command.h"
+#include "fs/summary/top.h"
+#include "resolver/common/name.h"
 #include "resolver/remote/delegate.h"
 #include "tests/unit/sample.h"
 
 #include <fcntl.h>
 
-#define VERBS (VERB_ATLAS + 1)
+#define VERBS (VERB_ADDRESS_TABLE + 1)
 #define IS_ON_KERNEL 0x40
 #define IS_CALL 0x80
 #define STRING "a\n\xff\"z"
@@ -115,14 +115,16 @@ static GBytes *pack_block(enum verb verb, const void *bytes, size_t size)
 }
 
 /* Two functions, at 0 and at 16. */
-static GBytes *pack_atlas(void)
+static GBytes *pack_address_table(void)
 {
 	static const struct {
 		uint32_t counts[4], stretches[2][4];
 		char text[sizeof("work\0rest\0")];
-	} atlas = {{0, 0, 2, sizeof("work\0rest")}, {{0, 0, 16, 0}, {16, 0, 16, 5}}, "work\0rest"};
+	} address_table = {
+		{0, 0, 2, sizeof("work\0rest")}, {{0, 0, 16, 0}, {16, 0, 16, 5}}, "work\0rest"};
 
-	return pack_block(VERB_ATLAS, &atlas, offsetof(typeof(atlas), text) + sizeof(atlas.text));
+	return pack_block(VERB_ADDRESS_TABLE, &address_table,
+			  offsetof(typeof(address_table), text) + sizeof(address_table.text));
 }
 
 GPtrArray *answers_examples(void)
@@ -137,7 +139,7 @@ GPtrArray *answers_examples(void)
 		g_ptr_array_add(all,
 				answers_pack(VERB_PLAN, kind, point, (struct reply){.plan = plan}));
 	}
-	g_ptr_array_add(all, pack_atlas());
+	g_ptr_array_add(all, pack_address_table());
 	g_ptr_array_add(all, pack_block(VERB_LIST, "a%20b\0rest\0w\xc3\xb6rk",
 					sizeof("a%20b\0rest\0w\xc3\xb6rk")));
 	g_ptr_array_add(all, answers_pack(VERB_INFO, PLAN_PROGRAM, POINT_ENTRY,
@@ -221,22 +223,23 @@ static bool has_role(const struct plan *plan, enum site_role role)
 }
 
 /* As source_open, without the kernel. Adds a record for each site. */
-static struct source *source_for(struct plan *plan, struct target *target, uint8_t filling,
-				 GPtrArray *records)
+static struct attachment *attachment_for(struct plan *plan, struct target *target, uint8_t filling,
+					 GPtrArray *records)
 {
 	g_autofree struct layout *layouts = g_new(struct layout, plan->sites->len);
-	struct source *source = g_new0(struct source, 1);
+	struct attachment *attachment = g_new0(struct attachment, 1);
 
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		g_ptr_array_add(records, lay_out(plan->sites->pdata[i], filling, &layouts[i]));
-	source->codec = codec_new(plan, layouts, target, "point", 1);
-	source->pairing = has_role(plan, SITE_CALL_END) ? pairing_new(false) : NULL;
-	source->tails = has_role(plan, SITE_TAIL) ? pairing_new(true) : NULL;
-	source->breakpoints = plan_has_idle_hits(plan) ? breakpoints_new(plan, NULL, true) : NULL;
-	source->loops = loops_new(plan);
+	attachment->event_layout = event_layout_new(plan, layouts, target, "point", 1);
+	attachment->pairing = has_role(plan, SITE_CALL_END) ? pairing_new(false) : NULL;
+	attachment->tails = has_role(plan, SITE_TAIL) ? pairing_new(true) : NULL;
+	attachment->breakpoints =
+		plan_has_idle_hits(plan) ? breakpoints_new(plan, NULL, true) : NULL;
+	attachment->loops = loops_new(plan);
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		g_free(layouts[i].fetches);
-	return source;
+	return attachment;
 }
 
 /* Hits each site twice, since a tail site comes after the returns that need it. */
@@ -245,7 +248,7 @@ static void use_sites(struct plan *plan, struct target *target, uint8_t filling,
 {
 	g_autoptr(GPtrArray) records =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
-	struct source *source = source_for(plan, target, filling, records);
+	struct attachment *source = attachment_for(plan, target, filling, records);
 	owned(top) top = NULL;
 	struct journal journal;
 
@@ -260,7 +263,7 @@ static void use_sites(struct plan *plan, struct target *target, uint8_t filling,
 					.site = site};
 		bool is_of_call;
 		const struct event *event =
-			source_event(source, &record, site, &journal, &is_of_call);
+			attachment_event(attachment, &record, site, &journal, &is_of_call);
 
 		if (event && filter)
 			filter_passes(filter, event);
@@ -268,7 +271,7 @@ static void use_sites(struct plan *plan, struct target *target, uint8_t filling,
 			use_event(event, top);
 	}
 	journal_destroy(&journal);
-	source_free(source);
+	attachment_free(attachment);
 }
 
 static void use_plan(struct plan *plan, struct target *target)
@@ -307,7 +310,8 @@ static void use_answer(struct target *target, enum verb verb, enum point_kind po
 		target_lookup(target, "work", &error);
 	for (unsigned i = 0; names && i < names->len; i++)
 		use_name(names->pdata[i]);
-	for (uint64_t address = 0, offset; verb == VERB_ATLAS && address < 64; address += 8) {
+	for (uint64_t address = 0, offset; verb == VERB_ADDRESS_TABLE && address < 64;
+	     address += 8) {
 		use_name(target_symbolize(target, address, &offset) ?: "");
 		target_file_offset(target, address, 0, 0, &offset);
 	}
@@ -319,7 +323,7 @@ static void use_answer(struct target *target, enum verb verb, enum point_kind po
 
 struct stand_in {
 	struct delegate delegate;
-	const char *answer; /* to the first question; any other is for an atlas */
+	const char *answer; /* to the first question; any other is for an address table */
 	size_t size;
 	bool was_taken;
 };
@@ -336,11 +340,11 @@ static bool ask(struct delegate *delegate, struct question *question, GError **e
 {
 	struct stand_in *stand_in = (struct stand_in *)delegate;
 	const char *answer = g_steal_pointer(&stand_in->answer);
-	g_autoptr(GBytes) atlas = answer ? NULL : pack_atlas();
+	g_autoptr(GBytes) address_table = answer ? NULL : pack_address_table();
 
-	if (atlas)
-		return offer(question, (const char *)g_bytes_get_data(atlas, NULL) + 1,
-			     g_bytes_get_size(atlas) - 1);
+	if (address_table)
+		return offer(question, (const char *)g_bytes_get_data(address_table, NULL) + 1,
+			     g_bytes_get_size(address_table) - 1);
 	stand_in->was_taken = offer(question, answer, stand_in->size);
 	return stand_in->was_taken || refuse(error, EIO, "it makes no sense");
 }

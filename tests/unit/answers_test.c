@@ -141,7 +141,7 @@ START_TEST(test_other_answers)
 	ck_assert(!takes_listing("a", 1));
 	ck_assert(!takes(VERB_INFO, (struct reply){.text = "\033]0;title\a"}));
 	ck_assert(!takes(VERB_LINES, (struct reply){0}));
-	ck_assert(!takes(VERB_ATLAS, (struct reply){0}));
+	ck_assert(!takes(VERB_ADDRESS_TABLE, (struct reply){0}));
 	ck_assert(!takes(VERB_PLAN, (struct reply){.code = INT64_C(1) << 32, .text = "no"}));
 	ck_assert(!takes(VERB_PLAN, (struct reply){.code = -ENOENT, .text = "no"}));
 	ck_assert(!takes(VERB_PLAN, (struct reply){.code = ENOENT}));

@@ -1,5 +1,5 @@
-#include "arch/call.h"
-#include "arch/operand.h"
+#include "arch/common/call.h"
+#include "arch/common/operand.h"
 #include "tests/unit/suite.h"
 
 #include <elf.h>

@@ -62,26 +62,27 @@ static void free_btf(void)
 	btf__free(btf);
 }
 
-static bool find_symbol(const struct spot *spot G_GNUC_UNUSED, const char *name, uint64_t *address,
-			enum storage *storage)
+static bool find_symbol(const struct pc_context *context G_GNUC_UNUSED, const char *name,
+			uint64_t *address, enum storage *storage)
 {
 	*storage = STORAGE_STATIC;
 	*address = JIFFIES;
 	return strcmp(name, "jiffies") == 0;
 }
 
-static struct spot kernel_spot(const struct arch *arch, const char *symbol, enum moment moment)
+static struct pc_context kernel_context(const struct arch *arch, const char *symbol,
+					enum pc_kind pc_kind)
 {
-	static const struct spot_lookups lookups = {.symbol = find_symbol};
+	static const struct pc_lookups lookups = {.symbol = find_symbol};
 
-	return (struct spot){.arch = arch,
-			     .lookups = &lookups,
-			     .moment = moment,
-			     .in_kernel = true,
-			     .signature_changed = strchr(symbol, '.'),
-			     .symbol = symbol,
-			     .address = 0xffffffff81000000,
-			     .btf = btf};
+	return (struct pc_context){.arch = arch,
+				   .lookups = &lookups,
+				   .pc_kind = pc_kind,
+				   .in_kernel = true,
+				   .signature_changed = strchr(symbol, '.'),
+				   .symbol = symbol,
+				   .address = 0xffffffff81000000,
+				   .btf = btf};
 }
 
 static const struct {
@@ -123,8 +124,8 @@ static const struct {
 
 START_TEST(entries_are_bound)
 {
-	struct spot spot = kernel_spot(entries[_i].arch, entries[_i].symbol, MOMENT_ENTRY);
-	g_autofree char *text = bound_text(&spot, NULL, entries[_i].args);
+	struct pc_context context = kernel_context(entries[_i].arch, entries[_i].symbol, PC_ENTRY);
+	g_autofree char *text = bound_text(&context, NULL, entries[_i].args);
 
 	ck_assert_str_eq(text, entries[_i].expected);
 }
@@ -132,11 +133,11 @@ END_TEST
 
 START_TEST(a_hidden_address_is_left_to_the_kernel)
 {
-	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
+	struct pc_context context = kernel_context(&arch_x86_64, "vfs_write", PC_ENTRY);
 
-	spot.address = 0;
+	context.address = 0;
 
-	g_autofree char *text = bound_text(&spot, NULL, "jiffies:u32 x=@jiffies+8");
+	g_autofree char *text = bound_text(&context, NULL, "jiffies:u32 x=@jiffies+8");
 	ck_assert_str_eq(text, "jiffies=@jiffies:u32 x=@jiffies+8:u64");
 }
 END_TEST
@@ -149,8 +150,8 @@ static bool evaluate(const struct formula *formula, uint64_t first, uint64_t sec
 
 START_TEST(bit_fields_and_enums_keep_their_sign)
 {
-	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
-	owned(plan) plan = bound_plan(&spot, SITE_HIT, NULL, "file->bits file->state", NULL);
+	struct pc_context context = kernel_context(&arch_x86_64, "vfs_write", PC_ENTRY);
+	owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, "file->bits file->state", NULL);
 	const struct site *site = plan->sites->pdata[0];
 	const struct field *bits = site->fields->pdata[0];
 	const struct field *state = site->fields->pdata[1];
@@ -166,8 +167,8 @@ END_TEST
 
 START_TEST(an_error_number_is_not_followed_as_a_pointer)
 {
-	struct spot spot = kernel_spot(&arch_x86_64, "open", MOMENT_RETURNED);
-	owned(plan) plan = bound_plan(&spot, SITE_HIT, NULL, "ret->inner", NULL);
+	struct pc_context context = kernel_context(&arch_x86_64, "open", PC_RETURNED);
+	owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, "ret->inner", NULL);
 	const struct field *field = ((const struct site *)plan->sites->pdata[0])->fields->pdata[0];
 	int64_t value;
 
@@ -177,11 +178,11 @@ START_TEST(an_error_number_is_not_followed_as_a_pointer)
 }
 END_TEST
 
-static int64_t frame_of(const struct arch *arch, enum moment moment, uint64_t stack_pointer)
+static int64_t frame_of(const struct arch *arch, enum pc_kind pc_kind, uint64_t stack_pointer)
 {
-	struct spot spot = kernel_spot(arch, "vfs_write", moment);
+	struct pc_context context = kernel_context(arch, "vfs_write", pc_kind);
 	owned(plan) plan = bound_plan(
-		&spot, moment == MOMENT_ENTRY ? SITE_CALL_BEGIN : SITE_CALL_END, NULL, "", NULL);
+		&context, pc_kind == PC_ENTRY ? SITE_CALL_BEGIN : SITE_CALL_END, NULL, "", NULL);
 	int64_t frame;
 
 	ck_assert(evaluate(((const struct site *)plan->sites->pdata[0])->frame, stack_pointer, 0,
@@ -195,25 +196,24 @@ START_TEST(a_call_has_one_frame_at_both_ends)
 		(const struct arch *[]){&arch_x86_64, &arch_i386, &arch_arm64, &arch_ppc64le}[_i];
 	unsigned popped = (unsigned[]){8, 4, 0, 0}[_i];
 
-	ck_assert_int_eq(frame_of(arch, MOMENT_ENTRY, 4096),
-			 frame_of(arch, MOMENT_RETURNING, 4096));
-	ck_assert_int_eq(frame_of(arch, MOMENT_ENTRY, 4096),
-			 frame_of(arch, MOMENT_RETURNED, 4096 + popped));
+	ck_assert_int_eq(frame_of(arch, PC_ENTRY, 4096), frame_of(arch, PC_RETURNING, 4096));
+	ck_assert_int_eq(frame_of(arch, PC_ENTRY, 4096),
+			 frame_of(arch, PC_RETURNED, 4096 + popped));
 }
 END_TEST
 
 START_TEST(callers_in_any_skipped_range_give_no_event)
 {
-	struct spot spot = {.arch = &arch_arm64, .moment = MOMENT_ENTRY, .address = 0x1000};
+	struct pc_context context = {.arch = &arch_arm64, .pc_kind = PC_ENTRY, .address = 0x1000};
 	const uint64_t loaded = 0x550000;
 	owned(site) site = site_new();
 
-	bind_skip_callers(site, &spot, 0x2000, 0x2100);
-	bind_skip_callers(site, &spot, 0x3000, 0x3100);
+	bind_skip_callers(site, &context, 0x2000, 0x2100);
+	bind_skip_callers(site, &context, 0x3000, 0x3100);
 	for (uint64_t caller = 0x1f00; caller < 0x3200; caller += 0x80) {
 		int64_t is_event;
 
-		ck_assert(evaluate(site->condition, loaded + caller, loaded + spot.address,
+		ck_assert(evaluate(site->condition, loaded + caller, loaded + context.address,
 				   &is_event));
 		ck_assert_int_eq(is_event, caller >> 8 != 0x20 && caller >> 8 != 0x30);
 	}
@@ -222,24 +222,24 @@ END_TEST
 
 START_TEST(prototypes_read_as_c)
 {
-	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
-	g_autofree char *write = spot_prototype(&spot, "vfs_write");
-	g_autofree char *open = spot_prototype((spot.symbol = "open", &spot), "open");
+	struct pc_context context = kernel_context(&arch_x86_64, "vfs_write", PC_ENTRY);
+	g_autofree char *write = prototype_at(&context, "vfs_write");
+	g_autofree char *open = prototype_at((context.symbol = "open", &context), "open");
 
 	ck_assert_str_eq(write, "unsigned long vfs_write(struct file *file, const char *buf, "
 				"size_t count, const char *path, int cpu)");
 	ck_assert_str_eq(open, "struct file *open(void)");
-	spot.name_is_shared = true;
-	ck_assert_ptr_null(spot_prototype(&spot, "open"));
+	context.name_is_shared = true;
+	ck_assert_ptr_null(prototype_at(&context, "open"));
 }
 END_TEST
 
 START_TEST(markers_have_typed_arguments)
 {
-	struct spot spot = {.arch = &arch_arm64,
-			    .moment = MOMENT_ENTRY,
-			    .operands = "-4@x1  8@[sp, 16] 2@[x0, x1] 8f@[x2] x3"};
-	g_autofree char *text = bound_text(&spot, NULL, "");
+	struct pc_context context = {.arch = &arch_arm64,
+				     .pc_kind = PC_ENTRY,
+				     .operands = "-4@x1  8@[sp, 16] 2@[x0, x1] 8f@[x2] x3"};
+	g_autofree char *text = bound_text(&context, NULL, "");
 
 	ck_assert_str_eq(text,
 			 "arg1=%x1:s32 arg2=+16(%sp):u64 arg3=? arg4=+0(%x2):u64 arg5=%x3:u64");
@@ -318,7 +318,7 @@ END_TEST
 
 START_TEST(args_past_a_limit_are_refused)
 {
-	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
+	struct pc_context context = kernel_context(&arch_x86_64, "vfs_write", PC_ENTRY);
 	g_autoptr(GString) args = g_string_new(NULL);
 	unsigned count = (unsigned[]){101, 100, 5, 1}[_i];
 
@@ -328,7 +328,7 @@ START_TEST(args_past_a_limit_are_refused)
 							"+%u(%%di):u64[64] ", "%9000u"}[_i],
 				       i);
 
-	g_autofree char *text = bound_text(&spot, NULL, args->str);
+	g_autofree char *text = bound_text(&context, NULL, args->str);
 	ck_assert_msg(g_str_has_prefix(text, G_STRINGIFY(E2BIG) ": "), "%.200s", text);
 }
 END_TEST
@@ -365,7 +365,7 @@ static char *random_item(GRand *random)
 START_TEST(random_args_keep_the_promises)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-	struct spot spot = kernel_spot(&arch_x86_64, "vfs_write", MOMENT_ENTRY);
+	struct pc_context context = kernel_context(&arch_x86_64, "vfs_write", PC_ENTRY);
 	unsigned accepted = 0;
 
 	for (unsigned round = 0; round < 3000; round++) {
@@ -375,9 +375,9 @@ START_TEST(random_args_keep_the_promises)
 		g_autofree char *messy = g_strconcat(PICK(random, "", "\n", " \t"), first,
 						     PICK(random, "\r\n", "\n\n", "\t "), second,
 						     PICK(random, "\r\n", "  \n"), NULL);
-		g_autofree char *expected = bound_text(&spot, NULL, clean);
-		owned(plan) plan = bound_plan(&spot, SITE_HIT, NULL, messy, NULL);
-		g_autofree char *again = bound_text(&spot, NULL, plan ? plan->args : messy);
+		g_autofree char *expected = bound_text(&context, NULL, clean);
+		owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, messy, NULL);
+		g_autofree char *again = bound_text(&context, NULL, plan ? plan->args : messy);
 
 		ck_assert_str_eq(again, expected);
 		if (plan)

@@ -3,7 +3,7 @@
 #include <check.h>
 #include <string.h>
 
-struct plan *bound_plan(const struct spot *spot, enum site_role role, const char *format,
+struct plan *bound_plan(const struct pc_context *context, enum site_role role, const char *format,
 			const char *args, GError **error)
 {
 	owned(args) parsed = args_parse(args, error);
@@ -14,7 +14,7 @@ struct plan *bound_plan(const struct spot *spot, enum site_role role, const char
 	g_ptr_array_add(plan->sites, site);
 	if (!parsed ||
 	    !(format ? bind_tracepoint(site, format, parsed, error)
-		     : bind_site(site, spot, parsed, error)) ||
+		     : bind_site(site, context, parsed, error)) ||
 	    !bind_finish(plan, parsed, error))
 		return NULL;
 	return g_steal_pointer(&plan);
@@ -52,10 +52,10 @@ static void write_field(GString *text, const struct site *site, const struct fie
 	}
 }
 
-char *bound_text(const struct spot *spot, const char *format, const char *args)
+char *bound_text(const struct pc_context *context, const char *format, const char *args)
 {
 	g_autoptr(GError) error = NULL;
-	owned(plan) plan = bound_plan(spot, SITE_HIT, format, args, &error);
+	owned(plan) plan = bound_plan(context, SITE_HIT, format, args, &error);
 
 	if (!plan)
 		return g_strdup_printf("%d: %s", error->code, error->message);

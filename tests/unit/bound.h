@@ -4,14 +4,14 @@
 #include "resolver/value/bind.h"
 
 /* A plan with that one site, or NULL. With `format`, the site is a tracepoint's. */
-struct plan *bound_plan(const struct spot *spot, enum site_role role, const char *format,
+struct plan *bound_plan(const struct pc_context *context, enum site_role role, const char *format,
 			const char *args, GError **error);
 
 /*
  * "count=%dx:u64 name=+0(%di):string flag=computed x=?", with " if FETCH" after a field for each of
  * its guards; or "ERRNO: message".
  */
-char *bound_text(const struct spot *spot, const char *format, const char *args);
+char *bound_text(const struct pc_context *context, const char *format, const char *args);
 
 /* Fails the test if the kernel would turn down one of the site's fetches. */
 void assert_within_limits(const struct site *site);

@@ -1,4 +1,4 @@
-#include "arch/code.h"
+#include "arch/common/code.h"
 #include "tests/unit/suite.h"
 
 #include <glib.h>

@@ -24,12 +24,13 @@ static void damage(Elf *elf, char *image, GRand *random)
 	}
 }
 
-static unsigned bind_at(struct spot *spot, enum moment moment, Dwarf_Addr pc, const char *args)
+static unsigned bind_at(struct pc_context *context, enum pc_kind pc_kind, Dwarf_Addr pc,
+			const char *args)
 {
-	spot->moment = moment;
-	spot->address = spot->file_offset = spot->pc = pc;
+	context->pc_kind = pc_kind;
+	context->address = context->file_offset = context->pc = pc;
 
-	owned(plan) plan = bound_plan(spot, SITE_HIT, NULL, args, NULL);
+	owned(plan) plan = bound_plan(context, SITE_HIT, NULL, args, NULL);
 	if (!plan)
 		return 0;
 	assert_within_limits(plan->sites->pdata[0]);
@@ -38,18 +39,18 @@ static unsigned bind_at(struct spot *spot, enum moment moment, Dwarf_Addr pc, co
 
 static int bind_function(Dwarf_Die *function, void *data)
 {
-	struct spot spot = {.arch = arch_running(), .function = function, .symbol = "f"};
+	struct pc_context context = {.arch = arch_running(), .function = function, .symbol = "f"};
 	unsigned *fetches = data;
 	Dwarf_Addr entry;
 
 	if (dwarf_entrypc(function, &entry) != 0)
 		return DWARF_CB_OK;
-	*fetches += bind_at(&spot, MOMENT_ENTRY, entry, "");
-	*fetches += bind_at(&spot, MOMENT_ENTRY, entry, "node[0] node->high origin table");
-	*fetches += bind_at(&spot, MOMENT_RETURNED, entry, "");
-	*fetches += bind_at(&spot, MOMENT_LINE, entry + 8, "");
-	*fetches += bind_at(&spot, MOMENT_LINE, entry + 70, "");
-	g_free(spot_prototype(&spot, "f"));
+	*fetches += bind_at(&context, PC_ENTRY, entry, "");
+	*fetches += bind_at(&context, PC_ENTRY, entry, "node[0] node->high origin table");
+	*fetches += bind_at(&context, PC_RETURNED, entry, "");
+	*fetches += bind_at(&context, PC_LINE, entry + 8, "");
+	*fetches += bind_at(&context, PC_LINE, entry + 70, "");
+	g_free(prototype_at(&context, "f"));
 	return DWARF_CB_OK;
 }
 

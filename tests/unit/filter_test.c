@@ -42,16 +42,17 @@ static const struct {
 
 START_TEST(test_meanings)
 {
-	owned(source) source = sample_source(false);
-	const struct plan *plan = source->codec->plan;
+	owned(attachment) attachment = sample_attachment(false);
+	const struct plan *plan = attachment->event_layout->plan;
 	struct journal journal;
 
 	journal_init(&journal, 1 << 16, false);
-	ck_assert(filter_parse(meanings[_i].text, plan, &source->filter, NULL));
+	ck_assert(filter_parse(meanings[_i].text, plan, &attachment->filter, NULL));
 
-	g_autofree char *kernel = filter_for_kernel(source->filter, plan, plan->sites->pdata[0]);
+	g_autofree char *kernel =
+		filter_for_kernel(attachment->filter, plan, plan->sites->pdata[0]);
 	ck_assert_pstr_eq(kernel, meanings[_i].kernel);
-	ck_assert_int_eq(sample_add(source, 0, &hit, &journal) != NULL, meanings[_i].passes);
+	ck_assert_int_eq(sample_add(attachment, 0, &hit, &journal) != NULL, meanings[_i].passes);
 	journal_destroy(&journal);
 }
 END_TEST
@@ -79,10 +80,11 @@ static const char *const mistakes[][2] = {
 
 START_TEST(test_mistakes_are_refused_with_their_place)
 {
-	owned(source) source = sample_source(false);
+	owned(attachment) attachment = sample_attachment(false);
 	g_autoptr(GError) error = NULL;
 
-	ck_assert(!filter_parse(mistakes[_i][0], source->codec->plan, &source->filter, &error));
+	ck_assert(!filter_parse(mistakes[_i][0], attachment->event_layout->plan,
+				&attachment->filter, &error));
 	ck_assert_int_eq(error->code, EINVAL);
 	ck_assert_msg(g_str_has_prefix(error->message, mistakes[_i][1]), "%s", error->message);
 }
@@ -90,25 +92,25 @@ END_TEST
 
 START_TEST(test_deep_nesting_is_refused)
 {
-	owned(source) source = sample_source(false);
+	owned(attachment) attachment = sample_attachment(false);
 	g_autofree char *text = g_strnfill(1000000, '(');
 	g_autoptr(GError) error = NULL;
 
-	ck_assert(!filter_parse(text, source->codec->plan, &source->filter, &error));
+	ck_assert(!filter_parse(text, attachment->event_layout->plan, &attachment->filter, &error));
 	ck_assert_int_eq(error->code, E2BIG);
 }
 END_TEST
 
 START_TEST(test_the_kernel_never_drops_the_beginning_of_a_wanted_call)
 {
-	owned(source) source = sample_source(true);
-	const struct plan *plan = source->codec->plan;
+	owned(attachment) attachment = sample_attachment(true);
+	const struct plan *plan = attachment->event_layout->plan;
 
 	ck_assert(filter_parse("n > 1 && colour == RED && tid == 3 && duration > 1us", plan,
-			       &source->filter, NULL));
+			       &attachment->filter, NULL));
 
-	g_autofree char *begin = filter_for_kernel(source->filter, plan, plan->sites->pdata[0]);
-	g_autofree char *end = filter_for_kernel(source->filter, plan, plan->sites->pdata[1]);
+	g_autofree char *begin = filter_for_kernel(attachment->filter, plan, plan->sites->pdata[0]);
+	g_autofree char *end = filter_for_kernel(attachment->filter, plan, plan->sites->pdata[1]);
 	ck_assert_str_eq(begin, "common_pid == 3");
 	ck_assert_str_eq(end, "(f3 == 0) && (common_pid == 3)");
 }

@@ -1,6 +1,6 @@
 /* Real DWARF of other machines, unoptimised: the convention at the entry, and the frame at a line.
  */
-#include "resolver/symbol/die.h"
+#include "resolver/symbol/dwarf/die.h"
 #include "tests/unit/bound.h"
 #include "tests/unit/suite.h"
 
@@ -8,26 +8,26 @@ static const struct {
 	const char *machine;
 	const struct arch *arch;
 	const char *function;
-	enum moment moment;
+	enum pc_kind pc_kind;
 	const char *args, *expected;
 } cases[] = {
-	{"aarch64", &arch_arm64, "in_floats", MOMENT_ENTRY, "", "a=? b=%x0:s32 c=? d=? e=%x1:s32"},
-	{"aarch64", &arch_arm64, "in_structs", MOMENT_ENTRY, "m b.c last",
+	{"aarch64", &arch_arm64, "in_floats", PC_ENTRY, "", "a=? b=%x0:s32 c=? d=? e=%x1:s32"},
+	{"aarch64", &arch_arm64, "in_structs", PC_ENTRY, "m b.c last",
 	 "m.weight=%x1:u64 m.count=%x2:s64 c=+16(%x3):s64 last=%x5:s32"},
-	{"aarch64", &arch_arm64, "in_last_register", MOMENT_ENTRY, "spills.count f",
+	{"aarch64", &arch_arm64, "in_last_register", PC_ENTRY, "spills.count f",
 	 "count=+8(%sp):s64 f=+16(%sp):s32"},
-	{"aarch64", &arch_arm64, "in_result_in_memory", MOMENT_ENTRY, "", "a=%x0:s32 b=%x1:s32"},
-	{"aarch64", &arch_arm64, "out_mixed", MOMENT_RETURNED, "",
+	{"aarch64", &arch_arm64, "in_result_in_memory", PC_ENTRY, "", "a=%x0:s32 b=%x1:s32"},
+	{"aarch64", &arch_arm64, "out_mixed", PC_RETURNED, "",
 	 "ret.weight=%x0:u64 ret.count=%x1:s64"},
-	{"aarch64", &arch_arm64, "in_address_taken", MOMENT_LINE, "", "n=-4(%x29):s32"},
-	{"powerpc64le", &arch_ppc64le, "in_structs", MOMENT_ENTRY, "m b.c last",
+	{"aarch64", &arch_arm64, "in_address_taken", PC_LINE, "", "n=-4(%x29):s32"},
+	{"powerpc64le", &arch_ppc64le, "in_structs", PC_ENTRY, "m b.c last",
 	 "m.weight=%gpr4:u64 m.count=%gpr5:s64 c=%gpr8:s64 last=%gpr10:s32"},
-	{"powerpc64le", &arch_ppc64le, "in_last_register", MOMENT_ENTRY, "spills.count f",
+	{"powerpc64le", &arch_ppc64le, "in_last_register", PC_ENTRY, "spills.count f",
 	 "count=+96(%gpr1):s64 f=+104(%gpr1):s32"},
-	{"powerpc64le", &arch_ppc64le, "in_result_in_memory", MOMENT_ENTRY, "",
+	{"powerpc64le", &arch_ppc64le, "in_result_in_memory", PC_ENTRY, "",
 	 "a=%gpr4:s32 b=%gpr5:s32"},
-	{"powerpc64le", &arch_ppc64le, "out_big", MOMENT_RETURNED, "ret.a", "a=?"},
-	{"powerpc64le", &arch_ppc64le, "in_address_taken", MOMENT_LINE, "", "n=+100(%gpr31):s32"},
+	{"powerpc64le", &arch_ppc64le, "out_big", PC_RETURNED, "ret.a", "a=?"},
+	{"powerpc64le", &arch_ppc64le, "in_address_taken", PC_LINE, "", "n=+100(%gpr31):s32"},
 };
 
 static Dwarf_Addr end_of_prologue(Dwarf_Die *unit, Dwarf_Die *function)
@@ -56,22 +56,23 @@ START_TEST(values_are_found)
 	Dwfl *session = dwfl_begin(&callbacks);
 	Dwarf_Die function;
 	Dwarf_Addr bias;
-	struct spot spot = {.arch = cases[_i].arch,
-			    .moment = cases[_i].moment,
-			    .module = dwfl_report_elf(session, "values", path, -1, 0, true),
-			    .function = &function};
+	struct pc_context context = {.arch = cases[_i].arch,
+				     .pc_kind = cases[_i].pc_kind,
+				     .module =
+					     dwfl_report_elf(session, "values", path, -1, 0, true),
+				     .function = &function};
 
 	dwfl_report_end(session, NULL, NULL);
 
-	Dwarf_Die *unit = dwfl_module_nextcu(spot.module, NULL, &bias);
+	Dwarf_Die *unit = dwfl_module_nextcu(context.module, NULL, &bias);
 	for_each_child (&function, unit)
 		if (g_strcmp0(dwarf_diename(&function), cases[_i].function) == 0)
 			break;
-	ck_assert(die_entry(&function, &spot.pc));
-	if (spot.moment == MOMENT_LINE)
-		spot.pc = end_of_prologue(unit, &function);
+	ck_assert(die_entry(&function, &context.pc));
+	if (context.pc_kind == PC_LINE)
+		context.pc = end_of_prologue(unit, &function);
 
-	g_autofree char *text = bound_text(&spot, NULL, cases[_i].args);
+	g_autofree char *text = bound_text(&context, NULL, cases[_i].args);
 	ck_assert_str_eq(text, cases[_i].expected);
 	dwfl_end(session);
 }

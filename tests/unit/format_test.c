@@ -1,7 +1,7 @@
 /* Events as text and JSON, and the summaries made of them. */
-#include "fs/stream/histogram.h"
-#include "fs/stream/spell.h"
-#include "fs/stream/top.h"
+#include "fs/event/print.h"
+#include "fs/summary/histogram.h"
+#include "fs/summary/top.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suite.h"
 
@@ -10,12 +10,12 @@
 
 static char *line_of(const struct sample *sample, enum encoding encoding)
 {
-	owned(source) source = sample_source(false);
+	owned(attachment) attachment = sample_attachment(false);
 	struct journal journal;
 
 	journal_init(&journal, 1 << 20, false);
 
-	const struct event *event = sample_add(source, 0, sample, &journal);
+	const struct event *event = sample_add(attachment, 0, sample, &journal);
 	struct formatter formatter = {.encoding = encoding,
 				      .wall_offset = 1798192000 * INT64_C(1000000000)};
 	char *line = g_malloc(format_bound(event) + 1);
@@ -79,7 +79,7 @@ START_TEST(test_strings_stay_text)
 	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
 		char out[128];
 
-		*spell_string(out, strings[_i][0], strlen(strings[_i][0]), encoding) = '\0';
+		*print_string(out, strings[_i][0], strlen(strings[_i][0]), encoding) = '\0';
 		ck_assert_str_eq(out, strings[_i][1 + encoding]);
 	}
 }
@@ -94,11 +94,11 @@ START_TEST(test_numbers_are_spelt_as_printf_does)
 		uint64_t bits =
 			((uint64_t)g_rand_int(random) << 32 | g_rand_int(random)) >> (i % 64);
 		uint64_t number = i < 60 ? power - 1 + i % 3 : bits;
-		char ours[128], theirs[128], *end = spell_unsigned(ours, number);
+		char ours[128], theirs[128], *end = print_unsigned(ours, number);
 
-		end = spell_signed(spell_literal(end, " "), (int64_t)number);
-		end = spell_hex(spell_literal(end, " "), number);
-		*spell_nanoseconds(spell_literal(end, " "), number % 1000000000) = '\0';
+		end = print_signed(print_literal(end, " "), (int64_t)number);
+		end = print_hex(print_literal(end, " "), number);
+		*print_nanoseconds(print_literal(end, " "), number % 1000000000) = '\0';
 		sprintf(theirs, "%" PRIu64 " %" PRId64 " 0x%" PRIx64 " %09" PRIu64, number,
 			(int64_t)number, number, number % 1000000000);
 		ck_assert_str_eq(ours, theirs);
@@ -111,12 +111,12 @@ START_TEST(test_any_byte_is_escaped_wherever_it_stands)
 	for (int byte = 0; byte < 256; byte++) {
 		char text[] = "xxxxxxxxxxxxxxxxx", alone[16], whole[64];
 		int length =
-			(int)(spell_string(alone, &(char){(char)byte}, 1, ENCODING_TEXT) - alone);
+			(int)(print_string(alone, &(char){(char)byte}, 1, ENCODING_TEXT) - alone);
 		g_autofree char *expected = g_strdup_printf("\"%.*s%.*s%s\"", _i, text, length - 2,
 							    alone + 1, text + _i + 1);
 
 		text[_i] = (char)byte;
-		*spell_string(whole, text, sizeof(text) - 1, ENCODING_TEXT) = '\0';
+		*print_string(whole, text, sizeof(text) - 1, ENCODING_TEXT) = '\0';
 		ck_assert_str_eq(whole, expected);
 	}
 }
@@ -151,15 +151,15 @@ END_TEST
 
 START_TEST(test_top_says_when_it_drops_keys)
 {
-	owned(source) source = sample_source(false);
+	owned(attachment) attachment = sample_attachment(false);
 	owned(top) top = NULL;
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct journal journal;
 
 	journal_init(&journal, 1 << 16, false);
-	ck_assert(top_parse(" n,\tCOMM\r\n", source->codec->plan, &top, NULL));
+	ck_assert(top_parse(" n,\tCOMM\r\n", attachment->event_layout->plan, &top, NULL));
 	for (int n = 0; n < 65536 + 12; n++)
-		top_add(top, sample_add(source, 0, &(struct sample){.n = n % 65546}, &journal));
+		top_add(top, sample_add(attachment, 0, &(struct sample){.n = n % 65546}, &journal));
 	top_describe(top, text);
 	ck_assert(g_str_has_prefix(text->str, "2 0 cat\n2 1 cat\n1 10 cat\n"));
 	ck_assert(

@@ -1,4 +1,4 @@
-#include "resolver/formula.h"
+#include "resolver/plan/formula.h"
 #include "tests/unit/suite.h"
 
 #include <glib.h>

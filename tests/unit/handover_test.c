@@ -4,11 +4,11 @@
 #define CUT 100
 
 static struct site site;
-static struct site_codec site_codec = {.site = &site};
+static struct site_layout site_layout = {.site = &site};
 static struct plan plan = {.kind = PLAN_KERNEL};
-static struct codec codec = {.plan = &plan, .sites = &site_codec};
-static struct source old = {.codec = &codec};
-static struct source new = {.codec = &codec};
+static struct event_layout event_layout = {.plan = &plan, .sites = &site_layout};
+static struct attachment old = {.event_layout = &event_layout};
+static struct attachment new = {.event_layout = &event_layout};
 static struct handover *handover;
 
 static void begin(void)
@@ -23,9 +23,9 @@ static void end(void)
 	handover_free(handover);
 }
 
-static bool keeps(const struct source *source, uint32_t tid, uint64_t time)
+static bool keeps(const struct attachment *attachment, uint32_t tid, uint64_t time)
 {
-	return handover_keeps(handover, source,
+	return handover_keeps(handover, attachment,
 			      &(struct record){.kind = RECORD_HIT, .tid = tid, .time = time});
 }
 

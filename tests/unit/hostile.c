@@ -1,12 +1,12 @@
 #include "tests/unit/hostile.h"
 
-#include "fs/stream/spell.h"
-#include "fs/stream/top.h"
-#include "fs/tree/point_name.h"
-#include "resolver/name.h"
-#include "resolver/symbol/index.h"
-#include "resolver/symbol/spelling.h"
-#include "resolver/symbol/variants.h"
+#include "fs/event/print.h"
+#include "fs/probe/point_name.h"
+#include "fs/summary/top.h"
+#include "resolver/common/name.h"
+#include "resolver/symbol/dwarf/index.h"
+#include "resolver/symbol/elf/demangle.h"
+#include "resolver/symbol/elf/variants.h"
 #include "resolver/value/bind.h"
 #include "tests/unit/sample.h"
 
@@ -48,7 +48,7 @@ static void feed_names(const char *text, size_t size)
 {
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(64);
 	g_autofree char *escaped = name_escape(text);
-	g_autofree char *quoted = g_malloc(SPELL_BYTE_BOUND * size + 3);
+	g_autofree char *quoted = g_malloc(PRINT_BYTE_BOUND * size + 3);
 	g_autoptr(GError) error = NULL;
 	struct point point;
 	size_t stem;
@@ -56,7 +56,7 @@ static void feed_names(const char *text, size_t size)
 	assert_printable(escaped, " /");
 	g_assert_cmpuint(strlen(escaped), <=, NAME_MAX);
 	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
-		*spell_string(quoted, text, size, encoding) = '\0';
+		*print_string(quoted, text, size, encoding) = '\0';
 		assert_printable(quoted, "");
 	}
 	symbol_kind_of(text, &stem);
@@ -96,36 +96,36 @@ static void feed_operands(const char *text, G_GNUC_UNUSED size_t size)
 	const struct arch *const arches[] = {&arch_x86_64, &arch_i386, &arch_arm64, &arch_ppc64le};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arches); i++) {
-		struct spot spot = {.arch = arches[i], .operands = text};
+		struct pc_context context = {.arch = arches[i], .operands = text};
 		owned(args) args = args_parse(NULL, NULL);
 		owned(site) site = site_new();
 		g_autoptr(GError) error = NULL;
 
-		assert_refusal(bind_site(site, &spot, args, &error), &error);
+		assert_refusal(bind_site(site, &context, args, &error), &error);
 		assert_harmless(site);
 	}
 }
 
 static void feed_filter(const char *text, G_GNUC_UNUSED size_t size)
 {
-	owned(source) source = sample_source(false);
-	const struct plan *plan = source->codec->plan;
+	owned(attachment) attachment = sample_attachment(false);
+	const struct plan *plan = attachment->event_layout->plan;
 	owned(top) top = NULL;
 	g_autoptr(GError) error = NULL;
 	struct journal journal;
 
 	journal_init(&journal, 4096, false);
 	assert_refusal(top_parse(text, plan, &top, &error), &error);
-	assert_refusal(filter_parse(text, plan, &source->filter, &error), &error);
+	assert_refusal(filter_parse(text, plan, &attachment->filter, &error), &error);
 
 	const struct event *event =
-		sample_add(source, 0, &(struct sample){.p = 1, .text = "x"}, &journal);
+		sample_add(attachment, 0, &(struct sample){.p = 1, .text = "x"}, &journal);
 	if (top && event)
 		top_add(top, event);
 
-	g_autofree char *kernel =
-		source->filter ? filter_for_kernel(source->filter, plan, plan->sites->pdata[0])
-			       : NULL;
+	g_autofree char *kernel = attachment->filter ? filter_for_kernel(attachment->filter, plan,
+									 plan->sites->pdata[0])
+						     : NULL;
 	assert_printable(kernel ? kernel : "", "\\");
 	journal_destroy(&journal);
 }

@@ -1,4 +1,4 @@
-#include "fs/probe/page.h"
+#include "fs/engine/page.h"
 #include "tests/unit/suite.h"
 
 #include <kbuffer.h>

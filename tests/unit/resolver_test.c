@@ -1,6 +1,6 @@
 /* The resolver on files for other machines, and on files that are damaged or change under it. */
-#include "resolver/site/places.h"
-#include "resolver/symbol/file.h"
+#include "resolver/common/file.h"
+#include "resolver/site/position.h"
 #include "resolver/symbol/program.h"
 #include "tests/unit/suite.h"
 
@@ -106,11 +106,11 @@ START_TEST(a_foreign_file_is_browsable_only)
 }
 END_TEST
 
-static uint64_t place_offset(const struct survey *survey, size_t index)
+static uint64_t position_offset(const struct survey *survey, size_t index)
 {
-	const struct place *place = &g_array_index(survey->places, struct place, index);
+	const struct position *position = &g_array_index(survey->positions, struct position, index);
 
-	return place->address - place->copy->address;
+	return position->address - position->copy->address;
 }
 
 START_TEST(entries_and_ifuncs_on_every_architecture)
@@ -119,7 +119,7 @@ START_TEST(entries_and_ifuncs_on_every_architecture)
 					    "foreign-powerpc64le"};
 	static const unsigned local_entries[] = {0, 0, 8};
 	struct progress progress = {0};
-	struct context context = {.options = {.max_sites = 8, .progress = &progress}};
+	struct resolver_context context = {.options = {.max_sites = 8, .progress = &progress}};
 	g_autofree char *path = fixture_path(files[_i]);
 	owned_fd file = open(path, O_RDONLY);
 	owned(image) image = program_load(&context, file, path, NULL, NULL);
@@ -134,9 +134,9 @@ START_TEST(entries_and_ifuncs_on_every_architecture)
 	owned(survey) offset =
 		survey_point(global, "global", &(struct point){.kind = POINT_OFFSET}, NULL);
 
-	ck_assert_uint_eq(place_offset(call, 0), local_entries[_i]);
-	ck_assert_int_eq(g_array_index(call->places, struct place, 1).moment, MOMENT_RETURNING);
-	ck_assert_uint_eq(place_offset(offset, 0), 0);
+	ck_assert_uint_eq(position_offset(call, 0), local_entries[_i]);
+	ck_assert_int_eq(g_array_index(call->positions, struct position, 1).pc_kind, PC_RETURNING);
+	ck_assert_uint_eq(position_offset(offset, 0), 0);
 	ck_assert_uint_eq(indirect->len, 2);
 	ck_assert_str_eq(copies_get(indirect, 0)->holder.raw, "first");
 	ck_assert_str_eq(copies_get(indirect, 1)->holder.raw, "second");

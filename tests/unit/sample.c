@@ -83,9 +83,9 @@ static struct site *sample_site(enum site_role role)
 	return site;
 }
 
-struct source *sample_source(bool is_call)
+struct attachment *sample_attachment(bool is_call)
 {
-	struct source *source = g_new0(struct source, 1);
+	struct attachment *attachment = g_new0(struct attachment, 1);
 	owned(plan) plan = plan_new(PLAN_PROGRAM);
 	struct slot slots[FETCHES + 1] = {0};
 	struct layout layout = {.fetches = slots, .comm = SLOT(comm, SLOT_DYNAMIC)};
@@ -95,11 +95,11 @@ struct source *sample_source(bool is_call)
 	g_ptr_array_add(plan->sites, sample_site(is_call ? SITE_CALL_BEGIN : SITE_HIT));
 	if (is_call) {
 		g_ptr_array_add(plan->sites, sample_site(SITE_CALL_END));
-		source->pairing = pairing_new(false);
+		attachment->pairing = pairing_new(false);
 	}
-	source->codec = codec_new(plan, (struct layout[]){layout, layout}, NULL,
-				  is_call ? "call" : "entry", 5);
-	return source;
+	attachment->event_layout = event_layout_new(plan, (struct layout[]){layout, layout}, NULL,
+						    is_call ? "call" : "entry", 5);
+	return attachment;
 }
 
 static uint32_t add_string(struct raw *raw, uint32_t *size, const char *text)
@@ -111,8 +111,8 @@ static uint32_t add_string(struct raw *raw, uint32_t *size, const char *text)
 	return length << 16 | (*size - length);
 }
 
-const struct event *sample_add(struct source *source, unsigned site, const struct sample *sample,
-			       struct journal *journal)
+const struct event *sample_add(struct attachment *attachment, unsigned site,
+			       const struct sample *sample, struct journal *journal)
 {
 	struct raw raw = {.n = sample->n,
 			  .u = sample->u,
@@ -132,7 +132,8 @@ const struct event *sample_add(struct source *source, unsigned site, const struc
 	raw.text = add_string(&raw, &record.size, sample->text);
 
 	bool is_of_call;
-	const struct event *event = source_event(source, &record, site, journal, &is_of_call);
+	const struct event *event =
+		attachment_event(attachment, &record, site, journal, &is_of_call);
 	if (event)
 		journal_commit(journal, event);
 	return event;

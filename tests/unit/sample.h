@@ -1,7 +1,7 @@
 /* A made-up probe, so that events can be built and read without a kernel. */
 #pragma once
 
-#include "fs/stream/source.h"
+#include "fs/stream/attachment.h"
 
 /* The fields are n:s32 u:u64 p:pointer colour:enum text:string, and m:s32 behind the pointer. */
 struct sample {
@@ -16,12 +16,12 @@ struct sample {
 	int32_t m;
 };
 
-/* A source with no capture. A call has sites 0 and 1, and takes `u` as its frame. */
-struct source *sample_source(bool is_call);
+/* An attachment with no capture. A call has sites 0 and 1, and takes `u` as its frame. */
+struct attachment *sample_attachment(bool is_call);
 
 /* Adds the event that a hit gives to the journal; returns it, or NULL if it gives none. */
-const struct event *sample_add(struct source *source, unsigned site, const struct sample *sample,
-			       struct journal *journal);
+const struct event *sample_add(struct attachment *attachment, unsigned site,
+			       const struct sample *sample, struct journal *journal);
 
 /* All that a new reader gets. */
 char *sample_read(struct journal *journal, enum encoding encoding);

@@ -1,8 +1,8 @@
-#include "resolver/name.h"
-#include "resolver/names.h"
-#include "resolver/nearest.h"
-#include "resolver/symbol/die.h"
-#include "resolver/symbol/symbols.h"
+#include "resolver/common/name.h"
+#include "resolver/common/name_list.h"
+#include "resolver/common/nearest.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/elf/symbols.h"
 #include "tests/unit/suite.h"
 
 #include <libiberty/demangle.h>

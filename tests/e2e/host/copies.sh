@@ -18,8 +18,8 @@ fixtures() {
 	build_copies clang-O2 clang -O2 -g -fuse-ld=lld
 	build_copies clang-thin clang -O2 -g -flto=thin -fuse-ld=lld
 	for build in gcc-O{0,2,3,s} clang-O2; do
-		fixture "sites/workload-$build" "${build%-*}" "-${build#*-}" -g -I../.. -include ../../arch/x86_reading.c \
-			-include ../../arch/x86_usage.c -include ../../arch/x86_code.c sites/workload.c
+		fixture "sites/workload-$build" "${build%-*}" "-${build#*-}" -g -I../.. -include ../../arch/x86/decode.c \
+			-include ../../arch/x86/usage.c -include ../../arch/x86/code.c sites/workload.c
 	done
 	fixture sites/pieces gcc -O2 -g sites/pieces.c
 	fixture sites/entries-gcc gcc -Os -g sites/entries.c

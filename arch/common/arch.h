@@ -1,0 +1,92 @@
+/*
+ * What differs between architectures, as one table each. Registers are known by their DWARF
+ * numbers. Every table is in every build, so a file of any machine can be read on any other.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NO_REGISTER (-1)
+#define SYSCALL_ARGUMENTS 6
+
+struct arch_code;
+struct call;
+struct operand;
+
+struct register_list {
+	unsigned count;
+	uint8_t numbers[16];
+};
+
+struct convention {
+	struct register_list arguments; /* the integer registers, in the order they are used */
+	struct register_list results;
+	unsigned float_count;  /* how many floating-point registers take arguments */
+	unsigned stack_offset; /* from the CFA to the first argument that found no register */
+
+	/* Decides where a call's arguments and results lie; see arch/common/call.h. */
+	void (*place)(struct call *call);
+};
+
+/* A kernel function that takes a system call's arguments as a `struct pt_regs *`. */
+struct syscall_wrapper {
+	const char *prefix;
+	bool optional; /* some configurations give this name to a function with plain parameters */
+	uint8_t argument_size;
+	uint16_t offsets[SYSCALL_ARGUMENTS];
+};
+
+struct arch {
+	const char *name;
+	uint16_t elf_machine;
+	uint8_t elf_class;
+	uint8_t word_size;
+	const struct arch *kernel; /* that runs such programs: itself, or x86-64 for i386 */
+	const struct arch_code *code;
+
+	/* As the kernel spells them after `%`; NULL for one that a probe cannot read. */
+	const char *const *registers;
+	unsigned register_count;
+	const char *const *other_registers; /* those with no DWARF number; ends with NULL */
+	const char *program_counter;
+	int (*register_alias)(const char *name); /* an assembler's spelling, or NO_REGISTER */
+
+	int stack_pointer;
+	int link_register;		/* NO_REGISTER where a call pushes the return address */
+	int goroutine_register;		/* or NO_REGISTER */
+	bool callee_pops_result;	/* the hidden pointer to a result in memory */
+	bool local_calls_differ;	/* optimisers give static functions another convention */
+	bool clang_keeps_structs_whole; /* so callers pass all of one, or none */
+	bool stacks_hold_link;	 /* perf's second frame is the link register, whatever that holds */
+	uint32_t got_relocation; /* fills a GOT slot with a variable's address */
+	uint32_t ifunc_relocation;  /* fills one with what the resolver at its addend returns */
+	uint16_t uretprobe_syscall; /* by which newer kernels' trampoline returns; or 0 */
+	struct convention c;
+	struct convention go;
+	const struct syscall_wrapper *syscall_wrappers; /* ends with a NULL prefix */
+
+	/* Reads an SDT operand without its size; see arch/common/operand.h. */
+	bool (*parse_operand)(const struct arch *arch, const char *text, struct operand *operand);
+};
+
+extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_ppc64le;
+
+/* NULL for a machine without a table. The tables are for little-endian files only. */
+const struct arch *arch_for_elf(unsigned elf_machine, unsigned elf_class);
+
+/* The machine that this program runs on. */
+const struct arch *arch_running(void);
+
+/* NULL for a register that a probe cannot read, such as a floating-point one. */
+const char *arch_register_name(const struct arch *arch, uint64_t number);
+
+/* The number of a register in the kernel's or the assembler's spelling, or NO_REGISTER. */
+int arch_register_number(const struct arch *arch, const char *name);
+
+/* The kernel's own spelling of any register that a probe can read, or NULL. */
+const char *arch_register_spelling(const struct arch *arch, const char *name);
+
+/* How far the CFA is above the stack pointer, at an entry or on a return instruction. */
+unsigned arch_entry_frame_size(const struct arch *arch);

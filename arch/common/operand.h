@@ -1,0 +1,27 @@
+/* The operand of an SDT marker's argument, which is written in the assembler's syntax. */
+#pragma once
+
+#include "arch/common/arch.h"
+
+#define OPERAND_MAX_SYMBOL 256
+
+/* The sum of a register, a symbol's address and a number; or what lies in memory there. */
+struct operand {
+	bool in_memory;
+	int base;	/* or NO_REGISTER */
+	unsigned shift; /* 8 for a register such as %ah */
+	int64_t number;
+	char symbol[OPERAND_MAX_SYMBOL]; /* or empty */
+};
+
+/* False for what a probe cannot read, such as a floating-point register or an indexed address. */
+bool operand_parse(const struct arch *arch, const char *text, struct operand *operand);
+
+/* For the tables' own use. The first three move `*text` past what they accept. */
+bool operand_skip(const char **text, const char *expected);
+bool operand_number(const char **text, int64_t *number);
+bool operand_register(const struct arch *arch, const char **text, int *number);
+bool operand_parse_x86(const struct arch *arch, const char *text, struct operand *operand);
+
+/* N if the name is the prefix and then a number N below the limit; otherwise NO_REGISTER. */
+int numbered_register(const char *name, const char *prefix, unsigned limit);

@@ -1,0 +1,232 @@
+#include "fs/daemon/server.h"
+
+#include "fs/probe/janitor.h"
+#include "fs/probe/notice.h"
+#include "fs/probe/overhead.h"
+#include "fs/probe/pump.h"
+#include "fs/probe/watcher.h"
+#include "fs/tree/operations.h"
+
+#include <fcntl.h>
+#include <linux/fuse.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+
+enum lane_kind {
+	LANE_STREAMS, /* never waits; one thread, so an interrupt cannot overtake its read */
+	LANE_LOOKUPS, /* may wait on files and on the resolver */
+	LANE_CHANGES, /* may wait on the kernel too */
+	LANES,
+};
+
+static const int lane_widths[LANES] = {1, 12, 12};
+
+struct lane {
+	struct server *server;
+	GAsyncQueue *requests; /* GBytes; an empty one ends a thread */
+	GPtrArray *threads;
+};
+
+struct server {
+	struct tree *tree;
+	int stop;
+	struct lane lanes[LANES];
+	GThread *dispatcher;
+	GThread *pump;
+	GThread *janitor;
+	GThread *overhead;
+	GThread *watcher;
+	GThread *poller;
+	GThread *sideband_thread;
+};
+
+static enum lane_kind lane_for(const struct fuse_in_header *request)
+{
+	if (operation_may_change_setting(request))
+		return LANE_CHANGES;
+	switch (request->opcode) {
+	case FUSE_FLUSH:
+	case FUSE_READ:
+	case FUSE_POLL:
+	case FUSE_INTERRUPT:
+	case FUSE_FORGET:
+	case FUSE_BATCH_FORGET:
+		return LANE_STREAMS;
+	case FUSE_MKDIR:
+	case FUSE_CREATE:
+	case FUSE_RMDIR:
+	case FUSE_UNLINK:
+	case FUSE_WRITE:
+		return LANE_CHANGES;
+	default:
+		return LANE_LOOKUPS;
+	}
+}
+
+static gpointer serve_lane(gpointer data)
+{
+	struct lane *lane = data;
+
+	for (;;) {
+		g_autoptr(GBytes) request = g_async_queue_pop(lane->requests);
+		struct fuse_buf buffer = {0};
+
+		buffer.mem = (gpointer)g_bytes_get_data(request, &buffer.size);
+		if (!buffer.size)
+			return NULL;
+		fuse_session_process_buf(lane->server->tree->session, &buffer);
+	}
+}
+
+/*
+ * A symlink, or a path in debug information, can lead a thread of the daemon or a parser into its
+ * own mount. It may hold what the answer would need, so it is turned away here, without any lock.
+ */
+static bool turn_away_own(const struct server *server, const struct fuse_in_header *request)
+{
+	struct fuse_out_header reply = {
+		.len = sizeof(reply), .error = -EDEADLK, .unique = request->unique};
+
+	return (tracer_owns_thread(server->tree->tracer, (pid_t)request->pid) ||
+		parser_pool_owns(server->tree->parsers, (pid_t)request->pid)) &&
+	       request->opcode != FUSE_INIT &&
+	       write(fuse_session_fd(server->tree->session), &reply, sizeof(reply)) != 0;
+}
+
+static gpointer dispatch(gpointer data)
+{
+	struct server *server = data;
+	struct fuse_session *session = server->tree->session;
+	struct pollfd waits[] = {{fuse_session_fd(session), POLLIN, 0}, {server->stop, POLLIN, 0}};
+	struct fuse_buf buffer = {0};
+
+	/* Waits until the threads are known, which the kernel's filters and this one need. */
+	lock_release(lock_take(&server->tree->lock));
+	while (poll(waits, G_N_ELEMENTS(waits), -1) < 0 || !waits[1].revents) {
+		int size = fuse_session_receive_buf(session, &buffer);
+		const struct fuse_in_header *request = buffer.mem;
+
+		if (size == -EAGAIN || size == -EINTR)
+			continue;
+		if (size <= 0) {
+			kill(getpid(), SIGTERM);
+			break;
+		}
+		if (turn_away_own(server, request))
+			continue;
+		if (request->opcode == FUSE_READDIR) /* needs no lock, and comes by the hundred */
+			fuse_session_process_buf(
+				session, &(struct fuse_buf){.size = size, .mem = buffer.mem});
+		else
+			g_async_queue_push(server->lanes[lane_for(request)].requests,
+					   g_bytes_new(request, size));
+	}
+	free(buffer.mem);
+	return NULL;
+}
+
+static gpointer run_pump(gpointer pump)
+{
+	pump_run(pump);
+	return NULL;
+}
+
+static gpointer run_janitor(gpointer janitor)
+{
+	janitor_run(janitor);
+	return NULL;
+}
+
+static gpointer run_watcher(gpointer watcher)
+{
+	watcher_run(watcher);
+	return NULL;
+}
+
+static gpointer run_poller(gpointer watcher)
+{
+	watcher_poll_files(watcher);
+	return NULL;
+}
+
+static gpointer run_overhead(gpointer overhead)
+{
+	overhead_run(overhead);
+	return NULL;
+}
+
+static gpointer run_sideband_thread(gpointer sideband_thread)
+{
+	sideband_thread_run(sideband_thread);
+	return NULL;
+}
+
+struct server *server_start(struct tree *tree, GError **error)
+{
+	owned_fd stop = eventfd(0, EFD_CLOEXEC);
+
+	if (stop < 0 || fcntl(fuse_session_fd(tree->session), F_SETFL, O_NONBLOCK) < 0) {
+		refuse_from_kernel(error, errno, "wait for requests");
+		return NULL;
+	}
+	tree->tracer->sideband_thread =
+		sideband_thread_new(tree->tracer, notice_from_capture, tree, error);
+	if (!tree->tracer->sideband_thread)
+		return NULL;
+
+	HOLD(tree);
+	struct server *server = g_new0(struct server, 1);
+	server->tree = tree;
+	server->stop = g_steal_fd(&stop);
+	for (enum lane_kind kind = 0; kind < LANES; kind++) {
+		struct lane *lane = &server->lanes[kind];
+
+		*lane = (struct lane){server, g_async_queue_new(), g_ptr_array_new()};
+		for (int i = 0; i < lane_widths[kind]; i++)
+			g_ptr_array_add(lane->threads, g_thread_new(TRACER_COMM, serve_lane, lane));
+	}
+	server->pump = g_thread_new(TRACER_COMM, run_pump, tree->pump);
+	server->janitor = g_thread_new(TRACER_COMM, run_janitor, tree->janitor);
+	server->watcher = g_thread_new(TRACER_COMM, run_watcher, tree->watcher);
+	server->poller = g_thread_new(TRACER_COMM, run_poller, tree->watcher);
+	server->overhead = g_thread_new(TRACER_COMM, run_overhead, tree->overhead);
+	server->sideband_thread =
+		g_thread_new(TRACER_COMM, run_sideband_thread, tree->tracer->sideband_thread);
+	server->dispatcher = g_thread_new(TRACER_COMM, dispatch, server);
+
+	g_autoptr(GArray) parsers = parser_pool_pids(tree->parsers);
+	tracer_learn_threads(tree->tracer, parsers);
+	return server;
+}
+
+void server_stop(struct server *server)
+{
+	/* The janitor may be waiting for a folder that a request holds, so it goes first. */
+	janitor_stop(server->tree->janitor);
+	g_thread_join(server->janitor);
+	overhead_stop(server->tree->overhead);
+	g_thread_join(server->overhead);
+	pump_stop(server->tree->pump);
+	g_thread_join(server->pump);
+	eventfd_write(server->stop, 1);
+	g_thread_join(server->dispatcher);
+	for (enum lane_kind kind = 0; kind < LANES; kind++) {
+		struct lane *lane = &server->lanes[kind];
+
+		for (unsigned i = 0; i < lane->threads->len; i++)
+			g_async_queue_push(lane->requests, g_bytes_new(NULL, 0));
+		for (unsigned i = 0; i < lane->threads->len; i++)
+			g_thread_join(lane->threads->pdata[i]);
+		g_ptr_array_unref(lane->threads);
+		g_async_queue_unref(lane->requests);
+	}
+	sideband_thread_stop(server->tree->tracer->sideband_thread);
+	g_thread_join(server->sideband_thread);
+	g_clear_pointer(&server->tree->tracer->sideband_thread, sideband_thread_free);
+	watcher_stop(server->tree->watcher);
+	g_thread_join(server->watcher);
+	g_thread_join(server->poller);
+	close(server->stop);
+	g_free(server);
+}

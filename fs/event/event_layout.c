@@ -1,0 +1,148 @@
+#include "fs/event/event_layout.h"
+
+#include "fs/event/print.h"
+
+#include <limits.h>
+
+uint64_t field_key(const char *name)
+{
+	uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
+
+	for (; *name; name++)
+		hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
+	return hash;
+}
+
+static struct text keep(struct event_layout *event_layout, char *text)
+{
+	g_autofree char *original = text;
+	g_autofree char *padded = g_strdup_printf("%s%*s", original, PRINT_OVERRUN, "");
+
+	return (struct text){g_string_chunk_insert_const(event_layout->strings, padded),
+			     strlen(original)};
+}
+
+static char *json_string(const char *text)
+{
+	char *quoted = g_malloc(PRINT_BYTE_BOUND * strlen(text) + sizeof("\"\""));
+
+	*print_string(quoted, text, strlen(text), ENCODING_JSON) = '\0';
+	return quoted;
+}
+
+/* The most that one number of this field can take. */
+static size_t number_bound(const struct field *field)
+{
+	size_t name = field->kind == FIELD_SYMBOL ? NAME_MAX : 0;
+
+	for (unsigned i = 0; field->enumerators && i < field->enumerators->len; i++)
+		name = MAX(name,
+			   strlen(g_array_index(field->enumerators, struct enumerator, i).name));
+	return PRINT_NUMBER_BOUND + PRINT_BYTE_BOUND * name;
+}
+
+static void compile_field(struct site_layout *site, const struct field *field,
+			  struct decoder *decoder)
+{
+	g_autofree char *quoted = json_string(field->name);
+	int fetch = field->number ? formula_as_fetch(field->number) : (int)field->fetch;
+	size_t numbers = 1;
+
+	decoder->field = field;
+	decoder->key = field_key(field->name);
+	decoder->label[ENCODING_TEXT] =
+		keep(site->event_layout, g_strconcat(" ", field->name, "=", NULL));
+	decoder->label[ENCODING_JSON] = keep(site->event_layout, g_strconcat(quoted, ":", NULL));
+	if (field->kind != FIELD_UNKNOWN && fetch >= 0)
+		decoder->slot = &site->layout.fetches[fetch];
+	if ((field->number || (field->kind == FIELD_STRING && !field->length && !field->limit)) &&
+	    decoder->slot && !(field->guards && field->guards->len)) {
+		decoder->plain_kind = field->kind;
+		decoder->plain_slot = *decoder->slot;
+	}
+	decoder->is_array = !field->number && decoder->slot && field->kind != FIELD_STRING;
+
+	if (field->kind == FIELD_STRING)
+		site->bound_per_byte += PRINT_BYTE_BOUND;
+	else if (decoder->is_array && decoder->slot->kind == SLOT_ARRAY)
+		numbers += decoder->slot->size / field->size;
+	else if (decoder->is_array)
+		site->bound_per_byte += number_bound(field);
+	site->fixed_bound += decoder->label[ENCODING_JSON].length + numbers * number_bound(field);
+}
+
+static void compile_site(struct site_layout *site, const struct layout *layout)
+{
+	struct event_layout *event_layout = site->event_layout;
+	const GPtrArray *fields = site->site->fields;
+	g_autofree char *function = json_string(site->site->function);
+	g_autofree char *point = json_string(event_layout->point);
+
+	site->layout = *layout;
+	site->layout.fetches =
+		g_memdup2(layout->fetches, (site->site->fetches->len + 1) * sizeof(struct slot));
+	site->place[ENCODING_TEXT] = keep(event_layout, g_strconcat(" ", site->site->function, "/",
+								    event_layout->point, NULL));
+	site->place[ENCODING_JSON] = keep(
+		event_layout, g_strconcat(",\"function\":", function, ",\"point\":", point, NULL));
+	site->fixed_bound = site->place[ENCODING_JSON].length;
+	site->decoder_count = fields->len;
+	site->decoders = g_new0(struct decoder, fields->len);
+	for (unsigned i = 0; i < fields->len; i++)
+		compile_field(site, fields->pdata[i], &site->decoders[i]);
+}
+
+struct event_layout *event_layout_new(struct plan *plan, const struct layout *layouts,
+				      struct target *target, const char *point, uint64_t probe)
+{
+	struct event_layout *event_layout = g_atomic_rc_box_new0(struct event_layout);
+	g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
+
+	event_layout->plan = plan_ref(plan);
+	event_layout->target = target ? target_ref(target) : NULL;
+	event_layout->point = g_strdup(point);
+	event_layout->probe = probe;
+	event_layout->strings = g_string_chunk_new(256);
+	event_layout->sites = g_new0(struct site_layout, plan->sites->len);
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		struct site_layout *site = &event_layout->sites[i];
+
+		site->event_layout = event_layout;
+		site->site = plan->sites->pdata[i];
+		site->is_plain_hit = site->site->role == SITE_HIT && !site->site->condition &&
+				     !site->site->return_address;
+		event_layout->is_call |=
+			site->site->role == SITE_CALL_END || site->site->role == SITE_CALL_WHOLE;
+
+		const struct site_layout *namesake =
+			g_hash_table_lookup(functions, site->site->function);
+		site->function = namesake ? namesake->function : i;
+		g_hash_table_insert(functions, site->site->function, site);
+		if (layouts[i].fetches)
+			compile_site(site, &layouts[i]);
+	}
+	return event_layout;
+}
+
+struct event_layout *event_layout_ref(struct event_layout *event_layout)
+{
+	return g_atomic_rc_box_acquire(event_layout);
+}
+
+static void event_layout_clear(struct event_layout *event_layout)
+{
+	for (unsigned i = 0; i < event_layout->plan->sites->len; i++) {
+		g_free(event_layout->sites[i].layout.fetches);
+		g_free(event_layout->sites[i].decoders);
+	}
+	g_free(event_layout->sites);
+	g_string_chunk_free(event_layout->strings);
+	g_free(event_layout->point);
+	g_clear_pointer(&event_layout->target, target_unref);
+	plan_unref(event_layout->plan);
+}
+
+void event_layout_unref(struct event_layout *event_layout)
+{
+	g_atomic_rc_box_release_full(event_layout, (GDestroyNotify)event_layout_clear);
+}

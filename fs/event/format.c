@@ -1,0 +1,275 @@
+#include "fs/event/format.h"
+
+#include "fs/event/print.h"
+#include "resolver/common/name.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define BILLION 1000000000
+#define COLUMNS_BOUND                                                                              \
+	384 /* all but the place, the fields and the stack's text; and the overrun                 \
+	     */
+#define WALL_LENGTH (sizeof(",\"wall\":\"2026-12-25T10:00:00.") - 1)
+
+static size_t part_bound(struct part part)
+{
+	return part.site ? part.site->fixed_bound + part.site->bound_per_byte * part.size : 0;
+}
+
+size_t format_bound(const struct event *event)
+{
+	if (event->kind == EVENT_NOTICE)
+		return FORMAT_NOTICE_BOUND + PRINT_BYTE_BOUND * event->count;
+	if (event->kind != EVENT_HIT)
+		return FORMAT_NOTICE_BOUND;
+	return COLUMNS_BOUND + part_bound(event_part(event)) + part_bound(event_begin(event)) +
+	       (size_t)PRINT_BYTE_BOUND * event->stack_size;
+}
+
+char *format_notice(char *out, enum event_kind kind, uint64_t count, enum encoding encoding)
+{
+	out = stpcpy(out, encoding == ENCODING_JSON ? "{\"" : "# ");
+	out = stpcpy(out, kind == EVENT_LOST ? "lost" : "missed");
+	out = stpcpy(out, encoding == ENCODING_JSON ? "\":" : " ");
+	out = print_unsigned(out, count);
+	return stpcpy(out, encoding == ENCODING_JSON ? "}\n" : "\n");
+}
+
+static inline char *put_hex(char *out, uint64_t number, enum encoding encoding)
+{
+	if (encoding == ENCODING_TEXT)
+		return print_hex(out, number);
+	*out++ = '"';
+	out = print_hex(out, number);
+	*out++ = '"';
+	return out;
+}
+
+/* With the fewest digits that give the same number back. */
+static char *put_float(char *out, const struct value *value, enum encoding encoding)
+{
+	double number = value_as_double(value);
+	bool is_single = value->field->size == sizeof(float);
+	int length = 0;
+
+	if (!isfinite(number))
+		return out + sprintf(out, encoding == ENCODING_JSON ? "\"%g\"" : "%g", number);
+	for (int digits = is_single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+		length = sprintf(out, "%.*g", digits, number);
+		if (is_single ? strtof(out, NULL) == (float)number : strtod(out, NULL) == number)
+			break;
+	}
+	return out + length;
+}
+
+static char *put_number(char *out, const struct value *value, enum encoding encoding)
+{
+	const char *name = value_name(value);
+
+	if (name)
+		return encoding == ENCODING_JSON ? print_string(out, name, strlen(name), encoding)
+		       : value->kind == FIELD_SYMBOL ? stpcpy(out, name)
+						     : name_escape_into(out, name, strlen(name));
+	if (value->kind == FIELD_HEX || value->kind == FIELD_SYMBOL)
+		return put_hex(out, value->number, encoding);
+	if (value->kind == FIELD_BOOL)
+		return stpcpy(out, value->number ? "true" : "false");
+	if (value->kind == FIELD_FLOAT)
+		return put_float(out, value, encoding);
+	return value_is_signed(value) ? print_signed(out, (int64_t)value->number)
+				      : print_unsigned(out, value->number);
+}
+
+static char *put_array(char *out, const struct value *value, enum encoding encoding)
+{
+	struct value element = *value;
+	size_t size = value->field->size;
+
+	*out++ = encoding == ENCODING_JSON ? '[' : '{';
+	for (size_t at = 0; at + size <= value->text.length; at += size) {
+		if (at)
+			*out++ = ',';
+		element.number = load_number((const uint8_t *)value->text.bytes + at, size,
+					     value_is_signed(value));
+		out = put_number(out, &element, encoding);
+	}
+	*out++ = encoding == ENCODING_JSON ? ']' : '}';
+	return out;
+}
+
+char *format_value(char *out, const struct value *value, enum encoding encoding)
+{
+	if (value->kind == FIELD_UNKNOWN)
+		return stpcpy(out, encoding == ENCODING_JSON ? "null" : "?");
+	if (value->is_array)
+		return put_array(out, value, encoding);
+	if (value->kind != FIELD_STRING)
+		return put_number(out, value, encoding);
+	out = print_string(out, value->text.bytes, value->text.length, encoding);
+	if (!value->is_cut)
+		return out;
+	return encoding == ENCODING_JSON ? stpcpy(out - 1, "...\"") : stpcpy(out, "...");
+}
+
+G_GNUC_NO_INLINE static char *put_decoded(char *out, struct part part,
+					  const struct decoder *decoder, enum encoding encoding)
+{
+	struct value value;
+
+	part_decode(&part, decoder, &value);
+	return format_value(out, &value, encoding);
+}
+
+/* In JSON each field is followed by a comma. */
+static inline char *put_fields(char *out, struct part part, enum encoding encoding)
+{
+	const struct decoder *decoder = part.site->decoders;
+
+	for (unsigned left = part.site->decoder_count; left; left--, decoder++) {
+		enum field_kind kind = decoder->plain_kind;
+		struct slot slot = decoder->plain_slot;
+		const uint8_t *text;
+		size_t size;
+
+		out = print_text(out, decoder->label[encoding]);
+		if (kind == FIELD_SIGNED)
+			out = print_signed(out, (int64_t)slot_number(&slot, part.data));
+		else if (kind == FIELD_UNSIGNED)
+			out = print_unsigned(out, slot_number(&slot, part.data));
+		else if (kind == FIELD_HEX)
+			out = put_hex(out, slot_number(&slot, part.data), encoding);
+		else if (kind == FIELD_STRING && !layout_ran_out(&part.site->layout, part.data) &&
+			 (text = slot_bytes(&slot, part.data, part.size, &size)))
+			out = print_c_string(out, (const char *)text, size, encoding);
+		else
+			out = put_decoded(out, part, decoder, encoding);
+		if (encoding == ENCODING_JSON)
+			*out++ = ',';
+	}
+	return out;
+}
+
+static char *put_time(struct formatter *formatter, uint64_t time, char *out)
+{
+	if (time / BILLION != formatter->second || !formatter->opening_length) {
+		char *end = stpcpy(formatter->opening,
+				   formatter->encoding == ENCODING_JSON ? "{\"time\":" : "");
+
+		formatter->second = time / BILLION;
+		end = print_unsigned(end, formatter->second);
+		*end++ = '.';
+		formatter->opening_length = end - formatter->opening;
+	}
+	/* Copying a fixed size is quicker, and the bound leaves room for it. */
+	memcpy(out, formatter->opening, sizeof(formatter->opening));
+	return print_nanoseconds(out + formatter->opening_length, time % BILLION);
+}
+
+static char *put_wall(struct formatter *formatter, uint64_t time, char *out)
+{
+	uint64_t wall = time + formatter->wall_offset;
+
+	if (wall / BILLION != formatter->wall_second || !*formatter->wall) {
+		time_t second = (time_t)(formatter->wall_second = wall / BILLION);
+		struct tm parts;
+
+		strftime(formatter->wall, sizeof(formatter->wall), ",\"wall\":\"%Y-%m-%dT%H:%M:%S.",
+			 gmtime_r(&second, &parts));
+	}
+	out = print_nanoseconds(mempcpy(out, formatter->wall, WALL_LENGTH), wall % BILLION);
+	return print_literal(out, "Z\"");
+}
+
+G_GNUC_NO_INLINE static char *print_thread(char *out, const struct event *event,
+					   enum encoding encoding)
+{
+	if (encoding == ENCODING_JSON) {
+		out = print_unsigned(print_literal(out, ",\"cpu\":"), event->cpu);
+		out = print_string(print_literal(out, ",\"comm\":"), event->comm, event->comm_size,
+				   encoding);
+		return print_unsigned(print_literal(out, ",\"tid\":"), event->tid);
+	}
+	out = print_unsigned(print_literal(out, " "), event->cpu);
+	*out++ = ' ';
+	out = event->comm_size ? name_escape_into(out, event->comm, event->comm_size)
+			       : print_literal(out, "%00");
+	return print_unsigned(print_literal(out, " "), event->tid);
+}
+
+static char *put_thread(struct formatter *formatter, const struct event *event, char *out)
+{
+	struct thread_identity *last = &formatter->thread;
+
+	if (last->cpu != event->cpu || last->tid != event->tid ||
+	    memcmp(last->comm, event->comm, COMM_SIZE) != 0 || !formatter->thread_length) {
+		last->cpu = event->cpu;
+		last->tid = event->tid;
+		memcpy(last->comm, event->comm, COMM_SIZE);
+		formatter->thread_length =
+			print_thread(formatter->thread_text, event, formatter->encoding) -
+			formatter->thread_text;
+	}
+	return print_text(out, (struct text){formatter->thread_text, formatter->thread_length});
+}
+
+static char *put_text_line(struct formatter *formatter, const struct event *event, char *out)
+{
+	out = put_thread(formatter, event, put_time(formatter, event->time, out));
+	out = print_text(out, event->site->place[ENCODING_TEXT]);
+	if (event->begin)
+		out = put_fields(out, event_begin(event), ENCODING_TEXT);
+	out = put_fields(out, event_part(event), ENCODING_TEXT);
+	if (event->begin)
+		out = print_unsigned(print_literal(out, " duration="), event->duration);
+	if (event->has_stack)
+		out = print_string(print_literal(out, " stack="), event_stack(event).bytes,
+				   event->stack_size, ENCODING_TEXT);
+	if (formatter->with_probe)
+		out = print_unsigned(print_literal(out, " probe="),
+				     event->site->event_layout->probe);
+	return print_literal(out, "\n");
+}
+
+static char *put_json_line(struct formatter *formatter, const struct event *event, char *out)
+{
+	out = put_wall(formatter, event->time, put_time(formatter, event->time, out));
+	out = print_text(put_thread(formatter, event, out), event->site->place[ENCODING_JSON]);
+	out = print_literal(out, ",\"args\":{");
+	if (event->begin)
+		out = put_fields(out, event_begin(event), ENCODING_JSON);
+	out = put_fields(out, event_part(event), ENCODING_JSON);
+	if (event->begin)
+		out = print_unsigned(print_literal(out, "\"duration\":"), event->duration);
+	out = print_literal(out - (out[-1] == ','), "}");
+	if (event->has_stack)
+		out = print_string(print_literal(out, ",\"stack\":"), event_stack(event).bytes,
+				   event->stack_size, ENCODING_JSON);
+	if (formatter->with_probe)
+		out = print_unsigned(print_literal(out, ",\"probe\":"),
+				     event->site->event_layout->probe);
+	return print_literal(out, "}\n");
+}
+
+G_GNUC_NO_INLINE static char *put_notice(char *out, const struct event *event,
+					 enum encoding encoding)
+{
+	const char *text = (const char *)event->data;
+
+	if (event->kind != EVENT_NOTICE)
+		return format_notice(out, event->kind, event->count, encoding);
+	if (encoding == ENCODING_TEXT)
+		return stpcpy(mempcpy(stpcpy(out, "# notice "), text, event->count), "\n");
+	return stpcpy(print_string(stpcpy(out, "{\"notice\":"), text, event->count, encoding),
+		      "}\n");
+}
+
+char *format_event(struct formatter *formatter, const struct event *event, char *out)
+{
+	if (event->kind != EVENT_HIT)
+		return put_notice(out, event, formatter->encoding);
+	return formatter->encoding == ENCODING_JSON ? put_json_line(formatter, event, out)
+						    : put_text_line(formatter, event, out);
+}

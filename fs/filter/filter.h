@@ -1,0 +1,60 @@
+/*
+ * The `filter` setting. Every event is judged after decoding; the kernel is given as much of the
+ * same test as it can make, and never rejects what the whole test would pass.
+ */
+#pragma once
+
+#include "fs/event/event.h"
+
+enum test_kind {
+	TEST_AND,
+	TEST_OR,
+	TEST_NOT,
+	TEST_EQUAL,
+	TEST_UNEQUAL,
+	TEST_LESS,
+	TEST_AT_MOST,
+	TEST_GREATER,
+	TEST_AT_LEAST,
+	TEST_BITS,
+	TEST_MATCH,
+	TEST_MISMATCH,
+};
+
+struct operand {
+	enum {
+		OPERAND_FIELD,
+		OPERAND_NUMBER,
+		OPERAND_TEXT
+	} kind;
+	struct selector field;
+	__int128 integer;
+	double real;
+	bool is_whole;
+	char *text;
+	size_t length;
+};
+
+struct filter {
+	enum test_kind kind;
+	struct filter *left; /* of AND, OR and NOT */
+	struct filter *right;
+	struct selector field; /* of the comparisons */
+	struct operand operand;
+};
+
+/* Checks the names against the plan. Blank text leaves `*filter` NULL. */
+bool filter_parse(const char *text, const struct plan *plan, struct filter **filter,
+		  GError **error);
+void filter_free(struct filter *filter);
+DEFINE_OWNED(filter, filter_free)
+
+/* A comparison with a value that cannot be had is false. */
+bool filter_passes(const struct filter *filter, const struct event *event);
+
+/* The kernel's share for one site, or NULL if it has none. */
+char *filter_for_kernel(const struct filter *filter, const struct plan *plan,
+			const struct site *site);
+
+/* Whether `value` relates to the constant `operand` as `kind` asks. */
+bool filter_compare(enum test_kind kind, const struct value *value, const struct operand *operand);

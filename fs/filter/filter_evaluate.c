@@ -1,0 +1,122 @@
+#include "fs/filter/filter.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+#define SHORT_TEXT 256
+
+static bool holds(enum test_kind kind, int order)
+{
+	switch (kind) {
+	case TEST_EQUAL:
+		return order == 0;
+	case TEST_UNEQUAL:
+		return order != 0;
+	case TEST_LESS:
+		return order < 0;
+	case TEST_AT_MOST:
+		return order <= 0;
+	case TEST_GREATER:
+		return order > 0;
+	case TEST_AT_LEAST:
+		return order >= 0;
+	default:
+		return false;
+	}
+}
+
+static bool matches(const char *pattern, struct text text)
+{
+	char nearby[SHORT_TEXT];
+	g_autofree char *large = text.length < SHORT_TEXT ? NULL : g_malloc(text.length + 1);
+	char *copy = large ? large : nearby;
+
+	*(char *)mempcpy(copy, text.bytes, text.length) = '\0';
+	return fnmatch(pattern, copy, 0) == 0;
+}
+
+static bool compare_text(enum test_kind kind, const struct value *value,
+			 const struct operand *operand)
+{
+	struct text text = value->text;
+
+	if (value->kind != FIELD_STRING) {
+		text.bytes = value_name(value);
+		if (!text.bytes)
+			return kind == TEST_UNEQUAL || kind == TEST_MISMATCH;
+		text.length = strlen(text.bytes);
+	}
+	if (kind == TEST_MATCH || kind == TEST_MISMATCH)
+		return matches(operand->text, text) == (kind == TEST_MATCH);
+	return (kind == TEST_EQUAL || kind == TEST_UNEQUAL) &&
+	       holds(kind, value->is_cut || text.length != operand->length ||
+				   memcmp(text.bytes, operand->text, text.length) != 0);
+}
+
+static struct operand as_operand(const struct value *value)
+{
+	struct operand operand = {.kind = OPERAND_NUMBER, .is_whole = value->kind != FIELD_FLOAT};
+
+	if (value->kind == FIELD_STRING)
+		return (struct operand){.kind = OPERAND_TEXT,
+					.text = (char *)value->text.bytes,
+					.length = value->text.length};
+	if (value->kind == FIELD_BOOL)
+		operand.integer = value->number != 0;
+	else if (value_is_signed(value))
+		operand.integer = (int64_t)value->number;
+	else
+		operand.integer = value->number;
+	operand.real = operand.is_whole ? (double)operand.integer : value_as_double(value);
+	return operand;
+}
+
+static bool is_comparable(const struct value *value)
+{
+	return value->kind != FIELD_UNKNOWN && !value->is_array;
+}
+
+bool filter_compare(enum test_kind kind, const struct value *value, const struct operand *operand)
+{
+	if (!is_comparable(value))
+		return false;
+	if (operand->kind == OPERAND_TEXT)
+		return compare_text(kind, value, operand);
+
+	struct operand left = as_operand(value);
+	if (left.kind != OPERAND_NUMBER)
+		return false;
+	if (left.is_whole && operand->is_whole)
+		return kind == TEST_BITS ? (left.integer & operand->integer) != 0
+					 : holds(kind, (left.integer > operand->integer) -
+							       (left.integer < operand->integer));
+
+	/* 0.1 means the nearest number that the field can hold. */
+	bool is_single = !left.is_whole && value->field->size == sizeof(float);
+	double right = is_single ? (float)operand->real : operand->real;
+	if (isnan(left.real) || isnan(right))
+		return kind == TEST_UNEQUAL;
+	return holds(kind, (left.real > right) - (left.real < right));
+}
+
+bool filter_passes(const struct filter *filter, const struct event *event)
+{
+	struct value left, right;
+
+	if (filter->kind == TEST_AND)
+		return filter_passes(filter->left, event) && filter_passes(filter->right, event);
+	if (filter->kind == TEST_OR)
+		return filter_passes(filter->left, event) || filter_passes(filter->right, event);
+	if (filter->kind == TEST_NOT)
+		return !filter_passes(filter->left, event);
+
+	event_select(event, &filter->field, &left);
+	if (filter->operand.kind != OPERAND_FIELD)
+		return filter_compare(filter->kind, &left, &filter->operand);
+	event_select(event, &filter->operand.field, &right);
+	if (!is_comparable(&right))
+		return false;
+
+	struct operand other = as_operand(&right);
+	return filter_compare(filter->kind, &left, &other);
+}

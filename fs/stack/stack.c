@@ -1,0 +1,243 @@
+#include "fs/stack/stack.h"
+
+#include "arch/common/arch.h"
+
+#include <linux/perf_event.h>
+
+#define UPROBE_TRAMPOLINE "[uprobes]"
+
+struct frame {
+	uint64_t address;
+	bool in_kernel;
+	bool is_link;	  /* the link register, which is stale once a function has a frame */
+	const char *name; /* if known already */
+};
+
+struct stack_namer {
+	const struct dynamic_events *dynamic_events;
+	struct target *kernel;
+	bool has_orc; /* x86's unwinder that goes by tables, which are right at every instruction */
+	bool *skips_caller; /* for each site: the kernel's walk was seen to */
+	GArray *frames;	    /* struct frame, innermost first */
+	GString *text;
+};
+
+/* The naming of one stack. */
+struct walk {
+	struct stack_namer *namer;
+	struct tasks *tasks;
+	pid_t pid;
+};
+
+struct stack_namer *stack_namer_new(const struct dynamic_events *dynamic_events, bool with_kernel)
+{
+	struct stack_namer *namer = g_new0(struct stack_namer, 1);
+
+	namer->dynamic_events = dynamic_events;
+	namer->skips_caller = g_new0(bool, dynamic_events->plan->sites->len);
+	namer->frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
+	namer->text = g_string_new(NULL);
+	if (with_kernel)
+		namer->kernel = resolver_kernel(dynamic_events->tracer->resolver, NULL, NULL);
+	/* This loads the symbols now, while no reader waits for it. */
+	if (namer->kernel && target_prepare_names(namer->kernel, NULL))
+		namer->has_orc = target_has_symbol(namer->kernel, "unwind_module_init");
+	return namer;
+}
+
+/* The trampoline was renamed when the unwinders learnt to see through it. */
+const char *stack_blind_spot(const struct stack_namer *namer)
+{
+	return namer->kernel && target_has_symbol(namer->kernel, "kretprobe_trampoline")
+		       ? "before Linux 5.16, a return probe on a function hides its callers from "
+			 "other kernel stacks, which show [unknown] there; a call probe's own "
+			 "stack "
+			 "has them"
+		       : NULL;
+}
+
+void stack_namer_free(struct stack_namer *namer)
+{
+	g_clear_pointer(&namer->kernel, target_unref);
+	g_free(namer->skips_caller);
+	g_array_unref(namer->frames);
+	g_string_free(namer->text, TRUE);
+	g_free(namer);
+}
+
+/* A return address may lie just past its function's end, so callers are looked up one byte back. */
+static void read_chain(GArray *frames, const uint64_t *chain, size_t length)
+{
+	struct frame frame = {0};
+	unsigned depth = 0;
+
+	g_array_set_size(frames, 0);
+	for (size_t i = 0; i < length; i++) {
+		if (chain[i] >= (uint64_t)PERF_CONTEXT_MAX) {
+			frame.in_kernel = chain[i] == (uint64_t)PERF_CONTEXT_KERNEL;
+			depth = 0;
+		} else if (chain[i]) {
+			frame.address = chain[i] - (depth > 0);
+			frame.is_link = depth++ == 1 && arch_running()->stacks_hold_link;
+			g_array_append_val(frames, frame);
+		}
+	}
+}
+
+/*
+ * A pending return probe, or the function graph tracer, has put its trampoline in the place of a
+ * return address. For a program, that is the start of a mapping that the kernel has added.
+ */
+static bool is_trampoline(const struct walk *walk, const struct frame *frame)
+{
+	uint64_t address = frame->address + 1;
+	uint64_t offset;
+
+	if (frame->name)
+		return false;
+	if (!frame->in_kernel)
+		return address % getpagesize() == 0 &&
+		       tasks_maps_at(walk->tasks, walk->pid, address, UPROBE_TRAMPOLINE);
+
+	struct target *kernel = walk->namer->kernel;
+	const char *name = kernel ? target_symbolize(kernel, address, &offset) : NULL;
+	return name && !offset &&
+	       (g_str_has_suffix(name, "_trampoline") || strcmp(name, "return_to_handler") == 0);
+}
+
+static void add_returning_function(const struct walk *walk, const struct site *site,
+				   struct frame caller)
+{
+	GArray *frames = walk->namer->frames;
+	struct frame *first = &g_array_index(frames, struct frame, 0);
+	struct frame function = {.in_kernel = caller.in_kernel, .name = site->function};
+
+	first->address--;
+	if (frames->len > 1 && first[1].is_link)
+		g_array_remove_index(frames, 1);
+
+	/* Before Linux 5.16 the walk starts in the trampoline, and ORC gets no further. */
+	if (caller.in_kernel && is_trampoline(walk, first)) {
+		if (walk->namer->has_orc)
+			g_array_prepend_val(frames, caller);
+		else
+			*first = caller;
+	}
+	g_array_prepend_val(frames, function);
+}
+
+/*
+ * A walk by frame pointers skips the caller, but some kernels put it in themselves. In a recursion
+ * the caller's caller looks the same, so what an earlier hit showed is remembered. A trampoline
+ * shows nothing, as the kernel may have put the true caller in its place.
+ */
+static void add_skipped_caller(const struct walk *walk, unsigned site, struct frame caller)
+{
+	struct stack_namer *namer = walk->namer;
+	struct frame *frames = &g_array_index(namer->frames, struct frame, 0);
+	bool is_missing = namer->frames->len < 2 || frames[1].address != caller.address;
+
+	if (namer->frames->len > 1)
+		frames[1].is_link = false;
+	if (is_missing && !is_trampoline(walk, &caller))
+		namer->skips_caller[site] = true;
+	if (is_missing || namer->skips_caller[site])
+		g_array_insert_val(namer->frames, 1, caller);
+}
+
+/* Makes the innermost frames the probed function and its caller, whatever the kind of site. */
+static void mend_innermost(const struct walk *walk, const struct record *record)
+{
+	struct stack_namer *namer = walk->namer;
+	const struct plan *plan = namer->dynamic_events->plan;
+	const struct site *site = plan->sites->pdata[record->site];
+	const struct slot *slot = &namer->dynamic_events->layouts[record->site].caller;
+	struct frame caller = {.in_kernel = plan->kind == PLAN_KERNEL};
+
+	if (plan->kind == PLAN_TRACEPOINT || !namer->frames->len ||
+	    g_array_index(namer->frames, struct frame, 0).in_kernel != caller.in_kernel)
+		return;
+	caller.address = slot_number(slot, record->data) - 1;
+	if (site->on_return)
+		add_returning_function(walk, site, caller);
+	else if (slot->kind && !namer->has_orc)
+		add_skipped_caller(walk, record->site, caller);
+	if (site->is_in_caller)
+		g_array_prepend_val(namer->frames, ((struct frame){.name = site->function}));
+}
+
+static const char *kernel_function(const struct walk *walk, const struct frame *frame)
+{
+	struct target *kernel = walk->namer->kernel;
+	uint64_t offset;
+	const char *next = target_symbolize(kernel, frame->address + 1, &offset);
+
+	if (next && offset)
+		return next;
+	return is_trampoline(walk, frame) ? NULL
+					  : target_symbolize(kernel, frame->address, &offset);
+}
+
+static void name_frame(const struct walk *walk, const struct frame *frame, GString *text)
+{
+	const char *name = frame->name;
+
+	if (!name && frame->in_kernel && walk->namer->kernel)
+		name = kernel_function(walk, frame);
+	else if (is_trampoline(walk, frame))
+		name = UPROBE_TRAMPOLINE;
+	if (name || frame->in_kernel)
+		g_string_append(text, name ? name : "[unknown]");
+	else
+		tasks_name_address(walk->tasks, walk->pid, frame->address, text);
+}
+
+/*
+ * A stale link register repeats the next frame, or is left from the function's own last call: it
+ * points into the function, or at the trampoline of a return probe.
+ */
+static bool is_stale_link(const struct walk *walk, unsigned index)
+{
+	const struct stack_namer *namer = walk->namer;
+	const struct frame *frame = &g_array_index(namer->frames, struct frame, index);
+
+	if (!frame->is_link)
+		return false;
+	if (index + 1 < namer->frames->len && frame[1].address == frame->address)
+		return true;
+
+	g_autoptr(GString) own = g_string_new(NULL);
+	g_autoptr(GString) inner = g_string_new(NULL);
+
+	name_frame(walk, frame, own);
+	name_frame(walk, frame - 1, inner);
+	return g_string_equal(own, inner) || strcmp(own->str, "[unknown]") == 0 ||
+	       is_trampoline(walk, frame);
+}
+
+void stack_name(struct stack_namer *namer, struct tasks *tasks, struct record *record, pid_t pid,
+		const uint64_t *chain, size_t length)
+{
+	struct walk walk = {namer, tasks, pid};
+
+	read_chain(namer->frames, chain, length);
+	mend_innermost(&walk, record);
+	record->kernel_frames = 0;
+	g_string_truncate(namer->text, 0);
+	for (unsigned i = namer->frames->len; i-- > 0;) {
+		const struct frame *frame = &g_array_index(namer->frames, struct frame, i);
+		size_t start = namer->text->len;
+
+		if (is_stale_link(&walk, i))
+			continue;
+		record->kernel_frames += frame->in_kernel;
+		name_frame(&walk, frame, namer->text);
+		for (char *at; (at = strchr(namer->text->str + start, ';'));) {
+			*at = 'B';
+			g_string_insert(namer->text, at - namer->text->str, "%3");
+		}
+		if (i)
+			g_string_append_c(namer->text, ';');
+	}
+	record->stack = namer->text->str;
+}

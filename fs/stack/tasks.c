@@ -1,0 +1,353 @@
+#include "fs/stack/tasks.h"
+
+#include "fs/record/record.h"
+#include "resolver/common/name.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+/* A thread still runs, and is traced, for a moment after the report of its exit. */
+#define EXITS_REMEMBERED 256
+
+struct mapped_file {
+	char *key;
+	char *path;
+	uint64_t inode;
+	struct target *target;
+	bool was_tried;
+	struct tasks *tasks;
+};
+
+struct range {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	struct mapped_file *file; /* a reference */
+};
+
+struct space {
+	GArray *ranges; /* struct range; a later one covers an earlier one */
+	int threads;
+};
+
+struct thread {
+	char comm[COMM_SIZE];
+	pid_t pid;
+	bool has_exited;
+};
+
+struct tasks {
+	struct resolver *resolver;
+	bool with_mappings;
+	GHashTable *threads; /* by thread id */
+	GHashTable *spaces;  /* by process id */
+	GHashTable *files;   /* by key; holds no reference */
+	GQueue exited;	     /* thread ids, oldest first */
+};
+
+static void mapped_file_clear(struct mapped_file *file)
+{
+	g_hash_table_remove(file->tasks->files, file->key);
+	g_clear_pointer(&file->target, target_unref);
+	g_free(file->key);
+	g_free(file->path);
+}
+
+static void range_clear(struct range *range)
+{
+	g_rc_box_release_full(range->file, (GDestroyNotify)mapped_file_clear);
+}
+
+static void space_free(struct space *space)
+{
+	g_array_unref(space->ranges);
+	g_free(space);
+}
+
+static struct space *add_space(struct tasks *tasks, pid_t pid)
+{
+	struct space *space = g_new0(struct space, 1);
+
+	space->ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
+	g_array_set_clear_func(space->ranges, (GDestroyNotify)range_clear);
+	g_hash_table_insert(tasks->spaces, GINT_TO_POINTER(pid), space);
+	return space;
+}
+
+static struct space *find_space(struct tasks *tasks, pid_t pid)
+{
+	return g_hash_table_lookup(tasks->spaces, GINT_TO_POINTER(pid));
+}
+
+static struct thread *find_thread(struct tasks *tasks, pid_t id)
+{
+	return g_hash_table_lookup(tasks->threads, GINT_TO_POINTER(id));
+}
+
+static void remove_thread(struct tasks *tasks, pid_t id)
+{
+	struct thread *thread = find_thread(tasks, id);
+	struct space *space = thread ? find_space(tasks, thread->pid) : NULL;
+
+	if (space && --space->threads <= 0)
+		g_hash_table_remove(tasks->spaces, GINT_TO_POINTER(thread->pid));
+	g_hash_table_remove(tasks->threads, GINT_TO_POINTER(id));
+}
+
+static void add_thread(struct tasks *tasks, pid_t pid, pid_t id, const char *comm)
+{
+	struct thread *thread = g_new0(struct thread, 1);
+	struct space *space = find_space(tasks, pid);
+
+	if (space)
+		space->threads++;
+	thread->pid = pid;
+	g_strlcpy(thread->comm, comm, sizeof(thread->comm));
+	remove_thread(tasks, id);
+	g_hash_table_insert(tasks->threads, GINT_TO_POINTER(id), thread);
+}
+
+static void add_range(struct tasks *tasks, struct space *space, const struct mapping *mapping)
+{
+	struct range range = {mapping->start, mapping->end, mapping->offset, NULL};
+	g_autofree char *key = g_strdup_printf("%" PRIx64 " %" PRIx64 " %s", mapping->device,
+					       mapping->inode, mapping->path);
+
+	range.file = g_hash_table_lookup(tasks->files, key);
+	if (range.file) {
+		g_rc_box_acquire(range.file);
+	} else {
+		range.file = g_rc_box_new0(struct mapped_file);
+		range.file->key = g_steal_pointer(&key);
+		range.file->path = g_strdup(mapping->path);
+		range.file->inode = mapping->inode;
+		range.file->tasks = tasks;
+		g_hash_table_insert(tasks->files, range.file->key, range.file);
+	}
+	for (unsigned i = space->ranges->len; i-- > 0;) {
+		const struct range *old = &g_array_index(space->ranges, struct range, i);
+
+		if (old->start >= range.start && old->end <= range.end)
+			g_array_remove_index(space->ranges, i);
+	}
+	g_array_append_val(space->ranges, range);
+}
+
+static void read_thread(struct tasks *tasks, pid_t pid, pid_t id)
+{
+	g_autofree char *file = g_strdup_printf("task/%d/comm", id);
+	g_autofree char *comm = process_read(pid, file);
+
+	if (comm && *comm) {
+		comm[strlen(comm) - 1] = '\0';
+		add_thread(tasks, pid, id, comm);
+	}
+}
+
+static void read_process(struct tasks *tasks, pid_t pid)
+{
+	g_autoptr(GArray) threads = process_threads(pid);
+
+	if (!threads->len)
+		return;
+	for (unsigned i = 0; i < threads->len; i++)
+		remove_thread(tasks, g_array_index(threads, pid_t, i));
+
+	struct space *space = add_space(tasks, pid);
+	g_autoptr(GArray) mappings =
+		tasks->with_mappings ? process_mappings(pid, MAPPINGS_OF_CODE) : NULL;
+	for (unsigned i = 0; mappings && i < mappings->len; i++)
+		add_range(tasks, space, &g_array_index(mappings, struct mapping, i));
+	for (unsigned i = 0; i < threads->len; i++)
+		read_thread(tasks, pid, g_array_index(threads, pid_t, i));
+}
+
+/* Overlay and btrfs give stat another device than they give the kernel's list of mappings. */
+static int open_if_same(const char *root, const struct mapped_file *file)
+{
+	g_autofree char *path = g_strconcat(root, file->path, NULL);
+	owned_fd link = open(path, O_PATH | O_CLOEXEC);
+	struct stat about;
+
+	if (link < 0 || fstat(link, &about) < 0 || (uint32_t)about.st_ino != (uint32_t)file->inode)
+		return -1;
+	return reopen_regular(link);
+}
+
+static void open_target(struct tasks *tasks, pid_t pid, const struct range *range)
+{
+	struct mapped_file *file = range->file;
+	struct mapping mapping = {.start = range->start, .end = range->end};
+	struct stat about;
+
+	if (file->was_tried || !file->inode)
+		return;
+	file->was_tried = true;
+
+	/* The process may have gone on to map something else there, or be gone. */
+	g_autofree char *root = process_root(pid);
+	owned_fd mapped = mapping_open(pid, &mapping);
+	bool is_same = mapped >= 0 && fstat(mapped, &about) == 0 &&
+		       (uint32_t)about.st_ino == (uint32_t)file->inode;
+	owned_fd found = is_same ? g_steal_fd(&mapped) : open_if_same(root, file);
+	if (found < 0)
+		found = open_if_same("", file);
+	if (found >= 0)
+		file->target = resolver_program(tasks->resolver, found, file->path, NULL, NULL);
+}
+
+struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool with_mappings)
+{
+	struct tasks *tasks = g_new0(struct tasks, 1);
+	g_autoptr(GArray) all = processes ? NULL : process_all();
+	const GArray *pids = processes ? processes : all;
+
+	tasks->resolver = resolver;
+	tasks->with_mappings = with_mappings;
+	tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	tasks->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)space_free);
+	tasks->files = g_hash_table_new(g_str_hash, g_str_equal);
+	for (unsigned i = 0; i < pids->len; i++) {
+		pid_t pid = g_array_index(pids, pid_t, i);
+
+		read_process(tasks, pid);
+
+		/* A chosen process's files may be out of reach once it has gone. */
+		const struct space *space = processes ? find_space(tasks, pid) : NULL;
+		for (unsigned j = 0; space && j < space->ranges->len; j++)
+			open_target(tasks, pid, &g_array_index(space->ranges, struct range, j));
+	}
+	return tasks;
+}
+
+void tasks_forget(struct tasks *tasks)
+{
+	g_hash_table_remove_all(tasks->threads);
+	g_hash_table_remove_all(tasks->spaces);
+	g_queue_clear(&tasks->exited);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	tasks_forget(tasks);
+	g_hash_table_unref(tasks->threads);
+	g_hash_table_unref(tasks->spaces);
+	g_hash_table_unref(tasks->files);
+	g_free(tasks);
+}
+
+void tasks_fork(struct tasks *tasks, pid_t parent, pid_t parent_thread, pid_t pid, pid_t id)
+{
+	if (pid != parent) {
+		remove_thread(tasks, id);
+		g_hash_table_remove(tasks->spaces, GINT_TO_POINTER(pid));
+	}
+
+	const struct thread *creator = find_thread(tasks, parent_thread);
+	const struct space *original = find_space(tasks, parent);
+	if (!creator || !original)
+		return;
+	if (pid != parent) {
+		GArray *ranges = add_space(tasks, pid)->ranges;
+
+		g_array_append_vals(ranges, original->ranges->data, original->ranges->len);
+		for (unsigned i = 0; i < ranges->len; i++)
+			g_rc_box_acquire(g_array_index(ranges, struct range, i).file);
+	}
+	add_thread(tasks, pid, id, creator->comm);
+}
+
+void tasks_exit(struct tasks *tasks, pid_t pid, pid_t id)
+{
+	struct thread *thread = find_thread(tasks, id);
+
+	if (!thread || thread->pid != pid)
+		return;
+	thread->has_exited = true;
+	g_queue_push_tail(&tasks->exited, GINT_TO_POINTER(id));
+	if (tasks->exited.length > EXITS_REMEMBERED) {
+		id = GPOINTER_TO_INT(g_queue_pop_head(&tasks->exited));
+		thread = find_thread(tasks, id);
+		if (thread && thread->has_exited)
+			remove_thread(tasks, id);
+	}
+}
+
+void tasks_rename(struct tasks *tasks, pid_t pid, pid_t id, const char *comm, bool is_exec)
+{
+	struct space *space = find_space(tasks, pid);
+
+	if (space && is_exec)
+		g_array_set_size(space->ranges, 0);
+	else if (is_exec)
+		add_space(tasks, pid);
+	else if (!space)
+		read_process(tasks, pid);
+	add_thread(tasks, pid, id, comm);
+}
+
+void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping)
+{
+	struct space *space = find_space(tasks, pid);
+
+	if (space)
+		add_range(tasks, space, mapping);
+}
+
+const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t id)
+{
+	if (!find_space(tasks, pid))
+		read_process(tasks, pid);
+	if (!find_thread(tasks, id))
+		read_thread(tasks, pid, id);
+
+	const struct thread *thread = find_thread(tasks, id);
+	return thread ? thread->comm : NULL;
+}
+
+static const struct range *find_range(struct tasks *tasks, pid_t pid, uint64_t address)
+{
+	if (!find_space(tasks, pid))
+		read_process(tasks, pid);
+
+	const struct space *space = find_space(tasks, pid);
+	for (unsigned i = space ? space->ranges->len : 0; i-- > 0;) {
+		const struct range *range = &g_array_index(space->ranges, struct range, i);
+
+		if (address >= range->start && address < range->end)
+			return range;
+	}
+	return NULL;
+}
+
+bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path)
+{
+	const struct range *range = find_range(tasks, pid, address);
+
+	return range && strcmp(range->file->path, path) == 0;
+}
+
+void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name)
+{
+	const struct range *range = find_range(tasks, pid, address);
+	const char *function = NULL;
+	uint64_t offset;
+
+	if (!range) {
+		g_string_append(name, "[unknown]");
+		return;
+	}
+	open_target(tasks, pid, range);
+	if (range->file->target)
+		function = target_symbolize(range->file->target,
+					    address - range->start + range->offset, &offset);
+	if (function) {
+		g_string_append(name, function);
+	} else {
+		g_autofree char *base = g_path_get_basename(range->file->path);
+		g_autofree char *escaped = name_escape(*range->file->path ? base : "anon");
+
+		g_string_append_printf(name, *escaped == '[' ? "%s" : "[%s]", escaped);
+	}
+}

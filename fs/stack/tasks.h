@@ -1,0 +1,31 @@
+/*
+ * The name of each thread and the code mapped by each process, as they were at the time of the
+ * record being read: a snapshot of /proc, then perf's reports of changes, applied in time order.
+ */
+#pragma once
+
+#include "fs/system/process.h"
+#include "resolver/resolver.h"
+
+struct tasks;
+
+/* Takes the snapshot: of `processes` (pid_t), or of all if NULL. */
+struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool with_mappings);
+void tasks_free(struct tasks *tasks);
+
+void tasks_fork(struct tasks *tasks, pid_t parent, pid_t parent_thread, pid_t pid, pid_t id);
+void tasks_exit(struct tasks *tasks, pid_t pid, pid_t id);
+void tasks_rename(struct tasks *tasks, pid_t pid, pid_t id, const char *comm, bool is_exec);
+void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping);
+
+/* Reports were lost: forgets what may now be wrong, and asks /proc again when it is needed. */
+void tasks_forget(struct tasks *tasks);
+
+/* COMM_SIZE bytes, or NULL. */
+const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t id);
+
+/* Whether the mapping that holds a user address has this path. */
+bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path);
+
+/* Appends the name of the function at a user address, or else of its file, or "[unknown]". */
+void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name);

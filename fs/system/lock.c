@@ -1,0 +1,18 @@
+#include "fs/system/lock.h"
+
+struct lock *lock_take(struct lock *lock)
+{
+	pthread_mutex_lock(&lock->mutex);
+	for (unsigned ticket = lock->next_ticket++; ticket != lock->serving;)
+		pthread_cond_wait(&lock->turn, &lock->mutex);
+	pthread_mutex_unlock(&lock->mutex);
+	return lock;
+}
+
+void lock_release(struct lock *lock)
+{
+	pthread_mutex_lock(&lock->mutex);
+	lock->serving++;
+	pthread_mutex_unlock(&lock->mutex);
+	pthread_cond_broadcast(&lock->turn);
+}

@@ -1,7 +1,0 @@
-/* The way from a capture, which knows nothing of streams, to its probe's readers. */
-#pragma once
-
-#include "fs/probe/sideband_thread.h"
-
-/* `tree` is a struct tree. Takes its lock. */
-notify_function notice_from_capture;

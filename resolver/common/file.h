@@ -1,0 +1,48 @@
+/* Opening files that somebody else named, and may change while they are read. */
+#pragma once
+
+#include "resolver/common/owned.h"
+#include "resolver/common/refusal.h"
+
+#include <glib.h>
+#include <libelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+DEFINE_OWNED(Elf, elf_end)
+
+/*
+ * A parser may not follow /proc/PID/root, so it is lent the folder for one question. Until this is
+ * called with NULL, the functions here look there for what lies under `path`. Borrows both.
+ */
+void file_lend_root(const char *path, int folder);
+
+/* An O_PATH descriptor, or -1. */
+int file_find(const char *path);
+
+/* -1 unless it is a regular file. Anything else is not even opened, so nothing can block. */
+int file_open(const char *path);
+
+/* Refuses with the cause in errno, after a file could not be opened or kept open. */
+bool file_refuse(const char *path, GError **error);
+
+/* The whole of a regular file with a NUL added, or NULL. Works on /proc and /sys too. */
+char *file_read(const char *path, size_t limit, size_t *size);
+
+/* Text that changes whenever the file does. */
+char *file_identity(int file);
+
+/* Call before mapping a file: what is then cut off its end reads as zeros, not as SIGBUS. */
+void file_survive_truncation(void);
+
+/* Cuts the next line out of `*text` in place; NULL at the end. */
+char *next_line(char **text);
+
+/* NULL unless there is such a section, with contents in the file. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name);
+
+bool elf_section_holds(Elf *elf, const char *name, uint64_t address);
+
+/* In hexadecimal, or NULL. */
+char *elf_build_id(Elf *elf);
+char *hex_encode(const void *bytes, size_t size);

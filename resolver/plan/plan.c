@@ -1,0 +1,96 @@
+#include "resolver/plan/plan.h"
+
+static void enumerator_clear(struct enumerator *enumerator)
+{
+	g_free(enumerator->name);
+}
+
+GArray *enumerators_new(void)
+{
+	GArray *enumerators = g_array_new(FALSE, TRUE, sizeof(struct enumerator));
+
+	g_array_set_clear_func(enumerators, (GDestroyNotify)enumerator_clear);
+	return enumerators;
+}
+
+struct field *field_new(const char *name, enum field_kind kind)
+{
+	struct field *field = g_new0(struct field, 1);
+
+	field->name = g_strdup(name);
+	field->kind = kind;
+	return field;
+}
+
+void field_free(struct field *field)
+{
+	g_free(field->name);
+	g_clear_pointer(&field->number, formula_free);
+	g_clear_pointer(&field->length, formula_free);
+	g_clear_pointer(&field->guards, g_array_unref);
+	g_clear_pointer(&field->enumerators, g_array_unref);
+	g_free(field->why);
+	g_free(field);
+}
+
+static void fetch_clear(struct fetch *fetch)
+{
+	g_free(fetch->expression);
+}
+
+struct site *site_new(void)
+{
+	struct site *site = g_new0(struct site, 1);
+
+	site->fetches = g_array_new(FALSE, TRUE, sizeof(struct fetch));
+	g_array_set_clear_func(site->fetches, (GDestroyNotify)fetch_clear);
+	site->fields = g_ptr_array_new_with_free_func((GDestroyNotify)field_free);
+	return site;
+}
+
+void site_free(struct site *site)
+{
+	g_free(site->place);
+	g_free(site->function);
+	g_free(site->description);
+	g_free(site->caller);
+	g_array_unref(site->fetches);
+	g_ptr_array_unref(site->fields);
+	g_clear_pointer(&site->condition, formula_free);
+	g_clear_pointer(&site->frame, formula_free);
+	g_clear_pointer(&site->thread, formula_free);
+	g_clear_pointer(&site->return_address, formula_free);
+	g_free(site);
+}
+
+struct plan *plan_new(enum plan_kind kind)
+{
+	struct plan *plan = g_atomic_rc_box_new0(struct plan);
+
+	plan->kind = kind;
+	plan->file = -1;
+	plan->sites = g_ptr_array_new_with_free_func((GDestroyNotify)site_free);
+	plan->notes = g_ptr_array_new_with_free_func(g_free);
+	plan->modules = g_ptr_array_new_with_free_func(g_free);
+	return plan;
+}
+
+struct plan *plan_ref(struct plan *plan)
+{
+	return g_atomic_rc_box_acquire(plan);
+}
+
+static void plan_clear(struct plan *plan)
+{
+	owned_close(&plan->file);
+	g_ptr_array_unref(plan->sites);
+	g_free(plan->args);
+	g_free(plan->source);
+	g_ptr_array_unref(plan->notes);
+	g_ptr_array_unref(plan->modules);
+}
+
+void plan_unref(struct plan *plan)
+{
+	g_atomic_rc_box_release_full(plan, (GDestroyNotify)plan_clear);
+}

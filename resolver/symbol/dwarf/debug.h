@@ -1,0 +1,63 @@
+/* An open debug file. Its own addresses are called link addresses here. */
+#pragma once
+
+#include "resolver/symbol/dwarf/index.h"
+
+#include <elfutils/libdwfl.h>
+
+/* Link addresses in [start, end) are `distance` below the image's. */
+struct shift {
+	uint64_t start, end, distance;
+};
+
+struct debug {
+	char *path;
+	int file;
+	int shared_file; /* what dwz moved out of it, or -1 */
+	int program;	 /* borrowed: the program that it belongs to, or -1 in the kernel */
+	bool is_program; /* the DWARF is in the program itself */
+	bool has_dwarf, is_damaged;
+	char *problem; /* why all or some of intact DWARF cannot be read, and what to do; or NULL */
+	Elf *elf;      /* a module's has an address given to each section */
+	GArray *shifts; /* struct shift; NULL if all addresses are the image's */
+	struct index *index;
+
+	char *package;		/* where libdw looks for a .dwp file */
+	char *package_identity; /* of the one that is there, or NULL */
+
+	/* Open on demand, since libdw keeps all it has parsed until it is closed. */
+	char *folder;
+	Dwfl *dwfl;
+	Dwfl_Module *module;
+	Dwarf *dwarf;
+	GHashTable *units_read;
+	unsigned files_given;
+};
+
+/* Takes the descriptor and the Elf. */
+struct debug *debug_new(const char *path, int file, Elf *elf);
+void debug_free(struct debug *debug);
+DEFINE_OWNED(debug, debug_free)
+
+/* Loads or builds the index; if the DWARF cannot be read, it clears `has_dwarf`. */
+void debug_index(struct debug *debug, const char *cachedir, struct progress *progress);
+
+/* Drops the index if a .dwp file has come, changed or gone. No Dwarf_Die survives this. */
+void debug_refresh(struct debug *debug);
+
+/* NULL if the DWARF cannot be read. Opens `module` too. */
+Dwarf *debug_dwarf(struct debug *debug);
+
+bool debug_die(struct debug *debug, const struct index_instance *instance, Dwarf_Die *die);
+
+/* The definition of a global variable or a type, from whichever unit has one. */
+bool debug_definition(struct debug *debug, int tag, const char *name, Dwarf_Die *die);
+
+/* Gives back libdw's memory if it has grown. No Dwarf_Die survives this. */
+void debug_trim(struct debug *debug);
+
+bool debug_to_image(const struct debug *debug, uint64_t link_address, uint64_t *address);
+bool debug_to_link(const struct debug *debug, uint64_t address, uint64_t *link_address);
+
+/* The file's contents at a link address, or NULL if it has only the layout. */
+const uint8_t *debug_bytes(const struct debug *debug, uint64_t link_address, size_t size);

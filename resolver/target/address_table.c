@@ -1,0 +1,149 @@
+#include "resolver/target/address_table.h"
+
+#include "resolver/common/name.h"
+#include "resolver/common/sort.h"
+#include "resolver/symbol/program.h"
+
+#include <string.h>
+
+struct stretch {
+	uint64_t address;
+	uint32_t size;
+	uint32_t name; /* offset in the text */
+};
+
+/* Followed by the segments, the stretches by address, and the text. */
+struct address_table {
+	uint32_t is_program, segment_count, stretch_count, text_size;
+};
+
+static struct segments segments_of(const struct address_table *address_table)
+{
+	return (struct segments){(const GElf_Phdr *)(address_table + 1),
+				 address_table->segment_count};
+}
+
+static const struct stretch *stretches_of(const struct address_table *address_table)
+{
+	return (const struct stretch *)(segments_of(address_table).headers +
+					address_table->segment_count);
+}
+
+static const char *text_of(const struct address_table *address_table)
+{
+	return (const char *)(stretches_of(address_table) + address_table->stretch_count);
+}
+
+static void add_stretches(const struct symbols *symbols, GArray *stretches, GString *text)
+{
+	for (size_t i = 0; i < symbols->functions->len; i++) {
+		const struct symbol *symbol = symbols_get(symbols, i);
+		struct stretch stretch = {symbol->address, MAX(symbol->size, 1), text->len};
+
+		if (i && symbol[-1].address == symbol->address)
+			continue;
+		g_array_append_val(stretches, stretch);
+		g_string_append_len(text, symbol->name, (gssize)strlen(symbol->name) + 1);
+	}
+}
+
+GBytes *address_table_make(const GPtrArray *images)
+{
+	const struct program *program = image_program(images->pdata[0]);
+	struct segments segments = program ? program_segments(program) : (struct segments){0};
+	g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
+	g_autoptr(GString) text = g_string_new(NULL);
+	GByteArray *block = g_byte_array_new();
+
+	for (size_t i = 0; i < images->len; i++) {
+		const struct image *image = images->pdata[i];
+
+		if (!image->hides_addresses)
+			add_stretches(image->symbols, stretches, text);
+	}
+	sort_by_address(stretches);
+
+	struct address_table address_table = {program != NULL, segments.count, stretches->len,
+					      text->len};
+	g_byte_array_append(block, (guint8 *)&address_table, sizeof(address_table));
+	g_byte_array_append(block, (guint8 *)segments.headers, segments.count * sizeof(GElf_Phdr));
+	g_byte_array_append(block, (guint8 *)stretches->data,
+			    stretches->len * sizeof(struct stretch));
+	g_byte_array_append(block, (guint8 *)text->str, text->len + 1);
+	return g_byte_array_free_to_bytes(block);
+}
+
+static bool stretches_are_sound(const struct address_table *address_table)
+{
+	const struct stretch *stretches = stretches_of(address_table);
+
+	for (size_t i = 0; i < address_table->stretch_count; i++)
+		if (stretches[i].name >= address_table->text_size ||
+		    !name_is_escaped(text_of(address_table) + stretches[i].name) ||
+		    (i && stretches[i].address < stretches[i - 1].address))
+			return false;
+	return true;
+}
+
+bool address_table_is_sound(GBytes *block)
+{
+	size_t size;
+	const struct address_table *address_table = g_bytes_get_data(block, &size);
+
+	return size > sizeof(*address_table) && !((const char *)address_table)[size - 1] &&
+	       size - 1 == sizeof(*address_table) +
+				   address_table->segment_count * (uint64_t)sizeof(GElf_Phdr) +
+				   address_table->stretch_count * (uint64_t)sizeof(struct stretch) +
+				   address_table->text_size &&
+	       stretches_are_sound(address_table);
+}
+
+const struct address_table *address_table_in(GBytes *block)
+{
+	static const struct address_table empty;
+
+	return block ? g_bytes_get_data(block, NULL) : &empty;
+}
+
+const char *address_table_name(const struct address_table *address_table, uint64_t address,
+			       uint64_t *offset)
+{
+	const struct stretch *stretches = stretches_of(address_table);
+	size_t low = 0;
+
+	if (address_table->is_program &&
+	    !segments_address(segments_of(address_table), address, PF_X, &address))
+		return NULL;
+	for (size_t high = address_table->stretch_count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (stretches[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	const struct stretch *found = low ? &stretches[low - 1] : NULL;
+	if (!found || address - found->address >= found->size)
+		return NULL;
+	*offset = address - found->address;
+	return text_of(address_table) + found->name;
+}
+
+bool address_table_has_name(const struct address_table *address_table, const char *name)
+{
+	for (size_t i = 0; i < address_table->stretch_count; i++)
+		if (strcmp(text_of(address_table) + stretches_of(address_table)[i].name, name) == 0)
+			return true;
+	return false;
+}
+
+bool address_table_file_offset(const struct address_table *address_table, uint64_t address,
+			       uint64_t known_address, uint64_t known_offset, uint64_t *file_offset)
+{
+	struct segments segments = segments_of(address_table);
+	uint64_t linked;
+
+	return segments_address(segments, known_offset, 0, &linked) &&
+	       segments_file_offset(segments, address - known_address + linked, 0, file_offset);
+}

@@ -1,0 +1,196 @@
+/* A function's `info`. */
+#include "resolver/site/folding.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/target/info_text.h"
+#include "resolver/target/target.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define MOST_DECLARATIONS 16
+#define MOST_NOTES 8
+
+static void add_declaration(GString *info, const struct copy *copy, GHashTable *shown)
+{
+	struct position position = {copy, copy->address,
+				    .pc_kind = copy->is_inlined ? PC_INLINED_ENTRY : PC_ENTRY};
+	struct pc_context context;
+	Dwarf_Die die;
+
+	position_context(&position, &context, &die);
+
+	g_autofree char *name = g_uri_unescape_string(copy->function, NULL);
+	g_autofree char *prototype =
+		context.arch ? prototype_at(&context, name ?: copy->function) : NULL;
+	const char *file = context.function && copy_die(copy, &die) ? die_file(&die) : NULL;
+	unsigned line = file ? die_line(&die) : 0;
+
+	if (!g_hash_table_add(shown, g_strdup_printf("%s %u", prototype ?: "", line)))
+		return;
+	if (prototype)
+		info_text_row(info, "prototype", "%s", prototype);
+	if (file)
+		info_text_row(info, "declared", "%s:%u", file, line);
+}
+
+static void add_declarations(GString *info, GArray *copies)
+{
+	g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	unsigned asked = 0;
+
+	for (size_t i = 0; i < copies->len && asked < MOST_DECLARATIONS; i++) {
+		const struct copy *copy = copies_get(copies, i);
+
+		if (!copy->is_inlined && !copy->is_continuation && !copy->is_wrapper) {
+			add_declaration(info, copy, shown);
+			asked++;
+		}
+	}
+	if (!asked)
+		add_declaration(info, copies_get(copies, 0), shown);
+}
+
+static void add_aliases(GString *info, const struct copy *copy)
+{
+	const struct symbols *symbols = copy->image->symbols;
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (const struct symbol *alias = symbols_at(symbols, copy->address);
+	     alias && alias->address == copy->address; alias = symbols_next_alias(symbols, alias))
+		if (strcmp(alias->raw, copy->holder.raw) != 0 && alias->obstacle != OBSTACLE_LABEL)
+			g_string_append_printf(names, " %s", alias->raw);
+	if (names->len)
+		info_text_row(info, "aliases", "%s", names->str + 1);
+}
+
+static void add_twins(GString *info, const GPtrArray *twins, const char *start)
+{
+	g_autofree char *names = folding_names(twins);
+
+	if (twins->len)
+		info_text_row(info, "folded", "%s %s", start, names);
+}
+
+static void add_copy(GString *info, const struct copy *copy)
+{
+	static const char *const labels[] = {
+		[SYMBOL_WHOLE] = "address",
+		[SYMBOL_CLONE] = "clone",
+		[SYMBOL_PART] = "part",
+		[SYMBOL_FRAGMENT] = "fragment",
+	};
+	const struct symbol *holder = &copy->holder;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!copy->image->hides_addresses || copy->image->debug)
+		g_string_append_printf(text, "0x%" PRIx64 " ", copy->address);
+	if (copy->is_inlined)
+		g_string_append_printf(text, "in %s+0x%" PRIx64, holder->raw,
+				       copy->address - holder->address);
+	else
+		g_string_append_printf(text, "%s%s%s", holder->raw, holder->version ? "@" : "",
+				       holder->version ?: "");
+	if (copy->image->is_module)
+		g_string_append_printf(text, " [%s]", copy->image->name);
+	if (holder->file && !copy->is_inlined)
+		g_string_append_printf(text, " (%s)", holder->file);
+	if (holder->obstacle)
+		g_string_append_printf(text, ", which %s", image_obstacle_text(holder->obstacle));
+	if (copy->is_forwarder)
+		g_string_append(text, ", whose calls go on to another copy and count there");
+	info_text_row(info,
+		      copy->is_inlined	 ? "inlined"
+		      : copy->is_wrapper ? "wrapper"
+					 : labels[holder->kind],
+		      "%s", text->str);
+	if (!copy->is_inlined)
+		add_aliases(info, copy);
+	if (copy->folding) {
+		add_twins(info, copy->folding->twins, "with");
+		add_twins(info, copy->folding->suspects, "perhaps with");
+	}
+}
+
+static void add_sources(GString *info, GArray *copies)
+{
+	for (size_t i = 0; i < copies->len; i++) {
+		struct image *image = copies_get(copies, i)->image;
+
+		if (i && copies_get(copies, i - 1)->image == image)
+			continue;
+
+		g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+		g_autofree char *source = image_source(image);
+
+		info_text_row(info, "source", "%s", source);
+		image_notes(image, notes);
+		for (size_t j = 0; j < notes->len; j++)
+			info_text_row(info, "note", "%s", (char *)notes->pdata[j]);
+	}
+}
+
+static void add_point(GString *info, GArray *copies, const char *name, const char *label,
+		      enum point_kind kind)
+{
+	g_autoptr(GError) error = NULL;
+	owned(survey) survey = survey_point(copies, name, &(struct point){.kind = kind}, &error);
+
+	if (!survey) {
+		info_text_row(info, label, "no: %s", error->message);
+		return;
+	}
+
+	const struct position *first = &g_array_index(survey->positions, struct position, 0);
+	info_text_row(info, label, "yes%s",
+		      first->pc_kind == PC_RETURNING ? ", at its return instructions" : "");
+	for (size_t i = 0; kind != POINT_CALL && i < MIN(survey->notes->len, MOST_NOTES); i++)
+		info_text_row(info, "", "%s", (char *)survey->notes->pdata[i]);
+	if (kind != POINT_CALL && survey->notes->len > MOST_NOTES)
+		info_text_row(info, "", "and %u more, in a probe's info",
+			      survey->notes->len - MOST_NOTES);
+}
+
+static void add_line_point(GString *info, GArray *copies, const char *name)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GArray) lines = survey_lines(copies, name, &error);
+
+	if (!lines)
+		info_text_row(info, "line/N", "no: %s", error->message);
+	else if (!lines->len)
+		info_text_row(info, "line/N", "no: none of its lines can be probed");
+	else
+		info_text_row(info, "line/N", "yes, from %u to %u; see lines",
+			      g_array_index(lines, unsigned, 0),
+			      g_array_index(lines, unsigned, lines->len - 1));
+}
+
+char *function_info(GPtrArray *images, const char *name, GError **error)
+{
+	g_autoptr(GArray) copies = copies_select(images, name, error);
+
+	if (!copies)
+		return NULL;
+
+	const char *unusable = copies_get(copies, 0)->image->unusable;
+	GString *info = g_string_new(NULL);
+
+	info_text_row(info, "function", "%s", name);
+	add_declarations(info, copies);
+	add_sources(info, copies);
+	for (int inlined = 0; inlined <= 1; inlined++)
+		for (size_t i = 0; i < copies->len; i++)
+			if (copies_get(copies, i)->is_inlined == inlined)
+				add_copy(info, copies_get(copies, i));
+	if (unusable) {
+		info_text_row(info, "points", "none: %s", unusable);
+	} else {
+		add_point(info, copies, name, "entry", POINT_ENTRY);
+		add_point(info, copies, name, "return", POINT_RETURN);
+		add_point(info, copies, name, "call", POINT_CALL);
+		add_line_point(info, copies, name);
+		add_point(info, copies, name, "offset/N", POINT_OFFSET);
+	}
+	return g_string_free(info, FALSE);
+}

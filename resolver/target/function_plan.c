@@ -1,0 +1,202 @@
+/* From the positions of a point to a plan. */
+#include "resolver/site/folding.h"
+#include "resolver/symbol/program.h"
+#include "resolver/target/target.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+struct plan *plan_for_image(struct image *image, GError **error)
+{
+	if (image->unusable) {
+		refuse(error, EOPNOTSUPP, "%s", image->unusable);
+		return NULL;
+	}
+
+	struct plan *plan = plan_new(image->in_kernel ? PLAN_KERNEL : PLAN_PROGRAM);
+	if (image_program(image))
+		plan->file = fcntl(image_program(image)->file, F_DUPFD_CLOEXEC, 0);
+	plan->source = image_source(image);
+	image_notes(image, plan->notes);
+	return plan;
+}
+
+static bool locate(const struct position *position, struct site *site, GError **error)
+{
+	const struct copy *copy = position->copy;
+	struct symbol holder = copy->holder;
+
+	if (position->address - holder.address >= MAX(holder.size, 1))
+		holder_at(copy->image, position->address, copy->function, &holder);
+
+	bool is_entry = position->address == holder.address && position->pc_kind != PC_OFFSET &&
+			holder.kind != SYMBOL_FRAGMENT;
+	return copy->image->ops->locate(copy->image, &holder, position->address, is_entry, site) ||
+	       refuse(error, ERANGE,
+		      "%s lies outside the code of %s; check that the file is intact",
+		      site->description, copy->image->name);
+}
+
+static void add_return_condition(struct site *site, const struct position *position)
+{
+	struct fetch bits = {g_strdup(position->copy->image->arch->code->condition_register),
+			     FETCH_UNSIGNED, .size = 4};
+	const struct formula_step steps[] = {
+		{FORMULA_FETCH, site->fetches->len},
+		{FORMULA_CONSTANT, position->step.condition_bit},
+		{FORMULA_OPERATION, OPERATION_SHIFT_RIGHT},
+		{FORMULA_CONSTANT, 1},
+		{FORMULA_OPERATION, OPERATION_AND},
+		{FORMULA_CONSTANT, position->step.condition_value},
+		{FORMULA_OPERATION, OPERATION_EQUAL},
+	};
+
+	g_array_append_val(site->fetches, bits);
+	site->condition = formula_both(site->condition, formula_new(steps, G_N_ELEMENTS(steps)));
+}
+
+static char *describe(const struct position *position)
+{
+	g_autofree char *where = copy_describe(position->copy, position->address);
+	const char *purpose =
+		site_guards_loop(position->role)   ? ", to tell a loop's next pass from a call"
+		: position->role == SITE_TAIL	   ? ", to know its returns after a tail call"
+		: position->is_borrowed		   ? ", after a tail call"
+		: !position->is_in_caller	   ? ""
+		: position->pc_kind == PC_RETURNED ? ", where the call returns to"
+						   : ", where it is called";
+
+	return g_strconcat(where, purpose, NULL);
+}
+
+static bool bind_return(struct site *site, struct pc_context context, struct args *args,
+			GError **error)
+{
+	context.pc_kind = PC_RETURNING;
+	return bind_site(site, &context, args, error);
+}
+
+/* `site` has the first few of them, or none. */
+static void copy_fetches(struct site *site, const struct site *from)
+{
+	for (unsigned i = site->fetches->len; i < from->fetches->len; i++) {
+		struct fetch fetch = g_array_index(from->fetches, struct fetch, i);
+
+		fetch.expression = g_strdup(fetch.expression);
+		g_array_append_val(site->fetches, fetch);
+	}
+}
+
+static bool add_site(struct plan *plan, const struct position *position, unsigned copy_number,
+		     const struct site *neighbour, struct args *args, GError **error)
+{
+	const struct image *image = position->copy->image;
+	owned(site) site = site_new();
+	struct pc_context context;
+	Dwarf_Die die;
+
+	site->role = position->role;
+	site->on_return = position->pc_kind == PC_RETURNED && !position->is_in_caller;
+	site->is_in_caller = position->is_in_caller;
+	site->function = g_strdup(position->copy->function);
+	site->description = describe(position);
+	site->copy = copy_number;
+	site->is_borrowed = position->is_borrowed;
+	if (neighbour)
+		copy_fetches(site, neighbour);
+	position_context(position, &context, &die);
+	if (!locate(position, site, error) ||
+	    (!site_guards_loop(site->role) && !bind_site(site, &context, args, error)))
+		return false;
+	if (site->role == SITE_CALL_WHOLE && !bind_return(site, context, args, error))
+		return false;
+	if (position->drift.return_address)
+		g_clear_pointer(&site->caller, g_free);
+	if (position->step.transfer == TRANSFER_RETURN_IF)
+		add_return_condition(site, position);
+	if (position->skipped_caller.end)
+		bind_skip_callers(site, &context, position->skipped_caller.start,
+				  position->skipped_caller.end);
+	if (position->tells_callers)
+		folding_bind(site, &context, position->copy->folding);
+
+	g_ptr_array_add(plan->sites, g_steal_pointer(&site));
+	if (image->is_module &&
+	    !g_ptr_array_find_with_equal_func(plan->modules, image->name, g_str_equal, NULL))
+		g_ptr_array_add(plan->modules, g_strdup(image->name));
+	return true;
+}
+
+/* Inlined instances can share an address, and functions can share a .part. */
+static bool is_new(GHashTable *seen, const struct position *position)
+{
+	return g_hash_table_add(seen,
+				g_strdup_printf("%s %" G_GINT64_MODIFIER "x %d %s",
+						position->copy->image->name, position->address,
+						position->role, position->copy->function));
+}
+
+/* A return that is one copy's own need not be borrowed by another of the same name. */
+static int rank(const struct position *position)
+{
+	return site_is_auxiliary(position->role) ? 2 : position->is_borrowed;
+}
+
+static int compare_ranks(const void *first, const void *second)
+{
+	return rank(first) - rank(second);
+}
+
+/*
+ * Many functions can end in one callee. The sites at an address then all get the same fetches, so
+ * that one breakpoint and one record can serve them.
+ */
+static bool add_sites(struct plan *plan, GArray *positions, GArray *copies, struct args *args,
+		      GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); /* site, by address */
+	g_autoptr(GPtrArray) addresses = g_ptr_array_new();	     /* of each site, or NULL */
+
+	g_array_sort(positions, compare_ranks);
+	for (size_t i = 0; i < positions->len; i++) {
+		const struct position *position = &g_array_index(positions, struct position, i);
+		bool may_share = plan->kind == PLAN_PROGRAM &&
+				 (position->pc_kind == PC_RETURNING ||
+				  position->role == SITE_TAIL || position->role == SITE_CALL_BEGIN);
+		gpointer address = may_share ? GSIZE_TO_POINTER(position->address) : NULL;
+
+		if (!is_new(seen, position))
+			continue;
+		if (!add_site(plan, position, position->copy - copies_get(copies, 0),
+			      g_hash_table_lookup(latest, address), args, error))
+			return false;
+		g_ptr_array_add(addresses, address);
+		if (address)
+			g_hash_table_insert(latest, address,
+					    plan->sites->pdata[addresses->len - 1]);
+	}
+	for (unsigned i = 0; i < addresses->len; i++)
+		if (addresses->pdata[i])
+			copy_fetches(plan->sites->pdata[i],
+				     g_hash_table_lookup(latest, addresses->pdata[i]));
+	return true;
+}
+
+struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
+			   const char *text, GError **error)
+{
+	g_autoptr(GArray) copies = copies_select(images, name, error);
+	owned(plan) plan = copies ? plan_for_image(copies_get(copies, 0)->image, error) : NULL;
+	owned(args) args = plan ? args_parse(text, error) : NULL;
+	owned(survey) survey = args ? survey_point(copies, name, point, error) : NULL;
+
+	if (!survey)
+		return NULL;
+	g_clear_pointer(&survey->host, host_free);
+	if (!add_sites(plan, survey->positions, copies, args, error))
+		return NULL;
+	for (size_t i = 0; i < survey->notes->len; i++)
+		g_ptr_array_add(plan->notes, g_strdup(survey->notes->pdata[i]));
+	return bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
+}

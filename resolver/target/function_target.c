@@ -1,0 +1,164 @@
+/* The targets that have code: loading their images, and the work on them. */
+#include "resolver/target/target.h"
+
+#include "resolver/common/name_list.h"
+#include "resolver/site/copies.h"
+#include "resolver/symbol/kernel/kernel.h"
+#include "resolver/symbol/program.h"
+#include "resolver/target/address_table.h"
+
+static GPtrArray *load_program(struct target *target, GError **error)
+{
+	struct image *image =
+		program_load(target->context, target->file, target->name, target->root, error);
+
+	if (!image)
+		return NULL;
+
+	GPtrArray *images = g_ptr_array_new_with_free_func((GDestroyNotify)image_unref);
+	g_ptr_array_add(images, image);
+	close(g_steal_fd(&target->file));
+	return images;
+}
+
+/* Loads them on first use. They last as long as the target. */
+static GPtrArray *images_of(struct target *target, GError **error)
+{
+	if (!target->images)
+		target->images = target->kernel ? kernel_images(target->kernel, target->name, error)
+						: load_program(target, error);
+	return target->images;
+}
+
+static GPtrArray *probeable_images(struct target *target, GError **error)
+{
+	if (target->kernel && !kernel_has_kprobes(target->context)) {
+		refuse(error, EOPNOTSUPP,
+		       "this kernel has no kprobe events; boot one built with "
+		       "CONFIG_KPROBE_EVENTS, or use bin/ and tracepoint/");
+		return NULL;
+	}
+	return images_of(target, error);
+}
+
+/* Images that are being worked on. Afterwards libdw gives back what memory it can. */
+typedef GPtrArray HeldImages;
+
+static HeldImages *hold(struct target *target, bool search_again, GError **error)
+{
+	GPtrArray *images = probeable_images(target, error);
+
+	for (size_t i = 0; images && search_again && i < images->len; i++)
+		image_search(images->pdata[i]);
+	return images;
+}
+
+static void release(HeldImages *images)
+{
+	for (size_t i = images->len; i--;) {
+		struct image *image = images->pdata[i];
+
+		if (image->debug)
+			debug_trim(image->debug);
+	}
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HeldImages, release)
+
+static GPtrArray *make_listing(GPtrArray *images)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for (size_t i = 0; i < images->len; i++) {
+		const struct program *program = image_program(images->pdata[i]);
+
+		copies_list(images->pdata[i], names);
+		for (size_t j = 0; program && j < program->markers->len; j++)
+			g_ptr_array_add(
+				names,
+				(char *)g_array_index(program->markers, struct marker, j).name);
+	}
+	return names_sorted(names);
+}
+
+static GPtrArray *list(struct target *target, GError **error)
+{
+	if (target->kernel && !kernel_has_kprobes(target->context))
+		return g_ptr_array_new();
+
+	g_autoptr(HeldImages) images = hold(target, true, error);
+	unsigned debug_files = 0;
+
+	if (!images)
+		return NULL;
+	for (size_t i = 0; i < images->len; i++)
+		debug_files +=
+			image_dwarf(images->pdata[i]) && !image_dwarf_problem(images->pdata[i]);
+	if (!target->listing || debug_files != target->listed_debug_files) {
+		g_clear_pointer(&target->listing, g_ptr_array_unref);
+		target->listing = make_listing(images);
+		target->listed_debug_files = debug_files;
+		target->stamp = g_get_monotonic_time();
+	}
+	return g_ptr_array_ref(target->listing);
+}
+
+static bool names_marker(const struct target *target, const char *name)
+{
+	return !target->kernel && is_marker_name(name);
+}
+
+static bool lookup(struct target *target, const char *name, GError **error)
+{
+	/* Shells and file managers ask for such names all the time. */
+	if (*name == '.')
+		return refuse(error, ENOENT,
+			      "no function's name starts with a dot; list the folder");
+
+	GPtrArray *images = probeable_images(target, error);
+	if (!images)
+		return false;
+	if (names_marker(target, name))
+		return marker_lookup(images->pdata[0], name, error);
+	for (size_t i = 0; i < images->len; i++)
+		if (symbols_named(((struct image *)images->pdata[i])->symbols, name))
+			return true;
+
+	g_autoptr(HeldImages) held = hold(target, !target->kernel, error);
+	return held && copies_exist(held, name, error);
+}
+
+static char *info(struct target *target, const char *name, GError **error)
+{
+	g_autoptr(HeldImages) images = hold(target, true, error);
+
+	if (images && names_marker(target, name))
+		return marker_info(images->pdata[0], name, error);
+	return images ? function_info(images, name, error) : NULL;
+}
+
+static char *lines(struct target *target, const char *name, GError **error)
+{
+	if (names_marker(target, name))
+		return lookup(target, name, error) ? g_strdup("") : NULL;
+
+	g_autoptr(HeldImages) images = hold(target, true, error);
+	return images ? function_lines(images, name, error) : NULL;
+}
+
+static struct plan *plan(struct target *target, const char *name, const struct point *point,
+			 const char *args, GError **error)
+{
+	g_autoptr(HeldImages) images = hold(target, true, error);
+
+	if (images && names_marker(target, name))
+		return marker_plan(images->pdata[0], name, point, args, error);
+	return images ? function_plan(images, name, point, args, error) : NULL;
+}
+
+static GBytes *address_table(struct target *target, bool is_hurried G_GNUC_UNUSED, GError **error)
+{
+	return images_of(target, error) ? address_table_make(target->images) : NULL;
+}
+
+const struct target_ops function_ops = {list, lookup, info, lines, plan, address_table};

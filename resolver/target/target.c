@@ -1,0 +1,122 @@
+/* A target's life, and the calls that go to its kind. */
+#include "resolver/target/target.h"
+
+#include "resolver/common/file.h"
+#include "resolver/target/address_table.h"
+
+#include <fcntl.h>
+
+struct target *target_new(struct resolver_context *context, const struct target *pattern,
+			  GError **error)
+{
+	int file = pattern->file < 0 ? -1 : fcntl(pattern->file, F_DUPFD_CLOEXEC, 0);
+
+	if (file < 0 && pattern->file >= 0) {
+		file_refuse(pattern->name, error);
+		return NULL;
+	}
+
+	struct target *target = g_atomic_rc_box_new0(struct target);
+	target->ops = pattern->ops;
+	target->context = context;
+	target->kernel = pattern->kernel;
+	target->key = g_strdup(pattern->key);
+	target->version = g_strdup(pattern->version);
+	target->is_unsettled = pattern->is_unsettled;
+	target->name = g_strdup(pattern->name);
+	target->root = g_strdup(pattern->root);
+	target->file = file;
+	g_mutex_init(&target->lock);
+	return target;
+}
+
+static void target_clear(struct target *target)
+{
+	g_clear_pointer(&target->listing, g_ptr_array_unref);
+	g_clear_pointer(&target->images, g_ptr_array_unref);
+	g_clear_pointer(&target->address_table, g_bytes_unref);
+	owned_close(&target->file);
+	g_free(target->key);
+	g_free(target->version);
+	g_free(target->name);
+	g_free(target->root);
+	g_mutex_clear(&target->lock);
+}
+
+struct target *target_ref(struct target *target)
+{
+	return g_atomic_rc_box_acquire(target);
+}
+
+void target_unref(struct target *target)
+{
+	g_atomic_rc_box_release_full(target, (GDestroyNotify)target_clear);
+}
+
+GPtrArray *target_list(struct target *target, GError **error)
+{
+	return target->ops->list(target, error);
+}
+
+bool target_lookup(struct target *target, const char *function, GError **error)
+{
+	return target->ops->lookup(target, function, error);
+}
+
+char *target_info(struct target *target, const char *function, GError **error)
+{
+	return target->ops->info(target, function, error);
+}
+
+char *target_lines(struct target *target, const char *function, GError **error)
+{
+	return target->ops->lines(target, function, error);
+}
+
+struct plan *target_plan(struct target *target, const char *function, const struct point *point,
+			 const char *args, GError **error)
+{
+	return target->ops->plan(target, function, point, args, error);
+}
+
+static bool load_address_table(struct target *target, bool is_hurried, GError **error)
+{
+	if (g_atomic_pointer_get(&target->address_table) || !target->ops->address_table)
+		return true;
+
+	GBytes *block = target->ops->address_table(target, is_hurried, error);
+	if (block && !g_atomic_pointer_compare_and_exchange(&target->address_table, NULL, block))
+		g_bytes_unref(block);
+	return block;
+}
+
+bool target_prepare_names(struct target *target, GError **error)
+{
+	return load_address_table(target, false, error);
+}
+
+static const struct address_table *address_table_of(struct target *target)
+{
+	if (!g_atomic_int_get(&target->has_tried_address_table)) {
+		load_address_table(target, true, NULL);
+		g_atomic_int_set(&target->has_tried_address_table, true);
+	}
+	return address_table_in(g_atomic_pointer_get(&target->address_table));
+}
+
+const char *target_symbolize(struct target *target, uint64_t address, uint64_t *offset)
+{
+	return address_table_name(address_table_of(target), address, offset);
+}
+
+bool target_has_symbol(struct target *target, const char *name)
+{
+	return address_table_has_name(address_table_of(target), name);
+}
+
+bool target_file_offset(struct target *target, uint64_t address, uint64_t known_address,
+			uint64_t known_offset, uint64_t *file_offset)
+{
+	return address_table_file_offset(address_table_of(target), address, known_address,
+					 known_offset, file_offset);
+}

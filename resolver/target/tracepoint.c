@@ -1,0 +1,190 @@
+/* A system of tracepoints as a target. tracefs is read afresh each time: modules add to it. */
+#include "resolver/common/file.h"
+#include "resolver/common/name_list.h"
+#include "resolver/common/nearest.h"
+#include "resolver/target/info_text.h"
+#include "resolver/target/target.h"
+#include "resolver/value/bind.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define LARGEST_FILE (16 << 20)
+
+static bool is_control_file(const char *name)
+{
+	return !strcmp(name, "enable") || !strcmp(name, "filter") ||
+	       g_str_has_prefix(name, "header_");
+}
+
+/* Probes, ours and other tools', appear among the events too: "p:GROUP/EVENT ...". */
+static GHashTable *dynamic_systems(const struct resolver_context *context)
+{
+	g_autofree char *path =
+		g_strconcat(context->options.tracefs ?: "", "/dynamic_events", NULL);
+	g_autofree char *text = file_read(path, LARGEST_FILE, NULL);
+	GHashTable *systems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	char *rest = text;
+
+	for (char *line; (line = next_line(&rest));)
+		if (strsep(&line, ":") && line)
+			g_hash_table_add(systems, g_strndup(line, strcspn(line, "/")));
+	return systems;
+}
+
+static GPtrArray *list_folder(const struct resolver_context *context, const char *system,
+			      GHashTable *hidden)
+{
+	g_autofree char *path =
+		g_strconcat(context->options.tracefs ?: "", "/events/", system, NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+
+	for (const char *name; folder && (name = g_dir_read_name(folder));)
+		if (!is_control_file(name) && !(hidden && g_hash_table_contains(hidden, name)))
+			g_ptr_array_add(names, g_strdup(name));
+	return names_sorted(names);
+}
+
+GPtrArray *tracepoint_systems(const struct resolver_context *context)
+{
+	g_autoptr(GHashTable) hidden = dynamic_systems(context);
+
+	/* It describes the tracer's own records, which cannot be enabled. */
+	g_hash_table_add(hidden, g_strdup("ftrace"));
+	return list_folder(context, "", hidden);
+}
+
+static GPtrArray *list(struct target *target, GError **error G_GNUC_UNUSED)
+{
+	return list_folder(target->context, target->name, NULL);
+}
+
+static char *format_path(const struct target *target, const char *event)
+{
+	return g_strdup_printf("%s/events/%s/%s/format", target->context->options.tracefs,
+			       target->name, event);
+}
+
+static GPtrArray *select_events(struct target *target, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *path = format_path(target, name);
+
+	if (!strpbrk(name, "./") && access(path, F_OK) == 0) {
+		g_ptr_array_add(found, g_strdup(name));
+		return g_steal_pointer(&found);
+	}
+
+	g_autoptr(GPtrArray) all = list(target, NULL);
+	struct nearest nearest;
+
+	nearest_begin(&nearest, name);
+	for (size_t i = 0; i < all->len; i++) {
+		if (fnmatch(name, all->pdata[i], 0) == 0)
+			g_ptr_array_add(found, g_strdup(all->pdata[i]));
+		nearest_offer(&nearest, all->pdata[i]);
+	}
+	if (found->len)
+		return g_steal_pointer(&found);
+
+	g_autofree char *names = nearest_end(&nearest);
+	refuse(error, ENOENT, "no tracepoint %s in %s; %s%s", name, target->name,
+	       names ? "the nearest are " : "list the folder to see what there is", names ?: "");
+	return NULL;
+}
+
+static bool lookup(struct target *target, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) events = select_events(target, name, error);
+
+	return events;
+}
+
+static char *read_format(const struct target *target, const char *event, GError **error)
+{
+	g_autofree char *path = format_path(target, event);
+	char *format = file_read(path, LARGEST_FILE, NULL);
+
+	if (!format)
+		refuse(error, ENOENT, "the tracepoint %s has gone; load its module again", event);
+	return format;
+}
+
+static void add_fields(GString *info, char *format)
+{
+	for (char *line; (line = next_line(&format));) {
+		const char *field =
+			g_str_has_prefix(line, "\tfield:") ? strchr(line, ':') + 1 : NULL;
+
+		if (field && !strstr(field, " common_"))
+			info_text_row(info, "field", "%.*s", (int)strcspn(field, ";"), field);
+	}
+}
+
+static char *info(struct target *target, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) events = select_events(target, name, error);
+
+	if (!events)
+		return NULL;
+
+	GString *info = g_string_new(NULL);
+	for (size_t i = 0; i < events->len; i++) {
+		g_autofree char *format = read_format(target, events->pdata[i], NULL);
+
+		info_text_row(info, "tracepoint", "%s/%s", target->name, (char *)events->pdata[i]);
+		add_fields(info, format);
+	}
+	info_text_row(info, "source", "tracefs");
+	info_text_row(info, "entry", "yes; it is a tracepoint's only point");
+	return g_string_free(info, FALSE);
+}
+
+static char *lines(struct target *target, const char *name, GError **error)
+{
+	return lookup(target, name, error) ? g_strdup("") : NULL;
+}
+
+bool check_only_entry(const struct resolver_context *context, const char *name, const char *kind,
+		      const struct point *point, unsigned sites, GError **error)
+{
+	if (point->kind != POINT_ENTRY)
+		return refuse(error, EOPNOTSUPP, "%s is a %s, which is one place; use its entry",
+			      name, kind);
+	return sites <= context->options.max_sites ||
+	       refuse(error, ENOSPC,
+		      "%s needs %u sites and the limit is %u; narrow the pattern, or mount with a "
+		      "larger -o max_sites=",
+		      name, sites, context->options.max_sites);
+}
+
+static struct plan *plan(struct target *target, const char *name, const struct point *point,
+			 const char *text, GError **error)
+{
+	g_autoptr(GPtrArray) events = select_events(target, name, error);
+
+	if (!events ||
+	    !check_only_entry(target->context, name, "tracepoint", point, events->len, error))
+		return NULL;
+
+	owned(args) args = args_parse(text, error);
+	owned(plan) plan = plan_new(PLAN_TRACEPOINT);
+
+	plan->source = g_strdup("tracefs");
+	for (size_t i = 0; args && i < events->len; i++) {
+		g_autofree char *format = read_format(target, events->pdata[i], error);
+		struct site *site = site_new();
+
+		site->function = g_strdup(events->pdata[i]);
+		site->place = g_strconcat(target->name, "/", site->function, NULL);
+		site->description = g_strdup(site->place);
+		site->copy = i;
+		g_ptr_array_add(plan->sites, site);
+		if (!format || !bind_tracepoint(site, format, args, error))
+			return NULL;
+	}
+	return args && bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
+}
+
+const struct target_ops tracepoint_ops = {list, lookup, info, lines, plan, NULL};
