@@ -248,7 +248,7 @@ static void use_sites(struct plan *plan, struct target *target, uint8_t filling,
 {
 	g_autoptr(GPtrArray) records =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
-	struct attachment *source = attachment_for(plan, target, filling, records);
+	struct attachment *attachment = attachment_for(plan, target, filling, records);
 	owned(top) top = NULL;
 	struct journal journal;
 
