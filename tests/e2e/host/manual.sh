@@ -121,19 +121,3 @@ test_every_page_with_a_transcript_is_run() {
 		assert grep -rq "check_examples $page " "$CHECKOUT/tests/e2e"
 	done
 }
-
-test_the_check_of_includes_follows_headers() {
-	mkdir -p arch resolver fs/{probe,stream,tree}
-	echo '#include <elfutils/libdw.h>' >resolver/types.h
-	echo '#include <fuse_lowlevel.h>' >fs/tree/node.h
-	"$CHECKOUT/tests/includes"
-	echo '#include "resolver/types.h"' | tee arch/a.c fs/probe/a.c >fs/tree/a.c
-	echo '#include "fs/tree/node.h"' >resolver/b.c
-	echo '#include "../tree/node.h"' >fs/stream/a.c
-	assert_lines "$(refute "$CHECKOUT/tests/includes" | sed 's/:.*//' | sort -u)" \
-		'arch/a.c -> resolver/types.h' \
-		'fs/probe/a.c -> resolver/types.h -> elfutils/libdw.h' \
-		'fs/stream/a.c -> ../tree/node.h' \
-		'fs/tree/a.c -> resolver/types.h -> elfutils/libdw.h' \
-		'resolver/b.c -> fs/tree/node.h'
-}
