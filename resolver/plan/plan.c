@@ -94,3 +94,16 @@ void plan_unref(struct plan *plan)
 {
 	g_atomic_rc_box_release_full(plan, (GDestroyNotify)plan_clear);
 }
+
+bool plan_has_role(const struct plan *plan, enum site_role role)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		if (((const struct site *)plan->sites->pdata[i])->role == role)
+			return true;
+	return false;
+}
+
+bool plan_pairs_calls(const struct plan *plan)
+{
+	return plan_has_role(plan, SITE_CALL_END);
+}

@@ -179,3 +179,8 @@ struct plan *plan_new(enum plan_kind kind);
 struct plan *plan_ref(struct plan *plan);
 void plan_unref(struct plan *plan);
 DEFINE_OWNED(plan, plan_unref)
+
+bool plan_has_role(const struct plan *plan, enum site_role role);
+
+/* Whether some event is made of two hits, a call's beginning and its end. */
+bool plan_pairs_calls(const struct plan *plan);
