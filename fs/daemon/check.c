@@ -16,9 +16,9 @@ static bool report(const char *what, GError **error)
 	return works;
 }
 
-static void check_kernel_lines(const struct options *options, const struct tracefs *tracefs)
+static void check_kernel_lines(const struct options *options, const struct engine *engine)
 {
-	struct resolver_options wanted = options_for_resolver(options, tracefs);
+	struct resolver_options wanted = options_for_resolver(options, engine);
 	struct resolver *resolver = resolver_new(&wanted);
 	g_autoptr(GError) error = NULL;
 	struct target *kernel = resolver_kernel(resolver, NULL, &error);
@@ -44,19 +44,17 @@ bool check_machine(const struct options *options)
 	mountpoint_check_fuse(&error);
 
 	bool has_fuse = report("fuse", &error);
-	owned(tracefs) tracefs = tracefs_open(&error);
-	if (!report("tracefs", &error))
-		return false;
-
 	g_autoptr(GString) text = g_string_new(NULL);
-	tracefs_describe(tracefs, text);
+	owned(engine) engine = engine_check(text);
 	fputs(text->str, stdout);
+	if (!engine)
+		return false;
 	if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
 		refuse(&error, ENODATA,
 		       "the kernel's parameters have names and types only with its debug package, "
 		       "or with CONFIG_DEBUG_INFO_BTF");
 	report("btf", &error);
-	if (tracefs->has_kprobes)
-		check_kernel_lines(options, tracefs);
-	return has_fuse && (tracefs->has_kprobes || tracefs->has_uprobes);
+	if (engine_has_kprobes(engine))
+		check_kernel_lines(options, engine);
+	return has_fuse && (engine_has_kprobes(engine) || engine_has_uprobes(engine));
 }

@@ -2,8 +2,7 @@
 #include "fs/daemon/check.h"
 #include "fs/daemon/server.h"
 #include "fs/daemon/supervisor.h"
-#include "fs/engine/capture.h"
-#include "fs/engine/sweep.h"
+#include "fs/engine/engine.h"
 #include "fs/system/mounts.h"
 #include "fs/system/namespaces.h"
 #include "fs/version.h"
@@ -89,11 +88,11 @@ static bool serve(struct tree *tree, const struct mountpoint *mountpoint, const 
 	return true;
 }
 
-static bool mount_and_serve(const struct options *options, struct tracer *tracer,
+static bool mount_and_serve(const struct options *options, struct engine *engine,
 			    struct parser_pool *parsers, pid_t *supervisor, GError **error)
 {
 	sigset_t endings = block_signals();
-	struct tree *tree = tree_new(tracer, parsers, &options->limits, options->explains, error);
+	struct tree *tree = tree_new(engine, parsers, &options->limits, options->explains, error);
 	owned(mountpoint) mountpoint =
 		tree ? mountpoint_mount(options->mountpoint, tree, error) : NULL;
 	bool served = false;
@@ -102,7 +101,7 @@ static bool mount_and_serve(const struct options *options, struct tracer *tracer
 	if (mountpoint && fuse_daemonize(options->in_foreground) < 0)
 		refuse_from_kernel(error, errno, "go into the background");
 	else if (mountpoint)
-		*supervisor = supervisor_start(mountpoint, tracer, error);
+		*supervisor = supervisor_start(mountpoint, engine, error);
 	if (*supervisor > 0) {
 		if (!options->in_foreground) {
 			log_to_syslog();
@@ -124,24 +123,21 @@ static bool run(const struct options *options, GError **error)
 	    !namespace_check_proc(error))
 		return false;
 
-	owned(tracefs) tracefs = tracefs_open(error);
-	if (!tracefs)
+	owned(engine) engine = engine_open(options->limits.buffer, options->limits.memory, error);
+	if (!engine)
 		return false;
 	openlog("probefs", LOG_PID, LOG_DAEMON);
 	raise_file_limit();
-	sweep_leftovers(tracefs);
+	engine_clean_up(engine);
 
-	struct resolver_options wanted = options_for_resolver(options, tracefs);
+	struct resolver_options wanted = options_for_resolver(options, engine);
 	owned(parser_pool) parsers = parser_pool_new(&wanted, &options->limits.parse, error);
 	if (!parsers)
 		return false;
 
-	struct tracer *tracer = tracer_new(tracefs, parser_pool_resolver(parsers),
-					   options->limits.buffer, options->limits.memory);
 	pid_t supervisor = -1;
-	bool served = mount_and_serve(options, tracer, parsers, &supervisor, error);
-	tracer_free(tracer);
-	sweep_leftovers(tracefs);
+	bool served = mount_and_serve(options, engine, parsers, &supervisor, error);
+	engine_clean_up(engine);
 	if (supervisor > 0)
 		supervisor_dismiss(supervisor);
 	return served;

@@ -9,7 +9,7 @@ struct mountpoint {
 	struct fuse_session *session;
 };
 
-/* Whether this process may use FUSE and tracefs at all. */
+/* Whether this process may mount and probe at all. */
 bool mountpoint_check_rights(GError **error);
 bool mountpoint_check_fuse(GError **error);
 

@@ -1,7 +1,5 @@
 #include "fs/daemon/options.h"
 
-#include "fs/engine/uretprobe.h"
-
 #include <getopt.h>
 
 #define KIB ((size_t)1 << 10)
@@ -228,16 +226,16 @@ void options_clear(struct options *options)
 }
 
 struct resolver_options options_for_resolver(const struct options *options,
-					     const struct tracefs *tracefs)
+					     const struct engine *engine)
 {
-	return (struct resolver_options){
+	struct resolver_options wanted = {
 		.vmlinux = options->vmlinux,
 		.debugdir = options->debugdir,
 		.srcdir = options->srcdir,
 		.cachedir = options->cachedir,
-		.tracefs = tracefs->path,
-		.debugfs = tracefs->debugfs_path,
 		.max_sites = options->limits.sites,
-		.uretprobes_kill = uretprobes_kill_under_seccomp(),
 	};
+
+	engine_inform_resolver(engine, &wanted);
+	return wanted;
 }

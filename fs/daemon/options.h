@@ -27,6 +27,6 @@ void options_clear(struct options *options);
 
 /* Borrows the strings of both. */
 struct resolver_options options_for_resolver(const struct options *options,
-					     const struct tracefs *tracefs);
+					     const struct engine *engine);
 
 extern const char options_help[];

@@ -1,7 +1,6 @@
 #include "fs/daemon/server.h"
 
 #include "fs/probe/janitor.h"
-#include "fs/probe/notice.h"
 #include "fs/probe/overhead.h"
 #include "fs/probe/pump.h"
 #include "fs/probe/watcher.h"
@@ -38,7 +37,6 @@ struct server {
 	GThread *overhead;
 	GThread *watcher;
 	GThread *poller;
-	GThread *sideband_thread;
 };
 
 static enum lane_kind lane_for(const struct fuse_in_header *request)
@@ -88,7 +86,7 @@ static bool turn_away_own(const struct server *server, const struct fuse_in_head
 	struct fuse_out_header reply = {
 		.len = sizeof(reply), .error = -EDEADLK, .unique = request->unique};
 
-	return (tracer_owns_thread(server->tree->tracer, (pid_t)request->pid) ||
+	return (engine_owns_thread(server->tree->engine, (pid_t)request->pid) ||
 		parser_pool_owns(server->tree->parsers, (pid_t)request->pid)) &&
 	       request->opcode != FUSE_INIT &&
 	       write(fuse_session_fd(server->tree->session), &reply, sizeof(reply)) != 0;
@@ -156,12 +154,6 @@ static gpointer run_overhead(gpointer overhead)
 	return NULL;
 }
 
-static gpointer run_sideband_thread(gpointer sideband_thread)
-{
-	sideband_thread_run(sideband_thread);
-	return NULL;
-}
-
 struct server *server_start(struct tree *tree, GError **error)
 {
 	owned_fd stop = eventfd(0, EFD_CLOEXEC);
@@ -170,9 +162,7 @@ struct server *server_start(struct tree *tree, GError **error)
 		refuse_from_kernel(error, errno, "wait for requests");
 		return NULL;
 	}
-	tree->tracer->sideband_thread =
-		sideband_thread_new(tree->tracer, notice_from_capture, tree, error);
-	if (!tree->tracer->sideband_thread)
+	if (!engine_start(tree->engine, error))
 		return NULL;
 
 	HOLD(tree);
@@ -184,19 +174,17 @@ struct server *server_start(struct tree *tree, GError **error)
 
 		*lane = (struct lane){server, g_async_queue_new(), g_ptr_array_new()};
 		for (int i = 0; i < lane_widths[kind]; i++)
-			g_ptr_array_add(lane->threads, g_thread_new(TRACER_COMM, serve_lane, lane));
+			g_ptr_array_add(lane->threads, g_thread_new(DAEMON_COMM, serve_lane, lane));
 	}
-	server->pump = g_thread_new(TRACER_COMM, run_pump, tree->pump);
-	server->janitor = g_thread_new(TRACER_COMM, run_janitor, tree->janitor);
-	server->watcher = g_thread_new(TRACER_COMM, run_watcher, tree->watcher);
-	server->poller = g_thread_new(TRACER_COMM, run_poller, tree->watcher);
-	server->overhead = g_thread_new(TRACER_COMM, run_overhead, tree->overhead);
-	server->sideband_thread =
-		g_thread_new(TRACER_COMM, run_sideband_thread, tree->tracer->sideband_thread);
-	server->dispatcher = g_thread_new(TRACER_COMM, dispatch, server);
+	server->pump = g_thread_new(DAEMON_COMM, run_pump, tree->pump);
+	server->janitor = g_thread_new(DAEMON_COMM, run_janitor, tree->janitor);
+	server->watcher = g_thread_new(DAEMON_COMM, run_watcher, tree->watcher);
+	server->poller = g_thread_new(DAEMON_COMM, run_poller, tree->watcher);
+	server->overhead = g_thread_new(DAEMON_COMM, run_overhead, tree->overhead);
+	server->dispatcher = g_thread_new(DAEMON_COMM, dispatch, server);
 
 	g_autoptr(GArray) parsers = parser_pool_pids(tree->parsers);
-	tracer_learn_threads(tree->tracer, parsers);
+	engine_learn_threads(tree->engine, parsers);
 	return server;
 }
 
@@ -221,9 +209,7 @@ void server_stop(struct server *server)
 		g_ptr_array_unref(lane->threads);
 		g_async_queue_unref(lane->requests);
 	}
-	sideband_thread_stop(server->tree->tracer->sideband_thread);
-	g_thread_join(server->sideband_thread);
-	g_clear_pointer(&server->tree->tracer->sideband_thread, sideband_thread_free);
+	engine_stop(server->tree->engine);
 	watcher_stop(server->tree->watcher);
 	g_thread_join(server->watcher);
 	g_thread_join(server->poller);

@@ -1,6 +1,7 @@
 #include "fs/daemon/supervisor.h"
 
-#include "fs/engine/sweep.h"
+#include "fs/system/comm.h"
+#include "fs/system/kernel_error.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -12,14 +13,14 @@
 #include <syslog.h>
 
 #define CUE SIGUSR1
-#define SWEEPS 50
-#define PAUSE_BETWEEN_SWEEPS_US 100000
+#define CLEAN_UPS 50
+#define PAUSE_BETWEEN_CLEAN_UPS_US 100000
 
 /*
  * The death of the daemon's main thread is the cue, not that of the whole process: another of its
  * threads may be stuck behind a request, until the connection is ended here.
  */
-static void serve_until_death(const struct tracefs *tracefs, pid_t daemon, int cue, int socket)
+static void serve_until_death(const struct engine *engine, pid_t daemon, int cue, int socket)
 {
 	struct pollfd waits[] = {{cue, POLLIN, 0}, {socket, POLLIN, 0}};
 	struct signalfd_siginfo from = {0};
@@ -28,7 +29,7 @@ static void serve_until_death(const struct tracefs *tracefs, pid_t daemon, int c
 	prctl(PR_SET_PDEATHSIG, CUE);
 	while (getppid() == daemon && (pid_t)from.ssi_pid != daemon) {
 		poll(waits, G_N_ELEMENTS(waits), -1);
-		if (waits[1].revents && !supervisor_serve(tracefs, socket, &held))
+		if (waits[1].revents && !engine_serve_call(engine, socket, &held))
 			waits[1].fd = -1;
 		if (waits[0].revents && read(cue, &from, sizeof(from)) < 0)
 			from.ssi_pid = 0;
@@ -46,14 +47,13 @@ static void stand_apart(void)
 	prctl(PR_SET_NAME, SUPERVISOR_COMM);
 }
 
-static void clean_up(const struct mountpoint *mountpoint, const struct tracefs *tracefs,
-		     int daemon_handle)
+static void clean_up(const struct mountpoint *mountpoint, struct engine *engine, int daemon_handle)
 {
 	mountpoint_unmount(mountpoint);
 	close(fuse_session_fd(mountpoint->session));
 	poll(&(struct pollfd){.fd = daemon_handle, .events = POLLIN}, 1, -1);
-	for (int i = 0; i < SWEEPS && !sweep_leftovers(tracefs); i++)
-		g_usleep(PAUSE_BETWEEN_SWEEPS_US);
+	for (int i = 0; i < CLEAN_UPS && !engine_clean_up(engine); i++)
+		g_usleep(PAUSE_BETWEEN_CLEAN_UPS_US);
 	syslog(LOG_ERR, "the daemon of %s died; its mount and its probes have been removed",
 	       mountpoint->path);
 }
@@ -67,7 +67,7 @@ static int open_cue(void)
 	return signalfd(-1, &cue, SFD_CLOEXEC);
 }
 
-pid_t supervisor_start(const struct mountpoint *mountpoint, struct tracer *tracer, GError **error)
+pid_t supervisor_start(const struct mountpoint *mountpoint, struct engine *engine, GError **error)
 {
 	pid_t daemon = getpid();
 	int ends[2] = {-1, -1};
@@ -81,15 +81,14 @@ pid_t supervisor_start(const struct mountpoint *mountpoint, struct tracer *trace
 	if (supervisor == 0) {
 		stand_apart();
 		close(ends[0]);
-		serve_until_death(tracer->tracefs, daemon, cue, theirs);
+		serve_until_death(engine, daemon, cue, theirs);
 		close(theirs); /* a request that was never read may hold an event */
-		clean_up(mountpoint, tracer->tracefs, handle);
+		clean_up(mountpoint, engine, handle);
 		_exit(0);
 	}
 	if (supervisor < 0)
 		refuse_from_kernel(error, errno, "start the supervisor");
-	tracer->supervisor.pid = supervisor;
-	tracer->supervisor.socket = ends[0];
+	engine_set_supervisor(engine, supervisor, ends[0]);
 	return supervisor;
 }
 

@@ -1,182 +1,195 @@
-#include "fs/engine/capture.h"
+/* A probe's part of engine.h, but for reading. */
+#include "fs/engine/attach/hit_counts.h"
+#include "fs/engine/capture/ftrace_capture.h"
+#include "fs/engine/capture/perf_capture.h"
+#include "fs/engine/compile/filter_kernel.h"
+#include "fs/engine/engine.h"
+#include "fs/engine/ring/budget.h"
 
-#include "fs/engine/hit_counts.h"
-#include "fs/engine/semaphores.h"
-
-#include <sys/epoll.h>
-
-static bool pairs_calls(const struct plan *plan)
+/*
+ * ftrace costs the target least. Only perf confines a breakpoint to a process, knows cgroups, puts
+ * a stack into the hit's own record and says what a tracepoint's thread is called. In a pid
+ * namespace, only perf gives the id by which to ask whether the thread of an open call still lives.
+ */
+static bool needs_perf(const struct engine *engine, const struct plan *plan,
+		       const struct capture_options *options)
 {
-	for (unsigned i = 0; i < plan->sites->len; i++)
-		if (((const struct site *)plan->sites->pdata[i])->role == SITE_CALL_END)
-			return true;
-	return false;
+	return options->scope || options->stack || plan->kind == PLAN_TRACEPOINT ||
+	       (engine->in_pid_namespace && plan_pairs_calls(plan));
 }
 
-struct capture *capture_open(struct dynamic_events *dynamic_events, struct scope *scope,
-			     enum stack_kind stack, GError **error)
+static GPtrArray *compile_filters(const struct filter *filter, const struct plan *plan)
 {
-	struct capture common = {
-		.dynamic_events = dynamic_events,
-		.size = tracer_reserve(dynamic_events->tracer, error),
-		.cpus = dynamic_events->tracer->cpus,
-	};
+	GPtrArray *filters = g_ptr_array_new_with_free_func(g_free);
 
-	if (!common.size) {
-		dynamic_events_free(dynamic_events);
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		g_ptr_array_add(filters,
+				filter ? filter_for_kernel(filter, plan, plan->sites->pdata[i])
+				       : NULL);
+	return filters;
+}
+
+static struct capture_queue *new_queues(unsigned cpus)
+{
+	struct capture_queue *queues = g_new(struct capture_queue, cpus);
+
+	for (unsigned cpu = 0; cpu < cpus; cpu++)
+		queues[cpu] = (struct capture_queue){.signal = -1, .head.cpu = cpu};
+	return queues;
+}
+
+struct capture *capture_open(struct engine *engine, const struct capture_options *options,
+			     GError **error)
+{
+	owned(sharing) sharing = sharing_new(options->plan, options->omitted, options->may_share);
+	struct plan *plan = sharing->installed;
+	g_autoptr(GPtrArray) filters = compile_filters(options->filter, plan);
+	bool with_callers =
+		options->stack & (plan->kind == PLAN_PROGRAM ? STACK_USER : STACK_KERNEL);
+	owned(dynamic_events) dynamic_events = dynamic_events_new(
+		engine, plan, options->lease, (char **)filters->pdata, with_callers, error);
+	size_t size = dynamic_events ? budget_reserve(engine, error) : 0;
+
+	if (!size)
 		return NULL;
-	}
-	common.scope = scope ? scope_ref(scope) : NULL;
-	common.queues = g_new0(struct capture_queue, common.cpus);
-	for (unsigned cpu = 0; cpu < common.cpus; cpu++)
-		common.queues[cpu] = (struct capture_queue){.signal = -1, .head.cpu = cpu};
 
-	/*
-	 * ftrace costs the target least. Only perf confines a breakpoint to a process, knows
-	 * cgroups, puts a stack into the hit's own record and says what a tracepoint's thread is
-	 * called. In a pid namespace, only perf gives the id by which to ask whether the thread of
-	 * an open call still lives.
-	 */
+	struct capture common = {
+		.sharing = g_steal_pointer(&sharing),
+		.dynamic_events = g_steal_pointer(&dynamic_events),
+		.filters = g_steal_pointer(&filters),
+		.scope = options->scope ? scope_ref(options->scope) : NULL,
+		.size = size,
+		.alarm = CAPTURE_ALARM,
+		.cpus = engine->cpus,
+		.queues = new_queues(engine->cpus),
+	};
 	owned(capture) capture = NULL;
-	bool needs_perf =
-		scope || stack || dynamic_events->plan->kind == PLAN_TRACEPOINT ||
-		(dynamic_events->tracer->in_pid_namespace && pairs_calls(dynamic_events->plan));
-	bool opened = needs_perf ? perf_capture_open(&capture, &common, scope, stack, error)
-				 : ftrace_capture_open(&capture, &common, error);
-	return opened ? g_steal_pointer(&capture) : NULL;
+	if (needs_perf(engine, plan, options)
+		    ? !perf_capture_open(&capture, &common, options->stack, options->resolver,
+					 error)
+		    : !ftrace_capture_open(&capture, &common, error))
+		return NULL;
+	capture->notifier = (struct notifier){options->notify, options->notify_data, capture};
+	capture->needs_completing = capture->kind->complete || plan != options->plan;
+	return g_steal_pointer(&capture);
 }
 
 bool capture_arm(struct capture *capture, bool on, GError **error)
 {
-	if (on && !semaphores_raise(capture, error))
+	if (on && !capture->semaphores &&
+	    !semaphores_raise(&capture->semaphores, capture->dynamic_events, capture->scope,
+			      &capture->notifier, error))
 		return false;
 
 	bool is_done = capture->kind->arm(capture, on, error);
 	if (on ? !is_done : is_done)
-		semaphores_lower(capture);
+		g_clear_pointer(&capture->semaphores, semaphores_lower);
 	return is_done;
 }
 
-void capture_free(struct capture *capture)
+void capture_close(struct capture *capture)
 {
-	struct tracer *tracer = capture->dynamic_events->tracer;
+	struct engine *engine = capture->dynamic_events->engine;
+	owned(sharing) sharing = capture->sharing;
 	size_t size = capture->size;
 
 	/* These go first: with none to spare, the rest could not open what it has to write to. */
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
 		owned_close(&capture->queues[cpu].signal);
-	semaphores_lower(capture);
+	g_clear_pointer(&capture->semaphores, semaphores_lower);
 	capture->kind->close(capture);
 	g_clear_pointer(&capture->scope, scope_unref);
 	g_clear_pointer(&capture->queues, g_free);
+	g_clear_pointer(&capture->filters, g_ptr_array_unref);
 	g_clear_pointer(&capture->dynamic_events, dynamic_events_free);
 	capture->kind->free(capture);
-	tracer_release(tracer, size);
+	budget_release(engine, size);
+}
+
+unsigned capture_site_count(const struct capture *capture)
+{
+	return capture->dynamic_events->installed;
+}
+
+size_t capture_ring_size(const struct capture *capture)
+{
+	return capture->size;
+}
+
+const unsigned *capture_recorded_as(const struct capture *capture)
+{
+	return capture->sharing->recorded_as;
+}
+
+const struct layout *capture_layout(const struct capture *capture, unsigned site)
+{
+	static const struct layout left_out;
+	unsigned index = capture->sharing->in_installed[site];
+
+	return index == NOT_INSTALLED ? &left_out : &capture->dynamic_events->layouts[index];
+}
+
+bool capture_filters_site(const struct capture *capture, unsigned site)
+{
+	unsigned index = capture->sharing->in_installed[site];
+
+	return index != NOT_INSTALLED && capture->filters->pdata[index];
+}
+
+void capture_describe(const struct capture *capture, GPtrArray *lines)
+{
+	const char *blind_spot = capture->blind_spot;
+
+	g_ptr_array_add(lines, g_strconcat("capture ", capture->kind->name, NULL));
+	dynamic_events_describe(capture->dynamic_events, lines);
+	if (blind_spot)
+		g_ptr_array_add(lines, g_strconcat("note ", blind_spot, NULL));
 }
 
 struct unrecorded capture_unrecorded(struct capture *capture)
 {
+	JOB(capture->dynamic_events->engine->tracefs);
 	struct unrecorded unrecorded = {0};
 	struct hit_counts hit_counts;
 
 	if (capture->kind->count_unrecorded)
-		capture->kind->count_unrecorded(capture, &unrecorded);
+		capture->kind->count_unrecorded(capture, &unrecorded.dropped, &unrecorded.skipped);
 	if (capture->dynamic_events->plan->kind == PLAN_KERNEL &&
 	    hit_counts_read(capture->dynamic_events, &hit_counts))
 		unrecorded.missed = hit_counts.missed;
 	return unrecorded;
 }
 
-/*
- * Both kinds read the kernel's own times. A loss before the first record begins at 0, which a
- * negative offset must not wrap around.
- */
-static void shift_times(struct record *record, int64_t offset)
+bool capture_may_miss(const struct capture *capture)
 {
-	record->time = MAX((int64_t)record->time + offset, 0);
-	if (record->kind == RECORD_LOSS)
-		record->lost_until = MAX((int64_t)record->lost_until + offset, 0);
+	return capture->dynamic_events->plan->kind == PLAN_KERNEL || capture->counts_drops;
 }
 
-static void refill(struct capture *capture, struct capture_queue *queue)
+uint64_t *capture_count_hits(const struct capture *capture)
 {
-	int64_t offset = capture->dynamic_events->tracer->clock_offset;
+	const struct sharing *sharing = capture->sharing;
+	g_autofree uint64_t *installed = hit_counts_read_sites(capture->dynamic_events);
+	uint64_t *hits = g_new0(uint64_t, sharing->whole->sites->len);
 
-	queue->has_head = capture->kind->read(capture, queue->head.cpu, &queue->head);
-	queue->head_is_complete = !capture->kind->complete;
-	if (offset && queue->has_head)
-		shift_times(&queue->head, offset);
+	for (unsigned i = 0; i < sharing->installed->sites->len; i++)
+		hits[sharing->in_whole[i]] = installed[i];
+	return hits;
 }
 
-void capture_begin_round(struct capture *capture)
+const char *capture_fault(struct capture *capture)
 {
-	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
-		if (!capture->queues[cpu].has_head)
-			refill(capture, &capture->queues[cpu]);
-	capture->oldest = NULL;
+	JOB(capture->dynamic_events->engine->tracefs);
+	return capture->kind->fault(capture);
 }
 
-static void find_oldest(struct capture *capture)
+/* perf answers at once, and tracefs only while no probe is being changed. */
+bool capture_fault_waits(const struct capture *capture)
 {
-	capture->runner_up = UINT64_MAX;
-	for (unsigned cpu = 0; cpu < capture->cpus; cpu++) {
-		struct capture_queue *queue = &capture->queues[cpu];
-
-		if (!queue->has_head)
-			continue;
-		if (!capture->oldest || queue->head.time < capture->oldest->head.time) {
-			if (capture->oldest)
-				capture->runner_up = capture->oldest->head.time;
-			capture->oldest = queue;
-		} else {
-			capture->runner_up = MIN(capture->runner_up, queue->head.time);
-		}
-	}
+	return capture->kind->is_recorder;
 }
 
-const struct record *capture_peek(struct capture *capture, uint64_t horizon)
+/* A trace instance follows the CPUs by itself. Opening perf's events anew mends any fault. */
+bool capture_lacks_cpu(struct capture *capture)
 {
-	for (;;) {
-		if (!capture->oldest)
-			find_oldest(capture);
-
-		struct capture_queue *queue = capture->oldest;
-		if (!queue || queue->head.time > horizon)
-			return NULL;
-		if (queue->head_is_complete || capture->kind->complete(capture, &queue->head)) {
-			queue->head_is_complete = true;
-			return &queue->head;
-		}
-		capture_consume(capture);
-	}
-}
-
-void capture_consume(struct capture *capture)
-{
-	struct capture_queue *queue = capture->oldest;
-
-	refill(capture, queue);
-	if (!queue->has_head || queue->head.time > capture->runner_up)
-		capture->oldest = NULL;
-}
-
-bool capture_holds_records(const struct capture *capture)
-{
-	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
-		if (capture->queues[cpu].has_head)
-			return true;
-	return false;
-}
-
-void capture_watch(struct capture *capture, int epoll, uint64_t key)
-{
-	struct epoll_event once = {.events = EPOLLIN | EPOLLONESHOT, .data.u64 = key};
-
-	for (unsigned cpu = 0; cpu < capture->cpus; cpu++) {
-		int signal = capture->queues[cpu].signal;
-
-		if (signal >= 0 && !capture->queues[cpu].is_absent &&
-		    epoll_ctl(epoll, EPOLL_CTL_MOD, signal, &once) < 0)
-			epoll_ctl(epoll, EPOLL_CTL_ADD, signal, &once);
-	}
+	return !capture->kind->is_recorder && capture_fault(capture);
 }

@@ -1,6 +1,8 @@
-#include "fs/engine/hit_cost.h"
-
-#include "fs/engine/capture.h"
+/*
+ * What a uprobe's hit costs differs tenfold between machines, so it is measured, with a probe on a
+ * function of the daemon's own.
+ */
+#include "fs/engine/engine.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -58,22 +60,20 @@ static uint64_t time_hits(void)
 	return least / HITS_PER_ROUND;
 }
 
-static uint64_t measure(struct tracer *tracer)
+static uint64_t measure(struct engine *engine)
 {
 	owned(plan) plan = plan_on_self();
-	struct dynamic_events *dynamic_events =
-		dynamic_events_new(tracer, plan, NULL, (char *[]){NULL}, false, NULL);
 	owned(capture) capture =
-		dynamic_events ? capture_open(dynamic_events, NULL, STACK_NONE, NULL) : NULL;
+		capture_open(engine, &(struct capture_options){.plan = plan}, NULL);
 
-	return capture && capture->kind->arm(capture, true, NULL) ? time_hits() : 0;
+	return capture && capture_arm(capture, true, NULL) ? time_hits() : 0;
 }
 
-uint64_t uprobe_hit_cost(struct tracer *tracer)
+uint64_t engine_uprobe_cost(struct engine *engine)
 {
 	static _Atomic uint64_t cost;
 
 	if (!cost)
-		cost = measure(tracer);
+		cost = measure(engine);
 	return cost ? cost : USUAL_COST;
 }

@@ -52,9 +52,5 @@ DEFINE_OWNED(filter, filter_free)
 /* A comparison with a value that cannot be had is false. */
 bool filter_passes(const struct filter *filter, const struct event *event);
 
-/* The kernel's share for one site, or NULL if it has none. */
-char *filter_for_kernel(const struct filter *filter, const struct plan *plan,
-			const struct site *site);
-
 /* Whether `value` relates to the constant `operand` as `kind` asks. */
 bool filter_compare(enum test_kind kind, const struct value *value, const struct operand *operand);

@@ -8,8 +8,9 @@
  */
 #pragma once
 
-#include "fs/engine/tracer.h"
 #include "fs/parser/rights.h"
+#include "fs/system/comm.h"
+#include "fs/system/kernel_error.h"
 #include "resolver/remote/delegate.h"
 
 #include <sys/wait.h>

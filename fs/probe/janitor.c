@@ -1,6 +1,5 @@
 #include "fs/probe/janitor.h"
 
-#include "fs/engine/sideband_thread.h"
 #include "fs/probe/pump.h"
 
 #include <linux/filter.h>
@@ -163,7 +162,7 @@ static void follow_cpus(struct probe *probe)
 
 	if (!probe->stream.attachment)
 		return;
-	if (!probe->stream.attachment->capture->kind->is_recorder && probe_fault(probe))
+	if (probe->is_enabled && capture_lacks_cpu(probe->stream.attachment->capture))
 		probe_renew(probe, NULL);
 
 	HOLD(probe->tree);
@@ -213,7 +212,7 @@ void janitor_run(struct janitor *janitor)
 			each_probe(tree, retire_if_written);
 		if (heard(janitor, WAIT_DEVICES, news, sizeof(news)) &&
 		    g_str_has_prefix(news, "online@/devices/system/cpu/")) {
-			sideband_thread_follow_cpus(tree->tracer->sideband_thread);
+			engine_follow_cpus(tree->engine);
 			each_probe(tree, follow_cpus);
 		}
 		if (checks_misses)

@@ -1,6 +1,5 @@
 #include "fs/probe/overhead.h"
 
-#include "fs/engine/hit_counts.h"
 #include "fs/probe/probe.h"
 #include "fs/probe/pump.h"
 
@@ -90,8 +89,7 @@ static bool count_outside_scope(struct probe *probe)
 	if (!traps || !g_mutex_trylock(&probe->changing))
 		return traps;
 	if (traps_outside_scope(probe)) {
-		g_autofree uint64_t *hits =
-			hit_counts_read_sites(probe->stream.attachment->capture->dynamic_events);
+		g_autofree uint64_t *hits = capture_count_hits(probe->stream.attachment->capture);
 		HOLD(probe->tree);
 
 		pump_catch_up(probe->tree->pump, probe);

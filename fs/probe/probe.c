@@ -1,5 +1,6 @@
 #include "fs/probe/probe.h"
 
+#include "fs/probe/notice.h"
 #include "fs/probe/point_name.h"
 #include "fs/probe/pump.h"
 #include "fs/probe/watcher.h"
@@ -9,10 +10,8 @@
 #define LOOKS_FOR_STRAGGLERS 100
 #define PAUSE_BETWEEN_LOOKS_US 5000
 
-/* The rest of the block is a job that changes the plan's sites in the kernel. */
-#define CHANGE(probe, plan)                                                                        \
-	JOB((probe)->tree->tracer->tracefs);                                                       \
-	job_set_size((plan)->sites->len)
+/* The rest of the block changes the plan's sites in the kernel. */
+#define CHANGE(probe, plan) ENGINE_BATCH((probe)->tree->engine, (plan)->sites->len)
 
 static struct settings settings_copy(const struct settings *settings)
 {
@@ -90,9 +89,12 @@ static struct attachment *open_attachment(const struct probe *probe,
 		.scope = settings->scope,
 		.stack = settings->stack,
 		.omitted = omitted,
+		.resolver = probe->tree->resolver,
+		.notify = notice_from_capture,
+		.notify_data = probe->tree,
 	};
 
-	return attachment_open(probe->tree->tracer, &options, error);
+	return attachment_open(probe->tree->engine, &options, error);
 }
 
 static bool disarm(struct probe *probe, GError **error)
@@ -240,7 +242,6 @@ struct probe *probe_install(struct node *folder, const char *name, mode_t type, 
 
 static void check_missed(struct probe *probe)
 {
-	JOB(probe->tree->tracer->tracefs);
 	struct unrecorded unrecorded = capture_unrecorded(probe->stream.attachment->capture);
 
 	HOLD(probe->tree);
@@ -249,13 +250,12 @@ static void check_missed(struct probe *probe)
 		pump_announce(probe->tree->pump, probe);
 }
 
-/* perf answers at once. tracefs does not, so during a large job its last answer stands. */
+/* If the answer would have to wait for a large batch, the last one stands. */
 static void check_fault(struct probe *probe, bool is_crowded)
 {
-	if (is_crowded && probe->stream.attachment->capture->kind->is_recorder)
+	if (is_crowded && capture_fault_waits(probe->stream.attachment->capture))
 		return;
 
-	JOB(probe->tree->tracer->tracefs);
 	const char *fault = probe_fault(probe);
 	HOLD(probe->tree);
 	probe->fault = fault;
@@ -263,7 +263,7 @@ static void check_fault(struct probe *probe, bool is_crowded)
 
 bool probe_inspect(struct probe *probe, bool with_fault)
 {
-	bool is_crowded = jobs_have_large(probe->tree->tracer->tracefs->jobs);
+	bool is_crowded = engine_is_busy(probe->tree->engine);
 
 	/* Each in a queue would wait for a pause of its own. */
 	if (!is_crowded)
@@ -462,7 +462,7 @@ const char *probe_fault(const struct probe *probe)
 {
 	struct capture *capture = probe->stream.attachment->capture;
 
-	return probe->is_enabled ? capture->kind->fault(capture) : NULL;
+	return probe->is_enabled ? capture_fault(capture) : NULL;
 }
 
 static void set_enabled(struct probe *probe, bool on)

@@ -77,7 +77,7 @@ struct probe *probe_by_number(struct tree *tree, uint64_t number);
 /*
  * Asks the kernel what it missed, and tells the readers. `with_fault` also brings `fault` up to
  * date. It does not wait for a change, which can take a minute, nor for another caller while a
- * large job runs, but returns false.
+ * large batch runs, but returns false.
  */
 bool probe_inspect(struct probe *probe, bool with_fault);
 

@@ -22,7 +22,7 @@
 
 #define RING_BYTES_PER_RECORD 512 /* a turn is due when a ring is about an eighth full */
 #define STEPS_PER_TURN 16
-#define SILENCE_BEFORE_DOZING (250 * MILLISECOND)
+#define SILENCE_BEFORE_SLEEP (250 * MILLISECOND)
 
 /* The keys of the pump's own two signals; a probe's is its number. */
 #define BELL 0
@@ -103,14 +103,14 @@ static bool is_wanted(const struct pump *pump, const struct probe *probe)
 
 static bool is_recorder(const struct probe *probe)
 {
-	return probe->stream.attachment->capture->kind->is_recorder;
+	return capture_is_recorder(probe->stream.attachment->capture);
 }
 
 /* A ring that signals only when it fills has to be looked at for as long as somebody follows it. */
 static bool needs_looks(const struct pump *pump, const struct probe *probe)
 {
-	return !is_recorder(probe) && !probe->stream.attachment->capture->is_dozing &&
-	       probe->is_enabled && is_followed(pump, probe);
+	return capture_needs_polling(probe->stream.attachment->capture) && probe->is_enabled &&
+	       is_followed(pump, probe);
 }
 
 static bool is_awake(const struct pump *pump, const struct probe *probe)
@@ -186,17 +186,18 @@ void pump_close_timeline(struct pump *pump)
 	timeline_init(timeline, pump->tree->limits.history);
 }
 
-static void doze_or_wake(const struct pump *pump, struct probe *probe, bool has_heard, uint64_t now)
+static void sleep_or_wake(const struct pump *pump, struct probe *probe, bool has_heard,
+			  uint64_t now)
 {
 	struct capture *capture = probe->stream.attachment->capture;
 
 	if (has_heard)
 		probe->last_heard = now;
-	if (has_heard && capture->is_dozing) {
-		capture->kind->doze(capture, false);
-	} else if (pump->hears_alarms && now > probe->last_heard + SILENCE_BEFORE_DOZING &&
+	if (has_heard && capture_is_asleep(capture)) {
+		capture_sleep(capture, false);
+	} else if (pump->hears_alarms && now > probe->last_heard + SILENCE_BEFORE_SLEEP &&
 		   needs_looks(pump, probe)) {
-		capture->kind->doze(capture, true);
+		capture_sleep(capture, true);
 		probe->is_asleep = false; /* one more look, for a hit that came just before */
 	}
 }
@@ -213,8 +214,7 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 	uint64_t records = stream->records - before;
 	if (records) {
 		stream_files_wake(&stream->journal);
-		if (stream->attachment->event_layout->plan->kind == PLAN_KERNEL ||
-		    capture->counts_drops)
+		if (capture_may_miss(capture))
 			janitor_mind_misses(pump->tree->janitor);
 	}
 	if (stream->attachment->breakpoints)
@@ -222,7 +222,7 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 	probe->is_asleep = !records && !stream_holds_records(stream);
 	if (probe->is_asleep || !is_recorder(probe))
 		capture_watch(capture, pump->epoll, probe->number);
-	doze_or_wake(pump, probe, records, now);
+	sleep_or_wake(pump, probe, records, now);
 	probe->backlog += records;
 	if (stream->is_behind)
 		return 0;
@@ -232,8 +232,8 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 			 journal_readers(&stream->journal) >= CROWD_READERS;
 	uint64_t longest = has_crowd ? CROWD_INTERVAL : INTERVAL;
 	uint64_t elapsed = MIN(now - MIN(probe->last_served, now), longest);
-	uint64_t patience =
-		elapsed * (capture->size / RING_BYTES_PER_RECORD) / (probe->backlog + 1);
+	uint64_t patience = elapsed * (capture_ring_size(capture) / RING_BYTES_PER_RECORD) /
+			    (probe->backlog + 1);
 	probe->last_served = now;
 	probe->backlog = 0;
 	return records ? CLAMP(patience, SHORTEST_INTERVAL, longest) : INTERVAL;
@@ -280,11 +280,12 @@ static void hear_alarm(struct pump *pump)
 	for (unsigned i = 0; i < pump->tree->probes->len; i++) {
 		struct probe *probe = pump->tree->probes->pdata[i];
 
-		if (!probe->stream.attachment || !probe->stream.attachment->capture->is_dozing)
+		if (!probe->stream.attachment ||
+		    !capture_is_asleep(probe->stream.attachment->capture))
 			continue;
 		probe->is_asleep = false;
-		if (probe->stream.attachment->capture->alarms_once)
-			doze_or_wake(pump, probe, true, record_clock());
+		if (capture_hear_alarm(probe->stream.attachment->capture))
+			probe->last_heard = record_clock();
 	}
 	pump->next_turn = 0;
 }

@@ -199,7 +199,7 @@ void watcher_run(struct watcher *watcher)
 		bool is_any_due;
 		struct lease *lease = take_due(watcher, &is_any_due);
 
-		jobs_hold_back(watcher->tree->tracer->tracefs->jobs, is_any_due);
+		engine_hold_back(watcher->tree->engine, is_any_due);
 		if (lease) {
 			lease_yield(lease);
 			janitor_mind_leases(watcher->tree->janitor);

@@ -1,7 +1,7 @@
 /*
  * The watcher takes a probe's breakpoints out when its file is about to be written, and leaves the
  * rest of the removal to the janitor. The kernel does not wait long, so its thread takes neither
- * the tree's lock nor a probe's, does without the supervisor, and has all other jobs held back.
+ * the tree's lock nor a probe's, does without the supervisor, and has all other work held back.
  *
  * Of a file without a lease it hears through inotify. That misses writes through a mapping or from
  * another machine, so a second thread, which may wait on a filesystem, polls such files.

@@ -14,7 +14,7 @@ struct frame {
 };
 
 struct stack_namer {
-	const struct dynamic_events *dynamic_events;
+	const struct plan *plan;
 	struct target *kernel;
 	bool has_orc; /* x86's unwinder that goes by tables, which are right at every instruction */
 	bool *skips_caller; /* for each site: the kernel's walk was seen to */
@@ -29,16 +29,17 @@ struct walk {
 	pid_t pid;
 };
 
-struct stack_namer *stack_namer_new(const struct dynamic_events *dynamic_events, bool with_kernel)
+struct stack_namer *stack_namer_new(const struct plan *plan, struct resolver *resolver,
+				    enum stack_kind kind)
 {
 	struct stack_namer *namer = g_new0(struct stack_namer, 1);
 
-	namer->dynamic_events = dynamic_events;
-	namer->skips_caller = g_new0(bool, dynamic_events->plan->sites->len);
+	namer->plan = plan;
+	namer->skips_caller = g_new0(bool, plan->sites->len);
 	namer->frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
 	namer->text = g_string_new(NULL);
-	if (with_kernel)
-		namer->kernel = resolver_kernel(dynamic_events->tracer->resolver, NULL, NULL);
+	if ((kind & STACK_KERNEL) && plan->kind != PLAN_PROGRAM)
+		namer->kernel = resolver_kernel(resolver, NULL, NULL);
 	/* This loads the symbols now, while no reader waits for it. */
 	if (namer->kernel && target_prepare_names(namer->kernel, NULL))
 		namer->has_orc = target_has_symbol(namer->kernel, "unwind_module_init");
@@ -146,22 +147,21 @@ static void add_skipped_caller(const struct walk *walk, unsigned site, struct fr
 }
 
 /* Makes the innermost frames the probed function and its caller, whatever the kind of site. */
-static void mend_innermost(const struct walk *walk, const struct record *record)
+static void mend_innermost(const struct walk *walk, const struct call_chain *chain)
 {
 	struct stack_namer *namer = walk->namer;
-	const struct plan *plan = namer->dynamic_events->plan;
-	const struct site *site = plan->sites->pdata[record->site];
-	const struct slot *slot = &namer->dynamic_events->layouts[record->site].caller;
+	const struct plan *plan = namer->plan;
+	const struct site *site = plan->sites->pdata[chain->site];
 	struct frame caller = {.in_kernel = plan->kind == PLAN_KERNEL};
 
 	if (plan->kind == PLAN_TRACEPOINT || !namer->frames->len ||
 	    g_array_index(namer->frames, struct frame, 0).in_kernel != caller.in_kernel)
 		return;
-	caller.address = slot_number(slot, record->data) - 1;
+	caller.address = chain->caller - 1;
 	if (site->on_return)
 		add_returning_function(walk, site, caller);
-	else if (slot->kind && !namer->has_orc)
-		add_skipped_caller(walk, record->site, caller);
+	else if (chain->has_caller && !namer->has_orc)
+		add_skipped_caller(walk, chain->site, caller);
 	if (site->is_in_caller)
 		g_array_prepend_val(namer->frames, ((struct frame){.name = site->function}));
 }
@@ -215,14 +215,14 @@ static bool is_stale_link(const struct walk *walk, unsigned index)
 	       is_trampoline(walk, frame);
 }
 
-void stack_name(struct stack_namer *namer, struct tasks *tasks, struct record *record, pid_t pid,
-		const uint64_t *chain, size_t length)
+const char *stack_name(struct stack_namer *namer, struct tasks *tasks,
+		       const struct call_chain *chain, unsigned *kernel_frames)
 {
-	struct walk walk = {namer, tasks, pid};
+	struct walk walk = {namer, tasks, chain->pid};
 
-	read_chain(namer->frames, chain, length);
-	mend_innermost(&walk, record);
-	record->kernel_frames = 0;
+	read_chain(namer->frames, chain->addresses, chain->length);
+	mend_innermost(&walk, chain);
+	*kernel_frames = 0;
 	g_string_truncate(namer->text, 0);
 	for (unsigned i = namer->frames->len; i-- > 0;) {
 		const struct frame *frame = &g_array_index(namer->frames, struct frame, i);
@@ -230,7 +230,7 @@ void stack_name(struct stack_namer *namer, struct tasks *tasks, struct record *r
 
 		if (is_stale_link(&walk, i))
 			continue;
-		record->kernel_frames += frame->in_kernel;
+		*kernel_frames += frame->in_kernel;
 		name_frame(&walk, frame, namer->text);
 		for (char *at; (at = strchr(namer->text->str + start, ';'));) {
 			*at = 'B';
@@ -239,5 +239,5 @@ void stack_name(struct stack_namer *namer, struct tasks *tasks, struct record *r
 		if (i)
 			g_string_append_c(namer->text, ';');
 	}
-	record->stack = namer->text->str;
+	return namer->text->str;
 }

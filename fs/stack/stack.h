@@ -1,17 +1,35 @@
-/* Turns the addresses of a perf call chain into "outer;inner". */
+/* Turns the addresses of a hit's call chain into "outer;inner". */
 #pragma once
 
-#include "fs/engine/dynamic_events.h"
 #include "fs/stack/tasks.h"
+
+enum stack_kind {
+	STACK_NONE = 0,
+	STACK_KERNEL = 1,
+	STACK_USER = 2,
+	STACK_BOTH = STACK_KERNEL | STACK_USER,
+};
+
+/* What the kernel has found out about one hit. */
+struct call_chain {
+	unsigned site; /* its index in the plan */
+	pid_t pid;
+	const uint64_t *addresses; /* innermost first, each part led by a PERF_CONTEXT_ mark */
+	size_t length;
+	bool has_caller;
+	uint64_t caller; /* the probed function's return address, read at the site itself */
+};
 
 struct stack_namer;
 
-struct stack_namer *stack_namer_new(const struct dynamic_events *dynamic_events, bool with_kernel);
+/* Borrows the plan and the resolver. */
+struct stack_namer *stack_namer_new(const struct plan *plan, struct resolver *resolver,
+				    enum stack_kind kind);
 void stack_namer_free(struct stack_namer *namer);
 
 /* What this kernel's stacks can lack, or NULL. */
 const char *stack_blind_spot(const struct stack_namer *namer);
 
-/* Sets the record's `stack`, which is valid until the next call, and its `kernel_frames`. */
-void stack_name(struct stack_namer *namer, struct tasks *tasks, struct record *record, pid_t pid,
-		const uint64_t *chain, size_t length);
+/* The text is valid until the next call. Sets how many of its frames are the kernel's. */
+const char *stack_name(struct stack_namer *namer, struct tasks *tasks,
+		       const struct call_chain *chain, unsigned *kernel_frames);

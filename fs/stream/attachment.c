@@ -1,6 +1,5 @@
 #include "fs/stream/attachment.h"
 
-#include "fs/engine/hit_cost.h"
 #include "fs/event/print.h"
 
 /* No return address is likely to start a page, but the kernel's trampoline for uretprobes does. */
@@ -9,84 +8,73 @@
 /* What a SITE_CALL_WHOLE is paired with: it has no fields, and no time has passed since. */
 static const struct open_call no_beginning = {.time = UINT64_MAX, .site = &(struct site_layout){0}};
 
-static bool has_role(const struct plan *plan, enum site_role role)
-{
-	for (unsigned i = 0; i < plan->sites->len; i++)
-		if (((const struct site *)plan->sites->pdata[i])->role == role)
-			return true;
-	return false;
-}
-
-/* Each site of the plan has the layout of its breakpoint; one that is left out has none. */
 static struct event_layout *compile(const struct attachment *attachment,
 				    const struct attach_options *options)
 {
-	const struct dynamic_events *dynamic_events = attachment->capture->dynamic_events;
 	g_autofree struct layout *layouts = g_new0(struct layout, options->plan->sites->len);
 
-	for (unsigned i = 0; i < dynamic_events->plan->sites->len; i++) {
-		const GArray *sites =
-			attachment->breakpoints ? attachment->breakpoints->each[i].sites : NULL;
-
-		for (unsigned j = 0; j < (sites ? sites->len : 1); j++)
-			layouts[sites ? g_array_index(sites, unsigned, j) : i] =
-				dynamic_events->layouts[i];
-	}
+	for (unsigned i = 0; i < options->plan->sites->len; i++)
+		layouts[i] = *capture_layout(attachment->capture, i);
 	return event_layout_new(options->plan, layouts, options->target, options->point,
 				options->probe);
 }
 
-struct attachment *attachment_open(struct tracer *tracer, const struct attach_options *options,
+static bool ends_are_filtered(const struct capture *capture, const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		if (((const struct site *)plan->sites->pdata[i])->role == SITE_CALL_END &&
+		    capture_filters_site(capture, i))
+			return true;
+	return false;
+}
+
+struct attachment *attachment_open(struct engine *engine, const struct attach_options *options,
 				   GError **error)
 {
 	struct plan *plan = options->plan;
 	owned(attachment) attachment = g_new0(struct attachment, 1);
-	g_autoptr(GPtrArray) filters = g_ptr_array_new_with_free_func(g_free);
-	bool ends_are_filtered = false;
 
 	if (!filter_parse(options->filter, plan, &attachment->filter, error))
 		return NULL;
 	attachment->loops = loops_new(plan);
-	if (has_role(plan, SITE_TAIL))
+	if (plan_has_role(plan, SITE_TAIL))
 		attachment->tails = pairing_new(true);
 
 	bool needs_every_hit = attachment->loops || attachment->tails;
-	if (plan_has_idle_hits(plan)) {
-		attachment->breakpoints = breakpoints_new(plan, options->omitted, needs_every_hit);
-		if (plan->kind == PLAN_PROGRAM)
-			attachment->breakpoints->hit_cost = uprobe_hit_cost(tracer);
-	}
+	bool has_idle_hits = plan_has_idle_hits(plan);
+	/* First, while the probe that measures it still finds room. */
+	uint64_t hit_cost =
+		has_idle_hits && plan->kind == PLAN_PROGRAM ? engine_uprobe_cost(engine) : 0;
+	struct capture_options wanted = {
+		.plan = plan,
+		.filter = needs_every_hit ? NULL : attachment->filter,
+		.scope = options->scope,
+		.stack = options->stack,
+		.omitted = options->omitted,
+		.may_share = needs_every_hit,
+		.lease = options->lease,
+		.resolver = options->resolver,
+		.notify = options->notify,
+		.notify_data = options->notify_data,
+	};
 
-	struct plan *installed =
-		attachment->breakpoints ? attachment->breakpoints->installed : plan;
-	for (unsigned i = 0; i < installed->sites->len; i++) {
-		const struct site *site = installed->sites->pdata[i];
-		char *filter = attachment->filter && !needs_every_hit
-				       ? filter_for_kernel(attachment->filter, plan, site)
-				       : NULL;
-
-		ends_are_filtered |= filter && site->role == SITE_CALL_END;
-		g_ptr_array_add(filters, filter);
-	}
-
-	bool with_callers =
-		options->stack & (plan->kind == PLAN_PROGRAM ? STACK_USER : STACK_KERNEL);
-	struct dynamic_events *dynamic_events = dynamic_events_new(
-		tracer, installed, options->lease, (char **)filters->pdata, with_callers, error);
-	if (!dynamic_events)
-		return NULL;
-	attachment->capture = capture_open(dynamic_events, options->scope, options->stack, error);
+	attachment->capture = capture_open(engine, &wanted, error);
 	if (!attachment->capture)
 		return NULL;
+	if (has_idle_hits) {
+		attachment->breakpoints = breakpoints_new(plan, options->omitted,
+							  capture_recorded_as(attachment->capture));
+		attachment->breakpoints->hit_cost = hit_cost;
+	}
 	attachment->event_layout = compile(attachment, options);
-	if (has_role(plan, SITE_CALL_END))
-		attachment->pairing = pairing_new(ends_are_filtered);
+	if (plan_pairs_calls(plan))
+		attachment->pairing = pairing_new(ends_are_filtered(attachment->capture, plan));
 	return g_steal_pointer(&attachment);
 }
 
 void attachment_free(struct attachment *attachment)
 {
-	g_clear_pointer(&attachment->capture, capture_free);
+	g_clear_pointer(&attachment->capture, capture_close);
 	g_clear_pointer(&attachment->pairing, pairing_free);
 	g_clear_pointer(&attachment->tails, pairing_free);
 	g_clear_pointer(&attachment->loops, loops_free);

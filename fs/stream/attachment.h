@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "fs/engine/capture.h"
+#include "fs/engine/engine.h"
 #include "fs/filter/filter.h"
 #include "fs/stream/breakpoints.h"
 #include "fs/stream/journal.h"
@@ -21,6 +21,9 @@ struct attach_options {
 	struct scope *scope;
 	enum stack_kind stack;
 	const bool *omitted; /* for each site of the plan, whether to leave it out; or NULL */
+	struct resolver *resolver;
+	capture_notify *notify;
+	void *notify_data;
 };
 
 struct attachment {
@@ -32,7 +35,7 @@ struct attachment {
 	/* When its last site was armed; UINT64_MAX while that goes on. */
 	_Atomic uint64_t armed_at;
 	struct loops *loops; /* or NULL */
-	/* NULL where each hit belongs to a call. Else a record's site is one of these. */
+	/* NULL where each hit belongs to a call. */
 	struct breakpoints *breakpoints;
 	char *unseen;	   /* what the overhead guard has given up, as a sentence; or NULL */
 	bool is_taken_out; /* that is everything, and the attachment is disarmed */
@@ -41,7 +44,7 @@ struct attachment {
 };
 
 /* These two wait on the kernel. An attachment starts disarmed. */
-struct attachment *attachment_open(struct tracer *tracer, const struct attach_options *options,
+struct attachment *attachment_open(struct engine *engine, const struct attach_options *options,
 				   GError **error);
 void attachment_free(struct attachment *attachment);
 DEFINE_OWNED(attachment, attachment_free)
@@ -59,9 +62,7 @@ void attachment_resume(struct attachment *attachment);
 static inline const struct site *attachment_site(const struct attachment *attachment,
 						 const struct record *record)
 {
-	return attachment->breakpoints
-		       ? attachment->breakpoints->installed->sites->pdata[record->site]
-		       : attachment->event_layout->sites[record->site].site;
+	return attachment->event_layout->sites[record->site].site;
 }
 
 /*

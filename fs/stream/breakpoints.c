@@ -1,6 +1,5 @@
 #include "fs/stream/breakpoints.h"
 
-#include <fcntl.h>
 #include <math.h>
 
 /* A steady load is measured to within 2% in four of these, and a brief one counts for little. */
@@ -22,28 +21,10 @@ bool plan_has_idle_hits(const struct plan *plan)
 	return false;
 }
 
-/* Equal for sites that one record serves. NULL for a site whose stack names its own function. */
-static char *record_key(const struct site *site)
-{
-	if (site->on_return || site->is_in_caller || site->place)
-		return NULL;
-
-	GString *key = g_string_new(NULL);
-	g_string_printf(key, "%" G_GINT64_MODIFIER "x", site->file_offset);
-	for (unsigned i = 0; i < site->fetches->len; i++) {
-		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
-
-		g_string_append_printf(key, " %s:%d:%d:%d", fetch->expression, fetch->kind,
-				       fetch->size, fetch->count);
-	}
-	return g_string_free(key, FALSE);
-}
-
-struct breakpoints *breakpoints_new(struct plan *plan, const bool *omitted, bool may_share)
+struct breakpoints *breakpoints_new(struct plan *plan, const bool *omitted,
+				    const unsigned *recorded_as)
 {
 	struct breakpoints *breakpoints = g_new0(struct breakpoints, 1);
-	struct plan *installed = breakpoints->installed = plan_new(plan->kind);
-	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	unsigned count = plan->sites->len;
 
 	breakpoints->whole = plan_ref(plan);
@@ -51,34 +32,20 @@ struct breakpoints *breakpoints_new(struct plan *plan, const bool *omitted, bool
 	breakpoints->omitted =
 		omitted ? g_memdup2(omitted, count * sizeof(bool)) : g_new0(bool, count);
 	breakpoints->measured_at = record_clock();
-	installed->file = fcntl(plan->file, F_DUPFD_CLOEXEC, 0);
-	g_ptr_array_set_free_func(installed->sites, NULL);
-	for (unsigned i = 0; i < count; i++) {
-		if (breakpoints->omitted[i])
-			continue;
-
-		g_autofree char *key = may_share ? record_key(site_at(plan, i)) : NULL;
-		struct breakpoint *breakpoint = key ? g_hash_table_lookup(by_key, key) : NULL;
-
-		if (!breakpoint) {
-			breakpoint = &breakpoints->each[installed->sites->len];
-			breakpoint->sites = g_array_new(FALSE, FALSE, sizeof(unsigned));
-			g_ptr_array_add(installed->sites, plan->sites->pdata[i]);
-		}
-		if (key)
-			g_hash_table_insert(by_key, g_steal_pointer(&key), breakpoint);
-		g_array_append_val(breakpoint->sites, i);
-	}
+	for (unsigned i = 0; i < count; i++)
+		breakpoints->each[i].sites = g_array_new(FALSE, FALSE, sizeof(unsigned));
+	for (unsigned i = 0; i < count; i++)
+		if (!breakpoints->omitted[i])
+			g_array_append_val(breakpoints->each[recorded_as[i]].sites, i);
 	return breakpoints;
 }
 
 void breakpoints_free(struct breakpoints *breakpoints)
 {
-	for (unsigned i = 0; i < breakpoints->installed->sites->len; i++)
+	for (unsigned i = 0; i < breakpoints->whole->sites->len; i++)
 		g_array_unref(breakpoints->each[i].sites);
 	g_free(breakpoints->each);
 	g_free(breakpoints->omitted);
-	plan_unref(breakpoints->installed);
 	plan_unref(breakpoints->whole);
 	g_free(breakpoints);
 }
@@ -120,7 +87,7 @@ static bool is_mostly_idle(const struct plan *plan, const struct breakpoint *bre
 
 void breakpoints_count_unrecorded(struct breakpoints *breakpoints, const uint64_t *hits)
 {
-	for (unsigned i = 0; i < breakpoints->installed->sites->len; i++) {
+	for (unsigned i = 0; i < breakpoints->whole->sites->len; i++) {
 		struct breakpoint *breakpoint = &breakpoints->each[i];
 		uint64_t unrecorded = hits[i] - MIN(hits[i], breakpoint->hits);
 
@@ -140,7 +107,7 @@ void breakpoints_measure(struct breakpoints *breakpoints, uint64_t now)
 
 	breakpoints->measured_at = now;
 	breakpoints->load = breakpoints->rate = 0;
-	for (unsigned i = 0; i < breakpoints->installed->sites->len; i++) {
+	for (unsigned i = 0; i < breakpoints->whole->sites->len; i++) {
 		struct breakpoint *breakpoint = &breakpoints->each[i];
 		double rate = (double)breakpoint->idle_hits * cost / elapsed;
 
@@ -202,7 +169,7 @@ static const struct breakpoint *costliest(const struct breakpoints *breakpoints,
 	const struct breakpoint *found = NULL;
 	double sum = 0;
 
-	for (unsigned i = 0; i < breakpoints->installed->sites->len; i++) {
+	for (unsigned i = 0; i < breakpoints->whole->sites->len; i++) {
 		const struct breakpoint *breakpoint = &breakpoints->each[i];
 
 		if (breakpoint->load <= 0 || !is_needed(breakpoint, omitted))

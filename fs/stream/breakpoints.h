@@ -18,8 +18,7 @@ struct breakpoint {
 
 struct breakpoints {
 	struct plan *whole;
-	struct plan *installed;	      /* borrows the first site of each breakpoint */
-	struct breakpoint *each;      /* one for each site of that */
+	struct breakpoint *each;      /* by the site that its records name; the others are empty */
 	bool *omitted;		      /* for each site of the whole: it has been taken out */
 	struct breakpoint *last_idle; /* had the latest hit, which was idle; or NULL */
 	uint64_t hit_cost;	      /* in ns; a uprobe's is for the caller to set */
@@ -31,8 +30,9 @@ struct breakpoints {
 
 bool plan_has_idle_hits(const struct plan *plan);
 
-/* `omitted` is copied, or NULL for none. With `may_share`, the kernel filters no site. */
-struct breakpoints *breakpoints_new(struct plan *plan, const bool *omitted, bool may_share);
+/* `omitted` is copied, or NULL for none. `recorded_as` is the capture's. */
+struct breakpoints *breakpoints_new(struct plan *plan, const bool *omitted,
+				    const unsigned *recorded_as);
 void breakpoints_free(struct breakpoints *breakpoints);
 
 /* Each sees the records in time order. */

@@ -157,7 +157,7 @@ bool stream_is_counting(const struct stream *stream)
 {
 	return stream->attachment &&
 	       (stream->top || stream->histogram || stream->attachment->breakpoints ||
-		!stream->attachment->capture->kind->is_recorder);
+		!capture_is_recorder(stream->attachment->capture));
 }
 
 bool stream_holds_records(const struct stream *stream)
@@ -260,8 +260,8 @@ void stream_describe(const struct stream *stream, GString *text)
 		g_string_append_printf(text, "unpaired %" PRIu64 "\n", unpaired);
 	g_string_append_printf(text, "sites %u\nreaders %u\nrecords %" PRIu64 "\nbuffer %zu\n",
 			       attachment && !attachment->is_taken_out
-				       ? attachment->capture->dynamic_events->installed
+				       ? capture_site_count(attachment->capture)
 				       : 0,
 			       journal_readers(&stream->journal), stream->records,
-			       attachment ? attachment->capture->size : 0);
+			       attachment ? capture_ring_size(attachment->capture) : 0);
 }

@@ -4,7 +4,7 @@
  */
 #include "fs/system/overlay.h"
 
-#include "fs/engine/tracefs.h"
+#include "fs/system/kernel_error.h"
 #include "fs/system/process.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "fs/system/scope.h"
 
-#include "fs/engine/tracefs.h"
+#include "fs/system/kernel_error.h"
 #include "fs/system/process.h"
 
 #include <fcntl.h>

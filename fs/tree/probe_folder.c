@@ -66,8 +66,8 @@ void describe_stats(const struct node *probe_node, GString *text)
 	const struct attachment *attachment = probe->stream.attachment;
 
 	probe->outdated = outdated;
-	/* The change may be the one that mends a fault. Asking perf does not wait for that. */
-	if (!is_inspected && attachment && !attachment->capture->kind->is_recorder)
+	/* The change may be the one that mends a fault. Some captures can say so at once. */
+	if (!is_inspected && attachment && !capture_fault_waits(attachment->capture))
 		probe->fault = probe_fault(probe);
 	put_stats(probe, text);
 }
@@ -98,19 +98,13 @@ static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 	HOLD(probe->tree);
 	const struct plan *plan = probe->settings.plan;
 	const struct attachment *attachment = probe->stream.attachment;
-	const char *blind_spot = attachment ? attachment->capture->blind_spot : NULL;
 	g_autofree char *unleased = probe->lease ? lease_describe(probe->lease) : NULL;
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
 	g_ptr_array_add(lines, g_strdup_printf("probe %" PRIu64 " %s", probe->number, probe->path));
 	g_ptr_array_add(lines, g_strconcat("source ", plan->source, NULL));
-	if (attachment) {
-		g_ptr_array_add(lines,
-				g_strconcat("capture ", attachment->capture->kind->name, NULL));
-		dynamic_events_describe(attachment->capture->dynamic_events, lines);
-	}
-	if (blind_spot)
-		g_ptr_array_add(lines, g_strconcat("note ", blind_spot, NULL));
+	if (attachment)
+		capture_describe(attachment->capture, lines);
 	if (unleased)
 		g_ptr_array_add(lines, g_strconcat("note ", unleased, NULL));
 	for (unsigned i = 0; i < plan->notes->len; i++)

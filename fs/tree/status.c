@@ -8,7 +8,7 @@ static void describe_use(struct tree *tree, GString *text)
 
 	g_string_append_printf(text, "probes %u\nreaders %zu\nmemory_used %zu\nnodes %u\n",
 			       tree->probes->len, tree->reader_count,
-			       tracer_memory_used(tree->tracer), tree->nodes.length);
+			       engine_memory_used(tree->engine), tree->nodes.length);
 }
 
 static bool status_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
@@ -17,9 +17,9 @@ static bool status_text(struct node *node, GString *text, G_GNUC_UNUSED GError *
 	const struct limits *limits = &tree->limits;
 
 	g_string_append_printf(text, "version " PROBEFS_VERSION "\npid %d\nowner %08x\n", getpid(),
-			       tree->tracer->tracefs->owner);
+			       engine_owner(tree->engine));
 	parser_pool_status(tree->parsers, text);
-	tracefs_describe(tree->tracer->tracefs, text);
+	engine_describe(tree->engine, text);
 	resolver_status(tree->resolver, text);
 	describe_use(tree, text);
 	if (limits->buffer)

@@ -11,7 +11,7 @@
 
 #define READERS_GRACE_MS 500
 
-struct tree *tree_new(struct tracer *tracer, struct parser_pool *parsers,
+struct tree *tree_new(struct engine *engine, struct parser_pool *parsers,
 		      const struct limits *limits, bool explains, GError **error)
 {
 	struct tree *tree = g_new(struct tree, 1);
@@ -20,8 +20,8 @@ struct tree *tree_new(struct tracer *tracer, struct parser_pool *parsers,
 		.limits = *limits,
 		.explains = explains,
 		.parsers = parsers,
-		.resolver = tracer->resolver,
-		.tracer = tracer,
+		.resolver = parser_pool_resolver(parsers),
+		.engine = engine,
 		.lock = LOCK_INITIALIZER,
 		.probes = g_ptr_array_new(),
 		.dir_cache = dir_cache_new(),
@@ -49,7 +49,7 @@ void tree_close(struct tree *tree)
 	lock_take(&tree->lock);
 	tree->is_closing = true;
 	lock_release(&tree->lock);
-	tree->tracer->is_closing = true;
+	engine_begin_shutdown(tree->engine);
 	parser_pool_close(tree->parsers);
 
 	g_autoptr(GPtrArray) probes = probes_copy(tree);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "fs/engine/engine.h"
 #include "fs/parser/pool.h"
 #include "fs/stream/timeline.h"
 #include "fs/system/lock.h"
@@ -28,7 +29,7 @@ struct tree {
 	bool explains;
 	struct parser_pool *parsers;
 	struct resolver *resolver;
-	struct tracer *tracer;
+	struct engine *engine;
 	struct fuse_session *session;
 	struct node *root;
 	struct pump *pump;
@@ -50,8 +51,8 @@ struct tree {
 	GQueue errors; /* lines, oldest first */
 };
 
-/* Borrows the tracer and the parsers. */
-struct tree *tree_new(struct tracer *tracer, struct parser_pool *parsers,
+/* Borrows the engine and the parsers. */
+struct tree *tree_new(struct engine *engine, struct parser_pool *parsers,
 		      const struct limits *limits, bool explains, GError **error);
 
 /* Refuses new probes, removes the installed ones and lets their readers finish. */

@@ -1,6 +1,8 @@
 #include "tests/unit/answers.h"
 
-#include "fs/engine/command.h"
+#include "fs/engine/compile/command.h"
+#include "fs/engine/compile/filter_kernel.h"
+#include "fs/engine/compile/sharing.h"
 #include "fs/summary/top.h"
 #include "resolver/common/name.h"
 #include "resolver/remote/delegate.h"
@@ -228,6 +230,7 @@ static struct attachment *attachment_for(struct plan *plan, struct target *targe
 {
 	g_autofree struct layout *layouts = g_new(struct layout, plan->sites->len);
 	struct attachment *attachment = g_new0(struct attachment, 1);
+	owned(sharing) sharing = sharing_new(plan, NULL, true);
 
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		g_ptr_array_add(records, lay_out(plan->sites->pdata[i], filling, &layouts[i]));
@@ -235,7 +238,7 @@ static struct attachment *attachment_for(struct plan *plan, struct target *targe
 	attachment->pairing = has_role(plan, SITE_CALL_END) ? pairing_new(false) : NULL;
 	attachment->tails = has_role(plan, SITE_TAIL) ? pairing_new(true) : NULL;
 	attachment->breakpoints =
-		plan_has_idle_hits(plan) ? breakpoints_new(plan, NULL, true) : NULL;
+		plan_has_idle_hits(plan) ? breakpoints_new(plan, NULL, sharing->recorded_as) : NULL;
 	attachment->loops = loops_new(plan);
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		g_free(layouts[i].fetches);

@@ -1,4 +1,5 @@
 /* The filter language, and the share of it that the kernel is given. */
+#include "fs/engine/compile/filter_kernel.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suite.h"
 

@@ -1,4 +1,4 @@
-#include "fs/engine/page.h"
+#include "fs/engine/ring/page.h"
 #include "tests/unit/suite.h"
 
 #include <kbuffer.h>

@@ -1,0 +1,15 @@
+/* The kernel's own counts for a definition's kprobes or uprobes, taken before any filter. */
+#pragma once
+
+#include "fs/engine/attach/dynamic_events.h"
+
+struct hit_counts {
+	uint64_t hits;
+	uint64_t missed; /* that it could not handle */
+};
+
+/* Waits while any probe is being changed. */
+bool hit_counts_read(const struct dynamic_events *dynamic_events, struct hit_counts *hit_counts);
+
+/* The hits of each site of the plan, as a new array; 0 where they cannot be read. */
+uint64_t *hit_counts_read_sites(const struct dynamic_events *dynamic_events);

@@ -1,0 +1,200 @@
+#include "fs/engine/common/supervisor_call.h"
+
+#include "fs/engine/common/perf_open.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#define LONGEST_PATH 256
+
+enum call_kind {
+	CALL_NONE,
+	CALL_MAKE_FOLDER,
+	CALL_SWITCH_OFF,
+	CALL_SWITCH_ON,
+	CALL_OPEN_EVENT,
+};
+
+struct call_request {
+	enum call_kind call;
+	char path[LONGEST_PATH];
+	struct perf_event_attr event;
+	pid_t target;
+	int cpu;
+	unsigned long flags;
+};
+
+union enclosure {
+	struct cmsghdr header;
+	char room[CMSG_SPACE(sizeof(int))];
+};
+
+static bool send_with(int socket, struct iovec bytes, int descriptor)
+{
+	union enclosure enclosure = {0};
+	struct msghdr message = {.msg_iov = &bytes, .msg_iovlen = 1};
+
+	if (descriptor >= 0) {
+		enclosure.header.cmsg_len = CMSG_LEN(sizeof(descriptor));
+		enclosure.header.cmsg_level = SOL_SOCKET;
+		enclosure.header.cmsg_type = SCM_RIGHTS;
+		memcpy(CMSG_DATA(&enclosure.header), &descriptor, sizeof(descriptor));
+		message.msg_control = &enclosure;
+		message.msg_controllen = sizeof(enclosure);
+	}
+	return sendmsg(socket, &message, MSG_NOSIGNAL) > 0;
+}
+
+/* `descriptor` is -1 if none came, or if this process may open no more. */
+static bool receive_with(int socket, struct iovec bytes, int *descriptor)
+{
+	union enclosure enclosure = {0};
+	struct msghdr message = {.msg_iov = &bytes,
+				 .msg_iovlen = 1,
+				 .msg_control = &enclosure,
+				 .msg_controllen = sizeof(enclosure)};
+
+	*descriptor = -1;
+	if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) <= 0)
+		return false;
+	if (enclosure.header.cmsg_type == SCM_RIGHTS)
+		memcpy(descriptor, CMSG_DATA(&enclosure.header), sizeof(*descriptor));
+	return true;
+}
+
+/* Returns an errno or 0. `given` is a cgroup's descriptor, or -1. */
+static int perform(const struct tracefs *tracefs, struct call_request *request, int given,
+		   int *opened)
+{
+	bool is_done = true;
+
+	*opened = -1;
+	if (request->call == CALL_MAKE_FOLDER) {
+		is_done = mkdirat(tracefs->folder, request->path, 0700) == 0;
+	} else if (request->call == CALL_OPEN_EVENT) {
+		*opened = perf_open(&request->event, given < 0 ? request->target : given,
+				    request->cpu, request->flags);
+		is_done = *opened >= 0;
+	} else if (request->call != CALL_NONE) {
+		is_done = tracefs_write(tracefs, request->path,
+					request->call == CALL_SWITCH_ON ? "1" : "0");
+	}
+	return is_done ? 0 : errno;
+}
+
+bool supervisor_serve(const struct tracefs *tracefs, int socket, int *held)
+{
+	struct call_request request;
+	owned_fd given = -1;
+	int opened;
+
+	if (!receive_with(socket, (struct iovec){&request, sizeof(request)}, &given))
+		return false;
+	owned_close(held);
+
+	int code = perform(tracefs, &request, given, &opened);
+	*held = request.call == CALL_NONE ? g_steal_fd(&given) : opened;
+	return send_with(socket, (struct iovec){&code, sizeof(code)}, opened);
+}
+
+/* As `perform`. Hold the lock. */
+static int ask(struct supervisor_link *supervisor, struct call_request *request, int given,
+	       int *opened)
+{
+	int code;
+
+	if (send_with(supervisor->socket, (struct iovec){request, sizeof(*request)}, given) &&
+	    receive_with(supervisor->socket, (struct iovec){&code, sizeof(code)}, opened))
+		return code;
+	return perform(supervisor->tracefs, request, given, opened);
+}
+
+/* The supervisor lets go of what it holds, and holds `descriptor` if that is one. */
+static void hand_over(struct supervisor_link *supervisor, int descriptor)
+{
+	int none;
+
+	ask(supervisor, &(struct call_request){.call = CALL_NONE}, descriptor, &none);
+}
+
+/* It comes before a lease's lock, so that nobody holds that while waiting for a turn here. */
+static GMutexLocker *begin_piece(struct supervisor_link *supervisor)
+{
+	jobs_give_way(supervisor->tracefs->jobs);
+	return g_mutex_locker_new(&supervisor->lock);
+}
+
+static int ask_about_path(struct supervisor_link *supervisor, struct lease *lease,
+			  enum call_kind call, const char *path)
+{
+	g_autoptr(GMutexLocker) locker = begin_piece(supervisor);
+	HOLD_LEASE(lease);
+	struct call_request request = {.call = call};
+	int none;
+
+	if (call == CALL_SWITCH_ON && lease_is_broken(lease))
+		return ETXTBSY;
+	g_strlcpy(request.path, path, sizeof(request.path));
+	return ask(supervisor, &request, -1, &none);
+}
+
+bool supervisor_make_folder(struct supervisor_link *supervisor, const char *path)
+{
+	errno = ask_about_path(supervisor, NULL, CALL_MAKE_FOLDER, path);
+	return !errno;
+}
+
+bool supervisor_switch(struct supervisor_link *supervisor, struct lease *lease, const char *path,
+		       bool on)
+{
+	errno = ask_about_path(supervisor, lease, on ? CALL_SWITCH_ON : CALL_SWITCH_OFF, path);
+	return !errno;
+}
+
+static int ask_for_event(struct supervisor_link *supervisor, struct lease *lease, GArray *events,
+			 struct call_request *request)
+{
+	g_autoptr(GMutexLocker) locker = begin_piece(supervisor);
+	HOLD_LEASE(lease);
+	int opened;
+
+	if (lease_is_broken(lease))
+		return ETXTBSY;
+
+	int code = ask(supervisor, request,
+		       request->flags & PERF_FLAG_PID_CGROUP ? request->target : -1, &opened);
+	/* The supervisor's copy would keep the breakpoints in when the lease is broken. */
+	if (!code && (opened < 0 || lease))
+		hand_over(supervisor, -1);
+	if (opened < 0)
+		return code ?: EMFILE;
+	g_array_append_val(events, opened);
+	return 0;
+}
+
+int supervisor_add_event(struct supervisor_link *supervisor, struct lease *lease, GArray *events,
+			 const struct perf_event_attr *event, pid_t target, int cpu,
+			 unsigned long flags)
+{
+	struct call_request request = {CALL_OPEN_EVENT, "", *event, target, cpu, flags};
+
+	errno = ask_for_event(supervisor, lease, events, &request);
+	return errno ? -1 : g_array_index(events, int, events->len - 1);
+}
+
+/* The work is done by whoever closes the last copy. */
+void supervisor_close_events(struct supervisor_link *supervisor, struct lease *lease,
+			     GArray *events)
+{
+	while (events->len) {
+		g_autoptr(GMutexLocker) locker = begin_piece(supervisor);
+		HOLD_LEASE(lease);
+		int event = g_array_index(events, int, events->len - 1);
+
+		g_array_set_size(events, events->len - 1);
+		hand_over(supervisor, event);
+		close(event);
+		hand_over(supervisor, -1);
+	}
+}

@@ -1,0 +1,61 @@
+#include "fs/engine/common/sweep.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define OWNER_DIGITS 8
+
+/* Whether `name` is an owner's prefix, then `separator`, and that owner is dead. */
+static bool is_left_over(const struct tracefs *tracefs, const char *name, char separator)
+{
+	if (!g_str_has_prefix(name, OWNER_PREFIX))
+		return false;
+	name += strlen(OWNER_PREFIX);
+	return strspn(name, "0123456789abcdef") == OWNER_DIGITS &&
+	       name[OWNER_DIGITS] == separator &&
+	       !tracefs_owner_alive(tracefs, g_ascii_strtoull(name, NULL, 16));
+}
+
+static bool sweep_instances(const struct tracefs *tracefs)
+{
+	g_autofree char *folder = g_build_filename(tracefs->path, "instances", NULL);
+	g_autoptr(GDir) instances = g_dir_open(folder, 0, NULL);
+	bool clean = true;
+
+	for (const char *name; instances && (name = g_dir_read_name(instances));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+
+		if (is_left_over(tracefs, name, '_') && rmdir(path) < 0 && errno == EBUSY)
+			clean = false;
+	}
+	return clean;
+}
+
+static bool sweep_events(const struct tracefs *tracefs, const char *file)
+{
+	g_autofree char *text = tracefs_read(tracefs, file, NULL);
+	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+	bool clean = true;
+
+	/* Each line starts "p:GROUP/EVENT ", and one event may have many. */
+	for (char **line = lines; *line; line++) {
+		char *name = strchr(*line, ':');
+
+		if (!name || !is_left_over(tracefs, ++name, '/'))
+			continue;
+		g_autofree char *command = g_strdup_printf("-:%.*s", (int)strcspn(name, " "), name);
+		if (!tracefs_write(tracefs, file, command) && errno == EBUSY)
+			clean = false;
+	}
+	return clean;
+}
+
+bool sweep_leftovers(const struct tracefs *tracefs)
+{
+	/* Instances first: an event that is enabled in one cannot be deleted. */
+	bool clean = sweep_instances(tracefs);
+
+	clean &= sweep_events(tracefs, "kprobe_events");
+	clean &= sweep_events(tracefs, "uprobe_events");
+	return clean;
+}

@@ -1,0 +1,47 @@
+/*
+ * Access to tracefs, and the claim that tells this mount's events and instances from all others.
+ *
+ * All that a mount makes there is named after its owner id: the event group `probefs_ID` and the
+ * instances `probefs_ID_N`. The id is alive while byte ID of tracefs's README is locked, which
+ * holds across namespaces and ends with the process, however that ends.
+ */
+#pragma once
+
+#include "fs/engine/common/job.h"
+#include "fs/system/kernel_error.h"
+#include "resolver/common/owned.h"
+
+#include <stdint.h>
+
+#define OWNER_PREFIX "probefs_"
+
+struct tracefs {
+	int folder;
+	int debugfs; /* or -1 */
+	int claim;
+	char *path; /* where the two can be reached by name */
+	char *debugfs_path;
+	uint32_t owner;
+	char *group;
+	bool has_kprobes;
+	bool has_uprobes;
+	int serial; /* atomic */
+	struct jobs *jobs;
+};
+
+struct tracefs *tracefs_open(GError **error);
+void tracefs_close(struct tracefs *tracefs);
+DEFINE_OWNED(tracefs, tracefs_close)
+
+/* A name for an event or an instance that no mount has used before. */
+char *tracefs_new_name(struct tracefs *tracefs);
+
+char *tracefs_read(const struct tracefs *tracefs, const char *path, GError **error);
+
+/* Appends, as truncating some of these files deletes everybody's probes. Sets errno on failure. */
+bool tracefs_write(const struct tracefs *tracefs, const char *path, const char *text);
+
+bool tracefs_owner_alive(const struct tracefs *tracefs, uint32_t owner);
+
+/* Adds `key value` lines on what this kernel can do. */
+void tracefs_describe(const struct tracefs *tracefs, GString *text);

@@ -1,0 +1,29 @@
+/* The notices about processes that ran without their semaphores: a few a second, and then a sum. */
+#pragma once
+
+#include "fs/engine/semaphore/sideband_thread.h"
+
+struct capture;
+
+/* Where the notices go. `notify` returns false for one that is to be offered again later. */
+struct notifier {
+	bool (*notify)(void *data, const struct capture *capture, const char *text);
+	void *data;
+	const struct capture *capture;
+};
+
+struct gaps {
+	struct notifier to;
+	GQueue untold;	    /* char */
+	uint64_t next_sum;  /* when the current second ends */
+	unsigned in_second; /* how many gaps it has had */
+};
+
+/* Completes "gap: ". */
+void gaps_add(struct gaps *gaps, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Gives out the notices, and returns when to do so again, or NEVER. */
+uint64_t gaps_tell(struct gaps *gaps);
+
+/* Gives out all that is left. */
+void gaps_end(struct gaps *gaps);

@@ -1,0 +1,110 @@
+#include "fs/engine/semaphore/sideband.h"
+
+#include "fs/engine/ring/perf_reports.h"
+#include "fs/engine/ring/perf_ring.h"
+#include "fs/record/record.h"
+
+#include <sys/epoll.h>
+#include <sys/sysmacros.h>
+
+#define RING_SIZE ((size_t)128 << 10)
+
+struct cpu {
+	int event; /* -1 if the CPU is offline */
+	struct perf_ring ring;
+};
+
+struct sideband {
+	const struct engine *engine;
+	unsigned count;
+	struct cpu cpus[];
+};
+
+struct sideband *sideband_open(const struct engine *engine, int epoll, GError **error)
+{
+	owned(sideband) sideband = g_malloc0(sizeof(*sideband) + engine->cpus * sizeof(struct cpu));
+
+	sideband->engine = engine;
+	for (unsigned number = 0; number < engine->cpus; number++) {
+		struct cpu *cpu = &sideband->cpus[sideband->count++];
+		struct perf_event_attr dummy =
+			perf_ring_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+		dummy.task = dummy.mmap = dummy.mmap2 = 1;
+		dummy.wakeup_watermark = 1;
+		cpu->event = perf_ring_open(&cpu->ring, &dummy, (int)number, RING_SIZE);
+		if (cpu->event < 0 && errno == ENODEV)
+			continue;
+		if (cpu->event < 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, cpu->event,
+						&(struct epoll_event){.events = EPOLLIN}) < 0) {
+			refuse_from_kernel(error, errno, "follow new processes on CPU %u", number);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&sideband);
+}
+
+void sideband_close(struct sideband *sideband)
+{
+	for (unsigned i = 0; i < sideband->count; i++) {
+		perf_ring_close(&sideband->cpus[i].ring);
+		owned_close(&sideband->cpus[i].event);
+	}
+	g_free(sideband);
+}
+
+static bool decode(const struct perf_event_header *header, struct report *report)
+{
+	const struct task_report *task = (const struct task_report *)header;
+	const struct mmap_report *map = (const struct mmap_report *)header;
+
+	if (header->type == PERF_RECORD_MMAP2) {
+		*report = (struct report){REPORT_MAP, .pid = (pid_t)map->pid,
+					  .mapping = {.start = map->address,
+						      .end = map->address + map->length,
+						      .offset = map->offset,
+						      .device = makedev(map->major, map->minor),
+						      .inode = map->inode}};
+		return map->inode;
+	}
+	if (header->type != PERF_RECORD_FORK && header->type != PERF_RECORD_EXIT)
+		return false;
+	*report = (struct report){header->type == PERF_RECORD_FORK ? REPORT_FORK : REPORT_EXIT,
+				  .pid = (pid_t)task->pid, .thread = (pid_t)task->tid,
+				  .parent = (pid_t)task->parent};
+	return report->kind == REPORT_EXIT || task->pid == task->tid;
+}
+
+static int compare_times(const struct report *a, const struct report *b)
+{
+	return (a->time > b->time) - (a->time < b->time);
+}
+
+GArray *sideband_read(struct sideband *sideband)
+{
+	GArray *reports = g_array_new(FALSE, FALSE, sizeof(struct report));
+	bool was_full = false;
+
+	for (unsigned i = 0; i < sideband->count; i++) {
+		struct perf_ring *ring = &sideband->cpus[i].ring;
+
+		for (const struct perf_event_header *header; (header = perf_ring_next(ring));) {
+			const uint8_t *end = (const uint8_t *)header + header->size;
+			struct report report;
+
+			if (!decode(header, &report))
+				continue;
+			report.time = ((const struct perf_trailer *)end)[-1].time +
+				      sideband->engine->clock_offset;
+			g_array_append_val(reports, report);
+		}
+		/* The kernel's own notice of a loss would come only with a later report. */
+		was_full |= ring->was_full;
+		ring->was_full = false;
+	}
+	g_array_sort(reports, (GCompareFunc)compare_times);
+	if (was_full)
+		g_array_append_vals(reports, &(struct report){REPORT_LOSS, .time = record_clock()},
+				    1);
+	return reports;
+}

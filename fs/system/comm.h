@@ -1,0 +1,6 @@
+/* The names of probefs's own threads and processes, by which a probe can leave their hits out. */
+#pragma once
+
+#define DAEMON_COMM "probefs"
+#define PARSER_COMM "probefs-parser"
+#define SUPERVISOR_COMM "probefs-guard"
