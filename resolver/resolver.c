@@ -5,9 +5,12 @@
 #include "resolver/common/modules.h"
 #include "resolver/common/name.h"
 #include "resolver/common/name_list.h"
-#include "resolver/errand.h"
+#include "resolver/remote/ask.h"
+#include "resolver/remote/delegate.h"
+#include "resolver/symbol/dwarf/cache.h"
 #include "resolver/symbol/kernel/kernel.h"
-#include "resolver/target/target.h"
+#include "resolver/target/function_target.h"
+#include "resolver/target/tracepoint.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -87,7 +90,7 @@ void resolver_status(struct resolver *resolver, GString *text)
 			kernel_debug = g_strndup(each->kernel_debug, PATH_MAX);
 	add_status(text, "kernel_symbols", has_btf ? "kallsyms, BTF" : "kallsyms");
 	add_status(text, "kernel_dwarf", kernel_debug ?: "none in use");
-	add_status(text, "debuginfod", errands_may_download() ? "on" : "off");
+	add_status(text, "debuginfod", debuginfod_is_configured() ? "on" : "off");
 	add_status(text, "index_cache", options->cachedir ?: "none");
 	for (const struct progress *each = all; each < end; each++) {
 		g_autofree char *name = g_strndup(each->indexing, PATH_MAX);

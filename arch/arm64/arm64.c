@@ -1,6 +1,7 @@
-/* arm64, by AAPCS64. */
+#include "arch/arm64/arm64.h"
+
+#include "arch/arm64/code.h"
 #include "arch/common/call.h"
-#include "arch/common/code.h"
 #include "arch/common/operand.h"
 
 #include <elf.h>

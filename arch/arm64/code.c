@@ -2,12 +2,14 @@
  * A function is entered at its symbol, before any `bti` or `paciasp`. A return probe must be there
  * too: once the return address is signed, replacing it kills the program.
  */
-#include "arch/common/word_usage.h"
+#include "arch/arm64/code.h"
+
+#include "arch/arm64/usage.h"
 
 #define NOP 0xd503201f
 #define BTI_C 0xd503245f
 
-static const struct form {
+static const struct branch_form {
 	uint32_t mask, value;
 	enum transfer transfer;
 	uint8_t target_shift, target_bits; /* where it keeps a distance in instructions */
@@ -38,7 +40,7 @@ static bool decode(struct code code, struct instruction *instruction)
 		return false;
 
 	uint32_t word = code_number(code.bytes, 4);
-	const struct form *form = forms;
+	const struct branch_form *form = forms;
 
 	while ((word & form->mask) != form->value)
 		form++;

@@ -71,14 +71,6 @@ struct arch {
 	bool (*parse_operand)(const struct arch *arch, const char *text, struct operand *operand);
 };
 
-extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_ppc64le;
-
-/* NULL for a machine without a table. The tables are for little-endian files only. */
-const struct arch *arch_for_elf(unsigned elf_machine, unsigned elf_class);
-
-/* The machine that this program runs on. */
-const struct arch *arch_running(void);
-
 /* NULL for a register that a probe cannot read, such as a floating-point one. */
 const char *arch_register_name(const struct arch *arch, uint64_t number);
 

@@ -90,8 +90,6 @@ struct arch_code {
 	const char *condition_register; /* as a fetch; only with conditional returns */
 };
 
-extern const struct arch_code arch_code_x86_64, arch_code_i386, arch_code_arm64, arch_code_ppc64le;
-
 static inline struct code code_after(struct code code, size_t size)
 {
 	return (struct code){code.bytes + size, code.size - size, code.address + size};

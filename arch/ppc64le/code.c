@@ -2,7 +2,9 @@
  * ELFv2 gives a function two entries. The global one, at its symbol, sets up the TOC pointer and
  * runs on into the local one; callers that share the TOC skip it. Only the local one sees them all.
  */
-#include "arch/common/word_usage.h"
+#include "arch/ppc64le/code.h"
+
+#include "arch/ppc64le/usage.h"
 
 #include <glib.h>
 

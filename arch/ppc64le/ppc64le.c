@@ -1,7 +1,8 @@
-/* ppc64le, by the ELFv2 ABI. */
+#include "arch/ppc64le/ppc64le.h"
+
 #include "arch/common/call.h"
-#include "arch/common/code.h"
 #include "arch/common/operand.h"
+#include "arch/ppc64le/code.h"
 
 #include <elf.h>
 #include <glib.h>

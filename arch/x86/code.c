@@ -1,5 +1,8 @@
 /* Where x86 code goes, and which addresses it names. */
+#include "arch/x86/code.h"
+
 #include "arch/x86/decode.h"
+#include "arch/x86/usage.h"
 
 #define LOCK 0xf0
 #define XCHG 0x87

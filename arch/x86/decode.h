@@ -31,10 +31,6 @@ struct x86_decoding {
 /* False if the first instruction is cut short or is none. */
 bool read_instruction(struct x86_decoding *decoding, struct code code, bool long_mode);
 
-/* For `arch_code.usage`. */
-unsigned x86_usage_64(struct code code, unsigned number);
-unsigned x86_usage_32(struct code code, unsigned number);
-
 static inline unsigned modrm_extension(const struct x86_decoding *decoding)
 {
 	return decoding->modrm >> 3 & 7;

@@ -1,7 +1,9 @@
-/* 32-bit x86 programs, as an x86-64 kernel sees them. */
+#include "arch/x86/i386.h"
+
 #include "arch/common/call.h"
-#include "arch/common/code.h"
 #include "arch/common/operand.h"
+#include "arch/x86/code.h"
+#include "arch/x86/x86_64.h"
 
 #include <elf.h>
 #include <glib.h>

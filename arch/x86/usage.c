@@ -1,4 +1,5 @@
-/* What the common integer instructions of x86 do with a register that passes values. */
+#include "arch/x86/usage.h"
+
 #include "arch/x86/decode.h"
 
 #define UPDATES (USAGE_READS | USAGE_WRITES)

@@ -1,7 +1,8 @@
-/* x86-64, by the System V psABI. */
+#include "arch/x86/x86_64.h"
+
 #include "arch/common/call.h"
-#include "arch/common/code.h"
 #include "arch/common/operand.h"
+#include "arch/x86/code.h"
 
 #include <elf.h>
 #include <glib.h>

@@ -1,6 +1,6 @@
 #include "fs/engine/uretprobe.h"
 
-#include "arch/common/arch.h"
+#include "arch/machines.h"
 
 #include <errno.h>
 #include <glib.h>

@@ -2,7 +2,7 @@
 #include "fs/parser/parser.h"
 #include "fs/parser/protocol.h"
 #include "resolver/common/name.h"
-#include "resolver/errand.h"
+#include "resolver/symbol/dwarf/cache.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -23,7 +23,7 @@ enum fault {
 	FAULT_DOWNLOAD, /* its downloader has been blamed */
 };
 
-struct watch {
+struct parser_watch {
 	struct parser *parser;
 	struct question *question;
 	GError **error;
@@ -48,7 +48,7 @@ static size_t memory_of(pid_t pid)
 	return (resident - strtoull(rest, NULL, 10)) * getpagesize();
 }
 
-static enum fault look(struct watch *watch)
+static enum fault look(struct parser_watch *watch)
 {
 	const struct parser *parser = watch->parser;
 	int steps = g_atomic_int_get(&parser->progress->steps);
@@ -65,7 +65,7 @@ static enum fault look(struct watch *watch)
 }
 
 /* Also looks at a parser that keeps the socket busy, or sends its answer drop by drop. */
-static bool transfer(struct watch *watch, short direction, char *bytes, size_t size)
+static bool transfer(struct parser_watch *watch, short direction, char *bytes, size_t size)
 {
 	struct pollfd ready = {.fd = watch->parser->socket, .events = direction};
 
@@ -89,7 +89,7 @@ static bool transfer(struct watch *watch, short direction, char *bytes, size_t s
 }
 
 /* They ride on the first byte, for which the socket of a parser that behaves has room. */
-static size_t send_descriptors(struct watch *watch, void *bytes, size_t size)
+static size_t send_descriptors(struct parser_watch *watch, void *bytes, size_t size)
 {
 	const struct question *question = watch->question;
 	const int descriptors[MOST_DESCRIPTORS] = {question->file, question->root};
@@ -113,9 +113,9 @@ static size_t send_descriptors(struct watch *watch, void *bytes, size_t size)
 }
 
 /* In one piece, so that the parser wakes once. */
-static void send_message(struct watch *watch, GBytes *message, bool with_descriptors)
+static void send_message(struct parser_watch *watch, GBytes *message, bool with_descriptors)
 {
-	struct header header = {MESSAGE_PLAIN, g_bytes_get_size(message)};
+	struct message_header header = {MESSAGE_PLAIN, g_bytes_get_size(message)};
 	size_t size = sizeof(header) + header.size;
 	g_autofree char *whole = g_malloc(size);
 
@@ -126,9 +126,9 @@ static void send_message(struct watch *watch, GBytes *message, bool with_descrip
 	transfer(watch, POLLOUT, whole + sent, size - sent);
 }
 
-static GBytes *receive_message(struct watch *watch, size_t *kind)
+static GBytes *receive_message(struct parser_watch *watch, size_t *kind)
 {
-	struct header header;
+	struct message_header header;
 
 	if (!transfer(watch, POLLIN, (char *)&header, sizeof(header)))
 		return NULL;
@@ -144,17 +144,17 @@ static GBytes *receive_message(struct watch *watch, size_t *kind)
 		       : NULL;
 }
 
-static GBytes *save_index(struct watch *watch, GBytes *errand)
+static GBytes *save_index(struct parser_watch *watch, GBytes *request)
 {
-	g_autofree char *path = message_text(errand);
+	g_autofree char *path = message_text(request);
 	size_t kind;
-	g_autoptr(GBytes) index = errands_may_save(path, watch->parser->setup->options.cachedir)
+	g_autoptr(GBytes) index = is_index_cache_path(path, watch->parser->setup->options.cachedir)
 					  ? receive_message(watch, &kind)
 					  : NULL;
 
 	if (!index || kind != MESSAGE_PLAIN)
 		return NULL;
-	own_errands.save_index(path, index);
+	local_cache_writer.save_index(path, index);
 	return g_bytes_new(NULL, 0);
 }
 
@@ -171,12 +171,12 @@ static bool take_path(struct question *question, GBytes *answer)
 	return true;
 }
 
-static bool consult(struct watch *watch);
+static bool consult(struct parser_watch *watch);
 
-static GBytes *download(struct watch *watch, GBytes *build_id)
+static GBytes *download(struct parser_watch *watch, GBytes *build_id)
 {
 	struct download download = {*watch->question, NULL};
-	struct watch inner = *watch;
+	struct parser_watch inner = *watch;
 
 	download.question.bytes = build_id;
 	download.question.file = -1;
@@ -189,10 +189,10 @@ static GBytes *download(struct watch *watch, GBytes *build_id)
 	return download.path;
 }
 
-static void run_errand(struct watch *watch, size_t kind, GBytes *errand)
+static void write_to_cache(struct parser_watch *watch, size_t kind, GBytes *request)
 {
-	g_autoptr(GBytes) result = kind == MESSAGE_SAVE_INDEX ? save_index(watch, errand)
-				   : kind == MESSAGE_DOWNLOAD ? download(watch, errand)
+	g_autoptr(GBytes) result = kind == MESSAGE_SAVE_INDEX ? save_index(watch, request)
+				   : kind == MESSAGE_DOWNLOAD ? download(watch, request)
 							      : NULL;
 
 	if (result)
@@ -201,7 +201,7 @@ static void run_errand(struct watch *watch, size_t kind, GBytes *errand)
 		watch->fault = FAULT_NONSENSE;
 }
 
-static bool converse(struct watch *watch)
+static bool converse(struct parser_watch *watch)
 {
 	struct question *question = watch->question;
 
@@ -211,7 +211,7 @@ static bool converse(struct watch *watch)
 		g_autoptr(GBytes) message = receive_message(watch, &kind);
 
 		if (message && kind != MESSAGE_PLAIN)
-			run_errand(watch, kind, message);
+			write_to_cache(watch, kind, message);
 		else if (message && question->take(question, message))
 			return true;
 		else if (message)
@@ -220,7 +220,7 @@ static bool converse(struct watch *watch)
 	return false;
 }
 
-static char *describe(const struct watch *watch, const siginfo_t *death)
+static char *describe(const struct parser_watch *watch, const siginfo_t *death)
 {
 	if (watch->fault == FAULT_TIME)
 		return g_strdup_printf("got nowhere for %zu s", watch->seconds);
@@ -234,7 +234,7 @@ static char *describe(const struct watch *watch, const siginfo_t *death)
 	return g_strdup_printf("died (%s)", g_strsignal(death->si_status));
 }
 
-static void blame(const struct watch *watch, const siginfo_t *death)
+static void blame(const struct parser_watch *watch, const siginfo_t *death)
 {
 	static const char *const options[FAULT_CLOSING] = {
 		[FAULT_DEATH] = "",
@@ -260,7 +260,7 @@ static void blame(const struct watch *watch, const siginfo_t *death)
 	       cause, watch->question->subject, options[watch->fault]);
 }
 
-static bool consult(struct watch *watch)
+static bool consult(struct parser_watch *watch)
 {
 	struct parser *parser = watch->parser;
 
@@ -291,7 +291,7 @@ bool parser_ask(struct parser *parser, struct question *question, GError **error
 {
 	size_t seconds = parser->setup->limits.seconds;
 
-	return consult(&(struct watch){
+	return consult(&(struct parser_watch){
 		.parser = parser,
 		.question = question,
 		.error = error,

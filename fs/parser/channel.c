@@ -6,7 +6,7 @@
 /* In one piece where it fits, so that the daemon wakes once. A stop can cut a send short. */
 bool channel_send(enum message_kind kind, const void *bytes, size_t size)
 {
-	struct header header = {kind, size};
+	struct message_header header = {kind, size};
 	struct iovec parts[] = {{&header, sizeof(header)}, {(void *)bytes, size}};
 	ssize_t sent = writev(STDIN_FILENO, parts, G_N_ELEMENTS(parts)) - (ssize_t)sizeof(header);
 
@@ -25,7 +25,7 @@ static bool receive_bytes(void *bytes, size_t size)
 	return true;
 }
 
-static bool receive_header(struct header *header, int descriptors[MOST_DESCRIPTORS])
+static bool receive_header(struct message_header *header, int descriptors[MOST_DESCRIPTORS])
 {
 	union descriptor_room room;
 	struct msghdr message = {
@@ -44,7 +44,7 @@ static bool receive_header(struct header *header, int descriptors[MOST_DESCRIPTO
 
 GBytes *channel_receive(int descriptors[MOST_DESCRIPTORS])
 {
-	struct header header;
+	struct message_header header;
 
 	if (!receive_header(&header, descriptors))
 		return NULL;
@@ -73,4 +73,4 @@ static char *download(const char *build_id, G_GNUC_UNUSED struct progress *progr
 	return path && g_bytes_get_size(path) ? message_text(path) : NULL;
 }
 
-const struct errands channel_errands = {save_index, download};
+const struct cache_writer channel_cache_writer = {save_index, download};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/parser/protocol.h"
-#include "resolver/errand.h"
+#include "resolver/symbol/dwarf/cache.h"
 
 bool channel_send(enum message_kind kind, const void *bytes, size_t size);
 
@@ -12,5 +12,5 @@ bool channel_send(enum message_kind kind, const void *bytes, size_t size);
  */
 GBytes *channel_receive(int descriptors[MOST_DESCRIPTORS]);
 
-/* These have the daemon run them. */
-extern const struct errands channel_errands;
+/* Asks the daemon to do the work. */
+extern const struct cache_writer channel_cache_writer;

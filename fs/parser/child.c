@@ -1,6 +1,7 @@
 /* What runs in a parser's process. */
 #include "fs/parser/channel.h"
 #include "fs/parser/parser.h"
+#include "resolver/answer.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -115,7 +116,7 @@ static void parse(const struct resolver_options *options)
 {
 	struct resolver *resolver = resolver_new(options);
 
-	errands = &channel_errands;
+	cache_writer = &channel_cache_writer;
 	while (answer_next(resolver))
 		continue;
 	resolver_free(resolver);
@@ -125,7 +126,7 @@ static bool download_next(struct progress *progress)
 {
 	g_autoptr(GBytes) question = channel_receive(NULL);
 	g_autofree char *build_id = question ? message_text(question) : NULL;
-	g_autofree char *path = build_id ? own_errands.download(build_id, progress) : NULL;
+	g_autofree char *path = build_id ? local_cache_writer.download(build_id, progress) : NULL;
 
 	return question && channel_send(MESSAGE_PLAIN, path, path ? strlen(path) : 0);
 }

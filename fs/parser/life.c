@@ -60,7 +60,7 @@ static bool greet(const struct parser *parser, int socket)
 
 	wire_greeting(&(struct wire){.out = message}, &greeting);
 
-	struct header header = {MESSAGE_PLAIN, message->len};
+	struct message_header header = {MESSAGE_PLAIN, message->len};
 	g_byte_array_prepend(message, (guint8 *)&header, sizeof(header));
 	return send(socket, message->data, message->len, MSG_DONTWAIT) == message->len;
 }

@@ -12,6 +12,7 @@
 #include "fs/system/comm.h"
 #include "fs/system/kernel_error.h"
 #include "resolver/remote/delegate.h"
+#include "resolver/resolver.h"
 
 #include <sys/wait.h>
 

@@ -1,6 +1,6 @@
 #include "fs/parser/pool.h"
 
-#include "resolver/errand.h"
+#include "resolver/symbol/dwarf/cache.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -81,7 +81,7 @@ static struct progress *map_board(int board)
 
 static void assign_duties(struct parser_pool *pool, struct progress *progress)
 {
-	pool->count = errands_may_download() ? CHILDREN : PARSERS;
+	pool->count = debuginfod_is_configured() ? CHILDREN : PARSERS;
 	for (unsigned i = 0; i < pool->count; i++)
 		pool->parsers[i] = (struct parser){
 			.setup = &pool->setup,

@@ -1,23 +1,24 @@
 /*
  * What passes over a child's socket. The daemon sends a greeting, and then one question at a time.
- * Before it answers, a parser may have the daemon run errands (resolver/errand.h).
+ * Before it answers, a parser may have the daemon write to a cache (resolver/symbol/dwarf/cache.h).
  */
 #pragma once
 
 #include "fs/parser/rights.h"
+#include "resolver/common/options.h"
 #include "resolver/remote/wire.h"
 
 #include <sys/socket.h>
 
 enum message_kind {
-	MESSAGE_PLAIN,	    /* a greeting, a question, an answer, or part of an errand */
+	MESSAGE_PLAIN,	    /* a greeting, a question, an answer, or part of such a request */
 	MESSAGE_SAVE_INDEX, /* a path; the index follows, and then an empty message comes back */
 	MESSAGE_DOWNLOAD,   /* a build id; a path comes back, which may be empty */
 };
 
 /* The bytes follow. A question's header carries its descriptors, the program's and then its root's.
  */
-struct header {
+struct message_header {
 	size_t kind;
 	size_t size;
 };

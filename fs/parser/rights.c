@@ -5,7 +5,7 @@
  */
 #include "fs/parser/rights.h"
 
-#include "arch/common/arch.h"
+#include "arch/machines.h"
 #include "resolver/common/owned.h"
 #include "resolver/common/refusal.h"
 

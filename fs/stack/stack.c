@@ -1,6 +1,6 @@
 #include "fs/stack/stack.h"
 
-#include "arch/common/arch.h"
+#include "arch/machines.h"
 
 #include <linux/perf_event.h>
 

@@ -1,7 +1,9 @@
-/* The side that has a delegate: targets that only stand for those of another process. */
+#include "resolver/remote/ask.h"
+
 #include "resolver/common/file.h"
 #include "resolver/common/name_list.h"
 #include "resolver/remote/check.h"
+#include "resolver/remote/delegate.h"
 #include "resolver/target/target.h"
 
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #include "resolver/common/name.h"
 #include "resolver/common/name_list.h"
 #include "resolver/target/address_table.h"
-#include "resolver/target/target.h"
+#include "resolver/target/target_kind.h"
 
 #define MAX_ERRNO 4095
 

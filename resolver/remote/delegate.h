@@ -4,17 +4,10 @@
  */
 #pragma once
 
-#include "resolver/resolver.h"
+#include "resolver/common/progress.h"
 
-#include <limits.h>
-
-/* What a resolver is doing, for others to watch. It may change while it is read. */
-struct progress {
-	int steps; /* grows while long work gets somewhere; atomic */
-	int percent;
-	char indexing[PATH_MAX];     /* the image that `percent` is about, or "" */
-	char kernel_debug[PATH_MAX]; /* the path in use, or "" */
-};
+#include <glib.h>
+#include <stdbool.h>
 
 struct question {
 	GBytes *bytes;
@@ -36,6 +29,3 @@ struct delegate {
 	const struct progress *progress; /* of each resolver that answers */
 	unsigned resolver_count;
 };
-
-/* `file` and `root` are this process's copies of the question's, and stay the caller's. */
-GBytes *resolver_answer(struct resolver *resolver, GBytes *question, int file, int root);

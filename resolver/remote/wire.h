@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "resolver/resolver.h"
+#include "resolver/plan/plan.h"
 
 struct wire {
 	GByteArray *out; /* NULL when reading */

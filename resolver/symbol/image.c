@@ -1,7 +1,7 @@
 #include "resolver/symbol/image.h"
 
+#include "resolver/symbol/debug_search.h"
 #include "resolver/symbol/dwarf/debug.h"
-#include "resolver/symbol/search.h"
 
 struct image *image_new(size_t size, const struct image_ops *ops, struct resolver_context *context,
 			const char *name)
@@ -38,6 +38,24 @@ static void image_clear(struct image *image)
 void image_unref(struct image *image)
 {
 	g_atomic_rc_box_release_full(image, (GDestroyNotify)image_clear);
+}
+
+static struct debug *search_debug_file(struct image *image)
+{
+	struct debug_search search = {
+		.options = &image->context->options,
+		.name = image->name,
+		.root = image->root,
+		.build_id = image->build_id,
+		.in_kernel = image->in_kernel,
+		.refused = image->refused,
+		.image = image,
+		.adopt = image->ops->adopt,
+	};
+
+	search_begin(&search);
+	image->ops->search(image, &search);
+	return search_end(&search, !image->searched);
 }
 
 void image_search(struct image *image)

@@ -5,22 +5,20 @@
 #pragma once
 
 #include "arch/common/arch.h"
-#include "resolver/remote/delegate.h"
+#include "resolver/common/options.h"
+#include "resolver/common/refusal.h"
+#include "resolver/plan/plan.h"
+#include "resolver/plan/point.h"
 #include "resolver/symbol/elf/symbols.h"
 
 struct btf;
 struct debug;
 struct image;
-struct search;
-
-/* What all the images of a resolver share. */
-struct resolver_context {
-	struct resolver_options options; /* `progress` is never NULL */
-};
+struct debug_search;
 
 struct image_ops {
 	/* Offers the usual places of its debug file to search_try. */
-	void (*search)(struct image *image, struct search *search);
+	void (*search)(struct image *image, struct debug_search *search);
 	/* Called with a debug file that matches; refuses one that is of no use. */
 	bool (*adopt)(struct image *image, struct debug *debug, GError **error);
 	/* What to do to get debug information. */

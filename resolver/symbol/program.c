@@ -1,8 +1,10 @@
 #include "resolver/symbol/program.h"
 
+#include "arch/machines.h"
 #include "resolver/common/file.h"
+#include "resolver/symbol/debug_search.h"
 #include "resolver/symbol/dwarf/debug.h"
-#include "resolver/symbol/search.h"
+#include "resolver/symbol/elf/symtab.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -40,7 +42,7 @@ bool program_file_offset(const struct program *program, uint64_t address, unsign
 	return segments_file_offset(program_segments(program), address, flags, offset);
 }
 
-static void search(struct image *image, struct search *search)
+static void search(struct image *image, struct debug_search *search)
 {
 	const struct program *program = image_program(image);
 	g_autofree char *home = g_path_get_dirname(image->name);

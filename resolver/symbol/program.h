@@ -1,17 +1,10 @@
 /* A program or library as an image. */
 #pragma once
 
+#include "resolver/symbol/elf/sdt_notes.h"
 #include "resolver/symbol/image.h"
 
 #include <gelf.h>
-
-/* One site of an SDT marker. */
-struct marker {
-	const char *name; /* as listed: "sdt:PROVIDER:NAME" */
-	const char *operands;
-	uint64_t address;
-	uint64_t semaphore; /* or 0 */
-};
 
 struct program {
 	struct image image;
@@ -54,6 +47,3 @@ bool segments_file_offset(struct segments segments, uint64_t address, unsigned f
 			  uint64_t *offset);
 bool program_file_offset(const struct program *program, uint64_t address, unsigned flags,
 			 uint64_t *offset);
-
-/* Appends the markers in the file's SDT notes. */
-void markers_read(Elf *elf, GArray *markers, GStringChunk *strings);

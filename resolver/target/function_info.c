@@ -1,8 +1,8 @@
-/* A function's `info`. */
+#include "resolver/target/function_info.h"
+
 #include "resolver/site/folding.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/target/info_text.h"
-#include "resolver/target/target.h"
 
 #include <dwarf.h>
 #include <inttypes.h>

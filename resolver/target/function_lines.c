@@ -1,9 +1,9 @@
-/* A function's `lines`. */
+#include "resolver/target/function_lines.h"
+
 #include "resolver/common/file.h"
 #include "resolver/common/name.h"
 #include "resolver/site/position.h"
 #include "resolver/symbol/dwarf/die.h"
-#include "resolver/target/target.h"
 
 #include <dwarf.h>
 #include <string.h>

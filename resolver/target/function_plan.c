@@ -1,7 +1,7 @@
-/* From the positions of a point to a plan. */
+#include "resolver/target/function_plan.h"
+
 #include "resolver/site/folding.h"
 #include "resolver/symbol/program.h"
-#include "resolver/target/target.h"
 
 #include <fcntl.h>
 #include <string.h>

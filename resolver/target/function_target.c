@@ -1,11 +1,15 @@
-/* The targets that have code: loading their images, and the work on them. */
-#include "resolver/target/target.h"
+
+#include "resolver/target/function_target.h"
 
 #include "resolver/common/name_list.h"
 #include "resolver/site/copies.h"
 #include "resolver/symbol/kernel/kernel.h"
 #include "resolver/symbol/program.h"
 #include "resolver/target/address_table.h"
+#include "resolver/target/function_info.h"
+#include "resolver/target/function_lines.h"
+#include "resolver/target/function_plan.h"
+#include "resolver/target/marker.h"
 
 static GPtrArray *load_program(struct target *target, GError **error)
 {

@@ -1,10 +1,12 @@
-/* SDT markers in a program's folder. */
+#include "resolver/target/marker.h"
+
 #include "resolver/common/nearest.h"
 #include "resolver/site/position.h"
 #include "resolver/symbol/program.h"
+#include "resolver/target/function_plan.h"
 #include "resolver/target/info_text.h"
 #include "resolver/target/semaphore.h"
-#include "resolver/target/target.h"
+#include "resolver/target/target_kind.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

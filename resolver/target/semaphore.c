@@ -3,7 +3,7 @@
 #include "arch/common/code.h"
 #include "resolver/common/file.h"
 
-struct layout {
+struct page_layout {
 	const struct program *program;
 	struct segments segments;
 	uint64_t page;
@@ -16,10 +16,11 @@ struct layout {
 	uint64_t searched;
 };
 
-static struct layout read_layout(const struct program *program)
+static struct page_layout read_layout(const struct program *program)
 {
 	owned(Elf) elf = elf_begin(program->file, ELF_C_READ, NULL);
-	struct layout layout = {program, program_segments(program), .page = sysconf(_SC_PAGESIZE)};
+	struct page_layout layout = {program, program_segments(program),
+				     .page = sysconf(_SC_PAGESIZE)};
 	GElf_Phdr header;
 	GElf_Shdr section;
 	size_t names = 0;
@@ -38,19 +39,20 @@ static struct layout read_layout(const struct program *program)
 }
 
 /* Whether `place` is on one of the pages that hold `size` bytes from `start`. */
-static bool on_pages_of(const struct layout *layout, uint64_t start, uint64_t size, uint64_t place)
+static bool on_pages_of(const struct page_layout *layout, uint64_t start, uint64_t size,
+			uint64_t place)
 {
 	return size && place / layout->page >= start / layout->page &&
 	       place / layout->page <= (start + size - 1) / layout->page;
 }
 
-static bool maps(const struct layout *layout, const GElf_Phdr *segment, uint64_t offset)
+static bool maps(const struct page_layout *layout, const GElf_Phdr *segment, uint64_t offset)
 {
 	return on_pages_of(layout, segment->p_offset, segment->p_filesz, offset);
 }
 
 /* A library is first mapped in one piece, of which the parts between its segments stay. */
-static bool is_mapped_in_gap(const struct layout *layout, uint64_t offset)
+static bool is_mapped_in_gap(const struct page_layout *layout, uint64_t offset)
 {
 	const GElf_Phdr *segments = layout->segments.headers;
 	uint64_t address = offset - segments->p_offset + segments->p_vaddr;
@@ -61,7 +63,7 @@ static bool is_mapped_in_gap(const struct layout *layout, uint64_t offset)
 	return !layout->has_interpreter && address < segments[layout->segments.count - 1].p_vaddr;
 }
 
-static bool is_miscounted(const struct layout *layout, const struct marker *marker)
+static bool is_miscounted(const struct page_layout *layout, const struct marker *marker)
 {
 	uint64_t site, semaphore;
 
@@ -84,14 +86,15 @@ static bool is_miscounted(const struct layout *layout, const struct marker *mark
 }
 
 /* Whether the loader leaves the segment's byte at that address read-only. */
-static bool is_read_only(const struct layout *layout, const GElf_Phdr *segment, uint64_t address)
+static bool is_read_only(const struct page_layout *layout, const GElf_Phdr *segment,
+			 uint64_t address)
 {
 	return !(segment->p_flags & PF_W) ||
 	       address - layout->relro.p_vaddr < layout->relro.p_memsz;
 }
 
 /* The kernel sets a breakpoint in every read-only mapping of its place, so none may have a use. */
-static bool is_unused(const struct layout *layout, uint64_t offset)
+static bool is_unused(const struct page_layout *layout, uint64_t offset)
 {
 	for (size_t i = 0; i < layout->segments.count; i++) {
 		const GElf_Phdr *segment = &layout->segments.headers[i];
@@ -106,7 +109,7 @@ static bool is_unused(const struct layout *layout, uint64_t offset)
 }
 
 /* The kernel wants an instruction there, and on every architecture takes zeros for one. */
-static bool holds_zeros(const struct layout *layout, uint64_t offset, unsigned size)
+static bool holds_zeros(const struct page_layout *layout, uint64_t offset, unsigned size)
 {
 	uint64_t bytes = 0;
 
@@ -114,7 +117,7 @@ static bool holds_zeros(const struct layout *layout, uint64_t offset, unsigned s
 }
 
 /* The padding of the ELF header's identification, for where copied constants fill the last page. */
-static uint64_t next_in_header(struct layout *layout, unsigned size)
+static uint64_t next_in_header(struct page_layout *layout, unsigned size)
 {
 	const GElf_Phdr *first = layout->segments.headers;
 	uint64_t offset = EI_NIDENT - (layout->searched += size);
@@ -127,7 +130,7 @@ static uint64_t next_in_header(struct layout *layout, unsigned size)
 }
 
 /* 0 if there are no more. */
-static uint64_t next_spare(struct layout *layout)
+static uint64_t next_spare(struct page_layout *layout)
 {
 	unsigned size = layout->program->image.arch->code->alignment;
 
@@ -154,7 +157,7 @@ static uint64_t next_spare(struct layout *layout)
  * From the address of a semaphore to its spare place. The kernel takes one semaphore for a place,
  * so all probes must agree: the places are dealt out for the whole file, and each only once.
  */
-static GHashTable *deal_spares(struct layout *layout)
+static GHashTable *deal_spares(struct page_layout *layout)
 {
 	const GArray *markers = layout->program->markers;
 	GHashTable *spares = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -176,7 +179,7 @@ static GHashTable *deal_spares(struct layout *layout)
 }
 
 /* The semaphores that one of the markers raises without help, which serves their others too. */
-static GHashTable *find_counted(const struct layout *layout, const GPtrArray *markers)
+static GHashTable *find_counted(const struct page_layout *layout, const GPtrArray *markers)
 {
 	GHashTable *counted = g_hash_table_new(g_int64_hash, g_int64_equal);
 
@@ -192,7 +195,7 @@ static GHashTable *find_counted(const struct layout *layout, const GPtrArray *ma
 bool semaphores_plan(struct plan *plan, const struct program *program, const GPtrArray *markers,
 		     GError **error)
 {
-	struct layout layout = read_layout(program);
+	struct page_layout layout = read_layout(program);
 	g_autoptr(GHashTable) spares = deal_spares(&layout);
 	g_autoptr(GHashTable) counted = find_counted(&layout, markers);
 	bool has_gaps = false;

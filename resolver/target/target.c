@@ -3,6 +3,7 @@
 
 #include "resolver/common/file.h"
 #include "resolver/target/address_table.h"
+#include "resolver/target/target_kind.h"
 
 #include <fcntl.h>
 

@@ -1,9 +1,9 @@
-/* A system of tracepoints as a target. tracefs is read afresh each time: modules add to it. */
+#include "resolver/target/tracepoint.h"
+
 #include "resolver/common/file.h"
 #include "resolver/common/name_list.h"
 #include "resolver/common/nearest.h"
 #include "resolver/target/info_text.h"
-#include "resolver/target/target.h"
 #include "resolver/value/bind.h"
 
 #include <fnmatch.h>
@@ -144,19 +144,6 @@ static char *info(struct target *target, const char *name, GError **error)
 static char *lines(struct target *target, const char *name, GError **error)
 {
 	return lookup(target, name, error) ? g_strdup("") : NULL;
-}
-
-bool check_only_entry(const struct resolver_context *context, const char *name, const char *kind,
-		      const struct point *point, unsigned sites, GError **error)
-{
-	if (point->kind != POINT_ENTRY)
-		return refuse(error, EOPNOTSUPP, "%s is a %s, which is one place; use its entry",
-			      name, kind);
-	return sites <= context->options.max_sites ||
-	       refuse(error, ENOSPC,
-		      "%s needs %u sites and the limit is %u; narrow the pattern, or mount with a "
-		      "larger -o max_sites=",
-		      name, sites, context->options.max_sites);
 }
 
 static struct plan *plan(struct target *target, const char *name, const struct point *point,

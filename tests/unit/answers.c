@@ -4,6 +4,7 @@
 #include "fs/engine/compile/filter_kernel.h"
 #include "fs/engine/compile/sharing.h"
 #include "fs/summary/top.h"
+#include "resolver/answer.h"
 #include "resolver/common/name.h"
 #include "resolver/remote/delegate.h"
 #include "tests/unit/sample.h"

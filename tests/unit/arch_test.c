@@ -1,5 +1,6 @@
 #include "arch/common/call.h"
 #include "arch/common/operand.h"
+#include "arch/machines.h"
 #include "tests/unit/suite.h"
 
 #include <elf.h>

@@ -1,4 +1,5 @@
 /* Binding for every architecture, against a small kernel that exists only as BTF. */
+#include "arch/machines.h"
 #include "tests/unit/bound.h"
 #include "tests/unit/suite.h"
 

@@ -1,4 +1,7 @@
+#include "arch/arm64/code.h"
 #include "arch/common/code.h"
+#include "arch/ppc64le/code.h"
+#include "arch/x86/code.h"
 #include "tests/unit/suite.h"
 
 #include <glib.h>

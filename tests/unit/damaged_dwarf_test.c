@@ -1,4 +1,5 @@
 /* Whatever is done to a program's DWARF, binding ends, and with fetches that the kernel takes. */
+#include "arch/machines.h"
 #include "tests/unit/bound.h"
 #include "tests/unit/suite.h"
 

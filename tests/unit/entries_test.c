@@ -39,7 +39,7 @@ static bool is_wanted(int tag, enum content wanted)
 		 tag == DW_TAG_structure_type || tag == DW_TAG_union_type));
 }
 
-static void compare_attributes(const struct entry *entry, Dwarf_Die *die)
+static void compare_attributes(const struct raw_entry *entry, Dwarf_Die *die)
 {
 	for (enum noted noted = 0; noted < NOTED_NOTHING; noted++) {
 		Dwarf_Attribute ours;
@@ -56,7 +56,7 @@ static void compare_attributes(const struct entry *entry, Dwarf_Die *die)
 static unsigned compare_children(struct entries *entries, Dwarf_Die *parent, enum content wanted)
 {
 	unsigned functions = 0;
-	struct entry entry;
+	struct raw_entry entry;
 	Dwarf_Die die;
 
 	for_each_child (&die, parent) {
@@ -87,7 +87,7 @@ START_TEST(the_same_entries_and_attributes_are_found)
 	Dwarf *dwarf = dwarf_begin(file, DWARF_C_READ);
 	unsigned functions = 0;
 	struct entries entries;
-	struct entry entry;
+	struct raw_entry entry;
 	Dwarf_Die unit;
 
 	entries_init(&entries);
@@ -115,7 +115,7 @@ START_TEST(damage_never_leads_out_of_the_unit)
 	owned(Elf) elf = elf_version(EV_CURRENT) ? elf_begin(file, ELF_C_READ, NULL) : NULL;
 	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	struct entries entries;
-	struct entry entry;
+	struct raw_entry entry;
 	Dwarf_Die unit;
 
 	ck_assert_int_eq(dwarf_get_units(dwarf, NULL, &(Dwarf_CU *){0}, NULL, NULL, &unit, NULL),

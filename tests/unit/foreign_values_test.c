@@ -1,5 +1,6 @@
 /* Real DWARF of other machines, unoptimised: the convention at the entry, and the frame at a line.
  */
+#include "arch/machines.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "tests/unit/bound.h"
 #include "tests/unit/suite.h"

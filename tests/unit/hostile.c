@@ -1,5 +1,6 @@
 #include "tests/unit/hostile.h"
 
+#include "arch/machines.h"
 #include "fs/engine/compile/filter_kernel.h"
 #include "fs/event/print.h"
 #include "fs/probe/point_name.h"

@@ -1,5 +1,6 @@
 /* The resolver on files for other machines, and on files that are damaged or change under it. */
 #include "resolver/common/file.h"
+#include "resolver/resolver.h"
 #include "resolver/site/position.h"
 #include "resolver/symbol/program.h"
 #include "tests/unit/suite.h"

@@ -1,7 +1,7 @@
 #include "fs/engine/semaphore/loaded.h"
 
-#include "arch/common/arch.h"
 #include "arch/common/code.h"
+#include "arch/machines.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

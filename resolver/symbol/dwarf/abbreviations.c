@@ -9,7 +9,7 @@ void abbreviations_init(struct abbreviations *abbreviations)
 {
 	*abbreviations = (struct abbreviations){
 		.by_code = g_array_new(FALSE, TRUE, sizeof(struct abbreviation)),
-		.steps = g_array_new(FALSE, FALSE, sizeof(struct step)),
+		.steps = g_array_new(FALSE, FALSE, sizeof(struct abbreviation_step)),
 	};
 }
 
@@ -133,7 +133,8 @@ static void find_short_ways(const struct abbreviations *all, struct abbreviation
 		return;
 	}
 
-	const struct step *first = &g_array_index(all->steps, struct step, made->first_step);
+	const struct abbreviation_step *first =
+		&g_array_index(all->steps, struct abbreviation_step, made->first_step);
 	if (made->has_children && first->noted == NOTED_SIBLING && first->form == DW_FORM_ref4 &&
 	    first->gap + first->size <= UINT8_MAX)
 		made->sibling_end = first->gap + first->size;
@@ -158,8 +159,8 @@ static struct abbreviation compile(struct abbreviations *all, const uint8_t **at
 
 		int size = form < COMMON_FORMS ? all->form_sizes[form]
 					       : form_size(&all->dialect, form);
-		struct step step = {made.tail, MIN(form, UINT16_MAX), (int8_t)size,
-				    noted_as(tag, attribute)};
+		struct abbreviation_step step = {made.tail, MIN(form, UINT16_MAX), (int8_t)size,
+						 noted_as(tag, attribute)};
 		if (step.size != SIZE_VARIES && step.noted == NOTED_NOTHING) {
 			made.tail += step.size;
 			continue;

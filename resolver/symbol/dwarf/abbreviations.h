@@ -30,7 +30,7 @@ enum noted {
 #define SIZE_VARIES (-1)
 #define COMMON_FORMS 0x30
 
-struct step {
+struct abbreviation_step {
 	uint32_t gap; /* bytes before the attribute */
 	uint16_t form;
 	int8_t size;   /* or SIZE_VARIES */

@@ -3,6 +3,7 @@
 #include "resolver/common/file.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/symbol/dwarf/elfutils.h"
+#include "resolver/symbol/dwarf/index_build.h"
 #include "resolver/symbol/dwarf/split.h"
 
 #include <dwarf.h>

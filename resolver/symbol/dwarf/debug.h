@@ -2,6 +2,7 @@
 #pragma once
 
 #include "resolver/symbol/dwarf/index.h"
+#include "resolver/symbol/dwarf/split.h"
 
 #include <elfutils/libdwfl.h>
 

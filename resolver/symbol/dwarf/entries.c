@@ -70,7 +70,7 @@ static const uint8_t *past_value(const struct entries *entries, const uint8_t *a
 
 /* The entry itself gives the form. */
 static const uint8_t *past_indirect(const struct entries *entries, const uint8_t *at,
-				    enum noted noted, struct entry *entry)
+				    enum noted noted, struct raw_entry *entry)
 {
 	uint64_t form = read_leb128(&at, entries->end);
 	int size = form_size(&entries->abbreviations.dialect, form);
@@ -82,7 +82,8 @@ static const uint8_t *past_indirect(const struct entries *entries, const uint8_t
 }
 
 /* `kind` is left NULL by the null entry that ends a row of siblings. */
-HOT const uint8_t *read_entry(const struct entries *entries, const uint8_t *at, struct entry *entry)
+HOT const uint8_t *read_entry(const struct entries *entries, const uint8_t *at,
+			      struct raw_entry *entry)
 {
 	const struct abbreviations *all = &entries->abbreviations;
 	uint64_t code = read_leb128(&at, entries->end);
@@ -96,7 +97,8 @@ HOT const uint8_t *read_entry(const struct entries *entries, const uint8_t *at, 
 		return NULL;
 	entry->kind = kind;
 	for (uint32_t i = 0; i < kind->step_count; i++) {
-		struct step step = g_array_index(all->steps, struct step, kind->first_step + i);
+		struct abbreviation_step step =
+			g_array_index(all->steps, struct abbreviation_step, kind->first_step + i);
 
 		if (!(at = past(entries, at, step.gap)))
 			return NULL;
@@ -126,7 +128,7 @@ HOT const uint8_t *follow(const struct entries *entries, const uint8_t *value,
 }
 
 /* NULL if the entry, which ends at `at`, does not say. Its children can be walked instead. */
-HOT const uint8_t *sibling_of(const struct entries *entries, const struct entry *entry,
+HOT const uint8_t *sibling_of(const struct entries *entries, const struct raw_entry *entry,
 			      const uint8_t *at)
 {
 	if (!entry_has(entry, NOTED_SIBLING) || entry->forms[NOTED_SIBLING] != DW_FORM_ref4)
@@ -136,7 +138,7 @@ HOT const uint8_t *sibling_of(const struct entries *entries, const struct entry 
 
 static const uint8_t *walk_past_children(const struct entries *entries, const uint8_t *at)
 {
-	struct entry entry = {0};
+	struct raw_entry entry = {0};
 
 	for (size_t depth = 1; depth && at < entries->end;) {
 		if (!(at = read_entry(entries, at, &entry)))
@@ -153,7 +155,7 @@ static const uint8_t *walk_past_children(const struct entries *entries, const ui
 	return at;
 }
 
-HOT const uint8_t *past_children(const struct entries *entries, const struct entry *entry,
+HOT const uint8_t *past_children(const struct entries *entries, const struct raw_entry *entry,
 				 const uint8_t *at)
 {
 	if (!entry->kind->has_children)
@@ -161,7 +163,7 @@ HOT const uint8_t *past_children(const struct entries *entries, const struct ent
 	return sibling_of(entries, entry, at) ?: walk_past_children(entries, at);
 }
 
-void entries_skip_children(struct entries *entries, const struct entry *entry)
+void entries_skip_children(struct entries *entries, const struct raw_entry *entry)
 {
 	entries->next = past_children(entries, entry, entries->next) ?: entries->end;
 }
@@ -189,7 +191,7 @@ HOT const uint8_t *hurry(const struct entries *entries, const uint8_t *at, enum 
 	return at;
 }
 
-bool entries_next(struct entries *entries, enum content wanted, struct entry *entry)
+bool entries_next(struct entries *entries, enum content wanted, struct raw_entry *entry)
 {
 	for (const uint8_t *at = entries->next, *after; at;) {
 		at = hurry(entries, at, wanted);
@@ -206,7 +208,8 @@ bool entries_next(struct entries *entries, enum content wanted, struct entry *en
 	return false;
 }
 
-bool entries_function_at(const struct entries *entries, const Dwarf_Die *die, struct entry *entry)
+bool entries_function_at(const struct entries *entries, const Dwarf_Die *die,
+			 struct raw_entry *entry)
 {
 	entry->die = *die;
 	return die->cu == entries->unit && (const uint8_t *)die->addr < entries->end &&
@@ -246,7 +249,7 @@ static bool read_abbreviations(struct entries *entries)
 	return true;
 }
 
-bool entries_enter(struct entries *entries, Dwarf_Die *unit, struct entry *entry)
+bool entries_enter(struct entries *entries, Dwarf_Die *unit, struct raw_entry *entry)
 {
 	Dwarf *dwarf = dwarf_cu_getdwarf(unit->cu);
 	Dwarf_Off first = dwarf_dieoffset(unit);

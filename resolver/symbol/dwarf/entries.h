@@ -10,7 +10,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-struct entry {
+struct raw_entry {
 	Dwarf_Die die;
 	const struct abbreviation *kind;
 	const uint8_t *values[NOTED_NOTHING + 1]; /* these two are valid where `kind` notes them */
@@ -31,25 +31,26 @@ void entries_init(struct entries *entries);
 void entries_clear(struct entries *entries);
 
 /* Reads the unit's own entry, and moves to its first child; false if there is none. */
-bool entries_enter(struct entries *entries, Dwarf_Die *unit, struct entry *entry);
+bool entries_enter(struct entries *entries, Dwarf_Die *unit, struct raw_entry *entry);
 
 /*
  * Reads on to the next sibling whose content is at least what is `wanted`. Its children come next,
  * and must be read to their end or skipped.
  */
-bool entries_next(struct entries *entries, enum content wanted, struct entry *entry);
-void entries_skip_children(struct entries *entries, const struct entry *entry);
+bool entries_next(struct entries *entries, enum content wanted, struct raw_entry *entry);
+void entries_skip_children(struct entries *entries, const struct raw_entry *entry);
 
 /* Reads a function's entry anywhere in the unit, without moving. False for anything else. */
-bool entries_function_at(const struct entries *entries, const Dwarf_Die *die, struct entry *entry);
+bool entries_function_at(const struct entries *entries, const Dwarf_Die *die,
+			 struct raw_entry *entry);
 
-static inline bool entry_has(const struct entry *entry, enum noted noted)
+static inline bool entry_has(const struct raw_entry *entry, enum noted noted)
 {
 	return entry->kind->noted & 1 << noted;
 }
 
 /* Like dwarf_attr, but NULL also for a constant that lies in the abbreviation. */
-static inline Dwarf_Attribute *entry_attribute(const struct entry *entry, enum noted noted,
+static inline Dwarf_Attribute *entry_attribute(const struct raw_entry *entry, enum noted noted,
 					       Dwarf_Attribute *found)
 {
 	if (!entry_has(entry, noted) || entry->forms[noted] == DW_FORM_implicit_const)

@@ -2,7 +2,7 @@
 #include "resolver/symbol/dwarf/index.h"
 
 #include "resolver/common/file.h"
-#include "resolver/errand.h"
+#include "resolver/symbol/dwarf/cache.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -10,14 +10,14 @@
 /* Change it with the layout, and with any rule about what is indexed or how it is named. */
 #define FORMAT "index 2"
 
-struct header {
+struct index_header {
 	uint64_t checksum; /* of all that follows it */
 	char format[8];
 	uint32_t name_count, instance_count, range_count, codeless_count, strings_size;
 	uint32_t missing_units;
 };
 
-static uint64_t block_size(const struct header *header)
+static uint64_t block_size(const struct index_header *header)
 {
 	return sizeof(*header) + header->name_count * (uint64_t)sizeof(struct index_name) +
 	       header->instance_count * (uint64_t)sizeof(struct index_instance) +
@@ -27,7 +27,7 @@ static uint64_t block_size(const struct header *header)
 }
 
 /* Against damage, not malice; GLib's checksums would take longer than the rest of a probe. */
-static uint64_t checksum(const struct header *header)
+static uint64_t checksum(const struct index_header *header)
 {
 	const uint64_t *words = &header->checksum;
 	size_t count = block_size(header) / sizeof(*words);
@@ -42,7 +42,7 @@ static uint64_t checksum(const struct header *header)
 
 static struct index *index_new(GBytes *block)
 {
-	const struct header *header = g_bytes_get_data(block, NULL);
+	const struct index_header *header = g_bytes_get_data(block, NULL);
 	struct index *index = g_new0(struct index, 1);
 
 	index->block = g_bytes_ref(block);
@@ -74,7 +74,7 @@ static char *put(char *out, const void *table, size_t size)
 
 struct index *index_pack(const struct index *parts)
 {
-	struct header counts = {
+	struct index_header counts = {
 		.format = FORMAT,
 		.name_count = parts->name_count,
 		.instance_count = parts->instance_count,
@@ -83,7 +83,7 @@ struct index *index_pack(const struct index *parts)
 		.strings_size = parts->strings_size,
 		.missing_units = parts->missing_units,
 	};
-	struct header *header = g_malloc0(block_size(&counts));
+	struct index_header *header = g_malloc0(block_size(&counts));
 	char *out = put((char *)header, &counts, sizeof(counts));
 
 	out = put(out, parts->names, parts->name_count * sizeof(*parts->names));
@@ -113,7 +113,7 @@ struct index *index_load(const char *path)
 
 	g_autoptr(GBytes) block = g_mapped_file_get_bytes(mapping);
 	size_t size;
-	const struct header *header = g_bytes_get_data(block, &size);
+	const struct index_header *header = g_bytes_get_data(block, &size);
 
 	if (size < sizeof(*header) || memcmp(header->format, FORMAT, sizeof(header->format)) != 0 ||
 	    block_size(header) != size || checksum(header) != header->checksum)
@@ -123,7 +123,7 @@ struct index *index_load(const char *path)
 
 void index_save(const struct index *index, const char *path)
 {
-	errands->save_index(path, index->block);
+	cache_writer->save_index(path, index->block);
 }
 
 const struct index_name *index_named(const struct index *index, const char *name)

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "resolver/remote/delegate.h"
+#include "resolver/common/owned.h"
+#include "resolver/common/progress.h"
 
 #include <elfutils/libdw.h>
 #include <glib.h>
@@ -48,9 +49,6 @@ struct index {
 	uint32_t missing_units; /* whose .dwo file was not found */
 };
 
-/* `folder` holds the file; see split_unit. */
-struct index *index_build(Dwarf *dwarf, const char *folder, struct progress *progress);
-
 /* Copies the tables that `parts` points to into one block. */
 struct index *index_pack(const struct index *parts);
 
@@ -83,6 +81,3 @@ struct index_slice {
 struct index_slice index_instances(const struct index *index, const struct index_name *name);
 struct index_slice index_codeless_named(const struct index *index, const struct index_name *name);
 struct index_slice index_codeless_in(const struct index *index, uint32_t unit);
-
-/* Replaces a skeleton unit by the real one from its .dwo file; leaves other units alone. */
-bool split_unit(Dwarf_Die *unit, const char *folder);

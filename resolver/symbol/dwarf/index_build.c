@@ -7,6 +7,8 @@
 #include "resolver/common/file.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/symbol/dwarf/entries.h"
+#include "resolver/symbol/dwarf/index_sort.h"
+#include "resolver/symbol/dwarf/split.h"
 
 #include <string.h>
 
@@ -28,7 +30,7 @@ struct function {
 	void *root;
 };
 
-static const char *text_of(const struct entry *entry, enum noted noted)
+static const char *text_of(const struct raw_entry *entry, enum noted noted)
 {
 	Dwarf_Attribute found;
 
@@ -36,10 +38,10 @@ static const char *text_of(const struct entry *entry, enum noted noted)
 				       : NULL;
 }
 
-static struct origin read_origin(const struct builder *builder, Dwarf_Die *die)
+static struct index_origin read_origin(const struct builder *builder, Dwarf_Die *die)
 {
-	struct origin origin = {.address = die->addr, .unit = die->cu, .root = die->addr};
-	struct entry entry;
+	struct index_origin origin = {.address = die->addr, .unit = die->cu, .root = die->addr};
+	struct raw_entry entry;
 
 	origin.is_plain = entries_function_at(&builder->entries, die, &entry) &&
 			  !entry_has(&entry, NOTED_ORIGIN) &&
@@ -54,7 +56,7 @@ static struct origin read_origin(const struct builder *builder, Dwarf_Die *die)
 	return origin;
 }
 
-static uint32_t origin_number(struct builder *builder, const struct entry *entry)
+static uint32_t origin_number(struct builder *builder, const struct raw_entry *entry)
 {
 	Dwarf_Attribute found;
 	Dwarf_Die die;
@@ -64,7 +66,7 @@ static uint32_t origin_number(struct builder *builder, const struct entry *entry
 
 	uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(builder->origin_numbers, die.addr));
 	if (!number) {
-		struct origin origin = read_origin(builder, &die);
+		struct index_origin origin = read_origin(builder, &die);
 
 		g_array_append_val(builder->found.origins, origin);
 		number = builder->found.origins->len;
@@ -73,11 +75,12 @@ static uint32_t origin_number(struct builder *builder, const struct entry *entry
 	return number - 1;
 }
 
-static struct function function_of(const struct builder *builder, const struct entry *entry,
+static struct function function_of(const struct builder *builder, const struct raw_entry *entry,
 				   uint32_t origin)
 {
-	return (struct function){entry->die,
-				 g_array_index(builder->found.origins, struct origin, origin).root};
+	return (struct function){
+		entry->die,
+		g_array_index(builder->found.origins, struct index_origin, origin).root};
 }
 
 static void add_range(struct builder *builder, Dwarf_Addr start, Dwarf_Addr end)
@@ -88,7 +91,7 @@ static void add_range(struct builder *builder, Dwarf_Addr start, Dwarf_Addr end)
 		g_array_append_val(builder->found.ranges, range);
 }
 
-static void add_ranges(struct builder *builder, struct entry *entry)
+static void add_ranges(struct builder *builder, struct raw_entry *entry)
 {
 	Dwarf_Attribute found;
 	Dwarf_Word size;
@@ -108,7 +111,7 @@ static void add_ranges(struct builder *builder, struct entry *entry)
 }
 
 /* What die_entry would say, mostly without its search for the attributes. */
-static bool start_of(struct entry *entry, Dwarf_Addr *address)
+static bool start_of(struct raw_entry *entry, Dwarf_Addr *address)
 {
 	enum noted noted = entry_has(entry, NOTED_ENTRY_PC) ? NOTED_ENTRY_PC : NOTED_LOW_PC;
 	Dwarf_Attribute found;
@@ -120,7 +123,7 @@ static bool start_of(struct entry *entry, Dwarf_Addr *address)
 	return die_entry(&entry->die, address);
 }
 
-static bool locate(const struct builder *builder, struct entry *entry,
+static bool locate(const struct builder *builder, struct raw_entry *entry,
 		   struct index_instance *instance)
 {
 	Dwarf_Off offset = dwarf_dieoffset(&entry->die);
@@ -130,13 +133,13 @@ static bool locate(const struct builder *builder, struct entry *entry,
 	return offset <= UINT32_MAX;
 }
 
-static bool describe(const struct builder *builder, struct entry *entry,
+static bool describe(const struct builder *builder, struct raw_entry *entry,
 		     struct index_instance *instance)
 {
 	return start_of(entry, &instance->address) && locate(builder, entry, instance);
 }
 
-static void add_codeless(struct builder *builder, struct entry *entry)
+static void add_codeless(struct builder *builder, struct raw_entry *entry)
 {
 	struct index_instance definition = {0};
 
@@ -160,10 +163,10 @@ static const char *enter_scope(struct builder *builder, Dwarf_Die *die, const ch
 		       : g_string_chunk_insert_const(builder->found.strings, inner);
 }
 
-static void walk(struct builder *builder, const struct entry *parent, struct function *function,
+static void walk(struct builder *builder, const struct raw_entry *parent, struct function *function,
 		 const char *scope, unsigned depth);
 
-static void walk_subprogram(struct builder *builder, struct entry *entry, const char *scope,
+static void walk_subprogram(struct builder *builder, struct raw_entry *entry, const char *scope,
 			    unsigned depth)
 {
 	struct index_instance instance = {.is_wrapper = entry_has(entry, NOTED_TRAMPOLINE)};
@@ -187,7 +190,7 @@ static void walk_subprogram(struct builder *builder, struct entry *entry, const 
 		entries_skip_children(&builder->entries, entry);
 }
 
-static void walk_inlined(struct builder *builder, struct entry *entry, struct function *outer,
+static void walk_inlined(struct builder *builder, struct raw_entry *entry, struct function *outer,
 			 const char *scope, unsigned depth)
 {
 	struct index_instance instance = {.is_inlined = true,
@@ -201,11 +204,11 @@ static void walk_inlined(struct builder *builder, struct entry *entry, struct fu
 }
 
 /* `parent` is NULL for the unit. `function` is the innermost instance, or NULL outside code. */
-static void walk(struct builder *builder, const struct entry *parent, struct function *function,
+static void walk(struct builder *builder, const struct raw_entry *parent, struct function *function,
 		 const char *scope, unsigned depth)
 {
 	enum content wanted = builder->has_scopes ? CONTENT_SCOPE : CONTENT_CODE;
-	struct entry entry;
+	struct raw_entry entry;
 
 	if (parent && (!parent->kind->has_children || depth > DEEPEST_DIE)) {
 		entries_skip_children(&builder->entries, parent);
@@ -228,7 +231,7 @@ static void walk(struct builder *builder, const struct entry *parent, struct fun
 	}
 }
 
-static bool language_has_scopes(struct entry *unit)
+static bool language_has_scopes(struct raw_entry *unit)
 {
 	Dwarf_Attribute found;
 	Dwarf_Word language;
@@ -251,7 +254,7 @@ static void walk_units(struct builder *builder, Dwarf *dwarf, const char *folder
 		       struct progress *progress)
 {
 	Elf_Data *all = elf_getdata(elf_section_named(dwarf_getelf(dwarf), ".debug_info"), NULL);
-	struct entry entry;
+	struct raw_entry entry;
 	Dwarf_Die unit;
 	uint8_t type;
 
@@ -279,7 +282,7 @@ struct index *index_build(Dwarf *dwarf, const char *folder, struct progress *pro
 	g_autoptr(GArray) instances = g_array_new(FALSE, FALSE, sizeof(struct index_instance));
 	g_autoptr(GArray) codeless = g_array_new(FALSE, FALSE, sizeof(struct index_instance));
 	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct index_range));
-	g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(struct origin));
+	g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(struct index_origin));
 	g_autoptr(GHashTable) origin_numbers = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) scopes = g_hash_table_new(NULL, NULL);
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(16384);

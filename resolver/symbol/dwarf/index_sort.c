@@ -2,16 +2,17 @@
  * Names the instances that the walk found, and sorts them by name. That comes afterwards, as a
  * declaration may lie in a unit that the walk has yet to reach.
  */
+#include "resolver/symbol/dwarf/index_sort.h"
+
 #include "resolver/common/sort.h"
 #include "resolver/symbol/dwarf/die.h"
-#include "resolver/symbol/dwarf/index_build.h"
 #include "resolver/symbol/elf/demangle.h"
 
 #include <string.h>
 
 #define NO_NAME UINT32_MAX
 
-static const char *name_of(struct findings *findings, const struct origin *origin)
+static const char *name_of(struct findings *findings, const struct index_origin *origin)
 {
 	Dwarf_Die die = {.addr = origin->address, .cu = origin->unit};
 	const char *linkage = origin->is_plain ? origin->linkage_name : die_linkage_name(&die);
@@ -46,8 +47,8 @@ static uint32_t *name_origins(struct findings *findings, GArray *names, GString 
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < findings->origins->len; i++) {
-		const char *text =
-			name_of(findings, &g_array_index(findings->origins, struct origin, i));
+		const char *text = name_of(
+			findings, &g_array_index(findings->origins, struct index_origin, i));
 
 		numbers[i] = NO_NAME;
 		if (text)

@@ -68,12 +68,6 @@ DEFINE_OWNED(symbols, symbols_free)
 struct symbol *symbols_add(struct symbols *symbols, const char *raw, uint64_t address);
 struct variable *symbols_add_variable(struct symbols *symbols, const char *name, uint64_t address);
 
-/* Adds what the file's symbol tables define, and returns whether it has a full one (.symtab). */
-bool symbols_add_elf(struct symbols *symbols, Elf *elf);
-
-/* The same for a compressed table within the file (MiniDebugInfo). */
-bool symbols_add_minidebuginfo(struct symbols *symbols, Elf *elf);
-
 void symbols_finish(struct symbols *symbols);
 
 static inline struct symbol *symbols_get(const struct symbols *symbols, size_t index)

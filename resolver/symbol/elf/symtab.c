@@ -1,7 +1,7 @@
-/* ELF's symbol tables as a source of symbols. */
+#include "resolver/symbol/elf/symtab.h"
+
 #include "resolver/common/file.h"
 #include "resolver/common/sort.h"
-#include "resolver/symbol/elf/symbols.h"
 
 #include <gelf.h>
 #include <lzma.h>
@@ -11,7 +11,7 @@
 #define LONGEST_NAME 65536
 #define VERSION_NUMBER 0x7fff
 
-struct table {
+struct symtab_reader {
 	struct symbols *symbols;
 	Elf *elf;
 	bool is_relocatable;
@@ -28,7 +28,7 @@ static Elf_Data *section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header)
 	return NULL;
 }
 
-static void read_versions(struct table *table)
+static void read_versions(struct symtab_reader *table)
 {
 	GElf_Shdr header;
 	GElf_Verdef version;
@@ -50,7 +50,8 @@ static void read_versions(struct table *table)
 	}
 }
 
-static void add_function(struct table *table, const GElf_Sym *entry, int index, const char *name)
+static void add_function(struct symtab_reader *table, const GElf_Sym *entry, int index,
+			 const char *name)
 {
 	GElf_Shdr section;
 	GElf_Versym number;
@@ -77,7 +78,7 @@ static void add_function(struct table *table, const GElf_Sym *entry, int index, 
 	}
 }
 
-static void add_variable(struct table *table, const GElf_Sym *entry, const char *name)
+static void add_variable(struct symtab_reader *table, const GElf_Sym *entry, const char *name)
 {
 	struct variable *variable = symbols_add_variable(table->symbols, name, entry->st_value);
 
@@ -89,7 +90,8 @@ static void add_variable(struct table *table, const GElf_Sym *entry, const char 
 		variable->file = table->file;
 }
 
-static void add_entry(struct table *table, const GElf_Sym *entry, int index, const char *name)
+static void add_entry(struct symtab_reader *table, const GElf_Sym *entry, int index,
+		      const char *name)
 {
 	struct symbols *symbols = table->symbols;
 	unsigned type = GELF_ST_TYPE(entry->st_info);
@@ -123,7 +125,7 @@ static size_t name_length(const Elf_Data *names, size_t start)
 static bool add_table(struct symbols *symbols, Elf *elf, GElf_Word type)
 {
 	g_autoptr(GHashTable) versions = g_hash_table_new(NULL, NULL);
-	struct table table = {.symbols = symbols, .elf = elf, .versions = versions};
+	struct symtab_reader table = {.symbols = symbols, .elf = elf, .versions = versions};
 	GElf_Ehdr file_header;
 	GElf_Shdr header;
 	GElf_Sym entry;
@@ -185,4 +187,26 @@ bool symbols_add_minidebuginfo(struct symbols *symbols, Elf *elf)
 
 	owned(Elf) inner = elf_memory((char *)contents, size);
 	return inner && add_table(symbols, inner, SHT_SYMTAB);
+}
+
+void elf_addresses(Elf *elf, const char *const *names, uint64_t *addresses, size_t count)
+{
+	Elf_Scn *section = elf_section_named(elf, ".symtab");
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Shdr header;
+	GElf_Sym entry;
+
+	memset(addresses, 0, count * sizeof(*addresses));
+	if (!gelf_getshdr(section, &header))
+		return;
+
+	/* They are global labels, which follow all the local symbols. */
+	for (int i = (int)header.sh_info; gelf_getsym(data, i, &entry); i++) {
+		const char *name =
+			entry.st_size ? NULL : elf_strptr(elf, header.sh_link, entry.st_name);
+
+		for (size_t j = 0; name && j < count; j++)
+			if (strcmp(name, names[j]) == 0)
+				addresses[j] = entry.st_value;
+	}
 }

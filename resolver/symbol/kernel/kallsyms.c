@@ -1,6 +1,4 @@
 /*
- * kallsyms as a source of symbols.
- *
  * Under kptr_restrict=2 every address reads as 0. The rows are still in order, so numbering them
  * tells text from init code; and a debug file, if there is one, supplies the real layout.
  */
@@ -8,13 +6,15 @@
 
 #include "resolver/common/file.h"
 #include "resolver/symbol/dwarf/debug.h"
+#include "resolver/symbol/elf/symtab.h"
+#include "resolver/symbol/kernel/obstacles.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define HIDDEN_SPACING (1 << 20)
 
-struct row {
+struct kallsyms_row {
 	uint64_t address;
 	char type;
 	char *name;
@@ -35,18 +35,7 @@ static const char *const bound_names[BOUNDS] = {
 	"_sdata", "_edata", "__per_cpu_start", "__per_cpu_end", "__init_begin", "__init_end",
 };
 
-struct kernel_image *take_owner(const struct owners *owners, char *line)
-{
-	char *bracket = strchr(line, '[');
-
-	if (!bracket || bracket == line)
-		return owners->vmlinux;
-	bracket[-1] = '\0';
-	*strchrnul(bracket, ']') = '\0';
-	return g_hash_table_lookup(owners->by_name, bracket + 1);
-}
-
-static bool parse_row(char *line, struct row *row)
+static bool parse_row(char *line, struct kallsyms_row *row)
 {
 	for (row->address = 0; g_ascii_isxdigit(*line); line++)
 		row->address = row->address << 4 | (*line <= '9' ? *line - '0' : *line - 'a' + 10);
@@ -65,13 +54,6 @@ static bool is_filler(const char *name)
 	       g_str_has_prefix(name, "__ksymtab_") || g_str_has_prefix(name, "__kstrtab");
 }
 
-bool is_label(const char *name)
-{
-	return name[0] == '_' && strstr(name, "text") &&
-	       (!strcmp(name, "_text") || !strcmp(name, "_stext") || !strcmp(name, "_etext") ||
-		g_str_has_suffix(name, "_text_start") || g_str_has_suffix(name, "_text_end"));
-}
-
 /* vmlinux's rows are sorted, so a function ends at the next higher one, padding included. */
 static void end_functions(struct symbols *symbols, uint64_t address)
 {
@@ -84,14 +66,14 @@ static void end_functions(struct symbols *symbols, uint64_t address)
 	}
 }
 
-static void note_bound(uint64_t *bounds, const struct row *row)
+static void note_bound(uint64_t *bounds, const struct kallsyms_row *row)
 {
 	for (enum bound bound = 0; row->name[0] == '_' && bound < BOUNDS; bound++)
 		if (strcmp(row->name, bound_names[bound]) == 0)
 			bounds[bound] = row->address;
 }
 
-static void add_variable(struct symbols *symbols, const struct row *row)
+static void add_variable(struct symbols *symbols, const struct kallsyms_row *row)
 {
 	struct variable *variable = symbols_add_variable(symbols, row->name, row->address);
 
@@ -118,12 +100,12 @@ static void mark_storage(struct symbols *symbols, const uint64_t *bounds, bool i
 }
 
 /* The types follow the sections' flags, and some kernels link their data as executable. */
-static bool is_code(const struct row *row, const uint64_t *bounds)
+static bool is_code(const struct kallsyms_row *row, const uint64_t *bounds)
 {
 	return strchr("tTwW", row->type) && !(bounds[DATA_START] && !bounds[DATA_END]);
 }
 
-static void add_row(struct kernel_image *owner, const struct row *row, uint64_t *bounds)
+static void add_row(struct kernel_image *owner, const struct kallsyms_row *row, uint64_t *bounds)
 {
 	struct symbols *symbols = owner->image.symbols;
 
@@ -213,7 +195,7 @@ static bool read_rows(const struct owners *owners, bool *is_hidden)
 	uint64_t bounds[BOUNDS] = {0};
 	uint64_t number = 0;
 	char *rest = text;
-	struct row row;
+	struct kallsyms_row row;
 
 	if (!first)
 		return false;

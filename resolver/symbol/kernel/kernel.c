@@ -3,6 +3,7 @@
 
 #include "resolver/common/file.h"
 #include "resolver/common/modules.h"
+#include "resolver/symbol/kernel/kallsyms.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,12 @@
-/* vmlinux or one module as an image: its debug file, its BTF, and how to address its code. */
+#include "resolver/symbol/kernel/kernel_image.h"
+
 #include "arch/common/code.h"
+#include "arch/machines.h"
 #include "resolver/common/file.h"
+#include "resolver/symbol/debug_search.h"
 #include "resolver/symbol/dwarf/debug.h"
-#include "resolver/symbol/kernel/kernel.h"
-#include "resolver/symbol/search.h"
+#include "resolver/symbol/elf/symtab.h"
+#include "resolver/symbol/kernel/patched.h"
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
@@ -20,7 +23,14 @@ static struct kernel_image *kernel_of(struct image *image)
 	return (struct kernel_image *)image;
 }
 
-static void search_vmlinux(struct search *search, const char *release)
+size_t length_before(const char *raw, const char *cut_at)
+{
+	const char *end = cut_at ? strstr(raw, cut_at) : NULL;
+
+	return end ? (size_t)(end - raw) : strlen(raw);
+}
+
+static void search_vmlinux(struct debug_search *search, const char *release)
 {
 	const char *given = search->image->context->options.vmlinux;
 
@@ -37,7 +47,7 @@ static void search_vmlinux(struct search *search, const char *release)
 	search_try(search, "/lib/modules/%s/build/vmlinux", release);
 }
 
-static void search_module(struct search *search, const char *release)
+static void search_module(struct debug_search *search, const char *release)
 {
 	static const char *const endings[] = {"", ".debug", ".xz", ".zst", ".gz"};
 	const char *installed = kernel_of(search->image)->module_path;
@@ -57,7 +67,7 @@ static void search_module(struct search *search, const char *release)
 		search_try(search, "/lib/modules/%s/%s", release, installed);
 }
 
-static void search(struct image *image, struct search *search)
+static void search(struct image *image, struct debug_search *search)
 {
 	struct utsname system;
 

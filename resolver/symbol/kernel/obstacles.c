@@ -5,20 +5,14 @@
  * always shows them. Before Linux 6.11 such a kernel cuts them off in its other lists, and looks
  * vmlinux's symbols, though not a module's, up by what is left.
  */
+#include "resolver/symbol/kernel/obstacles.h"
+
 #include "resolver/common/file.h"
-#include "resolver/symbol/kernel/kallsyms.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define THIN_LTO_SUFFIX ".llvm."
-
-size_t length_before(const char *raw, const char *cut_at)
-{
-	const char *end = cut_at ? strstr(raw, cut_at) : NULL;
-
-	return end ? (size_t)(end - raw) : strlen(raw);
-}
 
 static bool is_called(const struct symbol *symbol, const char *name, const char *cut_at)
 {

@@ -1,15 +1,16 @@
 /*
- * The kernel allows no probe on an instruction that it rewrites while it runs. Two tables list
- * them; each entry begins with the 32-bit distance from itself to the instruction.
+ * Two tables list them, for jump labels and for static calls. Each entry begins with the 32-bit
+ * distance from itself to the instruction.
  */
+#include "resolver/symbol/kernel/patched.h"
+
 #include "arch/common/code.h"
 #include "resolver/common/file.h"
-#include "resolver/symbol/dwarf/debug.h"
-#include "resolver/symbol/kernel/kernel.h"
+#include "resolver/symbol/elf/symtab.h"
 
 #include <string.h>
 
-static const struct table {
+static const struct patch_table {
 	const char *bounds[2];	 /* in vmlinux */
 	const char *relocations; /* in a module */
 	size_t entry_size;
@@ -18,29 +19,7 @@ static const struct table {
 	{{"__start_static_call_sites", "__stop_static_call_sites"}, ".rela.static_call_sites", 8},
 };
 
-void elf_addresses(Elf *elf, const char *const *names, uint64_t *addresses, size_t count)
-{
-	Elf_Scn *section = elf_section_named(elf, ".symtab");
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Shdr header;
-	GElf_Sym entry;
-
-	memset(addresses, 0, count * sizeof(*addresses));
-	if (!gelf_getshdr(section, &header))
-		return;
-
-	/* They are global labels, which follow all the local symbols. */
-	for (int i = (int)header.sh_info; gelf_getsym(data, i, &entry); i++) {
-		const char *name =
-			entry.st_size ? NULL : elf_strptr(elf, header.sh_link, entry.st_name);
-
-		for (size_t j = 0; name && j < count; j++)
-			if (strcmp(name, names[j]) == 0)
-				addresses[j] = entry.st_value;
-	}
-}
-
-static void add_linked(const struct debug *debug, const struct table *table, GHashTable *set)
+static void add_linked(const struct debug *debug, const struct patch_table *table, GHashTable *set)
 {
 	uint64_t bounds[2];
 
@@ -55,7 +34,7 @@ static void add_linked(const struct debug *debug, const struct table *table, GHa
 						  code_signed(code_number(bytes + at, 4), 32)));
 }
 
-static void add_unlinked(Elf *elf, const struct table *table, GHashTable *set)
+static void add_unlinked(Elf *elf, const struct patch_table *table, GHashTable *set)
 {
 	Elf_Data *relocations = elf_getdata(elf_section_named(elf, table->relocations), NULL);
 	Elf_Data *symbols = elf_getdata(elf_section_named(elf, ".symtab"), NULL);

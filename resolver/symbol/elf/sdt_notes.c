@@ -1,11 +1,10 @@
-/*
- * SDT notes as a source of symbols. Each holds three addresses (the site, .stapsdt.base and the
- * semaphore) and three strings (provider, name and operands).
- */
+#include "resolver/symbol/elf/sdt_notes.h"
+
 #include "arch/common/code.h"
 #include "resolver/common/file.h"
-#include "resolver/symbol/program.h"
+#include "resolver/symbol/elf/demangle.h"
 
+#include <gelf.h>
 #include <string.h>
 
 #define NT_STAPSDT 3

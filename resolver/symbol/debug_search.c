@@ -1,8 +1,7 @@
-#include "resolver/symbol/search.h"
+#include "resolver/symbol/debug_search.h"
 
 #include "resolver/common/file.h"
-#include "resolver/errand.h"
-#include "resolver/symbol/dwarf/debug.h"
+#include "resolver/symbol/dwarf/cache.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -12,10 +11,10 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-static char *fetch_from_debuginfod(const struct image *image, const char *build_id)
+static char *fetch_from_debuginfod(const struct debug_search *search, const char *build_id)
 {
-	return build_id && errands_may_download()
-		       ? errands->download(build_id, image->context->options.progress)
+	return build_id && debuginfod_is_configured()
+		       ? cache_writer->download(build_id, search->options->progress)
 		       : NULL;
 }
 
@@ -34,7 +33,7 @@ static int open_with_build_id(const char *path, const char *wanted)
 }
 
 /* dwz moves what several debug files share into one more, without which they are useless. */
-static bool find_shared_file(struct search *search, struct debug *debug, GError **error)
+static bool find_shared_file(struct debug_search *search, struct debug *debug, GError **error)
 {
 	Elf_Data *link = elf_rawdata(elf_section_named(debug->elf, ".gnu_debugaltlink"), NULL);
 
@@ -51,8 +50,8 @@ static bool find_shared_file(struct search *search, struct debug *debug, GError 
 	const char *tail =
 		g_str_has_prefix(name, DEBUG_FOLDER) ? name + strlen(DEBUG_FOLDER) : name;
 
-	g_ptr_array_add(paths, g_strconcat(*name == '/' ? search->image->root : debug->folder, "/",
-					   name, NULL));
+	g_ptr_array_add(paths,
+			g_strconcat(*name == '/' ? search->root : debug->folder, "/", name, NULL));
 	for (char **folder = search->folders; *folder; folder++) {
 		g_ptr_array_add(paths, build_id_path(*folder, build_id));
 		g_ptr_array_add(paths, g_strconcat(*folder, "/", tail, NULL));
@@ -60,7 +59,7 @@ static bool find_shared_file(struct search *search, struct debug *debug, GError 
 	for (size_t i = 0; i < paths->len && debug->shared_file < 0; i++)
 		debug->shared_file = open_with_build_id(paths->pdata[i], build_id);
 	if (debug->shared_file < 0) {
-		g_autofree char *fetched = fetch_from_debuginfod(search->image, build_id);
+		g_autofree char *fetched = fetch_from_debuginfod(search, build_id);
 
 		debug->shared_file = open_with_build_id(fetched, build_id);
 	}
@@ -79,9 +78,9 @@ static uint32_t file_crc(int file)
 	return crc;
 }
 
-static bool matches(const struct search *search, const struct debug *debug, GError **error)
+static bool matches(const struct debug_search *search, const struct debug *debug, GError **error)
 {
-	const char *wanted = search->image->build_id;
+	const char *wanted = search->build_id;
 	g_autofree char *build_id = elf_build_id(debug->elf);
 
 	if (elf_kind(debug->elf) != ELF_K_ELF)
@@ -90,42 +89,41 @@ static bool matches(const struct search *search, const struct debug *debug, GErr
 		return refuse(error, ENODATA, "its build id is %s, not %s", build_id ?: "missing",
 			      wanted);
 	if (!wanted && !search->crc)
-		return refuse(error, ENODATA, "%s has no build id to match it by",
-			      search->image->name);
+		return refuse(error, ENODATA, "%s has no build id to match it by", search->name);
 	if (!wanted && file_crc(debug->file) != *search->crc)
 		return refuse(error, ENODATA, "its checksum is not the one in the debug link");
 	return true;
 }
 
 /* Takes the descriptor. */
-static void consider(struct search *search, const char *path, int file, bool is_image)
+static void consider(struct debug_search *search, const char *path, int file, bool is_image)
 {
-	struct image *image = search->image;
 	g_autofree char *identity = file_identity(file);
 	g_autoptr(GError) error = NULL;
 
-	if (g_hash_table_contains(image->refused, identity)) {
+	if (g_hash_table_contains(search->refused, identity)) {
 		close(file);
 		return;
 	}
 
 	/* Only the kernel's files are trusted enough to be decompressed whole. */
-	Elf *elf = image->in_kernel ? dwelf_elf_begin(file) : elf_begin(file, ELF_C_READ, NULL);
+	Elf *elf = search->in_kernel ? dwelf_elf_begin(file) : elf_begin(file, ELF_C_READ, NULL);
 	owned(debug) debug = debug_new(path, file, elf);
 
 	debug->is_program = is_image;
 	if ((is_image ? debug->has_dwarf : matches(search, debug, &error)) &&
 	    (debug->has_dwarf || elf_section_named(elf, ".symtab")) &&
-	    image->ops->adopt(image, debug, &error) && find_shared_file(search, debug, &error)) {
+	    search->adopt(search->image, debug, &error) &&
+	    find_shared_file(search, debug, &error)) {
 		search->found = g_steal_pointer(&debug);
 		return;
 	}
-	g_hash_table_insert(image->refused, g_steal_pointer(&identity),
+	g_hash_table_insert(search->refused, g_steal_pointer(&identity),
 			    error ? g_strdup_printf("ignored %s: %s", path, error->message)
 				  : g_strdup(""));
 }
 
-void search_try(struct search *search, const char *format, ...)
+void search_try(struct debug_search *search, const char *format, ...)
 {
 	va_list arguments;
 
@@ -138,41 +136,42 @@ void search_try(struct search *search, const char *format, ...)
 		consider(search, path, file, false);
 }
 
-void search_within(struct search *search, int file)
+void search_within(struct debug_search *search, int file)
 {
-	consider(search, search->image->name, fcntl(file, F_DUPFD_CLOEXEC, 0), true);
+	consider(search, search->name, fcntl(file, F_DUPFD_CLOEXEC, 0), true);
 }
 
-void search_by_build_id(struct search *search)
+void search_by_build_id(struct debug_search *search)
 {
-	for (char **folder = search->folders; search->image->build_id && *folder; folder++) {
-		g_autofree char *path = build_id_path(*folder, search->image->build_id);
+	for (char **folder = search->folders; search->build_id && *folder; folder++) {
+		g_autofree char *path = build_id_path(*folder, search->build_id);
 
 		search_try(search, "%s", path);
 	}
 }
 
-struct debug *search_debug_file(struct image *image)
+void search_begin(struct debug_search *search)
 {
-	g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-	const char *debugdir = image->context->options.debugdir;
+	GPtrArray *folders = g_ptr_array_new();
 
-	if (debugdir)
-		g_ptr_array_add(folders, g_strdup(debugdir));
-	if (*image->root)
-		g_ptr_array_add(folders, g_strconcat(image->root, DEBUG_FOLDER, NULL));
+	if (search->options->debugdir)
+		g_ptr_array_add(folders, g_strdup(search->options->debugdir));
+	if (*search->root)
+		g_ptr_array_add(folders, g_strconcat(search->root, DEBUG_FOLDER, NULL));
 	g_ptr_array_add(folders, g_strdup(DEBUG_FOLDER));
 	g_ptr_array_add(folders, NULL);
-
-	struct search search = {.image = image, .folders = (char **)folders->pdata};
-
+	search->folders = (char **)g_ptr_array_free(folders, FALSE);
 	file_survive_truncation();
-	image->ops->search(image, &search);
-	if (!search.found && !image->searched) {
-		g_autofree char *fetched = fetch_from_debuginfod(image, image->build_id);
+}
+
+struct debug *search_end(struct debug_search *search, bool may_download)
+{
+	if (!search->found && may_download) {
+		g_autofree char *fetched = fetch_from_debuginfod(search, search->build_id);
 
 		if (fetched)
-			search_try(&search, "%s", fetched);
+			search_try(search, "%s", fetched);
 	}
-	return search.found;
+	g_clear_pointer(&search->folders, g_strfreev);
+	return search->found;
 }

@@ -1,18 +1,20 @@
-#include "resolver/errand.h"
+#include "resolver/symbol/dwarf/cache.h"
+
+#include "resolver/common/owned.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
 #define HEX_DIGITS "0123456789abcdef"
 
-bool errands_may_download(void)
+bool debuginfod_is_configured(void)
 {
 	const char *servers = g_getenv("DEBUGINFOD_URLS");
 
 	return servers && *servers;
 }
 
-bool errands_may_save(const char *path, const char *cachedir)
+bool is_index_cache_path(const char *path, const char *cachedir)
 {
 	if (!cachedir || !g_str_has_prefix(path, cachedir) || path[strlen(cachedir)] != '/')
 		return false;
@@ -74,5 +76,5 @@ static char *download(const char *build_id, struct progress *progress)
 	return path;
 }
 
-const struct errands own_errands = {save_index, download};
-const struct errands *errands = &own_errands;
+const struct cache_writer local_cache_writer = {save_index, download};
+const struct cache_writer *cache_writer = &local_cache_writer;

@@ -1,8 +1,10 @@
 /* The side that parses. Each request says all about its target, so this can start from nothing. */
+#include "resolver/answer.h"
+
 #include "resolver/common/file.h"
 #include "resolver/common/name_list.h"
 #include "resolver/remote/message.h"
-#include "resolver/target/target.h"
+#include "resolver/target/target_kind.h"
 
 static struct target *find_target(struct resolver *resolver, const struct request *request,
 				  int lent, GError **error)

@@ -1,0 +1,7 @@
+/* What the common instructions of ppc64le do with an integer register. */
+#pragma once
+
+#include "arch/common/code.h"
+
+/* For `arch_code.usage`. */
+unsigned ppc64le_usage(struct code code, unsigned number);

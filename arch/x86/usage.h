@@ -1,0 +1,8 @@
+/* What the common integer instructions of x86 do with a register that passes values. */
+#pragma once
+
+#include "arch/common/code.h"
+
+/* For `arch_code.usage`. */
+unsigned x86_usage_64(struct code code, unsigned number);
+unsigned x86_usage_32(struct code code, unsigned number);

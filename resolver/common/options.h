@@ -1,0 +1,26 @@
+/* How a resolver has been set up. */
+#pragma once
+
+#include "resolver/common/progress.h"
+
+#include <stdbool.h>
+
+struct delegate;
+
+struct resolver_options {
+	const char *vmlinux; /* these three are the mount options, or NULL */
+	const char *debugdir;
+	const char *srcdir;
+	const char *cachedir; /* NULL for no cache */
+	const char *tracefs;  /* where these two can be read; debugfs may be NULL */
+	const char *debugfs;
+	unsigned max_sites;	   /* a plan that would pass this is refused early, with ENOSPC */
+	bool uretprobes_kill;	   /* a program under seccomp, on this kernel */
+	struct delegate *delegate; /* these two are borrowed, or NULL */
+	struct progress *progress; /* where to show its own */
+};
+
+/* What all the images of a resolver share. */
+struct resolver_context {
+	struct resolver_options options; /* `progress` is never NULL */
+};

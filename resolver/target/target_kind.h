@@ -1,0 +1,58 @@
+/*
+ * The inside of a target, for the kinds that implement one: functions, tracepoints, and the stand-
+ * in for a target in another process.
+ */
+#pragma once
+
+#include "resolver/common/options.h"
+#include "resolver/common/refusal.h"
+#include "resolver/plan/plan.h"
+#include "resolver/plan/point.h"
+
+struct kernel;
+struct target;
+
+struct target_ops {
+	GPtrArray *(*list)(struct target *target, GError **error);
+	bool (*lookup)(struct target *target, const char *name, GError **error);
+	char *(*info)(struct target *target, const char *name, GError **error);
+	char *(*lines)(struct target *target, const char *name, GError **error);
+	struct plan *(*plan)(struct target *target, const char *name, const struct point *point,
+			     const char *args, GError **error);
+	GBytes *(*address_table)(struct target *target, bool is_hurried,
+				 GError **error); /* may be NULL */
+};
+
+struct target {
+	const struct target_ops *ops;
+	struct resolver_context *context;
+	char *key;  /* among the resolver's recent targets */
+	char *name; /* a program's path, a module, a system of tracepoints, or NULL */
+
+	/* Of a program. Until its file has settled, each target of a version has a key of its own.
+	 */
+	char *version;
+	bool is_unsettled;
+
+	struct kernel *kernel; /* NULL unless it is the kernel or a module */
+	char *root;
+	int file; /* of a program, until it is loaded in this process */
+
+	GBytes *address_table;	     /* set once, atomically */
+	int has_tried_address_table; /* atomic */
+	GPtrArray *listing;	     /* the latest */
+	uint64_t stamp;		     /* when that was made, in whichever process */
+
+	/* Without a delegate: */
+	GPtrArray *images; /* struct image; NULL until they are loaded */
+	unsigned listed_debug_files;
+
+	/* With one: */
+	GMutex lock; /* guards `listing` and `stamp` */
+	unsigned home;
+};
+
+/* What a marker and a tracepoint ask of a plan: the point is `entry`, and the sites are few enough.
+ */
+bool check_only_entry(const struct resolver_context *context, const char *name, const char *kind,
+		      const struct point *point, unsigned sites, GError **error);
