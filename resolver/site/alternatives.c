@@ -1,6 +1,11 @@
-/* What to probe in place of a kernel function that cannot be. */
+/*
+ * A refusal should name a remedy. For a function that the kernel forbids, that is a function which
+ * it calls or, failing that, one with a similar name.
+ */
+#include "resolver/site/alternatives.h"
+
 #include "resolver/common/nearest.h"
-#include "resolver/site/position.h"
+#include "resolver/site/copy/outer_function.h"
 
 #include <string.h>
 
@@ -9,23 +14,23 @@
 /* The kernel's entry code cannot be probed, but soon hands over to functions that can. */
 static void add_callees(const struct copy *copy, unsigned depth, GPtrArray *names)
 {
-	owned(host) host = NULL;
-	const struct flow *flow = host_of(copy, &host)->flow;
+	owned(outer_function) outer = NULL;
+	const struct flow *flow = outer_function_of(copy, &outer)->flow;
 
 	for (int i = 0; flow && i < flow->count && names->len < MOST_ALTERNATIVES; i++) {
 		const struct symbol *callee =
-			symbols_at(copy->image->symbols, flow->steps[i].target);
+			symbols_at(copy->image->symbols, flow->insns[i].target);
 
 		/* A direct call on ppc64le goes to the local entry. */
 		if (!callee || callee->kind == SYMBOL_FRAGMENT ||
-		    flow->steps[i].target - callee->address >
+		    flow->insns[i].target - callee->address >
 			    copy->image->arch->code->unnamed_kernel_entry)
 			continue;
 		if (!callee->obstacle && !g_ptr_array_find(names, callee->name, NULL))
 			g_ptr_array_add(names, (char *)callee->name);
 		else if (callee->obstacle && depth)
 			add_callees(&(struct copy){copy->image, callee->name, callee->address,
-						   .holder = *callee},
+						   .symbol = *callee},
 				    depth - 1, names);
 	}
 }
@@ -44,7 +49,7 @@ char *copy_alternatives(const struct copy *copy)
 	const struct symbols *symbols = copy->image->symbols;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-	if (copy->holder.obstacle == OBSTACLE_INIT)
+	if (copy->symbol.obstacle == OBSTACLE_INIT)
 		return g_strdup("it will not run again, so probe something else");
 	add_callees(copy, 1, names);
 	if (names->len) {

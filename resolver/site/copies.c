@@ -1,17 +1,25 @@
 /*
- * Symbols give the out-of-line copies of a function and the index gives the inlined ones. The two
- * are joined by address as well as by name, since an alias is often unknown to DWARF.
+ * A name in the tree can be a function's listed name, a raw symbol, a glob, or any of those
+ * narrowed by `@` and a file, module, version or address. This finds every copy (copy/copy.h) that
+ * it means.
+ *
+ * The symbol tables give the out-of-line copies and the DWARF index gives the inlined ones. The two
+ * are joined by address as well as by name, since an alias is often unknown to DWARF. Then the
+ * wrappers are added, repeats are dropped, and the copies are marked for how they relate to each
+ * other (copy/forwarding.c, folding/folding.c).
  */
 #include "resolver/site/copies.h"
 
 #include "resolver/common/nearest.h"
-#include "resolver/site/folding.h"
-#include "resolver/site/forwarding.h"
-#include "resolver/site/wrappers.h"
+#include "resolver/site/code/enclosing.h"
+#include "resolver/site/code/ifunc.h"
+#include "resolver/site/copy/forwarding.h"
+#include "resolver/site/copy/wrappers.h"
+#include "resolver/site/folding/folding.h"
+#include "resolver/site/folding/identify.h"
+#include "resolver/site/folding/twins_gcc.h"
 #include "resolver/symbol/dwarf/die.h"
-#include "resolver/symbol/program.h"
 
-#include <dwarf.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -28,12 +36,12 @@ struct selection {
 };
 
 /* What a symbol says of the function that is wanted, to tell it from others of the same name. */
-struct likeness {
+struct function_key {
 	const char *linkage_name;
 	unsigned line;
 };
 
-bool is_glob(const char *name)
+static bool is_glob(const char *name)
 {
 	return strpbrk(name, "*?[");
 }
@@ -51,18 +59,18 @@ static void add(struct selection *selection, struct copy copy, const struct symb
 		g_array_append_val(selection->copies, copy);
 }
 
-static bool is_like(struct debug *debug, const struct index_instance *instance,
-		    const struct likeness *likeness)
+static bool has_key(struct debug *debug, const struct index_instance *instance,
+		    const struct function_key *key)
 {
 	Dwarf_Die die;
 
-	if (!likeness)
+	if (!key)
 		return true;
 	if (!debug_die(debug, instance, &die))
 		return false;
-	if (likeness->linkage_name)
-		return g_strcmp0(die_linkage_name(&die), likeness->linkage_name) == 0;
-	return die_line(&die) == likeness->line;
+	if (key->linkage_name)
+		return g_strcmp0(die_linkage_name(&die), key->linkage_name) == 0;
+	return die_line(&die) == key->line;
 }
 
 static void add_instance(struct selection *selection, const struct index_instance *instance,
@@ -80,10 +88,10 @@ static void add_instance(struct selection *selection, const struct index_instanc
 	if (debug_to_image(selection->debug, instance->address, &copy.address)) {
 		if (!copy.is_inlined)
 			copy.address = start_with_padding(selection->image, copy.address);
-		holder_at(selection->image, copy.address, function, &copy.holder);
+		enclosing_symbol(selection->image, copy.address, function, &copy.symbol);
 	} else {
 		copy.address = instance->address;
-		copy.holder = (struct symbol){.address = copy.address,
+		copy.symbol = (struct symbol){.address = copy.address,
 					      .raw = function,
 					      .name = function,
 					      .obstacle = OBSTACLE_INIT};
@@ -92,14 +100,14 @@ static void add_instance(struct selection *selection, const struct index_instanc
 }
 
 static void add_instances(struct selection *selection, const struct index_name *name,
-			  const char *function, const struct likeness *likeness)
+			  const char *function, const struct function_key *key)
 {
 	for (uint32_t i = 0; name && i < name->count && !is_done(selection); i++) {
 		const struct index_instance *instance =
 			&selection->debug->index->instances[name->first + i];
 
-		if ((instance->is_inlined || !likeness || !likeness->linkage_name) &&
-		    is_like(selection->debug, instance, likeness))
+		if ((instance->is_inlined || !key || !key->linkage_name) &&
+		    has_key(selection->debug, instance, key))
 			add_instance(selection, instance, function);
 	}
 }
@@ -109,15 +117,18 @@ static const struct index_name *indexed(const struct selection *selection, const
 	return selection->debug ? index_named(selection->debug->index, name) : NULL;
 }
 
-/* The other copies of a function that DWARF has under another name, or that is one overload. */
-static void add_kin(struct selection *selection, const struct copy *copy, bool by_raw_name)
+/*
+ * Adds the other copies of a symbol's function, where DWARF has it under another name or where a
+ * raw name picks one overload.
+ */
+static void add_related(struct selection *selection, const struct copy *copy, bool by_raw_name)
 {
 	const struct index *index = selection->debug->index;
 	const struct index_name *name = &index->names[copy->instance->name];
 	bool is_alias = strcmp(index_text(index, copy->instance->name), copy->function) != 0;
 	Dwarf_Die die;
 
-	if (name->count == 1 || copy->holder.kind != SYMBOL_WHOLE || (!is_alias && !by_raw_name) ||
+	if (name->count == 1 || copy->symbol.kind != SYMBOL_WHOLE || (!is_alias && !by_raw_name) ||
 	    !debug_die(selection->debug, copy->instance, &die))
 		return;
 
@@ -125,8 +136,8 @@ static void add_kin(struct selection *selection, const struct copy *copy, bool b
 	if (is_alias && indexed(selection, copy->function))
 		return;
 
-	struct likeness likeness = {by_raw_name ? die_linkage_name(&die) : NULL, die_line(&die)};
-	add_instances(selection, name, copy->function, &likeness);
+	struct function_key key = {by_raw_name ? die_linkage_name(&die) : NULL, die_line(&die)};
+	add_instances(selection, name, copy->function, &key);
 }
 
 static bool add_implementations(struct selection *selection, const struct symbol *resolver)
@@ -137,8 +148,8 @@ static bool add_implementations(struct selection *selection, const struct symbol
 		struct copy copy = {.function = resolver->name,
 				    .address = g_array_index(addresses, uint64_t, i)};
 
-		holder_at(selection->image, copy.address, resolver->name, &copy.holder);
-		copy.instance = instance_at(selection->image, copy.address);
+		enclosing_symbol(selection->image, copy.address, resolver->name, &copy.symbol);
+		copy.instance = enclosing_instance(selection->image, copy.address);
 		add(selection, copy, resolver);
 	}
 	return addresses;
@@ -153,14 +164,14 @@ static void add_symbol(struct selection *selection, const struct symbol *symbol,
 	add(selection, copy, symbol);
 	if (selection->debug && copy.instance && !copy.instance->is_wrapper && !copy.is_folded &&
 	    !symbol->is_indirect)
-		add_kin(selection, &copy, by_raw_name);
+		add_related(selection, &copy, by_raw_name);
 }
 
 static void add_lost(struct selection *selection, const struct index_name *name)
 {
 	g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(struct copy));
 
-	folding_find_lost(selection->image, name, copies);
+	gcc_find_lost(selection->image, name, copies);
 	for (size_t i = 0; i < copies->len; i++)
 		add(selection, *copies_get(copies, i), NULL);
 }
@@ -265,7 +276,7 @@ static void add_wrappers(struct selection *selection, size_t first)
 	for (size_t i = first; i < selection->copies->len && !is_done(selection); i++)
 		wrappers_find(copies_get(selection->copies, i), wrappers);
 	for (size_t i = 0; i < wrappers->len; i++)
-		add(selection, *copies_get(wrappers, i), &copies_get(wrappers, i)->holder);
+		add(selection, *copies_get(wrappers, i), &copies_get(wrappers, i)->symbol);
 }
 
 static void search_images(struct selection *selection, GPtrArray *images, const char *name,
@@ -392,13 +403,13 @@ static void mark_continuations(GArray *copies)
 	for (size_t i = 0; i < copies->len; i++) {
 		const struct copy *copy = copies_get(copies, i);
 
-		if (copy->is_inlined || copy->holder.kind < SYMBOL_PART)
+		if (copy->is_inlined || copy->symbol.kind < SYMBOL_PART)
 			g_hash_table_add(begun, (char *)copy->function);
 	}
 	for (size_t i = 0; i < copies->len; i++) {
 		struct copy *copy = copies_get(copies, i);
 
-		copy->is_continuation = !copy->is_inlined && copy->holder.kind >= SYMBOL_PART &&
+		copy->is_continuation = !copy->is_inlined && copy->symbol.kind >= SYMBOL_PART &&
 					g_hash_table_contains(begun, copy->function);
 	}
 }

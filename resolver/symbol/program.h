@@ -17,7 +17,7 @@ struct program {
 	bool is_go;
 	char *debug_link;
 	uint32_t debug_link_crc;
-	GArray *references; /* of site/references.c, made on first use; or NULL */
+	GArray *references; /* of site/code/references.c, made on first use; or NULL */
 };
 
 /* `file` stays the caller's. */

@@ -1,6 +1,9 @@
 #include "resolver/target/function_info.h"
 
-#include "resolver/site/folding.h"
+#include "resolver/site/context/position_context.h"
+#include "resolver/site/copies.h"
+#include "resolver/site/folding/twins.h"
+#include "resolver/site/point_positions.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/target/info_text.h"
 
@@ -58,7 +61,7 @@ static void add_aliases(GString *info, const struct copy *copy)
 
 	for (const struct symbol *alias = symbols_at(symbols, copy->address);
 	     alias && alias->address == copy->address; alias = symbols_next_alias(symbols, alias))
-		if (strcmp(alias->raw, copy->holder.raw) != 0 && alias->obstacle != OBSTACLE_LABEL)
+		if (strcmp(alias->raw, copy->symbol.raw) != 0 && alias->obstacle != OBSTACLE_LABEL)
 			g_string_append_printf(names, " %s", alias->raw);
 	if (names->len)
 		info_text_row(info, "aliases", "%s", names->str + 1);
@@ -80,29 +83,30 @@ static void add_copy(GString *info, const struct copy *copy)
 		[SYMBOL_PART] = "part",
 		[SYMBOL_FRAGMENT] = "fragment",
 	};
-	const struct symbol *holder = &copy->holder;
+	const struct symbol *enclosing = &copy->symbol;
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (!copy->image->hides_addresses || copy->image->debug)
 		g_string_append_printf(text, "0x%" PRIx64 " ", copy->address);
 	if (copy->is_inlined)
-		g_string_append_printf(text, "in %s+0x%" PRIx64, holder->raw,
-				       copy->address - holder->address);
+		g_string_append_printf(text, "in %s+0x%" PRIx64, enclosing->raw,
+				       copy->address - enclosing->address);
 	else
-		g_string_append_printf(text, "%s%s%s", holder->raw, holder->version ? "@" : "",
-				       holder->version ?: "");
+		g_string_append_printf(text, "%s%s%s", enclosing->raw,
+				       enclosing->version ? "@" : "", enclosing->version ?: "");
 	if (copy->image->is_module)
 		g_string_append_printf(text, " [%s]", copy->image->name);
-	if (holder->file && !copy->is_inlined)
-		g_string_append_printf(text, " (%s)", holder->file);
-	if (holder->obstacle)
-		g_string_append_printf(text, ", which %s", image_obstacle_text(holder->obstacle));
+	if (enclosing->file && !copy->is_inlined)
+		g_string_append_printf(text, " (%s)", enclosing->file);
+	if (enclosing->obstacle)
+		g_string_append_printf(text, ", which %s",
+				       image_obstacle_text(enclosing->obstacle));
 	if (copy->is_forwarder)
 		g_string_append(text, ", whose calls go on to another copy and count there");
 	info_text_row(info,
 		      copy->is_inlined	 ? "inlined"
 		      : copy->is_wrapper ? "wrapper"
-					 : labels[holder->kind],
+					 : labels[enclosing->kind],
 		      "%s", text->str);
 	if (!copy->is_inlined)
 		add_aliases(info, copy);
@@ -134,27 +138,28 @@ static void add_point(GString *info, GArray *copies, const char *name, const cha
 		      enum point_kind kind)
 {
 	g_autoptr(GError) error = NULL;
-	owned(survey) survey = survey_point(copies, name, &(struct point){.kind = kind}, &error);
+	owned(position_set) set =
+		point_positions(copies, name, &(struct point){.kind = kind}, &error);
 
-	if (!survey) {
+	if (!set) {
 		info_text_row(info, label, "no: %s", error->message);
 		return;
 	}
 
-	const struct position *first = &g_array_index(survey->positions, struct position, 0);
+	const struct position *first = &g_array_index(set->positions, struct position, 0);
 	info_text_row(info, label, "yes%s",
 		      first->pc_kind == PC_RETURNING ? ", at its return instructions" : "");
-	for (size_t i = 0; kind != POINT_CALL && i < MIN(survey->notes->len, MOST_NOTES); i++)
-		info_text_row(info, "", "%s", (char *)survey->notes->pdata[i]);
-	if (kind != POINT_CALL && survey->notes->len > MOST_NOTES)
+	for (size_t i = 0; kind != POINT_CALL && i < MIN(set->notes->len, MOST_NOTES); i++)
+		info_text_row(info, "", "%s", (char *)set->notes->pdata[i]);
+	if (kind != POINT_CALL && set->notes->len > MOST_NOTES)
 		info_text_row(info, "", "and %u more, in a probe's info",
-			      survey->notes->len - MOST_NOTES);
+			      set->notes->len - MOST_NOTES);
 }
 
 static void add_line_point(GString *info, GArray *copies, const char *name)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GArray) lines = survey_lines(copies, name, &error);
+	g_autoptr(GArray) lines = probeable_lines(copies, name, &error);
 
 	if (!lines)
 		info_text_row(info, "line/N", "no: %s", error->message);

@@ -2,7 +2,10 @@
 
 #include "resolver/common/file.h"
 #include "resolver/common/name.h"
-#include "resolver/site/position.h"
+#include "resolver/site/context/position_context.h"
+#include "resolver/site/copies.h"
+#include "resolver/site/point_positions.h"
+#include "resolver/site/position/lines.h"
 #include "resolver/symbol/dwarf/die.h"
 
 #include <dwarf.h>
@@ -77,18 +80,18 @@ static void add_variables(const struct position *position, GPtrArray *all)
 static GPtrArray *variables_by_line(GArray *copies, const GArray *lines)
 {
 	GPtrArray *by_line = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	owned(survey) survey = survey_new();
+	owned(position_set) set = position_set_new();
 
 	for (size_t i = 0; i < lines->len; i++)
 		g_ptr_array_add(by_line, g_ptr_array_new_with_free_func(g_free));
 	for (size_t i = 0; i < copies->len; i++) {
 		for (size_t j = 0; j < lines->len; j++) {
-			g_array_set_size(survey->positions, 0);
-			if (!positions_of_line(survey, copies_get(copies, i),
+			g_array_set_size(set->positions, 0);
+			if (!positions_of_line(set, copies_get(copies, i),
 					       g_array_index(lines, unsigned, j), NULL))
 				continue;
-			for (size_t k = 0; k < survey->positions->len; k++)
-				add_variables(&g_array_index(survey->positions, struct position, k),
+			for (size_t k = 0; k < set->positions->len; k++)
+				add_variables(&g_array_index(set->positions, struct position, k),
 					      by_line->pdata[j]);
 		}
 	}
@@ -114,7 +117,7 @@ static char *tidy(const char *source)
 char *function_lines(GPtrArray *images, const char *name, GError **error)
 {
 	g_autoptr(GArray) copies = copies_select(images, name, error);
-	g_autoptr(GArray) lines = copies ? survey_lines(copies, name, error) : NULL;
+	g_autoptr(GArray) lines = copies ? probeable_lines(copies, name, error) : NULL;
 
 	if (!lines)
 		return NULL;

@@ -1,6 +1,10 @@
 #include "resolver/target/function_plan.h"
 
-#include "resolver/site/folding.h"
+#include "resolver/site/code/enclosing.h"
+#include "resolver/site/context/position_context.h"
+#include "resolver/site/copies.h"
+#include "resolver/site/folding/twins.h"
+#include "resolver/site/point_positions.h"
 #include "resolver/symbol/program.h"
 
 #include <fcntl.h>
@@ -24,14 +28,15 @@ struct plan *plan_for_image(struct image *image, GError **error)
 static bool locate(const struct position *position, struct site *site, GError **error)
 {
 	const struct copy *copy = position->copy;
-	struct symbol holder = copy->holder;
+	struct symbol enclosing = copy->symbol;
 
-	if (position->address - holder.address >= MAX(holder.size, 1))
-		holder_at(copy->image, position->address, copy->function, &holder);
+	if (position->address - enclosing.address >= MAX(enclosing.size, 1))
+		enclosing_symbol(copy->image, position->address, copy->function, &enclosing);
 
-	bool is_entry = position->address == holder.address && position->pc_kind != PC_OFFSET &&
-			holder.kind != SYMBOL_FRAGMENT;
-	return copy->image->ops->locate(copy->image, &holder, position->address, is_entry, site) ||
+	bool is_entry = position->address == enclosing.address && position->pc_kind != PC_OFFSET &&
+			enclosing.kind != SYMBOL_FRAGMENT;
+	return copy->image->ops->locate(copy->image, &enclosing, position->address, is_entry,
+					site) ||
 	       refuse(error, ERANGE,
 		      "%s lies outside the code of %s; check that the file is intact",
 		      site->description, copy->image->name);
@@ -43,16 +48,31 @@ static void add_return_condition(struct site *site, const struct position *posit
 			     FETCH_UNSIGNED, .size = 4};
 	const struct formula_step steps[] = {
 		{FORMULA_FETCH, site->fetches->len},
-		{FORMULA_CONSTANT, position->step.condition_bit},
+		{FORMULA_CONSTANT, position->insn.condition_bit},
 		{FORMULA_OPERATION, OPERATION_SHIFT_RIGHT},
 		{FORMULA_CONSTANT, 1},
 		{FORMULA_OPERATION, OPERATION_AND},
-		{FORMULA_CONSTANT, position->step.condition_value},
+		{FORMULA_CONSTANT, position->insn.condition_value},
 		{FORMULA_OPERATION, OPERATION_EQUAL},
 	};
 
 	g_array_append_val(site->fetches, bits);
 	site->condition = formula_both(site->condition, formula_new(steps, G_N_ELEMENTS(steps)));
+}
+
+/* Makes a twin's calls no events at the site. */
+static void skip_twin_calls(struct site *site, const struct pc_context *context,
+			    const struct folding *folding)
+{
+	struct formula *earlier = g_steal_pointer(&site->condition);
+
+	for (size_t i = 0; i < folding->calls->len; i++) {
+		uint64_t return_address = g_array_index(folding->calls, uint64_t, i);
+
+		bind_skip_callers(site, context, return_address, return_address + 1);
+	}
+	site->condition = formula_both(earlier, folding->is_second ? formula_not(site->condition)
+								   : site->condition);
 }
 
 static char *describe(const struct position *position)
@@ -61,7 +81,7 @@ static char *describe(const struct position *position)
 	const char *purpose =
 		site_guards_loop(position->role)   ? ", to tell a loop's next pass from a call"
 		: position->role == SITE_TAIL	   ? ", to know its returns after a tail call"
-		: position->is_borrowed		   ? ", after a tail call"
+		: position->is_in_callee	   ? ", after a tail call"
 		: !position->is_in_caller	   ? ""
 		: position->pc_kind == PC_RETURNED ? ", where the call returns to"
 						   : ", where it is called";
@@ -101,7 +121,7 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 	site->function = g_strdup(position->copy->function);
 	site->description = describe(position);
 	site->copy = copy_number;
-	site->is_borrowed = position->is_borrowed;
+	site->is_borrowed = position->is_in_callee;
 	if (neighbour)
 		copy_fetches(site, neighbour);
 	position_context(position, &context, &die);
@@ -112,13 +132,13 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 		return false;
 	if (position->drift.return_address)
 		g_clear_pointer(&site->caller, g_free);
-	if (position->step.transfer == TRANSFER_RETURN_IF)
+	if (position->insn.transfer == TRANSFER_RETURN_IF)
 		add_return_condition(site, position);
 	if (position->skipped_caller.end)
 		bind_skip_callers(site, &context, position->skipped_caller.start,
 				  position->skipped_caller.end);
-	if (position->tells_callers)
-		folding_bind(site, &context, position->copy->folding);
+	if (position->filters_callers)
+		skip_twin_calls(site, &context, position->copy->folding);
 
 	g_ptr_array_add(plan->sites, g_steal_pointer(&site));
 	if (image->is_module &&
@@ -139,7 +159,7 @@ static bool is_new(GHashTable *seen, const struct position *position)
 /* A return that is one copy's own need not be borrowed by another of the same name. */
 static int rank(const struct position *position)
 {
-	return site_is_auxiliary(position->role) ? 2 : position->is_borrowed;
+	return site_is_auxiliary(position->role) ? 2 : position->is_in_callee;
 }
 
 static int compare_ranks(const void *first, const void *second)
@@ -189,14 +209,14 @@ struct plan *function_plan(GPtrArray *images, const char *name, const struct poi
 	g_autoptr(GArray) copies = copies_select(images, name, error);
 	owned(plan) plan = copies ? plan_for_image(copies_get(copies, 0)->image, error) : NULL;
 	owned(args) args = plan ? args_parse(text, error) : NULL;
-	owned(survey) survey = args ? survey_point(copies, name, point, error) : NULL;
+	owned(position_set) set = args ? point_positions(copies, name, point, error) : NULL;
 
-	if (!survey)
+	if (!set)
 		return NULL;
-	g_clear_pointer(&survey->host, host_free);
-	if (!add_sites(plan, survey->positions, copies, args, error))
+	g_clear_pointer(&set->cache.outer, outer_function_free);
+	if (!add_sites(plan, set->positions, copies, args, error))
 		return NULL;
-	for (size_t i = 0; i < survey->notes->len; i++)
-		g_ptr_array_add(plan->notes, g_strdup(survey->notes->pdata[i]));
+	for (size_t i = 0; i < set->notes->len; i++)
+		g_ptr_array_add(plan->notes, g_strdup(set->notes->pdata[i]));
 	return bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
 }

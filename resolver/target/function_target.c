@@ -3,6 +3,7 @@
 
 #include "resolver/common/name_list.h"
 #include "resolver/site/copies.h"
+#include "resolver/site/function_names.h"
 #include "resolver/symbol/kernel/kernel.h"
 #include "resolver/symbol/program.h"
 #include "resolver/target/address_table.h"
@@ -76,7 +77,7 @@ static GPtrArray *make_listing(GPtrArray *images)
 	for (size_t i = 0; i < images->len; i++) {
 		const struct program *program = image_program(images->pdata[i]);
 
-		copies_list(images->pdata[i], names);
+		function_names_add(images->pdata[i], names);
 		for (size_t j = 0; program && j < program->markers->len; j++)
 			g_ptr_array_add(
 				names,

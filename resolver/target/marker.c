@@ -1,7 +1,8 @@
 #include "resolver/target/marker.h"
 
 #include "resolver/common/nearest.h"
-#include "resolver/site/position.h"
+#include "resolver/site/code/enclosing.h"
+#include "resolver/site/context/position_context.h"
 #include "resolver/symbol/program.h"
 #include "resolver/target/function_plan.h"
 #include "resolver/target/info_text.h"
@@ -53,10 +54,11 @@ bool marker_lookup(struct image *image, const char *name, GError **error)
 /* The function around a marker. */
 static struct copy copy_at(struct image *image, const struct marker *marker)
 {
-	struct copy copy = {image, marker->name, .instance = instance_at(image, marker->address)};
+	struct copy copy = {image, marker->name,
+			    .instance = enclosing_instance(image, marker->address)};
 
-	holder_at(image, marker->address, marker->name, &copy.holder);
-	copy.address = copy.holder.address;
+	enclosing_symbol(image, marker->address, marker->name, &copy.symbol);
+	copy.address = copy.symbol.address;
 	return copy;
 }
 
@@ -97,17 +99,17 @@ static bool refuses_uprobe(struct image *image, uint64_t address)
 	       first.is_padding && first.refuses_uprobe;
 }
 
-/* A step beside a nop that runs exactly when the nop does and has the same operands, or NULL. */
+/* A neighbour of a nop that runs exactly when the nop does and has the same operands, or NULL. */
 static const struct instruction *beside_nop(const struct flow *flow, int nop)
 {
-	const struct instruction *steps = flow->steps;
+	const struct instruction *insns = flow->insns;
 
-	if (nop > 0 && flow_only_follows(flow, nop) && steps[nop - 1].is_padding &&
-	    !steps[nop - 1].refuses_uprobe)
-		return &steps[nop - 1];
+	if (nop > 0 && flow_only_follows(flow, nop) && insns[nop - 1].is_padding &&
+	    !insns[nop - 1].refuses_uprobe)
+		return &insns[nop - 1];
 	if (nop + 1 < flow->count && flow_only_follows(flow, nop + 1) &&
-	    !steps[nop + 1].refuses_uprobe)
-		return &steps[nop + 1];
+	    !insns[nop + 1].refuses_uprobe)
+		return &insns[nop + 1];
 	return NULL;
 }
 
@@ -118,8 +120,8 @@ static struct marker *fit_uprobe(struct image *image, const struct marker *marke
 
 	if (refuses_uprobe(image, marker->address)) {
 		struct copy copy = copy_at(image, marker);
-		owned(host) host = NULL;
-		const struct flow *flow = host_of(&copy, &host)->flow;
+		owned(outer_function) outer = NULL;
+		const struct flow *flow = outer_function_of(&copy, &outer)->flow;
 		int nop = flow ? flow_find(flow, marker->address) : -1;
 		const struct instruction *other = nop < 0 ? NULL : beside_nop(flow, nop);
 

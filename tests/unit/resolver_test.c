@@ -1,7 +1,8 @@
 /* The resolver on files for other machines, and on files that are damaged or change under it. */
 #include "resolver/common/file.h"
 #include "resolver/resolver.h"
-#include "resolver/site/position.h"
+#include "resolver/site/copies.h"
+#include "resolver/site/point_positions.h"
 #include "resolver/symbol/program.h"
 #include "tests/unit/suite.h"
 
@@ -107,9 +108,9 @@ START_TEST(a_foreign_file_is_browsable_only)
 }
 END_TEST
 
-static uint64_t position_offset(const struct survey *survey, size_t index)
+static uint64_t position_offset(const struct position_set *set, size_t index)
 {
-	const struct position *position = &g_array_index(survey->positions, struct position, index);
+	const struct position *position = &g_array_index(set->positions, struct position, index);
 
 	return position->address - position->copy->address;
 }
@@ -130,17 +131,17 @@ START_TEST(entries_and_ifuncs_on_every_architecture)
 
 	g_autoptr(GArray) global = copies_select(images, "global", NULL);
 	g_autoptr(GArray) indirect = copies_select(images, "indirect", NULL);
-	owned(survey) call =
-		survey_point(global, "global", &(struct point){.kind = POINT_CALL}, NULL);
-	owned(survey) offset =
-		survey_point(global, "global", &(struct point){.kind = POINT_OFFSET}, NULL);
+	owned(position_set) call =
+		point_positions(global, "global", &(struct point){.kind = POINT_CALL}, NULL);
+	owned(position_set) offset =
+		point_positions(global, "global", &(struct point){.kind = POINT_OFFSET}, NULL);
 
 	ck_assert_uint_eq(position_offset(call, 0), local_entries[_i]);
 	ck_assert_int_eq(g_array_index(call->positions, struct position, 1).pc_kind, PC_RETURNING);
 	ck_assert_uint_eq(position_offset(offset, 0), 0);
 	ck_assert_uint_eq(indirect->len, 2);
-	ck_assert_str_eq(copies_get(indirect, 0)->holder.raw, "first");
-	ck_assert_str_eq(copies_get(indirect, 1)->holder.raw, "second");
+	ck_assert_str_eq(copies_get(indirect, 0)->symbol.raw, "first");
+	ck_assert_str_eq(copies_get(indirect, 1)->symbol.raw, "second");
 }
 END_TEST
 

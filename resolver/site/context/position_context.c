@@ -1,0 +1,119 @@
+/*
+ * resolver/value works out how to read variables, and sees a position only as a pc_context. This
+ * fills one in, and answers the questions that it asks back about the image: its globals, types and
+ * symbols.
+ */
+#include "resolver/site/context/position_context.h"
+
+#include "resolver/site/context/dwarf_context.h"
+#include "resolver/site/context/register_use.h"
+#include "resolver/site/context/static_variable.h"
+#include "resolver/symbol/kernel/kernel.h"
+#include "resolver/symbol/program.h"
+
+#include <dwarf.h>
+
+/* Without CONFIG_KALLSYMS_ALL, the only data in kallsyms are some bounds of sections. */
+static bool lists_all_data(const struct image *image)
+{
+	return image->in_kernel &&
+	       (image->is_module ? image->symbols->variables->len != 0
+				 : symbols_variable(image->symbols, "init_task") != NULL);
+}
+
+static bool find_global(const struct pc_context *context, const char *name, Dwarf_Die *die)
+{
+	/* A mistyped name is common, and would otherwise cost a walk through every unit. */
+	if (lists_all_data(context->image) && !symbols_variable(context->image->symbols, name))
+		return false;
+	return image_dwarf(context->image) &&
+	       debug_definition(context->image->debug, DW_TAG_variable, name, die);
+}
+
+static bool find_type(const struct pc_context *context, int tag, const char *name, Dwarf_Die *die)
+{
+	return image_dwarf(context->image) &&
+	       debug_definition(context->image->debug, tag, name, die);
+}
+
+static bool find_symbol(const struct pc_context *context, const char *name, uint64_t *address,
+			enum storage *storage)
+{
+	const struct image *owner =
+		context->in_kernel ? kernel_variable_owner(context->image, name) : context->image;
+	const struct variable *variable = symbols_variable(owner->symbols, name);
+
+	if (!variable && !context->in_kernel)
+		variable = static_variable_named(context, name);
+	if (!variable)
+		return false;
+	*address = owner->hides_addresses ? 0 : variable->address;
+	*storage = variable->storage;
+	return true;
+}
+
+static enum storage storage_at(const struct pc_context *context, Dwarf_Addr link_address)
+{
+	return context->in_kernel && context->image->debug
+		       ? storage_in_kernel_file(context->image->debug->elf, link_address)
+		       : STORAGE_STATIC;
+}
+
+static bool relocate(const struct pc_context *context, Dwarf_Addr link_address, uint64_t *address)
+{
+	return !context->image->hides_addresses && context->image->debug &&
+	       debug_to_image(context->image->debug, link_address, address);
+}
+
+static bool has_alias(const struct pc_context *context, const char *name)
+{
+	const struct symbol *own = symbols_named(context->image->symbols, context->symbol);
+	const struct symbol *other = symbols_named(context->image->symbols, name);
+
+	return own && other && own->address == other->address;
+}
+
+static bool shares_name(const struct image *image, const struct symbol *enclosing)
+{
+	for (const struct symbol *other = symbols_named(image->symbols, enclosing->name); other;
+	     other = other->next)
+		if (other->address != enclosing->address && other->kind == SYMBOL_WHOLE)
+			return true;
+	return false;
+}
+
+void position_context(const struct position *position, struct pc_context *context, Dwarf_Die *die)
+{
+	static const struct pc_lookups lookups = {find_global,	      find_type, find_symbol,
+						  relocate,	      has_alias, result_is_unused,
+						  argument_is_unused, storage_at};
+	const struct copy *copy = position->copy;
+	struct image *image = copy->image;
+
+	*context = (struct pc_context){
+		.arch = image->arch,
+		.lookups = &lookups,
+		.image = image,
+		.pc_kind = position->pc_kind,
+		.in_kernel = image->in_kernel,
+		.is_go = copy->symbol.is_go,
+		.shares_frame = position->shares_frame,
+		.signature_changed = copy->symbol.kind != SYMBOL_WHOLE ||
+				     (position->is_late && position->pc_kind == PC_ENTRY),
+		.is_late = position->is_late,
+		.drift = position->drift,
+		.name_is_shared = image->in_kernel && shares_name(image, &copy->symbol),
+		.symbol = copy->symbol.raw,
+		.address = image->hides_addresses ? 0 : position->address,
+		.line = position->line,
+		.btf = image->ops->btf ? image->ops->btf(image) : NULL,
+		.tracefs = image->in_kernel ? image->context->options.tracefs : NULL,
+		.dwarf_problem = image_dwarf_problem(image),
+	};
+	if (image_program(image))
+		program_file_offset(image_program(image), position->address, PF_X,
+				    &context->file_offset);
+	position_dwarf_context(position, context, die);
+	if (image_dwarf(image) && debug_dwarf(image->debug))
+		context->module = image->debug->module;
+}

@@ -1,0 +1,236 @@
+/*
+ * An optimiser that sees all of a function's callers may stop returning a result that none of them
+ * reads, or passing an argument that the function ignores. DWARF still has the prototype, and the
+ * register then holds garbage that would be shown as a value.
+ *
+ * Only the machine code can tell. A result is real if the function computes the register and then
+ * only returns, or if a caller reads it after the call or returns it to a caller that does. An
+ * argument is real if the function reads the register before it sets it.
+ */
+#include "resolver/site/context/register_use.h"
+
+#include "arch/common/code.h"
+#include "resolver/site/code/enclosing.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/value/type.h"
+
+#define MOST_VISITED 4096
+#define MOST_RELAYS 4
+
+struct local_call {
+	uint64_t target;
+	uint64_t from;
+	uint8_t size; /* of the instruction; 0 for a tail call */
+};
+
+struct register_query {
+	const struct pc_context *context;
+	const struct arch_code *machine;
+	unsigned number;     /* of the register */
+	unsigned visited;    /* instructions and calls */
+	unsigned relays;     /* callers that return the register in their turn */
+	bool outlives_calls; /* as those to a profiler or a stack probe */
+};
+
+static bool is_wanted(struct register_query *query, const struct symbol *function);
+
+/* The caller frees `*bytes`. The code is empty if it cannot be read. */
+static struct code code_of(struct image *image, const struct symbol *function, uint8_t **bytes)
+{
+	*bytes = g_try_malloc(function->size);
+	if (!*bytes || !image->ops->read_code(image, function->address, function->size, *bytes))
+		return (struct code){0};
+	return (struct code){*bytes, function->size, function->address};
+}
+
+static bool is_within(const struct symbol *function, uint64_t address)
+{
+	return address - function->address < function->size;
+}
+
+static void add_calls(struct image *image, const struct symbol *caller)
+{
+	g_autofree uint8_t *bytes = NULL;
+	struct instruction insn;
+
+	for (struct code code = code_of(image, caller, &bytes);
+	     code.size && image->arch->code->decode(code, &insn);
+	     code = code_after(code, insn.size)) {
+		const struct symbol *callee = insn.target && !is_within(caller, insn.target)
+						      ? symbols_at(image->symbols, insn.target)
+						      : NULL;
+
+		if (callee && callee->is_local)
+			g_array_append_vals(image->local_calls,
+					    &(struct local_call){
+						    callee->address, insn.address,
+						    insn.transfer == TRANSFER_CALL ? insn.size : 0},
+					    1);
+	}
+}
+
+static int compare_targets(const struct local_call *first, const struct local_call *second)
+{
+	return (first->target > second->target) - (first->target < second->target);
+}
+
+/*
+ * The calls and jumps to an image's static functions, by their target. code/references.c cannot
+ * answer for this: it keeps only those to a function's start, and a .cold fragment jumps back into
+ * the middle.
+ */
+static GArray *local_calls(struct image *image)
+{
+	const struct symbols *symbols = image->symbols;
+
+	if (image->local_calls)
+		return image->local_calls;
+	image->local_calls = g_array_new(FALSE, FALSE, sizeof(struct local_call));
+	for (size_t i = 0; i < symbols->functions->len; i++)
+		if (!i || symbols_get(symbols, i - 1)->address != symbols_get(symbols, i)->address)
+			add_calls(image, symbols_get(symbols, i));
+	g_array_sort(image->local_calls, (GCompareFunc)compare_targets);
+	return image->local_calls;
+}
+
+static bool sets_and_returns(const struct register_query *query, const struct symbol *function)
+{
+	g_autofree uint8_t *bytes = NULL;
+	struct instruction insn;
+	bool is_unread = false;
+
+	for (struct code code = code_of(query->context->image, function, &bytes);
+	     code.size && query->machine->decode(code, &insn); code = code_after(code, insn.size)) {
+		unsigned usage = query->machine->usage(code, query->number);
+
+		if (insn.transfer == TRANSFER_RETURN && is_unread)
+			return true;
+		if (usage || insn.transfer != TRANSFER_NONE)
+			is_unread = usage & USAGE_WRITES;
+	}
+	return false;
+}
+
+/* Whether a caller that leaves the register alone thereby hands it to someone who wants it. */
+static bool relays(struct register_query *query, const struct symbol *caller)
+{
+	const struct pc_context *context = query->context;
+	const struct index_instance *instance = enclosing_instance(context->image, caller->address);
+	bool is_first = query->number == context->arch->c.results.numbers[0];
+	Dwarf_Die die;
+
+	if (query->relays == MOST_RELAYS || !instance ||
+	    !debug_die(context->image->debug, instance, &die))
+		return false;
+
+	struct type type = type_complete(dwarf_type_of(context, &die));
+	if (type.kind == TYPE_FLOAT || type.size <= (is_first ? 0 : context->arch->word_size))
+		return false;
+
+	query->relays++;
+	bool wanted = !caller->is_local || is_wanted(query, caller);
+	query->relays--;
+	return wanted;
+}
+
+/* Whether some path from the address reads the register. `whole` is all of the caller's code. */
+static bool reads_from(struct register_query *query, const struct symbol *caller, struct code whole,
+		       uint64_t address)
+{
+	struct instruction insn;
+
+	while (address - whole.address < whole.size && query->visited++ < MOST_VISITED) {
+		struct code code = code_after(whole, address - whole.address);
+		unsigned usage = query->machine->usage(code, query->number);
+
+		if (usage & ~USAGE_UNKNOWN || !query->machine->decode(code, &insn))
+			return usage & USAGE_READS;
+		if (insn.transfer == TRANSFER_RETURN)
+			return relays(query, caller);
+		if (insn.transfer == TRANSFER_RETURN_IF && relays(query, caller))
+			return true;
+		if (insn.transfer == TRANSFER_BRANCH && insn.target > address &&
+		    reads_from(query, caller, whole, insn.target))
+			return true;
+		if (insn.transfer == TRANSFER_JUMP)
+			address = insn.target;
+		else if (insn.transfer == TRANSFER_NONE || insn.transfer == TRANSFER_BRANCH ||
+			 insn.transfer == TRANSFER_RETURN_IF ||
+			 (insn.transfer == TRANSFER_CALL && query->outlives_calls))
+			address += insn.size;
+		else
+			break;
+	}
+	return false;
+}
+
+static bool call_reads(struct register_query *query, const struct local_call *call)
+{
+	struct image *image = query->context->image;
+	const struct symbol *caller = symbols_at(image->symbols, call->from);
+	g_autofree uint8_t *bytes = NULL;
+
+	if (!caller || query->visited++ >= MOST_VISITED)
+		return false;
+	return call->size ? reads_from(query, caller, code_of(image, caller, &bytes),
+				       call->from + call->size)
+			  : relays(query, caller);
+}
+
+/*
+ * Whether some caller uses the register. A function that nothing calls directly is called through a
+ * pointer, so the optimiser left it alone.
+ */
+static bool is_wanted(struct register_query *query, const struct symbol *function)
+{
+	GArray *calls = local_calls(query->context->image);
+	struct local_call key = {.target = function->address};
+	unsigned i;
+
+	if (!g_array_binary_search(calls, &key, (GCompareFunc)compare_targets, &i))
+		return true;
+	while (i && g_array_index(calls, struct local_call, i - 1).target == key.target)
+		i--;
+	for (; i < calls->len && g_array_index(calls, struct local_call, i).target == key.target;
+	     i++)
+		if (call_reads(query, &g_array_index(calls, struct local_call, i)))
+			return true;
+	return false;
+}
+
+/* NULL in the kernel, whose code is patched. */
+static const struct symbol *function_of(const struct pc_context *context)
+{
+	uint64_t entry;
+
+	if (context->in_kernel || !die_entry(context->function, &entry) ||
+	    !debug_to_image(context->image->debug, entry, &entry))
+		return NULL;
+	return symbols_at(context->image->symbols, entry);
+}
+
+bool result_is_unused(const struct pc_context *context, unsigned number)
+{
+	struct register_query query = {context, context->arch->code, .number = number};
+	const struct symbol *function = function_of(context);
+
+	return function && !sets_and_returns(&query, function) && !is_wanted(&query, function);
+}
+
+bool argument_is_unused(const struct pc_context *context, unsigned number)
+{
+	const struct register_list *results = &context->arch->c.results;
+	const struct symbol *function = function_of(context);
+	struct register_query query = {context, context->arch->code, .number = number,
+				       .relays = MOST_RELAYS, .outlives_calls = true};
+	g_autofree uint8_t *bytes = NULL;
+
+	if (!function)
+		return false;
+	for (unsigned i = 0; i < results->count; i++)
+		query.outlives_calls &= results->numbers[i] != number;
+
+	struct code code = code_of(context->image, function, &bytes);
+	return code.size && !reads_from(&query, function, code, function->address) &&
+	       query.visited <= MOST_VISITED;
+}
