@@ -52,7 +52,7 @@ struct image {
 	struct debug *debug; /* or NULL */
 	GHashTable *refused; /* identity of each file that was no use, to why (or "") */
 	bool searched;
-	GArray *local_calls; /* of site/context/register_use.c, made on first use; or NULL */
+	GArray *local_calls; /* of site/code/local_calls.c, made on first use; or NULL */
 };
 
 /* `size` is that of a structure that begins with the image. Images are counted references. */

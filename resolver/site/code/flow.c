@@ -76,6 +76,16 @@ bool flow_only_follows(const struct flow *flow, int insn)
 	       flow->preds[flow->first_pred[insn]] == insn - 1;
 }
 
+GArray *flow_jumps_to(const struct flow *flow, int insn)
+{
+	GArray *edges = g_array_new(FALSE, FALSE, sizeof(int));
+
+	for (int i = flow->first_pred[insn]; i < flow->first_pred[insn + 1]; i++)
+		if (flow->preds[i] < flow->count && flow->jumps[flow->preds[i]] == insn)
+			g_array_append_val(edges, flow->preds[i]);
+	return edges;
+}
+
 bool flow_leaves(const struct flow *flow, int insn)
 {
 	enum transfer transfer = flow->insns[insn].transfer;

@@ -35,6 +35,9 @@ int flow_next(const struct flow *flow, int insn);
 /* Whether an instruction's only predecessor is the one before it. */
 bool flow_only_follows(const struct flow *flow, int insn);
 
+/* The instructions (int) that jump to this one, as a new array. */
+GArray *flow_jumps_to(const struct flow *flow, int insn);
+
 /* Whether this is a direct jump or branch out of the function. */
 bool flow_leaves(const struct flow *flow, int insn);
 

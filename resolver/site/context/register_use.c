@@ -9,19 +9,13 @@
  */
 #include "resolver/site/context/register_use.h"
 
-#include "arch/common/code.h"
 #include "resolver/site/code/enclosing.h"
+#include "resolver/site/code/local_calls.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/value/type.h"
 
 #define MOST_VISITED 4096
 #define MOST_RELAYS 4
-
-struct local_call {
-	uint64_t target;
-	uint64_t from;
-	uint8_t size; /* of the instruction; 0 for a tail call */
-};
 
 struct register_query {
 	const struct pc_context *context;
@@ -34,72 +28,13 @@ struct register_query {
 
 static bool is_wanted(struct register_query *query, const struct symbol *function);
 
-/* The caller frees `*bytes`. The code is empty if it cannot be read. */
-static struct code code_of(struct image *image, const struct symbol *function, uint8_t **bytes)
-{
-	*bytes = g_try_malloc(function->size);
-	if (!*bytes || !image->ops->read_code(image, function->address, function->size, *bytes))
-		return (struct code){0};
-	return (struct code){*bytes, function->size, function->address};
-}
-
-static bool is_within(const struct symbol *function, uint64_t address)
-{
-	return address - function->address < function->size;
-}
-
-static void add_calls(struct image *image, const struct symbol *caller)
-{
-	g_autofree uint8_t *bytes = NULL;
-	struct instruction insn;
-
-	for (struct code code = code_of(image, caller, &bytes);
-	     code.size && image->arch->code->decode(code, &insn);
-	     code = code_after(code, insn.size)) {
-		const struct symbol *callee = insn.target && !is_within(caller, insn.target)
-						      ? symbols_at(image->symbols, insn.target)
-						      : NULL;
-
-		if (callee && callee->is_local)
-			g_array_append_vals(image->local_calls,
-					    &(struct local_call){
-						    callee->address, insn.address,
-						    insn.transfer == TRANSFER_CALL ? insn.size : 0},
-					    1);
-	}
-}
-
-static int compare_targets(const struct local_call *first, const struct local_call *second)
-{
-	return (first->target > second->target) - (first->target < second->target);
-}
-
-/*
- * The calls and jumps to an image's static functions, by their target. code/references.c cannot
- * answer for this: it keeps only those to a function's start, and a .cold fragment jumps back into
- * the middle.
- */
-static GArray *local_calls(struct image *image)
-{
-	const struct symbols *symbols = image->symbols;
-
-	if (image->local_calls)
-		return image->local_calls;
-	image->local_calls = g_array_new(FALSE, FALSE, sizeof(struct local_call));
-	for (size_t i = 0; i < symbols->functions->len; i++)
-		if (!i || symbols_get(symbols, i - 1)->address != symbols_get(symbols, i)->address)
-			add_calls(image, symbols_get(symbols, i));
-	g_array_sort(image->local_calls, (GCompareFunc)compare_targets);
-	return image->local_calls;
-}
-
 static bool sets_and_returns(const struct register_query *query, const struct symbol *function)
 {
 	g_autofree uint8_t *bytes = NULL;
 	struct instruction insn;
 	bool is_unread = false;
 
-	for (struct code code = code_of(query->context->image, function, &bytes);
+	for (struct code code = symbol_code(query->context->image, function, &bytes);
 	     code.size && query->machine->decode(code, &insn); code = code_after(code, insn.size)) {
 		unsigned usage = query->machine->usage(code, query->number);
 
@@ -172,7 +107,7 @@ static bool call_reads(struct register_query *query, const struct local_call *ca
 
 	if (!caller || query->visited++ >= MOST_VISITED)
 		return false;
-	return call->size ? reads_from(query, caller, code_of(image, caller, &bytes),
+	return call->size ? reads_from(query, caller, symbol_code(image, caller, &bytes),
 				       call->from + call->size)
 			  : relays(query, caller);
 }
@@ -183,19 +118,13 @@ static bool call_reads(struct register_query *query, const struct local_call *ca
  */
 static bool is_wanted(struct register_query *query, const struct symbol *function)
 {
-	GArray *calls = local_calls(query->context->image);
-	struct local_call key = {.target = function->address};
-	unsigned i;
+	size_t count;
+	const struct local_call *calls = local_calls_to(query->context->image, function, &count);
 
-	if (!g_array_binary_search(calls, &key, (GCompareFunc)compare_targets, &i))
-		return true;
-	while (i && g_array_index(calls, struct local_call, i - 1).target == key.target)
-		i--;
-	for (; i < calls->len && g_array_index(calls, struct local_call, i).target == key.target;
-	     i++)
-		if (call_reads(query, &g_array_index(calls, struct local_call, i)))
+	for (size_t i = 0; i < count; i++)
+		if (call_reads(query, &calls[i]))
 			return true;
-	return false;
+	return !count;
 }
 
 /* NULL in the kernel, whose code is patched. */
@@ -230,7 +159,7 @@ bool argument_is_unused(const struct pc_context *context, unsigned number)
 	for (unsigned i = 0; i < results->count; i++)
 		query.outlives_calls &= results->numbers[i] != number;
 
-	struct code code = code_of(context->image, function, &bytes);
+	struct code code = symbol_code(context->image, function, &bytes);
 	return code.size && !reads_from(&query, function, code, function->address) &&
 	       query.visited <= MOST_VISITED;
 }

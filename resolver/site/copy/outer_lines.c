@@ -156,23 +156,22 @@ static bool is_closure(Dwarf_Die *die)
  */
 struct line_range outer_line_range(const struct outer_function *outer, Dwarf_Die *function)
 {
-	struct line_range line_range = {die_file(function), die_line(function), UINT_MAX};
+	struct line_range lines = {die_file(function), die_line(function), UINT_MAX};
 
 	for (size_t i = 0; i < outer->inline_tree->len; i++) {
 		struct inline_node *node = outer_node(outer, i);
 
-		if (node->line > line_range.first && node->line <= line_range.last &&
-		    same_source_file(node->file, line_range.file) && !is_closure(&node->die))
-			line_range.last = node->line - 1;
+		if (node->line > lines.first && node->line <= lines.last &&
+		    same_source_file(node->file, lines.file) && !is_closure(&node->die))
+			lines.last = node->line - 1;
 	}
-	return line_range;
+	return lines;
 }
 
-bool line_range_has(const struct line_range *line_range, const struct line_row *row)
+bool line_range_has(const struct line_range *lines, const struct line_row *row)
 {
-	return row->line && row->line >= line_range->first && row->line <= line_range->last &&
-	       row->file &&
-	       (row->file == line_range->file || same_source_file(row->file, line_range->file));
+	return row->line && row->line >= lines->first && row->line <= lines->last && row->file &&
+	       (row->file == lines->file || same_source_file(row->file, lines->file));
 }
 
 struct inline_node *outer_find_node(const struct outer_function *outer, const Dwarf_Die *instance)
@@ -190,14 +189,14 @@ void outer_mark_callers(const struct outer_function *outer, const Dwarf_Die *ins
 
 	for (int at = own ? own->parent : 0; at > 0; at = outer_node(outer, at)->parent) {
 		struct inline_node *caller = outer_node(outer, at);
-		struct line_range line_range = outer_line_range(outer, &caller->die);
+		struct line_range lines = outer_line_range(outer, &caller->die);
 
 		if (caller->line == own->line && same_source_file(caller->file, own->file))
 			continue;
 		for (size_t i = 0; i < outer->rows->len; i++) {
 			const struct line_row *row =
 				&g_array_index(outer->rows, struct line_row, i);
-			int insn = row->is_statement && line_range_has(&line_range, row)
+			int insn = row->is_statement && line_range_has(&lines, row)
 					   ? flow_find(outer->flow, row->address)
 					   : -1;
 

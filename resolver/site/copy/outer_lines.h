@@ -46,4 +46,4 @@ bool instance_owns_row(const struct outer_function *outer, Dwarf_Die *instance,
 		       const struct line_row *row);
 
 struct line_range outer_line_range(const struct outer_function *outer, Dwarf_Die *function);
-bool line_range_has(const struct line_range *line_range, const struct line_row *row);
+bool line_range_has(const struct line_range *lines, const struct line_row *row);

@@ -70,7 +70,7 @@ static bool enter_out_of_line(struct position_set *set, const struct copy *copy,
 
 	int insn = flow && position.address == copy_entry(copy) ? flow_find(flow, position.address)
 								: -1;
-	g_autoptr(GArray) edges = insn < 0 ? NULL : jumps_to(flow, insn);
+	g_autoptr(GArray) edges = insn < 0 ? NULL : flow_jumps_to(flow, insn);
 
 	return position_set_add_entry(set, position, insn, edges, error);
 }

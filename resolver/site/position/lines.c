@@ -17,7 +17,7 @@
 struct copy_lines {
 	struct outer_function *outer;
 	Dwarf_Die die;
-	struct line_range line_range;
+	struct line_range lines;
 };
 
 static bool find_copy_lines(struct position_set *set, const struct copy *copy,
@@ -29,7 +29,7 @@ static bool find_copy_lines(struct position_set *set, const struct copy *copy,
 	own->outer = outer_function_of(copy, &set->cache.outer);
 	if (!outer_read_lines(own->outer))
 		return false;
-	own->line_range = outer_line_range(own->outer, &own->die);
+	own->lines = outer_line_range(own->outer, &own->die);
 	return true;
 }
 
@@ -54,7 +54,7 @@ void lines_of_copy(struct position_set *set, const struct copy *copy, GArray *li
 	for (size_t i = 0; i < own.outer->rows->len; i++) {
 		const struct line_row *row = &g_array_index(own.outer->rows, struct line_row, i);
 
-		if (line_range_has(&own.line_range, row))
+		if (line_range_has(&own.lines, row))
 			g_array_append_val(lines, row->line);
 	}
 }
@@ -80,12 +80,12 @@ static const struct line_row *mark_rows(struct copy_lines *own, unsigned line, u
 
 	for (size_t i = 0; i < outer->rows->len; i++) {
 		const struct line_row *row = &g_array_index(outer->rows, struct line_row, i);
-		bool is_on_line = row->line == line && line_range_has(&own->line_range, row);
+		bool is_on_line = row->line == line && line_range_has(&own->lines, row);
 		bool is_site = is_on_line &&
 			       (row->is_statement || outer->style == ROWS_BY_LAYOUT) &&
 			       instance_owns_row(outer, &own->die, row);
 		bool is_other = outer->style == ROWS_EXACT && row->is_statement && !is_on_line &&
-				(row->is_outer || line_range_has(&own->line_range, row));
+				(row->is_outer || line_range_has(&own->lines, row));
 		int insn = marks && (is_site || is_other) ? first_insn(outer, i) : -1;
 
 		if (is_site && row->is_statement && !first)
@@ -111,7 +111,7 @@ static GArray *find_branches(struct copy_lines *own, unsigned line)
 		const struct line_row *row = &g_array_index(outer->rows, struct line_row, i);
 		int insn = row->line == line ? flow_find(outer->flow, row->address) : -1;
 
-		if (insn < 0 || !line_range_has(&own->line_range, row) ||
+		if (insn < 0 || !line_range_has(&own->lines, row) ||
 		    !instance_owns_row(outer, &own->die, row))
 			continue;
 		for (int end = row_end(outer, i, insn); insn < end; insn++)

@@ -17,16 +17,6 @@ static int past_padding(const struct flow *flow, int insn)
 	return insn;
 }
 
-GArray *jumps_to(const struct flow *flow, int insn)
-{
-	GArray *edges = g_array_new(FALSE, FALSE, sizeof(int));
-
-	for (int i = flow->first_pred[insn]; i < flow->first_pred[insn + 1]; i++)
-		if (flow->preds[i] < flow->count && flow->jumps[flow->preds[i]] == insn)
-			g_array_append_val(edges, flow->preds[i]);
-	return edges;
-}
-
 struct position past_entry_padding(struct position_set *set, struct position entry)
 {
 	const struct flow *flow = outer_function_of(entry.copy, &set->cache.outer)->flow;
@@ -43,7 +33,7 @@ bool copy_starts_with_loop(struct position_set *set, const struct copy *copy)
 	int entry = flow ? flow_find(flow, copy_entry(copy)) : -1;
 
 	for (int insn = entry; insn >= 0 && insn <= past_padding(flow, entry); insn++) {
-		g_autoptr(GArray) edges = jumps_to(flow, insn);
+		g_autoptr(GArray) edges = flow_jumps_to(flow, insn);
 
 		if (edges->len)
 			return true;
@@ -111,7 +101,7 @@ bool position_set_add_entry(struct position_set *set, struct position position, 
 	int after = flow && !edges->len && !position.copy->image->in_kernel
 			    ? past_padding(flow, head)
 			    : head;
-	g_autoptr(GArray) later = after == head ? NULL : jumps_to(flow, after);
+	g_autoptr(GArray) later = after == head ? NULL : flow_jumps_to(flow, after);
 	unsigned first = set->positions->len;
 
 	if (later) {

@@ -3,9 +3,6 @@
 
 #include "resolver/site/position/position.h"
 
-/* The instructions (int) that jump to this one. */
-GArray *jumps_to(const struct flow *flow, int insn);
-
 /* Whether an out-of-line copy gets back to its entry without being called. */
 bool copy_starts_with_loop(struct position_set *set, const struct copy *copy);
 
