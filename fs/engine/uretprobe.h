@@ -1,3 +1,4 @@
+/* Whether this kernel's return probes are safe in a program that runs under seccomp. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,12 +1,18 @@
+/*
+ * The kernel's walk of a stack is often wrong at the innermost end, which is where the probe is. At
+ * a function's entry there is no frame yet, so a walk by frame pointers skips the caller. At a
+ * return the function has gone already. A return probe has replaced a return address with that of
+ * its trampoline. And where the walk includes the link register, that may be stale.
+ *
+ * This file mends those frames from what the plan knows of the site, and then names each.
+ */
 #include "fs/stack/stack.h"
 
 #include "arch/machines.h"
 
-#include <linux/perf_event.h>
-
 #define UPROBE_TRAMPOLINE "[uprobes]"
 
-struct frame {
+struct stack_frame {
 	uint64_t address;
 	bool in_kernel;
 	bool is_link;	  /* the link register, which is stale once a function has a frame */
@@ -18,12 +24,12 @@ struct stack_namer {
 	struct target *kernel;
 	bool has_orc; /* x86's unwinder that goes by tables, which are right at every instruction */
 	bool *skips_caller; /* for each site: the kernel's walk was seen to */
-	GArray *frames;	    /* struct frame, innermost first */
+	GArray *frames;	    /* struct stack_frame, innermost first */
 	GString *text;
 };
 
 /* The naming of one stack. */
-struct walk {
+struct stack_walk {
 	struct stack_namer *namer;
 	struct tasks *tasks;
 	pid_t pid;
@@ -36,7 +42,7 @@ struct stack_namer *stack_namer_new(const struct plan *plan, struct resolver *re
 
 	namer->plan = plan;
 	namer->skips_caller = g_new0(bool, plan->sites->len);
-	namer->frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
+	namer->frames = g_array_new(FALSE, FALSE, sizeof(struct stack_frame));
 	namer->text = g_string_new(NULL);
 	if ((kind & STACK_KERNEL) && plan->kind != PLAN_PROGRAM)
 		namer->kernel = resolver_kernel(resolver, NULL, NULL);
@@ -67,21 +73,21 @@ void stack_namer_free(struct stack_namer *namer)
 }
 
 /* A return address may lie just past its function's end, so callers are looked up one byte back. */
-static void read_chain(GArray *frames, const uint64_t *chain, size_t length)
+static void add_frames(GArray *frames, const struct address_list *list, bool in_kernel)
 {
-	struct frame frame = {0};
 	unsigned depth = 0;
 
-	g_array_set_size(frames, 0);
-	for (size_t i = 0; i < length; i++) {
-		if (chain[i] >= (uint64_t)PERF_CONTEXT_MAX) {
-			frame.in_kernel = chain[i] == (uint64_t)PERF_CONTEXT_KERNEL;
-			depth = 0;
-		} else if (chain[i]) {
-			frame.address = chain[i] - (depth > 0);
-			frame.is_link = depth++ == 1 && arch_running()->stacks_hold_link;
-			g_array_append_val(frames, frame);
-		}
+	for (size_t i = 0; i < list->length; i++) {
+		if (!list->addresses[i])
+			continue;
+
+		struct stack_frame frame = {
+			.address = list->addresses[i] - (depth > 0),
+			.in_kernel = in_kernel,
+			.is_link = depth == 1 && arch_running()->stacks_hold_link,
+		};
+		g_array_append_val(frames, frame);
+		depth++;
 	}
 }
 
@@ -89,7 +95,7 @@ static void read_chain(GArray *frames, const uint64_t *chain, size_t length)
  * A pending return probe, or the function graph tracer, has put its trampoline in the place of a
  * return address. For a program, that is the start of a mapping that the kernel has added.
  */
-static bool is_trampoline(const struct walk *walk, const struct frame *frame)
+static bool is_trampoline(const struct stack_walk *walk, const struct stack_frame *frame)
 {
 	uint64_t address = frame->address + 1;
 	uint64_t offset;
@@ -106,12 +112,12 @@ static bool is_trampoline(const struct walk *walk, const struct frame *frame)
 	       (g_str_has_suffix(name, "_trampoline") || strcmp(name, "return_to_handler") == 0);
 }
 
-static void add_returning_function(const struct walk *walk, const struct site *site,
-				   struct frame caller)
+static void add_returning_function(const struct stack_walk *walk, const struct site *site,
+				   struct stack_frame caller)
 {
 	GArray *frames = walk->namer->frames;
-	struct frame *first = &g_array_index(frames, struct frame, 0);
-	struct frame function = {.in_kernel = caller.in_kernel, .name = site->function};
+	struct stack_frame *first = &g_array_index(frames, struct stack_frame, 0);
+	struct stack_frame function = {.in_kernel = caller.in_kernel, .name = site->function};
 
 	first->address--;
 	if (frames->len > 1 && first[1].is_link)
@@ -132,10 +138,11 @@ static void add_returning_function(const struct walk *walk, const struct site *s
  * the caller's caller looks the same, so what an earlier hit showed is remembered. A trampoline
  * shows nothing, as the kernel may have put the true caller in its place.
  */
-static void add_skipped_caller(const struct walk *walk, unsigned site, struct frame caller)
+static void add_skipped_caller(const struct stack_walk *walk, unsigned site,
+			       struct stack_frame caller)
 {
 	struct stack_namer *namer = walk->namer;
-	struct frame *frames = &g_array_index(namer->frames, struct frame, 0);
+	struct stack_frame *frames = &g_array_index(namer->frames, struct stack_frame, 0);
 	bool is_missing = namer->frames->len < 2 || frames[1].address != caller.address;
 
 	if (namer->frames->len > 1)
@@ -147,15 +154,15 @@ static void add_skipped_caller(const struct walk *walk, unsigned site, struct fr
 }
 
 /* Makes the innermost frames the probed function and its caller, whatever the kind of site. */
-static void mend_innermost(const struct walk *walk, const struct call_chain *chain)
+static void mend_innermost(const struct stack_walk *walk, const struct call_chain *chain)
 {
 	struct stack_namer *namer = walk->namer;
 	const struct plan *plan = namer->plan;
 	const struct site *site = plan->sites->pdata[chain->site];
-	struct frame caller = {.in_kernel = plan->kind == PLAN_KERNEL};
+	struct stack_frame caller = {.in_kernel = plan->kind == PLAN_KERNEL};
 
 	if (plan->kind == PLAN_TRACEPOINT || !namer->frames->len ||
-	    g_array_index(namer->frames, struct frame, 0).in_kernel != caller.in_kernel)
+	    g_array_index(namer->frames, struct stack_frame, 0).in_kernel != caller.in_kernel)
 		return;
 	caller.address = chain->caller - 1;
 	if (site->on_return)
@@ -163,10 +170,10 @@ static void mend_innermost(const struct walk *walk, const struct call_chain *cha
 	else if (chain->has_caller && !namer->has_orc)
 		add_skipped_caller(walk, chain->site, caller);
 	if (site->is_in_caller)
-		g_array_prepend_val(namer->frames, ((struct frame){.name = site->function}));
+		g_array_prepend_val(namer->frames, ((struct stack_frame){.name = site->function}));
 }
 
-static const char *kernel_function(const struct walk *walk, const struct frame *frame)
+static const char *kernel_function(const struct stack_walk *walk, const struct stack_frame *frame)
 {
 	struct target *kernel = walk->namer->kernel;
 	uint64_t offset;
@@ -178,7 +185,8 @@ static const char *kernel_function(const struct walk *walk, const struct frame *
 					  : target_symbolize(kernel, frame->address, &offset);
 }
 
-static void name_frame(const struct walk *walk, const struct frame *frame, GString *text)
+static void name_frame(const struct stack_walk *walk, const struct stack_frame *frame,
+		       GString *text)
 {
 	const char *name = frame->name;
 
@@ -196,10 +204,10 @@ static void name_frame(const struct walk *walk, const struct frame *frame, GStri
  * A stale link register repeats the next frame, or is left from the function's own last call: it
  * points into the function, or at the trampoline of a return probe.
  */
-static bool is_stale_link(const struct walk *walk, unsigned index)
+static bool is_stale_link(const struct stack_walk *walk, unsigned index)
 {
 	const struct stack_namer *namer = walk->namer;
-	const struct frame *frame = &g_array_index(namer->frames, struct frame, index);
+	const struct stack_frame *frame = &g_array_index(namer->frames, struct stack_frame, index);
 
 	if (!frame->is_link)
 		return false;
@@ -218,14 +226,17 @@ static bool is_stale_link(const struct walk *walk, unsigned index)
 const char *stack_name(struct stack_namer *namer, struct tasks *tasks,
 		       const struct call_chain *chain, unsigned *kernel_frames)
 {
-	struct walk walk = {namer, tasks, chain->pid};
+	struct stack_walk walk = {namer, tasks, chain->pid};
 
-	read_chain(namer->frames, chain->addresses, chain->length);
+	g_array_set_size(namer->frames, 0);
+	add_frames(namer->frames, &chain->kernel, true);
+	add_frames(namer->frames, &chain->user, false);
 	mend_innermost(&walk, chain);
 	*kernel_frames = 0;
 	g_string_truncate(namer->text, 0);
 	for (unsigned i = namer->frames->len; i-- > 0;) {
-		const struct frame *frame = &g_array_index(namer->frames, struct frame, i);
+		const struct stack_frame *frame =
+			&g_array_index(namer->frames, struct stack_frame, i);
 		size_t start = namer->text->len;
 
 		if (is_stale_link(&walk, i))

@@ -10,12 +10,18 @@ enum stack_kind {
 	STACK_BOTH = STACK_KERNEL | STACK_USER,
 };
 
+/* Innermost first: where the thread was, and then return addresses. */
+struct address_list {
+	const uint64_t *addresses;
+	size_t length;
+};
+
 /* What the kernel has found out about one hit. */
 struct call_chain {
 	unsigned site; /* its index in the plan */
 	pid_t pid;
-	const uint64_t *addresses; /* innermost first, each part led by a PERF_CONTEXT_ mark */
-	size_t length;
+	struct address_list kernel;
+	struct address_list user;
 	bool has_caller;
 	uint64_t caller; /* the probed function's return address, read at the site itself */
 };

@@ -19,15 +19,15 @@ struct mapped_file {
 	struct tasks *tasks;
 };
 
-struct range {
+struct mapped_range {
 	uint64_t start;
 	uint64_t end;
 	uint64_t offset;
 	struct mapped_file *file; /* a reference */
 };
 
-struct space {
-	GArray *ranges; /* struct range; a later one covers an earlier one */
+struct address_space {
+	GArray *ranges; /* struct mapped_range; a later one covers an earlier one */
 	int threads;
 };
 
@@ -54,28 +54,28 @@ static void mapped_file_clear(struct mapped_file *file)
 	g_free(file->path);
 }
 
-static void range_clear(struct range *range)
+static void range_clear(struct mapped_range *range)
 {
 	g_rc_box_release_full(range->file, (GDestroyNotify)mapped_file_clear);
 }
 
-static void space_free(struct space *space)
+static void space_free(struct address_space *space)
 {
 	g_array_unref(space->ranges);
 	g_free(space);
 }
 
-static struct space *add_space(struct tasks *tasks, pid_t pid)
+static struct address_space *add_space(struct tasks *tasks, pid_t pid)
 {
-	struct space *space = g_new0(struct space, 1);
+	struct address_space *space = g_new0(struct address_space, 1);
 
-	space->ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
+	space->ranges = g_array_new(FALSE, FALSE, sizeof(struct mapped_range));
 	g_array_set_clear_func(space->ranges, (GDestroyNotify)range_clear);
 	g_hash_table_insert(tasks->spaces, GINT_TO_POINTER(pid), space);
 	return space;
 }
 
-static struct space *find_space(struct tasks *tasks, pid_t pid)
+static struct address_space *find_space(struct tasks *tasks, pid_t pid)
 {
 	return g_hash_table_lookup(tasks->spaces, GINT_TO_POINTER(pid));
 }
@@ -88,7 +88,7 @@ static struct thread *find_thread(struct tasks *tasks, pid_t id)
 static void remove_thread(struct tasks *tasks, pid_t id)
 {
 	struct thread *thread = find_thread(tasks, id);
-	struct space *space = thread ? find_space(tasks, thread->pid) : NULL;
+	struct address_space *space = thread ? find_space(tasks, thread->pid) : NULL;
 
 	if (space && --space->threads <= 0)
 		g_hash_table_remove(tasks->spaces, GINT_TO_POINTER(thread->pid));
@@ -98,7 +98,7 @@ static void remove_thread(struct tasks *tasks, pid_t id)
 static void add_thread(struct tasks *tasks, pid_t pid, pid_t id, const char *comm)
 {
 	struct thread *thread = g_new0(struct thread, 1);
-	struct space *space = find_space(tasks, pid);
+	struct address_space *space = find_space(tasks, pid);
 
 	if (space)
 		space->threads++;
@@ -108,9 +108,10 @@ static void add_thread(struct tasks *tasks, pid_t pid, pid_t id, const char *com
 	g_hash_table_insert(tasks->threads, GINT_TO_POINTER(id), thread);
 }
 
-static void add_range(struct tasks *tasks, struct space *space, const struct mapping *mapping)
+static void add_range(struct tasks *tasks, struct address_space *space,
+		      const struct mapping *mapping)
 {
-	struct range range = {mapping->start, mapping->end, mapping->offset, NULL};
+	struct mapped_range range = {mapping->start, mapping->end, mapping->offset, NULL};
 	g_autofree char *key = g_strdup_printf("%" PRIx64 " %" PRIx64 " %s", mapping->device,
 					       mapping->inode, mapping->path);
 
@@ -126,7 +127,8 @@ static void add_range(struct tasks *tasks, struct space *space, const struct map
 		g_hash_table_insert(tasks->files, range.file->key, range.file);
 	}
 	for (unsigned i = space->ranges->len; i-- > 0;) {
-		const struct range *old = &g_array_index(space->ranges, struct range, i);
+		const struct mapped_range *old =
+			&g_array_index(space->ranges, struct mapped_range, i);
 
 		if (old->start >= range.start && old->end <= range.end)
 			g_array_remove_index(space->ranges, i);
@@ -154,7 +156,7 @@ static void read_process(struct tasks *tasks, pid_t pid)
 	for (unsigned i = 0; i < threads->len; i++)
 		remove_thread(tasks, g_array_index(threads, pid_t, i));
 
-	struct space *space = add_space(tasks, pid);
+	struct address_space *space = add_space(tasks, pid);
 	g_autoptr(GArray) mappings =
 		tasks->with_mappings ? process_mappings(pid, MAPPINGS_OF_CODE) : NULL;
 	for (unsigned i = 0; mappings && i < mappings->len; i++)
@@ -175,7 +177,7 @@ static int open_if_same(const char *root, const struct mapped_file *file)
 	return reopen_regular(link);
 }
 
-static void open_target(struct tasks *tasks, pid_t pid, const struct range *range)
+static void open_target(struct tasks *tasks, pid_t pid, const struct mapped_range *range)
 {
 	struct mapped_file *file = range->file;
 	struct mapping mapping = {.start = range->start, .end = range->end};
@@ -214,9 +216,10 @@ struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool
 		read_process(tasks, pid);
 
 		/* A chosen process's files may be out of reach once it has gone. */
-		const struct space *space = processes ? find_space(tasks, pid) : NULL;
+		const struct address_space *space = processes ? find_space(tasks, pid) : NULL;
 		for (unsigned j = 0; space && j < space->ranges->len; j++)
-			open_target(tasks, pid, &g_array_index(space->ranges, struct range, j));
+			open_target(tasks, pid,
+				    &g_array_index(space->ranges, struct mapped_range, j));
 	}
 	return tasks;
 }
@@ -245,7 +248,7 @@ void tasks_fork(struct tasks *tasks, pid_t parent, pid_t parent_thread, pid_t pi
 	}
 
 	const struct thread *creator = find_thread(tasks, parent_thread);
-	const struct space *original = find_space(tasks, parent);
+	const struct address_space *original = find_space(tasks, parent);
 	if (!creator || !original)
 		return;
 	if (pid != parent) {
@@ -253,7 +256,7 @@ void tasks_fork(struct tasks *tasks, pid_t parent, pid_t parent_thread, pid_t pi
 
 		g_array_append_vals(ranges, original->ranges->data, original->ranges->len);
 		for (unsigned i = 0; i < ranges->len; i++)
-			g_rc_box_acquire(g_array_index(ranges, struct range, i).file);
+			g_rc_box_acquire(g_array_index(ranges, struct mapped_range, i).file);
 	}
 	add_thread(tasks, pid, id, creator->comm);
 }
@@ -276,7 +279,7 @@ void tasks_exit(struct tasks *tasks, pid_t pid, pid_t id)
 
 void tasks_rename(struct tasks *tasks, pid_t pid, pid_t id, const char *comm, bool is_exec)
 {
-	struct space *space = find_space(tasks, pid);
+	struct address_space *space = find_space(tasks, pid);
 
 	if (space && is_exec)
 		g_array_set_size(space->ranges, 0);
@@ -289,7 +292,7 @@ void tasks_rename(struct tasks *tasks, pid_t pid, pid_t id, const char *comm, bo
 
 void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping)
 {
-	struct space *space = find_space(tasks, pid);
+	struct address_space *space = find_space(tasks, pid);
 
 	if (space)
 		add_range(tasks, space, mapping);
@@ -306,14 +309,15 @@ const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t id)
 	return thread ? thread->comm : NULL;
 }
 
-static const struct range *find_range(struct tasks *tasks, pid_t pid, uint64_t address)
+static const struct mapped_range *find_range(struct tasks *tasks, pid_t pid, uint64_t address)
 {
 	if (!find_space(tasks, pid))
 		read_process(tasks, pid);
 
-	const struct space *space = find_space(tasks, pid);
+	const struct address_space *space = find_space(tasks, pid);
 	for (unsigned i = space ? space->ranges->len : 0; i-- > 0;) {
-		const struct range *range = &g_array_index(space->ranges, struct range, i);
+		const struct mapped_range *range =
+			&g_array_index(space->ranges, struct mapped_range, i);
 
 		if (address >= range->start && address < range->end)
 			return range;
@@ -323,14 +327,14 @@ static const struct range *find_range(struct tasks *tasks, pid_t pid, uint64_t a
 
 bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path)
 {
-	const struct range *range = find_range(tasks, pid, address);
+	const struct mapped_range *range = find_range(tasks, pid, address);
 
 	return range && strcmp(range->file->path, path) == 0;
 }
 
 void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name)
 {
-	const struct range *range = find_range(tasks, pid, address);
+	const struct mapped_range *range = find_range(tasks, pid, address);
 	const char *function = NULL;
 	uint64_t offset;
 

@@ -1,6 +1,9 @@
 /*
- * The name of each thread and the code mapped by each process, as they were at the time of the
- * record being read: a snapshot of /proc, then perf's reports of changes, applied in time order.
+ * A record is read some time after its hit, when its thread may have been renamed, run another
+ * program or exited. So /proc cannot say what the thread was called, or what lay at an address.
+ *
+ * This keeps each thread's name and each process's mappings of code as they were at the time of the
+ * record being read: a snapshot of /proc, then the kernel's reports of changes, in time order.
  */
 #pragma once
 

@@ -27,7 +27,7 @@ static uint32_t *add_entry(uint32_t *words, GRand *random)
 START_TEST(test_a_page_reads_as_libtraceevent_reads_it)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-	g_autofree struct page *page = g_malloc0(PAGE_BYTES);
+	g_autofree struct ring_page *page = g_malloc0(PAGE_BYTES);
 	struct kbuffer *oracle = kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE);
 	uint32_t *words = (uint32_t *)page->entries;
 	unsigned long long time;
@@ -57,7 +57,7 @@ END_TEST
 START_TEST(test_no_record_lies_outside_a_page_of_noise)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-	g_autofree struct page *page = g_malloc(PAGE_BYTES);
+	g_autofree struct ring_page *page = g_malloc(PAGE_BYTES);
 	const uint8_t *end = (const uint8_t *)page + PAGE_BYTES;
 	struct record record;
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* An event's rows come in the order in which its sites were added. */
-struct rows {
+struct event_rows {
 	const GArray *sites;
 	unsigned seen;
 };
@@ -14,7 +14,7 @@ static bool read_rows(const struct dynamic_events *dynamic_events, struct hit_co
 	JOB(dynamic_events->engine->tracefs);
 	bool is_kernel = dynamic_events->plan->kind == PLAN_KERNEL;
 	g_autoptr(GHashTable) ours = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autofree struct rows *rows = g_new0(struct rows, dynamic_events->events->len);
+	g_autofree struct event_rows *rows = g_new0(struct event_rows, dynamic_events->events->len);
 	g_autofree char *text = tracefs_read(dynamic_events->engine->tracefs,
 					     is_kernel ? "kprobe_profile" : "uprobe_profile", NULL);
 
@@ -33,7 +33,8 @@ static bool read_rows(const struct dynamic_events *dynamic_events, struct hit_co
 		if (!is_kernel)
 			strsep(&line, " ");
 
-		struct rows *own = line ? g_hash_table_lookup(ours, strsep(&line, " ")) : NULL;
+		struct event_rows *own =
+			line ? g_hash_table_lookup(ours, strsep(&line, " ")) : NULL;
 		if (!own || !line)
 			continue;
 

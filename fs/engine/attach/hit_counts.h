@@ -1,4 +1,4 @@
-/* The kernel's own counts for a definition's kprobes or uprobes, taken before any filter. */
+/* The kernel's own counts of hits, before any filter, from kprobe_profile and uprobe_profile. */
 #pragma once
 
 #include "fs/engine/attach/dynamic_events.h"

@@ -10,9 +10,9 @@
 
 struct ring {
 	int stats; /* kept open, since opening waits while any probe is being changed */
-	struct page *page;
-	struct page *spare; /* NULL until the first loss */
-	bool is_spare_next; /* it holds the page after `page` */
+	struct ring_page *page;
+	struct ring_page *spare; /* NULL until the first loss */
+	bool is_spare_next;	 /* it holds the page after `page` */
 	struct page_walk walk;
 	uint64_t last_time;
 	uint64_t overwritten; /* as reported so far */
@@ -52,7 +52,7 @@ static bool is_empty(const struct capture *capture, unsigned cpu)
 	       0;
 }
 
-static bool read_page(struct capture *capture, unsigned cpu, struct page *page)
+static bool read_page(struct capture *capture, unsigned cpu, struct ring_page *page)
 {
 	ssize_t size = read(capture->queues[cpu].signal, page, from(capture)->instance->page_size);
 
@@ -72,7 +72,7 @@ static bool load_page(struct capture *capture, unsigned cpu, size_t last_record_
 
 	capture->queues[cpu].is_absent = false;
 	if (ring->is_spare_next) {
-		struct page *next = ring->spare;
+		struct ring_page *next = ring->spare;
 
 		ring->spare = ring->page;
 		ring->page = next;

@@ -1,7 +1,7 @@
 /*
- * The kernel drops a record that is larger than a page, and counts that nowhere. A tally finds
- * those hits: the probes have counted them, but no filter has rejected them and no ring has taken
- * them.
+ * The kernel drops a record that is larger than a page, and counts that nowhere. This finds those
+ * hits by subtraction: the probes have counted them, but no filter has rejected them and no ring
+ * has taken them.
  *
  * The counters cannot be read at one moment, so the result is exact only when the probe is quiet.
  * Otherwise it errs on the low side, and catches up later.
@@ -14,7 +14,7 @@
 /* Long enough for a hit that was under way to have been recorded. */
 #define SECOND_LOOK_US 50000
 
-/* It changes under the lock of the definition's lease. */
+/* It changes under the lock of the events' lease. */
 struct oversize_drops {
 	const struct dynamic_events *dynamic_events;
 	const struct instance *instance;
@@ -24,7 +24,7 @@ struct oversize_drops {
 	uint64_t dropped;
 };
 
-/* Call it once the events are enabled. False if this kernel or this definition allows no tally. */
+/* Call it once the events are enabled. False if their drops cannot be counted on this kernel. */
 bool oversize_drops_start(struct oversize_drops *drops);
 
 /* Returns the hits dropped while it has been running. Waits on the kernel. */

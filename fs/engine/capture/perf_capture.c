@@ -14,7 +14,7 @@
 #define ATTACH_PASSES 16
 #define LARGEST_RECORD 8188
 
-struct cpu {
+struct perf_cpu {
 	struct perf_ring ring;
 	const struct perf_event_header *current;
 	uint64_t last_time;
@@ -35,7 +35,7 @@ struct perf_capture {
 	GPtrArray *anchor_pages; /* one for each anchor that is not inherited */
 	struct tasks *tasks;
 	struct stack_namer *namer;
-	struct cpu cpus[];
+	struct perf_cpu cpus[];
 };
 
 static const char idle_comm[COMM_SIZE] = "swapper";
@@ -45,7 +45,8 @@ static struct perf_capture *from(struct capture *capture)
 	return (struct perf_capture *)capture;
 }
 
-static void report_loss(const struct cpu *cpu, struct record *record, uint64_t lost, uint64_t until)
+static void report_loss(const struct perf_cpu *cpu, struct record *record, uint64_t lost,
+			uint64_t until)
 {
 	record->kind = RECORD_LOSS;
 	record->time = cpu->last_time;
@@ -58,8 +59,8 @@ static void report_loss(const struct cpu *cpu, struct record *record, uint64_t l
  * sample each hit. Two sources under one id are not proof of that: execve gives a thread another's
  * id.
  */
-static bool is_repeat(const struct perf_capture *perf, struct cpu *cpu, const struct record *record,
-		      uint64_t source)
+static bool is_repeat(const struct perf_capture *perf, struct perf_cpu *cpu,
+		      const struct record *record, uint64_t source)
 {
 	if (record->tid == cpu->last_tid && record->site == cpu->last_site &&
 	    source != cpu->last_source && source != cpu->last_repeat &&
@@ -75,7 +76,7 @@ static bool is_repeat(const struct perf_capture *perf, struct cpu *cpu, const st
 	return false;
 }
 
-static bool read_sample(struct perf_capture *perf, struct cpu *cpu, struct record *record)
+static bool read_sample(struct perf_capture *perf, struct perf_cpu *cpu, struct record *record)
 {
 	const struct perf_sample *sample = (const struct perf_sample *)cpu->current;
 	const uint8_t *raw = (const uint8_t *)&sample->rest[perf->stack ? sample->rest[0] + 1 : 0];
@@ -93,7 +94,7 @@ static bool read_sample(struct perf_capture *perf, struct cpu *cpu, struct recor
 
 static bool perf_read(struct capture *capture, unsigned index, struct record *record)
 {
-	struct cpu *cpu = &from(capture)->cpus[index];
+	struct perf_cpu *cpu = &from(capture)->cpus[index];
 
 	while ((cpu->current = perf_ring_next(&cpu->ring))) {
 		if (cpu->current->type == PERF_RECORD_SAMPLE) {
@@ -159,6 +160,20 @@ static void apply_report(struct tasks *tasks, const struct perf_event_header *he
 		apply_mmap(tasks, (const struct mmap_report *)header);
 }
 
+/* A call chain is its length, and then parts that each begin with a mark. */
+static struct address_list chain_part(const struct perf_sample *sample, uint64_t mark)
+{
+	const uint64_t *at = &sample->rest[1];
+	const uint64_t *end = at + sample->rest[0];
+	size_t length = 0;
+
+	while (at < end && *at++ != mark)
+		continue;
+	while (at + length < end && at[length] < (uint64_t)PERF_CONTEXT_MAX)
+		length++;
+	return (struct address_list){at, length};
+}
+
 static void name_stack(struct perf_capture *perf, const struct perf_sample *sample,
 		       struct record *record)
 {
@@ -166,8 +181,8 @@ static void name_stack(struct perf_capture *perf, const struct perf_sample *samp
 	struct call_chain chain = {
 		.site = record->site,
 		.pid = (pid_t)sample->pid,
-		.addresses = &sample->rest[1],
-		.length = sample->rest[0],
+		.kernel = chain_part(sample, PERF_CONTEXT_KERNEL),
+		.user = chain_part(sample, PERF_CONTEXT_USER),
 		.has_caller = caller->kind,
 		.caller = slot_number(caller, record->data),
 	};
@@ -212,7 +227,7 @@ static bool perf_arm(struct capture *capture, bool on, GError **error)
 
 static void perf_sleep(struct capture *capture, bool on)
 {
-	bool all = wakeup_events_post(from(capture)->wakeup_events, on);
+	bool all = wakeup_events_enable(from(capture)->wakeup_events, on);
 
 	for (unsigned cpu = 0; cpu < capture->cpus && all && !capture->alarms_once; cpu++)
 		all = perf_ring_signal_each(&from(capture)->cpus[cpu].ring,
@@ -477,7 +492,8 @@ static GArray *new_descriptors(void)
 bool perf_capture_open(struct capture **capture, const struct capture *common,
 		       enum stack_kind stack, struct resolver *resolver, GError **error)
 {
-	struct perf_capture *perf = g_malloc0(sizeof(*perf) + common->cpus * sizeof(struct cpu));
+	struct perf_capture *perf =
+		g_malloc0(sizeof(*perf) + common->cpus * sizeof(struct perf_cpu));
 	struct dynamic_events *dynamic_events = common->dynamic_events;
 	const struct scope *scope = common->scope;
 	bool with_tasks = (stack & STACK_USER) || dynamic_events->plan->kind == PLAN_TRACEPOINT;

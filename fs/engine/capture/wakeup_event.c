@@ -25,7 +25,7 @@ bool wakeup_events_add(GArray *wakeup_events, const struct dynamic_events *dynam
 	return true;
 }
 
-bool wakeup_events_post(const GArray *wakeup_events, bool on)
+bool wakeup_events_enable(const GArray *wakeup_events, bool on)
 {
 	for (unsigned i = 0; i < wakeup_events->len; i++)
 		if (ioctl(g_array_index(wakeup_events, int, i),

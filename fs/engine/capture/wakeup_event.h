@@ -8,9 +8,9 @@
 
 #include "fs/engine/attach/dynamic_events.h"
 
-/* Adds a descriptor to `wakeup_events` for each of the definition's events. They start off duty. */
+/* Adds a descriptor to `wakeup_events` for each of the dynamic events. They start disabled. */
 bool wakeup_events_add(GArray *wakeup_events, const struct dynamic_events *dynamic_events, int cpu,
 		       int signal, GError **error);
 
-/* Each posting allows one more signal. */
-bool wakeup_events_post(const GArray *wakeup_events, bool on);
+/* Each call with `on` allows one more signal. */
+bool wakeup_events_enable(const GArray *wakeup_events, bool on);

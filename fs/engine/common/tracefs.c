@@ -32,19 +32,19 @@ bool tracefs_owner_alive(const struct tracefs *tracefs, uint32_t owner)
 {
 	struct flock lock = owner_lock(owner, F_WRLCK);
 
-	return fcntl(tracefs->claim, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+	return fcntl(tracefs->lock_file, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }
 
 static bool claim_owner(struct tracefs *tracefs, GError **error)
 {
-	tracefs->claim = openat(tracefs->folder, "README", O_RDONLY | O_CLOEXEC);
-	if (tracefs->claim < 0) /* a kernel that boots in lockdown leaves tracefs empty */
+	tracefs->lock_file = openat(tracefs->folder, "README", O_RDONLY | O_CLOEXEC);
+	if (tracefs->lock_file < 0) /* a kernel that boots in lockdown leaves tracefs empty */
 		return refuse_from_kernel(error, errno == ENOENT ? EPERM : errno, "use tracefs");
 
 	tracefs->owner = g_random_int();
 	tracefs->group = g_strdup_printf(OWNER_PREFIX "%08x", tracefs->owner);
 	struct flock lock = owner_lock(tracefs->owner, F_RDLCK);
-	if (fcntl(tracefs->claim, F_OFD_SETLK, &lock) < 0)
+	if (fcntl(tracefs->lock_file, F_OFD_SETLK, &lock) < 0)
 		return refuse_from_kernel(error, errno, "take a lock in tracefs");
 	return true;
 }
@@ -54,7 +54,7 @@ struct tracefs *tracefs_open(GError **error)
 	owned(tracefs) tracefs = g_new0(struct tracefs, 1);
 
 	tracefs->jobs = jobs_new();
-	tracefs->claim = tracefs->debugfs = -1;
+	tracefs->lock_file = tracefs->debugfs = -1;
 	tracefs->folder = open_filesystem("tracefs", "/sys/kernel/tracing", TRACEFS_MAGIC);
 	if (tracefs->folder < 0) {
 		if (errno == ENODEV)
@@ -86,7 +86,7 @@ struct tracefs *tracefs_open(GError **error)
 
 void tracefs_close(struct tracefs *tracefs)
 {
-	owned_close(&tracefs->claim);
+	owned_close(&tracefs->lock_file);
 	owned_close(&tracefs->debugfs);
 	owned_close(&tracefs->folder);
 	g_free(tracefs->path);

@@ -1,5 +1,6 @@
 /*
- * Access to tracefs, and the claim that tells this mount's events and instances from all others.
+ * Access to tracefs. Events and instances there outlive the process that made them, and several
+ * mounts may share it, so each has to be traced to an owner who is alive or dead.
  *
  * All that a mount makes there is named after its owner id: the event group `probefs_ID` and the
  * instances `probefs_ID_N`. The id is alive while byte ID of tracefs's README is locked, which
@@ -17,9 +18,9 @@
 
 struct tracefs {
 	int folder;
-	int debugfs; /* or -1 */
-	int claim;
-	char *path; /* where the two can be reached by name */
+	int debugfs;   /* or -1 */
+	int lock_file; /* holds the lock on the owner id */
+	char *path;    /* where the two can be reached by name */
 	char *debugfs_path;
 	uint32_t owner;
 	char *group;

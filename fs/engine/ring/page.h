@@ -6,7 +6,7 @@
 
 #include "fs/record/record.h"
 
-struct page {
+struct ring_page {
 	uint64_t time;
 	uint64_t commit; /* the bytes in use, and flags */
 	uint8_t entries[];
@@ -35,21 +35,21 @@ struct page_walk {
 	uint64_t time;
 };
 
-static inline struct page_walk page_walk_start(const struct page *page, size_t page_size)
+static inline struct page_walk page_walk_start(const struct ring_page *page, size_t page_size)
 {
 	size_t used = MIN(page->commit & PAGE_USED_MASK, page_size - sizeof(*page));
 
 	return (struct page_walk){page->entries, page->entries + used, page->time};
 }
 
-static inline bool page_has_room(const struct page *page, size_t page_size, size_t record_size)
+static inline bool page_has_room(const struct ring_page *page, size_t page_size, size_t record_size)
 {
 	return sizeof(*page) + (page->commit & PAGE_USED_MASK) + ENTRY_WORD + record_size <=
 	       page_size;
 }
 
 /* How many records were overwritten just before the page; 0 if it had no room to say. */
-static inline uint64_t page_loss(const struct page *page, size_t page_size)
+static inline uint64_t page_loss(const struct ring_page *page, size_t page_size)
 {
 	size_t used = page->commit & PAGE_USED_MASK;
 

@@ -1,4 +1,7 @@
-/* The notices about processes that ran without their semaphores: a few a second, and then a sum. */
+/*
+ * A gap is a time in which a process ran without its semaphores. Readers get a notice of each, but
+ * a busy machine could flood them, so beyond a few in a second they get only the number.
+ */
 #pragma once
 
 #include "fs/engine/semaphore/sideband_thread.h"

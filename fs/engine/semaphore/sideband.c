@@ -9,7 +9,7 @@
 
 #define RING_SIZE ((size_t)128 << 10)
 
-struct cpu {
+struct sideband_cpu {
 	int event; /* -1 if the CPU is offline */
 	struct perf_ring ring;
 };
@@ -17,16 +17,17 @@ struct cpu {
 struct sideband {
 	const struct engine *engine;
 	unsigned count;
-	struct cpu cpus[];
+	struct sideband_cpu cpus[];
 };
 
 struct sideband *sideband_open(const struct engine *engine, int epoll, GError **error)
 {
-	owned(sideband) sideband = g_malloc0(sizeof(*sideband) + engine->cpus * sizeof(struct cpu));
+	owned(sideband) sideband =
+		g_malloc0(sizeof(*sideband) + engine->cpus * sizeof(struct sideband_cpu));
 
 	sideband->engine = engine;
 	for (unsigned number = 0; number < engine->cpus; number++) {
-		struct cpu *cpu = &sideband->cpus[sideband->count++];
+		struct sideband_cpu *cpu = &sideband->cpus[sideband->count++];
 		struct perf_event_attr dummy =
 			perf_ring_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 

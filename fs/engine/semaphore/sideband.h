@@ -1,5 +1,4 @@
-/* What perf reports beside samples, for the whole machine: forks, exits and new mappings of code.
- */
+/* perf's side-band records for the whole machine: forks, exits and new mappings of code. */
 #pragma once
 
 #include "fs/engine/common/state.h"

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 struct spare_attachment {
-	GArray *events; /* int: one descriptor, as the proxy keeps it */
+	GArray *events; /* int: one descriptor, in the form that supervisor_add_event takes */
 	int blank;
 };
 
