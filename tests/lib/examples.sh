@@ -10,27 +10,41 @@ steady() {
 		s/^ *([0-9]+) +/\1 /'
 }
 
-# check_example COMMANDS SHOWN: runs them in the current folder, then removes their probes.
-check_example() {
+# assert_shown PRINTED SHOWN
+assert_shown() {
 	local printed pattern
-	printed=$(bash -ec "$1" 2>&1) || fail "$1$printed"
-	printed=$(steady <<<"$printed")
+	printed=$(steady <<<"$1")
 	pattern=$(steady <<<"$2")
 	# Each … is a wildcard, and nothing else is.
 	pattern=$(sed 's/[][\\*?()]/\\&/g; s/…/*/g' <<<"$pattern")
 	# shellcheck disable=SC2053
 	[[ $printed == $pattern ]] || assert_eq "$printed" "$(steady <<<"$2")"
+}
+
+# check_example COMMANDS SHOWN: runs them in the current folder, then removes their probes.
+check_example() {
+	local printed
+	printed=$(bash -ec "$1" 2>&1) || fail "$1$printed"
+	assert_shown "$printed" "$2"
 	rm -f "$MNT"/probes/*
 }
 
-# check_examples PAGE COUNT: its `console` blocks, of which there must be at least COUNT.
+# check_step COMMANDS SHOWN: runs them in this shell, so that the next step finds their folder and
+# their probes. One of them may fail, if its message is shown.
+check_step() {
+	eval "$1" &>"$TMP/printed" || true
+	assert_shown "$(<"$TMP/printed")" "$2"
+}
+
+# check_examples PAGE COUNT [CHECK]: its `console` blocks, of which there must be at least COUNT.
+# Each goes to CHECK, which is check_example unless given.
 check_examples() {
 	local line commands shown inside='' checked=0
 	while IFS= read -r -u 9 line; do
 		case $inside$line in
 		'```console') inside=: commands='' shown='' ;;
 		':```')
-			check_example "$commands" "$shown"
+			"${3:-check_example}" "$commands" "$shown"
 			inside='' checked=$((checked + 1))
 			;;
 		':# '*) commands+=${line#'# '}$'\n' ;;
