@@ -1,7 +1,7 @@
 /* What resolver/plan/plan.h promises of a plan, and the daemon relies on. */
 #include "resolver/common/name.h"
 #include "resolver/remote/check.h"
-#include "resolver/value/fetch.h"
+#include "resolver/value/bind/fetch.h"
 
 #include <limits.h>
 #include <string.h>

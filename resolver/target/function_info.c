@@ -6,6 +6,7 @@
 #include "resolver/site/point_positions.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/target/info_text.h"
+#include "resolver/value/bind/prototype.h"
 
 #include <dwarf.h>
 #include <inttypes.h>

@@ -7,6 +7,7 @@
 #include "resolver/site/point_positions.h"
 #include "resolver/site/position/lines.h"
 #include "resolver/symbol/dwarf/die.h"
+#include "resolver/value/bind/bind_site.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -6,6 +6,8 @@
 #include "resolver/site/folding/twins.h"
 #include "resolver/site/point_positions.h"
 #include "resolver/symbol/program.h"
+#include "resolver/value/bind/bind_plan.h"
+#include "resolver/value/bind/bind_site.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -130,7 +132,7 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 		return false;
 	if (site->role == SITE_CALL_WHOLE && !bind_return(site, context, args, error))
 		return false;
-	if (position->drift.return_address)
+	if (position->deltas.return_address)
 		g_clear_pointer(&site->caller, g_free);
 	if (position->insn.transfer == TRANSFER_RETURN_IF)
 		add_return_condition(site, position);

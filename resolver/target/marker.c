@@ -8,6 +8,8 @@
 #include "resolver/target/info_text.h"
 #include "resolver/target/semaphore.h"
 #include "resolver/target/target_kind.h"
+#include "resolver/value/bind/bind_plan.h"
+#include "resolver/value/bind/bind_site.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

@@ -4,7 +4,8 @@
 #include "resolver/common/name_list.h"
 #include "resolver/common/nearest.h"
 #include "resolver/target/info_text.h"
-#include "resolver/value/bind.h"
+#include "resolver/value/bind/bind_plan.h"
+#include "resolver/value/bind/bind_tracepoint.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -1,5 +1,7 @@
 /* Binding for every architecture, against a small kernel that exists only as BTF. */
 #include "arch/machines.h"
+#include "resolver/value/bind/bind_site.h"
+#include "resolver/value/bind/prototype.h"
 #include "tests/unit/bound.h"
 #include "tests/unit/suite.h"
 

@@ -1,4 +1,7 @@
 #include "tests/unit/bound.h"
+#include "resolver/value/bind/bind_plan.h"
+#include "resolver/value/bind/bind_site.h"
+#include "resolver/value/bind/bind_tracepoint.h"
 
 #include <check.h>
 #include <string.h>

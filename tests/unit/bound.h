@@ -1,7 +1,8 @@
 /* Binds one site and describes the outcome as a line of text. */
 #pragma once
 
-#include "resolver/value/bind.h"
+#include "resolver/plan/plan.h"
+#include "resolver/value/common/pc_context.h"
 
 /* A plan with that one site, or NULL. With `format`, the site is a tracepoint's. */
 struct plan *bound_plan(const struct pc_context *context, enum site_role role, const char *format,

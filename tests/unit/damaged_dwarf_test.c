@@ -1,5 +1,6 @@
 /* Whatever is done to a program's DWARF, binding ends, and with fetches that the kernel takes. */
 #include "arch/machines.h"
+#include "resolver/value/bind/prototype.h"
 #include "tests/unit/bound.h"
 #include "tests/unit/suite.h"
 

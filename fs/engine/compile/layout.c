@@ -1,7 +1,7 @@
 #include "fs/engine/compile/layout.h"
 
 #include "fs/engine/compile/command.h"
-#include "resolver/value/format.h"
+#include "resolver/value/type/tracepoint_format.h"
 
 static struct slot find_slot(struct tep_event *format, const char *name, struct layout *layout)
 {
@@ -59,7 +59,7 @@ bool layout_compile(const struct tracefs *tracefs, const struct plan *plan,
 		return false;
 
 	struct tep_format_field *fields = NULL;
-	owned(tep_handle) library = format_parse(text, &fields);
+	owned(tep_handle) library = tracepoint_format_parse(text, &fields);
 	if (!library)
 		return refuse(error, EOPNOTSUPP,
 			      "libtraceevent cannot parse %s; try a newer libtraceevent", path);

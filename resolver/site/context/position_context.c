@@ -101,7 +101,7 @@ void position_context(const struct position *position, struct pc_context *contex
 		.signature_changed = copy->symbol.kind != SYMBOL_WHOLE ||
 				     (position->is_late && position->pc_kind == PC_ENTRY),
 		.is_late = position->is_late,
-		.drift = position->drift,
+		.deltas = position->deltas,
 		.name_is_shared = image->in_kernel && shares_name(image, &copy->symbol),
 		.symbol = copy->symbol.raw,
 		.address = image->hides_addresses ? 0 : position->address,

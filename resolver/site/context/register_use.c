@@ -12,7 +12,8 @@
 #include "resolver/site/code/enclosing.h"
 #include "resolver/site/code/local_calls.h"
 #include "resolver/symbol/dwarf/die.h"
-#include "resolver/value/type.h"
+#include "resolver/value/type/complete.h"
+#include "resolver/value/type/dwarf_type.h"
 
 #define MOST_VISITED 4096
 #define MOST_RELAYS 4

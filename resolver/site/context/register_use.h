@@ -1,7 +1,7 @@
 /* What the machine code of a program says of a function's result and arguments. */
 #pragma once
 
-#include "resolver/value/bind.h"
+#include "resolver/value/common/pc_context.h"
 
 /*
  * True if the function has direct callers, none of them reads the register after the call, and

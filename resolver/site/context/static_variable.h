@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resolver/symbol/elf/symbols.h"
-#include "resolver/value/bind.h"
+#include "resolver/value/common/pc_context.h"
 
 /* NULL if no variable has the name. If it cannot be told which, it is STORAGE_AMBIGUOUS. */
 const struct variable *static_variable_named(const struct pc_context *context, const char *name);

@@ -63,8 +63,8 @@ GArray *positions_at_calls(struct position_set *set, struct position entry)
 		position.moved_from = entry.address;
 		position.is_in_caller = true;
 		if (insn->transfer == TRANSFER_CALL) {
-			position.drift.added[arch->stack_pointer] = arch->word_size;
-			position.drift.return_address = call->from + call->size;
+			position.deltas.added[arch->stack_pointer] = arch->word_size;
+			position.deltas.return_address = call->from + call->size;
 		}
 		g_array_append_val(positions, position);
 	}

@@ -35,7 +35,7 @@ static bool leave_out_calls(GArray *positions, size_t first, const struct foldin
 		struct position *position = &g_array_index(positions, struct position, i);
 		uint64_t return_address = position->pc_kind == PC_RETURNED
 						  ? position->address
-						  : position->drift.return_address;
+						  : position->deltas.return_address;
 
 		if (!return_address)
 			position->filters_callers = !site_is_auxiliary(position->role);

@@ -92,7 +92,7 @@ bool positions_in_thunks(struct position_set *set, const struct copy *copy, size
 		       runs_once(outer->flow, position.address);
 
 	position.moved_from = position.address;
-	position.drift.unknown = UINT32_MAX;
+	position.deltas.unknown = UINT32_MAX;
 	for (size_t i = 0; i < thunks->len; i++) {
 		const struct copy *thunk = copies_get(thunks, i);
 

@@ -61,10 +61,10 @@ static void keep_values(struct position *position, const struct flow *flow, int 
 		const struct instruction *insn = &flow->insns[i];
 
 		if (insn->increment)
-			position->drift.added[__builtin_ctz(insn->may_set)] +=
+			position->deltas.added[__builtin_ctz(insn->may_set)] +=
 				from < to ? insn->increment : -insn->increment;
 		else
-			position->drift.unknown |= insn->may_set;
+			position->deltas.unknown |= insn->may_set;
 	}
 }
 

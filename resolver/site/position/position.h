@@ -6,7 +6,7 @@
 
 #include "resolver/site/code/pc_range.h"
 #include "resolver/site/copy/code_cache.h"
-#include "resolver/value/bind.h"
+#include "resolver/value/common/pc_context.h"
 
 struct position {
 	const struct copy *copy;
@@ -14,8 +14,8 @@ struct position {
 	enum pc_kind pc_kind;
 	enum site_role role;
 	unsigned line;
-	uint64_t moved_from;	 /* if set, the values are those of this address */
-	struct drift drift;	 /* how the registers differ from there */
+	uint64_t moved_from;	       /* if set, the values are those of this address */
+	struct register_deltas deltas; /* how the registers differ from there */
 	bool is_late;		 /* moved past an instruction that may have changed a register */
 	bool is_in_caller;	 /* on a call of the copy, or just after one */
 	bool is_in_callee;	 /* a return instruction of a function that the copy tail-calls */

@@ -1,0 +1,48 @@
+#include "resolver/value/abi/compilation.h"
+
+#include "resolver/symbol/dwarf/die.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+struct compilation compilation_of(const struct pc_context *context)
+{
+	struct compilation compilation = {.producer = "", .is_external = true};
+	Dwarf_Die unit;
+
+	if (!context->function || !dwarf_diecu(context->function, &unit, NULL, NULL))
+		return compilation;
+	compilation.producer = die_string(&unit, DW_AT_producer) ?: "";
+	compilation.is_gcc = g_str_has_prefix(compilation.producer, "GNU ");
+	compilation.is_rust = dwarf_srclang(&unit) == DW_LANG_Rust;
+	compilation.is_external = die_flag(context->function, DW_AT_external);
+	compilation.is_unusual = die_read_or(context->function, DW_AT_calling_convention,
+					     DW_CC_normal) != DW_CC_normal;
+	if (compilation.is_gcc) {
+		const char *level = g_strrstr(compilation.producer, " -O");
+
+		compilation.is_optimised =
+			level ? level[3] != '0' : !strstr(compilation.producer, " -");
+	} else {
+		compilation.is_optimised = compilation.is_rust ||
+					   die_flag(context->function, DW_AT_call_all_calls) ||
+					   die_flag(context->function, DW_AT_GNU_all_call_sites);
+	}
+	return compilation;
+}
+
+/* Link-time optimisation makes an external function local, which only its symbol shows. */
+bool optimiser_sees_all_callers(const struct pc_context *context,
+				const struct compilation *compilation)
+{
+	Dwarf_Addr bias;
+	GElf_Off offset;
+	GElf_Sym symbol;
+
+	if (!compilation->is_optimised || !compilation->is_external)
+		return compilation->is_optimised;
+	return context->module && dwfl_module_getdwarf(context->module, &bias) &&
+	       dwfl_module_addrinfo(context->module, context->pc + bias, &offset, &symbol, NULL,
+				    NULL, NULL) &&
+	       GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
+}

@@ -1,0 +1,19 @@
+/* How a function was compiled, which decides how far it keeps to the calling convention. */
+#pragma once
+
+#include "resolver/value/common/pc_context.h"
+
+struct compilation {
+	const char *producer;
+	bool is_gcc;
+	bool is_rust;
+	bool is_optimised;
+	bool is_external;
+	bool is_unusual; /* marked as having a convention of its own */
+};
+
+struct compilation compilation_of(const struct pc_context *context);
+
+/* Slow: it may search the symbol table. */
+bool optimiser_sees_all_callers(const struct pc_context *context,
+				const struct compilation *compilation);

@@ -1,0 +1,59 @@
+#include "resolver/value/abi/results.h"
+
+#include "resolver/value/abi/convention.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* From LLVM 15, which rustc has from 1.65, a function that loses its result is marked unusual. */
+static bool hides_dropped_results(const struct compilation *compilation)
+{
+	const char *prefix = compilation->is_rust ? "rustc version 1." : "clang version ";
+	const char *version = strstr(compilation->producer, prefix);
+
+	return version &&
+	       strtoul(version + strlen(prefix), NULL, 10) < (compilation->is_rust ? 65 : 15);
+}
+
+static bool any_register_is_idle(const struct pc_context *context, const struct argument *result)
+{
+	for (unsigned i = 0;
+	     context->lookups && context->lookups->result_is_idle && i < result->part_count; i++)
+		if (result->parts[i].kind == PART_REGISTER &&
+		    context->lookups->result_is_idle(context, result->parts[i].at))
+			return true;
+	return false;
+}
+
+static bool result_may_be_dropped(const struct pc_context *context,
+				  const struct compilation *compilation, const struct call *call)
+{
+	if (compilation->is_unusual)
+		return true;
+	if (context->signature_changed && context->symbol)
+		return strstr(context->symbol, ".isra") || strstr(context->symbol, ".part");
+	if (compilation->is_gcc || !call->result_count)
+		return false;
+	if (call->results->is_indirect)
+		return !compilation->is_rust && optimiser_sees_all_callers(context, compilation);
+	return hides_dropped_results(compilation) &&
+	       optimiser_sees_all_callers(context, compilation) &&
+	       any_register_is_idle(context, call->results);
+}
+
+void locate_results(struct variable_scope *scope, const struct compilation *compilation,
+		    const struct call *call)
+{
+	const struct pc_context *context = scope->frame.context;
+	bool may_be_dropped = result_may_be_dropped(context, compilation, call);
+
+	for (unsigned i = 0; i < call->result_count; i++)
+		variable_at(scope->results, i)->value.location =
+			may_be_dropped
+				? location_unknown(
+					  scope->frame.arena,
+					  "this copy may not return it; $retval shows the register")
+				: location_of_argument(scope, &call->results[i]);
+	scope->pops_result = context->arch->callee_pops_result && call->result_count &&
+			     call->results->is_indirect;
+}

@@ -1,0 +1,10 @@
+/* Parameters that an optimised caller need not pass. */
+#pragma once
+
+#include "arch/common/call.h"
+#include "resolver/value/abi/compilation.h"
+#include "resolver/value/scope/scope.h"
+
+/* Takes from an argument of a function that LLVM optimised the parts that callers may not pass. */
+void forget_unused_parts(struct variable_scope *scope, const struct compilation *compilation,
+			 const struct variable *parameter, struct argument *argument);

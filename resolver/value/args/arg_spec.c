@@ -1,0 +1,346 @@
+/* Parses one word of `args`: [NAME=]VAR[->m|.m|[i]]...[:TYPE], or a raw fetch in place of VAR. */
+#include "resolver/value/args/arg_spec.h"
+
+#include "arch/common/operand.h"
+#include "resolver/value/args/field_name.h"
+
+#include <string.h>
+
+#define MAX_ACCESSORS 32
+#define MAX_STACK_SLOT 2048
+
+struct spec_parser {
+	struct arg_spec *spec;
+	const char *next;
+	GError **error;
+};
+
+static bool expected(const struct spec_parser *parser, const char *what)
+{
+	const char *text = parser->spec->text;
+
+	if (*parser->next == ',')
+		return refuse(parser->error, EINVAL,
+			      "args: `%s` has a comma; separate fields with spaces", text);
+	return refuse(parser->error, EINVAL, "args: at character %td of `%s`, expected %s",
+		      parser->next - text + 1, text, what);
+}
+
+static bool accept(struct spec_parser *parser, const char *word)
+{
+	if (g_ascii_strncasecmp(parser->next, word, strlen(word)) != 0)
+		return false;
+	parser->next += strlen(word);
+	return true;
+}
+
+static bool accept_count(struct spec_parser *parser, unsigned low, unsigned high, unsigned *count)
+{
+	const char *end = parser->next;
+	int64_t number;
+
+	if (!g_ascii_isdigit(*end) || !operand_number(&end, &number) || number < low ||
+	    number > high)
+		return false;
+	*count = number;
+	parser->next = end;
+	return true;
+}
+
+static bool is_name_byte(char byte)
+{
+	return g_ascii_isalnum(byte) || byte == '_' || (unsigned char)byte >= 0x80;
+}
+
+/* With `::` inside, for a C++ or Rust global. */
+static char *accept_name(struct spec_parser *parser)
+{
+	const char *start = parser->next;
+
+	for (;; parser->next++) {
+		if (g_str_has_prefix(parser->next, "::") && is_name_byte(parser->next[2]))
+			parser->next++;
+		else if (!is_name_byte(*parser->next))
+			break;
+	}
+	return parser->next > start ? g_strndup(start, parser->next - start) : NULL;
+}
+
+static bool add_accessor(struct spec_parser *parser, struct accessor accessor)
+{
+	g_array_append_val(parser->spec->accessors, accessor);
+	return parser->spec->accessors->len <= MAX_ACCESSORS ||
+	       refuse(parser->error, E2BIG, "args: `%.40s...` takes more than %d steps; shorten it",
+		      parser->spec->text, MAX_ACCESSORS);
+}
+
+static bool parse_variable(struct spec_parser *parser)
+{
+	parser->spec->kind = BASE_VARIABLE;
+	if (g_ascii_isdigit(*parser->next) || !(parser->spec->base = accept_name(parser)))
+		return expected(parser, "a variable, or a raw fetch such as %di or +8(%si)");
+	for (;;) {
+		struct accessor accessor = {.kind = ACCESS_MEMBER};
+
+		if (accept(parser, "->") || accept(parser, ".")) {
+			accessor.member = accept_name(parser);
+			if (!accessor.member)
+				return expected(parser, "a member's name");
+		} else if (accept(parser, "[")) {
+			accessor.kind = ACCESS_INDEX;
+			if (!operand_number(&parser->next, &accessor.number) ||
+			    !accept(parser, "]"))
+				return expected(parser, "a number and then ]");
+		} else {
+			return true;
+		}
+		if (!add_accessor(parser, accessor))
+			return false;
+	}
+}
+
+static bool parse_dollar(struct spec_parser *parser)
+{
+	struct arg_spec *spec = parser->spec;
+	unsigned number = 0;
+
+	if (accept(parser, "params"))
+		spec->kind = BASE_PARAMS;
+	else if (accept(parser, "vars"))
+		spec->kind = BASE_VARS;
+	else if (accept(parser, "retval"))
+		spec->kind = BASE_RETVAL;
+	else if (accept(parser, "comm"))
+		spec->kind = BASE_COMM;
+	else if (accept(parser, "stack"))
+		spec->kind = accept_count(parser, 0, MAX_STACK_SLOT, &number) ? BASE_STACK_SLOT
+									      : BASE_STACK;
+	else if (accept(parser, "arg") && accept_count(parser, 1, ARGS_MAX_ARGUMENT, &number))
+		spec->kind = BASE_ARGUMENT;
+	else
+		return expected(parser, "$params, $vars, $retval, $comm, $stack, $stackN or $argN");
+	spec->number = number;
+	return true;
+}
+
+static bool parse_at(struct spec_parser *parser)
+{
+	struct arg_spec *spec = parser->spec;
+	size_t length = strspn(parser->next, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.");
+
+	if (*parser->next == '+' || g_ascii_isdigit(*parser->next)) {
+		spec->kind = *parser->next == '+' ? BASE_FILE_OFFSET : BASE_ADDRESS;
+		return operand_number(&parser->next, &spec->number) || expected(parser, "a number");
+	}
+	if (!length)
+		return expected(parser, "a symbol or an address");
+	spec->kind = BASE_SYMBOL;
+	spec->base = g_strndup(parser->next, length);
+	parser->next += length;
+	return (*parser->next != '+' && *parser->next != '-') ||
+	       operand_number(&parser->next, &spec->number) || expected(parser, "an offset");
+}
+
+static bool parse_raw_base(struct spec_parser *parser)
+{
+	struct arg_spec *spec = parser->spec;
+
+	if (accept(parser, "$"))
+		return parse_dollar(parser);
+	if (accept(parser, "@"))
+		return parse_at(parser);
+	if (accept(parser, "\\")) {
+		spec->kind = BASE_IMMEDIATE;
+		return operand_number(&parser->next, &spec->number) || expected(parser, "a number");
+	}
+	if (!accept(parser, "%"))
+		return expected(parser, "%REGISTER, @SYMBOL, $NAME or \\NUMBER");
+
+	g_autofree char *name = accept_name(parser);
+	if (!name)
+		return expected(parser, "a register");
+	spec->kind = BASE_REGISTER;
+	spec->base = g_ascii_strdown(name, -1);
+	return true;
+}
+
+static bool parse_raw(struct spec_parser *parser, unsigned depth)
+{
+	bool is_negative = accept(parser, "-");
+	struct accessor accessor = {.kind = ACCESS_LOAD};
+
+	if (!is_negative && !accept(parser, "+"))
+		return parse_raw_base(parser);
+	if (accept(parser, "u"))
+		accessor.kind = ACCESS_USER_LOAD;
+	if (depth == MAX_ACCESSORS || !g_ascii_isdigit(*parser->next) ||
+	    !operand_number(&parser->next, &accessor.number) || !accept(parser, "("))
+		return expected(parser, "an offset and then (, at most 32 deep");
+	if (is_negative)
+		accessor.number = (int64_t)(0 - (uint64_t)accessor.number);
+	return parse_raw(parser, depth + 1) && (accept(parser, ")") || expected(parser, ")")) &&
+	       add_accessor(parser, accessor);
+}
+
+static bool accept_size(struct spec_parser *parser, unsigned *size)
+{
+	unsigned bits;
+
+	if (!accept_count(parser, 8, 64, &bits) || (bits & (bits - 1)))
+		return false;
+	*size = bits / 8;
+	return true;
+}
+
+static bool accept_number_type(struct spec_parser *parser, struct cast *cast)
+{
+	if (accept(parser, "b")) {
+		cast->kind = CAST_BITS;
+		return accept_count(parser, 1, 64, &cast->bit_size) && accept(parser, "@") &&
+		       accept_count(parser, 0, 63, &cast->bit_offset) && accept(parser, "/") &&
+		       accept_size(parser, &cast->size) &&
+		       cast->bit_offset + cast->bit_size <= 8 * cast->size;
+	}
+	if (accept(parser, "u"))
+		cast->kind = CAST_UNSIGNED;
+	else if (accept(parser, "s"))
+		cast->kind = CAST_SIGNED;
+	else if (accept(parser, "x"))
+		cast->kind = CAST_HEX;
+	else
+		return false;
+	return !*parser->next || accept_size(parser, &cast->size);
+}
+
+static bool parse_cast(struct spec_parser *parser)
+{
+	struct cast *cast = &parser->spec->cast;
+	const char *start = parser->next;
+
+	if (accept(parser, "string")) {
+		cast->kind = CAST_STRING;
+	} else if (accept(parser, "ustring")) {
+		cast->kind = CAST_USER_STRING;
+	} else if (accept(parser, "symbol")) {
+		cast->kind = CAST_SYMBOL;
+	} else if (!accept_number_type(parser, cast)) {
+		parser->next = start;
+		return expected(parser, "a type: u8...u64, s8...s64, x8...x64, string, ustring, "
+					"symbol or bWIDTH@OFFSET/SIZE");
+	} else if (cast->kind != CAST_BITS && accept(parser, "[") &&
+		   !(accept_count(parser, 1, ARGS_MAX_ELEMENTS, &cast->count) &&
+		     accept(parser, "]"))) {
+		return expected(parser, "a length from 1 to 64 and then ]");
+	}
+	return true;
+}
+
+static bool parse_name(struct spec_parser *parser)
+{
+	size_t length = strcspn(parser->next, "=");
+
+	if (!parser->next[length])
+		return true;
+	if (!length || !parser->next[length + 1])
+		return refuse(parser->error, EINVAL,
+			      "args: `%s` lacks a side; write NAME=VALUE without spaces",
+			      parser->spec->text);
+	if (length > ARGS_MAX_NAME || g_ascii_isdigit(*parser->next) ||
+	    strspn(parser->next, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.") != length)
+		return expected(parser, "a name of at most 64 letters, digits and _");
+
+	g_autofree char *name = g_strndup(parser->next, length);
+	parser->spec->name = field_name(name);
+	parser->spec->is_named = true;
+	parser->next += length + 1;
+	return true;
+}
+
+/* As `perf probe` does, a member's field is named after that member alone. */
+static char *default_name(const struct arg_spec *spec, unsigned position)
+{
+	if (spec->kind == BASE_COMM)
+		return field_name("comm");
+	if (spec->kind == BASE_ARGUMENT && !spec->accessors->len)
+		return g_strdup_printf("arg%d", (int)spec->number);
+	if (spec->kind != BASE_VARIABLE && (!spec->base || spec->accessors->len || spec->number))
+		return g_strdup_printf("fetch%u", position);
+
+	g_autoptr(GString) name = g_string_new(spec->base);
+	for (unsigned i = 0; i < spec->accessors->len; i++) {
+		const struct accessor *accessor =
+			&g_array_index(spec->accessors, struct accessor, i);
+
+		if (accessor->kind == ACCESS_INDEX)
+			g_string_append_printf(name, "[%" G_GINT64_FORMAT "]", accessor->number);
+		else if (g_ascii_isdigit(*accessor->member))
+			g_string_append_printf(name, ".%s", accessor->member);
+		else
+			g_string_assign(name, accessor->member);
+	}
+	return field_name(name->str);
+}
+
+static bool check_whole(const struct spec_parser *parser)
+{
+	const struct arg_spec *spec = parser->spec;
+
+	if (*parser->next)
+		return expected(parser, "the end of the field");
+	if (arg_spec_is_list(spec) && (spec->is_named || spec->accessors->len || spec->cast.kind))
+		return refuse(
+			parser->error, EINVAL,
+			"args: `%s` is a list of variables; write it without a name or a type",
+			spec->text);
+	if (spec->kind == BASE_COMM &&
+	    (spec->accessors->len || (spec->cast.kind && spec->cast.kind != CAST_STRING)))
+		return refuse(parser->error, EINVAL, "args: $comm is a string; write it alone");
+	return true;
+}
+
+static void accessor_clear(struct accessor *accessor)
+{
+	g_free(accessor->member);
+}
+
+struct arg_spec *arg_spec_parse(const char *text, unsigned position, GError **error)
+{
+	owned(arg_spec) spec = g_new0(struct arg_spec, 1);
+
+	spec->text = g_strdup(text);
+	spec->accessors = g_array_new(FALSE, FALSE, sizeof(struct accessor));
+	g_array_set_clear_func(spec->accessors, (GDestroyNotify)accessor_clear);
+
+	struct spec_parser parser = {spec, spec->text, error};
+	if (!parse_name(&parser) ||
+	    !(strchr("%@$\\+-", *parser.next) ? parse_raw(&parser, 0) : parse_variable(&parser)) ||
+	    (accept(&parser, ":") && !parse_cast(&parser)) || !check_whole(&parser))
+		return NULL;
+	if (!spec->name)
+		spec->name = default_name(spec, position);
+	return g_steal_pointer(&spec);
+}
+
+void arg_spec_free(struct arg_spec *spec)
+{
+	g_free(spec->text);
+	g_free(spec->name);
+	g_free(spec->base);
+	g_array_unref(spec->accessors);
+	g_clear_error(&spec->problem);
+	g_free(spec);
+}
+
+void arg_spec_failed(struct arg_spec *spec, GError *problem)
+{
+	if (spec->problem)
+		g_error_free(problem);
+	else
+		spec->problem = problem;
+}
+
+bool arg_spec_is_result(const struct arg_spec *spec)
+{
+	return spec->kind == BASE_RETVAL ||
+	       (spec->kind == BASE_VARIABLE && strcmp(spec->base, "ret") == 0);
+}

@@ -1,0 +1,90 @@
+/* One word of `args`, parsed. */
+#pragma once
+
+#include "resolver/common/owned.h"
+#include "resolver/common/refusal.h"
+
+#include <stdint.h>
+
+#define ARGS_MAX_NAME 64
+#define ARGS_MAX_ARGUMENT 32 /* the N of argN */
+#define ARGS_MAX_ELEMENTS 64 /* the N of a cast such as :u8[N] */
+
+enum base_kind {
+	BASE_PARAMS,
+	BASE_VARS,
+	BASE_VARIABLE, /* `root`; also `ret` and `arg1` */
+
+	/* The rest are the kernel's raw forms. */
+	BASE_REGISTER,	  /* %root */
+	BASE_SYMBOL,	  /* @root+number */
+	BASE_ADDRESS,	  /* @number */
+	BASE_FILE_OFFSET, /* @+number */
+	BASE_IMMEDIATE,	  /* \number */
+	BASE_ARGUMENT,	  /* $argN */
+	BASE_STACK_SLOT,  /* $stackN */
+	BASE_STACK,
+	BASE_RETVAL,
+	BASE_COMM,
+};
+
+enum accessor_kind {
+	ACCESS_MEMBER, /* both `.` and `->`: the type decides */
+	ACCESS_INDEX,
+	ACCESS_LOAD, /* +number(...) */
+	ACCESS_USER_LOAD,
+};
+
+struct accessor {
+	enum accessor_kind kind;
+	char *member;
+	int64_t number;
+};
+
+enum cast_kind {
+	CAST_NONE,
+	CAST_UNSIGNED,
+	CAST_SIGNED,
+	CAST_HEX,
+	CAST_BITS,
+	CAST_SYMBOL,
+	CAST_STRING,
+	CAST_USER_STRING,
+};
+
+struct cast {
+	enum cast_kind kind;
+	unsigned size;	/* 0 keeps the value's own */
+	unsigned count; /* of an array, or 0 */
+	unsigned bit_size, bit_offset;
+};
+
+struct arg_spec {
+	char *text; /* as typed */
+	char *name; /* of its field */
+	bool is_named;
+	enum base_kind kind;
+	char *base;
+	int64_t number;
+	GArray *accessors; /* struct step */
+	struct cast cast;
+
+	bool was_found;	 /* at some site */
+	GError *problem; /* why not, where there was more to say than "no such variable" */
+};
+
+/* Refuses one word of `args` that is not well formed. */
+struct arg_spec *arg_spec_parse(const char *text, unsigned position, GError **error);
+void arg_spec_free(struct arg_spec *spec);
+DEFINE_OWNED(arg_spec, arg_spec_free)
+
+static inline bool arg_spec_is_list(const struct arg_spec *spec)
+{
+	return spec->kind == BASE_PARAMS || spec->kind == BASE_VARS;
+}
+
+/* Whether the item starts from the return value, given that the probe has one. */
+bool arg_spec_is_result(const struct arg_spec *spec);
+
+/* Keeps an item's first problem; takes the error. */
+void arg_spec_failed(struct arg_spec *spec, GError *problem);

@@ -1,0 +1,35 @@
+#include "resolver/value/args/field_name.h"
+
+#include <glib.h>
+#include <string.h>
+
+bool name_is_built_in(const char *name)
+{
+	static const char *const names[] = {"time",	"cpu",	    "comm",  "tid",
+					    "function", "point",    "probe", "stack",
+					    "ret",	"duration", NULL};
+
+	return g_strv_contains(names, name);
+}
+
+char *field_name(const char *variable)
+{
+	GString *name = g_string_new(NULL);
+
+	for (const char *byte = variable; *byte; byte++)
+		if (g_ascii_isgraph(*byte) && !strchr("\"'\\=%", *byte))
+			g_string_append_c(name, *byte);
+		else
+			g_string_append_printf(name, "%%%02X", (unsigned char)*byte);
+	if (name_is_built_in(variable) || !*variable)
+		g_string_append_c(name, '_');
+	return g_string_free(name, FALSE);
+}
+
+bool word_means(const char *word, const char *variable)
+{
+	size_t length = strlen(variable);
+
+	return strncmp(word, variable, length) == 0 &&
+	       (!word[length] || (strcmp(word + length, "_") == 0 && name_is_built_in(variable)));
+}

@@ -1,0 +1,117 @@
+#include "resolver/value/bind/bind_plan.h"
+
+#include "resolver/common/name.h"
+
+#include <string.h>
+
+#define MAX_NOTES 200
+
+static bool refuse_spec(const struct args *args, const struct arg_spec *spec, GError **error)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	if (spec->problem)
+		return refuse(error, spec->problem->code, "args: `%s`: %s", spec->text,
+			      spec->problem->message);
+	for (unsigned i = 0; i < args->names->len; i++)
+		g_string_append_printf(names, " %s", (const char *)args->names->pdata[i]);
+	if (!args->saw_types && args->dwarf_problem)
+		return refuse(error, ENODATA, "args: `%s` needs type information, and %s",
+			      spec->base, args->dwarf_problem);
+	if (!args->saw_types)
+		return refuse(
+			error, ENODATA,
+			"args: without type information there is no variable `%s`; install the "
+			"debug file, or use arg1, arg2... or a raw fetch",
+			spec->base);
+	if (!names->len)
+		return refuse(
+			error, EINVAL,
+			"args: there is no variable `%s` here, and no other; name a global or "
+			"use a raw fetch",
+			spec->base);
+	return refuse(error, EINVAL, "args: there is no variable `%s` here; there are:%s",
+		      spec->base, names->str);
+}
+
+static char *current_list(const struct args *args)
+{
+	GString *text = g_string_new(args->specs->len ? NULL : args->defaults);
+
+	for (unsigned i = 0; i < args->specs->len; i++) {
+		const struct arg_spec *spec = args->specs->pdata[i];
+
+		g_string_append_printf(text, "%s%s", i ? " " : "", spec->text);
+	}
+	/* `ret` alone would not ask for the default, but it is the default without parameters. */
+	if (!args->specs->len && args->saw_call && !args->saw_void)
+		g_string_append(text, text->len ? " ret" : "ret");
+	return g_string_free(text, FALSE);
+}
+
+struct unknown_field {
+	const struct site *site; /* the first one */
+	const struct field *field;
+	unsigned count;
+};
+
+static void count_unknown(GArray *unknowns, const struct site *site, const struct field *field)
+{
+	struct unknown_field first = {site, field, 1};
+
+	for (unsigned i = 0; i < unknowns->len; i++) {
+		struct unknown_field *unknown = &g_array_index(unknowns, struct unknown_field, i);
+
+		if (strcmp(unknown->field->name, field->name) == 0 &&
+		    strcmp(unknown->field->why, field->why) == 0) {
+			unknown->count++;
+			return;
+		}
+	}
+	if (unknowns->len < MAX_NOTES)
+		g_array_append_val(unknowns, first);
+}
+
+static void note_unknown_fields(struct plan *plan)
+{
+	g_autoptr(GArray) unknowns = g_array_new(FALSE, FALSE, sizeof(struct unknown_field));
+
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+
+		for (unsigned j = 0; j < site->fields->len; j++) {
+			const struct field *field = site->fields->pdata[j];
+
+			if (field->why)
+				count_unknown(unknowns, site, field);
+		}
+	}
+	for (unsigned i = 0; i < unknowns->len; i++) {
+		const struct unknown_field *unknown =
+			&g_array_index(unknowns, struct unknown_field, i);
+		g_autoptr(GString) note = g_string_new(unknown->field->name);
+
+		g_string_append(note,
+				unknown->field->kind == FIELD_UNKNOWN ? " is ?" : " can be ?");
+		if (unknown->count < plan->sites->len && unknown->site->description)
+			g_string_append_printf(note, " at %s", unknown->site->description);
+		if (unknown->count < plan->sites->len && unknown->count > 1)
+			g_string_append_printf(note, " and %u more", unknown->count - 1);
+		g_string_append_printf(note, ": %s", unknown->field->why);
+		g_ptr_array_add(plan->notes, printable_copy(note->str));
+	}
+}
+
+bool bind_finish(struct plan *plan, struct args *args, GError **error)
+{
+	for (unsigned i = 0; i < args->specs->len; i++) {
+		const struct arg_spec *spec = args->specs->pdata[i];
+
+		if (!spec->was_found)
+			return refuse_spec(args, spec, error);
+	}
+	g_free(plan->args);
+	plan->args = current_list(args);
+	note_unknown_fields(plan);
+	return true;
+}

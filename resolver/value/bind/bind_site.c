@@ -1,0 +1,328 @@
+#include "resolver/value/bind/bind_site.h"
+
+#include "resolver/value/args/field_name.h"
+#include "resolver/value/bind/evaluate.h"
+#include "resolver/value/bind/field_builder.h"
+#include "resolver/value/bind/value_fields.h"
+#include "resolver/value/bind/variables.h"
+#include "resolver/value/location/cfa.h"
+
+#include <string.h>
+
+struct binding {
+	struct variable_scope scope;
+	struct fetcher fetcher;
+	struct args *args; /* NULL when only listing variables */
+};
+
+static void binding_close(struct binding *binding)
+{
+	scope_clear(&binding->scope);
+}
+
+#define scoped_binding __attribute__((cleanup(binding_close))) struct binding
+
+static bool ends_call(const struct binding *binding)
+{
+	return binding->fetcher.site->role != SITE_HIT && pc_is_returning(binding->fetcher.context);
+}
+
+static bool is_asked_for(const struct args *args, const char *variable)
+{
+	for (unsigned i = 0; args && i < args->specs->len; i++) {
+		const struct arg_spec *spec = args->specs->pdata[i];
+
+		if (spec->kind == BASE_VARIABLE && !spec->is_named && !spec->accessors->len &&
+		    word_means(spec->base, variable) && !arg_spec_is_result(spec))
+			return true;
+	}
+	return false;
+}
+
+static bool any_is_known(const struct site *site, unsigned first)
+{
+	for (unsigned i = first; i < site->fields->len; i++)
+		if (((const struct field *)site->fields->pdata[i])->kind != FIELD_UNKNOWN)
+			return true;
+	return false;
+}
+
+static void add_variables(struct binding *binding, const GArray *variables, bool only_readable,
+			  GPtrArray *shown)
+{
+	struct fetcher *fetcher = &binding->fetcher;
+
+	for (unsigned i = 0; i < variables->len; i++) {
+		const struct variable *variable = variable_at(variables, i);
+		unsigned first = fetcher->site->fields->len;
+
+		if (!variable->name || scope_find(&binding->scope, variable->name) != variable ||
+		    is_asked_for(binding->args, variable->name))
+			continue;
+
+		g_autofree char *name = field_name(variable->name);
+		fetcher->is_full = false;
+		add_value_fields(fetcher, name, variable->value, NULL, NULL);
+		if (only_readable && !fetcher->is_full && !any_is_known(fetcher->site, first))
+			g_ptr_array_set_size(fetcher->site->fields, (int)first);
+		else
+			g_ptr_array_add(shown, g_strdup(variable->name));
+	}
+}
+
+/* Shows $params or $vars, and returns the names of the variables. */
+static GPtrArray *add_list(struct binding *binding, enum base_kind list, bool only_readable)
+{
+	GPtrArray *shown = g_ptr_array_new_with_free_func(g_free);
+
+	add_variables(binding, binding->scope.parameters, only_readable, shown);
+	if (list == BASE_VARS)
+		add_variables(binding, binding->scope.locals, true, shown);
+	return shown;
+}
+
+static void add_results(struct binding *binding, const char *name)
+{
+	const struct variable_scope *scope = &binding->scope;
+
+	for (unsigned i = 0; i < scope->results->len; i++) {
+		g_autofree char *own = field_name(
+			arena_printf(scope->frame.arena, "%s.%s", name, result_name(scope, i)));
+
+		add_value_fields(&binding->fetcher, scope->results->len > 1 ? own : name,
+				 variable_at(scope->results, i)->value, NULL, NULL);
+	}
+}
+
+static void add_defaults(struct binding *binding)
+{
+	enum pc_kind pc_kind = binding->fetcher.context->pc_kind;
+	struct args *args = binding->args;
+
+	if (ends_call(binding))
+		return;
+	if (pc_is_returning(binding->fetcher.context)) {
+		add_results(binding, "ret");
+		if (!args->defaults && binding->scope.results->len)
+			args->defaults = g_strdup("ret");
+	} else if (pc_kind != PC_OFFSET || binding->fetcher.context->operands) {
+		bool is_line = pc_kind == PC_LINE;
+		g_autoptr(GPtrArray) shown =
+			add_list(binding, is_line ? BASE_VARS : BASE_PARAMS, is_line);
+
+		args_saw_defaults(args, shown, is_line ? "$vars" : "$params");
+	}
+}
+
+static void add_comm(struct fetcher *fetcher, const char *name)
+{
+	int index = fetch_add(fetcher, "$comm", (struct fetch){.kind = FETCH_STRING});
+
+	if (index >= 0) {
+		struct field *field = field_new(name, FIELD_STRING);
+
+		field->fetch = index;
+		field_add(fetcher->site, field);
+	}
+}
+
+static bool is_whole_result(const struct arg_spec *spec)
+{
+	return arg_spec_is_result(spec) && !spec->accessors->len;
+}
+
+/* The return value is the one field that bears a built-in's name. */
+static const char *spec_field_name(const struct binding *binding, const struct arg_spec *spec)
+{
+	if (!pc_is_returning(binding->fetcher.context) || !arg_spec_is_result(spec))
+		return spec->name;
+	if (g_str_has_prefix(spec->text, "ret=") || (is_whole_result(spec) && !spec->is_named))
+		return "ret";
+	if (binding->scope.results->len > 1 && spec->accessors->len == 1 && !spec->is_named &&
+	    !g_str_has_prefix(spec->name, "ret."))
+		return arena_printf(binding->scope.frame.arena, "ret.%s", spec->name);
+	return spec->name;
+}
+
+static bool add_spec(struct binding *binding, const struct arg_spec *spec, GError **error)
+{
+	const char *name = spec_field_name(binding, spec);
+	bool is_returning = pc_is_returning(binding->fetcher.context);
+	struct value value;
+
+	if (arg_spec_is_list(spec)) {
+		if (is_returning)
+			return refuse(
+				error, EINVAL,
+				"variables are gone when a function returns; use the point `call`");
+		g_ptr_array_unref(add_list(binding, spec->kind,
+					   spec->kind == BASE_VARS &&
+						   binding->fetcher.context->pc_kind == PC_LINE));
+		binding->fetcher.is_full = false;
+		return true;
+	}
+	if (spec->kind == BASE_COMM) {
+		add_comm(&binding->fetcher, name);
+		return true;
+	}
+	if (is_returning && is_whole_result(spec) && spec->kind == BASE_VARIABLE &&
+	    !spec->cast.kind && binding->scope.results->len) {
+		add_results(binding, name);
+		return true;
+	}
+	return arg_spec_evaluate(&binding->scope, spec, &value, error) &&
+	       add_value_fields(&binding->fetcher, name, value, &spec->cast, error);
+}
+
+static bool bind_spec(struct binding *binding, struct arg_spec *spec, GError **error)
+{
+	struct site *site = binding->fetcher.site;
+	GError *problem = NULL;
+
+	if (site->role != SITE_HIT && strcmp(spec->text, "duration") == 0) {
+		spec->was_found = true; /* every call has it */
+		return true;
+	}
+	if (site->role != SITE_HIT && arg_spec_is_result(spec) != ends_call(binding))
+		return true;
+	binding->fetcher.is_full = false;
+	if (add_spec(binding, spec, &problem))
+		spec->was_found = true;
+	else if (!is_whole_result(spec) || !pc_is_returning(binding->fetcher.context))
+		field_add_unknown(site, spec_field_name(binding, spec),
+				  problem ? problem->message
+					  : "this function has no such variable");
+	if (problem)
+		arg_spec_failed(spec, problem);
+	return !binding->fetcher.is_full ||
+	       refuse(error, E2BIG,
+		      "args: one event has no room for `%s` and all before it; use a second probe",
+		      spec->text);
+}
+
+/* A goroutine's stack moves as it grows, so its frames are told by their depth. */
+static void bind_frame(struct binding *binding)
+{
+	struct frame_state *frame = &binding->scope.frame;
+	const struct arch *arch = frame->context->arch;
+	struct site *site = binding->fetcher.site;
+	const struct term *cfa = frame_cfa(frame);
+
+	if (frame->context->pc_kind == PC_RETURNED && binding->scope.pops_result)
+		cfa = term_with(OPERATION_SUBTRACT, cfa, arch->word_size);
+	if (frame->context->is_go && arch->goroutine_register != NO_REGISTER) {
+		const struct term *goroutine = frame_register(frame, arch->goroutine_register);
+		const struct term *stack_top =
+			term_load(term_add(goroutine, arch->word_size), arch->word_size, false);
+
+		cfa = term_operate(OPERATION_SUBTRACT, cfa, stack_top);
+		site->thread = fetch_number(&binding->fetcher, goroutine);
+	}
+	site->frame = fetch_number(&binding->fetcher, cfa);
+}
+
+static const struct term *return_address(const struct frame_state *frame)
+{
+	const struct arch *arch = frame->context->arch;
+
+	if (frame->context->pc_kind == PC_RETURNED)
+		return term_constant(frame->arena, 0);
+	if (arch->link_register != NO_REGISTER)
+		return frame_register(frame, arch->link_register);
+	return term_load(frame_register(frame, arch->stack_pointer), arch->word_size, false);
+}
+
+static char *caller_expression(const struct frame_state *frame)
+{
+	const struct term *caller = return_address(frame);
+	unsigned bits = 8 * frame->context->arch->word_size;
+
+	return caller->kind == TERM_LOAD ? g_strdup_printf("+0(%%%s):u%u", caller->left->text, bits)
+					 : g_strdup_printf("%%%s:u%u", caller->text, bits);
+}
+
+static void remember_names(struct args *args, const GArray *variables)
+{
+	for (unsigned i = 0; i < variables->len; i++)
+		if (variable_at(variables, i)->name)
+			args_saw_name(args, variable_at(variables, i)->name);
+}
+
+static void remember_scope(const struct binding *binding)
+{
+	const struct variable_scope *scope = &binding->scope;
+	struct args *args = binding->args;
+
+	args->saw_types |= scope->has_types;
+	args->dwarf_problem = args->dwarf_problem ?: scope->frame.context->dwarf_problem;
+	if (!pc_is_returning(scope->frame.context)) {
+		remember_names(args, scope->parameters);
+		remember_names(args, scope->locals);
+	} else if (scope->results->len) {
+		args_saw_name(args, "ret");
+	}
+	args->saw_call |= ends_call(binding);
+	args->saw_void |= ends_call(binding) && !scope->results->len;
+}
+
+static bool shows_result(const struct site *site)
+{
+	for (unsigned i = 0; i < site->fields->len; i++) {
+		const char *name = ((const struct field *)site->fields->pdata[i])->name;
+
+		if (strcmp(name, "ret") == 0 || g_str_has_prefix(name, "ret."))
+			return true;
+	}
+	return false;
+}
+
+bool bind_site(struct site *site, const struct pc_context *context, struct args *args,
+	       GError **error)
+{
+	scoped_binding binding = {.fetcher = {.site = site, .context = context}, .args = args};
+
+	variables_collect(&binding.scope, context, args);
+	if (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END || context->shares_frame)
+		bind_frame(&binding);
+	if (context->shares_frame)
+		site->return_address =
+			fetch_number(&binding.fetcher, return_address(&binding.scope.frame));
+	if (site->role == SITE_TAIL)
+		return true;
+	remember_scope(&binding);
+	if (!context->operands && !site->caller &&
+	    (context->pc_kind == PC_ENTRY || context->pc_kind == PC_RETURNING))
+		site->caller = caller_expression(&binding.scope.frame);
+	if (!args->specs->len)
+		add_defaults(&binding);
+	for (unsigned i = 0; i < args->specs->len; i++)
+		if (!bind_spec(&binding, args->specs->pdata[i], error))
+			return false;
+	if (ends_call(&binding) && !shows_result(site))
+		add_results(&binding, "ret");
+	return true;
+}
+
+void bind_skip_callers(struct site *site, const struct pc_context *context, uint64_t start,
+		       uint64_t end)
+{
+	owned(arena) arena = arena_new();
+	struct frame_state frame = {.context = context, .arena = arena};
+	struct fetcher fetcher = {.site = site, .context = context, .uses_reserve = true};
+	const struct term *distance = term_operate(OPERATION_SUBTRACT, return_address(&frame),
+						   frame_address(&frame, start));
+	struct formula *is_outside = fetch_number(
+		&fetcher,
+		term_with(OPERATION_XOR, term_with(OPERATION_LESS, distance, end - start), 1));
+
+	site->condition = formula_both(site->condition, is_outside);
+}
+
+GPtrArray *variables_at(const struct pc_context *context)
+{
+	owned(site) site = site_new();
+	scoped_binding binding = {.fetcher = {.site = site, .context = context}};
+
+	variables_collect(&binding.scope, context, NULL);
+	return add_list(&binding, BASE_VARS, true);
+}

@@ -1,0 +1,200 @@
+/* A tracepoint's record is fixed, so `args` can only choose, rename and cast its fields. */
+#include "resolver/value/bind/bind_tracepoint.h"
+
+#include "resolver/value/args/field_name.h"
+#include "resolver/value/bind/field_builder.h"
+#include "resolver/value/bind/value_fields.h"
+#include "resolver/value/type/tracepoint_format.h"
+
+#include <string.h>
+
+static bool is_size(unsigned size)
+{
+	return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+static bool is_text(const struct tep_format_field *source)
+{
+	const char *type = source->type;
+
+	if (!(source->flags & TEP_FIELD_IS_ARRAY) || !source->size)
+		return false;
+	if (source->flags & TEP_FIELD_IS_DYNAMIC)
+		type += strcspn(type, " ") + 1;
+	return g_str_has_prefix(type, "char[") || g_str_has_prefix(type, "const char[");
+}
+
+static unsigned add_fetch(struct site *site, const struct tep_format_field *source,
+			  struct fetch form)
+{
+	form.expression = g_strdup(source->name);
+	g_array_append_val(site->fetches, form);
+	return site->fetches->len - 1;
+}
+
+/* A system call's tracepoint widens every argument to an unsigned word, but names its real type. */
+static struct type number_type(const struct tep_format_field *source, unsigned size)
+{
+	const char *text =
+		source->type + (g_str_has_prefix(source->type, "const ") ? strlen("const ") : 0);
+	struct type type;
+
+	if (tracepoint_format_integer(text, sizeof(long), &type) && type.size <= size)
+		return type;
+	type = type_integer(size, source->flags & TEP_FIELD_IS_SIGNED);
+	if (source->flags & TEP_FIELD_IS_POINTER)
+		type = type_word(size);
+	else if (strcmp(text, "bool") == 0)
+		type.kind = TYPE_BOOL;
+	return type;
+}
+
+static struct field *new_number(const char *name, const struct type *type, const struct cast *cast)
+{
+	enum field_kind kind = type->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED;
+
+	if (cast->kind)
+		kind = cast_field_kind(cast);
+	else if (type->kind != TYPE_INTEGER)
+		kind = type->kind == TYPE_BOOL ? FIELD_BOOL : FIELD_HEX;
+
+	struct field *field = field_new(name, kind);
+	field->size = cast->size ?: type->size;
+	field->is_signed = kind == FIELD_SIGNED;
+	return field;
+}
+
+static void add_number(struct site *site, const char *name, const struct tep_format_field *source,
+		       const struct cast *cast)
+{
+	struct type type = number_type(source, source->size);
+	struct field *field = new_number(name, &type, cast);
+	bool is_signed = source->flags & TEP_FIELD_IS_SIGNED;
+	struct fetch form = {.kind = is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
+			     .size = source->size};
+	struct formula_step accessors[] = {
+		{FORMULA_FETCH, add_fetch(site, source, form)},
+		{FORMULA_CONSTANT, 8 * type.size},
+		{FORMULA_OPERATION, type.is_signed ? OPERATION_EXTEND_SIGNED : OPERATION_EXTEND},
+		{FORMULA_CONSTANT, cast->bit_offset},
+		{FORMULA_OPERATION, OPERATION_SHIFT_RIGHT},
+		{FORMULA_CONSTANT, cast->bit_size ?: 8U * field->size},
+		{FORMULA_OPERATION, field->is_signed ? OPERATION_EXTEND_SIGNED : OPERATION_EXTEND},
+	};
+	bool is_plain = type.size == form.size && field->size == form.size &&
+			field->is_signed == is_signed && !cast->bit_size;
+
+	field->number = formula_new(accessors, is_plain ? 1 : G_N_ELEMENTS(accessors));
+	field_add(site, field);
+}
+
+static void add_array(struct site *site, const char *name, const struct tep_format_field *source,
+		      const struct cast *cast)
+{
+	struct type type = number_type(source, source->elementsize);
+	struct field *field = new_number(name, &type, cast);
+
+	field->fetch = add_fetch(
+		site, source,
+		(struct fetch){.kind = field->is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
+			       .size = field->size,
+			       .count = cast->count ?: (unsigned)source->size / field->size});
+	field_add(site, field);
+}
+
+static bool cast_fits(const struct tep_format_field *source, const struct cast *cast)
+{
+	if (!cast->kind)
+		return true;
+	if (cast->kind == CAST_STRING || cast->kind == CAST_USER_STRING)
+		return source->flags & TEP_FIELD_IS_ARRAY && source->elementsize <= 1;
+	if (!(source->flags & TEP_FIELD_IS_ARRAY))
+		return !cast->count;
+	return !(source->flags & TEP_FIELD_IS_DYNAMIC) && cast->kind != CAST_BITS &&
+	       cast->size * MAX(cast->count, 1) <= (unsigned)source->size;
+}
+
+static void add_field(struct site *site, const char *name, const struct tep_format_field *source,
+		      const struct cast *cast)
+{
+	bool is_array = source->flags & TEP_FIELD_IS_ARRAY;
+	bool is_dynamic = source->flags & TEP_FIELD_IS_DYNAMIC;
+
+	if (cast->kind ? cast->kind >= CAST_STRING : is_text(source)) {
+		struct field *field = field_new(name, FIELD_STRING);
+
+		field->fetch = add_fetch(site, source, (struct fetch){.kind = FETCH_STRING});
+		field->limit = is_dynamic ? 0 : source->size;
+		field_add(site, field);
+	} else if (!is_array && is_size(source->size)) {
+		add_number(site, name, source, cast);
+	} else if (is_array && !is_dynamic && is_size(source->elementsize) &&
+		   (unsigned)source->size >= source->elementsize && source->size <= UINT16_MAX) {
+		add_array(site, name, source, cast);
+	} else {
+		field_add_unknown(site, name,
+				  "it is neither a number, a string nor an array of fixed length");
+	}
+}
+
+static void add_all(struct site *site, const struct tep_format_field *fields, GPtrArray *names)
+{
+	for (const struct tep_format_field *source = fields; source; source = source->next) {
+		g_autofree char *name = field_name(source->name);
+
+		add_field(site, name, source, &(struct cast){0});
+		if (names)
+			g_ptr_array_add(names, source->name);
+	}
+}
+
+static void add_spec(struct site *site, const struct tep_format_field *fields,
+		     struct arg_spec *spec)
+{
+	const struct tep_format_field *source = fields;
+	GError *problem = NULL;
+
+	if (arg_spec_is_list(spec)) {
+		add_all(site, fields, NULL);
+		spec->was_found = true;
+		return;
+	}
+	while (source && spec->kind == BASE_VARIABLE && !word_means(spec->base, source->name))
+		source = source->next;
+	if (spec->kind != BASE_VARIABLE || (source && spec->accessors->len)) {
+		refuse(&problem, EOPNOTSUPP,
+		       "a tracepoint records only its own fields; name one, or probe a function");
+	} else if (source && !cast_fits(source, &spec->cast)) {
+		refuse(&problem, EINVAL, "that cast does not fit the type %s; drop it",
+		       source->type);
+	} else if (source) {
+		add_field(site, spec->name, source, &spec->cast);
+		spec->was_found = true;
+		return;
+	}
+	field_add_unknown(site, spec->name,
+			  problem ? problem->message : "this event has no such field");
+	if (problem)
+		arg_spec_failed(spec, problem);
+}
+
+bool bind_tracepoint(struct site *site, const char *format, struct args *args, GError **error)
+{
+	struct tep_format_field *fields;
+	owned(tep_handle) handle = tracepoint_format_parse(format, &fields);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	if (!handle)
+		return refuse(error, EOPNOTSUPP,
+			      "libtraceevent cannot parse this tracepoint's format");
+	args->saw_types = true;
+	for (const struct tep_format_field *source = fields; source; source = source->next)
+		args_saw_name(args, source->name);
+	for (unsigned i = 0; i < args->specs->len; i++)
+		add_spec(site, fields, args->specs->pdata[i]);
+	if (!args->specs->len) {
+		add_all(site, fields, names);
+		args_saw_defaults(args, names, "$params");
+	}
+	return true;
+}

@@ -1,0 +1,12 @@
+/* Finds the value that an item of `args` names. */
+#pragma once
+
+#include "resolver/value/args/arg_spec.h"
+#include "resolver/value/scope/scope.h"
+
+/* False without an error where the site has no variable of that name. */
+bool arg_spec_evaluate(struct variable_scope *scope, const struct arg_spec *spec,
+		       struct value *value, GError **error);
+
+/* What follows "ret." for one of Go's several results. */
+const char *result_name(const struct variable_scope *scope, unsigned index);

@@ -1,0 +1,350 @@
+#include "resolver/value/bind/value_fields.h"
+
+#include "resolver/value/args/field_name.h"
+#include "resolver/value/bind/field_builder.h"
+#include "resolver/value/type/complete.h"
+#include "resolver/value/type/type_text.h"
+
+#include <string.h>
+
+/* A struct with more than this in it is not spread over an event. */
+#define MAX_LEAVES 24
+
+/* Go and Rust strings have no NUL to stop the kernel, so a fixed number of words is fetched. */
+#define COUNTED_STRING_WORDS 32
+
+static enum field_kind natural_kind(const struct type *type)
+{
+	switch (type->kind) {
+	case TYPE_INTEGER:
+		return type->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED;
+	case TYPE_BOOL:
+		return FIELD_BOOL;
+	case TYPE_FLOAT:
+		return type->size == 4 || type->size == 8 ? FIELD_FLOAT : FIELD_UNKNOWN;
+	case TYPE_ENUM:
+		return FIELD_ENUM;
+	case TYPE_POINTER:
+		return type_resolve(type_next(type)).kind == TYPE_FUNCTION ? FIELD_SYMBOL
+									   : FIELD_HEX;
+	default:
+		return FIELD_UNKNOWN;
+	}
+}
+
+static bool is_number(const struct type *type)
+{
+	return natural_kind(type) != FIELD_UNKNOWN && type->size && type->size <= 8 &&
+	       !(type->size & (type->size - 1));
+}
+
+static struct field *natural_field(const char *name, const struct type *type)
+{
+	struct field *field = field_new(name, natural_kind(type));
+
+	field->size = type->size;
+	field->is_signed = type->is_signed;
+	if (type->kind == TYPE_ENUM)
+		field->enumerators = type_enumerators(type);
+	return field;
+}
+
+static unsigned bits_of(const struct value *value)
+{
+	return value->bit_size ?: 8 * MIN(value->type.size, 8);
+}
+
+static void add_number(struct fetcher *fetcher, const char *name, const struct value *value)
+{
+	const struct term *number = value_read(value);
+
+	/* Past the lowest bit, a bool that was computed may hold anything. */
+	if (value->type.kind == TYPE_BOOL && term_extension(number) &&
+	    number->left->kind == TERM_OPERATION)
+		number = term_extend(number, 1, false);
+	field_build(fetcher, natural_field(name, &value->type), value,
+		    (struct field_source){
+			    .number = term_extend(number, bits_of(value), value->type.is_signed)});
+}
+
+/* The memory of an array or of a raw fetch's operand; otherwise what the value points to. */
+static struct field_source contents(const struct value *value)
+{
+	struct field_source source = {0};
+
+	if (value->type.kind == TYPE_ARRAY || value->type.kind == TYPE_STRUCT)
+		source.address = value_address(value, &source.in_user_memory);
+	else
+		source.address = value_read(value);
+	return source;
+}
+
+static void add_elements(struct fetcher *fetcher, struct field *field, struct value value,
+			 unsigned count)
+{
+	struct field_source source = contents(&value);
+	struct guard guard = {source.address, value.guards};
+
+	if (value.type.kind != TYPE_ARRAY && value.type.kind != TYPE_STRUCT)
+		value.guards = &guard;
+	source.form = (struct fetch){.kind = field->is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
+				     .size = field->size,
+				     .count = count};
+	field_build(fetcher, field, &value, source);
+}
+
+static void add_string(struct fetcher *fetcher, const char *name, const struct value *value,
+		       bool in_user_memory)
+{
+	struct field *field = field_new(name, FIELD_STRING);
+	struct field_source source = contents(value);
+
+	in_user_memory = (in_user_memory || source.in_user_memory) && fetcher->context->in_kernel;
+	source.form.kind = in_user_memory ? FETCH_USER_STRING : FETCH_STRING;
+	source.in_user_memory = false;
+	if (value->type.kind == TYPE_ARRAY && value->type.count > 1)
+		field->limit = MIN(value->type.size, UINT32_MAX);
+	field_build(fetcher, field, value, source);
+}
+
+/* Finds the pointer and the length in a Go or Rust string, or in a slice of bytes if asked to. */
+static bool split_counted(const struct value *value, bool any_bytes, struct value parts[2])
+{
+	static const char *const pointers[] = {"str", "array", "data_ptr", NULL};
+	static const char *const lengths[] = {"len", "length", NULL};
+	const struct type *type = &value->type;
+
+	if (type->kind != TYPE_STRUCT || type->keyword)
+		return false;
+
+	g_autoptr(GArray) members = type_members(type);
+	for (unsigned i = 0; i < 2; i++) {
+		if (i >= members->len)
+			return false;
+
+		const struct member *member = &g_array_index(members, struct member, i);
+		if (!member->name || !g_strv_contains(i ? lengths : pointers, member->name))
+			return false;
+		parts[i] = value_member(value, member);
+		parts[i].type = type_resolve(parts[i].type);
+	}
+	return parts[0].type.kind == TYPE_POINTER &&
+	       type_resolve(type_next(&parts[0].type)).size == 1 &&
+	       (any_bytes || strcmp(g_array_index(members, struct member, 0).name, "str") == 0 ||
+		!g_strcmp0(type->name, "&str") || !g_strcmp0(type->name, "&mut str"));
+}
+
+static bool add_counted(struct fetcher *fetcher, const char *name, const struct value *value,
+			bool any_bytes)
+{
+	struct value parts[2];
+
+	if (!split_counted(value, any_bytes, parts))
+		return false;
+	field_build(
+		fetcher, field_new(name, FIELD_STRING), value,
+		(struct field_source){
+			.address = value_read(&parts[0]),
+			.form = {.kind = FETCH_UNSIGNED, .size = 8, .count = COUNTED_STRING_WORDS},
+			.length = value_read(&parts[1])});
+	return true;
+}
+
+struct flattener {
+	struct fetcher *fetcher;
+	unsigned parts; /* visited so far, which bounds the work on a corrupt type */
+	unsigned first_field;
+};
+
+static void add_typed(struct flattener *flattener, const char *name, struct value value);
+
+static bool is_too_large(const struct flattener *flattener)
+{
+	return flattener->parts > 4 * MAX_LEAVES ||
+	       flattener->fetcher->site->fields->len - flattener->first_field > MAX_LEAVES;
+}
+
+static void add_array(struct flattener *flattener, const char *name, const struct value *value)
+{
+	struct fetcher *fetcher = flattener->fetcher;
+	struct type element = type_complete(type_next(&value->type));
+	uint64_t count = value->type.count;
+	bool in_memory = contents(value).address->kind != TERM_UNKNOWN;
+
+	if (type_is_char(&element) && (in_memory || !count || count > 8)) {
+		add_string(fetcher, name, value, false);
+	} else if (!count || count > FETCH_MAX_ELEMENTS) {
+		field_add_unknown(
+			fetcher->site, name,
+			"it has no length, or over 64 elements; index it, or cast it as in "
+			":u8[64]");
+	} else if (is_number(&element) && (in_memory || !location_is_known(value->location))) {
+		add_elements(fetcher, natural_field(name, &element), *value, count);
+	} else {
+		for (unsigned i = 0; i < count && !is_too_large(flattener); i++)
+			add_typed(flattener, arena_printf(value_arena(value), "%s[%u]", name, i),
+				  value_element(value, i));
+	}
+}
+
+static void add_struct(struct flattener *flattener, const char *name, const struct value *value)
+{
+	g_autoptr(GArray) members = type_members(&value->type);
+
+	if (value->type.is_declaration)
+		field_add_unknown(flattener->fetcher->site, name, "its type is only declared");
+	for (unsigned i = 0; i < members->len && !is_too_large(flattener); i++) {
+		const struct member *member = &g_array_index(members, struct member, i);
+		g_autofree char *own = member->name ? field_name(member->name) : NULL;
+
+		/* Behind a dot, a built-in's name needs no mark. */
+		if (own && name_is_built_in(member->name))
+			own[strlen(own) - 1] = '\0';
+		if (member->is_elsewhere && !own)
+			field_add_unknown(flattener->fetcher->site, name,
+					  "its layout is decided at run time");
+		else
+			add_typed(flattener,
+				  own ? arena_printf(value_arena(value), "%s.%s", name, own) : name,
+				  value_member(value, member));
+	}
+}
+
+static bool is_c_string(const struct value *value)
+{
+	if (value->type.kind != TYPE_POINTER || value->type.is_reference || value->is_buffer)
+		return false;
+
+	struct type target = type_resolve(type_next(&value->type));
+	return type_is_char(&target) && target.is_const;
+}
+
+/* A reference to a number or a string stands for it; one to a class is shown as a pointer. */
+static void complete_value(struct value *value)
+{
+	value->type = type_complete(value->type);
+	if (value->type.is_reference) {
+		struct type target = type_resolve(type_next(&value->type));
+
+		if (is_number(&target))
+			*value = value_element(value, 0);
+	}
+}
+
+static void add_typed(struct flattener *flattener, const char *name, struct value value)
+{
+	struct fetcher *fetcher = flattener->fetcher;
+
+	flattener->parts++;
+	complete_value(&value);
+	if (is_c_string(&value))
+		add_string(fetcher, name, &value, false);
+	else if (is_number(&value.type))
+		add_number(fetcher, name, &value);
+	else if (value.type.kind == TYPE_ARRAY)
+		add_array(flattener, name, &value);
+	else if (value.type.kind != TYPE_STRUCT)
+		field_add_unknown(fetcher->site, name,
+				  "a probe cannot show its type; cast a part of it");
+	else if (!add_counted(fetcher, name, &value, false))
+		add_struct(flattener, name, &value);
+}
+
+static void add_uncast(struct fetcher *fetcher, const char *name, const struct value *value)
+{
+	struct site *site = fetcher->site;
+	struct flattener flattener = {.fetcher = fetcher, .first_field = site->fields->len};
+	unsigned fetches = site->fetches->len;
+	bool was_full = fetcher->is_full;
+
+	add_typed(&flattener, name, *value);
+	if (!is_too_large(&flattener))
+		return;
+	g_ptr_array_set_size(site->fields, (int)flattener.first_field);
+	g_array_set_size(site->fetches, fetches);
+	fetcher->is_full = was_full;
+	field_add_unknown(site, name,
+			  "it has too many members to show whole; name the ones you want");
+}
+
+enum field_kind cast_field_kind(const struct cast *cast)
+{
+	switch (cast->kind) {
+	case CAST_SIGNED:
+		return FIELD_SIGNED;
+	case CAST_HEX:
+		return FIELD_HEX;
+	case CAST_SYMBOL:
+		return FIELD_SYMBOL;
+	default:
+		return FIELD_UNSIGNED;
+	}
+}
+
+/* As a C cast does: a wider type gets the same number, and a narrower one its low bits. */
+static const struct term *cast_number(const struct cast *cast, const struct value *value,
+				      uint8_t size)
+{
+	const struct term *number =
+		term_extend(value_read(value), bits_of(value), value->type.is_signed);
+
+	if (cast->kind == CAST_BITS)
+		return term_extend(term_with(OPERATION_SHIFT_RIGHT, number, cast->bit_offset),
+				   cast->bit_size, false);
+	return term_extend(number, 8 * size, cast->kind == CAST_SIGNED);
+}
+
+static bool add_cast(struct fetcher *fetcher, const char *name, struct value value,
+		     const struct cast *cast)
+{
+	bool is_block = value.type.kind == TYPE_ARRAY || value.type.kind == TYPE_STRUCT;
+	bool is_address = value.type.kind == TYPE_POINTER ||
+			  (value.type.kind == TYPE_INTEGER && !value.bit_size &&
+			   value.type.size >= fetcher->context->arch->word_size);
+
+	if (cast->kind == CAST_STRING || cast->kind == CAST_USER_STRING) {
+		if (value.type.kind != TYPE_ARRAY && !is_address)
+			return add_counted(fetcher, name, &value, true);
+		add_string(fetcher, name, &value, cast->kind == CAST_USER_STRING);
+		return true;
+	}
+	/* With no number of its own, it is read as the cast says, as far as it goes. */
+	if (!cast->count && (value.is_raw || !is_number(&value.type))) {
+		uint64_t size = cast->size ?: value.type.size;
+
+		if (!value.is_raw &&
+		    (size > 8 || !size || (value.type.size && size > value.type.size)))
+			return false;
+		value.type = type_integer(size, false);
+	}
+	if (cast->count && !is_block && !is_address)
+		return false;
+
+	struct field *field = field_new(name, cast_field_kind(cast));
+	field->size = cast->size ?: value.type.size;
+	field->is_signed = cast->kind == CAST_SIGNED;
+	if (cast->count)
+		add_elements(fetcher, field, value, cast->count);
+	else
+		field_build(
+			fetcher, field, &value,
+			(struct field_source){.number = cast_number(cast, &value, field->size)});
+	return true;
+}
+
+bool add_value_fields(struct fetcher *fetcher, const char *name, struct value value,
+		      const struct cast *cast, GError **error)
+{
+	if (!cast || cast->kind == CAST_NONE) {
+		add_uncast(fetcher, name, &value);
+		return true;
+	}
+	complete_value(&value);
+	if (add_cast(fetcher, name, value, cast))
+		return true;
+
+	g_autofree char *type_name = value.type.ops ? type_text(&value.type, "") : NULL;
+	return refuse(error, EINVAL,
+		      "that cast does not fit %s%s; drop it, or cast a pointer or a member",
+		      type_name ? "the type " : "a number of this size", type_name ?: "");
+}

@@ -1,0 +1,24 @@
+/* The machine's state at a site, and where DWARF says that variables are in it. */
+#pragma once
+
+#include "resolver/value/common/pc_context.h"
+#include "resolver/value/location/term.h"
+
+struct frame_state {
+	const struct pc_context *context;
+	struct arena *arena;
+	bool at_entry;		 /* nothing of the function has run that moves an argument */
+	bool in_prologue;	 /* or at the entry: the frame's slots are not filled yet */
+	unsigned view;		 /* which of the states that share this address */
+	unsigned depth;		 /* of locations that refer to others */
+	const struct term *base; /* DW_AT_frame_base, once it was needed */
+};
+
+struct frame_state frame_at(const struct pc_context *context, struct arena *arena);
+
+const struct term *frame_register(const struct frame_state *frame, uint64_t number);
+
+/* The run-time address of a DW_OP_addr operand, and of what is in the terms of `context->address`.
+ */
+const struct term *frame_link_address(const struct frame_state *frame, Dwarf_Addr address);
+const struct term *frame_address(const struct frame_state *frame, uint64_t address);

@@ -1,0 +1,42 @@
+/* A value is a type at a place, reached through pointers that may be null. */
+#pragma once
+
+#include "resolver/value/location/location.h"
+
+struct guard {
+	const struct term *pointer;
+	const struct guard *next;
+};
+
+struct value {
+	struct type type;
+	struct location location;
+	uint64_t bit_offset;
+	unsigned bit_size; /* of a bit-field; otherwise 0 */
+	const struct guard *guards;
+	bool is_buffer; /* a `const char *` that a length follows, so it need not end with NUL */
+	bool is_raw;	/* it has no type but what a cast gives it */
+
+	/* A kernel function's result, which may be an error number in place of a pointer. */
+	const struct term *maybe_error;
+};
+
+struct arena *value_arena(const struct value *value);
+
+/* A word with no type. */
+struct value value_raw(const struct pc_context *context, struct location location);
+
+/* The bits of a value of at most 8 bytes whose type is resolved, extended with zeros. */
+const struct term *value_read(const struct value *value);
+
+/* Where it is in memory, which may be unknown. */
+const struct term *value_address(const struct value *value, bool *in_user_memory);
+
+struct value value_member(const struct value *value, const struct member *member);
+
+/* What has that type, so many bytes past where a pointer points. */
+struct value value_dereference(const struct value *pointer, struct type type, uint64_t offset,
+			       bool in_user_memory);
+
+/* The element of an array, or what lies so many elements past a pointer; the type is resolved. */
+struct value value_element(const struct value *value, int64_t index);

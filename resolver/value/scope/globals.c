@@ -1,0 +1,136 @@
+#include "resolver/value/scope/globals.h"
+
+#include "resolver/common/file.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/elf/relocations.h"
+#include "resolver/value/location/locate.h"
+#include "resolver/value/type/dwarf_type.h"
+
+#include <dwarf.h>
+#include <gelf.h>
+#include <string.h>
+
+/* Prefers a definition, which may come after its declaration. Follows `::` into namespaces. */
+static bool find_in(Dwarf_Die *parent, const char *name, Dwarf_Die *found, unsigned depth)
+{
+	Dwarf_Die child;
+	const char *colons = strstr(name, "::");
+	bool is_declared = false;
+
+	for_each_child (&child, parent) {
+		int tag = dwarf_tag(&child);
+		Dwarf_Die declaration;
+
+		if (tag != DW_TAG_variable && tag != DW_TAG_namespace)
+			continue;
+
+		const char *own = dwarf_diename(&child);
+		if (tag == DW_TAG_namespace) {
+			bool is_named = own && colons && strncmp(own, name, colons - name) == 0 &&
+					!own[colons - name];
+
+			if (depth < TYPE_MAX_DEPTH && (!own || is_named))
+				is_declared |=
+					find_in(&child, own ? colons + 2 : name, found, depth + 1);
+		} else if (die_follow(&child, DW_AT_specification, &declaration)) {
+			if (is_declared && declaration.addr == found->addr)
+				*found = child;
+		} else if (g_strcmp0(own, name) == 0) {
+			*found = child;
+			is_declared = true;
+		}
+		if (is_declared && dwarf_hasattr(found, DW_AT_location))
+			break;
+	}
+	return is_declared;
+}
+
+/*
+ * A program that uses a library's variable may get a copy of its own, which the library then uses
+ * too: through its GOT. Returns the slot that points at what was linked at `address`, or 0.
+ */
+static uint64_t find_got_slot(const struct pc_context *context, Elf *elf, uint64_t address)
+{
+	for (struct relocations each = {.elf = elf}; relocations_next(&each);)
+		if (GELF_R_TYPE(each.entry.r_info) == context->arch->got_relocation &&
+		    !each.entry.r_addend && each.symbol.st_value == address &&
+		    (elf_section_holds(elf, ".got", each.entry.r_offset) ||
+		     elf_section_holds(elf, ".toc", each.entry.r_offset)))
+			return each.entry.r_offset;
+	return 0;
+}
+
+static const struct term *live_copy(const struct pc_context *context, const struct term *address)
+{
+	GElf_Addr bias;
+	Elf *elf = address->kind == TERM_STATIC && context->module
+			   ? dwfl_module_getelf(context->module, &bias)
+			   : NULL;
+	uint64_t slot = elf ? find_got_slot(context, elf, address->number) : 0;
+
+	return slot ? term_load(term_static(address->arena, slot), context->arch->word_size, false)
+		    : address;
+}
+
+const struct term *global_address(struct variable_scope *scope, const char *name)
+{
+	const struct pc_context *context = scope->frame.context;
+	enum storage storage = STORAGE_STATIC;
+	uint64_t address;
+
+	if (!context->lookups || !context->lookups->symbol ||
+	    !context->lookups->symbol(context, name, &address, &storage))
+		return NULL;
+	if (storage != STORAGE_STATIC)
+		return term_unknown(scope->frame.arena, storage_text(storage));
+	if (context->in_kernel && (!context->address || !address))
+		return term_symbol(scope->frame.arena, name);
+	return live_copy(context, frame_address(&scope->frame, address));
+}
+
+static bool is_defined(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_location) ||
+	       dwarf_hasattr_integrate(die, DW_AT_const_value);
+}
+
+static struct location locate(struct variable_scope *scope, Dwarf_Die *die, const char *name)
+{
+	const struct pc_context *context = scope->frame.context;
+	struct location location = locate_variable(&scope->frame, die, NULL);
+	const struct term *address;
+
+	if (location.count == 1 && location.pieces->in_memory &&
+	    location.pieces->term->kind == TERM_STATIC)
+		return location_in_memory(live_copy(context, location.pieces->term), false);
+	if (!location_is_known(location) && die_flag(die, DW_AT_external) &&
+	    (context->in_kernel || !is_defined(die)) && (address = global_address(scope, name)))
+		return location_in_memory(address, false);
+	return location;
+}
+
+bool global_find(struct variable_scope *scope, const char *name, struct value *value)
+{
+	const struct pc_context *context = scope->frame.context;
+	Dwarf_Die unit;
+	Dwarf_Die die;
+	Dwarf_Die other;
+	bool found = context->function && dwarf_diecu(context->function, &unit, NULL, NULL) &&
+		     find_in(&unit, name, &die, 0);
+
+	if ((!found || (!is_defined(&die) && die_flag(&die, DW_AT_external))) && context->lookups &&
+	    context->lookups->global && context->lookups->global(context, name, &other)) {
+		die = other;
+		found = true;
+	}
+	if (found) {
+		*value = (struct value){.type = dwarf_type_of(context, &die),
+					.location = locate(scope, &die, name)};
+		return true;
+	}
+
+	const struct term *address = global_address(scope, name);
+	if (address)
+		*value = value_raw(context, location_in_memory(address, false));
+	return address;
+}

@@ -1,0 +1,20 @@
+#include "resolver/value/scope/thunk.h"
+
+void scope_pass_through_thunk(struct variable_scope *scope)
+{
+	const struct thunk *thunk = &scope->frame.context->thunk;
+	struct arena *arena = scope->frame.arena;
+
+	if (thunk->is_covariant && scope->results->len)
+		variable_at(scope->results, 0)->value.location =
+			location_unknown(arena, "a thunk has converted it to a base class");
+	if (!scope->parameters->len || (!thunk->is_virtual && !thunk->offset))
+		return;
+
+	struct value *self = &variable_at(scope->parameters, 0)->value;
+	self->type = type_resolve(self->type);
+	self->location =
+		thunk->is_virtual
+			? location_unknown(arena, "a thunk has yet to convert it from a base class")
+			: location_of_term(term_add(value_read(self), thunk->offset));
+}

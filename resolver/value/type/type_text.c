@@ -1,0 +1,68 @@
+#include "resolver/value/type/type_text.h"
+
+/* Function types multiply the work at each level, so spelling counts every link it visits. */
+#define MAX_PRINTED_LINKS 256
+
+static char *print(struct type type, const char *name, unsigned *links);
+
+static void print_parameters(GString *text, const struct type *function, unsigned *links)
+{
+	g_autoptr(GArray) parameters = type_members(function);
+
+	g_string_append(text, parameters->len ? "(" : "(void");
+	for (unsigned i = 0; i < parameters->len && *links < MAX_PRINTED_LINKS; i++) {
+		const struct type *type = &g_array_index(parameters, struct member, i).type;
+		g_autofree char *one = type->kind == TYPE_VOID ? NULL : print(*type, "", links);
+
+		g_string_append_printf(text, "%s%s", i ? ", " : "", one ?: "...");
+	}
+	g_string_append_c(text, ')');
+}
+
+/* Adds one link to the declarator or to the words before it; false for the chain's last. */
+static bool print_link(const struct type *type, GString *words, GString *declarator,
+		       unsigned *links)
+{
+	if (type->kind == TYPE_POINTER && !type->name) {
+		g_string_prepend(declarator, words->str);
+		g_string_prepend_c(declarator, type->is_reference ? '&' : '*');
+		g_string_truncate(words, 0);
+	} else if (type->kind == TYPE_QUALIFIER) {
+		if (type->name)
+			g_string_append_printf(words, "%s ", type->name);
+	} else if ((type->kind == TYPE_ARRAY || type->kind == TYPE_FUNCTION) && !type->name) {
+		if (declarator->str[0] == '*' || declarator->str[0] == '&')
+			g_string_append_c(g_string_prepend_c(declarator, '('), ')');
+		if (type->kind == TYPE_FUNCTION)
+			print_parameters(declarator, type, links);
+		else
+			g_string_append_printf(declarator,
+					       type->count ? "[%" G_GUINT64_FORMAT "]" : "[]",
+					       type->count);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static char *print(struct type type, const char *name, unsigned *links)
+{
+	g_autoptr(GString) declarator = g_string_new(name);
+	GString *words = g_string_new(NULL);
+
+	while (++*links < MAX_PRINTED_LINKS && print_link(&type, words, declarator, links))
+		type = type_next(&type);
+	if (type.keyword)
+		g_string_append_printf(words, "%s ", type.keyword);
+	g_string_append(words, type.kind == TYPE_VOID ? "void" : type.name ?: "{...}");
+	if (declarator->len)
+		g_string_append_printf(words, " %s", declarator->str);
+	return g_strchomp(g_string_free(words, FALSE));
+}
+
+char *type_text(const struct type *type, const char *name)
+{
+	unsigned links = 0;
+
+	return print(*type, name, &links);
+}
