@@ -29,6 +29,18 @@ static GPtrArray *compile_filters(const struct filter *filter, const struct plan
 	return filters;
 }
 
+/* Each site of the whole plan has the layout of the one that is installed for it, if any. */
+static struct converter *new_converter(const struct sharing *sharing,
+				       const struct layout *installed)
+{
+	g_autofree struct layout *layouts = g_new0(struct layout, sharing->whole->sites->len);
+
+	for (unsigned i = 0; i < sharing->whole->sites->len; i++)
+		if (sharing->in_installed[i] != NOT_INSTALLED)
+			layouts[i] = installed[sharing->in_installed[i]];
+	return converter_new(sharing->whole, layouts);
+}
+
 static struct capture_queue *new_queues(unsigned cpus)
 {
 	struct capture_queue *queues = g_new(struct capture_queue, cpus);
@@ -53,10 +65,12 @@ struct capture *capture_open(struct engine *engine, const struct capture_options
 	if (!size)
 		return NULL;
 
+	struct converter *converter = new_converter(sharing, dynamic_events->layouts);
 	struct capture common = {
 		.sharing = g_steal_pointer(&sharing),
 		.dynamic_events = g_steal_pointer(&dynamic_events),
 		.filters = g_steal_pointer(&filters),
+		.converter = converter,
 		.scope = options->scope ? scope_ref(options->scope) : NULL,
 		.size = size,
 		.alarm = CAPTURE_ALARM,
@@ -100,6 +114,7 @@ void capture_close(struct capture *capture)
 	capture->kind->close(capture);
 	g_clear_pointer(&capture->scope, scope_unref);
 	g_clear_pointer(&capture->queues, g_free);
+	g_clear_pointer(&capture->converter, converter_free);
 	g_clear_pointer(&capture->filters, g_ptr_array_unref);
 	g_clear_pointer(&capture->dynamic_events, dynamic_events_free);
 	capture->kind->free(capture);
@@ -119,14 +134,6 @@ size_t capture_ring_size(const struct capture *capture)
 const unsigned *capture_recorded_as(const struct capture *capture)
 {
 	return capture->sharing->recorded_as;
-}
-
-const struct layout *capture_layout(const struct capture *capture, unsigned site)
-{
-	static const struct layout left_out;
-	unsigned index = capture->sharing->in_installed[site];
-
-	return index == NOT_INSTALLED ? &left_out : &capture->dynamic_events->layouts[index];
 }
 
 bool capture_filters_site(const struct capture *capture, unsigned site)

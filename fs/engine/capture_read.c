@@ -78,6 +78,17 @@ const struct record *capture_peek(struct capture *capture, uint64_t horizon)
 	}
 }
 
+size_t capture_values_bound(const struct capture *capture, const struct record *hit, unsigned site)
+{
+	return converter_bound(capture->converter, hit, site);
+}
+
+size_t capture_write_values(const struct capture *capture, const struct record *hit, unsigned site,
+			    uint8_t *block)
+{
+	return converter_write(capture->converter, hit, site, block);
+}
+
 void capture_consume(struct capture *capture)
 {
 	struct capture_queue *queue = capture->oldest;

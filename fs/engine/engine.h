@@ -146,9 +146,6 @@ size_t capture_ring_size(const struct capture *capture);
  */
 const unsigned *capture_recorded_as(const struct capture *capture);
 
-/* Where the fetches of the plan's site lie in its records. */
-const struct layout *capture_layout(const struct capture *capture, unsigned site);
-
 /* Whether the filter may keep some hits of the plan's site from being recorded. */
 bool capture_filters_site(const struct capture *capture, unsigned site);
 
@@ -161,6 +158,14 @@ void capture_begin_round(struct capture *capture);
 /* The oldest record not later than `horizon`, which must not be after the round began; or NULL. */
 const struct record *capture_peek(struct capture *capture, uint64_t horizon);
 void capture_consume(struct capture *capture);
+
+/*
+ * Writes the values of a hit that is not yet consumed, as fs/record/values.h lays them out, and
+ * returns their size, which is within the bound. `site` is any that is recorded as the hit's.
+ */
+size_t capture_values_bound(const struct capture *capture, const struct record *hit, unsigned site);
+size_t capture_write_values(const struct capture *capture, const struct record *hit, unsigned site,
+			    uint8_t *block);
 
 /* Whether records were taken from the kernel and not consumed, for which no wake-up will come. */
 bool capture_holds_records(const struct capture *capture);

@@ -1,6 +1,5 @@
+/* Works out an event layout from a plan. */
 #include "fs/event/event_layout.h"
-
-#include "fs/event/print.h"
 
 #include <limits.h>
 
@@ -13,6 +12,7 @@ uint64_t field_key(const char *name)
 	return hash;
 }
 
+/* Takes the text, and pads it as print_text needs. */
 static struct text keep(struct event_layout *event_layout, char *text)
 {
 	g_autofree char *original = text;
@@ -41,59 +41,50 @@ static size_t number_bound(const struct field *field)
 	return PRINT_NUMBER_BOUND + PRINT_BYTE_BOUND * name;
 }
 
-static void compile_field(struct site_layout *site, const struct field *field,
-			  struct decoder *decoder)
+static void compile_field(struct site_layout *site, unsigned index)
 {
+	const struct field *field = site->site->fields->pdata[index];
+	struct field_layout *layout = &site->fields[index];
 	g_autofree char *quoted = json_string(field->name);
-	int fetch = field->number ? formula_as_fetch(field->number) : (int)field->fetch;
 	size_t numbers = 1;
 
-	decoder->field = field;
-	decoder->key = field_key(field->name);
-	decoder->label[ENCODING_TEXT] =
+	layout->field = field;
+	layout->key = field_key(field->name);
+	layout->value = site->record.fields[index];
+	layout->label[ENCODING_TEXT] =
 		keep(site->event_layout, g_strconcat(" ", field->name, "=", NULL));
-	decoder->label[ENCODING_JSON] = keep(site->event_layout, g_strconcat(quoted, ":", NULL));
-	if (field->kind != FIELD_UNKNOWN && fetch >= 0)
-		decoder->slot = &site->layout.fetches[fetch];
-	if ((field->number || (field->kind == FIELD_STRING && !field->length && !field->limit)) &&
-	    decoder->slot && !(field->guards && field->guards->len)) {
-		decoder->plain_kind = field->kind;
-		decoder->plain_slot = *decoder->slot;
-	}
-	decoder->is_array = !field->number && decoder->slot && field->kind != FIELD_STRING;
+	layout->label[ENCODING_JSON] = keep(site->event_layout, g_strconcat(quoted, ":", NULL));
+	layout->is_array = layout->value.size && !field->number && field->kind != FIELD_STRING;
+	if (!layout->is_array && !field->length)
+		layout->plain_kind = field->kind;
 
 	if (field->kind == FIELD_STRING)
 		site->bound_per_byte += PRINT_BYTE_BOUND;
-	else if (decoder->is_array && decoder->slot->kind == SLOT_ARRAY)
-		numbers += decoder->slot->size / field->size;
-	else if (decoder->is_array)
-		site->bound_per_byte += number_bound(field);
-	site->fixed_bound += decoder->label[ENCODING_JSON].length + numbers * number_bound(field);
+	else if (layout->is_array)
+		numbers += layout->value.size / field->size;
+	site->fixed_bound += layout->label[ENCODING_JSON].length + numbers * number_bound(field);
 }
 
-static void compile_site(struct site_layout *site, const struct layout *layout)
+static void compile_site(struct site_layout *site)
 {
 	struct event_layout *event_layout = site->event_layout;
-	const GPtrArray *fields = site->site->fields;
 	g_autofree char *function = json_string(site->site->function);
 	g_autofree char *point = json_string(event_layout->point);
 
-	site->layout = *layout;
-	site->layout.fetches =
-		g_memdup2(layout->fetches, (site->site->fetches->len + 1) * sizeof(struct slot));
+	record_layout_init(&site->record, event_layout->plan, site->site);
 	site->place[ENCODING_TEXT] = keep(event_layout, g_strconcat(" ", site->site->function, "/",
 								    event_layout->point, NULL));
 	site->place[ENCODING_JSON] = keep(
 		event_layout, g_strconcat(",\"function\":", function, ",\"point\":", point, NULL));
 	site->fixed_bound = site->place[ENCODING_JSON].length;
-	site->decoder_count = fields->len;
-	site->decoders = g_new0(struct decoder, fields->len);
-	for (unsigned i = 0; i < fields->len; i++)
-		compile_field(site, fields->pdata[i], &site->decoders[i]);
+	site->field_count = site->site->fields->len;
+	site->fields = g_new0(struct field_layout, site->field_count);
+	for (unsigned i = 0; i < site->field_count; i++)
+		compile_field(site, i);
 }
 
-struct event_layout *event_layout_new(struct plan *plan, const struct layout *layouts,
-				      struct target *target, const char *point, uint64_t probe)
+struct event_layout *event_layout_new(struct plan *plan, struct target *target, const char *point,
+				      uint64_t probe)
 {
 	struct event_layout *event_layout = g_atomic_rc_box_new0(struct event_layout);
 	g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -118,8 +109,7 @@ struct event_layout *event_layout_new(struct plan *plan, const struct layout *la
 			g_hash_table_lookup(functions, site->site->function);
 		site->function = namesake ? namesake->function : i;
 		g_hash_table_insert(functions, site->site->function, site);
-		if (layouts[i].fetches)
-			compile_site(site, &layouts[i]);
+		compile_site(site);
 	}
 	return event_layout;
 }
@@ -132,8 +122,8 @@ struct event_layout *event_layout_ref(struct event_layout *event_layout)
 static void event_layout_clear(struct event_layout *event_layout)
 {
 	for (unsigned i = 0; i < event_layout->plan->sites->len; i++) {
-		g_free(event_layout->sites[i].layout.fetches);
-		g_free(event_layout->sites[i].decoders);
+		record_layout_clear(&event_layout->sites[i].record);
+		g_free(event_layout->sites[i].fields);
 	}
 	g_free(event_layout->sites);
 	g_string_chunk_free(event_layout->strings);

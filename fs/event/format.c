@@ -1,6 +1,10 @@
+/*
+ * Every line is written straight into room that format_bound has sized, with no checks on the way.
+ * Neighbouring events mostly share their second and their thread, so the text of those is kept from
+ * line to line. Plain numbers and strings are printed from the block without being decoded first.
+ */
 #include "fs/event/format.h"
 
-#include "fs/event/print.h"
 #include "resolver/common/name.h"
 
 #include <float.h>
@@ -9,14 +13,13 @@
 #include <stdlib.h>
 
 #define BILLION 1000000000
-#define COLUMNS_BOUND                                                                              \
-	384 /* all but the place, the fields and the stack's text; and the overrun                 \
-	     */
+/* For all but the place, the fields and the stack's text; and for the overrun. */
+#define COLUMNS_BOUND 384
 #define WALL_LENGTH (sizeof(",\"wall\":\"2026-12-25T10:00:00.") - 1)
 
-static size_t part_bound(struct part part)
+static size_t hit_bound(struct hit hit)
 {
-	return part.site ? part.site->fixed_bound + part.site->bound_per_byte * part.size : 0;
+	return hit.site ? hit.site->fixed_bound + hit.site->bound_per_byte * hit.size : 0;
 }
 
 size_t format_bound(const struct event *event)
@@ -25,7 +28,7 @@ size_t format_bound(const struct event *event)
 		return FORMAT_NOTICE_BOUND + PRINT_BYTE_BOUND * event->count;
 	if (event->kind != EVENT_HIT)
 		return FORMAT_NOTICE_BOUND;
-	return COLUMNS_BOUND + part_bound(event_part(event)) + part_bound(event_begin(event)) +
+	return COLUMNS_BOUND + hit_bound(event_hit(event)) + hit_bound(event_begin(event)) +
 	       (size_t)PRINT_BYTE_BOUND * event->stack_size;
 }
 
@@ -49,9 +52,9 @@ static inline char *put_hex(char *out, uint64_t number, enum encoding encoding)
 }
 
 /* With the fewest digits that give the same number back. */
-static char *put_float(char *out, const struct value *value, enum encoding encoding)
+static char *put_float(char *out, const struct field_value *value, enum encoding encoding)
 {
-	double number = value_as_double(value);
+	double number = field_value_as_double(value);
 	bool is_single = value->field->size == sizeof(float);
 	int length = 0;
 
@@ -65,9 +68,9 @@ static char *put_float(char *out, const struct value *value, enum encoding encod
 	return out + length;
 }
 
-static char *put_number(char *out, const struct value *value, enum encoding encoding)
+static char *put_number(char *out, const struct field_value *value, enum encoding encoding)
 {
-	const char *name = value_name(value);
+	const char *name = field_value_name(value);
 
 	if (name)
 		return encoding == ENCODING_JSON ? print_string(out, name, strlen(name), encoding)
@@ -79,13 +82,13 @@ static char *put_number(char *out, const struct value *value, enum encoding enco
 		return stpcpy(out, value->number ? "true" : "false");
 	if (value->kind == FIELD_FLOAT)
 		return put_float(out, value, encoding);
-	return value_is_signed(value) ? print_signed(out, (int64_t)value->number)
-				      : print_unsigned(out, value->number);
+	return field_value_is_signed(value) ? print_signed(out, (int64_t)value->number)
+					    : print_unsigned(out, value->number);
 }
 
-static char *put_array(char *out, const struct value *value, enum encoding encoding)
+static char *put_array(char *out, const struct field_value *value, enum encoding encoding)
 {
-	struct value element = *value;
+	struct field_value element = *value;
 	size_t size = value->field->size;
 
 	*out++ = encoding == ENCODING_JSON ? '[' : '{';
@@ -93,14 +96,14 @@ static char *put_array(char *out, const struct value *value, enum encoding encod
 		if (at)
 			*out++ = ',';
 		element.number = load_number((const uint8_t *)value->text.bytes + at, size,
-					     value_is_signed(value));
+					     field_value_is_signed(value));
 		out = put_number(out, &element, encoding);
 	}
 	*out++ = encoding == ENCODING_JSON ? ']' : '}';
 	return out;
 }
 
-char *format_value(char *out, const struct value *value, enum encoding encoding)
+char *format_value(char *out, const struct field_value *value, enum encoding encoding)
 {
 	if (value->kind == FIELD_UNKNOWN)
 		return stpcpy(out, encoding == ENCODING_JSON ? "null" : "?");
@@ -114,38 +117,44 @@ char *format_value(char *out, const struct value *value, enum encoding encoding)
 	return encoding == ENCODING_JSON ? stpcpy(out - 1, "...\"") : stpcpy(out, "...");
 }
 
-G_GNUC_NO_INLINE static char *put_decoded(char *out, struct part part,
-					  const struct decoder *decoder, enum encoding encoding)
+G_GNUC_NO_INLINE static char *put_decoded(char *out, struct hit hit,
+					  const struct field_layout *field, enum encoding encoding)
 {
-	struct value value;
+	struct field_value value;
 
-	part_decode(&part, decoder, &value);
+	field_value_decode(&value, &hit, field);
 	return format_value(out, &value, encoding);
 }
 
-/* In JSON each field is followed by a comma. */
-static inline char *put_fields(char *out, struct part part, enum encoding encoding)
+static inline char *put_c_string(char *out, struct record_string string, const uint8_t *values,
+				 enum encoding encoding)
 {
-	const struct decoder *decoder = part.site->decoders;
+	return print_c_string(out, (const char *)values + string.offset, string.length, encoding);
+}
 
-	for (unsigned left = part.site->decoder_count; left; left--, decoder++) {
-		enum field_kind kind = decoder->plain_kind;
-		struct slot slot = decoder->plain_slot;
-		const uint8_t *text;
-		size_t size;
+/* In JSON each field is followed by a comma. */
+static inline char *put_fields(char *out, struct hit hit, enum encoding encoding)
+{
+	const struct field_layout *field = hit.site->fields;
 
-		out = print_text(out, decoder->label[encoding]);
+	for (unsigned left = hit.site->field_count; left; left--, field++) {
+		const struct record_value *value = &field->value;
+		enum field_kind kind = record_status(value, hit.values) == VALUE_WHOLE
+					       ? field->plain_kind
+					       : FIELD_UNKNOWN;
+
+		out = print_text(out, field->label[encoding]);
 		if (kind == FIELD_SIGNED)
-			out = print_signed(out, (int64_t)slot_number(&slot, part.data));
+			out = print_signed(out, (int64_t)record_number(value, hit.values));
 		else if (kind == FIELD_UNSIGNED)
-			out = print_unsigned(out, slot_number(&slot, part.data));
+			out = print_unsigned(out, record_number(value, hit.values));
 		else if (kind == FIELD_HEX)
-			out = put_hex(out, slot_number(&slot, part.data), encoding);
-		else if (kind == FIELD_STRING && !layout_ran_out(&part.site->layout, part.data) &&
-			 (text = slot_bytes(&slot, part.data, part.size, &size)))
-			out = print_c_string(out, (const char *)text, size, encoding);
+			out = put_hex(out, record_number(value, hit.values), encoding);
+		else if (kind == FIELD_STRING)
+			out = put_c_string(out, record_string(value, hit.values), hit.values,
+					   encoding);
 		else
-			out = put_decoded(out, part, decoder, encoding);
+			out = put_decoded(out, hit, field, encoding);
 		if (encoding == ENCODING_JSON)
 			*out++ = ',';
 	}
@@ -186,16 +195,18 @@ static char *put_wall(struct formatter *formatter, uint64_t time, char *out)
 G_GNUC_NO_INLINE static char *print_thread(char *out, const struct event *event,
 					   enum encoding encoding)
 {
+	struct text comm = event_comm(event);
+
 	if (encoding == ENCODING_JSON) {
 		out = print_unsigned(print_literal(out, ",\"cpu\":"), event->cpu);
-		out = print_string(print_literal(out, ",\"comm\":"), event->comm, event->comm_size,
+		out = print_string(print_literal(out, ",\"comm\":"), comm.bytes, comm.length,
 				   encoding);
 		return print_unsigned(print_literal(out, ",\"tid\":"), event->tid);
 	}
 	out = print_unsigned(print_literal(out, " "), event->cpu);
 	*out++ = ' ';
-	out = event->comm_size ? name_escape_into(out, event->comm, event->comm_size)
-			       : print_literal(out, "%00");
+	out = comm.length ? name_escape_into(out, comm.bytes, comm.length)
+			  : print_literal(out, "%00");
 	return print_unsigned(print_literal(out, " "), event->tid);
 }
 
@@ -204,10 +215,10 @@ static char *put_thread(struct formatter *formatter, const struct event *event, 
 	struct thread_identity *last = &formatter->thread;
 
 	if (last->cpu != event->cpu || last->tid != event->tid ||
-	    memcmp(last->comm, event->comm, COMM_SIZE) != 0 || !formatter->thread_length) {
+	    memcmp(last->comm, event->data, COMM_SIZE) != 0 || !formatter->thread_length) {
 		last->cpu = event->cpu;
 		last->tid = event->tid;
-		memcpy(last->comm, event->comm, COMM_SIZE);
+		memcpy(last->comm, event->data, COMM_SIZE);
 		formatter->thread_length =
 			print_thread(formatter->thread_text, event, formatter->encoding) -
 			formatter->thread_text;
@@ -221,7 +232,7 @@ static char *put_text_line(struct formatter *formatter, const struct event *even
 	out = print_text(out, event->site->place[ENCODING_TEXT]);
 	if (event->begin)
 		out = put_fields(out, event_begin(event), ENCODING_TEXT);
-	out = put_fields(out, event_part(event), ENCODING_TEXT);
+	out = put_fields(out, event_hit(event), ENCODING_TEXT);
 	if (event->begin)
 		out = print_unsigned(print_literal(out, " duration="), event->duration);
 	if (event->has_stack)
@@ -240,7 +251,7 @@ static char *put_json_line(struct formatter *formatter, const struct event *even
 	out = print_literal(out, ",\"args\":{");
 	if (event->begin)
 		out = put_fields(out, event_begin(event), ENCODING_JSON);
-	out = put_fields(out, event_part(event), ENCODING_JSON);
+	out = put_fields(out, event_hit(event), ENCODING_JSON);
 	if (event->begin)
 		out = print_unsigned(print_literal(out, "\"duration\":"), event->duration);
 	out = print_literal(out - (out[-1] == ','), "}");

@@ -1,7 +1,7 @@
 /* Events as lines of text or JSON. */
 #pragma once
 
-#include "fs/event/event.h"
+#include "fs/event/field_value.h"
 
 #define FORMAT_NOTICE_BOUND 48
 
@@ -29,4 +29,4 @@ size_t format_bound(const struct event *event);
 /* These write one line, or one value, and return the new end. */
 char *format_event(struct formatter *formatter, const struct event *event, char *out);
 char *format_notice(char *out, enum event_kind kind, uint64_t count, enum encoding encoding);
-char *format_value(char *out, const struct value *value, enum encoding encoding);
+char *format_value(char *out, const struct field_value *value, enum encoding encoding);

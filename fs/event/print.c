@@ -1,3 +1,7 @@
+/*
+ * Most of the work on an event is printing it, and printf would take several times as long as all
+ * the rest. So digits are made, and strings are checked, eight bytes at a time in one register.
+ */
 #include "fs/event/print.h"
 
 #include "resolver/common/name.h"

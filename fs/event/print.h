@@ -4,11 +4,24 @@
  */
 #pragma once
 
-#include "fs/event/event_layout.h"
+#include <glib.h>
+#include <stdint.h>
+#include <string.h>
 
 #define PRINT_NUMBER_BOUND 32 /* any number, with its sign, quotes and a separator */
 #define PRINT_OVERRUN 16
 #define PRINT_BYTE_BOUND 6 /* one byte of a string */
+
+struct text {
+	const char *bytes;
+	size_t length;
+};
+
+enum encoding {
+	ENCODING_TEXT,
+	ENCODING_JSON,
+	ENCODINGS,
+};
 
 char *print_unsigned(char *out, uint64_t number);
 char *print_signed(char *out, int64_t number);

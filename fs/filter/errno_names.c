@@ -1,3 +1,4 @@
+/* The table of errno names, which a filter may use for their numbers. */
 #include "fs/filter/errno_names.h"
 
 #include "resolver/common/nearest.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fs/event/event.h"
+#include "fs/event/selector.h"
 
 enum test_kind {
 	TEST_AND,
@@ -21,7 +21,7 @@ enum test_kind {
 	TEST_MISMATCH,
 };
 
-struct operand {
+struct filter_operand {
 	enum {
 		OPERAND_FIELD,
 		OPERAND_NUMBER,
@@ -40,12 +40,9 @@ struct filter {
 	struct filter *left; /* of AND, OR and NOT */
 	struct filter *right;
 	struct selector field; /* of the comparisons */
-	struct operand operand;
+	struct filter_operand operand;
 };
 
-/* Checks the names against the plan. Blank text leaves `*filter` NULL. */
-bool filter_parse(const char *text, const struct plan *plan, struct filter **filter,
-		  GError **error);
 void filter_free(struct filter *filter);
 DEFINE_OWNED(filter, filter_free)
 
@@ -53,4 +50,5 @@ DEFINE_OWNED(filter, filter_free)
 bool filter_passes(const struct filter *filter, const struct event *event);
 
 /* Whether `value` relates to the constant `operand` as `kind` asks. */
-bool filter_compare(enum test_kind kind, const struct value *value, const struct operand *operand);
+bool filter_compare(enum test_kind kind, const struct field_value *value,
+		    const struct filter_operand *operand);

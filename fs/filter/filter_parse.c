@@ -1,9 +1,15 @@
 /*
+ * A bare word after an operator can be an enumerator, an errno, another field or a string, and a
+ * comparison of the wrong kind would quietly never hold. So this recursive descent looks up what
+ * the field can be at each site of the plan, reads the operand accordingly, and refuses the rest.
+ *
  *   filter     = any { NEWLINE any }         all lines must hold
  *   any        = all { "||" all }
  *   all        = single { "&&" single }
  *   single     = "!" single | "(" any ")" | FIELD [ OPERATOR operand ]
  */
+#include "fs/filter/filter_parse.h"
+
 #include "fs/filter/errno_names.h"
 #include "fs/filter/filter_token.h"
 
@@ -11,7 +17,7 @@
 #define MOST_TESTS 256
 #define NAMES_SHOWN 12
 
-struct parser {
+struct filter_parser {
 	struct tokens tokens;
 	const struct plan *plan;
 	int tests;
@@ -27,15 +33,7 @@ struct traits {
 	GPtrArray *enumerators;
 };
 
-static struct filter *parse_any(struct parser *parser, GError **error);
-
-void filter_free(struct filter *filter)
-{
-	g_clear_pointer(&filter->left, filter_free);
-	g_clear_pointer(&filter->right, filter_free);
-	g_free(filter->operand.text);
-	g_free(filter);
-}
+static struct filter *parse_any(struct filter_parser *parser, GError **error);
 
 static struct filter *filter_new(enum test_kind kind, struct filter *left, struct filter *right)
 {
@@ -86,19 +84,19 @@ static struct traits traits_of(const struct plan *plan, const struct selector *s
 	return traits;
 }
 
-static void set_number(struct operand *operand, __int128 number)
+static void set_number(struct filter_operand *operand, __int128 number)
 {
-	*operand = (struct operand){.kind = OPERAND_NUMBER,
-				    .integer = number,
-				    .real = (double)number,
-				    .is_whole = true};
+	*operand = (struct filter_operand){.kind = OPERAND_NUMBER,
+					   .integer = number,
+					   .real = (double)number,
+					   .is_whole = true};
 }
 
-static void set_text(struct operand *operand, const GString *text)
+static void set_text(struct filter_operand *operand, const GString *text)
 {
-	*operand = (struct operand){.kind = OPERAND_TEXT,
-				    .text = g_memdup2(text->str, text->len + 1),
-				    .length = text->len};
+	*operand = (struct filter_operand){.kind = OPERAND_TEXT,
+					   .text = g_memdup2(text->str, text->len + 1),
+					   .length = text->len};
 }
 
 static const char *without_minus(const char *word)
@@ -106,7 +104,8 @@ static const char *without_minus(const char *word)
 	return word + (*word == '-');
 }
 
-static bool find_enumerator(const struct traits *traits, const char *word, struct operand *operand)
+static bool find_enumerator(const struct traits *traits, const char *word,
+			    struct filter_operand *operand)
 {
 	for (unsigned i = 0; i < traits->enumerators->len; i++) {
 		const struct enumerator *enumerator = traits->enumerators->pdata[i];
@@ -121,7 +120,8 @@ static bool find_enumerator(const struct traits *traits, const char *word, struc
 	return false;
 }
 
-static bool find_constant(const struct traits *traits, const char *word, struct operand *operand)
+static bool find_constant(const struct traits *traits, const char *word,
+			  struct filter_operand *operand)
 {
 	if (find_enumerator(traits, word, operand))
 		return true;
@@ -130,7 +130,7 @@ static bool find_constant(const struct traits *traits, const char *word, struct 
 	       g_ascii_strcasecmp(word, "null") == 0;
 }
 
-static bool find_errno(const char *word, struct operand *operand)
+static bool find_errno(const char *word, struct filter_operand *operand)
 {
 	int number = errno_named(without_minus(word));
 
@@ -149,7 +149,8 @@ static bool refuse_errno(const struct tokens *tokens, GError **error)
 			     nearest ?: "");
 }
 
-static bool refuse_word(const struct parser *parser, const struct traits *traits, GError **error)
+static bool refuse_word(const struct filter_parser *parser, const struct traits *traits,
+			GError **error)
 {
 	g_autoptr(GString) names = g_string_new(traits->enumerators->len ? " or one of" : "");
 
@@ -172,11 +173,11 @@ static bool wants_number(const struct tokens *tokens, const struct traits *trait
 					 (tokens->kind == TOKEN_WORD && *tokens->start == '-'));
 }
 
-static bool parse_operand(struct parser *parser, const struct traits *traits, struct filter *test,
-			  GError **error)
+static bool parse_operand(struct filter_parser *parser, const struct traits *traits,
+			  struct filter *test, GError **error)
 {
 	struct tokens *tokens = &parser->tokens;
-	struct operand *operand = &test->operand;
+	struct filter_operand *operand = &test->operand;
 	bool is_glob = test->kind == TEST_MATCH || test->kind == TEST_MISMATCH;
 	bool is_open = !traits->can_be_text && !traits->can_be_number; /* `?` at every site */
 	bool is_number = !is_glob && wants_number(tokens, traits);
@@ -213,10 +214,10 @@ static bool parse_operand(struct parser *parser, const struct traits *traits, st
 }
 
 /* Refuses the comparisons that would quietly never hold. */
-static bool check_comparison(const struct parser *parser, const char *at,
+static bool check_comparison(const struct filter_parser *parser, const char *at,
 			     const struct traits *traits, const struct filter *test, GError **error)
 {
-	const struct operand *operand = &test->operand;
+	const struct filter_operand *operand = &test->operand;
 
 	if (traits->is_array && !traits->can_be_number && !traits->can_be_text)
 		return tokens_refuse(&parser->tokens, at, error,
@@ -233,7 +234,7 @@ static bool check_comparison(const struct parser *parser, const char *at,
 	return true;
 }
 
-static struct filter *parse_comparison(struct parser *parser, GError **error)
+static struct filter *parse_comparison(struct filter_parser *parser, GError **error)
 {
 	struct tokens *tokens = &parser->tokens;
 	const char *at = tokens->start;
@@ -270,12 +271,12 @@ static struct filter *parse_comparison(struct parser *parser, GError **error)
 	return check_comparison(parser, at, &traits, test, error) ? g_steal_pointer(&test) : NULL;
 }
 
-static bool at_operator(const struct parser *parser, enum test_kind test)
+static bool at_operator(const struct filter_parser *parser, enum test_kind test)
 {
 	return parser->tokens.kind == TOKEN_OPERATOR && parser->tokens.test == test;
 }
 
-static struct filter *parse_single(struct parser *parser, GError **error)
+static struct filter *parse_single(struct filter_parser *parser, GError **error)
 {
 	struct tokens *tokens = &parser->tokens;
 	const char *at = tokens->start;
@@ -304,7 +305,8 @@ static struct filter *parse_single(struct parser *parser, GError **error)
 	return tokens_advance(tokens, error) ? g_steal_pointer(&inner) : NULL;
 }
 
-static struct filter *parse_chain(struct parser *parser, enum test_kind joint, GError **error)
+static struct filter *parse_chain(struct filter_parser *parser, enum test_kind joint,
+				  GError **error)
 {
 	owned(filter) chain = NULL;
 
@@ -322,7 +324,7 @@ static struct filter *parse_chain(struct parser *parser, enum test_kind joint, G
 	}
 }
 
-static struct filter *parse_any(struct parser *parser, GError **error)
+static struct filter *parse_any(struct filter_parser *parser, GError **error)
 {
 	return parse_chain(parser, TEST_OR, error);
 }
@@ -330,7 +332,8 @@ static struct filter *parse_any(struct parser *parser, GError **error)
 bool filter_parse(const char *text, const struct plan *plan, struct filter **filter, GError **error)
 {
 	g_autoptr(GString) word = g_string_new(NULL);
-	struct parser parser = {.tokens = {.text = text, .end = text, .word = word}, .plan = plan};
+	struct filter_parser parser = {.tokens = {.text = text, .end = text, .word = word},
+				       .plan = plan};
 	owned(filter) lines = NULL;
 
 	*filter = NULL;

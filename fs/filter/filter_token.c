@@ -1,3 +1,4 @@
+/* Splits a filter's text into tokens, and reads its numbers and their units. */
 #include "fs/filter/filter_token.h"
 
 #define MOST_DIGITS 24
@@ -186,7 +187,7 @@ static const char *read_digits(const char *text, __int128 *digits, __int128 *div
 	return text;
 }
 
-bool tokens_number(const struct tokens *tokens, struct operand *number, GError **error)
+bool tokens_number(const struct tokens *tokens, struct filter_operand *number, GError **error)
 {
 	const char *text = tokens->word->str;
 	__int128 digits, divisor;

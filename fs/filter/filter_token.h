@@ -29,7 +29,7 @@ bool tokens_advance(struct tokens *tokens, GError **error);
 bool tokens_join_minus(struct tokens *tokens, GError **error);
 
 /* Reads the current token as a number, perhaps with a unit of time. */
-bool tokens_number(const struct tokens *tokens, struct operand *number, GError **error);
+bool tokens_number(const struct tokens *tokens, struct filter_operand *number, GError **error);
 
 /* Refuses with the place of `at` in the text. */
 bool tokens_refuse(const struct tokens *tokens, const char *at, GError **error, const char *format,

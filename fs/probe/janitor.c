@@ -160,9 +160,9 @@ static void follow_cpus(struct probe *probe)
 {
 	g_autoptr(GMutexLocker) changing = g_mutex_locker_new(&probe->changing);
 
-	if (!probe->stream.attachment)
+	if (!probe->attachment)
 		return;
-	if (probe->is_enabled && capture_lacks_cpu(probe->stream.attachment->capture))
+	if (probe->is_enabled && capture_lacks_cpu(probe->attachment->capture))
 		probe_renew(probe, NULL);
 
 	HOLD(probe->tree);
@@ -172,7 +172,7 @@ static void follow_cpus(struct probe *probe)
 static bool has_fired_unchecked(struct probe *probe)
 {
 	HOLD(probe->tree);
-	return probe->stream.attachment && probe->stream.records != probe->records_checked;
+	return probe->attachment && probe->stream.records != probe->records_checked;
 }
 
 static void report_misses(struct probe *probe)

@@ -11,7 +11,7 @@ bool notice_from_capture(void *data, const struct capture *capture, const char *
 	for (unsigned i = 0; i < tree->probes->len; i++) {
 		struct probe *probe = tree->probes->pdata[i];
 
-		if (probe->stream.attachment && probe->stream.attachment->capture == capture) {
+		if (probe->attachment && probe->attachment->capture == capture) {
 			stream_add_notice(&probe->stream, text);
 			pump_announce(tree->pump, probe);
 			return true;

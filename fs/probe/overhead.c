@@ -62,10 +62,10 @@ void overhead_stop(struct overhead *overhead)
 /* NULL for a probe that cannot have idle hits now. Needs either of its locks. */
 static struct breakpoints *guarded(const struct probe *probe)
 {
-	const struct attachment *attachment = probe->stream.attachment;
+	const struct attachment *attachment = probe->attachment;
 
 	return attachment && probe->is_enabled && !attachment->is_taken_out
-		       ? attachment->breakpoints
+		       ? attachment->source.breakpoints
 		       : NULL;
 }
 
@@ -89,7 +89,7 @@ static bool count_outside_scope(struct probe *probe)
 	if (!traps || !g_mutex_trylock(&probe->changing))
 		return traps;
 	if (traps_outside_scope(probe)) {
-		g_autofree uint64_t *hits = capture_count_hits(probe->stream.attachment->capture);
+		g_autofree uint64_t *hits = capture_count_hits(probe->attachment->capture);
 		HOLD(probe->tree);
 
 		pump_catch_up(probe->tree->pump, probe);

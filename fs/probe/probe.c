@@ -99,10 +99,10 @@ static struct attachment *open_attachment(const struct probe *probe,
 
 static bool disarm(struct probe *probe, GError **error)
 {
-	struct attachment *attachment = probe->stream.attachment;
+	struct attachment *attachment = probe->attachment;
 
 	lock_take(&probe->tree->lock);
-	attachment_suspend(attachment, record_clock());
+	calls_suspend(&attachment->source.calls, record_clock());
 	lock_release(&probe->tree->lock);
 	return !probe->is_enabled || capture_arm(attachment->capture, false, error);
 }
@@ -177,12 +177,13 @@ static bool enlist(struct probe *probe, struct attachment *attachment, struct no
 		return refuse(error, EBUSY, "probefs is shutting down; mount it again");
 	if (lease_is_broken(probe->lease)) /* the janitor may have looked for it already */
 		return refuse_rewritten(error);
-	probe->number = attachment->event_layout->probe = ++tree->last_number;
-	stream_init(&probe->stream, attachment, tree->limits.history);
+	probe->number = attachment->source.layout->probe = ++tree->last_number;
+	probe->attachment = attachment;
+	stream_init(&probe->stream, &attachment->source, tree->limits.history);
 	g_ptr_array_add(tree->probes, probe_ref(probe));
 	if (type) {
 		struct child child = {.kind = type == S_IFREG ? &probe_file_kind
-					      : attachment->event_layout->is_call
+					      : attachment->source.layout->is_call
 						      ? &call_folder_kind
 						      : &probe_folder_kind};
 
@@ -242,7 +243,7 @@ struct probe *probe_install(struct node *folder, const char *name, mode_t type, 
 
 static void check_missed(struct probe *probe)
 {
-	struct unrecorded unrecorded = capture_unrecorded(probe->stream.attachment->capture);
+	struct unrecorded unrecorded = capture_unrecorded(probe->attachment->capture);
 
 	HOLD(probe->tree);
 	probe->records_checked = probe->stream.records;
@@ -253,7 +254,7 @@ static void check_missed(struct probe *probe)
 /* If the answer would have to wait for a large batch, the last one stands. */
 static void check_fault(struct probe *probe, bool is_crowded)
 {
-	if (is_crowded && capture_fault_waits(probe->stream.attachment->capture))
+	if (is_crowded && capture_fault_waits(probe->attachment->capture))
 		return;
 
 	const char *fault = probe_fault(probe);
@@ -272,7 +273,7 @@ bool probe_inspect(struct probe *probe, bool with_fault)
 		return false;
 
 	bool is_unchanging = g_mutex_trylock(&probe->changing);
-	if (is_unchanging && probe->stream.attachment) {
+	if (is_unchanging && probe->attachment) {
 		if (with_fault)
 			check_fault(probe, is_crowded);
 		check_missed(probe);
@@ -287,7 +288,7 @@ void probe_retire(struct probe *probe)
 {
 	struct tree *tree = probe->tree;
 
-	if (!probe->stream.attachment)
+	if (!probe->attachment)
 		return;
 
 	CHANGE(probe, probe->settings.plan);
@@ -304,7 +305,8 @@ void probe_retire(struct probe *probe)
 	check_missed(probe);
 
 	lock_take(&tree->lock);
-	struct attachment *attachment = stream_end(&probe->stream);
+	stream_end(&probe->stream);
+	struct attachment *attachment = g_steal_pointer(&probe->attachment);
 	owned(target_watch) watch = g_steal_pointer(&probe->watch);
 	struct lease *lease = g_steal_pointer(&probe->lease);
 	pump_drop(tree->pump, probe);
@@ -377,7 +379,7 @@ static struct attachment *hand_over(struct probe *probe, struct attachment *succ
 	struct tree *tree = probe->tree;
 
 	lock_take(&tree->lock);
-	stream_begin_change(&probe->stream, successor);
+	stream_begin_change(&probe->stream, &successor->source);
 	pump_announce(tree->pump, probe);
 	lock_release(&tree->lock);
 
@@ -388,16 +390,19 @@ static struct attachment *hand_over(struct probe *probe, struct attachment *succ
 	}
 
 	HOLD(tree);
-	struct attachment *unused = stream_finish_change(&probe->stream);
-	if (unused != successor)
+	struct attachment *unused = successor;
+	if (stream_finish_change(&probe->stream)) {
+		unused = probe->attachment;
+		probe->attachment = successor;
 		probe->fault = NULL;
+	}
 	pump_announce(tree->pump, probe);
 	return unused;
 }
 
 bool probe_check_alive(const struct probe *probe, GError **error)
 {
-	return (probe->stream.attachment && !lease_is_broken(probe->lease)) ||
+	return (probe->attachment && !lease_is_broken(probe->lease)) ||
 	       refuse(error, ENOENT,
 		      "this probe has been removed, or its file rewritten; make it again");
 }
@@ -446,7 +451,7 @@ void probe_take_out(struct probe *probe, const bool *omitted)
 		disarm(probe, NULL);
 
 	HOLD(probe->tree);
-	struct attachment *attachment = probe->stream.attachment;
+	struct attachment *attachment = probe->attachment;
 	attachment->is_taken_out = !keeps_some;
 	g_free(attachment->unseen);
 	attachment->unseen = g_strdup_printf(
@@ -460,7 +465,7 @@ void probe_take_out(struct probe *probe, const bool *omitted)
 
 const char *probe_fault(const struct probe *probe)
 {
-	struct capture *capture = probe->stream.attachment->capture;
+	struct capture *capture = probe->attachment->capture;
 
 	return probe->is_enabled ? capture_fault(capture) : NULL;
 }
@@ -473,7 +478,7 @@ static void set_enabled(struct probe *probe, bool on)
 	probe->fault = NULL;
 	pump_catch_up(probe->tree->pump, probe);
 	if (on)
-		attachment_resume(probe->stream.attachment);
+		calls_resume(&probe->attachment->source.calls);
 }
 
 bool probe_enable(struct probe *probe, bool on, GError **error)
@@ -493,7 +498,7 @@ bool probe_enable(struct probe *probe, bool on, GError **error)
 		set_enabled(probe, true);
 
 	/* If another tool or the overhead guard has been at its sites, it is installed afresh. */
-	struct attachment *attachment = probe->stream.attachment;
+	struct attachment *attachment = probe->attachment;
 	if ((!attachment->unseen && (was_enabled || attachment_arm(attachment, NULL)) &&
 	     !probe_fault(probe)) ||
 	    probe_renew(probe, error))

@@ -1,6 +1,7 @@
 /* An installed probe: its place in the tree, its settings, and the stream that they make. */
 #pragma once
 
+#include "fs/probe/attachment.h"
 #include "fs/probe/target_watch.h"
 #include "fs/tree/node.h"
 
@@ -23,10 +24,11 @@ struct probe {
 
 	/*
 	 * Held, before the tree's lock, for as long as the probe is being changed in the kernel.
-	 * The next six and the stream's attachment and top are written under both, and may be read
+	 * The next seven and the stream's top are written under both, and may be read
 	 * under either.
 	 */
 	GMutex changing;
+	struct attachment *attachment;
 	struct target *target;
 	struct settings settings;
 	bool is_enabled;

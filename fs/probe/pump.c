@@ -1,5 +1,7 @@
 #include "fs/probe/pump.h"
 
+#include "fs/stream/reader.h"
+
 #include "fs/probe/janitor.h"
 #include "fs/probe/overhead.h"
 #include "fs/tree/stream_file.h"
@@ -91,25 +93,25 @@ bool pump_is_due(const struct pump *pump)
 
 static bool is_followed(const struct pump *pump, const struct probe *probe)
 {
-	return journal_has_room(&probe->stream.journal) ||
-	       (pump->has_timeline && journal_has_room(&pump->tree->timeline.journal));
+	return readers_have_room(&probe->stream.journal) ||
+	       (pump->has_timeline && readers_have_room(&pump->tree->timeline.journal));
 }
 
 static bool is_wanted(const struct pump *pump, const struct probe *probe)
 {
-	return probe->stream.attachment &&
+	return probe->attachment &&
 	       (stream_is_counting(&probe->stream) || is_followed(pump, probe));
 }
 
 static bool is_recorder(const struct probe *probe)
 {
-	return capture_is_recorder(probe->stream.attachment->capture);
+	return capture_is_recorder(probe->attachment->capture);
 }
 
 /* A ring that signals only when it fills has to be looked at for as long as somebody follows it. */
 static bool needs_looks(const struct pump *pump, const struct probe *probe)
 {
-	return capture_needs_polling(probe->stream.attachment->capture) && probe->is_enabled &&
+	return capture_needs_polling(probe->attachment->capture) && probe->is_enabled &&
 	       is_followed(pump, probe);
 }
 
@@ -172,7 +174,7 @@ void pump_open_timeline(struct pump *pump)
 	for (unsigned i = 0; i < pump->tree->probes->len; i++) {
 		struct probe *probe = pump->tree->probes->pdata[i];
 
-		if (probe->stream.attachment)
+		if (probe->attachment)
 			pump_add(pump, probe);
 	}
 }
@@ -189,7 +191,7 @@ void pump_close_timeline(struct pump *pump)
 static void sleep_or_wake(const struct pump *pump, struct probe *probe, bool has_heard,
 			  uint64_t now)
 {
-	struct capture *capture = probe->stream.attachment->capture;
+	struct capture *capture = probe->attachment->capture;
 
 	if (has_heard)
 		probe->last_heard = now;
@@ -206,7 +208,7 @@ static void sleep_or_wake(const struct pump *pump, struct probe *probe, bool has
 static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 {
 	struct stream *stream = &probe->stream;
-	struct capture *capture = stream->attachment->capture;
+	struct capture *capture = stream->source->capture;
 	uint64_t before = stream->records;
 
 	stream_drain(stream, now, (uint64_t)STEPS_PER_TURN * journal_step(&stream->journal));
@@ -217,7 +219,7 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 		if (capture_may_miss(capture))
 			janitor_mind_misses(pump->tree->janitor);
 	}
-	if (stream->attachment->breakpoints)
+	if (stream->source->breakpoints)
 		overhead_rouse(pump->tree->overhead);
 	probe->is_asleep = !records && !stream_holds_records(stream);
 	if (probe->is_asleep || !is_recorder(probe))
@@ -280,11 +282,10 @@ static void hear_alarm(struct pump *pump)
 	for (unsigned i = 0; i < pump->tree->probes->len; i++) {
 		struct probe *probe = pump->tree->probes->pdata[i];
 
-		if (!probe->stream.attachment ||
-		    !capture_is_asleep(probe->stream.attachment->capture))
+		if (!probe->attachment || !capture_is_asleep(probe->attachment->capture))
 			continue;
 		probe->is_asleep = false;
-		if (capture_hear_alarm(probe->stream.attachment->capture))
+		if (capture_hear_alarm(probe->attachment->capture))
 			probe->last_heard = record_clock();
 	}
 	pump->next_turn = 0;
@@ -297,7 +298,7 @@ static void hear(struct pump *pump, const struct epoll_event *signals, int count
 
 		if (signals[i].data.u64 == ALARM)
 			hear_alarm(pump);
-		if (!probe || !probe->stream.attachment)
+		if (!probe || !probe->attachment)
 			continue;
 		probe->is_asleep = false;
 		pump->next_turn =

@@ -1,5 +1,6 @@
 #include "fs/probe/settings.h"
 
+#include "fs/filter/filter_parse.h"
 #include "fs/probe/pump.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -1,3 +1,4 @@
+/* A chunk has one reference from the log until it is dropped, and one from each cursor in it. */
 #include "fs/stream/chunk_log.h"
 
 #define LARGEST_CHUNK ((size_t)64 << 10)

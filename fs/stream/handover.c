@@ -1,6 +1,6 @@
 #include "fs/stream/handover.h"
 
-struct handover *handover_new(struct attachment *successor)
+struct handover *handover_new(struct event_source *successor)
 {
 	struct handover *handover = g_new0(struct handover, 1);
 
@@ -17,11 +17,10 @@ void handover_free(struct handover *handover)
 }
 
 /* The kernel runs the newer probe first. A kretprobe's return handlers unwind in reverse. */
-static bool comes_first(const struct attachment *attachment, const struct record *record,
-			bool is_new)
+static bool comes_first(const struct event_source *source, const struct record *record, bool is_new)
 {
-	return is_new != (attachment->event_layout->plan->kind == PLAN_KERNEL &&
-			  attachment_site(attachment, record)->on_return);
+	return is_new != (source->layout->plan->kind == PLAN_KERNEL &&
+			  event_source_site(source, record)->on_return);
 }
 
 static uint64_t time_of_hit(struct handover *handover, const struct record *record, bool is_first,
@@ -50,17 +49,16 @@ static uint64_t time_of_hit(struct handover *handover, const struct record *reco
 	return time;
 }
 
-bool handover_keeps(struct handover *handover, const struct attachment *attachment,
+bool handover_keeps(struct handover *handover, const struct event_source *source,
 		    const struct record *record)
 {
-	bool is_new = attachment == handover->successor;
+	bool is_new = source == handover->successor;
 	uint64_t time = record->time;
 
 	if (record->kind == RECORD_LOSS)
 		time = is_new ? record->lost_until : record->time;
-	else if (attachment_site(attachment, record)->role != SITE_CALL_BEGIN)
-		time = time_of_hit(handover, record, comes_first(attachment, record, is_new),
-				   is_new);
+	else if (event_source_site(source, record)->role != SITE_CALL_BEGIN)
+		time = time_of_hit(handover, record, comes_first(source, record, is_new), is_new);
 	return (time >= handover->cut) == is_new;
 }
 

@@ -1,26 +1,26 @@
 /*
- * While a probe changes its settings, the old attachment and the new both record every hit. The old
+ * While a probe changes its settings, the old source and the new both record every hit. The old
  * one speaks for the time before the cut and the new one for the time after it. A hit's two records
  * differ slightly in time and may lie on both sides, so the second goes by the time of the first.
  */
 #pragma once
 
-#include "fs/stream/attachment.h"
+#include "fs/stream/event_source.h"
 
 struct handover {
-	struct attachment *successor;
+	struct event_source *successor;
 	uint64_t cut;	   /* UINT64_MAX until the successor is fully armed */
 	bool is_past_cut;  /* every record that was complete at the cut has been seen */
 	GHashTable *leads; /* by thread: the time of a first record that awaits its second */
 };
 
-struct handover *handover_new(struct attachment *successor);
+struct handover *handover_new(struct event_source *successor);
 
 /* Leaves the successor alone. */
 void handover_free(struct handover *handover);
 
-/* Sees the records of both attachments in time order, and says which of them count. */
-bool handover_keeps(struct handover *handover, const struct attachment *attachment,
+/* Sees the records of both sources in time order, and says which of them count. */
+bool handover_keeps(struct handover *handover, const struct event_source *source,
 		    const struct record *record);
 
 /*

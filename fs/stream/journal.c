@@ -1,6 +1,9 @@
+/*
+ * Events go into one chunk log, in binary. Each view has a cursor into that, and a chunk log of its
+ * own for the lines made so far. Both logs drop their oldest chunks, so a view that has fallen
+ * behind prints how many events it lost and goes on from the oldest that is left.
+ */
 #include "fs/stream/journal.h"
-
-#include "fs/stream/reader.h"
 
 #define LARGEST_STEP 256
 #define BYTES_PER_STEP 2048
@@ -60,7 +63,7 @@ void journal_add_notice(struct journal *journal, enum event_kind kind, uint64_t 
 void journal_add_text(struct journal *journal, const char *text, uint64_t time)
 {
 	size_t length = strlen(text);
-	size_t size = (sizeof(struct event) + length + 7) & ~7UL;
+	size_t size = event_size(length);
 	struct event *event = journal_reserve(journal, size);
 
 	*event = (struct event){.size = size, .kind = EVENT_NOTICE, .time = time, .count = length};
@@ -140,19 +143,4 @@ unsigned journal_readers(const struct journal *journal)
 {
 	return journal->views[ENCODING_TEXT].readers.length +
 	       journal->views[ENCODING_JSON].readers.length;
-}
-
-bool journal_has_room(const struct journal *journal)
-{
-	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
-		const struct view *view = &journal->views[encoding];
-
-		for (const GList *link = view->readers.head; link; link = link->next) {
-			const struct reader *reader = link->data;
-
-			if (reader->follows && reader_backlog(reader) <= view->lines.limit / 4)
-				return true;
-		}
-	}
-	return false;
 }

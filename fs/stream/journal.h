@@ -61,9 +61,6 @@ void journal_clear(struct journal *journal, bool rewind);
 
 unsigned journal_readers(const struct journal *journal);
 
-/* Whether a following reader is near enough the end not to lose anything by more events. */
-bool journal_has_room(const struct journal *journal);
-
 /* The event at a cursor into `journal->events`, or NULL; adds any that were dropped to `lost`. */
 static inline const struct event *journal_peek(const struct journal *journal, struct cursor *cursor,
 					       uint64_t *lost)

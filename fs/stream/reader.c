@@ -1,3 +1,10 @@
+/*
+ * A stream's oldest bytes are dropped while programs read it as if it were a log file: `tail` scans
+ * backwards, a shell's `read` seeks back over what it did not use, and a log shipper reopens the
+ * file at the offset where it stopped. FUSE reports no seek, only each read's offset. So a read
+ * that does not start where the last one ended is tried as each of those in turn, and none gets a
+ * gap without a notice of how many events were in it.
+ */
 #include "fs/stream/reader.h"
 
 #define BLANK_SIZE 4096
@@ -167,4 +174,19 @@ void reader_read(struct reader *reader, uint64_t offset, size_t size, uint64_t l
 	}
 	reader->last_start = offset;
 	reader->offset = offset + reading->size;
+}
+
+bool readers_have_room(const struct journal *journal)
+{
+	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
+		const struct view *view = &journal->views[encoding];
+
+		for (const GList *link = view->readers.head; link; link = link->next) {
+			const struct reader *reader = link->data;
+
+			if (reader->follows && reader_backlog(reader) <= view->lines.limit / 4)
+				return true;
+		}
+	}
+	return false;
 }

@@ -50,3 +50,6 @@ static inline uint64_t reader_backlog(const struct reader *reader)
 	return chunk_log_end(&reader->view->lines) - cursor_position(&reader->cursor) +
 	       reader->unsent.length;
 }
+
+/* Whether a following reader is near enough the end not to lose anything by more events. */
+bool readers_have_room(const struct journal *journal);

@@ -1,14 +1,19 @@
+/*
+ * The way of every event: stream_drain takes a record from the capture, has its source build the
+ * event in the journal, and shows it to the summaries. While the settings change there are two
+ * sources, whose records are taken in time order.
+ */
 #include "fs/stream/stream.h"
 
 #include "resolver/common/name.h"
 
 #include <inttypes.h>
 
-void stream_init(struct stream *stream, struct attachment *attachment, size_t history)
+void stream_init(struct stream *stream, struct event_source *source, size_t history)
 {
-	*stream = (struct stream){.attachment = attachment};
+	*stream = (struct stream){.source = source};
 	journal_init(&stream->journal, history, false);
-	if (attachment->event_layout->is_call)
+	if (source->layout->is_call)
 		stream->histogram = g_new0(struct histogram, 1);
 }
 
@@ -55,83 +60,83 @@ static void add_event(struct stream *stream, struct event *event)
 }
 
 /* One record can end the calls of several functions, each of which tail-called the next. */
-G_GNUC_NO_INLINE static void take_guarded_hit(struct stream *stream, struct attachment *attachment,
+G_GNUC_NO_INLINE static void take_guarded_hit(struct stream *stream, struct event_source *source,
 					      const struct record *record, bool counts)
 {
-	const GArray *sites = attachment->breakpoints->each[record->site].sites;
+	const GArray *sites = source->breakpoints->each[record->site].sites;
 	bool is_of_call = false;
 
 	for (unsigned i = 0; i < sites->len; i++) {
 		struct event *event =
-			attachment_event(attachment, record, g_array_index(sites, unsigned, i),
-					 &stream->journal, &is_of_call);
+			event_source_build(source, record, g_array_index(sites, unsigned, i),
+					   &stream->journal, &is_of_call);
 
 		if (event && counts)
 			add_event(stream, event);
 	}
-	breakpoints_count_hit(attachment->breakpoints, record, !is_of_call);
+	breakpoints_count_hit(source->breakpoints, record, !is_of_call);
 }
 
-G_GNUC_NO_INLINE static void take_loss(struct attachment *attachment, const struct record *loss)
+G_GNUC_NO_INLINE static void take_loss(struct event_source *source, const struct record *loss)
 {
-	attachment_lose(attachment, loss);
-	if (attachment->breakpoints)
-		breakpoints_count_loss(attachment->breakpoints, loss);
+	calls_lose(&source->calls, loss);
+	if (source->breakpoints)
+		breakpoints_count_loss(source->breakpoints, loss);
 }
 
-static void take_record(struct stream *stream, struct attachment *attachment,
+static void take_record(struct stream *stream, struct event_source *source,
 			const struct record *record)
 {
-	bool counts = !stream->handover || handover_keeps(stream->handover, attachment, record);
+	bool counts = !stream->handover || handover_keeps(stream->handover, source, record);
 	bool is_hit = record->kind == RECORD_HIT;
 	struct event *event = NULL;
 	bool is_of_call;
 
 	if (!is_hit)
-		take_loss(attachment, record);
-	else if (attachment->breakpoints)
-		take_guarded_hit(stream, attachment, record, counts);
+		take_loss(source, record);
+	else if (source->breakpoints)
+		take_guarded_hit(stream, source, record, counts);
 	else
-		event = attachment_event(attachment, record, record->site, &stream->journal,
-					 &is_of_call);
+		event = event_source_build(source, record, record->site, &stream->journal,
+					   &is_of_call);
 	if (event) {
 		if (counts)
 			add_event(stream, event);
 		return;
 	}
 
-	uint64_t lost = attachment_take_lost(attachment, is_hit ? NULL : record);
+	uint64_t lost = calls_take_lost(&source->calls, is_hit ? NULL : record);
 	if (counts)
 		add_lost(stream, lost);
 }
 
 static bool take_next(struct stream *stream, uint64_t horizon)
 {
-	struct attachment *attachment = stream->attachment;
-	const struct record *record = capture_peek(attachment->capture, horizon);
+	struct event_source *source = stream->source;
+	const struct record *record = capture_peek(source->capture, horizon);
 
 	if (stream->handover) {
-		struct attachment *successor = stream->handover->successor;
+		struct event_source *successor = stream->handover->successor;
 		const struct record *earlier =
 			capture_peek(successor->capture, record ? record->time : horizon);
 
 		if (earlier) {
-			attachment = successor;
+			source = successor;
 			record = earlier;
 		}
 	}
 	if (!record)
 		return false;
-	take_record(stream, attachment, record);
-	capture_consume(attachment->capture);
+	take_record(stream, source, record);
+	capture_consume(source->capture);
 	return true;
 }
 
 PER_EVENT void stream_drain(struct stream *stream, uint64_t horizon, uint64_t most)
 {
-	if (!stream->attachment)
+	if (!stream->source)
 		return;
-	capture_begin_round(stream->attachment->capture);
+	capture_begin_round(stream->source->capture);
 	if (stream->handover)
 		capture_begin_round(stream->handover->successor->capture);
 
@@ -155,37 +160,36 @@ void stream_catch_up(struct stream *stream)
 
 bool stream_is_counting(const struct stream *stream)
 {
-	return stream->attachment &&
-	       (stream->top || stream->histogram || stream->attachment->breakpoints ||
-		!capture_is_recorder(stream->attachment->capture));
+	return stream->source && (stream->top || stream->histogram || stream->source->breakpoints ||
+				  !capture_is_recorder(stream->source->capture));
 }
 
 bool stream_holds_records(const struct stream *stream)
 {
-	return stream->attachment &&
-	       (stream->handover || capture_holds_records(stream->attachment->capture));
+	return stream->source &&
+	       (stream->handover || capture_holds_records(stream->source->capture));
 }
 
 bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unrecorded)
 {
-	struct attachment *attachment = stream->attachment;
+	struct event_source *source = stream->source;
 	uint64_t missed = unrecorded->missed;
 	/* Skipped records follow one another, so they are both halves of calls. */
 	uint64_t dropped =
 		unrecorded->dropped +
-		(attachment->pairing ? (unrecorded->skipped + 1) / 2 : unrecorded->skipped);
+		(source->calls.pairing ? (unrecorded->skipped + 1) / 2 : unrecorded->skipped);
 
-	if (missed <= attachment->missed && dropped == attachment->dropped)
+	if (missed <= source->missed && dropped == source->dropped)
 		return false;
 	stream_catch_up(stream);
-	if (missed > attachment->missed) {
-		journal_add_notice(&stream->journal, EVENT_MISSED, missed - attachment->missed,
+	if (missed > source->missed) {
+		journal_add_notice(&stream->journal, EVENT_MISSED, missed - source->missed,
 				   stream->complete_until);
-		stream->missed += missed - attachment->missed;
-		attachment->missed = missed;
+		stream->missed += missed - source->missed;
+		source->missed = missed;
 	}
-	add_lost(stream, dropped - attachment->dropped);
-	attachment->dropped = dropped;
+	add_lost(stream, dropped - source->dropped);
+	source->dropped = dropped;
 	journal_publish(&stream->journal);
 	return true;
 }
@@ -199,7 +203,7 @@ void stream_add_notice(struct stream *stream, const char *text)
 	journal_publish(&stream->journal);
 }
 
-void stream_begin_change(struct stream *stream, struct attachment *successor)
+void stream_begin_change(struct stream *stream, struct event_source *successor)
 {
 	stream->handover = handover_new(successor);
 }
@@ -219,19 +223,18 @@ bool stream_awaits_stragglers(struct stream *stream, bool is_last_look)
 	return handover_has_stragglers(stream->handover);
 }
 
-struct attachment *stream_finish_change(struct stream *stream)
+bool stream_finish_change(struct stream *stream)
 {
-	struct attachment *unused = stream->handover->successor;
+	bool was_cut = stream->handover->cut != UINT64_MAX;
 
 	stream_catch_up(stream);
-	if (stream->handover->cut != UINT64_MAX) {
-		unused = stream->attachment;
-		stream->attachment = stream->handover->successor;
-		if (unused->pairing)
-			stream->unpaired += unused->pairing->unpaired;
+	if (was_cut) {
+		if (stream->source->calls.pairing)
+			stream->unpaired += stream->source->calls.pairing->unpaired;
+		stream->source = stream->handover->successor;
 	}
 	g_clear_pointer(&stream->handover, handover_free);
-	return unused;
+	return was_cut;
 }
 
 void stream_clear(struct stream *stream)
@@ -241,27 +244,26 @@ void stream_clear(struct stream *stream)
 		memset(stream->histogram, 0, sizeof(*stream->histogram));
 }
 
-struct attachment *stream_end(struct stream *stream)
+void stream_end(struct stream *stream)
 {
 	stream_catch_up(stream);
-	return g_steal_pointer(&stream->attachment);
+	stream->source = NULL;
 }
 
-void stream_describe(const struct stream *stream, GString *text)
+void stream_describe(const struct stream *stream, bool is_taken_out, GString *text)
 {
-	const struct attachment *attachment = stream->attachment;
+	const struct event_source *source = stream->source;
 	uint64_t unpaired = stream->unpaired;
 
-	if (attachment && attachment->pairing)
-		unpaired += attachment->pairing->unpaired + pairing_abandoned(attachment->pairing);
+	if (source && source->calls.pairing)
+		unpaired +=
+			source->calls.pairing->unpaired + pairing_abandoned(source->calls.pairing);
 	g_string_append_printf(text, "events %" PRIu64 "\nlost %" PRIu64 "\nmissed %" PRIu64 "\n",
 			       stream->events, stream->lost, stream->missed);
 	if (stream->histogram)
 		g_string_append_printf(text, "unpaired %" PRIu64 "\n", unpaired);
 	g_string_append_printf(text, "sites %u\nreaders %u\nrecords %" PRIu64 "\nbuffer %zu\n",
-			       attachment && !attachment->is_taken_out
-				       ? capture_site_count(attachment->capture)
-				       : 0,
+			       source && !is_taken_out ? capture_site_count(source->capture) : 0,
 			       journal_readers(&stream->journal), stream->records,
-			       attachment ? capture_ring_size(attachment->capture) : 0);
+			       source ? capture_ring_size(source->capture) : 0);
 }

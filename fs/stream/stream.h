@@ -1,5 +1,5 @@
 /*
- * One probe's events, from the kernel's records to its journal and its summaries. Nothing here
+ * One probe's events, from the engine's records to its journal and its summaries. Nothing here
  * waits or locks; the caller lets one thread in at a time.
  */
 #pragma once
@@ -10,21 +10,21 @@
 
 struct stream {
 	struct journal journal;
-	struct attachment *attachment; /* NULL once the stream has ended */
-	struct handover *handover;     /* while the settings change */
-	struct top *top;	       /* or NULL */
-	struct histogram *histogram;   /* for a call */
-	uint64_t complete_until;       /* no later event will have an earlier time */
-	bool is_behind;		       /* the last drain left records that were due */
-	uint64_t records;	       /* read from the kernel */
+	struct event_source *source; /* NULL once the stream has ended */
+	struct handover *handover;   /* while the settings change */
+	struct top *top;	     /* or NULL */
+	struct histogram *histogram; /* for a call */
+	uint64_t complete_until;     /* no later event will have an earlier time */
+	bool is_behind;		     /* the last drain left records that were due */
+	uint64_t records;	     /* read from the kernel */
 	uint64_t events;
 	uint64_t lost;
 	uint64_t missed;
-	uint64_t unpaired; /* under earlier attachments */
+	uint64_t unpaired; /* under earlier sources */
 };
 
-/* Takes over the attachment. */
-void stream_init(struct stream *stream, struct attachment *attachment, size_t history);
+/* A stream borrows each source, until a change has replaced it or the stream has ended. */
+void stream_init(struct stream *stream, struct event_source *source, size_t history);
 void stream_destroy(struct stream *stream);
 
 /* Frees the history and the summaries of a stream that has ended and has no reader. */
@@ -42,8 +42,7 @@ bool stream_is_counting(const struct stream *stream);
 /* Whether records are left that no signal will announce. */
 bool stream_holds_records(const struct stream *stream);
 
-/* Takes the current attachment's totals of hits that left no record. Returns whether one has grown.
- */
+/* Takes the current source's totals of hits that left no record. Returns whether one has grown. */
 bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unrecorded);
 
 /* Puts a sentence after the events so far, to say what they do not show. */
@@ -51,19 +50,19 @@ void stream_add_notice(struct stream *stream, const char *text);
 
 /*
  * A change of settings: begin, arm the successor, cut, look until no straggler is awaited, disarm
- * the attachment, finish. To back out, finish without a cut. Finishing returns the attachment that
- * is now unused, for the caller to free.
+ * the source, finish. To back out, finish without a cut. Finishing returns whether the successor
+ * has taken over.
  */
-void stream_begin_change(struct stream *stream, struct attachment *successor);
+void stream_begin_change(struct stream *stream, struct event_source *successor);
 void stream_cut(struct stream *stream);
 bool stream_awaits_stragglers(struct stream *stream, bool is_last_look);
-struct attachment *stream_finish_change(struct stream *stream);
+bool stream_finish_change(struct stream *stream);
 
 /* Clears the history and the histogram, which were made under other settings. */
 void stream_clear(struct stream *stream);
 
-/* Takes in what is left, and returns the attachment for the caller to free. Disarm it first. */
-struct attachment *stream_end(struct stream *stream);
+/* Takes in what is left, and lets go of the source. Disarm its capture first. */
+void stream_end(struct stream *stream);
 
-/* The `stats` lines that the stream knows. */
-void stream_describe(const struct stream *stream, GString *text);
+/* The `stats` lines that the stream knows. `is_taken_out` says that no site is in use. */
+void stream_describe(const struct stream *stream, bool is_taken_out, GString *text);

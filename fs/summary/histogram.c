@@ -1,3 +1,4 @@
+/* Counts durations in buckets whose width grows with their value, and prints them as a chart. */
 #include "fs/summary/histogram.h"
 
 #include <inttypes.h>

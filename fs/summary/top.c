@@ -1,7 +1,7 @@
+/* An event's key is the text of its chosen fields, so a row needs nothing more to be shown. */
 #include "fs/summary/top.h"
 
 #include "fs/event/format.h"
-#include "fs/event/print.h"
 #include "resolver/common/name.h"
 
 #include <inttypes.h>
@@ -10,7 +10,7 @@
 #define MOST_KEYS 65536
 #define MOST_KEY_BYTES ((size_t)16 << 20)
 
-struct row {
+struct top_row {
 	uint64_t count;
 	char key[];
 };
@@ -71,7 +71,7 @@ const char *top_names(const struct top *top)
 static char *put_field(const struct top *top, const struct event *event,
 		       const struct selector *field, char *out)
 {
-	struct value value;
+	struct field_value value;
 	char *end;
 
 	event_select(event, field, &value);
@@ -100,7 +100,7 @@ void top_add(struct top *top, const struct event *event)
 	end[-1] = '\0';
 	top->stackless += top->is_folded && !event->has_stack;
 
-	struct row *row = g_hash_table_lookup(top->rows, key);
+	struct top_row *row = g_hash_table_lookup(top->rows, key);
 	if (!row) {
 		if (g_hash_table_size(top->rows) == MOST_KEYS || top->key_bytes > MOST_KEY_BYTES) {
 			top->dropped++;
@@ -119,7 +119,7 @@ void top_add_lost(struct top *top, uint64_t lost)
 	top->lost += lost;
 }
 
-static int largest_first(const struct row *a, const struct row *b)
+static int largest_first(const struct top_row *a, const struct top_row *b)
 {
 	return a->count != b->count ? (a->count < b->count) - (a->count > b->count)
 				    : strcmp(a->key, b->key);
@@ -131,7 +131,7 @@ void top_describe(const struct top *top, GString *text)
 		g_list_sort(g_hash_table_get_values(top->rows), (GCompareFunc)largest_first);
 
 	for (const GList *link = rows; link; link = link->next) {
-		const struct row *row = link->data;
+		const struct top_row *row = link->data;
 
 		if (top->is_folded)
 			g_string_append_printf(text, "%s %" PRIu64 "\n", row->key, row->count);

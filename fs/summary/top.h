@@ -1,7 +1,7 @@
 /* Counts events by the fields that `by` names, in bounded memory. Every count shown is exact. */
 #pragma once
 
-#include "fs/event/event.h"
+#include "fs/event/selector.h"
 
 struct top;
 

@@ -43,7 +43,7 @@ static const char *why_outdated(const struct node *node)
 /* Needs the lock. */
 static void put_stats(struct probe *probe, GString *text)
 {
-	const struct attachment *attachment = probe->is_enabled ? probe->stream.attachment : NULL;
+	const struct attachment *attachment = probe->is_enabled ? probe->attachment : NULL;
 	const char *unseen = attachment ? attachment->unseen : NULL;
 	const char *reason = probe->ending ?: probe->outdated ?: unseen ?: probe->fault;
 
@@ -54,7 +54,7 @@ static void put_stats(struct probe *probe, GString *text)
 	if (reason)
 		g_string_append_printf(text, "reason %s\n", reason);
 	pump_catch_up(probe->tree->pump, probe);
-	stream_describe(&probe->stream, text);
+	stream_describe(&probe->stream, probe->attachment && probe->attachment->is_taken_out, text);
 }
 
 void describe_stats(const struct node *probe_node, GString *text)
@@ -63,7 +63,7 @@ void describe_stats(const struct node *probe_node, GString *text)
 	bool is_inspected = probe_inspect(probe, true);
 	const char *outdated = why_outdated(probe_node);
 	HOLD(probe->tree);
-	const struct attachment *attachment = probe->stream.attachment;
+	const struct attachment *attachment = probe->attachment;
 
 	probe->outdated = outdated;
 	/* The change may be the one that mends a fault. Some captures can say so at once. */
@@ -97,7 +97,7 @@ static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 	struct probe *probe = node->parent->probe;
 	HOLD(probe->tree);
 	const struct plan *plan = probe->settings.plan;
-	const struct attachment *attachment = probe->stream.attachment;
+	const struct attachment *attachment = probe->attachment;
 	g_autofree char *unleased = probe->lease ? lease_describe(probe->lease) : NULL;
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 

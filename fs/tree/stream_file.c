@@ -47,7 +47,7 @@ static struct journal *journal_of(struct tree *tree, struct probe *probe)
 
 static bool has_ended(const struct stream_file *file)
 {
-	return file->probe ? !file->probe->stream.attachment : file->handle.node->tree->is_closing;
+	return file->probe ? !file->probe->attachment : file->handle.node->tree->is_closing;
 }
 
 /*

@@ -3,6 +3,7 @@
 #include "fs/engine/compile/command.h"
 #include "fs/engine/compile/filter_kernel.h"
 #include "fs/engine/compile/sharing.h"
+#include "fs/filter/filter_parse.h"
 #include "fs/summary/top.h"
 #include "resolver/answer.h"
 #include "resolver/common/name.h"
@@ -179,13 +180,12 @@ static void use_commands(const struct plan *plan, const struct filter *filter)
 /* Lays a record out as the kernel would, and returns it. Every byte of a number is `filling`. */
 static GByteArray *lay_out(const struct site *site, uint8_t filling, struct layout *layout)
 {
-	GByteArray *record =
-		g_byte_array_append(g_byte_array_new(), (guint8 *)STRING, sizeof(STRING));
+	GByteArray *record = g_byte_array_new();
 
 	*layout = (struct layout){.fetches = g_new0(struct slot, site->fetches->len + 1)};
 	for (unsigned i = 0; i < site->fetches->len; i++) {
 		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
-		uint32_t place = sizeof(STRING) << 16;
+		uint32_t place = 0;
 		struct slot *slot = &layout->fetches[i];
 
 		*slot = (struct slot){record->len, sizeof(place), SLOT_DYNAMIC};
@@ -201,7 +201,11 @@ static GByteArray *lay_out(const struct site *site, uint8_t filling, struct layo
 			g_byte_array_append(record, &filling, 1);
 	}
 	layout->size = record->len;
-	return record;
+	for (unsigned i = 0; i < site->fetches->len; i++)
+		if (layout->fetches[i].kind == SLOT_DYNAMIC)
+			memcpy(record->data + layout->fetches[i].offset,
+			       &(uint32_t){sizeof(STRING) << 16 | layout->size}, sizeof(uint32_t));
+	return g_byte_array_append(record, (guint8 *)STRING, sizeof(STRING));
 }
 
 /* Into just the room that the daemon would set aside, so that the sanitizer sees an overrun. */
@@ -217,33 +221,23 @@ static void use_event(const struct event *event, struct top *top)
 		top_add(top, event);
 }
 
-static bool has_role(const struct plan *plan, enum site_role role)
-{
-	for (unsigned i = 0; i < plan->sites->len; i++)
-		if (((const struct site *)plan->sites->pdata[i])->role == role)
-			return true;
-	return false;
-}
-
-/* As source_open, without the kernel. Adds a record for each site. */
-static struct attachment *attachment_for(struct plan *plan, struct target *target, uint8_t filling,
-					 GPtrArray *records)
+/* As attachment_open, without the kernel. Adds a record for each site. */
+static struct event_source *source_for(struct plan *plan, struct target *target, uint8_t filling,
+				       GPtrArray *records)
 {
 	g_autofree struct layout *layouts = g_new(struct layout, plan->sites->len);
-	struct attachment *attachment = g_new0(struct attachment, 1);
 	owned(sharing) sharing = sharing_new(plan, NULL, true);
 
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		g_ptr_array_add(records, lay_out(plan->sites->pdata[i], filling, &layouts[i]));
-	attachment->event_layout = event_layout_new(plan, layouts, target, "point", 1);
-	attachment->pairing = has_role(plan, SITE_CALL_END) ? pairing_new(false) : NULL;
-	attachment->tails = has_role(plan, SITE_TAIL) ? pairing_new(true) : NULL;
-	attachment->breakpoints =
-		plan_has_idle_hits(plan) ? breakpoints_new(plan, NULL, sharing->recorded_as) : NULL;
-	attachment->loops = loops_new(plan);
+
+	struct event_source *source =
+		sample_source_new(plan, layouts, event_layout_new(plan, target, "point", 1));
+	if (plan_has_idle_hits(plan))
+		source->breakpoints = breakpoints_new(plan, NULL, sharing->recorded_as);
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		g_free(layouts[i].fetches);
-	return attachment;
+	return source;
 }
 
 /* Hits each site twice, since a tail site comes after the returns that need it. */
@@ -252,7 +246,7 @@ static void use_sites(struct plan *plan, struct target *target, uint8_t filling,
 {
 	g_autoptr(GPtrArray) records =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
-	struct attachment *attachment = attachment_for(plan, target, filling, records);
+	owned(event_source) source = source_for(plan, target, filling, records);
 	owned(top) top = NULL;
 	struct journal journal;
 
@@ -267,7 +261,7 @@ static void use_sites(struct plan *plan, struct target *target, uint8_t filling,
 					.site = site};
 		bool is_of_call;
 		const struct event *event =
-			attachment_event(attachment, &record, site, &journal, &is_of_call);
+			event_source_build(source, &record, site, &journal, &is_of_call);
 
 		if (event && filter)
 			filter_passes(filter, event);
@@ -275,7 +269,6 @@ static void use_sites(struct plan *plan, struct target *target, uint8_t filling,
 			use_event(event, top);
 	}
 	journal_destroy(&journal);
-	attachment_free(attachment);
 }
 
 static void use_plan(struct plan *plan, struct target *target)

@@ -1,5 +1,6 @@
 /* The filter language, and the share of it that the kernel is given. */
 #include "fs/engine/compile/filter_kernel.h"
+#include "fs/filter/filter_parse.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suite.h"
 
@@ -43,17 +44,16 @@ static const struct {
 
 START_TEST(test_meanings)
 {
-	owned(attachment) attachment = sample_attachment(false);
-	const struct plan *plan = attachment->event_layout->plan;
+	owned(event_source) source = sample_source(false);
+	const struct plan *plan = source->layout->plan;
 	struct journal journal;
 
 	journal_init(&journal, 1 << 16, false);
-	ck_assert(filter_parse(meanings[_i].text, plan, &attachment->filter, NULL));
+	ck_assert(filter_parse(meanings[_i].text, plan, &source->filter, NULL));
 
-	g_autofree char *kernel =
-		filter_for_kernel(attachment->filter, plan, plan->sites->pdata[0]);
+	g_autofree char *kernel = filter_for_kernel(source->filter, plan, plan->sites->pdata[0]);
 	ck_assert_pstr_eq(kernel, meanings[_i].kernel);
-	ck_assert_int_eq(sample_add(attachment, 0, &hit, &journal) != NULL, meanings[_i].passes);
+	ck_assert_int_eq(sample_add(source, 0, &hit, &journal) != NULL, meanings[_i].passes);
 	journal_destroy(&journal);
 }
 END_TEST
@@ -81,11 +81,10 @@ static const char *const mistakes[][2] = {
 
 START_TEST(test_mistakes_are_refused_with_their_place)
 {
-	owned(attachment) attachment = sample_attachment(false);
+	owned(event_source) source = sample_source(false);
 	g_autoptr(GError) error = NULL;
 
-	ck_assert(!filter_parse(mistakes[_i][0], attachment->event_layout->plan,
-				&attachment->filter, &error));
+	ck_assert(!filter_parse(mistakes[_i][0], source->layout->plan, &source->filter, &error));
 	ck_assert_int_eq(error->code, EINVAL);
 	ck_assert_msg(g_str_has_prefix(error->message, mistakes[_i][1]), "%s", error->message);
 }
@@ -93,25 +92,25 @@ END_TEST
 
 START_TEST(test_deep_nesting_is_refused)
 {
-	owned(attachment) attachment = sample_attachment(false);
+	owned(event_source) source = sample_source(false);
 	g_autofree char *text = g_strnfill(1000000, '(');
 	g_autoptr(GError) error = NULL;
 
-	ck_assert(!filter_parse(text, attachment->event_layout->plan, &attachment->filter, &error));
+	ck_assert(!filter_parse(text, source->layout->plan, &source->filter, &error));
 	ck_assert_int_eq(error->code, E2BIG);
 }
 END_TEST
 
 START_TEST(test_the_kernel_never_drops_the_beginning_of_a_wanted_call)
 {
-	owned(attachment) attachment = sample_attachment(true);
-	const struct plan *plan = attachment->event_layout->plan;
+	owned(event_source) source = sample_source(true);
+	const struct plan *plan = source->layout->plan;
 
 	ck_assert(filter_parse("n > 1 && colour == RED && tid == 3 && duration > 1us", plan,
-			       &attachment->filter, NULL));
+			       &source->filter, NULL));
 
-	g_autofree char *begin = filter_for_kernel(attachment->filter, plan, plan->sites->pdata[0]);
-	g_autofree char *end = filter_for_kernel(attachment->filter, plan, plan->sites->pdata[1]);
+	g_autofree char *begin = filter_for_kernel(source->filter, plan, plan->sites->pdata[0]);
+	g_autofree char *end = filter_for_kernel(source->filter, plan, plan->sites->pdata[1]);
 	ck_assert_str_eq(begin, "common_pid == 3");
 	ck_assert_str_eq(end, "(f3 == 0) && (common_pid == 3)");
 }

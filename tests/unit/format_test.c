@@ -10,12 +10,12 @@
 
 static char *line_of(const struct sample *sample, enum encoding encoding)
 {
-	owned(attachment) attachment = sample_attachment(false);
+	owned(event_source) source = sample_source(false);
 	struct journal journal;
 
 	journal_init(&journal, 1 << 20, false);
 
-	const struct event *event = sample_add(attachment, 0, sample, &journal);
+	const struct event *event = sample_add(source, 0, sample, &journal);
 	struct formatter formatter = {.encoding = encoding,
 				      .wall_offset = 1798192000 * INT64_C(1000000000)};
 	char *line = g_malloc(format_bound(event) + 1);
@@ -151,15 +151,15 @@ END_TEST
 
 START_TEST(test_top_says_when_it_drops_keys)
 {
-	owned(attachment) attachment = sample_attachment(false);
+	owned(event_source) source = sample_source(false);
 	owned(top) top = NULL;
 	g_autoptr(GString) text = g_string_new(NULL);
 	struct journal journal;
 
 	journal_init(&journal, 1 << 16, false);
-	ck_assert(top_parse(" n,\tCOMM\r\n", attachment->event_layout->plan, &top, NULL));
+	ck_assert(top_parse(" n,\tCOMM\r\n", source->layout->plan, &top, NULL));
 	for (int n = 0; n < 65536 + 12; n++)
-		top_add(top, sample_add(attachment, 0, &(struct sample){.n = n % 65546}, &journal));
+		top_add(top, sample_add(source, 0, &(struct sample){.n = n % 65546}, &journal));
 	top_describe(top, text);
 	ck_assert(g_str_has_prefix(text->str, "2 0 cat\n2 1 cat\n1 10 cat\n"));
 	ck_assert(

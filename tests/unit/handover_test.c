@@ -7,8 +7,8 @@ static struct site site;
 static struct site_layout site_layout = {.site = &site};
 static struct plan plan = {.kind = PLAN_KERNEL};
 static struct event_layout event_layout = {.plan = &plan, .sites = &site_layout};
-static struct attachment old = {.event_layout = &event_layout};
-static struct attachment new = {.event_layout = &event_layout};
+static struct event_source old = {.layout = &event_layout};
+static struct event_source new = {.layout = &event_layout};
 static struct handover *handover;
 
 static void begin(void)
@@ -23,9 +23,9 @@ static void end(void)
 	handover_free(handover);
 }
 
-static bool keeps(const struct attachment *attachment, uint32_t tid, uint64_t time)
+static bool keeps(const struct event_source *source, uint32_t tid, uint64_t time)
 {
-	return handover_keeps(handover, attachment,
+	return handover_keeps(handover, source,
 			      &(struct record){.kind = RECORD_HIT, .tid = tid, .time = time});
 }
 

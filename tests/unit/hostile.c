@@ -3,6 +3,7 @@
 #include "arch/machines.h"
 #include "fs/engine/compile/filter_kernel.h"
 #include "fs/event/print.h"
+#include "fs/filter/filter_parse.h"
 #include "fs/probe/point_name.h"
 #include "fs/summary/top.h"
 #include "resolver/common/name.h"
@@ -110,24 +111,24 @@ static void feed_operands(const char *text, G_GNUC_UNUSED size_t size)
 
 static void feed_filter(const char *text, G_GNUC_UNUSED size_t size)
 {
-	owned(attachment) attachment = sample_attachment(false);
-	const struct plan *plan = attachment->event_layout->plan;
+	owned(event_source) source = sample_source(false);
+	const struct plan *plan = source->layout->plan;
 	owned(top) top = NULL;
 	g_autoptr(GError) error = NULL;
 	struct journal journal;
 
 	journal_init(&journal, 4096, false);
 	assert_refusal(top_parse(text, plan, &top, &error), &error);
-	assert_refusal(filter_parse(text, plan, &attachment->filter, &error), &error);
+	assert_refusal(filter_parse(text, plan, &source->filter, &error), &error);
 
 	const struct event *event =
-		sample_add(attachment, 0, &(struct sample){.p = 1, .text = "x"}, &journal);
+		sample_add(source, 0, &(struct sample){.p = 1, .text = "x"}, &journal);
 	if (top && event)
 		top_add(top, event);
 
-	g_autofree char *kernel = attachment->filter ? filter_for_kernel(attachment->filter, plan,
-									 plan->sites->pdata[0])
-						     : NULL;
+	g_autofree char *kernel =
+		source->filter ? filter_for_kernel(source->filter, plan, plan->sites->pdata[0])
+			       : NULL;
 	assert_printable(kernel ? kernel : "", "\\");
 	journal_destroy(&journal);
 }

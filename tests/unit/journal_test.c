@@ -39,7 +39,7 @@ static int account(const char *text, int next)
 START_TEST(test_events_and_losses_add_up_for_every_reader)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-	owned(attachment) attachment = sample_attachment(false);
+	owned(event_source) source = sample_source(false);
 	struct reader readers[READERS];
 	GString *texts[READERS];
 	struct journal journal;
@@ -55,7 +55,7 @@ START_TEST(test_events_and_losses_add_up_for_every_reader)
 		int lost = g_rand_int_range(random, -40, 5);
 
 		for (int left = g_rand_int_range(random, 0, round % 50 ? 6 : 400); left; left--)
-			sample_add(attachment, 0, &(struct sample){.n = made++}, &journal);
+			sample_add(source, 0, &(struct sample){.n = made++}, &journal);
 		if (lost > 0)
 			journal_add_notice(&journal, EVENT_LOST, lost, 0);
 		made += MAX(lost, 0);
@@ -90,14 +90,14 @@ END_TEST
 
 START_TEST(test_a_late_reader_is_told_what_it_missed_since_the_clearing)
 {
-	owned(attachment) attachment = sample_attachment(false);
+	owned(event_source) source = sample_source(false);
 	struct journal journal;
 
 	journal_init(&journal, 8192, false);
 	for (int n = 0; n < 1500; n++) {
 		if (n == 500)
 			journal_clear(&journal, true);
-		sample_add(attachment, 0, &(struct sample){.n = n}, &journal);
+		sample_add(source, 0, &(struct sample){.n = n}, &journal);
 	}
 
 	g_autofree char *text = sample_read(&journal, ENCODING_TEXT);
@@ -113,7 +113,7 @@ END_TEST
 START_TEST(test_a_loss_never_makes_a_wrong_pair)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-	owned(attachment) attachment = sample_attachment(true);
+	owned(event_source) source = sample_source(true);
 	uint64_t began[3][8], depths[3] = {0};
 	struct record loss = {.kind = RECORD_LOSS};
 	int calls = 0, paired = 0, gap = 0;
@@ -140,16 +140,16 @@ START_TEST(test_a_loss_never_makes_a_wrong_pair)
 		}
 		loss.lost_until = time;
 		if (loss.lost)
-			pairing_lose(attachment->pairing, &loss);
+			pairing_lose(source->calls.pairing, &loss);
 		loss.lost = 0;
 
-		const struct event *event = sample_add(attachment, !begins, &sample, &journal);
+		const struct event *event = sample_add(source, !begins, &sample, &journal);
 		if (event)
 			ck_assert_uint_eq(event->duration, time - began[tid][sample.u]);
 		paired += event != NULL;
 	}
 	ck_assert_int_gt(paired, calls / 2);
-	ck_assert_int_eq(paired + pairing_take_lost(attachment->pairing), calls);
+	ck_assert_int_eq(paired + pairing_take_lost(source->calls.pairing), calls);
 	journal_destroy(&journal);
 }
 END_TEST

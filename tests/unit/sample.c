@@ -1,5 +1,6 @@
 #include "tests/unit/sample.h"
 
+#include "fs/engine/capture/kind.h"
 #include "fs/stream/reader.h"
 
 struct raw {
@@ -83,23 +84,41 @@ static struct site *sample_site(enum site_role role)
 	return site;
 }
 
-struct attachment *sample_attachment(bool is_call)
+struct event_source *sample_source_new(struct plan *plan, const struct layout *layouts,
+				       struct event_layout *layout)
 {
-	struct attachment *attachment = g_new0(struct attachment, 1);
+	struct event_source *source = g_new0(struct event_source, 1);
+
+	source->capture = g_new0(struct capture, 1);
+	source->capture->converter = converter_new(plan, layouts);
+	source->layout = layout;
+	calls_init(&source->calls, plan, false);
+	return source;
+}
+
+void sample_source_free(struct event_source *source)
+{
+	converter_free(source->capture->converter);
+	g_free(source->capture);
+	event_source_destroy(source);
+	g_free(source);
+}
+
+struct event_source *sample_source(bool is_call)
+{
 	owned(plan) plan = plan_new(PLAN_PROGRAM);
-	struct slot slots[FETCHES + 1] = {0};
-	struct layout layout = {.fetches = slots, .comm = SLOT(comm, SLOT_DYNAMIC)};
+	struct slot slots[FETCHES];
+	struct layout layout = {.fetches = slots,
+				.comm = SLOT(comm, SLOT_DYNAMIC),
+				.size = offsetof(struct raw, strings)};
 
 	for (unsigned i = 0; i < FETCHES; i++)
 		slots[i] = parts[i].slot;
 	g_ptr_array_add(plan->sites, sample_site(is_call ? SITE_CALL_BEGIN : SITE_HIT));
-	if (is_call) {
+	if (is_call)
 		g_ptr_array_add(plan->sites, sample_site(SITE_CALL_END));
-		attachment->pairing = pairing_new(false);
-	}
-	attachment->event_layout = event_layout_new(plan, (struct layout[]){layout, layout}, NULL,
-						    is_call ? "call" : "entry", 5);
-	return attachment;
+	return sample_source_new(plan, (struct layout[]){layout, layout},
+				 event_layout_new(plan, NULL, is_call ? "call" : "entry", 5));
 }
 
 static uint32_t add_string(struct raw *raw, uint32_t *size, const char *text)
@@ -111,7 +130,7 @@ static uint32_t add_string(struct raw *raw, uint32_t *size, const char *text)
 	return length << 16 | (*size - length);
 }
 
-const struct event *sample_add(struct attachment *attachment, unsigned site,
+const struct event *sample_add(struct event_source *source, unsigned site,
 			       const struct sample *sample, struct journal *journal)
 {
 	struct raw raw = {.n = sample->n,
@@ -132,8 +151,7 @@ const struct event *sample_add(struct attachment *attachment, unsigned site,
 	raw.text = add_string(&raw, &record.size, sample->text);
 
 	bool is_of_call;
-	const struct event *event =
-		attachment_event(attachment, &record, site, journal, &is_of_call);
+	const struct event *event = event_source_build(source, &record, site, journal, &is_of_call);
 	if (event)
 		journal_commit(journal, event);
 	return event;

@@ -1,7 +1,8 @@
 /* A made-up probe, so that events can be built and read without a kernel. */
 #pragma once
 
-#include "fs/stream/attachment.h"
+#include "fs/engine/compile/slot.h"
+#include "fs/stream/event_source.h"
 
 /* The fields are n:s32 u:u64 p:pointer colour:enum text:string, and m:s32 behind the pointer. */
 struct sample {
@@ -16,11 +17,17 @@ struct sample {
 	int32_t m;
 };
 
-/* An attachment with no capture. A call has sites 0 and 1, and takes `u` as its frame. */
-struct attachment *sample_attachment(bool is_call);
+/* A source whose capture has nothing in the kernel, and can only write values. */
+struct event_source *sample_source_new(struct plan *plan, const struct layout *layouts,
+				       struct event_layout *layout);
+void sample_source_free(struct event_source *source);
+DEFINE_OWNED(event_source, sample_source_free)
+
+/* That of the made-up probe. A call has sites 0 and 1, and takes `u` as its frame. */
+struct event_source *sample_source(bool is_call);
 
 /* Adds the event that a hit gives to the journal; returns it, or NULL if it gives none. */
-const struct event *sample_add(struct attachment *attachment, unsigned site,
+const struct event *sample_add(struct event_source *source, unsigned site,
 			       const struct sample *sample, struct journal *journal);
 
 /* All that a new reader gets. */

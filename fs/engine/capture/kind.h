@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fs/engine/attach/dynamic_events.h"
+#include "fs/engine/compile/convert.h"
 #include "fs/engine/compile/sharing.h"
 #include "fs/engine/semaphore/semaphores.h"
 #include "fs/system/scope.h"
@@ -46,7 +47,8 @@ struct capture {
 	const struct capture_kind *kind;
 	struct sharing *sharing;
 	struct dynamic_events *dynamic_events; /* of the installed plan */
-	GPtrArray *filters; /* the kernel's, for each site of that; NULL for one without */
+	GPtrArray *filters;	     /* the kernel's, for each site of that; NULL for one without */
+	struct converter *converter; /* of the whole plan */
 	struct notifier notifier;
 	struct scope *scope;	       /* or NULL */
 	struct semaphores *semaphores; /* those that it has raised itself, or NULL */

@@ -32,7 +32,7 @@ static char *constant(bool passes)
 static char *compare_number(const char *name, unsigned size, bool is_signed,
 			    const struct filter *test)
 {
-	const struct operand *operand = &test->operand;
+	const struct filter_operand *operand = &test->operand;
 	__int128 limit = (__int128)1 << (size * 8 - is_signed);
 
 	if (operand->kind != OPERAND_NUMBER || !operand->is_whole || operand->integer >= limit ||
@@ -51,7 +51,7 @@ static char *compare_number(const char *name, unsigned size, bool is_signed,
  */
 static char *compare_text(const char *name, bool is_fixed, const struct filter *test)
 {
-	const struct operand *operand = &test->operand;
+	const struct filter_operand *operand = &test->operand;
 	bool is_glob = test->kind == TEST_MATCH || test->kind == TEST_MISMATCH;
 
 	if (operand->kind != OPERAND_TEXT || !operand->length ||
@@ -101,7 +101,7 @@ static char *translate_builtin(const struct translation *to, const struct filter
 		return negate_if(negated, compare_number("common_pid", sizeof(int), true, test));
 	if (test->field.builtin == BUILTIN_FUNCTION) {
 		const char *name = to->site->function;
-		struct value value = {.kind = FIELD_STRING, .text = {name, strlen(name)}};
+		struct field_value value = {.kind = FIELD_STRING, .text = {name, strlen(name)}};
 
 		return constant(filter_compare(test->kind, &value, &test->operand) != negated);
 	}

@@ -1,7 +1,8 @@
 /* One event of tracefs: a tracepoint, or kprobes or uprobes that share a format of record. */
 #pragma once
 
-#include "fs/record/record.h"
+#include "fs/engine/compile/slot.h"
+#include "resolver/plan/plan.h"
 
 struct kernel_event {
 	char *name; /* "GROUP/EVENT" */

@@ -19,7 +19,7 @@ struct open_call {
 	size_t size;
 	size_t capacity;
 	unsigned kernel_frames;
-	uint8_t data[]; /* the record; then, if that has kernel frames, the stack's text */
+	uint8_t data[]; /* the hit's values; then, if it has kernel frames, the stack's text */
 };
 
 struct pairing {
@@ -38,10 +38,10 @@ struct pairing {
 struct pairing *pairing_new(bool ends_are_filtered);
 void pairing_free(struct pairing *pairing);
 
-void pairing_begin(struct pairing *pairing, const struct part *part, const struct record *record);
+void pairing_begin(struct pairing *pairing, const struct hit *hit, const struct record *record);
 
 /* The call that this record ends, valid until the next beginning; or NULL. */
-const struct open_call *pairing_end(struct pairing *pairing, const struct part *part,
+const struct open_call *pairing_end(struct pairing *pairing, const struct hit *hit,
 				    const struct record *record);
 
 /*

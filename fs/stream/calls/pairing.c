@@ -1,4 +1,5 @@
-#include "fs/stream/pairing.h"
+/* A hash table of open calls in bounded memory, which gives up the oldest first. */
+#include "fs/stream/calls/pairing.h"
 
 #include "fs/system/process.h"
 
@@ -78,16 +79,16 @@ void pairing_free(struct pairing *pairing)
 	g_free(pairing);
 }
 
-static bool read_key(const struct part *part, const struct record *record, struct call_key *key)
+static bool read_key(const struct hit *hit, const struct record *record, struct call_key *key)
 {
-	const struct site *site = part->site->site;
+	const struct record_layout *layout = &hit->site->record;
 
-	*key = (struct call_key){.function = part->site->function};
+	*key = (struct call_key){.function = hit->site->function};
 	/* In the kernel, a frame's address tells the thread, whose id changes during execve. */
-	if (part->site->event_layout->plan->kind != PLAN_KERNEL)
+	if (hit->site->event_layout->plan->kind != PLAN_KERNEL)
 		key->thread = record->tid;
-	return (!site->thread || part_compute(part, site->thread, &key->thread)) &&
-	       part_compute(part, site->frame, &key->frame);
+	return (!layout->thread.size || record_get(&layout->thread, hit->values, &key->thread)) &&
+	       record_get(&layout->frame, hit->values, &key->frame);
 }
 
 static struct open_call *allocate(struct pairing *pairing, size_t size)
@@ -105,11 +106,11 @@ static struct open_call *allocate(struct pairing *pairing, size_t size)
 	return call;
 }
 
-void pairing_begin(struct pairing *pairing, const struct part *part, const struct record *record)
+void pairing_begin(struct pairing *pairing, const struct hit *hit, const struct record *record)
 {
 	struct call_key key;
 
-	if (record->time >= pairing->blind_from || !read_key(part, record, &key))
+	if (record->time >= pairing->blind_from || !read_key(hit, record, &key))
 		return;
 	if (record->time < pairing->blind_until) {
 		pairing->halves_lost++;
@@ -122,28 +123,28 @@ void pairing_begin(struct pairing *pairing, const struct part *part, const struc
 		give_up_oldest(pairing);
 
 	size_t stack_size = record->kernel_frames ? strlen(record->stack) + 1 : 0;
-	struct open_call *call = allocate(pairing, part->size + stack_size);
+	struct open_call *call = allocate(pairing, hit->size + stack_size);
 	call->key = key;
 	call->next = NULL;
 	call->age = (GList){.data = call};
 	call->time = record->time;
 	call->local_tid = record->local_tid ?: (int32_t)record->tid;
-	call->site = part->site;
-	call->size = part->size;
+	call->site = hit->site;
+	call->size = hit->size;
 	call->kernel_frames = record->kernel_frames;
-	memcpy(call->data, part->data, part->size);
+	memcpy(call->data, hit->values, hit->size);
 	if (stack_size)
-		memcpy(call->data + part->size, record->stack, stack_size);
+		memcpy(call->data + hit->size, record->stack, stack_size);
 	*find(pairing, &key) = call;
 	g_queue_push_tail_link(&pairing->by_age, &call->age);
 }
 
-const struct open_call *pairing_end(struct pairing *pairing, const struct part *part,
+const struct open_call *pairing_end(struct pairing *pairing, const struct hit *hit,
 				    const struct record *record)
 {
 	struct call_key key;
 
-	if (record->time >= pairing->blind_from || !read_key(part, record, &key))
+	if (record->time >= pairing->blind_from || !read_key(hit, record, &key))
 		return NULL;
 
 	struct open_call **link = find(pairing, &key);

@@ -1,9 +1,18 @@
+/* Judges an event by a filter. This defines the language's meaning, whatever the kernel does. */
 #include "fs/filter/filter.h"
 
 #include <fnmatch.h>
 #include <math.h>
 
 #define SHORT_TEXT 256
+
+void filter_free(struct filter *filter)
+{
+	g_clear_pointer(&filter->left, filter_free);
+	g_clear_pointer(&filter->right, filter_free);
+	g_free(filter->operand.text);
+	g_free(filter);
+}
 
 static bool holds(enum test_kind kind, int order)
 {
@@ -35,13 +44,13 @@ static bool matches(const char *pattern, struct text text)
 	return fnmatch(pattern, copy, 0) == 0;
 }
 
-static bool compare_text(enum test_kind kind, const struct value *value,
-			 const struct operand *operand)
+static bool compare_text(enum test_kind kind, const struct field_value *value,
+			 const struct filter_operand *operand)
 {
 	struct text text = value->text;
 
 	if (value->kind != FIELD_STRING) {
-		text.bytes = value_name(value);
+		text.bytes = field_value_name(value);
 		if (!text.bytes)
 			return kind == TEST_UNEQUAL || kind == TEST_MISMATCH;
 		text.length = strlen(text.bytes);
@@ -53,37 +62,39 @@ static bool compare_text(enum test_kind kind, const struct value *value,
 				   memcmp(text.bytes, operand->text, text.length) != 0);
 }
 
-static struct operand as_operand(const struct value *value)
+static struct filter_operand as_operand(const struct field_value *value)
 {
-	struct operand operand = {.kind = OPERAND_NUMBER, .is_whole = value->kind != FIELD_FLOAT};
+	struct filter_operand operand = {.kind = OPERAND_NUMBER,
+					 .is_whole = value->kind != FIELD_FLOAT};
 
 	if (value->kind == FIELD_STRING)
-		return (struct operand){.kind = OPERAND_TEXT,
-					.text = (char *)value->text.bytes,
-					.length = value->text.length};
+		return (struct filter_operand){.kind = OPERAND_TEXT,
+					       .text = (char *)value->text.bytes,
+					       .length = value->text.length};
 	if (value->kind == FIELD_BOOL)
 		operand.integer = value->number != 0;
-	else if (value_is_signed(value))
+	else if (field_value_is_signed(value))
 		operand.integer = (int64_t)value->number;
 	else
 		operand.integer = value->number;
-	operand.real = operand.is_whole ? (double)operand.integer : value_as_double(value);
+	operand.real = operand.is_whole ? (double)operand.integer : field_value_as_double(value);
 	return operand;
 }
 
-static bool is_comparable(const struct value *value)
+static bool is_comparable(const struct field_value *value)
 {
 	return value->kind != FIELD_UNKNOWN && !value->is_array;
 }
 
-bool filter_compare(enum test_kind kind, const struct value *value, const struct operand *operand)
+bool filter_compare(enum test_kind kind, const struct field_value *value,
+		    const struct filter_operand *operand)
 {
 	if (!is_comparable(value))
 		return false;
 	if (operand->kind == OPERAND_TEXT)
 		return compare_text(kind, value, operand);
 
-	struct operand left = as_operand(value);
+	struct filter_operand left = as_operand(value);
 	if (left.kind != OPERAND_NUMBER)
 		return false;
 	if (left.is_whole && operand->is_whole)
@@ -101,7 +112,7 @@ bool filter_compare(enum test_kind kind, const struct value *value, const struct
 
 bool filter_passes(const struct filter *filter, const struct event *event)
 {
-	struct value left, right;
+	struct field_value left, right;
 
 	if (filter->kind == TEST_AND)
 		return filter_passes(filter->left, event) && filter_passes(filter->right, event);
@@ -117,6 +128,6 @@ bool filter_passes(const struct filter *filter, const struct event *event)
 	if (!is_comparable(&right))
 		return false;
 
-	struct operand other = as_operand(&right);
+	struct filter_operand other = as_operand(&right);
 	return filter_compare(filter->kind, &left, &other);
 }

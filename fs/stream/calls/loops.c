@@ -1,4 +1,5 @@
-#include "fs/stream/loops.h"
+/* Remembers, for each thread and copy of a function, whether its last site was a loop's. */
+#include "fs/stream/calls/loops.h"
 
 struct loops *loops_new(const struct plan *plan)
 {

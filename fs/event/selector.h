@@ -1,0 +1,31 @@
+/* Finds a field by its name once, in the plan, and then its value in each event. */
+#pragma once
+
+#include "fs/event/field_value.h"
+
+/* The fields that every event has without `args` naming them. */
+enum builtin {
+	BUILTIN_TIME,
+	BUILTIN_CPU,
+	BUILTIN_COMM,
+	BUILTIN_TID,
+	BUILTIN_FUNCTION,
+	BUILTIN_POINT,
+	BUILTIN_PROBE,
+	BUILTIN_STACK,
+	BUILTIN_DURATION,
+	BUILTIN_NONE,
+};
+
+/* A field as `filter` and `by` name it. */
+struct selector {
+	enum builtin builtin;
+	uint64_t key;
+};
+
+/* Refuses a name that no site of the plan has, with those that exist. */
+bool selector_find(const struct plan *plan, const char *name, struct selector *selector,
+		   GError **error);
+
+void event_select(const struct event *event, const struct selector *selector,
+		  struct field_value *value);

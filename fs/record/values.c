@@ -1,0 +1,87 @@
+/* Lays out a site's values. Whoever writes a block and whoever reads it both ask here. */
+#include "fs/record/values.h"
+
+#define WIDEST_ALIGNMENT sizeof(uint64_t)
+
+static uint32_t field_bytes(const struct site *site, const struct field *field)
+{
+	if (field->kind == FIELD_UNKNOWN)
+		return 0;
+	if (field->kind == FIELD_STRING)
+		return sizeof(struct record_string);
+	if (!field->number)
+		return field->size * g_array_index(site->fetches, struct fetch, field->fetch).count;
+	return field->size <= 2 ? field->size : field->size <= 4 ? 4 : 8;
+}
+
+static bool shows_symbols(const struct site *site)
+{
+	for (unsigned i = 0; i < site->fields->len; i++)
+		if (((const struct field *)site->fields->pdata[i])->kind == FIELD_SYMBOL)
+			return true;
+	return false;
+}
+
+static struct record_value word_if(bool is_wanted)
+{
+	return (struct record_value){.size = is_wanted ? sizeof(uint64_t) : 0};
+}
+
+static uint32_t alignment_of(const struct record_value *value)
+{
+	return MIN(value->size & -value->size, WIDEST_ALIGNMENT);
+}
+
+/* The most aligned go first, so that none needs padding. Returns where the statuses end. */
+static uint32_t assign_offsets(struct record_value *const *values, unsigned count)
+{
+	uint32_t end = COMM_SIZE;
+
+	for (uint32_t alignment = WIDEST_ALIGNMENT; alignment; alignment /= 2) {
+		for (unsigned i = 0; i < count; i++) {
+			if (alignment_of(values[i]) == alignment) {
+				values[i]->offset = end;
+				end += values[i]->size;
+			}
+		}
+	}
+	for (unsigned i = 0; i < count; i++)
+		if (values[i]->size)
+			values[i]->status_offset = end++;
+	return end;
+}
+
+void record_layout_init(struct record_layout *layout, const struct plan *plan,
+			const struct site *site)
+{
+	g_autoptr(GPtrArray) values = g_ptr_array_new();
+
+	*layout = (struct record_layout){
+		.fields = g_new(struct record_value, site->fields->len),
+		.condition = word_if(site->condition),
+		.frame = word_if(site->frame),
+		.thread = word_if(site->thread),
+		.return_address = word_if(site->return_address),
+		.address = word_if(plan->kind == PLAN_PROGRAM && shows_symbols(site)),
+	};
+	for (unsigned i = 0; i < site->fields->len; i++) {
+		const struct field *field = site->fields->pdata[i];
+
+		layout->fields[i] = (struct record_value){
+			.size = field_bytes(site, field),
+			.is_signed = field->kind == FIELD_SIGNED || field->is_signed,
+		};
+		g_ptr_array_add(values, &layout->fields[i]);
+	}
+	g_ptr_array_add(values, &layout->condition);
+	g_ptr_array_add(values, &layout->frame);
+	g_ptr_array_add(values, &layout->thread);
+	g_ptr_array_add(values, &layout->return_address);
+	g_ptr_array_add(values, &layout->address);
+	layout->size = assign_offsets((struct record_value **)values->pdata, values->len);
+}
+
+void record_layout_clear(struct record_layout *layout)
+{
+	g_clear_pointer(&layout->fields, g_free);
+}

@@ -1,0 +1,90 @@
+/*
+ * The values that one hit recorded, as a block of bytes.
+ *
+ * An engine has its own ways to read registers and memory, and its own signs that a read went
+ * wrong. What decodes events must know none of them. So every engine hands over the same block,
+ * whose layout follows from the plan's site alone:
+ *
+ *   the thread's name   COMM_SIZE bytes, padded with NULs
+ *   the values          each at a fixed offset, naturally aligned, in the machine's byte order
+ *   their statuses      a byte each, an enum value_status
+ *   the strings' bytes  the only part whose size varies
+ *
+ * Each value is final: computed, cut to its width, and checked against the pointers that led to it.
+ * Writing a block takes only stores at constant offsets and appending, so a BPF program can do it.
+ */
+#pragma once
+
+#include "fs/record/record.h"
+#include "resolver/plan/plan.h"
+
+enum value_status {
+	VALUE_WHOLE,
+	VALUE_CUT,     /* a string, of which only the beginning is here */
+	VALUE_FAULTED, /* it could not be read or computed, and its bytes mean nothing */
+};
+
+/* The value of a string. Unless its field is a counted one, it ends early at a NUL. */
+struct record_string {
+	uint32_t offset; /* from the start of the block */
+	uint32_t length;
+};
+
+/* Where in the block one number, array or struct record_string lies. */
+struct record_value {
+	uint32_t offset;
+	uint32_t size; /* 0 if the site has no such value, and then it has no status either */
+	uint32_t status_offset;
+	bool is_signed;
+};
+
+struct record_layout {
+	struct record_value *fields; /* one for each of the site's */
+
+	/* The site's members of these names. */
+	struct record_value condition;
+	struct record_value frame;
+	struct record_value thread;
+	struct record_value return_address;
+
+	/* Where the site was at run time, if that is needed to name a program's function pointer.
+	 */
+	struct record_value address;
+
+	uint32_t size; /* without the strings' bytes */
+};
+
+void record_layout_init(struct record_layout *layout, const struct plan *plan,
+			const struct site *site);
+void record_layout_clear(struct record_layout *layout);
+
+static inline enum value_status record_status(const struct record_value *value,
+					      const uint8_t *block)
+{
+	return block[value->status_offset];
+}
+
+/* These two are for a value that has not faulted. */
+static inline uint64_t record_number(const struct record_value *value, const uint8_t *block)
+{
+	return load_number(block + value->offset, value->size, value->is_signed);
+}
+
+static inline struct record_string record_string(const struct record_value *value,
+						 const uint8_t *block)
+{
+	struct record_string string;
+
+	memcpy(&string, block + value->offset, sizeof(string));
+	return string;
+}
+
+/* False if the site has no such number, or it has faulted. */
+static inline bool record_get(const struct record_value *value, const uint8_t *block,
+			      uint64_t *number)
+{
+	if (!value->size || record_status(value, block) == VALUE_FAULTED)
+		return false;
+	*number = record_number(value, block);
+	return true;
+}
