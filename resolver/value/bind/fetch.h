@@ -2,8 +2,8 @@
 #pragma once
 
 #include "resolver/plan/plan.h"
+#include "resolver/plan/term.h"
 #include "resolver/value/common/pc_context.h"
-#include "resolver/value/location/term.h"
 
 #define FETCH_MAX_ELEMENTS 64
 

@@ -1,8 +1,8 @@
 /* The machine's state at a site, and where DWARF says that variables are in it. */
 #pragma once
 
+#include "resolver/plan/term.h"
 #include "resolver/value/common/pc_context.h"
-#include "resolver/value/location/term.h"
 
 struct frame_state {
 	const struct pc_context *context;

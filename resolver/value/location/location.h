@@ -1,7 +1,7 @@
 /* A place says where each bit of a variable is at a site. */
 #pragma once
 
-#include "resolver/value/location/term.h"
+#include "resolver/plan/term.h"
 #include "resolver/value/type/type.h"
 
 /* The size of a piece that goes on as far as any type does. */

@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "resolver/common/arena.h"
 #include "resolver/plan/formula.h"
-#include "resolver/value/common/arena.h"
 
 enum term_kind {
 	TERM_UNKNOWN,	/* `text` says why */

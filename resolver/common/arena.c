@@ -1,4 +1,4 @@
-#include "resolver/value/common/arena.h"
+#include "resolver/common/arena.h"
 
 struct arena {
 	GPtrArray *blocks;

@@ -1,4 +1,4 @@
-#include "resolver/value/location/term.h"
+#include "resolver/plan/term.h"
 
 /* The address of a static takes three steps: the program counter, a distance and their sum. */
 #define STATIC_WEIGHT 3
