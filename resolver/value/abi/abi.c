@@ -1,3 +1,11 @@
+/*
+ * DWARF is at its weakest just where most probes are. At a function's entry it often names a stack
+ * slot that the prologue has yet to fill, and it never says where a result is. BTF has no locations
+ * at all. The calling convention answers both questions from the types alone.
+ *
+ * This describes the function's types to the convention in arch/, which assigns registers and stack
+ * slots. parameters.c and results.c then decide how much of that to believe.
+ */
 #include "resolver/value/abi/abi.h"
 
 #include "resolver/value/abi/convention.h"

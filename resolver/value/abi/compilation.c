@@ -1,3 +1,9 @@
+/*
+ * The calling convention is a promise to callers that the compiler cannot see. An optimiser that
+ * sees them all may pass arguments as it likes, and each compiler gives different signs of that. So
+ * this finds out which compiler it was, whether it optimised, and whether the function is visible
+ * outside.
+ */
 #include "resolver/value/abi/compilation.h"
 
 #include "resolver/symbol/dwarf/die.h"

@@ -1,3 +1,9 @@
+/*
+ * DWARF does not say where a result is, so the calling convention has to. But if no caller uses the
+ * result, an optimiser that sees them all may stop computing it, while DWARF still gives the
+ * function its type. The register then holds something else. This looks for each compiler's signs
+ * of that, and makes such a result unknown.
+ */
 #include "resolver/value/abi/results.h"
 
 #include "resolver/value/abi/convention.h"

@@ -1,6 +1,10 @@
 /*
- * A wrapper such as __x64_sys_write takes the saved registers as its one parameter. The call's own
- * are those of __do_sys_write, which is inlined: DWARF has them, and so has the call's tracepoint.
+ * A system call enters the kernel through a wrapper such as __x64_sys_write, whose one parameter is
+ * a pointer to the saved user registers. Whoever probes it wants `fd`, `buf` and `count`.
+ *
+ * Those are the parameters of __do_sys_write, which is inlined. Their names and types are taken
+ * from its DWARF, or else from the `format` file of the call's tracepoint, and their values are
+ * read from the saved registers.
  */
 #include "resolver/value/abi/syscall.h"
 

@@ -1,4 +1,14 @@
-/* Parses one word of `args`: [NAME=]VAR[->m|.m|[i]]...[:TYPE], or a raw fetch in place of VAR. */
+/*
+ * Parses one word of the `args` file. A word is either a C expression, as `perf probe` takes it, or
+ * one of the kernel's raw fetch forms:
+ *
+ *     [NAME=]VARIABLE[->member|.member|[index]]...[:TYPE]     len=skb->len:u32
+ *     [NAME=]FETCH[:TYPE]                                     +8(%si):string
+ *
+ * Both come out as a base (the variable, register or symbol that the word starts from), a list of
+ * accessors that lead on from it, and a cast. No name is looked up here, because one word may be
+ * bound at many sites, each with variables of its own.
+ */
 #include "resolver/value/args/arg_spec.h"
 
 #include "arch/common/operand.h"

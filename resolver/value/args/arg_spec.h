@@ -10,14 +10,15 @@
 #define ARGS_MAX_ARGUMENT 32 /* the N of argN */
 #define ARGS_MAX_ELEMENTS 64 /* the N of a cast such as :u8[N] */
 
+/* What a word starts from. */
 enum base_kind {
 	BASE_PARAMS,
 	BASE_VARS,
-	BASE_VARIABLE, /* `root`; also `ret` and `arg1` */
+	BASE_VARIABLE, /* `base`; also `ret` and `arg1` */
 
 	/* The rest are the kernel's raw forms. */
-	BASE_REGISTER,	  /* %root */
-	BASE_SYMBOL,	  /* @root+number */
+	BASE_REGISTER,	  /* %base */
+	BASE_SYMBOL,	  /* @base+number */
 	BASE_ADDRESS,	  /* @number */
 	BASE_FILE_OFFSET, /* @+number */
 	BASE_IMMEDIATE,	  /* \number */
@@ -66,14 +67,14 @@ struct arg_spec {
 	enum base_kind kind;
 	char *base;
 	int64_t number;
-	GArray *accessors; /* struct step */
+	GArray *accessors; /* struct accessor */
 	struct cast cast;
 
 	bool was_found;	 /* at some site */
 	GError *problem; /* why not, where there was more to say than "no such variable" */
 };
 
-/* Refuses one word of `args` that is not well formed. */
+/* Refuses a word that is not well formed. `position`, from 1, names a field that has no other. */
 struct arg_spec *arg_spec_parse(const char *text, unsigned position, GError **error);
 void arg_spec_free(struct arg_spec *spec);
 DEFINE_OWNED(arg_spec, arg_spec_free)
@@ -83,8 +84,8 @@ static inline bool arg_spec_is_list(const struct arg_spec *spec)
 	return spec->kind == BASE_PARAMS || spec->kind == BASE_VARS;
 }
 
-/* Whether the item starts from the return value, given that the probe has one. */
+/* Whether it starts from the return value, given that the probe has one. */
 bool arg_spec_is_result(const struct arg_spec *spec);
 
-/* Keeps an item's first problem; takes the error. */
+/* Keeps only the first problem; takes the error. */
 void arg_spec_failed(struct arg_spec *spec, GError *problem);

@@ -1,3 +1,4 @@
+/* Splits the text of an `args` file into words, and keeps what the sites bound so far have had. */
 #include "resolver/value/args/args.h"
 
 #include "resolver/value/args/field_name.h"

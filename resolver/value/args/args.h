@@ -1,4 +1,10 @@
-/* The `args` language, parsed; and what binding has learnt about it so far. */
+/*
+ * The `args` file of one plan, parsed once for all of its sites.
+ *
+ * A glob or an inlined function gives many sites, and they need not have the same variables. A name
+ * is a mistake only if no site has it, which cannot be said until the last site is bound. So
+ * binding notes here what each site had, and bind_finish draws the conclusion.
+ */
 #pragma once
 
 #include "resolver/value/args/arg_spec.h"
@@ -7,15 +13,17 @@
 #define ARGS_MAX_SPECS 100
 
 struct args {
-	GPtrArray *specs; /* struct item; none for the default fields */
+	GPtrArray *specs; /* struct arg_spec; none for the default fields */
 
 	bool saw_types;
 	const char *dwarf_problem; /* of the first site that had one */
-	bool saw_call;
-	bool saw_void;
-	GPtrArray *names; /* char: some of the variables that sites did have */
-	char *defaults;	  /* the default fields, as text that means the same at all sites so far */
-	GHashTable *functions; /* struct btf -> name -> id, so that a glob searches each once */
+	bool saw_call;		   /* the return of a `call` */
+	bool saw_void;		   /* such a return without a result */
+	GPtrArray *names;	   /* char: some of the variables that sites did have */
+	char *defaults; /* the default fields, as text that means the same at all sites so far */
+
+	/* For btf_scope.c, so that a glob does not search all of BTF for each site. */
+	GHashTable *functions; /* struct btf -> name -> id */
 	unsigned function_searches;
 };
 

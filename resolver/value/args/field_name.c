@@ -1,3 +1,8 @@
+/*
+ * Fields are printed as NAME=VALUE beside built-in ones such as `time` and `comm`, but a variable
+ * in somebody's debug file may be called anything. So a field's name is the variable's with awkward
+ * bytes written as %XX, and with `_` added if a built-in has that name.
+ */
 #include "resolver/value/args/field_name.h"
 
 #include <glib.h>

@@ -1,3 +1,8 @@
+/*
+ * Follows one accessor of a word of `args`. `.` and `->` mean the same, since the type says whether
+ * there is a pointer to follow. Members of anonymous structs and of base classes are found as in C
+ * and C++. A refusal names the type and lists the members that it has.
+ */
 #include "resolver/value/bind/access.h"
 
 #include "resolver/value/args/field_name.h"

@@ -1,3 +1,8 @@
+/*
+ * A name that one site lacks is only `?` there, so whether `args` makes sense is known only when
+ * every site is bound. This then refuses a name that none had, writes the text that the `args` file
+ * shows, and gathers the reasons for each `?` into the plan's notes.
+ */
 #include "resolver/value/bind/bind_plan.h"
 
 #include "resolver/common/name.h"

@@ -1,4 +1,4 @@
-/* Finds the value that an item of `args` names. */
+/* Finds the value that a word of `args` names. */
 #pragma once
 
 #include "resolver/value/args/arg_spec.h"

@@ -1,3 +1,4 @@
+/* Writes the parameters and results of a scope as C or Go would declare the function. */
 #include "resolver/value/bind/prototype.h"
 
 #include "resolver/value/bind/variables.h"

@@ -1,3 +1,8 @@
+/*
+ * Collects the variables of a site. Names and types come from the first of these that it has: an
+ * SDT note, DWARF, BTF. The calling convention then supplies or corrects the locations at an entry
+ * or a return. With no types at all, there are still arg1 to arg6 and the result, as plain words.
+ */
 #include "resolver/value/bind/variables.h"
 
 #include "resolver/value/abi/abi.h"

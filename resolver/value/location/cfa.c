@@ -1,3 +1,9 @@
+/*
+ * The stack pointer moves while a function runs, so arguments on the stack, and most locals, are
+ * described from the CFA, which does not. At the entry and at a return it is a fixed distance from
+ * the stack pointer. Anywhere else the rule for it comes from the call frame information (CFI) in
+ * .debug_frame or .eh_frame.
+ */
 #include "resolver/value/location/cfa.h"
 
 #include "resolver/value/location/expression.h"

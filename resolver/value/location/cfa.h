@@ -1,4 +1,4 @@
-/* The canonical frame address (CFA): the stack pointer as it was before the function was called. */
+/* The canonical frame address (CFA): the stack pointer as it was just before the call. */
 #pragma once
 
 #include "resolver/value/location/frame.h"

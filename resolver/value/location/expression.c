@@ -1,4 +1,14 @@
-/* Runs a DWARF expression before the fact: its stack holds terms in place of numbers. */
+/*
+ * DWARF says where a variable is with a small program for a stack machine. `DW_OP_fbreg -20` means
+ * "in memory, 20 bytes below the frame base", and `DW_OP_breg5 1; DW_OP_stack_value` means "stored
+ * nowhere, but equal to register 5 plus 1".
+ *
+ * A debugger runs that program on a stopped process. probefs has to know what to read before there
+ * is any hit, so it runs the program with terms on the stack in place of numbers. A conditional
+ * branch is taken both ways, and the two results are joined by arithmetic. What cannot be known at
+ * a probe, such as the value that a register had at the function's entry, gives an unknown term
+ * with the reason.
+ */
 #include "resolver/value/location/expression.h"
 
 #include "resolver/symbol/dwarf/die.h"

@@ -10,8 +10,7 @@ struct expression {
 	size_t count;
 	uint64_t size; /* of the variable, or 0 */
 
-	/* What DW_OP_call_frame_cfa and DW_OP_fbreg start from. Without, they are not understood.
-	 */
+	/* For DW_OP_call_frame_cfa and DW_OP_fbreg, which are not understood if these are NULL. */
 	const struct term *cfa;
 	const struct term *frame_base;
 };

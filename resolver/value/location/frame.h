@@ -1,4 +1,7 @@
-/* The machine's state at a site, and where DWARF says that variables are in it. */
+/*
+ * The probed function's frame at one site: how far the function has got, and terms for its
+ * registers and for the addresses of static data.
+ */
 #pragma once
 
 #include "resolver/plan/term.h"
@@ -16,9 +19,11 @@ struct frame_state {
 
 struct frame_state frame_at(const struct pc_context *context, struct arena *arena);
 
+/* By its DWARF number. */
 const struct term *frame_register(const struct frame_state *frame, uint64_t number);
 
-/* The run-time address of a DW_OP_addr operand, and of what is in the terms of `context->address`.
- */
+/* The run-time address of a DW_OP_addr operand. */
 const struct term *frame_link_address(const struct frame_state *frame, Dwarf_Addr address);
+
+/* The same for an address that is counted as `context->address` is. */
 const struct term *frame_address(const struct frame_state *frame, uint64_t address);

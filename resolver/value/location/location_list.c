@@ -1,6 +1,11 @@
 /*
- * Chooses among a variable's locations. GCC numbers the states that share one address, as when a
- * statement needed no instruction; these views are what tells `x` before `x++` from `x` after it.
+ * An optimised variable moves about, so DWARF gives it a list of address ranges, each with an
+ * expression of its own. This picks the entry that holds at a site.
+ *
+ * The address is not always enough. A statement such as `x++` may need no instruction, and then `x`
+ * has two values at one address. GCC numbers the states that share an address, calls them views,
+ * and gives each entry of a list the views at which it starts and ends. libdw does not read those,
+ * so they are read here.
  */
 #include "resolver/value/location/location_list.h"
 

@@ -1,3 +1,12 @@
+/*
+ * The arithmetic of DWARF expressions, done on terms.
+ *
+ * A term has 64 bits, but an element of DWARF's stack has a type: that of an address, whose sign
+ * each operation chooses for itself, or a base type of any width. To extend after every operation
+ * would use up the few steps that a value may take. So each element carries its width and sign, and
+ * is extended only before an operation that depends on its upper bits: a comparison, a division or
+ * a shift to the right.
+ */
 #include "resolver/value/location/stack_machine.h"
 
 #include <dwarf.h>

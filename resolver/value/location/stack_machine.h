@@ -23,12 +23,12 @@ struct stack_element {
 struct stack_machine {
 	const struct frame_state *frame;
 	const struct expression *expression;
-	unsigned *steps;
+	unsigned *steps; /* operations run so far, on all branches */
 	struct stack_element stack[MAX_STACK];
 	unsigned depth;
 	bool is_value;	/* the top is the value itself, not its address */
 	bool is_narrow; /* take generic operands to be 32 bits wide, where that matters */
-	bool met_width;
+	bool met_width; /* an operation came up for which it does */
 	const char *failure;
 };
 
@@ -39,7 +39,7 @@ void machine_push_element(struct stack_machine *machine, struct stack_element el
 struct stack_element machine_peek(struct stack_machine *machine, uint64_t index);
 struct stack_element machine_pop(struct stack_machine *machine);
 
-/* The bits above an entry's width are left as they fall, until an operation depends on them. */
+/* The bits above an element's width are left as they fall, until an operation depends on them. */
 const struct term *element_exact(struct stack_element element, bool generic_is_signed);
 
 /* `is_zero` gives 0 or 1. */

@@ -1,3 +1,4 @@
+/* Goes from a value to its members, its elements and what it points to. */
 #include "resolver/value/location/value.h"
 
 #include "resolver/value/type/complete.h"

@@ -1,4 +1,10 @@
-/* A value is a type at a place, reached through pointers that may be null. */
+/*
+ * A value is a type at a location: a variable, or what is reached from one through members,
+ * elements and pointers. Nothing has been read yet; it only says how to.
+ *
+ * A pointer on the way may turn out to be null at a hit. Each one that was followed is kept as a
+ * guard, so that the field can then be shown as `?`.
+ */
 #pragma once
 
 #include "resolver/value/location/location.h"

@@ -1,3 +1,8 @@
+/*
+ * BTF gives the names and types of a kernel function's parameters, but no addresses: a function can
+ * be found only by its name. So BTF is not used where the name is shared, where the compiler
+ * changed the signature, or in an inlined copy. The locations are left to the calling convention.
+ */
 #include "resolver/value/scope/btf_scope.h"
 
 #include "resolver/value/type/btf_type.h"

@@ -1,4 +1,9 @@
-/* Where code is described as one function and probed as another, its variables are the other's. */
+/*
+ * Sometimes the code that runs for a function has the DIE of another: Go calls a method through a
+ * wrapper that it generated, and identical functions are folded into one. The user expects the
+ * names of the function that was asked for, but only the code's own DIE says where the arguments
+ * are. So the two lists are matched: by name in Go, and otherwise by position.
+ */
 #include "resolver/value/scope/declaration.h"
 
 #include "resolver/symbol/dwarf/die.h"

@@ -1,3 +1,12 @@
+/*
+ * The variables of a function are children of its DIE, but they cannot be taken as they come.
+ *
+ * An inlined or cloned copy may leave parameters out or reorder them, so the list comes from its
+ * abstract origin and only the locations from the copy. Locals lie in nested lexical blocks, of
+ * which only those around the site count, and an inner one hides an outer. A local's slot is
+ * described from the start of its block, while it still holds old bytes, so one that is not set yet
+ * is left out or unknown. Go differs in several ways, each noted where it is met.
+ */
 #include "resolver/value/scope/dwarf_scope.h"
 
 #include "resolver/symbol/dwarf/die.h"

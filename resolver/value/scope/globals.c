@@ -1,3 +1,12 @@
+/*
+ * Finds a variable that is neither a parameter nor a local: in the site's own compilation unit,
+ * then in the rest of the DWARF, and last among the symbols, which have no types.
+ *
+ * The address in a library's DWARF may be that of a dead copy. If a program uses the library's
+ * variable, the linker may give the program its own (a copy relocation), and the library then
+ * reaches that through its GOT. So where the GOT has a slot for a variable, it is read through
+ * that.
+ */
 #include "resolver/value/scope/globals.h"
 
 #include "resolver/common/file.h"

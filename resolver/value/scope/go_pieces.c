@@ -1,4 +1,9 @@
-/* Go describes a struct scalar by scalar, but leaves out some of the padding and misplaces more. */
+/*
+ * Go describes a struct that is split over registers as one piece for each scalar. But it leaves
+ * out some of the padding between them and misplaces more, so a piece can seem to belong to the
+ * wrong member. If there is exactly one piece for each scalar of the type, they are moved to those
+ * scalars' offsets. Otherwise they are believed only up to the first that fits no scalar.
+ */
 #include "resolver/value/scope/go_pieces.h"
 
 #include "resolver/value/type/shape.h"

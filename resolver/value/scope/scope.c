@@ -1,3 +1,4 @@
+/* Keeps the lists of a scope, and finds a variable in them by name. */
 #include "resolver/value/scope/scope.h"
 
 #include "resolver/value/args/field_name.h"

@@ -1,4 +1,9 @@
-/* The variables that a site has, from whichever source describes them best. */
+/*
+ * The variables that can be named at one site: parameters, locals and results.
+ *
+ * The other files of this folder fill a scope from DWARF, BTF or an SDT note. resolver/value/abi
+ * then corrects it by the calling convention. bind/variables.c calls them all, in order.
+ */
 #pragma once
 
 #include "resolver/value/location/location_list.h"
@@ -19,7 +24,7 @@ struct variable_scope {
 	bool has_types;
 	bool is_variadic;
 	bool pops_result; /* the function's return takes a hidden parameter off the stack */
-	const struct syscall_wrapper *wrapper;
+	const struct syscall_wrapper *wrapper; /* if the function is a system call's */
 };
 
 static inline struct variable *variable_at(const GArray *variables, unsigned index)

@@ -1,5 +1,8 @@
-/* An SDT marker's arguments: "-4@%edi 8@[sp, 16]", a size that is negative if signed and an
- * operand. */
+/*
+ * An SDT marker's note lists its arguments as the assembler saw them: "-4@%edi 8@[sp, 16]". Each is
+ * a size in bytes, negative if the number is signed, and an operand in the syntax of the
+ * architecture, which arch/ parses. They have no names, so they are called arg1, arg2...
+ */
 #include "resolver/value/scope/sdt_scope.h"
 
 #include "arch/common/operand.h"

@@ -1,3 +1,8 @@
+/*
+ * A C++ method that is called through a base class is entered by a thunk, which moves `this` from
+ * the base to the whole object and may convert the result back. At a thunk's entry that has not
+ * been done yet. A fixed offset is added here; what depends on the vtable is unknown.
+ */
 #include "resolver/value/scope/thunk.h"
 
 void scope_pass_through_thunk(struct variable_scope *scope)

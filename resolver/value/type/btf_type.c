@@ -1,3 +1,4 @@
+/* Reads a type from BTF by its id, through libbpf. */
 #include "resolver/value/type/btf_type.h"
 
 #include <bpf/btf.h>

@@ -1,3 +1,8 @@
+/*
+ * A compilation unit that only passes a `struct file *` along has just a declaration of the struct.
+ * To follow such a pointer, the definition is looked up by name: in the rest of the DWARF, then in
+ * BTF. An array's size is worked out here too, since its elements may be of such a type.
+ */
 #include "resolver/value/type/complete.h"
 
 #include "resolver/value/type/btf_type.h"

@@ -1,3 +1,9 @@
+/*
+ * A C++ class that cannot be copied bit by bit is passed as a hidden pointer, however small it is,
+ * and that moves the later arguments too. Clang says which classes these are, in
+ * DW_AT_calling_convention. For a compiler that does not, the rule of the Itanium C++ ABI is
+ * applied here to the class's constructors, destructor, bases and members.
+ */
 #include "resolver/value/type/cxx_class.h"
 
 #include "resolver/symbol/dwarf/die.h"

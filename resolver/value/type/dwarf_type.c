@@ -1,3 +1,11 @@
+/*
+ * Reads a type from its DIE (debugging information entry). The file may be damaged, so what makes
+ * no sense becomes TYPE_UNKNOWN or a member without a fixed offset, and is shown as `?`.
+ *
+ * Two things do not map one to one. A single DIE holds all the dimensions of an array, so `id` says
+ * which one a type stands for. And a bit-field's offset is written in two ways: from the start of
+ * the struct, or, in older DWARF, from the top of its storage unit.
+ */
 #include "resolver/value/type/dwarf_type.h"
 
 #include "resolver/symbol/dwarf/die.h"

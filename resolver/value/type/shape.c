@@ -1,3 +1,8 @@
+/*
+ * Whether a struct is passed in integer registers, in floating-point registers or in memory depends
+ * on the scalars inside it and on their offsets. The conventions in arch/ know nothing of DWARF or
+ * BTF, so this flattens a type to that list of scalars: its shape.
+ */
 #include "resolver/value/type/shape.h"
 
 #include "resolver/value/type/complete.h"

@@ -1,3 +1,8 @@
+/*
+ * tracefs describes each tracepoint's record in a `format` file, with lines such as "field:pid_t
+ * pid; offset:8; size:4; signed:1;". libtraceevent parses these, but leaves each type as text. The
+ * common integer types are known here by name.
+ */
 #include "resolver/value/type/tracepoint_format.h"
 
 #include "resolver/value/type/type.h"

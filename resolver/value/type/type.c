@@ -1,3 +1,4 @@
+/* What is done with a type in the same way, whether it comes from DWARF or from BTF. */
 #include "resolver/value/type/type.h"
 
 struct type type_integer(unsigned size, bool is_signed)

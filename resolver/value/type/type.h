@@ -1,6 +1,11 @@
 /*
- * One model of types over DWARF and BTF. A type is a small value that describes one link of a
- * chain such as `const` -> `pointer` -> `char`; the rest is read on demand, so cycles cost nothing.
+ * One model of types over DWARF and BTF, so that nothing else has to know which of the two a target
+ * has.
+ *
+ * C's types refer to each other, in circles too, and a kernel has a great many. So none is
+ * converted ahead of time. A struct type is a small value, passed by copy, that describes one link
+ * of a chain such as `const` -> `pointer` -> `char`. The next link and the members are read when
+ * asked for, through `ops`.
  */
 #pragma once
 
@@ -34,7 +39,7 @@ struct type {
 	const char *keyword; /* "struct", "union", "enum" or NULL */
 	uint64_t size;
 	uint64_t count;	    /* of an array; 0 if it has no fixed length */
-	unsigned alignment; /* if the source states one */
+	unsigned alignment; /* if the debug information states one */
 	bool is_signed;
 	bool is_reference;
 	bool is_declaration;

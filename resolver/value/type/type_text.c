@@ -1,6 +1,11 @@
+/*
+ * C writes a type inside out, around the name that it declares: `int (*name)[4]`. So the chain of
+ * links is followed from the name outwards. Pointers, arrays and functions grow the declarator, and
+ * the last link gives the words that go before it.
+ */
 #include "resolver/value/type/type_text.h"
 
-/* Function types multiply the work at each level, so spelling counts every link it visits. */
+/* Function types multiply the work at each level, so every link that is visited is counted. */
 #define MAX_PRINTED_LINKS 256
 
 static char *print(struct type type, const char *name, unsigned *links);
