@@ -60,6 +60,15 @@ test_values_from_a_modules_btf() { # needs: btf
 	rmmod dummy
 }
 
+test_a_cast_of_a_tracepoints_array_shows_as_many_elements_as_it_names() {
+	mount_probefs
+	probe tracepoint/task/task_rename/entry 'newcomm start=newcomm:u8[3]'
+	put "$MNT/tracepoint/task/task_rename/entry/filter" 'newcomm == "values-user"'
+	"$FIXTURES/values/system-calls"
+	assert_lines "$(fields "$MNT/tracepoint/task/task_rename/entry/log")" \
+		'newcomm="values-user" start={118,97,108}'
+}
+
 test_tracepoint_fields() {
 	mount_probefs
 	probe tracepoint/syscalls/sys_enter_openat/entry 'dir=dfd flags:x mode'
