@@ -1,6 +1,6 @@
 /*
- * The `filter` setting. Every event is judged after decoding; the kernel is given as much of the
- * same test as it can make, and never rejects what the whole test would pass.
+ * The `filter` setting, as a tree of tests. Every event is judged by it here. The engine may give
+ * the kernel part of it as well, to save work, but never rejects what this would pass.
  */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* A load is idle hits times the cost of one, as a share of a CPU, in a moving average. */
 #include "fs/stream/breakpoints.h"
 
 #include <math.h>
@@ -27,7 +28,7 @@ struct breakpoints *breakpoints_new(struct plan *plan, const bool *omitted,
 	struct breakpoints *breakpoints = g_new0(struct breakpoints, 1);
 	unsigned count = plan->sites->len;
 
-	breakpoints->whole = plan_ref(plan);
+	breakpoints->plan = plan_ref(plan);
 	breakpoints->each = g_new0(struct breakpoint, count);
 	breakpoints->omitted =
 		omitted ? g_memdup2(omitted, count * sizeof(bool)) : g_new0(bool, count);
@@ -42,18 +43,18 @@ struct breakpoints *breakpoints_new(struct plan *plan, const bool *omitted,
 
 void breakpoints_free(struct breakpoints *breakpoints)
 {
-	for (unsigned i = 0; i < breakpoints->whole->sites->len; i++)
+	for (unsigned i = 0; i < breakpoints->plan->sites->len; i++)
 		g_array_unref(breakpoints->each[i].sites);
 	g_free(breakpoints->each);
 	g_free(breakpoints->omitted);
-	plan_unref(breakpoints->whole);
+	plan_unref(breakpoints->plan);
 	g_free(breakpoints);
 }
 
 void breakpoints_count_hit(struct breakpoints *breakpoints, const struct record *hit, bool is_idle)
 {
 	/* In the kernel the idle hits are a loop's, where two come with nothing in between. */
-	if (breakpoints->whole->kind == PLAN_KERNEL && breakpoints->last_idle &&
+	if (breakpoints->plan->kind == PLAN_KERNEL && breakpoints->last_idle &&
 	    hit->cpu == breakpoints->last_cpu && hit->time > breakpoints->last_time)
 		breakpoints->hit_cost =
 			MIN(breakpoints->hit_cost ? breakpoints->hit_cost : LONGEST_KPROBE_NS,
@@ -87,12 +88,12 @@ static bool is_mostly_idle(const struct plan *plan, const struct breakpoint *bre
 
 void breakpoints_count_unrecorded(struct breakpoints *breakpoints, const uint64_t *hits)
 {
-	for (unsigned i = 0; i < breakpoints->whole->sites->len; i++) {
+	for (unsigned i = 0; i < breakpoints->plan->sites->len; i++) {
 		struct breakpoint *breakpoint = &breakpoints->each[i];
 		uint64_t unrecorded = hits[i] - MIN(hits[i], breakpoint->hits);
 
 		if (unrecorded > breakpoint->unrecorded &&
-		    is_mostly_idle(breakpoints->whole, breakpoint)) {
+		    is_mostly_idle(breakpoints->plan, breakpoint)) {
 			breakpoint->idle_hits += unrecorded - breakpoint->unrecorded;
 			breakpoint->unrecorded = unrecorded;
 		}
@@ -107,7 +108,7 @@ void breakpoints_measure(struct breakpoints *breakpoints, uint64_t now)
 
 	breakpoints->measured_at = now;
 	breakpoints->load = breakpoints->rate = 0;
-	for (unsigned i = 0; i < breakpoints->whole->sites->len; i++) {
+	for (unsigned i = 0; i < breakpoints->plan->sites->len; i++) {
 		struct breakpoint *breakpoint = &breakpoints->each[i];
 		double rate = (double)breakpoint->idle_hits * cost / elapsed;
 
@@ -169,7 +170,7 @@ static const struct breakpoint *costliest(const struct breakpoints *breakpoints,
 	const struct breakpoint *found = NULL;
 	double sum = 0;
 
-	for (unsigned i = 0; i < breakpoints->whole->sites->len; i++) {
+	for (unsigned i = 0; i < breakpoints->plan->sites->len; i++) {
 		const struct breakpoint *breakpoint = &breakpoints->each[i];
 
 		if (breakpoint->load <= 0 || !is_needed(breakpoint, omitted))
@@ -183,7 +184,7 @@ static const struct breakpoint *costliest(const struct breakpoints *breakpoints,
 
 bool *breakpoints_choose(const struct breakpoints *breakpoints, double load)
 {
-	const struct plan *plan = breakpoints->whole;
+	const struct plan *plan = breakpoints->plan;
 	bool *omitted = g_memdup2(breakpoints->omitted, plan->sites->len * sizeof(bool));
 
 	for (const struct breakpoint *next; (next = costliest(breakpoints, omitted, load));) {

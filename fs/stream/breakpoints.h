@@ -1,8 +1,9 @@
 /*
- * Some sites are also hit when their function is not being called: on a loop's passes, or by a
- * callee's other callers. For a plan that has such sites, this says which of them are in the
- * kernel, with one breakpoint for those that can share a record, and what each one's idle hits
- * cost.
+ * Some sites are also hit when their function is not being called: on each pass of a loop, or when
+ * somebody else calls the function that it tail-calls. Such an idle hit gives no event but costs
+ * the target a trap, and there can be millions. For a plan that has such sites, this measures what
+ * each breakpoint's idle hits cost, and chooses what the overhead guard should take out. Sites that
+ * share a record count as one breakpoint.
  */
 #pragma once
 
@@ -10,16 +11,16 @@
 #include "resolver/plan/plan.h"
 
 struct breakpoint {
-	GArray *sites;		   /* unsigned: their places in the whole plan */
+	GArray *sites;		   /* unsigned: their indices in the plan */
 	uint64_t hits, unrecorded; /* so far, idle or not */
 	uint64_t idle_hits;	   /* since the last measurement */
 	double load;		   /* the share of a CPU that those have taken of late */
 };
 
 struct breakpoints {
-	struct plan *whole;
+	struct plan *plan;
 	struct breakpoint *each;      /* by the site that its records name; the others are empty */
-	bool *omitted;		      /* for each site of the whole: it has been taken out */
+	bool *omitted;		      /* for each site: it has been taken out */
 	struct breakpoint *last_idle; /* had the latest hit, which was idle; or NULL */
 	uint64_t hit_cost;	      /* in ns; a uprobe's is for the caller to set */
 	uint64_t last_time;	      /* of the latest hit */

@@ -18,7 +18,7 @@ struct chunk {
 	uint64_t events;   /* in it, likewise */
 	size_t used;
 	size_t capacity;
-	GPtrArray *kept; /* what its contents point to, or NULL */
+	GPtrArray *kept; /* the event layouts that its contents point to, or NULL */
 	const struct event_layout *last_kept;
 	char data[] __attribute__((aligned(8)));
 };
@@ -68,8 +68,10 @@ void chunk_log_restart(struct chunk_log *log);
 /* The oldest position that a new cursor can have. */
 uint64_t chunk_log_oldest(const struct chunk_log *log);
 
-/* Moves to `position`, or as near as is kept. Returns the events dropped since the start, if any
- * of them lay at or after it. */
+/*
+ * Moves to `position`, or as near as is kept. Returns the events dropped since the start, if any of
+ * them lay at or after it.
+ */
 uint64_t cursor_seek(struct cursor *cursor, const struct chunk_log *log, uint64_t position);
 
 /* Steps off a finished chunk. Returns how many events that skipped. */

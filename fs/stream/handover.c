@@ -1,3 +1,4 @@
+/* Matches a hit's two records by thread: nothing else of that thread can come between them. */
 #include "fs/stream/handover.h"
 
 struct handover *handover_new(struct event_source *successor)

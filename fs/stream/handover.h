@@ -1,7 +1,9 @@
 /*
- * While a probe changes its settings, the old source and the new both record every hit. The old
- * one speaks for the time before the cut and the new one for the time after it. A hit's two records
- * differ slightly in time and may lie on both sides, so the second goes by the time of the first.
+ * A change of settings must neither lose a hit nor show one twice, and the kernel cannot swap two
+ * probes at once. So for a moment the old capture and the new both record every hit. A time is
+ * chosen, the cut: the old source speaks for the hits before it, and the new one for the rest. A
+ * hit's two records differ slightly in time and may lie on both sides of the cut, so the second
+ * goes by the time of the first.
  */
 #pragma once
 

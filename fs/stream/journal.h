@@ -1,6 +1,6 @@
 /*
- * A journal keeps recent events, and shows them in two views: text and JSON. A view is formatted
- * once for all its readers, and not at all until somebody looks at it.
+ * A journal is a probe's history: it keeps recent events, and shows them in two views, text and
+ * JSON. A view is formatted once for all its readers, and not at all until somebody looks at it.
  */
 #pragma once
 

@@ -13,7 +13,7 @@
 struct reader {
 	struct view *view;
 	GList link;
-	bool follows; /* it waits for events, so they should be fetched as they come */
+	bool follows; /* it waits for events, so records should be read as they come */
 	struct cursor cursor;
 	uint64_t offset;      /* at which the next read carries on */
 	uint64_t steady_from; /* from here to `offset`, offsets and positions went in step */
