@@ -71,27 +71,36 @@ test_install_and_uninstall_honour_prefix_and_destdir() {
 	assert_eq "$(find 'staged here' -type f -printf '%P\n')" opt/tracing/sbin/probefs-mine
 }
 
-test_the_tarball_builds_installs_and_probes() {
-	step make -C "$CHECKOUT" O="$TMP" dist
-	assert_eq "$(tar -tf "probefs-$VERSION.tar.gz" | cut -d/ -f1 | uniq)" "probefs-$VERSION"
-	hide_checkout
-	step tar -xf "probefs-$VERSION.tar.gz"
-	make_quickly -C "probefs-$VERSION" install PREFIX=/usr
-	assert_eq "$(command -v probefs)" /usr/sbin/probefs
-	probe_the_shop "probefs-$VERSION"
-}
-
-test_a_clone_builds_installs_and_probes() {
+# The Debian package is built from the tarball alone. Here the tarball, once it has proved to hold the
+# same sources as the clone, is spared compiling them a third time.
+test_a_clone_and_the_tarball_build_install_and_probe() {
 	# Of the files as they are now, committed or not, but for those that git ignores.
 	local git=(git --git-dir="$TMP/origin.git" --work-tree="$CHECKOUT" -c user.name=test -c user.email=test)
+	local part unpacked=probefs-$VERSION
 	step git init --bare origin.git
 	step "${git[@]}" add --all
 	step "${git[@]}" commit --message=Snapshot
+	step make -C "$CHECKOUT" O="$TMP" dist
 	hide_checkout
+
 	step git clone "file://$TMP/origin.git" clone
 	make_quickly -C clone install
 	assert_eq "$(command -v probefs)" /usr/local/sbin/probefs
 	probe_the_shop clone
+	make_quickly -C clone uninstall
+	hash -r
+
+	assert_eq "$(tar -tf "$unpacked.tar.gz" | cut -d/ -f1 | uniq)" "$unpacked"
+	step tar -xf "$unpacked.tar.gz"
+	for part in Makefile arch fs resolver; do
+		assert_silent diff -r "clone/$part" "$unpacked/$part"
+	done
+	rm clone/build/probefs
+	mv clone/build "$unpacked"
+	rm -r clone
+	make_quickly -C "$unpacked" install PREFIX=/usr
+	assert_eq "$(command -v probefs)" /usr/sbin/probefs
+	probe_the_shop "$unpacked"
 }
 
 test_the_debian_package_builds_installs_and_probes() {
