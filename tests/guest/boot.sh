@@ -32,12 +32,18 @@ qemu() {
 }
 
 # Under some hypervisors /dev/kvm opens, yet a guest hangs or crawls. So ask for proof: a kernel
-# with no root file system gets as far as saying so.
+# with no root file system gets as far as saying so. The first guest of a run tries for all.
 kvm_works() {
-	[[ -w /dev/kvm && $(qemu 4 quiet -accel kvm -cpu host 2>&1) == *"Unable to mount root"* ]]
+	local trial=$RUN/kvm-${QEMU[0]}
+	[[ -w /dev/kvm ]] || return
+	{
+		flock 9
+		[[ -e $trial ]] || (qemu 4 quiet -accel kvm -cpu host) &>"$trial"
+	} 9>"$trial.lock"
+	grep -q 'Unable to mount root' "$trial"
 }
 
-# make_initrd FILE...: busybox, the modules that reach the share, and the job.
+# make_initrd [FILE TESTS]...: busybox, the modules that reach the share, and the job.
 make_initrd() {
 	local module count=100 tree=$work/initrd
 	mkdir -p "$tree"/{bin,modules}
@@ -53,13 +59,13 @@ make_initrd() {
 		printf 'export %s\n' "ROOT=${ROOT@Q}" "KERNEL=${KERNEL@Q}" "SHARE_MOUNT=${share_mount@Q}" \
 			"CHECKOUT=${CHECKOUT@Q}" "BUILD=${BUILD@Q}" "PROBEFS=${PROBEFS@Q}" \
 			"FIXTURES=${FIXTURES@Q}" "GUEST=${GUEST@Q}" "CASE=${CASE@Q}" "WITHOUT=${WITHOUT@Q}" \
-			"FULL=${FULL:+1}" "TURN=$TURN" "CORE=$CORE"
+			"FULL=${FULL:+1}"
 		echo "set -- ${*@Q}"
 	} >"$tree/job"
 	(cd "$tree" && find . | cpio --quiet --create --format=newc >"$work/initrd.cpio")
 }
 
-# boot FILE...: runs the test files in one boot and prints the console.
+# boot [FILE TESTS]...: runs the tests in one boot and prints the console.
 boot() {
 	# With a thread for each CPU, QEMU 7.2 now and then runs a breakpoint that the kernel has just
 	# patched away, and the guest panics.

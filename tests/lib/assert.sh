@@ -98,13 +98,24 @@ assert_errno() {
 	[[ $message == *"${ERRNO_TEXT[$1]}"* ]] || fail "expected $1 from ${*:2}, got: $message"
 }
 
+# pause SECONDS: sleep(1) without the new process, which in an emulated guest costs more than a pause
+# between polls saves. A here-string is a pipe, and one that is also open for writing never ends.
+pause() {
+	local line
+	{
+		read -r line
+		read -r -t "$1" line <>/proc/self/fd/0 || true
+	} <<<''
+}
+
 # eventually COMMAND...: polls for up to $PATIENCE seconds; returns 1 if it never succeeds.
 eventually() {
-	local deadline=$((SECONDS + PATIENCE))
+	local deadline=$((SECONDS + PATIENCE)) pauses=(0.002 0.005 0.01 0.02)
 	[[ $1 != @(assert*|refute) ]] || fail "$1 would end the test at the first try; wait for a condition"
 	until "$@"; do
 		((SECONDS < deadline)) || return 1
-		sleep 0.02
+		pause "${pauses[0]}"
+		((${#pauses[@]} == 1)) || pauses=("${pauses[@]:1}")
 	done
 }
 

@@ -4,27 +4,36 @@
 # fixture NAME FUNCTION ARGUMENT...   runs the shell function, which must make $OUT
 #
 # Either runs in tests/fixtures, and only if the command, the function, a file that is among the
-# arguments or a header beside such a file has changed.
+# arguments or a header beside such a file has changed. Files that a program needs beside it, such as
+# its .dwo files, go in the folder $OUT.d.
 fixture() {
 	local OUT=$FIXTURES/$1
 	shift
 	if [[ -v GUEST ]]; then
 		[[ -e $OUT ]] || fail "$OUT was not built: a guest's fixtures belong in fixtures()"
-		return
+	else
+		[[ -d ${OUT%/*} ]] || mkdir -p "${OUT%/*}"
+		# Files have their fixtures built side by side, and share some.
+		{
+			flock 9
+			update_fixture "$@"
+		} 9>"$OUT.lock"
 	fi
-	mkdir -p "${OUT%/*}"
-	# The host's files and the guests' have theirs built side by side, and share some.
-	{
-		flock 9
-		update_fixture "$@"
-	} 9>"$OUT.lock"
+	[[ ! -v COPIES ]] || copy_fixture
+}
+
+# For a job of the host; see tests/lib/job.
+copy_fixture() {
+	local parts=("${OUT#"$FIXTURES"/}")
+	[[ ! -e $OUT.d ]] || parts+=("${parts[0]}.d")
+	(cd "$FIXTURES" && exec cp -a --parents "${parts[@]}" "$COPIES")
 }
 
 update_fixture() {
 	local recipe
 	recipe=$(cd "$SOURCES" && fixture_recipe "$@")
 	[[ -e $OUT && -e $OUT.recipe && $(<"$OUT.recipe") == "$recipe" ]] && return
-	rm -rf "$OUT" "$OUT.recipe"
+	rm -rf "$OUT" "$OUT.d" "$OUT.recipe"
 	declare -F "$1" >/dev/null || set -- "$@" -o "$OUT"
 	(
 		cd "$SOURCES" || exit

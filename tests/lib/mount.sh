@@ -1,8 +1,8 @@
 # Mounting probefs, and reading and writing its files.
 
-# mount_probefs [OPTION...]: mounts at $MNT. A cachedir= among the options wins over the shared one.
+# mount_probefs [OPTION...]: mounts at $MNT. A cachedir= among the options wins over the test file's.
 mount_probefs() {
-	mkdir -p "$MNT"
+	[[ -d $MNT ]] || is_mounted "$MNT" || mkdir -p "$MNT"
 	"$PROBEFS" -o "cachedir=$INDEX_CACHE" "$@" "$MNT"
 	watch_mount
 }
@@ -32,13 +32,29 @@ is_mounted() {
 
 # kernel_state [OWNER]: the dynamic events and trace instances of one daemon, or of everybody.
 kernel_state() {
-	local line mark=${1:+probefs_$1}
-	while read -r line; do
-		[[ $line != *"$mark/"* ]] || echo "$line"
-	done <"$TRACEFS/dynamic_events"
-	for line in "$TRACEFS/instances/${mark:+${mark}_}"*; do
-		[[ ! -e $line ]] || echo "instance ${line##*/}"
+	local path everybodys
+	if (($#)); then
+		for path in "$TRACEFS/events/probefs_$1"/*/; do
+			[[ ! -e $path ]] || echo "event ${path#"$TRACEFS"/events/}"
+		done
+	else
+		everybodys=$(<"$TRACEFS/dynamic_events")
+		[[ -z $everybodys ]] || echo "$everybodys"
+	fi
+	for path in "$TRACEFS/instances/${1:+probefs_$1_}"*; do
+		[[ ! -e $path ]] || echo "instance ${path##*/}"
 	done
+}
+
+# definitions: the latest daemon's lines of dynamic_events. The kernel finds its place in that list by
+# counting, so a line is skipped or repeated if another test's events change between two read(2)s.
+definitions() {
+	local lines='' before=''
+	until has_no_events || [[ -n $lines && $lines == "$before" ]]; do
+		before=$lines
+		lines=$(grep -F "probefs_$OWNER/" "$TRACEFS/dynamic_events") || assert_eq $? 1
+	done
+	has_no_events || echo "$lines"
 }
 
 # hide_debug_files: for the rest of this test, as if no debug package were installed.
@@ -92,5 +108,5 @@ assert_refused() {
 
 # has_no_events: the latest daemon has none defined. It may keep instances for later probes.
 has_no_events() {
-	[[ $(<"$TRACEFS/dynamic_events") != *"probefs_$OWNER/"* ]]
+	[[ ! -e $TRACEFS/events/probefs_$OWNER ]]
 }

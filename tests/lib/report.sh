@@ -3,7 +3,7 @@
 # A result is a line that starts with `ok ` or `FAIL `. What a test printed is indented, so it can
 # never pass for one.
 
-# report STATUS NAME [OUTPUT]: in one write, as two guests share the terminal.
+# report STATUS NAME [OUTPUT]: in one command, as the jobs and the guests share the terminal.
 report() {
 	if (($1 == 0)); then
 		echo "ok   $2"
@@ -42,18 +42,29 @@ take_turn() {
 		hash % all == own'
 }
 
-# run_file PLACE FILE: PLACE is `host` or a guest's name.
+# build_fixtures FILE: also proves that the file loads.
+build_fixtures() {
+	local output
+	output=$(STATE=$RUN "$CHECKOUT/tests/lib/call" "$1" fixtures 2>&1) && return
+	report 1 "${1#"$CHECKOUT"/} fixtures" "$output"
+	return 1
+}
+
+# timeout_of FILE: the seconds that each of its tests may take.
+timeout_of() {
+	local line=$'(^|\n)# timeout: ([0-9]+)'
+	if [[ $(<"$1") =~ $line ]]; then echo "${BASH_REMATCH[2]}"; else echo "$TIMEOUT"; fi
+}
+
+# run_file PLACE FILE TESTS: PLACE is `host` or a guest's name.
 run_file() {
-	local test seconds started log status name=${2##*/}
-	seconds=$(sed -nE 's/^# timeout: ([0-9]+)$/\1/p' "$2")
-	seconds=$((${seconds:-$TIMEOUT} * ${SLOWNESS:-1}))
-	log=$(mktemp)
-	for test in $(tests_in "$2"); do
+	local test seconds started status log=$RUN/log.$$ name=${2##*/}
+	seconds=$(($(timeout_of "$2") * ${SLOWNESS:-1}))
+	for test in $3; do
 		started=${EPOCHREALTIME/./}
 		unshare --mount "$CHECKOUT/tests/lib/supervise" "$2" "$test" "$seconds" &>"$log"
 		status=$?
 		printf -v started %02d $(((${EPOCHREALTIME/./} - started) / 100000))
 		report "$status" "$1/${name%.sh} $test (${started%?}.${started: -1} s)" "$(<"$log")"
 	done
-	rm "$log"
 }

@@ -47,13 +47,13 @@ test_another_tool_disables_or_deletes_the_event() {
 # undone_at_every_step BREAK ERRNO COMMAND...: breaks it at step 1, 2... until it gets through.
 undone_at_every_step() {
 	local step before
-	before=$(<"$TRACEFS/dynamic_events" grep "probefs_$OWNER/" || true)
+	before=$(definitions)
 	for ((step = 1; step < 50; step++)); do
 		"$1" "$step"
 		"${@:3}" 2>/dev/null && break
 		"$1" 0
 		assert_contains "$(tail -n 1 "$MNT/errors")" "$2"
-		assert_eq "$(<"$TRACEFS/dynamic_events" grep "probefs_$OWNER/" || true)" "$before"
+		assert_eq "$(definitions)" "$before"
 		assert has_value "$MNT/status" memory_used "$USED"
 	done
 	"$1" 0

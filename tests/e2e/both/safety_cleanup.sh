@@ -1,4 +1,6 @@
 # However the daemon ends, it leaves nothing behind, and it touches nothing of anybody else's.
+# Any daemon that starts or ends cleans up after the dead, which would hide a failure here.
+# needs: quiet
 # timeout: 900
 source "$CHECKOUT/tests/lib/safety.sh"
 
@@ -28,13 +30,18 @@ test_a_crash_leaves_nothing_and_readers_return() {
 	assert_all_gone
 }
 
-test_the_next_start_cleans_up_after_a_dead_supervisor() {
-	local dead
+# Fails if a daemon of another run on this machine has already cleaned up.
+die_and_leave_probes() {
 	mount_with_a_reader
 	kill -KILL "$(supervisor_of "$DAEMON")" "$DAEMON"
 	wait_for_daemon
 	wait_until has_exited "$READER"
-	refute is_clean
+	! is_clean
+}
+
+test_the_next_start_cleans_up_after_a_dead_supervisor() {
+	local dead
+	wait_until die_and_leave_probes
 	dead=$OWNER
 	"$PROBEFS" "$MNT"
 	watch_mount

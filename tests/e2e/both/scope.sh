@@ -73,7 +73,7 @@ beside_short_lives() {
 	taskset -pc "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $BASHPID >/dev/null
 	"$CALLS" add-until "$TMP/calm" >count &
 	for ((round = 0; round < 20; round++)); do
-		sleep 0.001
+		sleep 0.001 # is the sibling, and gives up the CPU to the child
 	done
 	touch calm
 	wait $!

@@ -187,7 +187,7 @@ has_threads_left() {
 	((${#threads[@]} > 1))
 }
 
-test_the_kernel_lowers_them_when_all_of_probefs_is_killed() {
+test_the_kernel_lowers_them_when_all_of_probefs_is_killed() { # needs: quiet
 	probe_sale lld
 	start_calls "$SHOPS/lld"
 	wait_until has_gaps 1

@@ -74,12 +74,15 @@ test_thread_and_cpu() {
 }
 
 test_units_mean_the_same_time() {
-	local limit probe=$BIN/nap/call
-	mkdir "$probe"
-	for limit in 500000000 500000000ns 500000us 500ms 0.5s; do
+	local limit probe limits=(500000000 500000000ns 500000us 500ms 0.5s)
+	for limit in "${limits[@]}"; do
+		probe=$BIN/nap/call@${limit/./_}
+		mkdir "$probe"
 		echo "duration > $limit && duration < 50s || ret < 0" >"$probe/filter"
-		"$CALLS" nap 0 nap 501 fail 5
-		assert_lines "$(timeless "$probe/log")" \
+	done
+	"$CALLS" nap 0 nap 501 fail 5
+	for limit in "${limits[@]}"; do
+		assert_lines "$(timeless "$BIN/nap/call@${limit/./_}/log")" \
 			'milliseconds=501 result=501 ret=501' 'milliseconds=0 result=-5 ret=-5'
 	done
 }

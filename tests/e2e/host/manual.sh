@@ -4,6 +4,7 @@ source "$CHECKOUT/tests/lib/examples.sh"
 
 fixtures() {
 	build_shop
+	fixture adder "$CC" -O2 -g calls.c callees.c # for the example of a test, should it run in a guest
 	fixture manual/names "$CC" -O2 -g -no-pie manual/names.c
 }
 

@@ -6,10 +6,11 @@ source "$CHECKOUT/tests/lib/sites.sh"
 # link_tills TILL MAIN COMPILER OPTION...: compiles TILL three times; the second has the global.
 link_tills() {
 	local till kinds=(- STATIC GLOBAL STATIC)
+	mkdir "$OUT.d"
 	for till in 1 2 3; do
-		"${@:3}" -O2 -w -DTILL=$till "-D${kinds[till]}" -c "$1" -o "$OUT.$till.o"
+		"${@:3}" -O2 -w -DTILL=$till "-D${kinds[till]}" -c "$1" -o "$OUT.d/$till.o"
 	done
-	"${@:3}" -O2 "$OUT".[123].o "$2" -o "$OUT"
+	"${@:3}" -O2 "$OUT.d"/[123].o "$2" -o "$OUT"
 }
 
 build_tills() {

@@ -143,11 +143,11 @@ all_end() {
 	wait_until is_clean
 }
 
-test_parsers_end_with_a_killed_daemon() {
+test_parsers_end_with_a_killed_daemon() { # needs: quiet
 	all_end kill -KILL
 }
 
-test_a_stuck_parser_does_not_hold_up_the_end() {
+test_a_stuck_parser_does_not_hold_up_the_end() { # needs: quiet
 	all_end kill -TERM
 }
 

@@ -1,5 +1,9 @@
 # The runner must not let a bad test pass.
-source "$CHECKOUT/tests/lib/test.sh"
+source "$CHECKOUT/tests/lib/calls.sh"
+
+fixtures() {
+	build_calls
+}
 
 # verdicts: runs the test file on standard input, and prints what became of each test and the total.
 verdicts() {
@@ -12,15 +16,49 @@ verdicts() {
 test_every_way_of_failing_is_a_failure() {
 	assert_lines "$(
 		verdicts <<-'INNER'
-			# timeout: 2
 			test_good() { echo 'ok   forged'; }
 			test_command() { false; true; }
 			test_pipeline() { false | true; }
 			test_subshell() { : "$(assert_eq 1 2)"; }
 			test_early_exit() { exit 0; }
-			test_hang() { sleep 60; }
 		INNER
-	)" 'ok good' 'FAIL '{command,pipeline,subshell,early_exit,hang} '1 passed, 5 failed'
+	)" 'ok good' 'FAIL '{command,pipeline,subshell,early_exit} '1 passed, 4 failed'
+}
+
+test_a_hang_is_a_failure() {
+	assert_lines "$(
+		verdicts <<-'INNER'
+			# timeout: 1
+			test_hang() { sleep infinity; }
+		INNER
+	)" 'FAIL hang' '0 passed, 1 failed'
+	assert_contains "$(<out)" 'timed out after 1 s'
+}
+
+# Each of the two files goes on only once the other's probe is in, so they must run at the same time.
+test_files_run_side_by_side_on_their_own_programs_and_quiet_tests_alone() {
+	local own
+	mkdir host
+	for own in 1 2; do
+		cat >"host/$own.sh" <<-INNER
+			source "\$CHECKOUT/tests/lib/calls.sh"
+			fixtures() { build_calls; }
+			test_alone() { # needs: quiet
+				echo alone >>"$TMP/order"
+			}
+			test_beside() {
+				mount_calls
+				mkdir "\$ADD/entry" "$TMP/probed-$own"
+				wait_until test -e "$TMP/probed-$((3 - own))"
+				"\$CALLS" add-one $own
+				echo beside >>"$TMP/order"
+				wait_until has_lines "$TMP/order" 2
+				assert_eq "\$(fields "\$ADD/entry/log")" 'a=$own b=100'
+			}
+		INNER
+	done
+	assert_contains "$(O=$BUILD CASE='' WHERE='' JOBS=2 SERIAL='' "$CHECKOUT/tests/run" host/*.sh)" '4 passed, 0 failed'
+	assert_lines "$(<order)" beside beside alone alone
 }
 
 test_a_check_of_a_command_that_fails_is_a_failure() {

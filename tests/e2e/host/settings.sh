@@ -73,7 +73,7 @@ test_a_bad_setting_fails_and_changes_nothing() {
 	local state
 	echo b >args
 	"$CALLS" add 1
-	state=$(kernel_state "$OWNER")
+	state=$(definitions && kernel_state "$OWNER")
 	assert_refused EINVAL put args 'a b:nonsense'
 	assert_refused EINVAL put args 'a=('
 	assert_refused EINVAL put args $'nonesuch\na'
@@ -83,7 +83,7 @@ test_a_bad_setting_fails_and_changes_nothing() {
 	assert_refused EINVAL put stack sideways
 	assert_refused EINVAL put by nonesuch
 	assert_eq "$(cat args enable filter scope stack by)" $'b\n1'
-	assert_eq "$(kernel_state "$OWNER")" "$state"
+	assert_eq "$(definitions && kernel_state "$OWNER")" "$state"
 	"$CALLS" add 1
 	assert_lines "$(fields log)" b=100 b=100
 }

@@ -1,4 +1,6 @@
 # Starting and ending the daemon. After each test the runner checks that it left nothing.
+# Any daemon that starts or ends cleans up after the dead, which would hide a failure here.
+# needs: quiet
 source "$CHECKOUT/tests/lib/calls.sh"
 
 fixtures() {

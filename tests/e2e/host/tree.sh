@@ -107,7 +107,7 @@ test_lines_gives_number_variables_and_text() {
 test_probe_info_gives_the_kernels_definition() {
 	local definition
 	mkdir "$ADD/entry"
-	definition=$(kernel_state "$OWNER" | grep -o "probefs_$OWNER/[^ ]*")
+	definition=$(definitions | grep -o "probefs_$OWNER/[^ ]*")
 	assert_contains "$(<"$ADD/entry/info")" "$definition"
 }
 
