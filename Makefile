@@ -1,6 +1,7 @@
 # make              build $(O)/probefs; installs nothing
 # make deps         install the Debian packages that the other goals need (as root)
 # make demo         show real events from a small program (as root)
+# make check        run the unit tests; needs no root
 # make test         run every test (as root); docs/testing.md has ONLY=, CASE= and KERNELS=
 # make fuzz         run libFuzzer on each parser; PARSERS= and FUZZ_SECONDS= narrow it
 # make bench        measure probefs beside its peers (as root); see docs/performance.md
@@ -15,6 +16,11 @@ CFLAGS ?= -O2 -g
 # Inlines across the files that every event passes through. LTO= builds without it.
 LTO ?= -flto=auto
 PER_EVENT := fs/engine/% fs/record/% fs/event/% fs/filter/% fs/summary/% fs/stream/%
+# PCH=1 parses glib.h once, not once a file, which saves a quarter of a build. It also hides a missing
+# #include and defeats ccache, so only `make check` and CI use it unasked.
+precompiled = $(if $(PCH),$1/precompiled.h.gch)
+use_precompiled = $(if $(and $(PCH),$(filter resolver/% fs/%,$<)),-include $1/precompiled.h)
+precompile = mkdir -p $(@D) && echo '\#include <glib.h>' >$(@:.gch=) && $(CC) $(LANGUAGE) $1 -o $@ $(@:.gch=)
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
 endif
@@ -31,7 +37,7 @@ BUILD_PACKAGES := gcc libc6-dev pkg-config fuse3 libfuse3-dev libdw-dev libelf-d
 TEST_PACKAGES := check g++ libc6-dev-i386 lib32gcc-12-dev clang lld mold llvm golang-go rustc binutils elfutils dwz debuginfod \
 	binutils-gold systemtap-sdt-dev libc6-dbg linux-perf jq procps rsync \
 	qemu-system-x86 busybox-static cpio kmod xz-utils
-FUZZ_PACKAGES := libclang-rt-dev
+FUZZ_PACKAGES := clang libclang-rt-dev
 BENCH_PACKAGES := bpftrace libllvm14
 # The tests unpack rsyslog and prometheus, since installing them would start their services.
 TEST_PACKAGES += git python3 tmux tree less bash-completion groff-base systemd \
@@ -56,7 +62,7 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 Q := $(if $(V),,@)
 
-.PHONY: all deps demo test test-listing test-safety test-boot fuzz bench test-programs lint lint-format lint-tidy lint-shell clean
+.PHONY: all deps demo check test test-listing test-safety test-boot fuzz bench test-programs lint lint-format lint-tidy lint-shell clean
 .PHONY: lint-includes install uninstall dist deb
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -67,9 +73,13 @@ $(O)/probefs: $(OBJECTS)
 	@echo "LD $@"
 	$(Q)$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
 
-$(O)/%.o: %.c | $(AFTER_DEPS)
+$(O)/%.o: %.c | $(AFTER_DEPS) $(call precompiled,$(O))
 	@mkdir -p $(@D) && echo "CC $@"
-	$(Q)$(CC) $(LANGUAGE) $(CFLAGS) $(if $(filter $(PER_EVENT),$<),$(LTO)) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(LANGUAGE) $(CFLAGS) $(if $(filter $(PER_EVENT),$<),$(LTO)) $(call use_precompiled,$(O)) \
+		-MMD -MP -c -o $@ $<
+
+$(O)/precompiled.h.gch: | $(AFTER_DEPS)
+	$(Q)$(call precompile,$(CFLAGS))
 
 clean:
 	rm -rf $(O)
@@ -79,7 +89,7 @@ OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PACKAGES := $(BUILD_PACKAGES) \
 	$(if $(filter-out all demo install dist,$(or $(OTHER_GOALS),test)),$(DEB_PACKAGES)) \
 	$(if $(filter-out all demo install dist deb,$(or $(OTHER_GOALS),test)),$(TEST_PACKAGES)) \
-	$(if $(filter fuzz,$(OTHER_GOALS)),$(FUZZ_PACKAGES)) \
+	$(if $(filter fuzz test%,$(or $(OTHER_GOALS),test)),$(FUZZ_PACKAGES)) \
 	$(if $(filter bench,$(OTHER_GOALS)),$(BENCH_PACKAGES)) \
 	$(if $(filter lint%,$(or $(OTHER_GOALS),lint)),$(LINT_PACKAGES))
 
@@ -131,16 +141,20 @@ deb: dist | $(AFTER_DEPS)
 
 # Tests
 
-TESTS := $(or $(ONLY),$(call find,tests/unit,*_test.c) $(call find,tests/e2e,*.sh))
+SUITES := $(call find,tests/unit,*_test.c)
+TESTS := $(or $(ONLY),$(filter-out $(EXCEPT),$(SUITES) tests/fuzz/fuzz.c $(call find,tests/e2e,*.sh)))
 UNIT_SOURCES := $(call find,tests/unit,*.c)
 SANITIZED := $(O)/sanitized
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # The product without its main(), and what the suites share.
 ARCHIVED := $(patsubst %.c,$(SANITIZED)/%.o,$(filter-out fs/daemon/main.c %_test.c,$(SOURCES) $(UNIT_SOURCES)))
 
+check: | $(AFTER_DEPS)
+	@PCH=$${PCH-1} $(MAKE) --no-print-directory test ONLY='$(or $(ONLY),$(SUITES))'
+
 test: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) test-programs
-	@O='$(O)' CASE='$(CASE)' KERNELS='$(KERNELS)' WHERE='$(WHERE)' CC='$(CC)' \
+	@O='$(O)' CASE='$(CASE)' KERNELS='$(KERNELS)' WHERE='$(WHERE)' CC='$(CC)' PARSERS='$(PARSERS)' \
 		tests/run $(TESTS)
 
 test-listing:
@@ -154,12 +168,15 @@ test-boot: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) all
 	@O='$(O)' KERNELS='$(KERNELS)' tests/boot/run
 
-test-programs: $(patsubst %.c,$(SANITIZED)/%,$(filter %.c,$(TESTS))) $(if $(filter %.sh,$(TESTS)),all)
+test-programs: $(patsubst %.c,$(SANITIZED)/%,$(filter %_test.c,$(TESTS))) $(if $(filter %.sh,$(TESTS)),all)
 	@:
 
-$(SANITIZED)/%.o: %.c | $(AFTER_DEPS)
+$(SANITIZED)/%.o: %.c | $(AFTER_DEPS) $(call precompiled,$(SANITIZED))
 	@mkdir -p $(@D) && echo "CC $@"
-	$(Q)$(CC) $(LANGUAGE) $(SANITIZE) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(LANGUAGE) $(SANITIZE) $(call use_precompiled,$(SANITIZED)) -MMD -MP -c -o $@ $<
+
+$(SANITIZED)/precompiled.h.gch: | $(AFTER_DEPS)
+	$(Q)$(call precompile,$(SANITIZE))
 
 $(SANITIZED)/probefs.a: $(ARCHIVED)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
@@ -174,12 +191,16 @@ $(SANITIZED)/probefs: $(SOURCES:%.c=$(SANITIZED)/%.o)
 	$(Q)$(CC) $(SANITIZE) -o $@ $^ $(LIBRARY_LIBS)
 
 RACED := $(O)/raced
+RACE := -O1 -g -fsanitize=thread
 RACE_SOURCES := $(SOURCES) tests/race/glib.c
 RACE_WRAPPED = $(shell sed -n 's/^WRAP.[a-z]*, \([a-z_]*\),.*/-Wl,--wrap=\1/p' tests/race/glib.c)
 
-$(RACED)/%.o: %.c | $(AFTER_DEPS)
+$(RACED)/%.o: %.c | $(AFTER_DEPS) $(call precompiled,$(RACED))
 	@mkdir -p $(@D) && echo "CC $@"
-	$(Q)$(CC) $(LANGUAGE) -O1 -g -fsanitize=thread -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(LANGUAGE) $(RACE) $(call use_precompiled,$(RACED)) -MMD -MP -c -o $@ $<
+
+$(RACED)/precompiled.h.gch: | $(AFTER_DEPS)
+	$(Q)$(call precompile,$(RACE))
 
 $(RACED)/probefs: $(RACE_SOURCES:%.c=$(RACED)/%.o)
 	@echo "LD $@"
@@ -204,6 +225,18 @@ $(FUZZED)/%.o: %.c | $(AFTER_DEPS)
 $(FUZZED)/fuzz: $(FUZZ_SOURCES:%.c=$(FUZZED)/%.o)
 	@echo "LD $@"
 	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS)
+
+# For the brief runs of `make test`. Only the parsers' own files are compiled again, to tell libFuzzer
+# what it has covered. The rest comes from the unit suites' archive, which has the same sanitizers.
+PARSER_WORDS := name args operand filter scope index remote demangle print top
+BRIEF_SOURCES := tests/fuzz/fuzz.c $(sort $(foreach word,$(PARSER_WORDS), \
+	$(foreach source,$(SOURCES),$(if $(findstring $(word),$(source)),$(source)))))
+
+$(FUZZED)/brief: $(BRIEF_SOURCES:%.c=$(FUZZED)/%.o) $(SANITIZED)/probefs.a
+	@echo "LD $@"
+	$(Q)clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS)
+
+test-programs: $(if $(filter %/fuzz.c,$(TESTS)),$(FUZZED)/brief)
 
 fuzz: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) $(FUZZED)/fuzz
@@ -236,8 +269,7 @@ lint-tidy: $(patsubst %.c,$(O)/tidy/%.ok,$(filter %.c,$(or $(ONLY),$(SOURCES) $(
 
 $(O)/tidy/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D) && echo "TIDY $<"
-	$(Q)$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
-	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics -Wp,-dependency-file,$(@:.ok=.d),-MT,$@,-MP
 	@touch $@
 
--include $(foreach dir,$(O) $(SANITIZED) $(RACED) $(FUZZED) $(O)/tidy,$(patsubst %.c,$(dir)/%.d,$(SOURCES) $(UNIT_SOURCES)))
+-include $(foreach dir,$(O) $(SANITIZED) $(RACED) $(FUZZED) $(O)/tidy,$(patsubst %.c,$(dir)/%.d,$(SOURCES) $(UNIT_SOURCES) tests/fuzz/fuzz.c))
