@@ -1,4 +1,4 @@
-/* The side that parses. Each request says all about its target, so this can start from nothing. */
+/* Each request says all about its target, so a parser that was just restarted can answer it. */
 #include "resolver/answer.h"
 
 #include "resolver/common/file.h"

@@ -1,4 +1,3 @@
-/* The resolver, and the targets that it keeps. */
 #include "resolver/resolver.h"
 
 #include "resolver/common/file.h"

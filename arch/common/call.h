@@ -1,4 +1,12 @@
-/* Calling conventions: from the shapes of a function's types to where their values lie. */
+/*
+ * At a function's entry, its parameters are where the calling convention puts them. probefs needs
+ * that for a program without DWARF locations, for BTF, and for return values, which DWARF never
+ * places.
+ *
+ * The caller describes each type as a `struct shape`: its size, and where its integers and
+ * floating-point numbers lie. The machine's table then hands out registers and stack slots as the
+ * compiler did.
+ */
 #pragma once
 
 #include "arch/common/arch.h"

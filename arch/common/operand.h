@@ -1,4 +1,7 @@
-/* The operand of an SDT marker's argument, which is written in the assembler's syntax. */
+/*
+ * An SDT marker describes each argument in the assembler's syntax, such as `-8(%rbp)` or `[sp,
+ * 16]`. This is such an operand once parsed; each machine's table has the parser.
+ */
 #pragma once
 
 #include "arch/common/arch.h"

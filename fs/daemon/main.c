@@ -3,6 +3,7 @@
 #include "fs/daemon/server.h"
 #include "fs/daemon/supervisor.h"
 #include "fs/engine/engine.h"
+#include "fs/parser/child.h"
 #include "fs/system/mounts.h"
 #include "fs/system/namespaces.h"
 #include "fs/version.h"

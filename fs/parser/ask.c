@@ -1,5 +1,5 @@
-/* One question to a parser, which is watched meanwhile for its time and its memory. */
-#include "fs/parser/parser.h"
+#include "fs/parser/ask.h"
+
 #include "fs/parser/protocol.h"
 #include "resolver/common/name.h"
 #include "resolver/symbol/dwarf/cache.h"

@@ -1,6 +1,7 @@
-/* What runs in a parser's process. */
+#include "fs/parser/child.h"
+
 #include "fs/parser/channel.h"
-#include "fs/parser/parser.h"
+#include "fs/system/comm.h"
 #include "resolver/answer.h"
 
 #include <dirent.h>

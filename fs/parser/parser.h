@@ -1,7 +1,10 @@
 /*
- * A parser is a child process with one thread and a resolver, which answers one question at a time.
- * Whatever goes wrong in it is therefore the doing of that question's file. It may only read, so
- * with debuginfod each has a downloader beside it, which is started and watched as a parser is.
+ * libelf, libdw and libbpf can crash or loop on a damaged file, and anybody can hand probefs a
+ * file. So they run in child processes, the parsers. This starts and ends one.
+ *
+ * A parser has one thread and a resolver, and answers one question at a time, so whatever goes
+ * wrong in it is the doing of that question's file. It may only read. With debuginfod each has a
+ * downloader beside it, which is started and watched as a parser is.
  *
  * The kernel's filters name the daemon's own pids and cannot be changed under a running probe. So a
  * parser that has died is left unreaped, which reserves its pid, until its successor takes it.
@@ -43,15 +46,9 @@ struct parser {
 /* The first start must come before the daemon has a second thread. */
 bool parser_start(struct parser *parser, GError **error);
 
-/* Starts it again if need be. One thread at a time. */
-bool parser_ask(struct parser *parser, struct question *question, GError **error);
-
 /* Returns how it ended, which may have been before. */
 siginfo_t parser_kill(struct parser *parser);
 
 /* Tells it to end; then waits for that. */
 void parser_dismiss(struct parser *parser);
 void parser_reap(struct parser *parser);
-
-/* The child's side, with the socket as its standard input. Returns the exit status. */
-int parser_main(void);

@@ -1,5 +1,6 @@
 #include "fs/parser/pool.h"
 
+#include "fs/parser/ask.h"
 #include "resolver/symbol/dwarf/cache.h"
 
 #include <fcntl.h>

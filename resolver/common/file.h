@@ -1,4 +1,7 @@
-/* Opening files that somebody else named, and may change while they are read. */
+/*
+ * Opening files that somebody else named. Such a path can lead to a FIFO or a device, which would
+ * block or act when opened, and the file can be cut short while it is mapped.
+ */
 #pragma once
 
 #include "resolver/common/owned.h"

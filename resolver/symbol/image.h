@@ -1,6 +1,10 @@
 /*
- * An image is one linked file of code: a program, a library, the kernel or a module. Addresses are
- * those of its symbols: link addresses in a program, run-time addresses in the kernel.
+ * An image is one linked file of code: a program, a library, the kernel or a module. It joins that
+ * file's symbols (elf/) with its debug information (dwarf/), and hides from site/ and value/ which
+ * kind it is.
+ *
+ * Addresses are those of its symbols: link addresses in a program, run-time addresses in the
+ * kernel.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
  *
  * Either way the kernel then fails to lower the semaphore, and leaves the breakpoint in. So such a
  * site goes without its semaphore, and the count is tied to a spare place: bytes that a read-only
- * mapping holds only because they share its last page. See fs/engine/semaphores.h for the rest.
+ * mapping holds only because they share its last page. The engine does the rest.
  */
 #pragma once
 

@@ -1,4 +1,3 @@
-/* A target's life, and the calls that go to its kind. */
 #include "resolver/target/target.h"
 
 #include "resolver/common/file.h"

@@ -1,6 +1,6 @@
 /*
- * The inside of a target, for the kinds that implement one: functions, tracepoints, and the stand-
- * in for a target in another process.
+ * The inside of a target, for the kinds that implement one: functions, tracepoints, and the
+ * stand-in for a target in another process.
  */
 #pragma once
 

@@ -1,6 +1,9 @@
 /*
- * A unit's abbreviations, each compiled into the few steps that lead across an entry. Attributes
- * of a fixed size that nobody asks for cost nothing.
+ * A DWARF entry does not say how long it is. It names an abbreviation, which lists the forms of its
+ * attributes, and a reader has to step over each one to reach the next entry.
+ *
+ * This compiles each abbreviation of a unit into a few steps. A run of fixed-size attributes that
+ * the index does not need becomes one addition, so most types are passed in a single step.
  */
 #pragma once
 

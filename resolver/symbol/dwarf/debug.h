@@ -1,4 +1,10 @@
-/* An open debug file. Its own addresses are called link addresses here. */
+/*
+ * A file with DWARF, opened for one image: the image's own file, or a separate debug file.
+ *
+ * DWARF gives the addresses at which the code was linked. The kernel and its modules run elsewhere,
+ * so `shifts` converts between link addresses and the image's. libdw keeps all that it has parsed
+ * until it is closed, so it is opened on demand and closed again when it has grown.
+ */
 #pragma once
 
 #include "resolver/symbol/dwarf/index.h"

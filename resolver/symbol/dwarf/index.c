@@ -1,4 +1,3 @@
-/* The index as a block of bytes: packing, caching and searching it. */
 #include "resolver/symbol/dwarf/index.h"
 
 #include "resolver/common/file.h"

@@ -1,6 +1,10 @@
 /*
- * The index says where in a file's DWARF each copy of each function is described. It is one block
- * without pointers, so a cached one is mapped rather than parsed. Addresses are DWARF's own.
+ * DWARF has no table from a function's name to its inlined copies, and reading all of a kernel's
+ * takes seconds. So each file is read once into an index, which says where each copy of each
+ * function is described.
+ *
+ * The index is one block without pointers, so a cached one is mapped rather than parsed. Its
+ * addresses are link addresses.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* Questions to the line table of a function's unit. */
+/*
+ * Questions to the line table of a function's unit. The table has a row for each address at which
+ * the source line changes, and one address can have several rows.
+ */
 #pragma once
 
 #include <elfutils/libdw.h>

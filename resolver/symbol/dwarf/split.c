@@ -1,4 +1,3 @@
-/* Split DWARF: from a skeleton unit to the real one, in its .dwo file or in a .dwp package. */
 #include "resolver/symbol/dwarf/split.h"
 
 #include "resolver/common/file.h"

@@ -1,4 +1,8 @@
-/* From the names that compilers give to symbols, to the names that the tree lists. */
+/*
+ * A symbol's name is seldom the one in the source. C++ and Rust mangle it, and optimisers add
+ * suffixes such as .isra.0, .part.1 or .cold to the pieces that they make of a function. This gives
+ * the name that the tree lists, and says what the suffixes mean.
+ */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,8 @@
-/* Whether a variable is at the address that its symbol or its debug information gives. */
+/*
+ * Symbols and DWARF give an address for every global variable, but a per-CPU or thread-local one is
+ * not there, and the kernel frees its init data. Reading that address would show a wrong value, so
+ * each variable is classed first.
+ */
 #pragma once
 
 #include <libelf.h>

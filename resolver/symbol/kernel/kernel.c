@@ -1,4 +1,3 @@
-/* Which images the kernel consists of, as modules come and go. */
 #include "resolver/symbol/kernel/kernel.h"
 
 #include "resolver/common/file.h"

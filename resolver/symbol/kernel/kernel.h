@@ -1,4 +1,4 @@
-/* The running kernel and its modules as images. */
+/* The images that the running kernel consists of, as modules come and go. */
 #pragma once
 
 #include "resolver/symbol/kernel/kernel_image.h"

@@ -1,6 +1,4 @@
 /*
- * What the kernel will not probe, from its own lists.
- *
  * Clang's link-time optimisation gives static symbols suffixes, as in NAME.llvm.HASH. kallsyms
  * always shows them. Before Linux 6.11 such a kernel cuts them off in its other lists, and looks
  * vmlinux's symbols, though not a module's, up by what is left.

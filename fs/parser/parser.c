@@ -1,5 +1,6 @@
-/* The start and the end of a parser's process. */
 #include "fs/parser/parser.h"
+
+#include "fs/parser/child.h"
 #include "fs/parser/protocol.h"
 
 #include <linux/sched.h>
