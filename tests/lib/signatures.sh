@@ -136,13 +136,13 @@ write_struct() {
 	esac
 }
 
-# Callers in C and C++ skip storing a struct that nobody reads, and nothing shows that: see docs/args.md.
+# Callers in C and C++ skip storing a struct that nobody reads, and nothing shows that: see docs/limits.md.
 may_be_unread() {
 	[[ $1 != S* || $language == go || -v has_destructor[${1#S}] ]]
 }
 
 # overwrite NAME OTHER: adds C that may replace a scalar before it is read, or take its address.
-# A static function is spared the two replacements that leave no trace: see docs/args.md.
+# A static function is spared the two replacements that leave no trace: see docs/limits.md.
 overwrite() {
 	local statement='' values=(zero 5 "$2" "$2 + 1")
 	[[ -z $linkage ]] || values[1]=zero

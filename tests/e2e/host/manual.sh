@@ -41,7 +41,7 @@ test_the_table_from_perf_and_bpftrace() {
 		latency $'count 4\n…@…' \
 		'one process' "$at main/return ret=0" \
 		'what is installed' "../bin$shop/main/entry" \
-		'nothing more' $'info\nline\nlines\noffset'
+		'removing all probes' $'info\nline\nlines\noffset'
 }
 
 # examples_in PAGE HEADING: what is in backquotes in the first column of that table.
@@ -113,6 +113,27 @@ test_the_example_of_a_test_passes() {
 	mkdir host
 	block_of docs/testing.md bash >host/example.sh
 	assert_contains "$(O=$BUILD CASE='' WHERE='' "$CHECKOUT/tests/run" host/example.sh)" '1 passed, 0 failed'
+}
+
+# anchors_of PAGE: its headings, as links spell them.
+anchors_of() {
+	# shellcheck disable=SC2016 # Markdown
+	sed -nE '/^```/,/^```/d; s/^#+ //p' "$1" | sed 's/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/'
+}
+
+test_every_link_leads_to_a_page_and_a_heading() {
+	local page link file anchor checked=0
+	for page in "$CHECKOUT"/{README.md,docs/*.md}; do
+		while read -r link; do
+			IFS='#' read -r file anchor <<<"$link"
+			file=${page%/*}/${file:-${page##*/}}
+			[[ -e $file ]] || fail "$page links to $link, and there is no such file"
+			[[ -z $anchor ]] || grep -qxF "$anchor" <<<"$(anchors_of "$file")" ||
+				fail "$page links to $link, and there is no such heading"
+			checked=$((checked + 1))
+		done < <(grep -oP '\]\(\K(?!https?:)[^) ]+(?=\))' "$page")
+	done
+	assert test "$checked" -ge 100
 }
 
 test_every_page_with_a_transcript_is_run() {
