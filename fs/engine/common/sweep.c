@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define OWNER_DIGITS 8
+#define MOST_PASSES 5
 
 /* Whether `name` is an owner's prefix, then `separator`, and that owner is dead. */
 static bool is_left_over(const struct tracefs *tracefs, const char *name, char separator)
@@ -31,10 +32,9 @@ static bool sweep_instances(const struct tracefs *tracefs)
 	return clean;
 }
 
-static bool sweep_events(const struct tracefs *tracefs, const char *file)
+static bool sweep_listed(const struct tracefs *tracefs, const char *file, const char *text)
 {
-	g_autofree char *text = tracefs_read(tracefs, file, NULL);
-	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 	bool clean = true;
 
 	/* Each line starts "p:GROUP/EVENT ", and one event may have many. */
@@ -46,6 +46,27 @@ static bool sweep_events(const struct tracefs *tracefs, const char *file)
 		g_autofree char *command = g_strdup_printf("-:%.*s", (int)strcspn(name, " "), name);
 		if (!tracefs_write(tracefs, file, command) && errno == EBUSY)
 			clean = false;
+	}
+	return clean;
+}
+
+/*
+ * The kernel gives the list a page at a time, and finds its place again by counting lines. If
+ * somebody deletes an earlier line meanwhile, it skips one. So a list is known to have been whole
+ * only if the next one begins with it.
+ */
+static bool sweep_events(const struct tracefs *tracefs, const char *file)
+{
+	g_autofree char *text = tracefs_read(tracefs, file, NULL);
+	bool clean = true;
+
+	for (int pass = 0; text && pass < MOST_PASSES; pass++) {
+		g_autofree char *swept = g_steal_pointer(&text);
+
+		clean = sweep_listed(tracefs, file, swept);
+		text = tracefs_read(tracefs, file, NULL);
+		if (text && g_str_has_prefix(text, swept))
+			break;
 	}
 	return clean;
 }

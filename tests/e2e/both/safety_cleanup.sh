@@ -6,6 +6,7 @@ source "$CHECKOUT/tests/lib/safety.sh"
 
 fixtures() {
 	build_calls
+	fixture safety_delete.so "$CC" -O2 -shared -fPIC safety_delete.c
 }
 
 mount_with_a_reader() {
@@ -48,6 +49,19 @@ test_the_next_start_cleans_up_after_a_dead_supervisor() {
 	assert_silent kernel_state "$dead"
 	unmount_probefs
 	refute is_mounted "$MNT"
+}
+
+# The kernel resumes a list by counting its lines, so a deletion between two reads hides a line.
+test_leftovers_are_found_in_a_list_that_changes_while_it_is_read() {
+	local dead event
+	printf -v dead %08x $$
+	for event in first more_{1..200}; do
+		echo "p:probefs_$dead/$event $CALLS:0" >>"$TRACEFS/uprobe_events"
+	done
+	touch pending
+	DELETE=probefs_$dead/first PENDING=$PWD/pending LD_PRELOAD=$FIXTURES/safety_delete.so mount_probefs
+	refute test -e pending
+	assert_silent kernel_state "$dead"
 }
 
 is_waiting_for_the_supervisor() {
