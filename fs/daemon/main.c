@@ -6,6 +6,7 @@
 #include "fs/parser/child.h"
 #include "fs/system/mounts.h"
 #include "fs/system/namespaces.h"
+#include "fs/tree/root.h"
 #include "fs/version.h"
 
 #include <fcntl.h>
@@ -69,8 +70,17 @@ static void wait_for_the_end(const struct mountpoint *mountpoint, struct pollfd 
 		continue;
 }
 
-static bool serve(struct tree *tree, const struct mountpoint *mountpoint, const sigset_t *endings,
-		  GError **error)
+/* While requests are still served, so that readers get their last events. */
+static void remove_probes(struct tree *tree)
+{
+	probe_set_close(tree->probes);
+	parser_pool_close(tree->parsers);
+	tree_remove_probes(tree);
+	probe_set_remove_all(tree->probes);
+}
+
+static bool serve(struct tree *tree, struct engine *engine, struct probe_threads *threads,
+		  const struct mountpoint *mountpoint, const sigset_t *endings, GError **error)
 {
 	owned_fd signals = signalfd(-1, endings, SFD_CLOEXEC);
 	owned_fd table = open(MOUNTS_PATH, O_RDONLY | O_CLOEXEC);
@@ -78,12 +88,13 @@ static bool serve(struct tree *tree, const struct mountpoint *mountpoint, const 
 	if (signals < 0 || table < 0)
 		return refuse_from_kernel(error, errno, "wait for the end of the mount");
 
-	struct server *server =
-		parser_pool_start(tree->parsers, error) ? server_start(tree, error) : NULL;
+	struct server *server = parser_pool_start(tree->parsers, error)
+					? server_start(tree, engine, threads, error)
+					: NULL;
 	if (!server)
 		return false;
 	wait_for_the_end(mountpoint, (struct pollfd[]){{signals, POLLIN, 0}, {table, POLLPRI, 0}});
-	tree_close(tree);
+	remove_probes(tree);
 	mountpoint_unmount(mountpoint);
 	server_stop(server);
 	return true;
@@ -93,9 +104,15 @@ static bool mount_and_serve(const struct options *options, struct engine *engine
 			    struct parser_pool *parsers, pid_t *supervisor, GError **error)
 {
 	sigset_t endings = block_signals();
-	struct tree *tree = tree_new(engine, parsers, &options->limits, options->explains, error);
-	owned(mountpoint) mountpoint =
-		tree ? mountpoint_mount(options->mountpoint, tree, error) : NULL;
+	owned(probe_set) probes =
+		probe_set_new(engine, parser_pool_resolver(parsers), &options->limits, error);
+	owned(probe_threads) threads = probes ? probe_threads_new(probes, error) : NULL;
+
+	if (!threads)
+		return false;
+
+	struct tree *tree = tree_new(probes, parsers, options->explains);
+	owned(mountpoint) mountpoint = mountpoint_mount(options->mountpoint, tree, error);
 	bool served = false;
 
 	/* Requests queue up from here on, so the mount answers when the caller goes on. */
@@ -108,13 +125,13 @@ static bool mount_and_serve(const struct options *options, struct engine *engine
 			log_to_syslog();
 			syslog(LOG_INFO, "mounted on %s", mountpoint->path);
 		}
-		served = serve(tree, mountpoint, &endings, error);
+		served = serve(tree, engine, threads, mountpoint, &endings, error);
 		if (!options->in_foreground && served)
 			syslog(LOG_INFO, "unmounted from %s", mountpoint->path);
 		else if (!options->in_foreground)
 			syslog(LOG_ERR, "%s", (*error)->message);
 	}
-	g_clear_pointer(&tree, tree_free);
+	tree_free(tree);
 	return served;
 }
 

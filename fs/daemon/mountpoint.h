@@ -1,7 +1,7 @@
 /* Putting the tree into the mount table, and taking it out again without touching another mount. */
 #pragma once
 
-#include "fs/tree/tree.h"
+#include "fs/tree/core/tree.h"
 
 struct mountpoint {
 	char *path;

@@ -1,7 +1,8 @@
 /* The command line. */
 #pragma once
 
-#include "fs/tree/tree.h"
+#include "fs/engine/engine.h"
+#include "fs/probe/state/limits.h"
 
 enum action {
 	ACTION_MOUNT,

@@ -1,9 +1,14 @@
+/*
+ * Making a probe can take a minute, and a look-up can hang on a dead filesystem. libfuse's own loop
+ * would give such requests all its threads, or start more than the kernel's filters know of. So one
+ * thread takes FUSE's requests, and sorts them by what they may wait for into lanes, each with a
+ * fixed number of threads.
+ */
 #include "fs/daemon/server.h"
 
-#include "fs/probe/janitor.h"
-#include "fs/probe/overhead.h"
-#include "fs/probe/pump.h"
-#include "fs/probe/watcher.h"
+#include "fs/system/comm.h"
+#include "fs/system/kernel_error.h"
+#include "fs/tree/core/eviction.h"
 #include "fs/tree/operations.h"
 
 #include <fcntl.h>
@@ -13,7 +18,7 @@
 #include <sys/eventfd.h>
 
 enum lane_kind {
-	LANE_STREAMS, /* never waits; one thread, so an interrupt cannot overtake its read */
+	LANE_STREAMS, /* one thread, so that an interrupt cannot overtake its read */
 	LANE_LOOKUPS, /* may wait on files and on the resolver */
 	LANE_CHANGES, /* may wait on the kernel too */
 	LANES,
@@ -29,14 +34,13 @@ struct lane {
 
 struct server {
 	struct tree *tree;
+	struct engine *engine;
+	struct probe_threads *probe_threads;
 	int stop;
+	sem_t threads_are_known;
 	struct lane lanes[LANES];
 	GThread *dispatcher;
-	GThread *pump;
-	GThread *janitor;
-	GThread *overhead;
-	GThread *watcher;
-	GThread *poller;
+	GThread *evictor;
 };
 
 static enum lane_kind lane_for(const struct fuse_in_header *request)
@@ -86,7 +90,7 @@ static bool turn_away_own(const struct server *server, const struct fuse_in_head
 	struct fuse_out_header reply = {
 		.len = sizeof(reply), .error = -EDEADLK, .unique = request->unique};
 
-	return (engine_owns_thread(server->tree->engine, (pid_t)request->pid) ||
+	return (engine_owns_thread(server->engine, (pid_t)request->pid) ||
 		parser_pool_owns(server->tree->parsers, (pid_t)request->pid)) &&
 	       request->opcode != FUSE_INIT &&
 	       write(fuse_session_fd(server->tree->session), &reply, sizeof(reply)) != 0;
@@ -99,8 +103,9 @@ static gpointer dispatch(gpointer data)
 	struct pollfd waits[] = {{fuse_session_fd(session), POLLIN, 0}, {server->stop, POLLIN, 0}};
 	struct fuse_buf buffer = {0};
 
-	/* Waits until the threads are known, which the kernel's filters and this one need. */
-	lock_release(lock_take(&server->tree->lock));
+	/* The kernel's filters need that, and so does `turn_away_own`. */
+	while (sem_wait(&server->threads_are_known) < 0)
+		continue;
 	while (poll(waits, G_N_ELEMENTS(waits), -1) < 0 || !waits[1].revents) {
 		int size = fuse_session_receive_buf(session, &buffer);
 		const struct fuse_in_header *request = buffer.mem;
@@ -124,37 +129,31 @@ static gpointer dispatch(gpointer data)
 	return NULL;
 }
 
-static gpointer run_pump(gpointer pump)
+static gpointer evict(gpointer tree)
 {
-	pump_run(pump);
+	eviction_run(tree);
 	return NULL;
 }
 
-static gpointer run_janitor(gpointer janitor)
+static void lane_start(struct lane *lane, struct server *server, int width)
 {
-	janitor_run(janitor);
-	return NULL;
+	*lane = (struct lane){server, g_async_queue_new(), g_ptr_array_new()};
+	for (int i = 0; i < width; i++)
+		g_ptr_array_add(lane->threads, g_thread_new(DAEMON_COMM, serve_lane, lane));
 }
 
-static gpointer run_watcher(gpointer watcher)
+static void lane_stop(struct lane *lane)
 {
-	watcher_run(watcher);
-	return NULL;
+	for (unsigned i = 0; i < lane->threads->len; i++)
+		g_async_queue_push(lane->requests, g_bytes_new(NULL, 0));
+	for (unsigned i = 0; i < lane->threads->len; i++)
+		g_thread_join(lane->threads->pdata[i]);
+	g_ptr_array_unref(lane->threads);
+	g_async_queue_unref(lane->requests);
 }
 
-static gpointer run_poller(gpointer watcher)
-{
-	watcher_poll_files(watcher);
-	return NULL;
-}
-
-static gpointer run_overhead(gpointer overhead)
-{
-	overhead_run(overhead);
-	return NULL;
-}
-
-struct server *server_start(struct tree *tree, GError **error)
+struct server *server_start(struct tree *tree, struct engine *engine,
+			    struct probe_threads *probe_threads, GError **error)
 {
 	owned_fd stop = eventfd(0, EFD_CLOEXEC);
 
@@ -162,57 +161,36 @@ struct server *server_start(struct tree *tree, GError **error)
 		refuse_from_kernel(error, errno, "wait for requests");
 		return NULL;
 	}
-	if (!engine_start(tree->engine, error))
+	if (!engine_start(engine, error))
 		return NULL;
 
-	HOLD(tree);
-	struct server *server = g_new0(struct server, 1);
-	server->tree = tree;
-	server->stop = g_steal_fd(&stop);
-	for (enum lane_kind kind = 0; kind < LANES; kind++) {
-		struct lane *lane = &server->lanes[kind];
-
-		*lane = (struct lane){server, g_async_queue_new(), g_ptr_array_new()};
-		for (int i = 0; i < lane_widths[kind]; i++)
-			g_ptr_array_add(lane->threads, g_thread_new(DAEMON_COMM, serve_lane, lane));
-	}
-	server->pump = g_thread_new(DAEMON_COMM, run_pump, tree->pump);
-	server->janitor = g_thread_new(DAEMON_COMM, run_janitor, tree->janitor);
-	server->watcher = g_thread_new(DAEMON_COMM, run_watcher, tree->watcher);
-	server->poller = g_thread_new(DAEMON_COMM, run_poller, tree->watcher);
-	server->overhead = g_thread_new(DAEMON_COMM, run_overhead, tree->overhead);
+	struct server *server = g_new(struct server, 1);
+	*server = (struct server){tree, engine, probe_threads, .stop = g_steal_fd(&stop)};
+	sem_init(&server->threads_are_known, 0, 0);
+	for (enum lane_kind kind = 0; kind < LANES; kind++)
+		lane_start(&server->lanes[kind], server, lane_widths[kind]);
+	probe_threads_start(probe_threads);
+	server->evictor = g_thread_new(DAEMON_COMM, evict, tree);
 	server->dispatcher = g_thread_new(DAEMON_COMM, dispatch, server);
 
 	g_autoptr(GArray) parsers = parser_pool_pids(tree->parsers);
-	engine_learn_threads(tree->engine, parsers);
+	engine_learn_threads(engine, parsers);
+	sem_post(&server->threads_are_known);
 	return server;
 }
 
 void server_stop(struct server *server)
 {
-	/* The janitor may be waiting for a folder that a request holds, so it goes first. */
-	janitor_stop(server->tree->janitor);
-	g_thread_join(server->janitor);
-	overhead_stop(server->tree->overhead);
-	g_thread_join(server->overhead);
-	pump_stop(server->tree->pump);
-	g_thread_join(server->pump);
+	/* It may be waiting for a folder that a request holds, so it goes first. */
+	eviction_stop(server->tree);
+	g_thread_join(server->evictor);
 	eventfd_write(server->stop, 1);
 	g_thread_join(server->dispatcher);
-	for (enum lane_kind kind = 0; kind < LANES; kind++) {
-		struct lane *lane = &server->lanes[kind];
-
-		for (unsigned i = 0; i < lane->threads->len; i++)
-			g_async_queue_push(lane->requests, g_bytes_new(NULL, 0));
-		for (unsigned i = 0; i < lane->threads->len; i++)
-			g_thread_join(lane->threads->pdata[i]);
-		g_ptr_array_unref(lane->threads);
-		g_async_queue_unref(lane->requests);
-	}
-	engine_stop(server->tree->engine);
-	watcher_stop(server->tree->watcher);
-	g_thread_join(server->watcher);
-	g_thread_join(server->poller);
+	for (enum lane_kind kind = 0; kind < LANES; kind++)
+		lane_stop(&server->lanes[kind]);
+	probe_threads_stop(server->probe_threads);
+	engine_stop(server->engine);
+	sem_destroy(&server->threads_are_known);
 	close(server->stop);
 	g_free(server);
 }

@@ -1,7 +1,8 @@
 #include "fs/probe/settings.h"
 
 #include "fs/filter/filter_parse.h"
-#include "fs/probe/pump.h"
+#include "fs/probe/change.h"
+#include "fs/probe/state/announce.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -120,11 +121,11 @@ static bool set_by(struct probe *probe, const char *text, GError **error)
 	if (!top_parse(text, probe->settings.plan, &top, error))
 		return false;
 
-	HOLD(probe->tree);
-	pump_catch_up(probe->tree->pump, probe);
+	HOLD(probe);
+	probe_catch_up(probe);
 	g_clear_pointer(&probe->stream.top, top_free);
 	probe->stream.top = top;
-	pump_announce(probe->tree->pump, probe);
+	probe_announce(probe);
 	return true;
 }
 
@@ -147,7 +148,7 @@ bool setting_is_one_line(enum setting setting)
 
 void setting_show(struct probe *probe, enum setting setting, GString *text)
 {
-	HOLD(probe->tree);
+	HOLD(probe);
 	const struct settings *settings = &probe->settings;
 	const char *const values[] = {
 		[SETTING_ARGS] = settings->plan->args,

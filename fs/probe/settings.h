@@ -1,16 +1,10 @@
-/* The values that steer a probe, as text. */
+/* A probe's settings, as text. */
 #pragma once
 
-#include "fs/probe/probe.h"
+#include "fs/probe/state/probe.h"
+#include "fs/probe/state/setting.h"
 
-enum setting {
-	SETTING_ARGS,
-	SETTING_FILTER,
-	SETTING_SCOPE,
-	SETTING_STACK,
-	SETTING_ENABLE,
-	SETTING_BY,
-};
+#include <glib.h>
 
 /* Adds the value as a line; nothing for none. */
 void setting_show(struct probe *probe, enum setting setting, GString *text);

@@ -119,6 +119,12 @@ uint64_t cursor_settle(struct cursor *cursor, const struct chunk_log *log)
 	return skipped;
 }
 
+struct cursor cursor_copy(const struct cursor *cursor)
+{
+	cursor->chunk->references++;
+	return *cursor;
+}
+
 void cursor_release(struct cursor *cursor)
 {
 	g_clear_pointer(&cursor->chunk, chunk_unref);

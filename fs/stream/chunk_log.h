@@ -77,6 +77,9 @@ uint64_t cursor_seek(struct cursor *cursor, const struct chunk_log *log, uint64_
 /* Steps off a finished chunk. Returns how many events that skipped. */
 uint64_t cursor_settle(struct cursor *cursor, const struct chunk_log *log);
 
+/* A second cursor at the same place, which keeps the chunk alive too. */
+struct cursor cursor_copy(const struct cursor *cursor);
+
 void cursor_release(struct cursor *cursor);
 
 static inline uint64_t cursor_position(const struct cursor *cursor)

@@ -13,6 +13,7 @@ void lock_release(struct lock *lock)
 {
 	pthread_mutex_lock(&lock->mutex);
 	lock->serving++;
-	pthread_mutex_unlock(&lock->mutex);
+	/* Not after unlocking, when the next holder may have freed the lock. */
 	pthread_cond_broadcast(&lock->turn);
+	pthread_mutex_unlock(&lock->mutex);
 }

@@ -1,4 +1,7 @@
-/* A lock that serves in order of arrival, so that a flood of events cannot starve a request. */
+/*
+ * A ticket lock. A mutex goes to whoever is quickest, which is the thread that has just released
+ * it; this serves in order of arrival, so that a flood of events cannot starve a request.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -23,7 +26,7 @@ static inline __attribute__((unused)) void lock_release_at(struct lock **lock)
 	lock_release(*lock);
 }
 
-/* Holds the tree's lock to the end of the block. */
-#define HOLD(tree)                                                                                 \
-	__attribute__((cleanup(lock_release_at), unused)) struct lock *held =                      \
-		lock_take(&(tree)->lock)
+/* Holds a lock to the end of the block; or that of an object, which has it as its member `lock`. */
+#define HOLD_LOCK(which)                                                                           \
+	__attribute__((cleanup(lock_release_at), unused)) struct lock *held = lock_take(which)
+#define HOLD(object) HOLD_LOCK(&(object)->lock)

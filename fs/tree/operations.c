@@ -1,8 +1,11 @@
 #include "fs/tree/operations.h"
 
-#include "fs/tree/draft.h"
-#include "fs/tree/errors.h"
-#include "fs/tree/kinds.h"
+#include "fs/tree/core/attributes.h"
+#include "fs/tree/core/errors.h"
+#include "fs/tree/core/listing.h"
+#include "fs/tree/core/text_file.h"
+#include "fs/tree/probes/probe_folder.h"
+#include "fs/tree/probes/stream_nodes.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -65,11 +68,7 @@ static void on_lookup(fuse_req_t request, fuse_ino_t id, const char *name)
 
 static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t count)
 {
-	struct tree *tree = fuse_req_userdata(request);
-
-	lock_take(&tree->lock);
-	node_unref(node_from_id(tree, id), count);
-	lock_release(&tree->lock);
+	node_forget(node_of(request, id), count);
 	fuse_reply_none(request);
 }
 
@@ -85,11 +84,10 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 	fuse_reply_attr(request, &about, node_attribute_lifetime(node));
 }
 
-static bool truncate_file(struct node *node, const struct handle *handle, off_t size,
-			  GError **error)
+static bool truncate_file(struct node *node, struct handle *handle, off_t size, GError **error)
 {
-	if (handle && handle->draft)
-		return draft_truncate(handle->draft, size, error);
+	if (handle && handle->edit)
+		return handle_truncate(handle, size, error);
 	return !node->kind->truncate || node->kind->truncate(node, size, error);
 }
 
@@ -179,7 +177,7 @@ static bool open_file(struct node *node, struct fuse_file_info *file, GError **e
 	file->fh = (uintptr_t)handle;
 	file->direct_io = 1;
 #if FUSE_VERSION >= FUSE_MAKE_VERSION(3, 11)
-	file->noflush = handle && !handle->draft;
+	file->noflush = handle && !handle->edit;
 #endif
 	return handle;
 }
@@ -288,24 +286,24 @@ static void on_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, const char
 	struct handle *handle = handle_of(file);
 	g_autoptr(GError) error = NULL;
 
-	if (!handle->draft)
+	if (!handle->edit)
 		refuse(&error, EINVAL, "only events go into a log; to clear it, use : > log");
-	if (handle->draft && draft_write(handle->draft, bytes, size, &error))
+	if (handle->edit && handle_write(handle, bytes, size, &error))
 		fuse_reply_write(request, size);
 	else
 		reply_refusal(request, handle->node, NULL, error);
 }
 
 static void on_poll(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, struct fuse_file_info *file,
-		    struct fuse_pollhandle *waiter)
+		    struct fuse_pollhandle *poller)
 {
 	struct handle *handle = handle_of(file);
 	bool is_readable = true;
 
 	if (handle->kind->poll)
-		is_readable = handle->kind->poll(handle, waiter);
-	else if (waiter)
-		fuse_pollhandle_destroy(waiter);
+		is_readable = handle->kind->poll(handle, poller);
+	else if (poller)
+		fuse_pollhandle_destroy(poller);
 	fuse_reply_poll(request, POLLOUT | POLLWRNORM | (is_readable ? POLLIN | POLLRDNORM : 0));
 }
 
@@ -314,8 +312,7 @@ static void on_flush(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, struct fus
 	struct handle *handle = handle_of(file);
 	g_autoptr(GError) error = NULL;
 
-	if (!handle->draft ||
-	    draft_flush(handle->draft, handle->opener, caller_of(request), &error))
+	if (!handle->edit || handle_flush(handle, caller_of(request), &error))
 		fuse_reply_err(request, 0);
 	else
 		reply_refusal(request, handle->node, NULL, error);
@@ -326,7 +323,7 @@ static void on_release(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, struct f
 	struct handle *handle = handle_of(file);
 	g_autoptr(GError) error = NULL;
 
-	if (handle->draft && !draft_finish(handle->draft, &error))
+	if (handle->edit && !handle_finish(handle, &error))
 		errors_report(handle->node, NULL, error, handle->opener, AUDIENCE_CALLER);
 	handle_close(handle);
 	fuse_reply_err(request, 0);
@@ -347,10 +344,10 @@ bool operation_may_change_setting(const struct fuse_in_header *request)
 		return ((const struct fuse_setattr_in *)body)->valid & FATTR_SIZE;
 	case FUSE_FLUSH:
 		handle = GSIZE_TO_POINTER(((const struct fuse_flush_in *)body)->fh);
-		return handle->draft;
+		return handle->edit;
 	case FUSE_RELEASE:
 		handle = GSIZE_TO_POINTER(((const struct fuse_release_in *)body)->fh);
-		return handle->draft;
+		return handle->edit;
 	default:
 		return false;
 	}

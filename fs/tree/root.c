@@ -1,5 +1,15 @@
-/* The top of the tree. */
-#include "fs/tree/kinds.h"
+#include "fs/tree/root.h"
+
+#include "fs/tree/core/dir_cache.h"
+#include "fs/tree/core/errors.h"
+#include "fs/tree/core/handle.h"
+#include "fs/tree/probes/probe_links.h"
+#include "fs/tree/probes/probe_node.h"
+#include "fs/tree/probes/stream_nodes.h"
+#include "fs/tree/status.h"
+#include "fs/tree/targets/bin.h"
+#include "fs/tree/targets/kernel.h"
+#include "fs/tree/targets/pid.h"
 
 static const struct child root_children[] = {
 	{"kernel", &kernel_kind, 0, false},
@@ -17,4 +27,48 @@ static const struct child root_children[] = {
 	{0},
 };
 
-const struct node_kind root_kind = {.mode = FOLDER_MODE, .children = root_children};
+static const struct node_kind root_kind = {.mode = FOLDER_MODE, .children = root_children};
+
+static int compare_numbers(gconstpointer first, gconstpointer second)
+{
+	return (GPOINTER_TO_SIZE(first) > GPOINTER_TO_SIZE(second)) -
+	       (GPOINTER_TO_SIZE(first) < GPOINTER_TO_SIZE(second));
+}
+
+struct tree *tree_new(struct probe_set *probes, struct parser_pool *parsers, bool explains)
+{
+	struct tree *tree = g_new(struct tree, 1);
+
+	*tree = (struct tree){
+		.explains = explains,
+		.parsers = parsers,
+		.resolver = parser_pool_resolver(parsers),
+		.probes = probes,
+		.lock = LOCK_INITIALIZER,
+		.probe_nodes = g_tree_new(compare_numbers),
+		.dir_cache = dir_cache_new(),
+	};
+	sem_init(&tree->eviction_rounds, 0, 0);
+	clock_gettime(CLOCK_REALTIME, &tree->mounted);
+	tree->root = node_new_root(tree, &root_kind);
+	return tree;
+}
+
+void tree_remove_probes(struct tree *tree)
+{
+	for (struct node *node; (node = node_of_oldest_probe(tree)); node_drop(node))
+		remove_probe_node(node, NULL);
+}
+
+void tree_free(struct tree *tree)
+{
+	/* The kernel says nothing of what was still open or cached when the mount ended. */
+	while (tree->handles.head)
+		handle_close(tree->handles.head->data);
+	node_free_all(tree);
+	g_tree_unref(tree->probe_nodes);
+	dir_cache_free(tree->dir_cache);
+	g_queue_clear_full(&tree->errors, g_free);
+	sem_destroy(&tree->eviction_rounds);
+	g_free(tree);
+}

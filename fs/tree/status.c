@@ -1,27 +1,26 @@
-/* The `status` file. */
-#include "fs/tree/kinds.h"
+#include "fs/tree/status.h"
+
 #include "fs/version.h"
 
-static void describe_use(struct tree *tree, GString *text)
+static unsigned count_nodes(struct tree *tree)
 {
 	HOLD(tree);
-
-	g_string_append_printf(text, "probes %u\nreaders %zu\nmemory_used %zu\nnodes %u\n",
-			       tree->probes->len, tree->reader_count,
-			       engine_memory_used(tree->engine), tree->nodes.length);
+	return tree->nodes.length;
 }
 
 static bool status_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
 {
 	struct tree *tree = node->tree;
-	const struct limits *limits = &tree->limits;
+	const struct limits *limits = probe_set_limits(tree->probes);
+	const struct engine *engine = probe_set_engine(tree->probes);
 
 	g_string_append_printf(text, "version " PROBEFS_VERSION "\npid %d\nowner %08x\n", getpid(),
-			       engine_owner(tree->engine));
+			       engine_owner(engine));
 	parser_pool_status(tree->parsers, text);
-	engine_describe(tree->engine, text);
+	engine_describe(engine, text);
 	resolver_status(tree->resolver, text);
-	describe_use(tree, text);
+	probe_set_describe(tree->probes, text);
+	g_string_append_printf(text, "nodes %u\n", count_nodes(tree));
 	if (limits->buffer)
 		g_string_append_printf(text, "buffer %zu\n", limits->buffer);
 	else

@@ -1,0 +1,32 @@
+/* Changes what a probe has in the kernel. All this needs its `changing`, and not its `lock`. */
+#pragma once
+
+#include "fs/probe/state/internal.h"
+
+/* The rest of the block changes the plan's sites in the kernel. */
+#define CHANGE_SITES(probe, plan) ENGINE_BATCH((probe)->set->engine, (plan)->sites->len)
+
+/* An attachment for these settings, disarmed and not yet the probe's. `omitted` may be NULL. */
+struct attachment *probe_attach(struct probe *probe, const struct settings *settings,
+				const bool *omitted, GError **error);
+
+/* Refuses one that has no attachment, or is about to lose it. */
+bool probe_check_alive(const struct probe *probe, GError **error);
+
+/* The rest are for a probe that has its attachment. */
+
+bool probe_disarm(struct probe *probe, GError **error);
+
+/* Replaces the attachment with one for these settings, or changes nothing. */
+bool probe_apply(struct probe *probe, const struct settings *settings, GError **error);
+
+/* The same with the settings unchanged, which keeps the history. */
+bool probe_renew(struct probe *probe, GError **error);
+
+/*
+ * Goes on without these sites of its plan, or failing that without any, and tells the readers. A
+ * change of settings or `probe_enable` puts them back.
+ */
+void probe_take_out(struct probe *probe, const bool *omitted);
+
+bool probe_enable(struct probe *probe, bool on, GError **error);

@@ -1,0 +1,99 @@
+#include "fs/probe/report.h"
+
+#include "fs/probe/inspect.h"
+#include "fs/probe/state/announce.h"
+#include "resolver/common/name.h"
+
+#include <inttypes.h>
+
+/* What has become of its file, its modules or its scope; or NULL. */
+static const char *why_outdated(struct probe *probe, int file)
+{
+	lock_take(&probe->lock);
+	const char *ending = probe->ending;
+	owned(target_watch) target_watch = ending ? NULL : target_watch_ref(probe->target_watch);
+	owned(scope) scope = probe->settings.scope ? scope_ref(probe->settings.scope) : NULL;
+	lock_release(&probe->lock);
+
+	if (ending)
+		return ending;
+	if (scope && scope_has_ended(scope))
+		return scope->pid ? "its process has ended" : "its cgroup has been removed";
+	return target_watch_check(target_watch, file, probe->is_for_process && scope && scope->pid);
+}
+
+/* Needs the probe's lock. */
+static void put_stats(struct probe *probe, GString *text)
+{
+	const struct attachment *attachment = probe->attachment;
+	const char *unseen = attachment && probe->is_enabled ? attachment->unseen : NULL;
+	const char *reason = probe->ending ?: probe->outdated ?: unseen ?: probe->fault;
+
+	g_string_append_printf(text, "state %s\n",
+			       reason		   ? "stale"
+			       : probe->is_enabled ? "on"
+						   : "off");
+	if (reason)
+		g_string_append_printf(text, "reason %s\n", reason);
+	probe_catch_up(probe);
+	stream_describe(&probe->stream, attachment && attachment->is_taken_out, text);
+}
+
+void report_stats(struct probe *probe, int file, GString *text)
+{
+	bool is_inspected = probe_inspect(probe, true);
+	const char *outdated = why_outdated(probe, file);
+	HOLD(probe);
+
+	probe->outdated = outdated;
+	/* The change may be the one that mends a fault. Some captures can say so at once. */
+	if (!is_inspected && probe->attachment && !capture_fault_waits(probe->attachment->capture))
+		probe->fault = probe_fault(probe);
+	put_stats(probe, text);
+}
+
+void report_last_stats(struct probe *probe, GString *text)
+{
+	HOLD(probe);
+	put_stats(probe, text);
+}
+
+void report_info(struct probe *probe, GString *text)
+{
+	HOLD(probe);
+	const struct plan *plan = probe->settings.plan;
+	g_autofree char *unleased = probe->lease ? lease_describe(probe->lease) : NULL;
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+	g_ptr_array_add(lines, g_strdup_printf("probe %" PRIu64 " %s", probe->number, probe->path));
+	g_ptr_array_add(lines, g_strconcat("source ", plan->source, NULL));
+	if (probe->attachment)
+		capture_describe(probe->attachment->capture, lines);
+	if (unleased)
+		g_ptr_array_add(lines, g_strconcat("note ", unleased, NULL));
+	for (unsigned i = 0; i < plan->notes->len; i++)
+		g_ptr_array_add(lines, g_strconcat("note ", plan->notes->pdata[i], NULL));
+	for (unsigned i = 0; i < lines->len; i++) {
+		g_autofree char *safe = printable_copy(lines->pdata[i]);
+
+		g_string_append_printf(text, "%s\n", safe);
+	}
+}
+
+void report_top(struct probe *probe, GString *text)
+{
+	HOLD(probe);
+
+	probe_catch_up(probe);
+	if (probe->stream.top)
+		top_describe(probe->stream.top, text);
+}
+
+void report_histogram(struct probe *probe, GString *text)
+{
+	HOLD(probe);
+
+	probe_catch_up(probe);
+	if (probe->stream.histogram)
+		histogram_describe(probe->stream.histogram, text);
+}

@@ -1,0 +1,16 @@
+/* The texts of the files that report on a probe. Each adds to `text`. */
+#pragma once
+
+#include "fs/probe/state/probe.h"
+
+#include <glib.h>
+
+/* Waits on the kernel. `file` is what the probe's path leads to now, or -1 for nothing. */
+void report_stats(struct probe *probe, int file, GString *text);
+
+/* The same without asking the kernel or the probed file, so with the reason that was last found. */
+void report_last_stats(struct probe *probe, GString *text);
+
+void report_info(struct probe *probe, GString *text);
+void report_top(struct probe *probe, GString *text);
+void report_histogram(struct probe *probe, GString *text);

@@ -1,0 +1,47 @@
+/*
+ * An attachment is one set of a probe's settings at work: a capture in the kernel, and the source
+ * that makes events of its records. Changing a setting makes a new one.
+ */
+#pragma once
+
+#include "fs/stream/event_source.h"
+
+/* Each member is counted or copied. */
+struct settings {
+	struct plan *plan; /* holds the args */
+	char *filter;
+	struct scope *scope;
+	enum stack_kind stack;
+};
+
+struct settings settings_copy(const struct settings *settings);
+void settings_clear(struct settings *settings);
+
+/* All borrowed. */
+struct attach_options {
+	const struct settings *settings;
+	struct lease *lease; /* on the plan's file, or NULL; it must outlast the attachment */
+	struct target *target;
+	const char *point;
+	uint64_t probe;	     /* its number; or 0, and the event layout is told later */
+	const bool *omitted; /* for each site of the plan, whether to leave it out; or NULL */
+	struct resolver *resolver;
+	capture_notify *notify;
+	void *notify_data;
+};
+
+struct attachment {
+	struct capture *capture;
+	struct event_source source; /* which the stream borrows */
+	char *unseen;	   /* what the overhead guard has given up, as a sentence; or NULL */
+	bool is_taken_out; /* that is everything, and the attachment is disarmed */
+};
+
+/* These two wait on the kernel. An attachment starts disarmed. */
+struct attachment *attachment_open(struct engine *engine, const struct attach_options *options,
+				   GError **error);
+void attachment_free(struct attachment *attachment);
+DEFINE_OWNED(attachment, attachment_free)
+
+/* Waits on the kernel. When it returns, each call that begins is seen. */
+bool attachment_arm(struct attachment *attachment, GError **error);

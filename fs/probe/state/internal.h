@@ -1,0 +1,71 @@
+/*
+ * The members of a probe and of the set of probes, for fs/probe alone.
+ *
+ * Changing a probe in the kernel can take a minute, and its readers must go on meanwhile. So a
+ * probe has two locks: `changing` for as long as that takes, and `lock` for each touch of its
+ * stream. The order is `changing`, the timeline's lock, one probe's `lock`, the registry's. No
+ * thread holds the locks of two probes.
+ */
+#pragma once
+
+#include "fs/probe/state/attachment.h"
+#include "fs/probe/state/change_lock.h"
+#include "fs/probe/state/limits.h"
+#include "fs/probe/state/setting.h"
+#include "fs/probe/state/target_watch.h"
+#include "fs/stream/stream.h"
+#include "fs/system/lock.h"
+
+struct probe_set {
+	/* These never change. */
+	struct limits limits;
+	struct engine *engine;
+	struct resolver *resolver;
+	struct registry *registry;
+	struct timeline *timeline;
+	struct file_watcher *watcher;
+	int stop;      /* an eventfd, readable once the threads are to end */
+	int pump_bell; /* an eventfd */
+
+	_Atomic bool pump_is_idle;   /* so it has to be told of new work */
+	_Atomic bool has_timeline;   /* that has readers; written under the timeline's lock */
+	_Atomic uint64_t last_drain; /* when any ring was last read */
+};
+
+struct probe {
+	/* These never change once it is installed. */
+	struct probe_set *set;
+	uint64_t number;
+	char *path;
+	char *function;
+	char *point_name; /* as events show it */
+	struct point point;
+	bool is_call;
+	bool is_for_process; /* its file was named as one that a process has mapped */
+
+	/* These, and the stream's `top`, are written under both locks, and read under either. */
+	struct change_lock changing;
+	struct attachment *attachment; /* NULL once it has been retired */
+	struct target *target;
+	struct settings settings;
+	bool is_enabled;
+	struct lease *lease; /* on its file, if it has one, while it has an attachment */
+	struct target_watch *target_watch;
+	const char *ending; /* why it is or was retired, or NULL */
+	bool is_removed;
+
+	/* Written under `changing`: how often each setting has been set. */
+	_Atomic unsigned revisions[SETTINGS];
+
+	/* Guards the rest, and the stream's subscribers. */
+	struct lock lock;
+	struct stream stream;
+	const char *outdated; /* these two as `stats` last found them, or NULL */
+	const char *fault;
+	uint64_t records_checked; /* when the kernel was last asked what it missed */
+	bool is_quiet;		  /* the pump found no record, and waits for the ring's wake-up */
+	uint64_t last_served;	  /* when the pump last emptied its rings */
+	uint64_t last_heard;	  /* when it last found records there */
+	uint64_t backlog;	  /* the records that it has taken since */
+	_Atomic bool needs_pump;  /* if not, the pump passes it by without taking the lock */
+};

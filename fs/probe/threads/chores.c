@@ -1,0 +1,151 @@
+#include "fs/probe/threads/chores.h"
+
+#include "fs/probe/change.h"
+#include "fs/probe/inspect.h"
+#include "fs/probe/life.h"
+#include "fs/probe/state/announce.h"
+#include "fs/probe/state/file_watcher.h"
+#include "fs/probe/state/registry.h"
+#include "fs/system/comm.h"
+#include "fs/system/kernel_error.h"
+
+#include <linux/filter.h>
+#include <linux/netlink.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <sys/socket.h>
+#include <sys/timerfd.h>
+
+struct chores {
+	struct probe_set *set;
+	int uevents; /* or -1 */
+	int miss_timer;
+	_Atomic bool is_timing_misses;
+};
+
+void chores_free(struct chores *chores)
+{
+	owned_close(&chores->uevents);
+	owned_close(&chores->miss_timer);
+	g_free(chores);
+}
+
+/* Of the kernel's uevents, only those that start "online@" get through. */
+static int open_uevents(void)
+{
+	struct sock_filter only_online[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 'o' << 24 | 'n' << 16 | 'l' << 8 | 'i', 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+		BPF_STMT(BPF_RET | BPF_K, 0),
+	};
+	struct sock_fprog filter = {G_N_ELEMENTS(only_online), only_online};
+	struct sockaddr_nl kernel = {.nl_family = AF_NETLINK, .nl_groups = 1};
+	owned_fd uevents = socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
+				  NETLINK_KOBJECT_UEVENT);
+
+	setsockopt(uevents, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter));
+	return bind(uevents, (struct sockaddr *)&kernel, sizeof(kernel)) == 0 ? g_steal_fd(&uevents)
+									      : -1;
+}
+
+struct chores *chores_new(struct probe_set *set, GError **error)
+{
+	struct chores *chores = g_new0(struct chores, 1);
+
+	chores->set = set;
+	chores->uevents = open_uevents();
+	chores->miss_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (chores->miss_timer >= 0)
+		return chores;
+	refuse_from_kernel(error, errno, "wait for news from the kernel");
+	chores_free(chores);
+	return NULL;
+}
+
+void chores_schedule_misses(struct chores *chores)
+{
+	if (!atomic_exchange(&chores->is_timing_misses, true))
+		timerfd_settime(chores->miss_timer, 0, &(struct itimerspec){.it_value.tv_sec = 1},
+				NULL);
+}
+
+static void each_probe(const struct chores *chores, void (*chore)(struct probe *probe))
+{
+	owned(probe_list) list = registry_list(chores->set->registry);
+
+	for (unsigned i = 0; i < list->count; i++)
+		chore(list->probes[i]);
+}
+
+static void follow_cpus(struct probe *probe)
+{
+	HOLD_CHANGING(probe);
+
+	if (!probe->attachment)
+		return;
+	if (probe->is_enabled && capture_lacks_cpu(probe->attachment->capture))
+		probe_renew(probe, NULL);
+
+	HOLD(probe);
+	probe_announce(probe);
+}
+
+static bool has_fired_unchecked(struct probe *probe)
+{
+	HOLD(probe);
+	return probe->attachment && probe->stream.records != probe->records_checked;
+}
+
+static void report_misses(struct chores *chores)
+{
+	chores->is_timing_misses = false;
+
+	owned(probe_list) list = registry_list(chores->set->registry);
+	for (unsigned i = 0; i < list->count; i++)
+		if (has_fired_unchecked(list->probes[i]) && !probe_inspect(list->probes[i], false))
+			chores_schedule_misses(chores);
+}
+
+/* Empties what is ready, and says whether it was. */
+static bool heard(const struct pollfd *wait, char *news, size_t size)
+{
+	*news = '\0';
+	return wait->revents && read(wait->fd, news, size - 1) != 0;
+}
+
+static gpointer do_chores(gpointer data)
+{
+	struct chores *chores = data;
+	enum {
+		STOP,
+		YIELDS,
+		UEVENTS,
+		MISSES
+	};
+	struct pollfd waits[] = {
+		[STOP] = {chores->set->stop, POLLIN, 0},
+		[YIELDS] = {file_watcher_yields(chores->set->watcher), POLLIN, 0},
+		[UEVENTS] = {chores->uevents, POLLIN, 0},
+		[MISSES] = {chores->miss_timer, POLLIN, 0},
+	};
+	char news[4096] = "";
+
+	while (poll(waits, G_N_ELEMENTS(waits), -1) < 0 || !waits[STOP].revents) {
+		if (heard(&waits[YIELDS], news, sizeof(news)))
+			each_probe(chores, probe_retire_if_written);
+		if (heard(&waits[UEVENTS], news, sizeof(news)) &&
+		    g_str_has_prefix(news, "online@/devices/system/cpu/")) {
+			engine_follow_cpus(chores->set->engine);
+			each_probe(chores, follow_cpus);
+		}
+		if (heard(&waits[MISSES], news, sizeof(news)))
+			report_misses(chores);
+	}
+	return NULL;
+}
+
+GThread *chores_start(struct chores *chores)
+{
+	return g_thread_new(DAEMON_COMM, do_chores, chores);
+}

@@ -1,0 +1,19 @@
+/* An open folder: its names as they were when it was opened. */
+#pragma once
+
+#include "fs/tree/core/handle.h"
+
+/* Sets the handle in `file`, and says there what the kernel may cache. */
+bool listing_open(struct node *folder, struct fuse_file_info *file, GError **error);
+
+/* Copies the name. */
+void listing_add(struct listing *listing, const char *name, mode_t type);
+
+/* Takes over a reference to an array of folders' names. At most once for a listing. */
+void listing_add_folders(struct listing *listing, GPtrArray *names);
+
+/* The same for the functions of a target, which is borrowed. */
+void listing_add_functions(struct listing *listing, struct target *target, GPtrArray *names);
+
+/* Replies to READDIRPLUS. Unlike the handle's `read`, it takes the lock and may wait. */
+void listing_read_plus(struct handle *handle, fuse_req_t request, size_t size, uint64_t index);

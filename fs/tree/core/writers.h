@@ -1,0 +1,10 @@
+/* Who has a file of the mount open for writing, as /proc tells. */
+#pragma once
+
+#include "fs/tree/core/node.h"
+
+/*
+ * False if no process has; true also if that cannot be told. The two threads are the likeliest, and
+ * every close of the file must be held up meanwhile. Needs no lock, and sends the mount no request.
+ */
+bool writers_remain(const struct node *file, pid_t opener, pid_t closer);

@@ -1,0 +1,93 @@
+#include "fs/tree/probes/probe_folder.h"
+
+#include "fs/probe/report.h"
+#include "fs/tree/core/text_file.h"
+#include "fs/tree/probes/probe_node.h"
+#include "fs/tree/probes/setting_file.h"
+#include "fs/tree/probes/stream_nodes.h"
+
+static void stats_measure(struct node *node, struct stat *about)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	report_last_stats(node->parent->probe, text);
+	text_measure(node, text, about);
+}
+
+static bool stats_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	describe_stats(node->parent, text);
+	return true;
+}
+
+static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	report_info(node->parent->probe, text);
+	return true;
+}
+
+static bool top_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	report_top(node->parent->probe, text);
+	return true;
+}
+
+static bool hist_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	report_histogram(node->parent->probe, text);
+	return true;
+}
+
+#define REPORT(describe, size)                                                                     \
+	{                                                                                          \
+		.mode = READ_ONLY_MODE, .text = (describe), .measure = (size),                     \
+		.remove = remove_nothing                                                           \
+	}
+static const struct node_kind stats_kind = REPORT(stats_text, stats_measure);
+static const struct node_kind info_kind = REPORT(info_text, text_file_measure);
+static const struct node_kind top_kind = REPORT(top_text, text_file_measure);
+static const struct node_kind hist_kind = REPORT(hist_text, text_file_measure);
+
+/* Only a call has the first. `events` comes before the settings, for the sake of `rm -r`. */
+static const struct child children[] = {
+	{"hist", &hist_kind, 0, false},
+	{"events", &events_link_kind, 0, false},
+	{"events.json", &events_link_kind, 0, false},
+	{".events", &events_kind, ENCODING_TEXT, true},
+	{".events.json", &events_kind, ENCODING_JSON, true},
+	{"log", &log_kind, ENCODING_TEXT, false},
+	{"log.json", &log_kind, ENCODING_JSON, false},
+	{"args", &setting_kind, SETTING_ARGS, false},
+	{"filter", &setting_kind, SETTING_FILTER, false},
+	{"scope", &setting_kind, SETTING_SCOPE, false},
+	{"stack", &setting_kind, SETTING_STACK, false},
+	{"enable", &setting_kind, SETTING_ENABLE, false},
+	{"by", &setting_kind, SETTING_BY, false},
+	{"top", &top_kind, 0, false},
+	{"info", &info_kind, 0, false},
+	{"stats", &stats_kind, 0, false},
+	{0},
+};
+
+static struct node *refuse_file(G_GNUC_UNUSED struct node *folder, const char *name,
+				G_GNUC_UNUSED mode_t type, GError **error)
+{
+	refuse(error, EINVAL,
+	       "a probe has no %s; its settings are args, filter, scope, stack, enable and by",
+	       name);
+	return NULL;
+}
+
+const struct node_kind probe_folder_kind = {
+	.mode = FOLDER_MODE | PROBE_MARK,
+	.children = children + 1,
+	.create = refuse_file,
+	.remove = remove_probe_node,
+};
+
+const struct node_kind call_folder_kind = {
+	.mode = FOLDER_MODE | PROBE_MARK,
+	.children = children,
+	.create = refuse_file,
+	.remove = remove_probe_node,
+};

@@ -1,0 +1,9 @@
+/* A probe's folder: its streams, its settings and the files that report on it. */
+#pragma once
+
+#include "fs/tree/core/node.h"
+
+#define PROBE_MARK S_ISVTX /* on a probe's folder; `cp -r` gives itself away by copying it */
+
+extern const struct node_kind probe_folder_kind;
+extern const struct node_kind call_folder_kind; /* which also has `hist` */
