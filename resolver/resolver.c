@@ -49,6 +49,7 @@ struct resolver *resolver_new(const struct resolver_options *options)
 		.debugfs = keep(resolver, options->debugfs),
 		.max_sites = options->max_sites,
 		.uretprobes_kill = options->uretprobes_kill,
+		.limits = options->limits,
 		.delegate = options->delegate,
 		.progress = options->progress ?: &resolver->progress,
 	};

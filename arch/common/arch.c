@@ -3,9 +3,19 @@
 #include <glib.h>
 #include <string.h>
 
+int arch_dwarf_register(const struct arch *arch, uint64_t number)
+{
+	return number < arch->register_count && arch->registers[number] ? (int)number : NO_REGISTER;
+}
+
 const char *arch_register_name(const struct arch *arch, uint64_t number)
 {
-	return number < arch->register_count ? arch->registers[number] : NULL;
+	if (number < arch->register_count)
+		return arch->registers[number];
+	for (unsigned i = 0; arch->other_registers[i]; i++)
+		if (number == arch->register_count + i)
+			return arch->other_registers[i];
+	return NULL;
 }
 
 int arch_register_number(const struct arch *arch, const char *name)
@@ -16,16 +26,12 @@ int arch_register_number(const struct arch *arch, const char *name)
 	return arch->register_alias(name);
 }
 
-const char *arch_register_spelling(const struct arch *arch, const char *name)
+int arch_any_register(const struct arch *arch, const char *name)
 {
-	int number = arch_register_number(arch, name);
-
-	if (number != NO_REGISTER)
-		return arch->registers[number];
-	for (const char *const *other = arch->other_registers; *other; other++)
-		if (strcmp(*other, name) == 0)
-			return *other;
-	return NULL;
+	for (unsigned i = 0; arch->other_registers[i]; i++)
+		if (strcmp(arch->other_registers[i], name) == 0)
+			return (int)(arch->register_count + i);
+	return arch_register_number(arch, name);
 }
 
 unsigned arch_entry_frame_size(const struct arch *arch)

@@ -46,10 +46,13 @@ struct arch {
 	const struct arch *kernel; /* that runs such programs: itself, or x86-64 for i386 */
 	const struct arch_code *code;
 
-	/* As the kernel spells them after `%`; NULL for one that a probe cannot read. */
+	/* As struct pt_regs names them; NULL for one that a probe cannot read. */
 	const char *const *registers;
 	unsigned register_count;
-	const char *const *other_registers; /* those with no DWARF number; ends with NULL */
+
+	/* Those with no DWARF number, which are numbered on from `register_count`. Ends with NULL.
+	 */
+	const char *const *other_registers;
 	const char *program_counter;
 	int (*register_alias)(const char *name); /* an assembler's spelling, or NO_REGISTER */
 
@@ -71,14 +74,18 @@ struct arch {
 	bool (*parse_operand)(const struct arch *arch, const char *text, struct operand *operand);
 };
 
-/* NULL for a register that a probe cannot read, such as a floating-point one. */
+/* The same number, or NO_REGISTER for one that a probe cannot read, such as a floating-point one.
+ */
+int arch_dwarf_register(const struct arch *arch, uint64_t number);
+
+/* Of one of `registers` or `other_registers`; otherwise NULL. */
 const char *arch_register_name(const struct arch *arch, uint64_t number);
 
-/* The number of a register in the kernel's or the assembler's spelling, or NO_REGISTER. */
+/* The number of one of `registers`, by its name there or by an assembler's; or NO_REGISTER. */
 int arch_register_number(const struct arch *arch, const char *name);
 
-/* The kernel's own spelling of any register that a probe can read, or NULL. */
-const char *arch_register_spelling(const struct arch *arch, const char *name);
+/* The same, but for `other_registers` too. */
+int arch_any_register(const struct arch *arch, const char *name);
 
 /* How far the CFA is above the stack pointer, at an entry or on a return instruction. */
 unsigned arch_entry_frame_size(const struct arch *arch);

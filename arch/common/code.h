@@ -87,7 +87,7 @@ struct arch_code {
 	 */
 	uint8_t unnamed_kernel_entry;
 
-	const char *condition_register; /* as a fetch; only with conditional returns */
+	const char *condition_register; /* its name; only with conditional returns */
 };
 
 static inline struct code code_after(struct code code, size_t size)

@@ -232,7 +232,7 @@ const struct arch_code arch_code_ppc64le = {
 	.usage = ppc64le_usage,
 	.local_entry = local_entry,
 	.local_entry_in = local_entry_in,
-	.condition_register = "%ccr",
+	.condition_register = "ccr",
 	/* With one entry or two, this is in the ftrace prologue, which keeps the arguments. */
 	.unnamed_kernel_entry = 8,
 };

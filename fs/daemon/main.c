@@ -178,7 +178,7 @@ static int act(const struct options *options, GError **error)
 int main(int count, char **arguments)
 {
 	if (count == 1 && strcmp(*arguments, PARSER_COMM) == 0)
-		return parser_main();
+		return parser_main(engine_limits());
 
 	g_autoptr(GError) error = NULL;
 	struct options options;

@@ -18,14 +18,14 @@ static bool needs_perf(const struct engine *engine, const struct plan *plan,
 	       (engine->in_pid_namespace && plan_pairs_calls(plan));
 }
 
-static GPtrArray *compile_filters(const struct filter *filter, const struct plan *plan)
+static GPtrArray *compile_filters(const struct filter *filter, const struct lowered_plan *lowered)
 {
 	GPtrArray *filters = g_ptr_array_new_with_free_func(g_free);
 
-	for (unsigned i = 0; i < plan->sites->len; i++)
-		g_ptr_array_add(filters,
-				filter ? filter_for_kernel(filter, plan, plan->sites->pdata[i])
-				       : NULL);
+	for (unsigned i = 0; i < lowered->sites->len; i++)
+		g_ptr_array_add(filters, filter ? filter_for_kernel(filter, lowered->plan,
+								    lowered->sites->pdata[i])
+						: NULL);
 	return filters;
 }
 
@@ -53,13 +53,19 @@ static struct capture_queue *new_queues(unsigned cpus)
 struct capture *capture_open(struct engine *engine, const struct capture_options *options,
 			     GError **error)
 {
-	owned(sharing) sharing = sharing_new(options->plan, options->omitted, options->may_share);
-	struct plan *plan = sharing->installed;
-	g_autoptr(GPtrArray) filters = compile_filters(options->filter, plan);
+	owned(lowered_plan) whole = lower_plan(options->plan, error);
+
+	if (!whole)
+		return NULL;
+
+	owned(sharing) sharing = sharing_new(whole, options->omitted, options->may_share);
+	const struct plan *plan = sharing->installed->plan;
+	g_autoptr(GPtrArray) filters = compile_filters(options->filter, sharing->installed);
 	bool with_callers =
 		options->stack & (plan->kind == PLAN_PROGRAM ? STACK_USER : STACK_KERNEL);
-	owned(dynamic_events) dynamic_events = dynamic_events_new(
-		engine, plan, options->lease, (char **)filters->pdata, with_callers, error);
+	owned(dynamic_events) dynamic_events =
+		dynamic_events_new(engine, sharing->installed, options->lease,
+				   (char **)filters->pdata, with_callers, error);
 	size_t size = dynamic_events ? budget_reserve(engine, error) : 0;
 
 	if (!size)

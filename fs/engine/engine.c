@@ -3,6 +3,7 @@
 
 #include "fs/engine/common/state.h"
 #include "fs/engine/common/sweep.h"
+#include "fs/engine/compile/lower.h"
 #include "fs/engine/ring/instance.h"
 #include "fs/engine/semaphore/sideband_thread.h"
 #include "fs/engine/uretprobe.h"
@@ -89,8 +90,14 @@ bool engine_has_uprobes(const struct engine *engine)
 	return engine->tracefs->has_uprobes;
 }
 
+const struct engine_limits *engine_limits(void)
+{
+	return &tracefs_limits;
+}
+
 void engine_inform_resolver(const struct engine *engine, struct resolver_options *options)
 {
+	options->limits = engine_limits();
 	options->tracefs = engine->tracefs->path;
 	options->debugfs = engine->tracefs->debugfs_path;
 	options->uretprobes_kill = uretprobes_kill_under_seccomp();

@@ -34,6 +34,9 @@ void engine_describe(const struct engine *engine, GString *text);
 bool engine_has_kprobes(const struct engine *engine);
 bool engine_has_uprobes(const struct engine *engine);
 
+/* What values it can record, and how many. It needs no engine, so a parser can ask too. */
+const struct engine_limits *engine_limits(void);
+
 /* Sets what the resolver has to know of this kernel. Call it before there are threads. */
 void engine_inform_resolver(const struct engine *engine, struct resolver_options *options);
 

@@ -2,6 +2,7 @@
  * What a uprobe's hit costs differs tenfold between machines, so it is measured, with a probe on a
  * function of the daemon's own.
  */
+#include "arch/machines.h"
 #include "fs/engine/engine.h"
 
 #include <fcntl.h>
@@ -36,6 +37,7 @@ static struct plan *plan_on_self(void)
 
 	site->function = g_strdup("only_return");
 	site->description = g_strdup(site->function);
+	plan->arch = arch_running();
 	dl_iterate_phdr(find_offset, site);
 	g_ptr_array_add(plan->sites, site);
 	plan->file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);

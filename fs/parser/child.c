@@ -132,7 +132,7 @@ static bool download_next(struct progress *progress)
 	return question && channel_send(MESSAGE_PLAIN, path, path ? strlen(path) : 0);
 }
 
-int parser_main(void)
+int parser_main(const struct engine_limits *limits)
 {
 	prctl(PR_SET_NAME, PARSER_COMM);
 	close_inherited();
@@ -142,6 +142,7 @@ int parser_main(void)
 
 	if (!message || !settle_in(message, &greeting))
 		return EXIT_FAILURE;
+	greeting.options.limits = limits;
 	if (greeting.duty != DUTY_DOWNLOAD)
 		parse(&greeting.options);
 	else

@@ -38,14 +38,15 @@ static pid_t fork_as(pid_t pid)
  * A copy of a daemon with threads may hold any lock, so it makes bare system calls until it has
  * run the program afresh. /proc/self/exe is this very program even if its path has a new one.
  */
-static G_NORETURN void become_parser(int socket, pid_t daemon, bool is_first)
+static G_NORETURN void become_parser(const struct parser_setup *setup, int socket, pid_t daemon,
+				     bool is_first)
 {
 	static char *const arguments[] = {PARSER_COMM, NULL};
 
 	syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() == daemon && syscall(SYS_dup3, socket, STDIN_FILENO, 0) == 0) {
 		if (is_first)
-			exit(parser_main());
+			exit(parser_main(setup->options.limits));
 		syscall(SYS_execve, "/proc/self/exe", arguments, environ);
 	}
 	for (;;)
@@ -84,7 +85,7 @@ bool parser_start(struct parser *parser, GError **error)
 
 	pid_t child = is_first ? fork() : fork_as(parser->pid);
 	if (child == 0)
-		become_parser(theirs, daemon, is_first);
+		become_parser(parser->setup, theirs, daemon, is_first);
 	if (child < 0)
 		return refuse_from_kernel(error, errno, "start a parser");
 	g_atomic_int_set(&parser->pid, child);

@@ -3,14 +3,14 @@
 
 #define WIDEST_ALIGNMENT sizeof(uint64_t)
 
-static uint32_t field_bytes(const struct site *site, const struct field *field)
+static uint32_t field_bytes(const struct field *field)
 {
 	if (field->kind == FIELD_UNKNOWN)
 		return 0;
 	if (field->kind == FIELD_STRING)
 		return sizeof(struct record_string);
 	if (!field->number)
-		return field->size * g_array_index(site->fetches, struct fetch, field->fetch).count;
+		return field->size * field->count;
 	return field->size <= 2 ? field->size : field->size <= 4 ? 4 : 8;
 }
 
@@ -68,7 +68,7 @@ void record_layout_init(struct record_layout *layout, const struct plan *plan,
 		const struct field *field = site->fields->pdata[i];
 
 		layout->fields[i] = (struct record_value){
-			.size = field_bytes(site, field),
+			.size = field_bytes(field),
 			.is_signed = field->kind == FIELD_SIGNED || field->is_signed,
 		};
 		g_ptr_array_add(values, &layout->fields[i]);

@@ -1,4 +1,4 @@
-/* Memory that lives as long as the binding of one site. */
+/* Many small blocks of memory that are freed together. */
 #pragma once
 
 #include "resolver/common/owned.h"

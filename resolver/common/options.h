@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 struct delegate;
+struct engine_limits;
 
 struct resolver_options {
 	const char *vmlinux; /* these three are the mount options, or NULL */
@@ -14,9 +15,10 @@ struct resolver_options {
 	const char *cachedir; /* NULL for no cache */
 	const char *tracefs;  /* where these two can be read; debugfs may be NULL */
 	const char *debugfs;
-	unsigned max_sites;	   /* a plan that would pass this is refused early, with ENOSPC */
-	bool uretprobes_kill;	   /* a program under seccomp, on this kernel */
-	struct delegate *delegate; /* these two are borrowed, or NULL */
+	unsigned max_sites;   /* a plan that would pass this is refused early, with ENOSPC */
+	bool uretprobes_kill; /* a program under seccomp, on this kernel */
+	const struct engine_limits *limits; /* these three are borrowed, or NULL */
+	struct delegate *delegate;
 	struct progress *progress; /* where to show its own */
 };
 

@@ -1,3 +1,4 @@
+/* Builds and checks formulas, and defines what their operations mean. */
 #include "resolver/plan/formula.h"
 
 #include <glib.h>
@@ -32,20 +33,29 @@ const struct formula_step *formula_steps(const struct formula *formula, unsigned
 	return formula->steps;
 }
 
-static bool step_is_sound(const struct formula_step *step, unsigned fetches)
+static bool is_load(const struct formula_step *step)
 {
-	return step->kind == FORMULA_CONSTANT ||
-	       (step->kind == FORMULA_FETCH && step->operand < fetches) ||
-	       (step->kind == FORMULA_OPERATION && step->operand <= OPERATION_PROVIDED);
+	return step->kind == FORMULA_LOAD || step->kind == FORMULA_USER_LOAD;
 }
 
-struct formula *formula_checked(const struct formula_step *steps, unsigned count, unsigned fetches)
+static bool step_is_sound(const struct formula_step *step)
+{
+	uint64_t operand = step->operand;
+
+	if (is_load(step))
+		return operand == 1 || operand == 2 || operand == 4 || operand == 8;
+	if (step->kind == FORMULA_OPERATION)
+		return operand <= OPERATION_PROVIDED;
+	return step->kind <= FORMULA_COMM;
+}
+
+struct formula *formula_checked(const struct formula_step *steps, unsigned count)
 {
 	int depth = 0;
 
 	for (unsigned i = 0; i < count; i++) {
-		depth += steps[i].kind == FORMULA_OPERATION ? -1 : 1;
-		if (depth < 1 || depth > FORMULA_MAX_STEPS || !step_is_sound(&steps[i], fetches))
+		depth += steps[i].kind == FORMULA_OPERATION ? -1 : !is_load(&steps[i]);
+		if (depth < 1 || depth > FORMULA_MAX_STEPS || !step_is_sound(&steps[i]))
 			return NULL;
 	}
 	return depth == 1 && count <= MOST_JOINED_STEPS ? with_steps(steps, count) : NULL;
@@ -157,31 +167,4 @@ bool operation_apply(enum operation operation, uint64_t left, uint64_t right, ui
 		*result = compute(operation, left, right);
 		return true;
 	}
-}
-
-bool formula_evaluate(const struct formula *formula, const uint64_t *inputs, uint64_t *result)
-{
-	uint64_t below[FORMULA_MAX_STEPS];
-	uint64_t top = 0;
-	unsigned depth = 0;
-
-	for (unsigned i = 0; i < formula->count; i++) {
-		const struct formula_step *step = &formula->steps[i];
-
-		if (step->kind != FORMULA_OPERATION) {
-			below[depth++] = top;
-			top = step->kind == FORMULA_FETCH ? inputs[step->operand] : step->operand;
-		} else if (!depth || !operation_apply(step->operand, below[--depth], top, &top)) {
-			return false;
-		}
-	}
-	*result = top;
-	return true;
-}
-
-int formula_as_fetch(const struct formula *formula)
-{
-	if (formula->count == 1 && formula->steps[0].kind == FORMULA_FETCH)
-		return (int)formula->steps[0].operand;
-	return -1;
 }

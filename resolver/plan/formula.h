@@ -1,22 +1,19 @@
-/* A formula computes a number from the fetches of one hit, when the record is decoded. */
+/*
+ * A formula says how to get one 64-bit number at a hit, from the registers and the memory of the
+ * thread that was stopped. It is a list of steps for a stack machine, in postfix order and without
+ * jumps, so it is simple to check when it comes from a parser, and simple for an engine to compile.
+ * `file->f_flags`, with `file` in register 5, is
+ *
+ *	REGISTER 5, CONSTANT 72, OPERATION ADD, LOAD 4
+ *
+ * A formula has no value if a load faults or an operation has none, as after a division by zero.
+ */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-struct formula;
-
-void formula_free(struct formula *formula);
-
-/*
- * `inputs[i]` is the site's fetch i, extended to 64 bits by its own sign. Returns false where there
- * is no value, as after a division by zero. It runs per event, so it allocates nothing.
- */
-bool formula_evaluate(const struct formula *formula, const uint64_t *inputs, uint64_t *result);
-
-/* The fetch that the formula hands on unchanged, or -1. The kernel can filter on such a value. */
-int formula_as_fetch(const struct formula *formula);
-
+/* Of one value. Formulas that were joined are longer, but their stack is no deeper than this. */
 #define FORMULA_MAX_STEPS 128
 
 /* Each takes a left and a right number of 64 bits. */
@@ -42,29 +39,46 @@ enum operation {
 	OPERATION_PROVIDED, /* the left number, but no value if the right one is 0 */
 };
 
+/* Defines each operation for all inputs. False where there is no value. */
 bool operation_apply(enum operation operation, uint64_t left, uint64_t right, uint64_t *result);
 
-/* A formula is built in postfix order, in at most FORMULA_MAX_STEPS steps. */
 enum formula_step_kind {
+	/* These push a number. An operand that is a name is an index in the site's `names`. */
 	FORMULA_CONSTANT,
-	FORMULA_FETCH,
+	FORMULA_REGISTER, /* by its number on the plan's machine */
+	FORMULA_STATIC,	  /* where this link address of the program is at run time */
+	FORMULA_SYMBOL,	  /* the address of the kernel's symbol of that name */
+	FORMULA_FIELD,	  /* the address of the contents of the tracepoint's field of that name */
+	FORMULA_COMM,	  /* the address of the thread's name */
+
+	/* These replace an address by the 1, 2, 4 or 8 bytes there, extended with zeros. */
+	FORMULA_LOAD,	   /* in the address space of the probed code */
+	FORMULA_USER_LOAD, /* in the thread's user memory */
+
+	/* Replaces two numbers, of which the right one is on top, by the result. */
 	FORMULA_OPERATION,
 };
 
 struct formula_step {
 	enum formula_step_kind kind;
-	uint64_t operand; /* the constant, the fetch's index or the operation */
+	uint64_t operand;
 };
 
+struct formula;
+
+/* Copies at most FORMULA_MAX_STEPS steps, which must leave one number. */
 struct formula *formula_new(const struct formula_step *steps, unsigned count);
+void formula_free(struct formula *formula);
+
+/*
+ * For steps from elsewhere: NULL unless they are well formed. Whether their registers and names
+ * exist depends on the plan, and is left to the caller.
+ */
+struct formula *formula_checked(const struct formula_step *steps, unsigned count);
 
 const struct formula_step *formula_steps(const struct formula *formula, unsigned *count);
 
-/* For steps from elsewhere, of any number: NULL unless it is safe to evaluate them. */
-struct formula *formula_checked(const struct formula_step *steps, unsigned count, unsigned fetches);
-
-/* Takes two formulas that give 0 or 1, of which the first may be NULL, and gives 1 where both do.
- */
+/* Takes two formulas that give 0 or 1, and gives 1 where both do. The first may be NULL. */
 struct formula *formula_both(struct formula *first, struct formula *second);
 
 /* Takes a formula that gives 0 or 1, and gives the other. */

@@ -1,3 +1,4 @@
+/* Makes and frees the parts of a plan, and answers questions about a whole one. */
 #include "resolver/plan/plan.h"
 
 static void enumerator_clear(struct enumerator *enumerator)
@@ -26,41 +27,56 @@ void field_free(struct field *field)
 {
 	g_free(field->name);
 	g_clear_pointer(&field->number, formula_free);
+	g_clear_pointer(&field->address, formula_free);
 	g_clear_pointer(&field->length, formula_free);
-	g_clear_pointer(&field->guards, g_array_unref);
+	g_clear_pointer(&field->guards, g_ptr_array_unref);
 	g_clear_pointer(&field->enumerators, g_array_unref);
 	g_free(field->why);
 	g_free(field);
 }
 
-static void fetch_clear(struct fetch *fetch)
+void field_add_guard(struct field *field, struct formula *pointer)
 {
-	g_free(fetch->expression);
+	if (!field->guards)
+		field->guards = g_ptr_array_new_with_free_func((GDestroyNotify)formula_free);
+	g_ptr_array_add(field->guards, pointer);
 }
 
 struct site *site_new(void)
 {
 	struct site *site = g_new0(struct site, 1);
 
-	site->fetches = g_array_new(FALSE, TRUE, sizeof(struct fetch));
-	g_array_set_clear_func(site->fetches, (GDestroyNotify)fetch_clear);
+	site->names = g_ptr_array_new_with_free_func(g_free);
 	site->fields = g_ptr_array_new_with_free_func((GDestroyNotify)field_free);
 	return site;
 }
 
 void site_free(struct site *site)
 {
-	g_free(site->place);
+	g_free(site->module);
+	g_free(site->symbol);
+	g_free(site->system);
+	g_free(site->event);
 	g_free(site->function);
 	g_free(site->description);
-	g_free(site->caller);
-	g_array_unref(site->fetches);
+	g_clear_pointer(&site->caller, formula_free);
+	g_ptr_array_unref(site->names);
 	g_ptr_array_unref(site->fields);
 	g_clear_pointer(&site->condition, formula_free);
 	g_clear_pointer(&site->frame, formula_free);
 	g_clear_pointer(&site->thread, formula_free);
 	g_clear_pointer(&site->return_address, formula_free);
 	g_free(site);
+}
+
+unsigned site_intern(struct site *site, const char *name)
+{
+	unsigned index;
+
+	if (g_ptr_array_find_with_equal_func(site->names, name, g_str_equal, &index))
+		return index;
+	g_ptr_array_add(site->names, g_strdup(name));
+	return site->names->len - 1;
 }
 
 struct plan *plan_new(enum plan_kind kind)

@@ -1,39 +1,21 @@
 /*
- * A plan says how to probe one point: where (sites), what the kernel records there (fetches) and
- * what a reader is shown (fields, computed from the fetches). It is plain data, owns all that it
- * points to, outlives its target and never changes once the resolver has returned it.
- * It crosses between processes, so each member is also named in remote/wire_plan.c.
+ * A plan says how to probe one point: where (sites), and what a reader is shown there (fields,
+ * whose values are formulas). It is all that the resolver tells the engine, and says nothing of how
+ * the kernel is to do it. It is plain data, owns all that it points to, outlives its target and
+ * never changes once the resolver has returned it.
+ *
+ * It crosses between processes, so each member is also named in remote/wire_plan.c, and
+ * remote/check_plan.c checks what is promised here.
  */
 #pragma once
 
+#include "arch/common/arch.h"
 #include "resolver/common/owned.h"
 #include "resolver/plan/formula.h"
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-/* The kernel takes 128 arguments and 4,094 bytes a definition; the rest is left to its writer. */
-#define SITE_MAX_FETCHES 120
-#define SITE_MAX_FETCH_TEXT 3600
-
-enum fetch_kind {
-	FETCH_UNSIGNED,
-	FETCH_SIGNED,
-	FETCH_STRING,	   /* in the probed code's own address space */
-	FETCH_USER_STRING, /* in user memory, seen from the kernel */
-};
-
-struct fetch {
-	/*
-	 * The kernel's syntax without name or type, such as "+8(%si)", built from parsed parts
-	 * only. For a tracepoint, the name of one of its fields.
-	 */
-	char *expression;
-	enum fetch_kind kind;
-	uint8_t size;	/* of a number: 1, 2, 4 or 8 */
-	uint16_t count; /* elements of an array of numbers; 0 for a single one */
-};
 
 enum field_kind {
 	FIELD_UNKNOWN, /* always `?` at this site; `why` has the reason */
@@ -60,18 +42,19 @@ struct field {
 	/* A single number, already cut to its width and sign-extended. NULL for the others. */
 	struct formula *number;
 
-	/*
-	 * Without `number`, the fetch that holds the array or the string. A string may also lie in
-	 * an array or a number, read as bytes up to the first NUL, or up to `length`.
-	 */
-	unsigned fetch;
+	/* Where an array or a string begins. NULL for the others. */
+	struct formula *address;
+	bool in_user_memory;	/* rather than in the address space of the probed code */
+	uint16_t count;		/* of an array's elements; otherwise 0 */
 	uint32_t limit;		/* a string is at most this long, as char[N] is; 0 for no limit */
-	struct formula *length; /* of a counted string, or NULL */
+	struct formula *length; /* of a counted string; NULL for one that ends with a NUL */
 
-	GArray *guards;	     /* unsigned: `?` if one of these fetches is 0 or faulted; or NULL */
+	/* struct formula: the pointers on the way, of which one that is 0 gives `?`; or NULL */
+	GPtrArray *guards;
+
 	GArray *enumerators; /* struct enumerator, for FIELD_ENUM */
-	bool is_signed;	     /* how to print a FIELD_ENUM value that has no name */
-	char *why;	     /* it is `?`, always or often; or NULL */
+	bool is_signed; /* of an array's elements, and of a FIELD_ENUM value that has no name */
+	char *why;	/* it is `?`, always or often; or NULL */
 };
 
 enum site_role {
@@ -106,21 +89,30 @@ static inline bool site_is_auxiliary(enum site_role role)
 
 struct site {
 	enum site_role role;
-	bool on_return; /* a kretprobe or uretprobe on the function that starts here */
+	bool on_return;	   /* it is hit when the function that starts here returns */
+	bool is_entry;	   /* it is at the start of an out-of-line function */
+	bool is_exit;	   /* it is on an instruction that leaves the function */
+	bool is_in_caller; /* it is at a call or just after it, so a stack lacks the function */
 
-	bool is_in_caller; /* at a call of the function or just after it, so a stack lacks its frame
-			    */
-	/* Kernel: "SYMBOL+N" or "MODULE:SYMBOL+N". Tracepoint: "SYSTEM/EVENT". Program: NULL. */
-	char *place;
-	uint64_t file_offset;	   /* program only */
-	uint64_t semaphore_offset; /* program only: an SDT marker's counter in the file, or 0 */
+	/* In the kernel. */
+	char *module; /* or NULL */
+	char *symbol;
+	uint64_t symbol_offset;
+
+	/* Of a tracepoint. */
+	char *system;
+	char *event;
+
+	/* In a program. */
+	uint64_t file_offset;
+	uint64_t address;	   /* as linked, like the operand of a FORMULA_STATIC */
+	uint64_t semaphore_offset; /* of an SDT marker's counter in the file, or 0 */
 
 	/*
 	 * Where the kernel would miscount the semaphore at this site: an unused place in the file
-	 * for the breakpoint that counts instead, and the two link addresses. Otherwise all 0.
+	 * for the breakpoint that counts instead, and the semaphore's link address. Otherwise 0.
 	 */
 	uint64_t spare_offset;
-	uint64_t marker_address;
 	uint64_t semaphore_address;
 
 	char *function;	   /* for events: as listed, so with %XX escapes */
@@ -131,19 +123,18 @@ struct site {
 
 	/*
 	 * Where the function has no frame of its own yet, or any more, a frame-pointer walk skips
-	 * its caller. There, the fetch of the return address, with its type; elsewhere NULL.
+	 * its caller. There, the return address; elsewhere NULL.
 	 */
-	char *caller;
+	struct formula *caller;
 
-	GArray *fetches;   /* struct fetch */
+	GPtrArray *names;  /* char: those that the steps of its formulas refer to */
 	GPtrArray *fields; /* struct field, in the order shown; a call shows BEGIN's, then END's */
 
 	struct formula *condition; /* a hit is no event where this gives 0; or NULL */
 	struct formula *frame;	   /* in a call: equal at its BEGIN and END, unequal when nested */
 	struct formula *thread;	   /* in a call: what stands in for the thread id; or NULL */
 
-	/* A SITE_TAIL and the returns of its copy have this and `frame`. It gives 0 once returned.
-	 */
+	/* A SITE_TAIL and the returns of its copy have this and `frame`. 0 once returned. */
 	struct formula *return_address;
 	bool is_borrowed; /* in the callee: an event only in a frame that a SITE_TAIL has seen */
 };
@@ -156,6 +147,7 @@ enum plan_kind {
 
 struct plan {
 	enum plan_kind kind;
+	const struct arch *arch; /* the machine of the probed code */
 	int file;	    /* PLAN_PROGRAM: a descriptor of the file that was parsed; else -1 */
 	GPtrArray *sites;   /* struct site, at least one */
 	char *args;	    /* what the `args` file shows; given as args again, it means the same */
@@ -170,9 +162,15 @@ struct field *field_new(const char *name, enum field_kind kind);
 void field_free(struct field *field);
 DEFINE_OWNED(field, field_free)
 
+/* Takes the formula. */
+void field_add_guard(struct field *field, struct formula *pointer);
+
 struct site *site_new(void);
 void site_free(struct site *site);
 DEFINE_OWNED(site, site_free)
+
+/* The index of a name in `names`, to which it is added if it is new. */
+unsigned site_intern(struct site *site, const char *name);
 
 /* Plans are counted references; the count is atomic. */
 struct plan *plan_new(enum plan_kind kind);

@@ -1,6 +1,8 @@
+/* Builds terms in a simple form, and converts between them and formulas. */
 #include "resolver/plan/term.h"
 
-/* The address of a static takes three steps: the program counter, a distance and their sum. */
+/* An engine computes a static's address from three: the program counter, a distance and their sum.
+ */
 #define STATIC_WEIGHT 3
 
 static const struct term *term_new(struct arena *arena, struct term term)
@@ -34,11 +36,16 @@ const struct term *term_symbol(struct arena *arena, const char *name)
 	return term_new(arena, (struct term){.kind = TERM_SYMBOL, .text = name});
 }
 
-const struct term *term_register(struct arena *arena, const char *name)
+const struct term *term_comm(struct arena *arena)
 {
-	if (!name)
+	return term_new(arena, (struct term){.kind = TERM_COMM});
+}
+
+const struct term *term_register(struct arena *arena, int number)
+{
+	if (number == NO_REGISTER)
 		return term_unknown(arena, "it is in a floating-point or vector register");
-	return term_new(arena, (struct term){.kind = TERM_REGISTER, .text = name});
+	return term_new(arena, (struct term){.kind = TERM_REGISTER, .number = number});
 }
 
 const struct term *term_load(const struct term *address, unsigned size, bool in_user_memory)
@@ -77,7 +84,7 @@ static const struct term *combine(enum operation operation, const struct term *l
 						   .weight = left->weight + right->weight + 1});
 }
 
-/* Keeps sums in the form `base + constant`, the only one that the kernel can dereference. */
+/* Keeps sums in the form `base + constant`, so that two addresses are easy to compare. */
 const struct term *term_with(enum operation operation, const struct term *left, uint64_t right)
 {
 	uint64_t result;
@@ -125,7 +132,7 @@ const struct term *term_add(const struct term *term, uint64_t number)
 
 unsigned term_extension(const struct term *term)
 {
-	if (term->kind == TERM_OPERATION &&
+	if (term->kind == TERM_OPERATION && term->right->kind == TERM_CONSTANT &&
 	    (term->operation == OPERATION_EXTEND || term->operation == OPERATION_EXTEND_SIGNED))
 		return term->right->number;
 	return 0;
@@ -150,13 +157,98 @@ const struct term *term_base(const struct term *term, int64_t *offset)
 	return term->left;
 }
 
-bool term_is_register(const struct term *term, const char *name)
+bool term_is_register(const struct term *term, uint64_t number)
 {
-	return term->kind == TERM_REGISTER && g_strcmp0(term->text, name) == 0;
+	return term->kind == TERM_REGISTER && term->number == number;
 }
 
-bool term_uses_register(const struct term *term, const char *name)
+bool term_uses_register(const struct term *term, uint64_t number)
 {
-	return term && (term_is_register(term, name) || term_uses_register(term->left, name) ||
-			term_uses_register(term->right, name));
+	return term && (term_is_register(term, number) || term_uses_register(term->left, number) ||
+			term_uses_register(term->right, number));
+}
+
+static struct formula_step last_step(const struct term *term, struct site *site)
+{
+	switch (term->kind) {
+	case TERM_REGISTER:
+		return (struct formula_step){FORMULA_REGISTER, term->number};
+	case TERM_STATIC:
+		return (struct formula_step){FORMULA_STATIC, term->number};
+	case TERM_SYMBOL:
+		return (struct formula_step){FORMULA_SYMBOL, site_intern(site, term->text)};
+	case TERM_FIELD:
+		return (struct formula_step){FORMULA_FIELD, site_intern(site, term->text)};
+	case TERM_COMM:
+		return (struct formula_step){FORMULA_COMM, 0};
+	case TERM_LOAD:
+		return (struct formula_step){
+			term->in_user_memory ? FORMULA_USER_LOAD : FORMULA_LOAD, term->number};
+	case TERM_OPERATION:
+		return (struct formula_step){FORMULA_OPERATION, term->operation};
+	default:
+		return (struct formula_step){FORMULA_CONSTANT, term->number};
+	}
+}
+
+/* Returns the end of what it wrote. */
+static struct formula_step *write_steps(struct formula_step *next, const struct term *term,
+					struct site *site)
+{
+	if (!term)
+		return next;
+	next = write_steps(write_steps(next, term->left, site), term->right, site);
+	*next = last_step(term, site);
+	return next + 1;
+}
+
+struct formula *term_to_formula(const struct term *term, struct site *site)
+{
+	struct formula_step steps[FORMULA_MAX_STEPS];
+
+	if (term->kind == TERM_UNKNOWN)
+		return NULL;
+	return formula_new(steps, write_steps(steps, term, site) - steps);
+}
+
+/* Reads back from `*end`, and leaves it at the first step of the term. */
+static const struct term *read_steps(struct arena *arena, const struct formula_step **end,
+				     const struct site *site)
+{
+	static const enum term_kind kinds[] = {
+		[FORMULA_CONSTANT] = TERM_CONSTANT,   [FORMULA_REGISTER] = TERM_REGISTER,
+		[FORMULA_STATIC] = TERM_STATIC,	      [FORMULA_SYMBOL] = TERM_SYMBOL,
+		[FORMULA_FIELD] = TERM_FIELD,	      [FORMULA_COMM] = TERM_COMM,
+		[FORMULA_LOAD] = TERM_LOAD,	      [FORMULA_USER_LOAD] = TERM_LOAD,
+		[FORMULA_OPERATION] = TERM_OPERATION,
+	};
+	const struct formula_step *step = --*end;
+	struct term term = {.arena = arena,
+			    .kind = kinds[step->kind],
+			    .in_user_memory = step->kind == FORMULA_USER_LOAD,
+			    .weight = step->kind == FORMULA_STATIC ? STATIC_WEIGHT : 1,
+			    .number = step->operand};
+
+	if (term.kind == TERM_SYMBOL || term.kind == TERM_FIELD)
+		term.text = site->names->pdata[step->operand];
+	if (term.kind == TERM_OPERATION) {
+		term.operation = step->operand;
+		term.right = read_steps(arena, end, site);
+		term.weight += term.right->weight;
+	}
+	if (term.kind == TERM_OPERATION || term.kind == TERM_LOAD) {
+		term.left = read_steps(arena, end, site);
+		term.weight += term.left->weight;
+	}
+	return arena_copy(arena, &term, sizeof(term));
+}
+
+const struct term *term_of_formula(struct arena *arena, const struct formula *formula,
+				   const struct site *site)
+{
+	unsigned count;
+	const struct formula_step *end = formula_steps(formula, &count);
+
+	end += count;
+	return read_steps(arena, &end, site);
 }

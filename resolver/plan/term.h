@@ -1,20 +1,22 @@
 /*
- * A term is a 64-bit number as a function of the registers and memory at a site. DWARF, calling
- * conventions, SDT operands and raw fetches all become terms, and fetch.h splits a term into what
- * the kernel reads and what is computed afterwards. A term made from an unknown one is unknown for
- * the same reason, so nothing in between has to check.
+ * A term is a formula as a tree, which is the easier shape to build one in and to take one apart.
+ * DWARF, calling conventions, SDT operands and raw fetches all become terms, and are simplified as
+ * they are built. A term made from an unknown one is unknown for the same reason, so nothing in
+ * between has to check. Terms never change, and live as long as their arena.
  */
 #pragma once
 
 #include "resolver/common/arena.h"
-#include "resolver/plan/formula.h"
+#include "resolver/plan/plan.h"
 
 enum term_kind {
 	TERM_UNKNOWN,	/* `text` says why */
 	TERM_CONSTANT,	/* `number` */
-	TERM_REGISTER,	/* `text`, as the kernel spells it */
+	TERM_REGISTER,	/* `number` */
 	TERM_STATIC,	/* where a program's link address `number` is at run time */
 	TERM_SYMBOL,	/* the address of the kernel's symbol `text` */
+	TERM_FIELD,	/* the address of the tracepoint's field `text` */
+	TERM_COMM,	/* the address of the thread's name */
 	TERM_LOAD,	/* `number` bytes at the address `left` */
 	TERM_OPERATION, /* on `left` and `right` */
 };
@@ -23,8 +25,8 @@ struct term {
 	struct arena *arena;
 	enum term_kind kind;
 	enum operation operation;
-	bool in_user_memory; /* of a load that the kernel must be told this about */
-	unsigned weight;     /* the steps of its formula, at most */
+	bool in_user_memory; /* of a load */
+	unsigned weight;     /* no less than the steps of its formula */
 	uint64_t number;
 	const char *text;
 	const struct term *left, *right;
@@ -34,9 +36,10 @@ const struct term *term_unknown(struct arena *arena, const char *why);
 const struct term *term_constant(struct arena *arena, uint64_t number);
 const struct term *term_static(struct arena *arena, uint64_t link_address);
 const struct term *term_symbol(struct arena *arena, const char *name);
+const struct term *term_comm(struct arena *arena);
 
-/* A NULL name stands for a register that a probe cannot read. */
-const struct term *term_register(struct arena *arena, const char *name);
+/* NO_REGISTER stands for one that a probe cannot read. */
+const struct term *term_register(struct arena *arena, int number);
 
 /* `size` is 1, 2, 4 or 8. */
 const struct term *term_load(const struct term *address, unsigned size, bool in_user_memory);
@@ -53,5 +56,12 @@ unsigned term_extension(const struct term *term);
 /* Takes a term apart as `base + *offset`. */
 const struct term *term_base(const struct term *term, int64_t *offset);
 
-bool term_is_register(const struct term *term, const char *name);
-bool term_uses_register(const struct term *term, const char *name);
+bool term_is_register(const struct term *term, uint64_t number);
+bool term_uses_register(const struct term *term, uint64_t number);
+
+/* A new formula for the site, to whose `names` it may add. NULL for an unknown term. */
+struct formula *term_to_formula(const struct term *term, struct site *site);
+
+/* One of the site's formulas, step for step. The term borrows the site's names. */
+const struct term *term_of_formula(struct arena *arena, const struct formula *formula,
+				   const struct site *site);

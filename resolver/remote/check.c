@@ -2,6 +2,7 @@
 
 #include "resolver/common/name.h"
 #include "resolver/common/name_list.h"
+#include "resolver/remote/check_plan.h"
 #include "resolver/target/address_table.h"
 #include "resolver/target/target_kind.h"
 

@@ -11,5 +11,3 @@ struct target;
 /* Whether the reply is a refusal, or else just what the request asks for and fit for use. */
 bool reply_is_sound(const struct reply *reply, const struct request *request,
 		    const struct target *target);
-
-bool plan_is_sound(const struct plan *plan, enum point_kind point);

@@ -1,7 +1,8 @@
 /* What resolver/plan/plan.h promises of a plan, and the daemon relies on. */
+#include "resolver/remote/check_plan.h"
+
 #include "resolver/common/name.h"
-#include "resolver/remote/check.h"
-#include "resolver/value/bind/fetch.h"
+#include "resolver/value/args/arg_spec.h"
 
 #include <limits.h>
 #include <string.h>
@@ -11,8 +12,7 @@
 #define LONGEST_STRING 4096
 #define LONGEST_NUMBER 32
 
-#define LONGEST_PLACE 1024
-#define LONGEST_CALLER 63
+#define LONGEST_NAME 1024
 
 static bool is_word(const char *text, const char *forbidden)
 {
@@ -24,48 +24,70 @@ static bool is_word(const char *text, const char *forbidden)
 	return true;
 }
 
-/* Nothing in these can end a word or a command in tracefs, or name a field or give it a type. */
-#define EXPRESSION_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.$%@+-()"
-
-static bool is_made_of(const char *text, const char *bytes, size_t longest)
+/* An engine may write these into a command, so none has what could end one or make it another. */
+static bool is_kernel_name(const char *text)
 {
-	return text && *text && strlen(text) <= longest && !text[strspn(text, bytes)];
+	return is_word(text, "#;%/") && strlen(text) <= LONGEST_NAME;
 }
 
-static bool is_number(const struct fetch *fetch)
+static bool is_variable_name(const char *text)
 {
-	return fetch->kind == FETCH_UNSIGNED || fetch->kind == FETCH_SIGNED;
+	return is_kernel_name(text) &&
+	       !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.$")];
 }
 
-static bool fetch_is_sound(const struct fetch *fetch)
+/* No parser is asked for a tracepoint's plan, so a FORMULA_FIELD is never right here. */
+static bool step_is_sound(const struct formula_step *step, const struct site *site,
+			  const struct plan *plan)
 {
-	if (!is_made_of(fetch->expression, EXPRESSION_BYTES, SITE_MAX_FETCH_TEXT))
-		return false;
-	if (!is_number(fetch))
-		return (fetch->kind == FETCH_STRING || fetch->kind == FETCH_USER_STRING) &&
-		       !fetch->count;
-	return fetch->size && fetch->size <= 8 && !(fetch->size & (fetch->size - 1)) &&
-	       fetch->count <= FETCH_MAX_ELEMENTS;
-}
-
-static bool fetches_are_sound(const GArray *fetches)
-{
-	size_t text = 0;
-
-	for (unsigned i = 0; i < fetches->len; i++) {
-		const struct fetch *fetch = &g_array_index(fetches, struct fetch, i);
-
-		if (!fetch_is_sound(fetch))
-			return false;
-		text += strlen(fetch->expression);
+	switch (step->kind) {
+	case FORMULA_REGISTER:
+		return arch_register_name(plan->arch, step->operand);
+	case FORMULA_STATIC:
+		return plan->kind == PLAN_PROGRAM;
+	case FORMULA_SYMBOL:
+		return plan->kind == PLAN_KERNEL && step->operand < site->names->len;
+	default:
+		return step->kind != FORMULA_FIELD;
 	}
-	return fetches->len <= SITE_MAX_FETCHES && text <= SITE_MAX_FETCH_TEXT;
 }
 
-static bool guards_are_sound(const GArray *guards, const struct site *site)
+/* It may be NULL. Its shape was checked as it was read. */
+static bool formula_is_sound(const struct formula *formula, const struct site *site,
+			     const struct plan *plan)
 {
+	unsigned count = 0;
+	const struct formula_step *steps = formula ? formula_steps(formula, &count) : NULL;
+
+	for (unsigned i = 0; i < count; i++)
+		if (!step_is_sound(&steps[i], site, plan))
+			return false;
+	return true;
+}
+
+static bool field_formulas_are_sound(const struct field *field, const struct site *site,
+				     const struct plan *plan)
+{
+	const GPtrArray *guards = field->guards;
+
 	for (unsigned i = 0; guards && i < guards->len; i++)
-		if (g_array_index(guards, unsigned, i) >= site->fetches->len)
+		if (!guards->pdata[i] || !formula_is_sound(guards->pdata[i], site, plan))
+			return false;
+	return formula_is_sound(field->number, site, plan) &&
+	       formula_is_sound(field->address, site, plan) &&
+	       formula_is_sound(field->length, site, plan);
+}
+
+static bool site_formulas_are_sound(const struct site *site, const struct plan *plan)
+{
+	const struct formula *all[] = {site->caller, site->condition, site->frame, site->thread,
+				       site->return_address};
+
+	for (unsigned i = 0; i < site->names->len; i++)
+		if (!is_variable_name(site->names->pdata[i]))
+			return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+		if (!formula_is_sound(all[i], site, plan))
 			return false;
 	return true;
 }
@@ -81,65 +103,57 @@ static bool enumerators_are_sound(const GArray *enumerators)
 	return true;
 }
 
-/* Of a field without `number`; NULL if it names none. */
-static const struct fetch *fetch_of(const struct field *field, const struct site *site)
+static bool value_is_sound(const struct field *field)
 {
-	return !field->number && field->fetch < site->fetches->len
-		       ? &g_array_index(site->fetches, struct fetch, field->fetch)
-		       : NULL;
-}
-
-static bool value_is_sound(const struct field *field, const struct site *site)
-{
-	const struct fetch *fetch = fetch_of(field, site);
-
 	if (field->kind == FIELD_UNKNOWN)
-		return !field->number;
+		return !field->number && !field->address && !field->count && !field->length;
 	if (field->kind == FIELD_STRING)
-		return fetch;
-	if (field->kind > FIELD_STRING || !field->size || field->size > 8 ||
+		return field->address && !field->number && !field->count;
+	if (field->kind > FIELD_STRING || !field->size || field->size > 8 || field->length ||
 	    (field->kind == FIELD_FLOAT && field->size != 4 && field->size != 8))
 		return false;
-	return field->number ||
-	       (fetch && is_number(fetch) && fetch->count && fetch->size == field->size);
+	if (field->number)
+		return !field->address && !field->count;
+	return field->address && field->count && field->count <= ARGS_MAX_ELEMENTS &&
+	       !(field->size & (field->size - 1));
 }
 
-static size_t longest_text(const struct field *field, const struct site *site)
+static size_t longest_text(const struct field *field)
 {
-	const struct fetch *fetch = fetch_of(field, site);
 	const GArray *enumerators = field->enumerators;
 	size_t longest = field->kind == FIELD_SYMBOL ? NAME_MAX : LONGEST_NUMBER;
 
 	for (unsigned i = 0; enumerators && i < enumerators->len; i++)
 		longest =
 			MAX(longest, strlen(g_array_index(enumerators, struct enumerator, i).name));
-	return strlen(field->name) + longest * (fetch ? MAX(fetch->count, 1) : 1) +
+	return strlen(field->name) + longest * MAX(field->count, 1) +
 	       (field->kind == FIELD_STRING ? LONGEST_STRING : 0);
 }
 
-static bool fields_are_sound(const struct site *site)
+static bool fields_are_sound(const struct site *site, const struct plan *plan)
 {
 	size_t text = 0;
 
 	for (unsigned i = 0; i < site->fields->len; i++) {
 		const struct field *field = site->fields->pdata[i];
 
-		if (!is_word(field->name, "\"\\=") || !value_is_sound(field, site) ||
-		    !guards_are_sound(field->guards, site) ||
+		if (!is_word(field->name, "\"\\=") || !value_is_sound(field) ||
+		    !field_formulas_are_sound(field, site, plan) ||
 		    !enumerators_are_sound(field->enumerators))
 			return false;
-		text += longest_text(field, site);
+		text += longest_text(field);
 	}
 	return text <= LONGEST_EVENT_TEXT;
 }
 
-/* tracefs takes `%return` for a kind of probe, and a place with a slash for a program. */
 static bool place_is_sound(const struct site *site, enum plan_kind kind)
 {
+	if (site->system || site->event)
+		return false;
 	if (kind == PLAN_PROGRAM)
-		return !site->place && !(site->is_in_caller && site->on_return);
-	return !site->is_in_caller && is_word(site->place, "#;%/") &&
-	       strlen(site->place) <= LONGEST_PLACE;
+		return !site->module && !site->symbol && !(site->is_in_caller && site->on_return);
+	return !site->is_in_caller && is_kernel_name(site->symbol) &&
+	       (!site->module || is_kernel_name(site->module));
 }
 
 static bool role_is_sound(const struct site *site, enum point_kind point)
@@ -162,12 +176,11 @@ static bool role_is_sound(const struct site *site, enum point_kind point)
 	}
 }
 
-static bool site_is_sound(const struct site *site, enum plan_kind kind, enum point_kind point)
+static bool site_is_sound(const struct site *site, const struct plan *plan, enum point_kind point)
 {
 	return site->function && name_is_escaped(site->function) && site->description &&
-	       (!site->caller || is_made_of(site->caller, EXPRESSION_BYTES ":", LONGEST_CALLER)) &&
-	       place_is_sound(site, kind) && role_is_sound(site, point) &&
-	       fetches_are_sound(site->fetches) && fields_are_sound(site);
+	       place_is_sound(site, plan->kind) && role_is_sound(site, point) &&
+	       site_formulas_are_sound(site, plan) && fields_are_sound(site, plan);
 }
 
 /* A beginning is kept for an end, and a return address is compared with a SITE_TAIL's. */
@@ -201,8 +214,10 @@ static bool texts_are_sound(const struct plan *plan)
 
 bool plan_is_sound(const struct plan *plan, enum point_kind point)
 {
+	if (!plan->arch)
+		return false;
 	for (unsigned i = 0; i < plan->sites->len; i++)
-		if (!site_is_sound(plan->sites->pdata[i], plan->kind, point))
+		if (!site_is_sound(plan->sites->pdata[i], plan, point))
 			return false;
 	return plan->sites->len && roles_are_complete(plan->sites) && texts_are_sound(plan);
 }

@@ -1,5 +1,7 @@
 #include "resolver/remote/message.h"
 
+#include "resolver/remote/wire_plan.h"
+
 void wire_request(struct wire *wire, struct request *request)
 {
 	wire_plain(wire, request->verb);

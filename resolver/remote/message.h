@@ -1,6 +1,7 @@
 /* What passes between a resolver with a delegate and one that answers. */
 #pragma once
 
+#include "resolver/plan/plan.h"
 #include "resolver/plan/point.h"
 #include "resolver/remote/wire.h"
 

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "resolver/plan/plan.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 struct wire {
 	GByteArray *out; /* NULL when reading */
@@ -32,6 +34,5 @@ size_t wire_count(struct wire *wire, size_t count, size_t least);
 /* NULL is read as an empty block. What is read shares the memory of the wire's bytes. */
 void wire_block(struct wire *wire, GBytes **block);
 
-/* These may be NULL. When read they are new, and the caller's even if the wire broke. */
+/* It may be NULL. When read it is new, and the caller's even if the wire broke. */
 void wire_text(struct wire *wire, char **text);
-void wire_plan(struct wire *wire, struct plan **place); /* without its descriptor */

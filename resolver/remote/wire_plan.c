@@ -1,5 +1,7 @@
 /* A plan on a wire. What has been read can be freed; check_plan.c says if it can be used. */
-#include "resolver/remote/wire.h"
+#include "resolver/remote/wire_plan.h"
+
+#include "arch/machines.h"
 
 /* A text or a formula takes at least this, for its count. */
 #define COUNT_SIZE sizeof(size_t)
@@ -9,7 +11,7 @@ static bool is_present(struct wire *wire, const void *pointer)
 	return wire_count(wire, pointer != NULL, 1);
 }
 
-static void wire_formula(struct wire *wire, struct formula **formula, const struct site *site)
+static void wire_formula(struct wire *wire, struct formula **formula)
 {
 	unsigned count = 0;
 	const struct formula_step *steps = *formula ? formula_steps(*formula, &count) : NULL;
@@ -19,7 +21,7 @@ static void wire_formula(struct wire *wire, struct formula **formula, const stru
 	g_autofree struct formula_step *read = steps ? NULL : g_new(struct formula_step, count);
 	wire_bytes(wire, read ?: (struct formula_step *)steps, count * sizeof(*steps));
 	if (read) {
-		*formula = formula_checked(read, count, site->fetches->len);
+		*formula = formula_checked(read, count);
 		wire->is_broken |= !*formula;
 	}
 }
@@ -34,13 +36,24 @@ static unsigned wire_length(struct wire *wire, GArray *array)
 	return length;
 }
 
+static void wire_texts(struct wire *wire, GPtrArray *texts)
+{
+	for (unsigned i = 0, count = wire_count(wire, texts->len, COUNT_SIZE); i < count; i++) {
+		if (!wire->out)
+			g_ptr_array_add(texts, NULL);
+		wire_text(wire, (char **)&texts->pdata[i]);
+	}
+}
+
 static void wire_guards(struct wire *wire, struct field *field)
 {
-	if (!is_present(wire, field->guards))
-		return;
-	field->guards = field->guards ?: g_array_new(FALSE, TRUE, sizeof(unsigned));
-	for (unsigned i = 0, count = wire_length(wire, field->guards); i < count; i++)
-		wire_plain(wire, g_array_index(field->guards, unsigned, i));
+	unsigned count = wire_count(wire, field->guards ? field->guards->len : 0, COUNT_SIZE);
+
+	for (unsigned i = 0; i < count; i++) {
+		if (!wire->out)
+			field_add_guard(field, NULL);
+		wire_formula(wire, (struct formula **)&field->guards->pdata[i]);
+	}
 }
 
 static void wire_enumerators(struct wire *wire, struct field *field)
@@ -56,15 +69,17 @@ static void wire_enumerators(struct wire *wire, struct field *field)
 	}
 }
 
-static void wire_field(struct wire *wire, struct field *field, const struct site *site)
+static void wire_field(struct wire *wire, struct field *field)
 {
 	wire_text(wire, &field->name);
 	wire_plain(wire, field->kind);
 	wire_plain(wire, field->size);
-	wire_formula(wire, &field->number, site);
-	wire_plain(wire, field->fetch);
+	wire_formula(wire, &field->number);
+	wire_formula(wire, &field->address);
+	wire_flag(wire, &field->in_user_memory);
+	wire_plain(wire, field->count);
 	wire_plain(wire, field->limit);
-	wire_formula(wire, &field->length, site);
+	wire_formula(wire, &field->length);
 	wire_guards(wire, field);
 	wire_enumerators(wire, field);
 	wire_flag(wire, &field->is_signed);
@@ -75,45 +90,47 @@ static void wire_site(struct wire *wire, struct site *site)
 {
 	wire_plain(wire, site->role);
 	wire_flag(wire, &site->on_return);
-	wire_text(wire, &site->place);
+	wire_flag(wire, &site->is_entry);
+	wire_flag(wire, &site->is_exit);
+	wire_text(wire, &site->module);
+	wire_text(wire, &site->symbol);
+	wire_plain(wire, site->symbol_offset);
+	wire_text(wire, &site->system);
+	wire_text(wire, &site->event);
 	wire_plain(wire, site->file_offset);
+	wire_plain(wire, site->address);
 	wire_plain(wire, site->semaphore_offset);
 	wire_plain(wire, site->spare_offset);
-	wire_plain(wire, site->marker_address);
 	wire_plain(wire, site->semaphore_address);
 	wire_text(wire, &site->function);
 	wire_text(wire, &site->description);
 	wire_plain(wire, site->copy);
-	wire_text(wire, &site->caller);
-	for (unsigned i = 0, count = wire_length(wire, site->fetches); i < count; i++) {
-		struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
-
-		wire_text(wire, &fetch->expression);
-		wire_plain(wire, fetch->kind);
-		wire_plain(wire, fetch->size);
-		wire_plain(wire, fetch->count);
-	}
+	wire_formula(wire, &site->caller);
+	wire_texts(wire, site->names);
 	for (unsigned i = 0, count = wire_count(wire, site->fields->len, 4 * COUNT_SIZE); i < count;
 	     i++) {
 		if (!wire->out)
 			g_ptr_array_add(site->fields, field_new(NULL, FIELD_UNKNOWN));
-		wire_field(wire, site->fields->pdata[i], site);
+		wire_field(wire, site->fields->pdata[i]);
 	}
-	wire_formula(wire, &site->condition, site);
-	wire_formula(wire, &site->frame, site);
-	wire_formula(wire, &site->thread, site);
-	wire_formula(wire, &site->return_address, site);
+	wire_formula(wire, &site->condition);
+	wire_formula(wire, &site->frame);
+	wire_formula(wire, &site->thread);
+	wire_formula(wire, &site->return_address);
 	wire_flag(wire, &site->is_borrowed);
 	wire_flag(wire, &site->is_in_caller);
 }
 
-static void wire_texts(struct wire *wire, GPtrArray *texts)
+/* It is NULL if there is no table for the machine. */
+static void wire_arch(struct wire *wire, const struct arch **arch)
 {
-	for (unsigned i = 0, count = wire_count(wire, texts->len, COUNT_SIZE); i < count; i++) {
-		if (!wire->out)
-			g_ptr_array_add(texts, NULL);
-		wire_text(wire, (char **)&texts->pdata[i]);
-	}
+	uint16_t machine = *arch ? (*arch)->elf_machine : 0;
+	uint8_t class = *arch ? (*arch)->elf_class : 0;
+
+	wire_plain(wire, machine);
+	wire_plain(wire, class);
+	if (!wire->out)
+		*arch = arch_for_elf(machine, class);
 }
 
 void wire_plan(struct wire *wire, struct plan **place)
@@ -124,6 +141,7 @@ void wire_plan(struct wire *wire, struct plan **place)
 	struct plan *plan = *place = *place ?: plan_new(PLAN_KERNEL);
 
 	wire_plain(wire, plan->kind);
+	wire_arch(wire, &plan->arch);
 	for (unsigned i = 0, count = wire_count(wire, plan->sites->len, 8 * COUNT_SIZE); i < count;
 	     i++) {
 		if (!wire->out)

@@ -20,6 +20,7 @@ struct plan *plan_for_image(struct image *image, GError **error)
 	}
 
 	struct plan *plan = plan_new(image->in_kernel ? PLAN_KERNEL : PLAN_PROGRAM);
+	plan->arch = image->arch;
 	if (image_program(image))
 		plan->file = fcntl(image_program(image)->file, F_DUPFD_CLOEXEC, 0);
 	plan->source = image_source(image);
@@ -35,9 +36,10 @@ static bool locate(const struct position *position, struct site *site, GError **
 	if (position->address - enclosing.address >= MAX(enclosing.size, 1))
 		enclosing_symbol(copy->image, position->address, copy->function, &enclosing);
 
-	bool is_entry = position->address == enclosing.address && position->pc_kind != PC_OFFSET &&
-			enclosing.kind != SYMBOL_FRAGMENT;
-	return copy->image->ops->locate(copy->image, &enclosing, position->address, is_entry,
+	site->address = copy->image->in_kernel ? 0 : position->address;
+	site->is_entry = position->address == enclosing.address && position->pc_kind != PC_OFFSET &&
+			 enclosing.kind != SYMBOL_FRAGMENT;
+	return copy->image->ops->locate(copy->image, &enclosing, position->address, site->is_entry,
 					site) ||
 	       refuse(error, ERANGE,
 		      "%s lies outside the code of %s; check that the file is intact",
@@ -46,10 +48,11 @@ static bool locate(const struct position *position, struct site *site, GError **
 
 static void add_return_condition(struct site *site, const struct position *position)
 {
-	struct fetch bits = {g_strdup(position->copy->image->arch->code->condition_register),
-			     FETCH_UNSIGNED, .size = 4};
+	const struct arch *arch = position->copy->image->arch;
 	const struct formula_step steps[] = {
-		{FORMULA_FETCH, site->fetches->len},
+		{FORMULA_REGISTER, arch_any_register(arch, arch->code->condition_register)},
+		{FORMULA_CONSTANT, 32},
+		{FORMULA_OPERATION, OPERATION_EXTEND},
 		{FORMULA_CONSTANT, position->insn.condition_bit},
 		{FORMULA_OPERATION, OPERATION_SHIFT_RIGHT},
 		{FORMULA_CONSTANT, 1},
@@ -58,7 +61,6 @@ static void add_return_condition(struct site *site, const struct position *posit
 		{FORMULA_OPERATION, OPERATION_EQUAL},
 	};
 
-	g_array_append_val(site->fetches, bits);
 	site->condition = formula_both(site->condition, formula_new(steps, G_N_ELEMENTS(steps)));
 }
 
@@ -98,19 +100,8 @@ static bool bind_return(struct site *site, struct pc_context context, struct arg
 	return bind_site(site, &context, args, error);
 }
 
-/* `site` has the first few of them, or none. */
-static void copy_fetches(struct site *site, const struct site *from)
-{
-	for (unsigned i = site->fetches->len; i < from->fetches->len; i++) {
-		struct fetch fetch = g_array_index(from->fetches, struct fetch, i);
-
-		fetch.expression = g_strdup(fetch.expression);
-		g_array_append_val(site->fetches, fetch);
-	}
-}
-
 static bool add_site(struct plan *plan, const struct position *position, unsigned copy_number,
-		     const struct site *neighbour, struct args *args, GError **error)
+		     struct args *args, GError **error)
 {
 	const struct image *image = position->copy->image;
 	owned(site) site = site_new();
@@ -119,13 +110,12 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 
 	site->role = position->role;
 	site->on_return = position->pc_kind == PC_RETURNED && !position->is_in_caller;
+	site->is_exit = position->pc_kind == PC_RETURNING;
 	site->is_in_caller = position->is_in_caller;
 	site->function = g_strdup(position->copy->function);
 	site->description = describe(position);
 	site->copy = copy_number;
 	site->is_borrowed = position->is_in_callee;
-	if (neighbour)
-		copy_fetches(site, neighbour);
 	position_context(position, &context, &die);
 	if (!locate(position, site, error) ||
 	    (!site_guards_loop(site->role) && !bind_site(site, &context, args, error)))
@@ -133,7 +123,7 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 	if (site->role == SITE_CALL_WHOLE && !bind_return(site, context, args, error))
 		return false;
 	if (position->deltas.return_address)
-		g_clear_pointer(&site->caller, g_free);
+		g_clear_pointer(&site->caller, formula_free);
 	if (position->insn.transfer == TRANSFER_RETURN_IF)
 		add_return_condition(site, position);
 	if (position->skipped_caller.end)
@@ -169,39 +159,19 @@ static int compare_ranks(const void *first, const void *second)
 	return rank(first) - rank(second);
 }
 
-/*
- * Many functions can end in one callee. The sites at an address then all get the same fetches, so
- * that one breakpoint and one record can serve them.
- */
 static bool add_sites(struct plan *plan, GArray *positions, GArray *copies, struct args *args,
 		      GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); /* site, by address */
-	g_autoptr(GPtrArray) addresses = g_ptr_array_new();	     /* of each site, or NULL */
 
 	g_array_sort(positions, compare_ranks);
 	for (size_t i = 0; i < positions->len; i++) {
 		const struct position *position = &g_array_index(positions, struct position, i);
-		bool may_share = plan->kind == PLAN_PROGRAM &&
-				 (position->pc_kind == PC_RETURNING ||
-				  position->role == SITE_TAIL || position->role == SITE_CALL_BEGIN);
-		gpointer address = may_share ? GSIZE_TO_POINTER(position->address) : NULL;
 
-		if (!is_new(seen, position))
-			continue;
-		if (!add_site(plan, position, position->copy - copies_get(copies, 0),
-			      g_hash_table_lookup(latest, address), args, error))
+		if (is_new(seen, position) &&
+		    !add_site(plan, position, position->copy - copies_get(copies, 0), args, error))
 			return false;
-		g_ptr_array_add(addresses, address);
-		if (address)
-			g_hash_table_insert(latest, address,
-					    plan->sites->pdata[addresses->len - 1]);
 	}
-	for (unsigned i = 0; i < addresses->len; i++)
-		if (addresses->pdata[i])
-			copy_fetches(plan->sites->pdata[i],
-				     g_hash_table_lookup(latest, addresses->pdata[i]));
 	return true;
 }
 

@@ -153,6 +153,7 @@ static bool add_site(struct plan *plan, struct image *image, const struct marker
 
 	site->function = g_strdup(marker->name);
 	site->description = copy_describe(&copy, marker->address);
+	site->address = marker->address;
 	site->copy = plan->sites->len;
 	if (!program_file_offset(program, marker->address, PF_X, &site->file_offset) ||
 	    (marker->semaphore &&

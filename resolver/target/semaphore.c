@@ -212,7 +212,6 @@ bool semaphores_plan(struct plan *plan, const struct program *program, const GPt
 		}
 		site->spare_offset =
 			GPOINTER_TO_SIZE(g_hash_table_lookup(spares, &marker->semaphore));
-		site->marker_address = marker->address;
 		site->semaphore_address = marker->semaphore;
 		if (!site->spare_offset)
 			return refuse(error, EOPNOTSUPP,

@@ -1,5 +1,6 @@
 #include "resolver/target/tracepoint.h"
 
+#include "arch/machines.h"
 #include "resolver/common/file.h"
 #include "resolver/common/name_list.h"
 #include "resolver/common/nearest.h"
@@ -159,14 +160,16 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	owned(args) args = args_parse(text, error);
 	owned(plan) plan = plan_new(PLAN_TRACEPOINT);
 
+	plan->arch = arch_running();
 	plan->source = g_strdup("tracefs");
 	for (size_t i = 0; args && i < events->len; i++) {
 		g_autofree char *format = read_format(target, events->pdata[i], error);
 		struct site *site = site_new();
 
 		site->function = g_strdup(events->pdata[i]);
-		site->place = g_strconcat(target->name, "/", site->function, NULL);
-		site->description = g_strdup(site->place);
+		site->system = g_strdup(target->name);
+		site->event = g_strdup(events->pdata[i]);
+		site->description = g_strconcat(site->system, "/", site->event, NULL);
 		site->copy = i;
 		g_ptr_array_add(plan->sites, site);
 		if (!format || !bind_tracepoint(site, format, args, error))

@@ -1,5 +1,6 @@
 #include "tests/unit/answers.h"
 
+#include "arch/machines.h"
 #include "fs/engine/compile/command.h"
 #include "fs/engine/compile/filter_kernel.h"
 #include "fs/engine/compile/sharing.h"
@@ -17,57 +18,65 @@
 #define IS_CALL 0x80
 #define STRING "a\n\xff\"z"
 
-static struct formula *fetched(unsigned fetch)
+static struct formula *in_register(unsigned number)
 {
-	return formula_new(&(struct formula_step){FORMULA_FETCH, fetch}, 1);
+	return formula_new(&(struct formula_step){FORMULA_REGISTER, number}, 1);
+}
+
+static struct formula *behind(enum formula_step_kind kind, uint64_t operand)
+{
+	return formula_new((struct formula_step[]){{kind, operand}, {FORMULA_LOAD, 8}}, 2);
 }
 
 static struct field *add_field(struct site *site, const char *name, enum field_kind kind,
-			       unsigned fetch)
+			       struct formula *address)
 {
-	const struct fetch *source = &g_array_index(site->fetches, struct fetch, fetch);
 	struct field *field = field_new(name, kind);
 
-	field->size = source->size;
-	field->fetch = fetch;
-	if (kind != FIELD_UNKNOWN && kind != FIELD_STRING && !source->count)
-		field->number = fetched(fetch);
+	field->size = sizeof(uint64_t);
+	field->address = address;
+	if (kind != FIELD_UNKNOWN && !address)
+		field->number = in_register(0);
 	g_ptr_array_add(site->fields, field);
 	return field;
 }
 
-static void add_fields(struct site *site)
+static void add_fields(struct site *site, enum plan_kind kind)
 {
-	struct field *colours = add_field(site, "colours", FIELD_ENUM, 2);
-	struct field *counted = add_field(site, "counted", FIELD_STRING, 2);
+	struct field *colours =
+		add_field(site, "colours", FIELD_ENUM,
+			  kind == PLAN_KERNEL ? behind(FORMULA_SYMBOL, site_intern(site, "table"))
+					      : behind(FORMULA_STATIC, 8));
+	struct field *counted = add_field(site, "counted", FIELD_STRING, in_register(2));
 
+	colours->size = 2;
+	colours->count = 4;
 	colours->enumerators = enumerators_new();
 	g_array_append_vals(colours->enumerators, &(struct enumerator){g_strdup("RED"), 0}, 1);
-	counted->length = fetched(0);
-	counted->guards = g_array_new(FALSE, FALSE, sizeof(unsigned));
-	g_array_append_vals(counted->guards, &(unsigned){0}, 1);
-	add_field(site, "n", FIELD_SIGNED, 0);
-	add_field(site, "text", FIELD_STRING, 1)->limit = 3;
-	add_field(site, "flag", FIELD_BOOL, 0);
-	add_field(site, "real", FIELD_FLOAT, 0);
-	add_field(site, "code", FIELD_SYMBOL, 0);
-	add_field(site, "gone", FIELD_UNKNOWN, 0);
+	counted->length = in_register(0);
+	field_add_guard(counted, in_register(0));
+	add_field(site, "n", FIELD_SIGNED, NULL);
+	add_field(site, "text", FIELD_STRING, in_register(1))->limit = 3;
+	add_field(site, "flag", FIELD_BOOL, NULL);
+	add_field(site, "real", FIELD_FLOAT, NULL);
+	add_field(site, "code", FIELD_SYMBOL, NULL);
+	add_field(site, "gone", FIELD_UNKNOWN, NULL);
 }
 
 static struct site *add_site(struct plan *plan, enum site_role role)
 {
-	const struct fetch fetches[] = {{g_strdup("%di"), FETCH_SIGNED, 8, 0},
-					{g_strdup("+0(%si)"), FETCH_STRING, 0, 0},
-					{g_strdup("@+-8"), FETCH_UNSIGNED, 2, 4}};
 	struct site *site = site_new();
 
 	site->role = role;
-	site->place = plan->kind == PLAN_KERNEL ? g_strdup("module:work+4") : NULL;
+	if (plan->kind == PLAN_KERNEL) {
+		site->module = g_strdup("module");
+		site->symbol = g_strdup("work");
+		site->symbol_offset = 4;
+	}
 	site->function = g_strdup("work");
 	site->description = g_strdup("work+0x4");
-	site->caller = g_strdup("+0(%sp):u64");
-	site->frame = fetched(0);
-	g_array_append_vals(site->fetches, fetches, G_N_ELEMENTS(fetches));
+	site->caller = behind(FORMULA_REGISTER, arch_x86_64.stack_pointer);
+	site->frame = in_register(0);
 	g_ptr_array_add(plan->sites, site);
 	return site;
 }
@@ -75,19 +84,20 @@ static struct site *add_site(struct plan *plan, enum site_role role)
 struct plan *answers_plan(enum plan_kind kind, enum point_kind point)
 {
 	static const struct formula_step sum[] = {
-		{FORMULA_FETCH, 0}, {FORMULA_CONSTANT, 1}, {FORMULA_OPERATION, OPERATION_ADD}};
+		{FORMULA_REGISTER, 0}, {FORMULA_CONSTANT, 1}, {FORMULA_OPERATION, OPERATION_ADD}};
 	struct plan *plan = plan_new(kind);
 	struct site *first = add_site(plan, point == POINT_CALL ? SITE_CALL_BEGIN : SITE_HIT);
 
-	add_fields(first);
+	plan->arch = &arch_x86_64;
+	add_fields(first, kind);
 	first->condition = formula_new(sum, G_N_ELEMENTS(sum));
 	if (point == POINT_CALL) {
 		struct site *end = add_site(plan, SITE_CALL_END);
 
-		end->return_address = fetched(0);
+		end->return_address = in_register(0);
 		end->is_borrowed = true;
 		add_site(plan, SITE_CALL_WHOLE);
-		add_site(plan, SITE_TAIL)->return_address = fetched(0);
+		add_site(plan, SITE_TAIL)->return_address = in_register(0);
 	} else {
 		add_site(plan, SITE_LOOP);
 		add_site(plan, SITE_LOOP_EXIT);
@@ -159,13 +169,14 @@ static void assert_line(const char *text, const char *forbidden)
 }
 
 /* The command has the words that the daemon meant it to have, and no others. */
-static void use_commands(const struct plan *plan, const struct filter *filter)
+static void use_commands(const struct lowered_plan *lowered, const struct filter *filter)
 {
+	const struct plan *plan = lowered->plan;
 	struct kernel_event event = {.name = "group/event", .site_count = 1};
 
 	for (unsigned i = 0; i < plan->sites->len; i++) {
-		const struct site *site = plan->sites->pdata[i];
-		g_autofree char *command = command_text(plan, &event, i, true);
+		const struct lowered_site *site = lowered->sites->pdata[i];
+		g_autofree char *command = command_text(lowered, &event, i, true);
 		g_auto(GStrv) words = g_strsplit(command, " ", -1);
 		g_autofree char *kernel = filter ? filter_for_kernel(filter, plan, site) : NULL;
 
@@ -173,23 +184,24 @@ static void use_commands(const struct plan *plan, const struct filter *filter)
 		assert_line(command, "#;");
 		assert_line(kernel ?: "", "\\");
 		g_assert_cmpuint(g_strv_length(words), ==,
-				 3 + site->fetches->len + !!command_strings(site) + !!site->caller);
+				 3 + site->fetches->len + !!command_strings(site) +
+					 !!site->caller.expression);
 	}
 }
 
 /* Lays a record out as the kernel would, and returns it. Every byte of a number is `filling`. */
-static GByteArray *lay_out(const struct site *site, uint8_t filling, struct layout *layout)
+static GByteArray *lay_out(const struct lowered_site *site, uint8_t filling, struct layout *layout)
 {
 	GByteArray *record = g_byte_array_new();
 
 	*layout = (struct layout){.fetches = g_new0(struct slot, site->fetches->len + 1)};
 	for (unsigned i = 0; i < site->fetches->len; i++) {
-		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
+		const struct fetch *fetch = lowered_fetch(site, i);
 		uint32_t place = 0;
 		struct slot *slot = &layout->fetches[i];
 
 		*slot = (struct slot){record->len, sizeof(place), SLOT_DYNAMIC};
-		if (fetch->kind == FETCH_STRING || fetch->kind == FETCH_USER_STRING) {
+		if (fetch_is_string(fetch)) {
 			g_byte_array_append(record, (guint8 *)&place, sizeof(place));
 			continue;
 		}
@@ -222,17 +234,18 @@ static void use_event(const struct event *event, struct top *top)
 }
 
 /* As attachment_open, without the kernel. Adds a record for each site. */
-static struct event_source *source_for(struct plan *plan, struct target *target, uint8_t filling,
-				       GPtrArray *records)
+static struct event_source *source_for(struct lowered_plan *lowered, struct target *target,
+				       uint8_t filling, GPtrArray *records)
 {
+	struct plan *plan = lowered->plan;
 	g_autofree struct layout *layouts = g_new(struct layout, plan->sites->len);
-	owned(sharing) sharing = sharing_new(plan, NULL, true);
+	owned(sharing) sharing = sharing_new(lowered, NULL, true);
 
 	for (unsigned i = 0; i < plan->sites->len; i++)
-		g_ptr_array_add(records, lay_out(plan->sites->pdata[i], filling, &layouts[i]));
+		g_ptr_array_add(records, lay_out(lowered->sites->pdata[i], filling, &layouts[i]));
 
 	struct event_source *source =
-		sample_source_new(plan, layouts, event_layout_new(plan, target, "point", 1));
+		sample_source_new(lowered, layouts, event_layout_new(plan, target, "point", 1));
 	if (plan_has_idle_hits(plan))
 		source->breakpoints = breakpoints_new(plan, NULL, sharing->recorded_as);
 	for (unsigned i = 0; i < plan->sites->len; i++)
@@ -241,17 +254,17 @@ static struct event_source *source_for(struct plan *plan, struct target *target,
 }
 
 /* Hits each site twice, since a tail site comes after the returns that need it. */
-static void use_sites(struct plan *plan, struct target *target, uint8_t filling,
+static void use_sites(struct lowered_plan *lowered, struct target *target, uint8_t filling,
 		      const struct filter *filter)
 {
 	g_autoptr(GPtrArray) records =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
-	owned(event_source) source = source_for(plan, target, filling, records);
+	owned(event_source) source = source_for(lowered, target, filling, records);
 	owned(top) top = NULL;
 	struct journal journal;
 
 	journal_init(&journal, 4096, false);
-	top_parse("colours counted code function", plan, &top, NULL);
+	top_parse("colours counted code function", lowered->plan, &top, NULL);
 	for (unsigned hit = 0; hit < 2 * records->len; hit++) {
 		unsigned site = hit % records->len;
 		const GByteArray *bytes = records->pdata[site];
@@ -271,8 +284,10 @@ static void use_sites(struct plan *plan, struct target *target, uint8_t filling,
 	journal_destroy(&journal);
 }
 
-static void use_plan(struct plan *plan, struct target *target)
+/* False if the engine turns it down. */
+static bool use_plan(struct plan *plan, struct target *target)
 {
+	owned(lowered_plan) lowered = lower_plan(plan, NULL);
 	owned(filter) filter = NULL;
 	g_autofree char *unseen = plan_describe_omitted(plan, NULL);
 
@@ -280,9 +295,12 @@ static void use_plan(struct plan *plan, struct target *target)
 		     plan, &filter, NULL);
 	assert_line(unseen, "");
 	assert_line(plan->args, "");
-	use_commands(plan, filter);
-	use_sites(plan, target, 0, filter);
-	use_sites(plan, target, 0x81, filter);
+	if (!lowered)
+		return false;
+	use_commands(lowered, filter);
+	use_sites(lowered, target, 0, filter);
+	use_sites(lowered, target, 0x81, filter);
+	return true;
 }
 
 static void use_name(const char *name)
@@ -291,7 +309,7 @@ static void use_name(const char *name)
 	g_assert_cmpuint(strlen(name), <=, NAME_MAX);
 }
 
-static void use_answer(struct target *target, enum verb verb, enum point_kind point)
+static bool use_answer(struct target *target, enum verb verb, enum point_kind point)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) names = verb == VERB_LIST ? target_list(target, &error) : NULL;
@@ -312,10 +330,9 @@ static void use_answer(struct target *target, enum verb verb, enum point_kind po
 		use_name(target_symbolize(target, address, &offset) ?: "");
 		target_file_offset(target, address, 0, 0, &offset);
 	}
-	if (plan)
-		use_plan(plan, target);
 	g_assert_true(text_is_printable(text ?: "", "\n"));
 	g_assert_true(!error || error->code > 0);
+	return !plan || use_plan(plan, target);
 }
 
 struct stand_in {
@@ -360,9 +377,9 @@ bool answers_take(const char *input, size_t size)
 					? resolver_kernel(resolver, NULL, NULL)
 					: resolver_program(resolver, file, "program", NULL, NULL);
 
-	use_answer(target, (asked & ~(IS_ON_KERNEL | IS_CALL)) % VERBS,
-		   asked & IS_CALL ? POINT_CALL : POINT_ENTRY);
+	bool is_usable = use_answer(target, (asked & ~(IS_ON_KERNEL | IS_CALL)) % VERBS,
+				    asked & IS_CALL ? POINT_CALL : POINT_ENTRY);
 	target_unref(target);
 	resolver_free(resolver);
-	return stand_in.was_taken;
+	return stand_in.was_taken && is_usable;
 }

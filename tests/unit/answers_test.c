@@ -1,4 +1,5 @@
 /* The daemon takes a parser's sound answers, and none that breaks a promise. */
+#include "fs/engine/compile/fetch.h"
 #include "tests/unit/answers.h"
 #include "tests/unit/suite.h"
 
@@ -44,15 +45,28 @@ static void set_step(struct formula **formula, enum formula_step_kind kind, uint
 	*formula = formula_new(&(struct formula_step){kind, operand}, 1);
 }
 
-static void add_fetches(struct site *site, unsigned count)
+static void set_load(struct formula **formula, uint64_t address, uint64_t size)
 {
-	while (site->fetches->len < count)
-		g_array_append_vals(site->fetches,
-				    &(struct fetch){g_strdup("%di"), FETCH_SIGNED, 8, 0}, 1);
+	drop(formula);
+	*formula = formula_new(
+		(struct formula_step[]){{FORMULA_CONSTANT, address}, {FORMULA_LOAD, size}}, 2);
+}
+
+/* Each takes a fetch of its own. */
+static void add_numbers(struct site *site, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++) {
+		struct field *field = field_new("more", FIELD_HEX);
+
+		field->size = 1;
+		set_load(&field->number, i, 1);
+		g_ptr_array_add(site->fields, field);
+	}
 }
 
 #define SITE(index) ((struct site *)plan->sites->pdata[index])
-#define FETCH(index) (&g_array_index(SITE(0)->fetches, struct fetch, index))
+#define NAME(index) ((char **)&SITE(0)->names->pdata[index])
+#define GUARD(index) ((struct formula **)&FIELD(1)->guards->pdata[index])
 #define FIELD(index) ((struct field *)SITE(0)->fields->pdata[index])
 
 #define REFUSED(damage)                                                                            \
@@ -72,14 +86,21 @@ static void check_refused(struct plan *plan, const char *damage)
 START_TEST(test_counts_and_sizes)
 {
 	REFUSED(g_ptr_array_set_size(plan->sites, 0));
-	REFUSED(add_fetches(SITE(0), SITE_MAX_FETCHES + 1));
-	REFUSED(FETCH(0)->size = 0);
-	REFUSED(FETCH(0)->size = 3);
-	REFUSED(FETCH(2)->count = 65);
+	REFUSED(add_numbers(SITE(1), SITE_MAX_FETCHES + 1));
+	REFUSED(set_load(&FIELD(2)->number, 0, 0));
+	REFUSED(set_load(&FIELD(2)->number, 0, 3));
+	REFUSED(FIELD(0)->count = 65);
+	REFUSED(FIELD(0)->count = 0);
 	REFUSED(FIELD(0)->size = 0);
-	REFUSED(FIELD(0)->fetch = 3);
-	REFUSED(g_array_index(FIELD(1)->guards, unsigned, 0) = 3);
-	REFUSED(set_step(&SITE(0)->frame, FORMULA_FETCH, 3));
+	REFUSED(FIELD(0)->size = 3);
+	REFUSED(drop(&FIELD(0)->address));
+	REFUSED(drop(GUARD(0)));
+	REFUSED(set_step(GUARD(0), FORMULA_REGISTER, 99));
+	REFUSED(set_step(&FIELD(0)->address, FORMULA_SYMBOL, 1));
+	REFUSED(set_step(&FIELD(1)->length, FORMULA_REGISTER, 99));
+	REFUSED(set_step(&SITE(0)->caller, FORMULA_REGISTER, 99));
+	REFUSED(set_step(&SITE(0)->frame, FORMULA_REGISTER, UINT64_C(1) << 32));
+	REFUSED(set_step(&SITE(0)->frame, FORMULA_LOAD, 8));
 	REFUSED(set_step(&SITE(0)->frame, FORMULA_OPERATION, OPERATION_ADD));
 }
 END_TEST
@@ -87,7 +108,10 @@ END_TEST
 START_TEST(test_kinds_and_roles)
 {
 	REFUSED(plan->kind = PLAN_TRACEPOINT);
-	REFUSED(FETCH(1)->kind = FETCH_USER_STRING + 1);
+	REFUSED(plan->arch = NULL);
+	REFUSED(set_step(&FIELD(3)->address, FORMULA_OPERATION + 1, 0));
+	REFUSED(set_step(&FIELD(3)->address, FORMULA_STATIC, 0));
+	REFUSED(set_step(&FIELD(3)->address, FORMULA_FIELD, 0));
 	REFUSED(FIELD(2)->kind = FIELD_STRING + 1);
 	REFUSED(FIELD(2)->kind = FIELD_STRING);
 	REFUSED(SITE(2)->role = SITE_TAIL + 1);
@@ -102,11 +126,13 @@ END_TEST
 
 START_TEST(test_texts_of_a_plan)
 {
-	REFUSED(set_text(&FETCH(0)->expression, NULL));
-	REFUSED(set_text(&FETCH(0)->expression, "%di:u8 more=%si"));
-	REFUSED(set_text(&SITE(0)->caller, "%sp\n-:group/event"));
-	REFUSED(set_text(&SITE(0)->place, "/bin/sh:0x10"));
-	REFUSED(set_text(&SITE(0)->place, NULL));
+	REFUSED(set_text(NAME(0), NULL));
+	REFUSED(set_text(NAME(0), "table:u8 more=%si"));
+	REFUSED(set_text(NAME(0), "table):u8"));
+	REFUSED(set_text(&SITE(0)->module, "module\n-:group/event"));
+	REFUSED(set_text(&SITE(0)->symbol, "/bin/sh:0x10"));
+	REFUSED(set_text(&SITE(0)->symbol, NULL));
+	REFUSED(set_text(&SITE(0)->system, "sched"));
 	REFUSED(set_text(&SITE(0)->function, "work\n# lost 1"));
 	REFUSED(set_text(&SITE(0)->description, NULL));
 	REFUSED(set_text(&FIELD(2)->name, "n=1"));

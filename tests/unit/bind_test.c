@@ -145,22 +145,55 @@ START_TEST(a_hidden_address_is_left_to_the_kernel)
 }
 END_TEST
 
-static bool evaluate(const struct formula *formula, uint64_t first, uint64_t second,
+/* It stands before the push, when the word below the stack pointer is still stale. */
+START_TEST(a_site_at_a_call_does_not_follow_a_stale_return_address)
+{
+	struct pc_context context = {.arch = &arch_x86_64,
+				     .pc_kind = PC_ENTRY,
+				     .address = 0x1000,
+				     .file_offset = 0x1000,
+				     .deltas.return_address = 0x1005};
+
+	context.deltas.added[arch_x86_64.stack_pointer] = 8;
+
+	g_autofree char *text = bound_text(&context, NULL, "code=+2($stack0):u8");
+	ck_assert_str_eq(text, "code=@+4103:u8");
+}
+END_TEST
+
+/* As behind a 32-bit program's pointer whose value the compiler knew. */
+START_TEST(an_offset_from_a_narrowed_static_address_counts)
+{
+	owned(arena) arena = arena_new();
+	owned(site) site = site_new();
+	g_autoptr(GArray) fetches = fetches_new();
+	struct fetcher fetcher = {
+		.kind = PLAN_PROGRAM, .arch = &arch_i386, .site = site, .fetches = fetches};
+	const struct term *pointer = term_extend(term_static(arena, 4096), 32, false);
+
+	ck_assert_int_eq(
+		fetch_memory(&fetcher, term_add(pointer, 8), false, (struct fetch){.size = 4}), 0);
+	ck_assert_str_eq(g_array_index(fetches, struct fetch, 0).expression, "@+4104");
+}
+END_TEST
+
+static bool evaluate(const struct computation *computation, uint64_t first, uint64_t second,
 		     int64_t *result)
 {
-	return formula_evaluate(formula, (uint64_t[]){first, second}, (uint64_t *)result);
+	return computation_run(computation, (uint64_t[]){first, second}, (uint64_t *)result);
 }
 
 START_TEST(bit_fields_and_enums_keep_their_sign)
 {
 	struct pc_context context = kernel_context(&arch_x86_64, "vfs_write", PC_ENTRY);
-	owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, "file->bits file->state", NULL);
-	const struct site *site = plan->sites->pdata[0];
-	const struct field *bits = site->fields->pdata[0];
-	const struct field *state = site->fields->pdata[1];
+	owned(lowered_plan) plan =
+		bound_plan(&context, SITE_HIT, NULL, "file->bits file->state", NULL);
+	const struct lowered_site *site = plan->sites->pdata[0];
+	const struct lowered_field *bits = lowered_field(site, 0);
+	const struct field *state = site->site->fields->pdata[1];
 	int64_t value;
 
-	ck_assert_str_eq(g_array_index(site->fetches, struct fetch, 0).expression, "+36(%di)");
+	ck_assert_str_eq(lowered_fetch(site, 0)->expression, "+36(%di)");
 	ck_assert(evaluate(bits->number, 0x1d << 3 | 7, 1, &value));
 	ck_assert_int_eq(value, -3);
 	ck_assert(state->is_signed);
@@ -171,8 +204,8 @@ END_TEST
 START_TEST(an_error_number_is_not_followed_as_a_pointer)
 {
 	struct pc_context context = kernel_context(&arch_x86_64, "open", PC_RETURNED);
-	owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, "ret->inner", NULL);
-	const struct field *field = ((const struct site *)plan->sites->pdata[0])->fields->pdata[0];
+	owned(lowered_plan) plan = bound_plan(&context, SITE_HIT, NULL, "ret->inner", NULL);
+	const struct lowered_field *field = lowered_field(plan->sites->pdata[0], 0);
 	int64_t value;
 
 	ck_assert(!evaluate(field->number, 7, -ENOENT, &value));
@@ -184,12 +217,12 @@ END_TEST
 static int64_t frame_of(const struct arch *arch, enum pc_kind pc_kind, uint64_t stack_pointer)
 {
 	struct pc_context context = kernel_context(arch, "vfs_write", pc_kind);
-	owned(plan) plan = bound_plan(
+	owned(lowered_plan) plan = bound_plan(
 		&context, pc_kind == PC_ENTRY ? SITE_CALL_BEGIN : SITE_CALL_END, NULL, "", NULL);
 	int64_t frame;
 
-	ck_assert(evaluate(((const struct site *)plan->sites->pdata[0])->frame, stack_pointer, 0,
-			   &frame));
+	ck_assert(evaluate(((const struct lowered_site *)plan->sites->pdata[0])->frame,
+			   stack_pointer, 0, &frame));
 	return frame;
 }
 
@@ -209,14 +242,21 @@ START_TEST(callers_in_any_skipped_range_give_no_event)
 {
 	struct pc_context context = {.arch = &arch_arm64, .pc_kind = PC_ENTRY, .address = 0x1000};
 	const uint64_t loaded = 0x550000;
-	owned(site) site = site_new();
+	owned(plan) plan = plan_new(PLAN_PROGRAM);
+	struct site *site = site_new();
 
+	plan->arch = context.arch;
+	site->address = context.address;
+	g_ptr_array_add(plan->sites, site);
 	bind_skip_callers(site, &context, 0x2000, 0x2100);
 	bind_skip_callers(site, &context, 0x3000, 0x3100);
+
+	owned(lowered_plan) lowered = lower_plan(plan, NULL);
+	const struct lowered_site *only = lowered->sites->pdata[0];
 	for (uint64_t caller = 0x1f00; caller < 0x3200; caller += 0x80) {
 		int64_t is_event;
 
-		ck_assert(evaluate(site->condition, loaded + caller, loaded + context.address,
+		ck_assert(evaluate(only->condition, loaded + caller, loaded + context.address,
 				   &is_event));
 		ck_assert_int_eq(is_event, caller >> 8 != 0x20 && caller >> 8 != 0x30);
 	}
@@ -277,6 +317,24 @@ START_TEST(tracepoints_offer_their_fields)
 	g_autofree char *text = bound_text(NULL, format, tracepoints[_i][0]);
 
 	ck_assert_str_eq(text, tracepoints[_i][1]);
+}
+END_TEST
+
+/* The daemon has room for only so many fetches of one hit. */
+START_TEST(a_tracepoint_has_a_limit_on_fetches_too)
+{
+	g_autoptr(GString) wide = g_string_new("name: wide\nID: 7\nformat:\n\tfield:unsigned short "
+					       "common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n");
+	g_autoptr(GError) error = NULL;
+
+	for (unsigned i = 0; i < SITE_MAX_FETCHES + (unsigned)_i; i++)
+		g_string_append_printf(wide, "\tfield:u8 f%u;\toffset:%u;\tsize:1;\tsigned:0;\n", i,
+				       8 + i);
+	g_string_append(wide, "\nprint fmt: \"\"\n");
+
+	owned(lowered_plan) plan =
+		bound_plan(NULL, SITE_HIT, wide->str, "$params again=f0:s32", &error);
+	ck_assert_int_eq(plan ? 0 : error->code, _i ? E2BIG : 0);
 }
 END_TEST
 
@@ -379,8 +437,9 @@ START_TEST(random_args_keep_the_promises)
 						     PICK(random, "\r\n", "\n\n", "\t "), second,
 						     PICK(random, "\r\n", "  \n"), NULL);
 		g_autofree char *expected = bound_text(&context, NULL, clean);
-		owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, messy, NULL);
-		g_autofree char *again = bound_text(&context, NULL, plan ? plan->args : messy);
+		owned(lowered_plan) plan = bound_plan(&context, SITE_HIT, NULL, messy, NULL);
+		g_autofree char *again =
+			bound_text(&context, NULL, plan ? plan->plan->args : messy);
 
 		ck_assert_str_eq(again, expected);
 		if (plan)
@@ -400,6 +459,8 @@ Suite *test_suite(void)
 	tcase_add_unchecked_fixture(tests, build_btf, free_btf);
 	tcase_add_loop_test(tests, entries_are_bound, 0, G_N_ELEMENTS(entries));
 	tcase_add_test(tests, a_hidden_address_is_left_to_the_kernel);
+	tcase_add_test(tests, a_site_at_a_call_does_not_follow_a_stale_return_address);
+	tcase_add_test(tests, an_offset_from_a_narrowed_static_address_counts);
 	tcase_add_test(tests, bit_fields_and_enums_keep_their_sign);
 	tcase_add_test(tests, an_error_number_is_not_followed_as_a_pointer);
 	tcase_add_loop_test(tests, a_call_has_one_frame_at_both_ends, 0, 4);
@@ -407,6 +468,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, prototypes_read_as_c);
 	tcase_add_test(tests, markers_have_typed_arguments);
 	tcase_add_loop_test(tests, tracepoints_offer_their_fields, 0, G_N_ELEMENTS(tracepoints));
+	tcase_add_loop_test(tests, a_tracepoint_has_a_limit_on_fetches_too, 0, 2);
 	tcase_add_loop_test(tests, malformed_args_are_refused, 0, G_N_ELEMENTS(malformed));
 	tcase_add_loop_test(tests, args_past_a_limit_are_refused, 0, 4);
 	tcase_add_test(tests, random_args_keep_the_promises);

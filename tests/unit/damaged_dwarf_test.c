@@ -32,11 +32,11 @@ static unsigned bind_at(struct pc_context *context, enum pc_kind pc_kind, Dwarf_
 	context->pc_kind = pc_kind;
 	context->address = context->file_offset = context->pc = pc;
 
-	owned(plan) plan = bound_plan(context, SITE_HIT, NULL, args, NULL);
+	owned(lowered_plan) plan = bound_plan(context, SITE_HIT, NULL, args, NULL);
 	if (!plan)
 		return 0;
 	assert_within_limits(plan->sites->pdata[0]);
-	return ((const struct site *)plan->sites->pdata[0])->fetches->len;
+	return ((const struct lowered_site *)plan->sites->pdata[0])->fetches->len;
 }
 
 static int bind_function(Dwarf_Die *function, void *data)

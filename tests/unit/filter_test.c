@@ -1,5 +1,4 @@
 /* The filter language, and the share of it that the kernel is given. */
-#include "fs/engine/compile/filter_kernel.h"
 #include "fs/filter/filter_parse.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suite.h"
@@ -51,7 +50,7 @@ START_TEST(test_meanings)
 	journal_init(&journal, 1 << 16, false);
 	ck_assert(filter_parse(meanings[_i].text, plan, &source->filter, NULL));
 
-	g_autofree char *kernel = filter_for_kernel(source->filter, plan, plan->sites->pdata[0]);
+	g_autofree char *kernel = sample_kernel_filter(source, 0);
 	ck_assert_pstr_eq(kernel, meanings[_i].kernel);
 	ck_assert_int_eq(sample_add(source, 0, &hit, &journal) != NULL, meanings[_i].passes);
 	journal_destroy(&journal);
@@ -109,10 +108,10 @@ START_TEST(test_the_kernel_never_drops_the_beginning_of_a_wanted_call)
 	ck_assert(filter_parse("n > 1 && colour == RED && tid == 3 && duration > 1us", plan,
 			       &source->filter, NULL));
 
-	g_autofree char *begin = filter_for_kernel(source->filter, plan, plan->sites->pdata[0]);
-	g_autofree char *end = filter_for_kernel(source->filter, plan, plan->sites->pdata[1]);
+	g_autofree char *begin = sample_kernel_filter(source, 0);
+	g_autofree char *end = sample_kernel_filter(source, 1);
 	ck_assert_str_eq(begin, "common_pid == 3");
-	ck_assert_str_eq(end, "(f3 == 0) && (common_pid == 3)");
+	ck_assert_str_eq(end, "(f1 == 0) && (common_pid == 3)");
 }
 END_TEST
 

@@ -1,4 +1,4 @@
-#include "resolver/plan/formula.h"
+#include "fs/engine/compile/computation.h"
 #include "tests/unit/suite.h"
 
 #include <glib.h>
@@ -30,17 +30,16 @@ static const struct {
 
 START_TEST(operations_are_defined_for_all_inputs)
 {
-	struct formula_step steps[] = {{FORMULA_FETCH, 1},
-				       {FORMULA_CONSTANT, cases[_i].right},
-				       {FORMULA_OPERATION, cases[_i].operation}};
-	struct formula *formula = formula_new(steps, G_N_ELEMENTS(steps));
+	struct computation_step steps[] = {{COMPUTE_FETCH, 1},
+					   {COMPUTE_CONSTANT, cases[_i].right},
+					   {COMPUTE_OPERATION, cases[_i].operation}};
+	g_autofree struct computation *computation = computation_new(steps, G_N_ELEMENTS(steps));
 	uint64_t result = 0;
 
-	ck_assert_int_eq(formula_evaluate(formula, (uint64_t[]){0, cases[_i].left}, &result),
+	ck_assert_int_eq(computation_run(computation, (uint64_t[]){0, cases[_i].left}, &result),
 			 cases[_i].has_value);
 	ck_assert_int_eq(result, cases[_i].result);
-	ck_assert_int_eq(formula_as_fetch(formula), -1);
-	formula_free(formula);
+	ck_assert_int_eq(computation_as_fetch(computation), -1);
 }
 END_TEST
 

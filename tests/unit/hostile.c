@@ -1,7 +1,6 @@
 #include "tests/unit/hostile.h"
 
 #include "arch/machines.h"
-#include "fs/engine/compile/filter_kernel.h"
 #include "fs/event/print.h"
 #include "fs/filter/filter_parse.h"
 #include "fs/probe/point_name.h"
@@ -41,7 +40,8 @@ static struct target *own_program(void)
 		owned_fd file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 		static struct resolver *resolver;
 
-		resolver = resolver_new(&(struct resolver_options){.max_sites = 64});
+		resolver = resolver_new(
+			&(struct resolver_options){.max_sites = 64, .limits = &tracefs_limits});
 		target = resolver_program(resolver, file, "/proc/self/exe", NULL, NULL);
 	}
 	return target;
@@ -75,12 +75,23 @@ static void feed_names(const char *text, size_t size)
 }
 
 /* Nothing in a fetch may end its word, its line or its command in tracefs. */
-static void assert_harmless(const struct site *site)
+static void assert_site_is_harmless(const struct lowered_site *lowered)
 {
-	for (unsigned i = 0; i < site->fetches->len; i++)
-		assert_printable(g_array_index(site->fetches, struct fetch, i).expression, " #;=");
-	for (unsigned i = 0; i < site->fields->len; i++)
-		assert_printable(((struct field *)site->fields->pdata[i])->name, " \"\\=");
+	const GPtrArray *fields = lowered->site->fields;
+
+	for (unsigned i = 0; i < lowered->fetches->len; i++)
+		assert_printable(lowered_fetch(lowered, i)->expression, " #;=");
+	for (unsigned i = 0; i < fields->len; i++)
+		assert_printable(((struct field *)fields->pdata[i])->name, " \"\\=");
+}
+
+static void assert_harmless(struct plan *plan)
+{
+	owned(lowered_plan) lowered = lower_plan(plan, NULL);
+
+	g_assert_nonnull(lowered);
+	for (unsigned i = 0; i < lowered->sites->len; i++)
+		assert_site_is_harmless(lowered->sites->pdata[i]);
 }
 
 static void feed_args(const char *text, G_GNUC_UNUSED size_t size)
@@ -90,8 +101,8 @@ static void feed_args(const char *text, G_GNUC_UNUSED size_t size)
 		target_plan(own_program(), "sample_add", &(struct point){0}, text, &error);
 
 	assert_refusal(plan, &error);
-	for (unsigned i = 0; plan && i < plan->sites->len; i++)
-		assert_harmless(plan->sites->pdata[i]);
+	if (plan)
+		assert_harmless(plan);
 }
 
 static void feed_operands(const char *text, G_GNUC_UNUSED size_t size)
@@ -99,13 +110,17 @@ static void feed_operands(const char *text, G_GNUC_UNUSED size_t size)
 	const struct arch *const arches[] = {&arch_x86_64, &arch_i386, &arch_arm64, &arch_ppc64le};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arches); i++) {
-		struct pc_context context = {.arch = arches[i], .operands = text};
+		struct pc_context context = {
+			.arch = arches[i], .limits = &tracefs_limits, .operands = text};
 		owned(args) args = args_parse(NULL, NULL);
-		owned(site) site = site_new();
+		owned(plan) plan = plan_new(PLAN_PROGRAM);
+		struct site *site = site_new();
 		g_autoptr(GError) error = NULL;
 
+		plan->arch = arches[i];
+		g_ptr_array_add(plan->sites, site);
 		assert_refusal(bind_site(site, &context, args, &error), &error);
-		assert_harmless(site);
+		assert_harmless(plan);
 	}
 }
 
@@ -126,9 +141,7 @@ static void feed_filter(const char *text, G_GNUC_UNUSED size_t size)
 	if (top && event)
 		top_add(top, event);
 
-	g_autofree char *kernel =
-		source->filter ? filter_for_kernel(source->filter, plan, plan->sites->pdata[0])
-			       : NULL;
+	g_autofree char *kernel = source->filter ? sample_kernel_filter(source, 0) : NULL;
 	assert_printable(kernel ? kernel : "", "\\");
 	journal_destroy(&journal);
 }

@@ -1,6 +1,8 @@
 #include "tests/unit/sample.h"
 
+#include "arch/machines.h"
 #include "fs/engine/capture/kind.h"
+#include "fs/engine/compile/filter_kernel.h"
 #include "fs/stream/reader.h"
 
 struct raw {
@@ -19,51 +21,55 @@ struct raw {
 		offsetof(struct raw, member), sizeof(((struct raw *)NULL)->member), kind           \
 	}
 
+/* Each part is read through the register of this number. */
 enum {
-	FETCH_N,
-	FETCH_U,
-	FETCH_P,
-	FETCH_COLOUR,
-	FETCH_TEXT,
-	FETCH_M,
-	FETCHES
+	PART_N,
+	PART_U,
+	PART_P,
+	PART_COLOUR,
+	PART_TEXT,
+	PART_M,
+	PARTS
 };
 
 static const struct {
 	const char *name;
 	enum field_kind field;
-	enum fetch_kind fetch;
 	struct slot slot;
-} parts[FETCHES] = {
-	{"n", FIELD_SIGNED, FETCH_SIGNED, SLOT(n, SLOT_SIGNED)},
-	{"u", FIELD_UNSIGNED, FETCH_UNSIGNED, SLOT(u, SLOT_UNSIGNED)},
-	{"p", FIELD_HEX, FETCH_UNSIGNED, SLOT(p, SLOT_UNSIGNED)},
-	{"colour", FIELD_ENUM, FETCH_UNSIGNED, SLOT(colour, SLOT_UNSIGNED)},
-	{"text", FIELD_STRING, FETCH_STRING, SLOT(text, SLOT_DYNAMIC)},
-	{"m", FIELD_SIGNED, FETCH_SIGNED, SLOT(m, SLOT_SIGNED)},
+} parts[PARTS] = {
+	{"n", FIELD_SIGNED, SLOT(n, SLOT_SIGNED)},
+	{"u", FIELD_UNSIGNED, SLOT(u, SLOT_UNSIGNED)},
+	{"p", FIELD_HEX, SLOT(p, SLOT_UNSIGNED)},
+	{"colour", FIELD_ENUM, SLOT(colour, SLOT_UNSIGNED)},
+	{"text", FIELD_STRING, SLOT(text, SLOT_DYNAMIC)},
+	{"m", FIELD_SIGNED, SLOT(m, SLOT_SIGNED)},
 };
 
-static struct formula *fetched(unsigned fetch)
+static struct formula *formula_of(unsigned part)
 {
-	return formula_new(&(struct formula_step){FORMULA_FETCH, fetch}, 1);
+	const struct formula_step steps[] = {
+		{FORMULA_REGISTER, part},
+		{FORMULA_CONSTANT, UINT64_C(8) * parts[part].slot.size},
+		{FORMULA_OPERATION,
+		 parts[part].field == FIELD_SIGNED ? OPERATION_EXTEND_SIGNED : OPERATION_EXTEND},
+	};
+
+	return formula_new(steps, part == PART_TEXT ? 1 : G_N_ELEMENTS(steps));
 }
 
-static struct field *sample_field(unsigned fetch)
+static struct field *sample_field(unsigned part)
 {
 	static const struct enumerator colours[] = {{"RED", 0}, {"GREEN", 1}, {"BLUE", 7}};
-	struct field *field = field_new(parts[fetch].name, parts[fetch].field);
+	struct field *field = field_new(parts[part].name, parts[part].field);
 
-	field->size = parts[fetch].slot.size;
-	field->fetch = fetch;
-	if (fetch != FETCH_TEXT)
-		field->number = fetched(fetch);
-	if (fetch == FETCH_COLOUR)
+	field->size = parts[part].slot.size;
+	*(part == PART_TEXT ? &field->address : &field->number) = formula_of(part);
+	if (part == PART_COLOUR)
 		field->enumerators =
 			g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(*colours)), colours,
 					    G_N_ELEMENTS(colours));
-	if (fetch == FETCH_M)
-		field->guards = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(unsigned)),
-						    &(unsigned){FETCH_P}, 1);
+	if (part == PART_M)
+		field_add_guard(field, formula_of(PART_P));
 	return field;
 }
 
@@ -73,26 +79,35 @@ static struct site *sample_site(enum site_role role)
 
 	site->role = role;
 	site->function = g_strdup("work");
-	site->frame = fetched(FETCH_U);
-	for (unsigned i = 0; i < FETCHES; i++) {
-		struct fetch fetch = {g_strdup("%di"), parts[i].fetch, parts[i].slot.size, 0};
-
-		g_array_append_val(site->fetches, fetch);
-		if (role == SITE_HIT || i == (role == SITE_CALL_BEGIN ? FETCH_N : FETCH_COLOUR))
+	site->frame = role == SITE_HIT ? NULL : formula_of(PART_U);
+	for (unsigned i = 0; i < PARTS; i++)
+		if (role == SITE_HIT || i == (role == SITE_CALL_BEGIN ? PART_N : PART_COLOUR))
 			g_ptr_array_add(site->fields, sample_field(i));
-	}
 	return site;
 }
 
-struct event_source *sample_source_new(struct plan *plan, const struct layout *layouts,
+/* `slots` has room for all parts. */
+static struct layout sample_layout(const struct lowered_site *site, struct slot *slots)
+{
+	for (unsigned i = 0; i < site->fetches->len; i++)
+		for (unsigned part = 0; part < PARTS; part++)
+			if (strstr(lowered_fetch(site, i)->expression,
+				   arch_register_name(&arch_x86_64, part)))
+				slots[i] = parts[part].slot;
+	return (struct layout){.fetches = slots,
+			       .comm = SLOT(comm, SLOT_DYNAMIC),
+			       .size = offsetof(struct raw, strings)};
+}
+
+struct event_source *sample_source_new(struct lowered_plan *lowered, const struct layout *layouts,
 				       struct event_layout *layout)
 {
 	struct event_source *source = g_new0(struct event_source, 1);
 
 	source->capture = g_new0(struct capture, 1);
-	source->capture->converter = converter_new(plan, layouts);
+	source->capture->converter = converter_new(lowered, layouts);
 	source->layout = layout;
-	calls_init(&source->calls, plan, false);
+	calls_init(&source->calls, lowered->plan, false);
 	return source;
 }
 
@@ -107,18 +122,26 @@ void sample_source_free(struct event_source *source)
 struct event_source *sample_source(bool is_call)
 {
 	owned(plan) plan = plan_new(PLAN_PROGRAM);
-	struct slot slots[FETCHES];
-	struct layout layout = {.fetches = slots,
-				.comm = SLOT(comm, SLOT_DYNAMIC),
-				.size = offsetof(struct raw, strings)};
+	struct slot slots[2][PARTS];
+	struct layout layouts[2];
 
-	for (unsigned i = 0; i < FETCHES; i++)
-		slots[i] = parts[i].slot;
+	plan->arch = &arch_x86_64;
 	g_ptr_array_add(plan->sites, sample_site(is_call ? SITE_CALL_BEGIN : SITE_HIT));
 	if (is_call)
 		g_ptr_array_add(plan->sites, sample_site(SITE_CALL_END));
-	return sample_source_new(plan, (struct layout[]){layout, layout},
+
+	owned(lowered_plan) lowered = lower_plan(plan, NULL);
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		layouts[i] = sample_layout(lowered->sites->pdata[i], slots[i]);
+	return sample_source_new(lowered, layouts,
 				 event_layout_new(plan, NULL, is_call ? "call" : "entry", 5));
+}
+
+char *sample_kernel_filter(const struct event_source *source, unsigned site)
+{
+	owned(lowered_plan) lowered = lower_plan(source->layout->plan, NULL);
+
+	return filter_for_kernel(source->filter, lowered->plan, lowered->sites->pdata[site]);
 }
 
 static uint32_t add_string(struct raw *raw, uint32_t *size, const char *text)

@@ -49,7 +49,7 @@ static bool define_site(struct dynamic_events *dynamic_events, struct kernel_eve
 		return true;
 
 	char *text = dynamic_events->commands[index] =
-		command_text(plan, event, index, with_callers);
+		command_text(dynamic_events->lowered, event, index, with_callers);
 	if (strpbrk(text, "\n#")) {
 		dynamic_events->refusals[index] = g_strdup("its name cannot be written to tracefs");
 	} else if (tracefs_write(tracefs, events_file(plan), text)) {
@@ -91,7 +91,8 @@ static bool define_event(struct dynamic_events *dynamic_events, const GArray *si
 	event->filter = filter ? g_strdup_printf("(%s) && %s", filter, engine->not_own)
 			       : g_strdup(engine->not_own);
 	if (dynamic_events->plan->kind == PLAN_TRACEPOINT) {
-		const struct site *site = dynamic_events->plan->sites->pdata[event->first_site];
+		const struct lowered_site *site =
+			dynamic_events->lowered->sites->pdata[event->first_site];
 
 		event->name = g_strdup(site->place);
 	} else {
@@ -114,8 +115,8 @@ static bool define_event(struct dynamic_events *dynamic_events, const GArray *si
 		g_ptr_array_remove_index(dynamic_events->events, dynamic_events->events->len - 1);
 		return true;
 	}
-	if (!layout_compile(engine->tracefs, dynamic_events->plan, event, dynamic_events->layouts,
-			    error))
+	if (!layout_compile(engine->tracefs, dynamic_events->lowered, event,
+			    dynamic_events->layouts, error))
 		return false;
 	g_hash_table_insert(dynamic_events->by_id, GUINT_TO_POINTER(event->id), event);
 	return true;
@@ -132,8 +133,10 @@ static int returns_first(const void *first, const void *second, void *plan)
 }
 
 /* Returns arrays of site indices, one for each event. */
-static GPtrArray *group_sites(const struct plan *plan, char *const *filters, bool with_callers)
+static GPtrArray *group_sites(const struct lowered_plan *lowered, char *const *filters,
+			      bool with_callers)
 {
+	const struct plan *plan = lowered->plan;
 	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	g_autoptr(GHashTable) by_signature =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -141,7 +144,7 @@ static GPtrArray *group_sites(const struct plan *plan, char *const *filters, boo
 
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		g_autofree char *key =
-			command_signature(plan, plan->sites->pdata[i], filters[i], with_callers);
+			command_signature(plan, lowered->sites->pdata[i], filters[i], with_callers);
 		GArray *group = g_hash_table_lookup(by_signature, key);
 
 		if (!group || group->len == most) {
@@ -183,15 +186,17 @@ static void drop_broken_calls(struct dynamic_events *dynamic_events)
 	}
 }
 
-struct dynamic_events *dynamic_events_new(struct engine *engine, struct plan *plan,
+struct dynamic_events *dynamic_events_new(struct engine *engine, struct lowered_plan *lowered,
 					  struct lease *lease, char *const *filters,
 					  bool with_callers, GError **error)
 {
 	owned(dynamic_events) dynamic_events = g_new0(struct dynamic_events, 1);
-	g_autoptr(GPtrArray) groups = group_sites(plan, filters, with_callers);
+	const struct plan *plan = lowered->plan;
+	g_autoptr(GPtrArray) groups = group_sites(lowered, filters, with_callers);
 
 	dynamic_events->engine = engine;
-	dynamic_events->plan = plan_ref(plan);
+	dynamic_events->lowered = lowered_plan_ref(lowered);
+	dynamic_events->plan = plan;
 	dynamic_events->lease = lease;
 	dynamic_events->events = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_event_free);
 	dynamic_events->by_id = g_hash_table_new(NULL, NULL);
@@ -244,8 +249,9 @@ static void delete_event(const struct dynamic_events *dynamic_events,
 	const struct plan *plan = dynamic_events->plan;
 
 	for (unsigned i = 1; plan->kind == PLAN_KERNEL && i < event->sites->len; i++) {
-		const struct site *site =
-			plan->sites->pdata[g_array_index(event->sites, unsigned, i)];
+		const struct lowered_site *site =
+			dynamic_events->lowered->sites
+				->pdata[g_array_index(event->sites, unsigned, i)];
 		g_autofree char *place = g_strdup(site->place);
 
 		if (g_str_has_suffix(place, "+0"))
@@ -273,7 +279,7 @@ void dynamic_events_free(struct dynamic_events *dynamic_events)
 	g_free(dynamic_events->refusals);
 	g_hash_table_unref(dynamic_events->by_id);
 	g_ptr_array_unref(dynamic_events->events);
-	plan_unref(dynamic_events->plan);
+	lowered_plan_unref(dynamic_events->lowered);
 	g_free(dynamic_events);
 }
 
@@ -311,7 +317,7 @@ size_t dynamic_events_largest_record(const struct dynamic_events *dynamic_events
 	size_t largest = 0;
 
 	for (unsigned i = 0; i < plan->sites->len; i++) {
-		size_t strings = command_strings(plan->sites->pdata[i]);
+		size_t strings = command_strings(dynamic_events->lowered->sites->pdata[i]);
 		size_t fixed = dynamic_events->layouts[i].size + 2 * (size_t)COMM_SIZE;
 
 		/* A uprobe's strings share the room of one. */

@@ -7,14 +7,16 @@
 
 #include "fs/engine/common/state.h"
 #include "fs/engine/compile/kernel_event.h"
+#include "fs/engine/compile/lower.h"
 
 struct dynamic_events {
 	struct engine *engine;
-	struct plan *plan;
-	struct lease *lease;	/* borrowed; on the plan's file, or NULL */
-	GPtrArray *events;	/* struct kernel_event */
-	GHashTable *by_id;	/* the same */
-	struct layout *layouts; /* these three have an entry for each site of the plan */
+	struct lowered_plan *lowered;
+	const struct plan *plan; /* of that */
+	struct lease *lease;	 /* borrowed; on the plan's file, or NULL */
+	GPtrArray *events;	 /* struct kernel_event */
+	GHashTable *by_id;	 /* the same */
+	struct layout *layouts;	 /* these three have an entry for each site of the plan */
 	char **commands;
 	char **refusals; /* why the site was left out, or NULL */
 	unsigned installed;
@@ -25,7 +27,7 @@ struct dynamic_events {
  * Defines the events, disabled. `filters` has a kernel filter or NULL for each site. Sites that the
  * kernel refuses are left out, unless that is all of them.
  */
-struct dynamic_events *dynamic_events_new(struct engine *engine, struct plan *plan,
+struct dynamic_events *dynamic_events_new(struct engine *engine, struct lowered_plan *lowered,
 					  struct lease *lease, char *const *filters,
 					  bool with_callers, GError **error);
 

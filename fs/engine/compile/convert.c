@@ -24,8 +24,9 @@ struct conversion {
 	enum conversion_kind kind;
 	struct slot from; /* SLOT_ABSENT for a number that has to be computed */
 	struct record_value to;
-	const struct formula *formula; /* of such a number */
-	const struct field *field;     /* NULL for a value that is not shown */
+	const struct computation *computation; /* of such a number */
+	const struct field *field; /* these two are NULL for a value that is not shown */
+	const struct lowered_field *lowered;
 };
 
 struct site_converter {
@@ -40,7 +41,7 @@ struct site_converter {
 };
 
 struct converter {
-	struct plan *plan;
+	struct lowered_plan *lowered;
 	struct site_converter sites[];
 };
 
@@ -60,23 +61,23 @@ static bool is_dynamic(const struct slot *slot)
 	return slot->kind == SLOT_DYNAMIC || slot->kind == SLOT_RELATIVE;
 }
 
-static bool is_guarded(const struct field *field)
+static bool is_guarded(const struct lowered_field *field)
 {
-	return field && field->guards && field->guards->len;
+	return field && field->guards;
 }
 
 static void add_number(struct site_converter *site, struct conversion step)
 {
-	int fetch = step.formula ? formula_as_fetch(step.formula) : -1;
+	int fetch = step.computation ? computation_as_fetch(step.computation) : -1;
 
 	if (!step.to.size)
 		return;
 	if (fetch >= 0) {
 		step.from = site->layout.fetches[fetch];
-		step.formula = NULL;
+		step.computation = NULL;
 	}
 
-	bool is_copy = step.from.size >= step.to.size && !is_guarded(step.field);
+	bool is_copy = step.from.size >= step.to.size && !is_guarded(step.lowered);
 	step.kind = is_copy && step.to.size == 8   ? COPY_EIGHT_BYTES
 		    : is_copy && step.to.size == 4 ? COPY_FOUR_BYTES
 						   : CONVERT_NUMBER;
@@ -87,12 +88,13 @@ static void add_bytes(struct site_converter *site, struct conversion step)
 {
 	const struct field *field = step.field;
 
-	step.from = site->layout.fetches[field->fetch];
+	step.from = site->layout.fetches[step.lowered->fetch];
 	if (field->kind != FIELD_STRING) {
 		step.kind = CONVERT_ARRAY;
 	} else if (is_dynamic(&step.from)) {
-		step.kind = field->length || field->limit || is_guarded(field) ? CONVERT_STRING
-									       : COPY_STRING;
+		step.kind = field->length || field->limit || is_guarded(step.lowered)
+				    ? CONVERT_STRING
+				    : COPY_STRING;
 		site->has_dynamic_data = true;
 	} else {
 		step.kind = CONVERT_STRING;
@@ -102,22 +104,23 @@ static void add_bytes(struct site_converter *site, struct conversion step)
 }
 
 static void compile_site(struct site_converter *converter, const struct plan *plan,
-			 const struct site *site, const struct layout *layout)
+			 const struct lowered_site *lowered, const struct layout *layout)
 {
+	const struct site *site = lowered->site;
 	struct record_layout block;
 
 	record_layout_init(&block, plan, site);
 
 	const struct conversion unshown[] = {
-		{.to = block.condition, .formula = site->condition},
-		{.to = block.frame, .formula = site->frame},
-		{.to = block.thread, .formula = site->thread},
-		{.to = block.return_address, .formula = site->return_address},
+		{.to = block.condition, .computation = lowered->condition},
+		{.to = block.frame, .computation = lowered->frame},
+		{.to = block.thread, .computation = lowered->thread},
+		{.to = block.return_address, .computation = lowered->return_address},
 		{.to = block.address, .from = layout->address},
 	};
 	*converter = (struct site_converter){
 		.layout = *layout,
-		.fetch_count = site->fetches->len,
+		.fetch_count = lowered->fetches->len,
 		.steps = g_new(struct conversion, site->fields->len + G_N_ELEMENTS(unshown)),
 		.fixed_size = block.size,
 		.bound = block.size,
@@ -127,8 +130,10 @@ static void compile_site(struct site_converter *converter, const struct plan *pl
 		g_memdup2(layout->fetches, converter->fetch_count * sizeof(struct slot));
 	for (unsigned i = 0; i < site->fields->len; i++) {
 		const struct field *field = site->fields->pdata[i];
-		struct conversion step = {
-			.to = block.fields[i], .formula = field->number, .field = field};
+		struct conversion step = {.to = block.fields[i],
+					  .computation = lowered_field(lowered, i)->number,
+					  .field = field,
+					  .lowered = lowered_field(lowered, i)};
 
 		if (field->number)
 			add_number(converter, step);
@@ -140,51 +145,48 @@ static void compile_site(struct site_converter *converter, const struct plan *pl
 	record_layout_clear(&block);
 }
 
-struct converter *converter_new(struct plan *plan, const struct layout *layouts)
+struct converter *converter_new(struct lowered_plan *lowered, const struct layout *layouts)
 {
+	const struct plan *plan = lowered->plan;
 	struct converter *converter =
 		g_malloc0(sizeof(*converter) + plan->sites->len * sizeof(*converter->sites));
 
-	converter->plan = plan_ref(plan);
+	converter->lowered = lowered_plan_ref(lowered);
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		if (layouts[i].fetches)
-			compile_site(&converter->sites[i], plan, plan->sites->pdata[i],
+			compile_site(&converter->sites[i], plan, lowered->sites->pdata[i],
 				     &layouts[i]);
 	return converter;
 }
 
 void converter_free(struct converter *converter)
 {
-	for (unsigned i = 0; i < converter->plan->sites->len; i++) {
+	for (unsigned i = 0; i < converter->lowered->sites->len; i++) {
 		g_free(converter->sites[i].layout.fetches);
 		g_free(converter->sites[i].steps);
 	}
-	plan_unref(converter->plan);
+	lowered_plan_unref(converter->lowered);
 	g_free(converter);
 }
 
-static bool compute(struct conversion_state *state, const struct formula *formula, uint64_t *result)
+static bool compute(struct conversion_state *state, const struct computation *computation,
+		    uint64_t *result)
 {
 	const struct site_converter *site = state->site;
 
 	for (unsigned i = 0; !state->has_inputs && i < site->fetch_count; i++)
 		state->inputs[i] = slot_number(&site->layout.fetches[i], state->data);
 	state->has_inputs = true;
-	return formula_evaluate(formula, state->inputs, result);
+	return computation_run(computation, state->inputs, result);
 }
 
 static bool guards_hold(const struct conversion_state *state, const GArray *guards)
 {
-	for (unsigned i = 0; i < guards->len; i++) {
-		const struct slot *slot =
-			&state->site->layout.fetches[g_array_index(guards, unsigned, i)];
-		size_t length;
+	const struct slot *slots = state->site->layout.fetches;
 
-		if (slot->kind == SLOT_DYNAMIC
-			    ? !slot_bytes(slot, state->data, state->size, &length)
-			    : !slot_number(slot, state->data))
+	for (unsigned i = 0; i < guards->len; i++)
+		if (!slot_number(&slots[g_array_index(guards, unsigned, i)], state->data))
 			return false;
-	}
 	return true;
 }
 
@@ -205,7 +207,7 @@ static enum value_status convert_number(struct conversion_state *state,
 {
 	uint64_t number = slot_number(&step->from, state->data);
 
-	if (step->formula && !compute(state, step->formula, &number))
+	if (step->computation && !compute(state, step->computation, &number))
 		return VALUE_FAULTED;
 	store_number(state->block + step->to.offset, step->to.size, number);
 	return VALUE_WHOLE;
@@ -238,7 +240,7 @@ static enum value_status trim_counted(struct conversion_state *state, const stru
 {
 	uint64_t length;
 
-	if (!compute(state, step->field->length, &length))
+	if (!compute(state, step->lowered->length, &length))
 		return VALUE_FAULTED;
 	if (step->from.kind == SLOT_DYNAMIC)
 		string->length--; /* the NUL that the kernel adds */
@@ -289,7 +291,7 @@ static enum value_status convert_string(struct conversion_state *state,
 G_GNUC_NO_INLINE static enum value_status convert(struct conversion_state *state,
 						  const struct conversion *step)
 {
-	if (is_guarded(step->field) && !guards_hold(state, step->field->guards))
+	if (is_guarded(step->lowered) && !guards_hold(state, step->lowered->guards))
 		return VALUE_FAULTED;
 	if (step->kind == CONVERT_NUMBER)
 		return convert_number(state, step);

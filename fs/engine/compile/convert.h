@@ -1,13 +1,13 @@
 /* Turns the records that tracefs events write into the block of values of fs/record/values.h. */
 #pragma once
 
+#include "fs/engine/compile/lower.h"
 #include "fs/engine/compile/slot.h"
-#include "resolver/plan/plan.h"
 
 struct converter;
 
 /* Copies `layouts`, which has one for each site of the plan. */
-struct converter *converter_new(struct plan *plan, const struct layout *layouts);
+struct converter *converter_new(struct lowered_plan *lowered, const struct layout *layouts);
 void converter_free(struct converter *converter);
 DEFINE_OWNED(converter, converter_free)
 

@@ -15,6 +15,7 @@
 struct translation {
 	const struct plan *plan;
 	const struct site *site;
+	const struct lowered_site *lowered;
 };
 
 static const char *const spellings[] = {
@@ -116,17 +117,18 @@ static char *translate_builtin(const struct translation *to, const struct filter
 }
 
 static char *compare_fetch(const struct translation *to, const struct field *field,
-			   const struct filter *test, bool negated)
+			   const struct lowered_field *lowered, const struct filter *test,
+			   bool negated)
 {
-	int index = field->number ? formula_as_fetch(field->number) : (int)field->fetch;
+	int index = lowered->number ? computation_as_fetch(lowered->number) : (int)lowered->fetch;
 
 	if (index < 0 || field->kind == FIELD_FLOAT)
 		return NULL;
 
-	const struct fetch *fetch = &g_array_index(to->site->fetches, struct fetch, index);
-	g_autofree char *name = command_fetch_name(to->plan, to->site, index);
+	const struct fetch *fetch = lowered_fetch(to->lowered, index);
+	g_autofree char *name = command_fetch_name(to->plan, to->lowered, index);
 	bool is_signed = fetch->kind == FETCH_SIGNED;
-	if (fetch->kind == FETCH_STRING || fetch->kind == FETCH_USER_STRING) {
+	if (fetch_is_string(fetch)) {
 		/*
 		 * What the kernel makes of a string that faulted is undefined, so a test that such
 		 * a string passes stays here. So does one that could look past a char[N].
@@ -152,6 +154,7 @@ static char *compare_fetch(const struct translation *to, const struct field *fie
 static char *translate_field(const struct translation *to, const struct filter *test, bool negated)
 {
 	const struct field *field = NULL;
+	const struct lowered_field *lowered = NULL;
 
 	/* A beginning left out would let its end pair with an earlier, abandoned one. */
 	if (to->site->role == SITE_CALL_BEGIN)
@@ -159,27 +162,26 @@ static char *translate_field(const struct translation *to, const struct filter *
 	for (unsigned i = 0; i < to->site->fields->len && !field; i++) {
 		const struct field *candidate = to->site->fields->pdata[i];
 
-		if (field_key(candidate->name) == test->field.key)
+		if (field_key(candidate->name) == test->field.key) {
 			field = candidate;
+			lowered = lowered_field(to->lowered, i);
+		}
 	}
 	if (!field && to->site->role == SITE_CALL_END)
 		return NULL;
 	if (!field || field->kind == FIELD_UNKNOWN)
 		return constant(negated);
 
-	g_autofree char *comparison = compare_fetch(to, field, test, negated);
+	g_autofree char *comparison = compare_fetch(to, field, lowered, test, negated);
 	if (!comparison)
 		return NULL;
 
 	GString *text = g_string_new(comparison);
-	for (unsigned i = 0; field->guards && i < field->guards->len; i++) {
-		unsigned index = g_array_index(field->guards, unsigned, i);
-		g_autofree char *guard = command_fetch_name(to->plan, to->site, index);
+	for (unsigned i = 0; lowered->guards && i < lowered->guards->len; i++) {
+		unsigned index = g_array_index(lowered->guards, unsigned, i);
+		g_autofree char *guard = command_fetch_name(to->plan, to->lowered, index);
 
-		/* The kernel cannot ask whether a string faulted. */
-		if (g_array_index(to->site->fetches, struct fetch, index).kind != FETCH_STRING)
-			g_string_append_printf(text, negated ? " || %s == 0" : " && %s != 0",
-					       guard);
+		g_string_append_printf(text, negated ? " || %s == 0" : " && %s != 0", guard);
 	}
 	return g_string_free(text, FALSE);
 }
@@ -207,9 +209,9 @@ static char *translate(const struct translation *to, const struct filter *filter
 }
 
 char *filter_for_kernel(const struct filter *filter, const struct plan *plan,
-			const struct site *site)
+			const struct lowered_site *site)
 {
-	struct translation to = {plan, site};
+	struct translation to = {plan, site->site, site};
 	g_autofree char *text = translate(&to, filter, false);
 
 	return text && strlen(text) <= LONGEST_FILTER ? g_steal_pointer(&text) : NULL;

@@ -19,20 +19,20 @@ static struct slot find_slot(struct tep_event *format, const char *name, struct 
 	return slot;
 }
 
-static bool compile_site(const struct plan *plan, const struct site *site, struct tep_event *format,
-			 struct layout *layout, GError **error)
+static bool compile_site(const struct plan *plan, const struct lowered_site *site,
+			 struct tep_event *format, struct layout *layout, GError **error)
 {
 	layout->fetches = g_new0(struct slot, site->fetches->len + 1);
 	for (unsigned i = 0; i < site->fetches->len; i++) {
 		g_autofree char *name = command_fetch_name(plan, site, i);
-		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
+		const struct fetch *fetch = lowered_fetch(site, i);
 		struct slot *slot = &layout->fetches[i];
 
 		*slot = find_slot(format, name, layout);
 		if (slot->kind == SLOT_ABSENT)
 			return refuse(error, EOPNOTSUPP,
 				      "the kernel's records of %s lack %s; leave it out of args",
-				      site->function, name);
+				      site->site->function, name);
 		if (slot->kind == SLOT_UNSIGNED && plan->kind != PLAN_TRACEPOINT)
 			slot->size = fetch->size; /* the low bytes of a whole register */
 		if (slot->kind == SLOT_UNSIGNED && fetch->kind == FETCH_SIGNED)
@@ -42,14 +42,14 @@ static bool compile_site(const struct plan *plan, const struct site *site, struc
 		layout->comm = find_slot(format, COMMAND_COMM, layout);
 		layout->truncation_marker = find_slot(format, COMMAND_TRUNCATION_MARKER, layout);
 		layout->caller = find_slot(
-			format, site->on_return ? "__probe_ret_ip" : COMMAND_CALLER, layout);
-		layout->address =
-			find_slot(format, site->on_return ? "__probe_func" : "__probe_ip", layout);
+			format, site->site->on_return ? "__probe_ret_ip" : COMMAND_CALLER, layout);
+		layout->address = find_slot(
+			format, site->site->on_return ? "__probe_func" : "__probe_ip", layout);
 	}
 	return true;
 }
 
-bool layout_compile(const struct tracefs *tracefs, const struct plan *plan,
+bool layout_compile(const struct tracefs *tracefs, const struct lowered_plan *lowered,
 		    struct kernel_event *event, struct layout *layouts, GError **error)
 {
 	g_autofree char *path = g_strdup_printf("events/%s/format", event->name);
@@ -70,7 +70,8 @@ bool layout_compile(const struct tracefs *tracefs, const struct plan *plan,
 		unsigned index = g_array_index(event->sites, unsigned, i);
 		struct layout *layout = &layouts[index];
 
-		if (!compile_site(plan, plan->sites->pdata[index], format, layout, error))
+		if (!compile_site(lowered->plan, lowered->sites->pdata[index], format, layout,
+				  error))
 			return false;
 		if (event->site_count > 1)
 			event->site = find_slot(format, COMMAND_SITE, layout);

@@ -3,15 +3,15 @@
 #include <fcntl.h>
 
 /* Equal for sites that one record serves. NULL for a site whose stack names its own function. */
-static char *record_key(const struct site *site)
+static char *record_key(const struct lowered_site *site)
 {
-	if (site->on_return || site->is_in_caller || site->place)
+	if (site->site->on_return || site->site->is_in_caller || site->place)
 		return NULL;
 
 	GString *key = g_string_new(NULL);
-	g_string_printf(key, "%" G_GINT64_MODIFIER "x", site->file_offset);
+	g_string_printf(key, "%" G_GINT64_MODIFIER "x", site->site->file_offset);
 	for (unsigned i = 0; i < site->fetches->len; i++) {
-		const struct fetch *fetch = &g_array_index(site->fetches, struct fetch, i);
+		const struct fetch *fetch = lowered_fetch(site, i);
 
 		g_string_append_printf(key, " %s:%d:%d:%d", fetch->expression, fetch->kind,
 				       fetch->size, fetch->count);
@@ -19,19 +19,8 @@ static char *record_key(const struct site *site)
 	return g_string_free(key, FALSE);
 }
 
-static struct plan *plan_part(const struct plan *whole, const unsigned *sites, unsigned count)
-{
-	struct plan *part = plan_new(whole->kind);
-
-	part->file = fcntl(whole->file, F_DUPFD_CLOEXEC, 0);
-	g_ptr_array_set_free_func(part->sites, NULL);
-	for (unsigned i = 0; i < count; i++)
-		g_ptr_array_add(part->sites, whole->sites->pdata[sites[i]]);
-	return part;
-}
-
 /* `by_key` has the first site of each key so far. */
-static unsigned first_alike(GHashTable *by_key, const struct plan *plan, unsigned index)
+static unsigned first_alike(GHashTable *by_key, const struct lowered_plan *plan, unsigned index)
 {
 	g_autofree char *key = record_key(plan->sites->pdata[index]);
 	gpointer first;
@@ -43,13 +32,13 @@ static unsigned first_alike(GHashTable *by_key, const struct plan *plan, unsigne
 	return index;
 }
 
-struct sharing *sharing_new(struct plan *plan, const bool *omitted, bool may_share)
+struct sharing *sharing_new(struct lowered_plan *plan, const bool *omitted, bool may_share)
 {
 	struct sharing *sharing = g_new(struct sharing, 1);
 	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	unsigned count = 0;
 
-	sharing->whole = plan_ref(plan);
+	sharing->whole = lowered_plan_ref(plan);
 	sharing->in_whole = g_new0(unsigned, plan->sites->len);
 	sharing->in_installed = g_new0(unsigned, plan->sites->len);
 	sharing->recorded_as = g_new0(unsigned, plan->sites->len);
@@ -67,15 +56,16 @@ struct sharing *sharing_new(struct plan *plan, const bool *omitted, bool may_sha
 			sharing->in_installed[i] = sharing->in_installed[first];
 		}
 	}
-	sharing->installed = count == plan->sites->len ? plan_ref(plan)
-						       : plan_part(plan, sharing->in_whole, count);
+	sharing->installed = count == plan->sites->len
+				     ? lowered_plan_ref(plan)
+				     : lowered_plan_part(plan, sharing->in_whole, count);
 	return sharing;
 }
 
 void sharing_free(struct sharing *sharing)
 {
-	plan_unref(sharing->installed);
-	plan_unref(sharing->whole);
+	lowered_plan_unref(sharing->installed);
+	lowered_plan_unref(sharing->whole);
 	g_free(sharing->in_whole);
 	g_free(sharing->in_installed);
 	g_free(sharing->recorded_as);

@@ -5,14 +5,14 @@
  */
 #pragma once
 
-#include "resolver/plan/plan.h"
+#include "fs/engine/compile/lower.h"
 
 #define NOT_INSTALLED G_MAXUINT
 
 struct sharing {
-	struct plan *whole;
-	struct plan *installed; /* borrows its sites; it may be the whole itself */
-	unsigned *in_whole;	/* for each of those, its index in the whole plan */
+	struct lowered_plan *whole;
+	struct lowered_plan *installed; /* borrows its sites; it may be the whole itself */
+	unsigned *in_whole;		/* for each of those, its index in the whole plan */
 
 	/* These have an entry for each site of the whole plan. */
 	unsigned *in_installed; /* the index of the site that serves it, or NOT_INSTALLED */
@@ -20,6 +20,6 @@ struct sharing {
 };
 
 /* `omitted` has a flag for each site, or is NULL. */
-struct sharing *sharing_new(struct plan *plan, const bool *omitted, bool may_share);
+struct sharing *sharing_new(struct lowered_plan *plan, const bool *omitted, bool may_share);
 void sharing_free(struct sharing *sharing);
 DEFINE_OWNED(sharing, sharing_free)

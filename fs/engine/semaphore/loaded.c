@@ -71,7 +71,7 @@ struct loaded *loaded_open(const struct loadable *loadable, pid_t pid)
 		if (mapping->permissions[2] != 'x' ||
 		    !holds(mapping, &loadable->as_listed, site->file_offset))
 			continue;
-		loaded->bias = address_in(mapping, site->file_offset) - site->marker_address;
+		loaded->bias = address_in(mapping, site->file_offset) - site->address;
 		loaded->state = would_count_right(loaded) ? LOAD_DONE : LOAD_UNDER_WAY;
 	}
 	return loaded;

@@ -92,6 +92,7 @@ void position_context(const struct position *position, struct pc_context *contex
 
 	*context = (struct pc_context){
 		.arch = image->arch,
+		.limits = image->context->options.limits,
 		.lookups = &lookups,
 		.image = image,
 		.pc_kind = position->pc_kind,

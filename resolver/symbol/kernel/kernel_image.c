@@ -220,10 +220,9 @@ static bool locate(struct image *image, const struct symbol *holder, uint64_t ad
 	uint64_t offset = address - anchor->address;
 	if (is_entry && offset)
 		offset += image->arch->code->unnamed_kernel_entry;
-	site->place = g_strdup_printf("%s%s%.*s+%" PRIu64, image->is_module ? image->name : "",
-				      image->is_module ? ":" : "",
-				      (int)length_before(anchor->raw, kernel_of(image)->cut_at),
-				      anchor->raw, offset);
+	site->module = image->is_module ? g_strdup(image->name) : NULL;
+	site->symbol = g_strndup(anchor->raw, length_before(anchor->raw, kernel_of(image)->cut_at));
+	site->symbol_offset = offset;
 	return true;
 }
 

@@ -22,7 +22,7 @@ struct location location_of_argument(struct variable_scope *scope, const struct 
 		else if (part->kind == PART_REGISTER)
 			pieces[i].term = frame_register(frame, part->at);
 		else
-			pieces[i].term = term_register(frame->arena, NULL);
+			pieces[i].term = term_register(frame->arena, NO_REGISTER);
 	}
 
 	struct location location = location_of_pieces(frame->arena, pieces, argument->part_count);

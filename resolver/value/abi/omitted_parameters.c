@@ -20,7 +20,7 @@ static bool agree(const struct piece *described, const struct piece *placed)
 	const struct term *base = term_base(placed->term, &offsets[0]);
 
 	return base->kind == TERM_REGISTER && described->in_memory == placed->in_memory &&
-	       term_is_register(term_base(described->term, &offsets[1]), base->text) &&
+	       term_is_register(term_base(described->term, &offsets[1]), base->number) &&
 	       offsets[0] == offsets[1];
 }
 

@@ -15,7 +15,7 @@ static bool is_argument_register(const struct pc_context *context, const struct 
 	const struct register_list *list = &convention_of(context)->arguments;
 
 	for (unsigned i = 0; i < list->count; i++)
-		if (term_is_register(term, context->arch->registers[list->numbers[i]]))
+		if (term_is_register(term, list->numbers[i]))
 			return true;
 	return !list->count && term->kind == TERM_REGISTER;
 }
@@ -25,7 +25,7 @@ static bool describes_entry(const struct variable_scope *scope,
 {
 	const struct pc_context *context = scope->frame.context;
 	const struct location *location = &parameter->value.location;
-	const char *stack = context->arch->registers[context->arch->stack_pointer];
+	int stack = context->arch->stack_pointer;
 
 	if (!location_is_known(*location) || (!compilation->is_optimised && !context->is_go))
 		return false;
@@ -56,8 +56,7 @@ static bool describes_entry(const struct variable_scope *scope,
 	return true;
 }
 
-static bool contradicts(const struct pc_context *context, const struct variable *parameter,
-			const struct argument *argument)
+static bool contradicts(const struct variable *parameter, const struct argument *argument)
 {
 	for (unsigned i = 0; i < argument->part_count && !argument->is_indirect; i++) {
 		const struct part *part = &argument->parts[i];
@@ -66,8 +65,7 @@ static bool contradicts(const struct pc_context *context, const struct variable 
 
 		if (piece && piece->bit_offset == 8 * part->offset && !piece->in_memory &&
 		    piece->term->kind == TERM_REGISTER &&
-		    (part->kind != PART_REGISTER ||
-		     !term_is_register(piece->term, context->arch->registers[part->at])))
+		    (part->kind != PART_REGISTER || !term_is_register(piece->term, part->at)))
 			return true;
 	}
 	return false;
@@ -95,7 +93,7 @@ static bool shows_departure(const struct variable_scope *scope,
 		    call->parameters[i].shape.size && may_be_dropped(parameter))
 			return true;
 		if (describes_entry(scope, compilation, parameter) &&
-		    contradicts(scope->frame.context, parameter, &call->parameters[i]))
+		    contradicts(parameter, &call->parameters[i]))
 			return true;
 	}
 	return false;
@@ -160,7 +158,8 @@ static bool is_as_passed(const struct variable_scope *scope, const struct compil
 		for (unsigned j = 0; j < scope->parameters->len; j++) {
 			const struct variable *other = variable_at(scope->parameters, j);
 
-			if (other != parameter && location_uses(other->value.location, term->text))
+			if (other != parameter &&
+			    location_uses(other->value.location, term->number))
 				return false;
 		}
 	}

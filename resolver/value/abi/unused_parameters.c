@@ -22,7 +22,7 @@ static bool register_is_used(const struct pc_context *context, const struct vari
 			     const struct argument *argument, unsigned number)
 {
 	if (!stays_in_memory(parameter))
-		return location_uses(parameter->value.location, context->arch->registers[number]);
+		return location_uses(parameter->value.location, number);
 	return argument->is_indirect || !context->lookups || !context->lookups->argument_is_idle ||
 	       !context->lookups->argument_is_idle(context, number);
 }
@@ -34,7 +34,7 @@ static bool is_slot(const struct term *address, const struct term *cfa, const st
 
 	address = term_base(address, &offset);
 	cfa = term_base(cfa, &cfa_offset);
-	return cfa->kind == TERM_REGISTER && term_is_register(address, cfa->text) &&
+	return cfa->kind == TERM_REGISTER && term_is_register(address, cfa->number) &&
 	       (uint64_t)offset - (uint64_t)cfa_offset == part->at;
 }
 
@@ -55,7 +55,7 @@ static bool is_as_on_entry(const struct arch *arch, const struct term *cfa)
 {
 	int64_t offset;
 
-	return term_is_register(term_base(cfa, &offset), arch->registers[arch->stack_pointer]) &&
+	return term_is_register(term_base(cfa, &offset), arch->stack_pointer) &&
 	       offset == arch_entry_frame_size(arch);
 }
 

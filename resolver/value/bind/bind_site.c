@@ -11,12 +11,13 @@
 
 struct binding {
 	struct variable_scope scope;
-	struct fetcher fetcher;
+	struct field_builder builder;
 	struct args *args; /* NULL when only listing variables */
 };
 
 static void binding_close(struct binding *binding)
 {
+	field_builder_close(&binding->builder);
 	scope_clear(&binding->scope);
 }
 
@@ -24,7 +25,7 @@ static void binding_close(struct binding *binding)
 
 static bool ends_call(const struct binding *binding)
 {
-	return binding->fetcher.site->role != SITE_HIT && pc_is_returning(binding->fetcher.context);
+	return binding->builder.site->role != SITE_HIT && pc_is_returning(binding->builder.context);
 }
 
 static bool is_asked_for(const struct args *args, const char *variable)
@@ -50,21 +51,21 @@ static bool any_is_known(const struct site *site, unsigned first)
 static void add_variables(struct binding *binding, const GArray *variables, bool only_readable,
 			  GPtrArray *shown)
 {
-	struct fetcher *fetcher = &binding->fetcher;
+	struct field_builder *builder = &binding->builder;
 
 	for (unsigned i = 0; i < variables->len; i++) {
 		const struct variable *variable = variable_at(variables, i);
-		unsigned first = fetcher->site->fields->len;
+		unsigned first = builder->site->fields->len;
 
 		if (!variable->name || scope_find(&binding->scope, variable->name) != variable ||
 		    is_asked_for(binding->args, variable->name))
 			continue;
 
 		g_autofree char *name = field_name(variable->name);
-		fetcher->is_full = false;
-		add_value_fields(fetcher, name, variable->value, NULL, NULL);
-		if (only_readable && !fetcher->is_full && !any_is_known(fetcher->site, first))
-			g_ptr_array_set_size(fetcher->site->fields, (int)first);
+		builder->is_full = false;
+		add_value_fields(builder, name, variable->value, NULL, NULL);
+		if (only_readable && !builder->is_full && !any_is_known(builder->site, first))
+			g_ptr_array_set_size(builder->site->fields, (int)first);
 		else
 			g_ptr_array_add(shown, g_strdup(variable->name));
 	}
@@ -89,23 +90,23 @@ static void add_results(struct binding *binding, const char *name)
 		g_autofree char *own = field_name(
 			arena_printf(scope->frame.arena, "%s.%s", name, result_name(scope, i)));
 
-		add_value_fields(&binding->fetcher, scope->results->len > 1 ? own : name,
+		add_value_fields(&binding->builder, scope->results->len > 1 ? own : name,
 				 variable_at(scope->results, i)->value, NULL, NULL);
 	}
 }
 
 static void add_defaults(struct binding *binding)
 {
-	enum pc_kind pc_kind = binding->fetcher.context->pc_kind;
+	enum pc_kind pc_kind = binding->builder.context->pc_kind;
 	struct args *args = binding->args;
 
 	if (ends_call(binding))
 		return;
-	if (pc_is_returning(binding->fetcher.context)) {
+	if (pc_is_returning(binding->builder.context)) {
 		add_results(binding, "ret");
 		if (!args->defaults && binding->scope.results->len)
 			args->defaults = g_strdup("ret");
-	} else if (pc_kind != PC_OFFSET || binding->fetcher.context->operands) {
+	} else if (pc_kind != PC_OFFSET || binding->builder.context->operands) {
 		bool is_line = pc_kind == PC_LINE;
 		g_autoptr(GPtrArray) shown =
 			add_list(binding, is_line ? BASE_VARS : BASE_PARAMS, is_line);
@@ -114,16 +115,14 @@ static void add_defaults(struct binding *binding)
 	}
 }
 
-static void add_comm(struct fetcher *fetcher, const char *name)
+static void add_comm(struct binding *binding, const char *name)
 {
-	int index = fetch_add(fetcher, "$comm", (struct fetch){.kind = FETCH_STRING});
+	struct field_builder *builder = &binding->builder;
+	struct field *field = field_new(name, FIELD_STRING);
 
-	if (index >= 0) {
-		struct field *field = field_new(name, FIELD_STRING);
-
-		field->fetch = index;
-		field_add(fetcher->site, field);
-	}
+	field->address = site_formula(builder, term_comm(binding->scope.frame.arena));
+	field_add(builder->site, field);
+	fields_fit(builder, builder->site->fields->len - 1);
 }
 
 static bool is_whole_result(const struct arg_spec *spec)
@@ -134,7 +133,7 @@ static bool is_whole_result(const struct arg_spec *spec)
 /* The return value is the one field that bears a built-in's name. */
 static const char *spec_field_name(const struct binding *binding, const struct arg_spec *spec)
 {
-	if (!pc_is_returning(binding->fetcher.context) || !arg_spec_is_result(spec))
+	if (!pc_is_returning(binding->builder.context) || !arg_spec_is_result(spec))
 		return spec->name;
 	if (g_str_has_prefix(spec->text, "ret=") || (is_whole_result(spec) && !spec->is_named))
 		return "ret";
@@ -147,7 +146,7 @@ static const char *spec_field_name(const struct binding *binding, const struct a
 static bool add_spec(struct binding *binding, const struct arg_spec *spec, GError **error)
 {
 	const char *name = spec_field_name(binding, spec);
-	bool is_returning = pc_is_returning(binding->fetcher.context);
+	bool is_returning = pc_is_returning(binding->builder.context);
 	struct value value;
 
 	if (arg_spec_is_list(spec)) {
@@ -157,12 +156,12 @@ static bool add_spec(struct binding *binding, const struct arg_spec *spec, GErro
 				"variables are gone when a function returns; use the point `call`");
 		g_ptr_array_unref(add_list(binding, spec->kind,
 					   spec->kind == BASE_VARS &&
-						   binding->fetcher.context->pc_kind == PC_LINE));
-		binding->fetcher.is_full = false;
+						   binding->builder.context->pc_kind == PC_LINE));
+		binding->builder.is_full = false;
 		return true;
 	}
 	if (spec->kind == BASE_COMM) {
-		add_comm(&binding->fetcher, name);
+		add_comm(binding, name);
 		return true;
 	}
 	if (is_returning && is_whole_result(spec) && spec->kind == BASE_VARIABLE &&
@@ -171,12 +170,12 @@ static bool add_spec(struct binding *binding, const struct arg_spec *spec, GErro
 		return true;
 	}
 	return arg_spec_evaluate(&binding->scope, spec, &value, error) &&
-	       add_value_fields(&binding->fetcher, name, value, &spec->cast, error);
+	       add_value_fields(&binding->builder, name, value, &spec->cast, error);
 }
 
 static bool bind_spec(struct binding *binding, struct arg_spec *spec, GError **error)
 {
-	struct site *site = binding->fetcher.site;
+	struct site *site = binding->builder.site;
 	GError *problem = NULL;
 
 	if (site->role != SITE_HIT && strcmp(spec->text, "duration") == 0) {
@@ -185,16 +184,16 @@ static bool bind_spec(struct binding *binding, struct arg_spec *spec, GError **e
 	}
 	if (site->role != SITE_HIT && arg_spec_is_result(spec) != ends_call(binding))
 		return true;
-	binding->fetcher.is_full = false;
+	binding->builder.is_full = false;
 	if (add_spec(binding, spec, &problem))
 		spec->was_found = true;
-	else if (!is_whole_result(spec) || !pc_is_returning(binding->fetcher.context))
+	else if (!is_whole_result(spec) || !pc_is_returning(binding->builder.context))
 		field_add_unknown(site, spec_field_name(binding, spec),
 				  problem ? problem->message
 					  : "this function has no such variable");
 	if (problem)
 		arg_spec_failed(spec, problem);
-	return !binding->fetcher.is_full ||
+	return !binding->builder.is_full ||
 	       refuse(error, E2BIG,
 		      "args: one event has no room for `%s` and all before it; use a second probe",
 		      spec->text);
@@ -205,7 +204,7 @@ static void bind_frame(struct binding *binding)
 {
 	struct frame_state *frame = &binding->scope.frame;
 	const struct arch *arch = frame->context->arch;
-	struct site *site = binding->fetcher.site;
+	struct site *site = binding->builder.site;
 	const struct term *cfa = frame_cfa(frame);
 
 	if (frame->context->pc_kind == PC_RETURNED && binding->scope.pops_result)
@@ -216,9 +215,9 @@ static void bind_frame(struct binding *binding)
 			term_load(term_add(goroutine, arch->word_size), arch->word_size, false);
 
 		cfa = term_operate(OPERATION_SUBTRACT, cfa, stack_top);
-		site->thread = fetch_number(&binding->fetcher, goroutine);
+		site->thread = site_formula(&binding->builder, goroutine);
 	}
-	site->frame = fetch_number(&binding->fetcher, cfa);
+	site->frame = site_formula(&binding->builder, cfa);
 }
 
 static const struct term *return_address(const struct frame_state *frame)
@@ -230,15 +229,6 @@ static const struct term *return_address(const struct frame_state *frame)
 	if (arch->link_register != NO_REGISTER)
 		return frame_register(frame, arch->link_register);
 	return term_load(frame_register(frame, arch->stack_pointer), arch->word_size, false);
-}
-
-static char *caller_expression(const struct frame_state *frame)
-{
-	const struct term *caller = return_address(frame);
-	unsigned bits = 8 * frame->context->arch->word_size;
-
-	return caller->kind == TERM_LOAD ? g_strdup_printf("+0(%%%s):u%u", caller->left->text, bits)
-					 : g_strdup_printf("%%%s:u%u", caller->text, bits);
 }
 
 static void remember_names(struct args *args, const GArray *variables)
@@ -279,20 +269,22 @@ static bool shows_result(const struct site *site)
 bool bind_site(struct site *site, const struct pc_context *context, struct args *args,
 	       GError **error)
 {
-	scoped_binding binding = {.fetcher = {.site = site, .context = context}, .args = args};
+	scoped_binding binding = {.builder = {.site = site, .context = context}, .args = args};
 
 	variables_collect(&binding.scope, context, args);
-	if (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END || context->shares_frame)
+	if (!site->frame &&
+	    (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END || context->shares_frame))
 		bind_frame(&binding);
-	if (context->shares_frame)
+	if (!site->return_address && context->shares_frame)
 		site->return_address =
-			fetch_number(&binding.fetcher, return_address(&binding.scope.frame));
+			site_formula(&binding.builder, return_address(&binding.scope.frame));
 	if (site->role == SITE_TAIL)
 		return true;
 	remember_scope(&binding);
 	if (!context->operands && !site->caller &&
 	    (context->pc_kind == PC_ENTRY || context->pc_kind == PC_RETURNING))
-		site->caller = caller_expression(&binding.scope.frame);
+		site->caller = site_formula(&binding.builder, return_address(&binding.scope.frame));
+	field_builder_open(&binding.builder);
 	if (!args->specs->len)
 		add_defaults(&binding);
 	for (unsigned i = 0; i < args->specs->len; i++)
@@ -308,11 +300,11 @@ void bind_skip_callers(struct site *site, const struct pc_context *context, uint
 {
 	owned(arena) arena = arena_new();
 	struct frame_state frame = {.context = context, .arena = arena};
-	struct fetcher fetcher = {.site = site, .context = context, .uses_reserve = true};
+	struct field_builder builder = {.site = site, .context = context};
 	const struct term *distance = term_operate(OPERATION_SUBTRACT, return_address(&frame),
 						   frame_address(&frame, start));
-	struct formula *is_outside = fetch_number(
-		&fetcher,
+	struct formula *is_outside = site_formula(
+		&builder,
 		term_with(OPERATION_XOR, term_with(OPERATION_LESS, distance, end - start), 1));
 
 	site->condition = formula_both(site->condition, is_outside);
@@ -321,8 +313,11 @@ void bind_skip_callers(struct site *site, const struct pc_context *context, uint
 GPtrArray *variables_at(const struct pc_context *context)
 {
 	owned(site) site = site_new();
-	scoped_binding binding = {.fetcher = {.site = site, .context = context}};
+	scoped_binding binding = {.builder = {.site = site, .context = context}};
 
+	site->address = context->address;
+	site->file_offset = context->file_offset;
+	field_builder_open(&binding.builder);
 	variables_collect(&binding.scope, context, NULL);
 	return add_list(&binding, BASE_VARS, true);
 }

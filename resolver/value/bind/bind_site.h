@@ -1,5 +1,5 @@
 /*
- * Binding answers "what can be read here, and how": it turns `args` into the fetches and fields of
+ * Binding answers "what can be read here, and how": it turns `args` into the fields of
  * a site whose address is already chosen.
  */
 #pragma once
@@ -9,7 +9,7 @@
 #include "resolver/value/common/pc_context.h"
 
 /*
- * Adds fetches and fields to `site`, by its role: SITE_CALL_BEGIN takes all but the return value,
+ * Adds fields to `site`, by its role: SITE_CALL_BEGIN takes all but the return value,
  * SITE_CALL_END only that, and both get `frame` and `thread`. SITE_CALL_WHOLE is bound twice, at
  * an entry and at a return. A variable that this site does not have becomes a FIELD_UNKNOWN;
  * whether any site had it is remembered in `args`.

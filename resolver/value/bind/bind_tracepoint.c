@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* The first steps of a number give it as the tracepoint declares it; the rest cast it. */
+#define STEPS_AS_RECORDED 4
+
 static bool is_size(unsigned size)
 {
 	return size == 1 || size == 2 || size == 4 || size == 8;
@@ -24,12 +27,16 @@ static bool is_text(const struct tep_format_field *source)
 	return g_str_has_prefix(type, "char[") || g_str_has_prefix(type, "const char[");
 }
 
-static unsigned add_fetch(struct site *site, const struct tep_format_field *source,
-			  struct fetch form)
+static struct formula_step address_step(struct site *site, const struct tep_format_field *source)
 {
-	form.expression = g_strdup(source->name);
-	g_array_append_val(site->fetches, form);
-	return site->fetches->len - 1;
+	return (struct formula_step){FORMULA_FIELD, site_intern(site, source->name)};
+}
+
+static struct formula *address_of(struct site *site, const struct tep_format_field *source)
+{
+	struct formula_step step = address_step(site, source);
+
+	return formula_new(&step, 1);
 }
 
 /* A system call's tracepoint widens every argument to an unsigned word, but names its real type. */
@@ -70,10 +77,11 @@ static void add_number(struct site *site, const char *name, const struct tep_for
 	struct type type = number_type(source, source->size);
 	struct field *field = new_number(name, &type, cast);
 	bool is_signed = source->flags & TEP_FIELD_IS_SIGNED;
-	struct fetch form = {.kind = is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
-			     .size = source->size};
-	struct formula_step accessors[] = {
-		{FORMULA_FETCH, add_fetch(site, source, form)},
+	struct formula_step steps[] = {
+		address_step(site, source),
+		{FORMULA_LOAD, source->size},
+		{FORMULA_CONSTANT, 8 * (uint64_t)source->size},
+		{FORMULA_OPERATION, is_signed ? OPERATION_EXTEND_SIGNED : OPERATION_EXTEND},
 		{FORMULA_CONSTANT, 8 * type.size},
 		{FORMULA_OPERATION, type.is_signed ? OPERATION_EXTEND_SIGNED : OPERATION_EXTEND},
 		{FORMULA_CONSTANT, cast->bit_offset},
@@ -81,10 +89,10 @@ static void add_number(struct site *site, const char *name, const struct tep_for
 		{FORMULA_CONSTANT, cast->bit_size ?: 8U * field->size},
 		{FORMULA_OPERATION, field->is_signed ? OPERATION_EXTEND_SIGNED : OPERATION_EXTEND},
 	};
-	bool is_plain = type.size == form.size && field->size == form.size &&
+	bool is_plain = type.size == (unsigned)source->size && field->size == source->size &&
 			field->is_signed == is_signed && !cast->bit_size;
 
-	field->number = formula_new(accessors, is_plain ? 1 : G_N_ELEMENTS(accessors));
+	field->number = formula_new(steps, is_plain ? STEPS_AS_RECORDED : G_N_ELEMENTS(steps));
 	field_add(site, field);
 }
 
@@ -94,11 +102,8 @@ static void add_array(struct site *site, const char *name, const struct tep_form
 	struct type type = number_type(source, source->elementsize);
 	struct field *field = new_number(name, &type, cast);
 
-	field->fetch = add_fetch(
-		site, source,
-		(struct fetch){.kind = field->is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
-			       .size = field->size,
-			       .count = cast->count ?: (unsigned)source->size / field->size});
+	field->address = address_of(site, source);
+	field->count = cast->count ?: (unsigned)source->size / field->size;
 	field_add(site, field);
 }
 
@@ -123,7 +128,7 @@ static void add_field(struct site *site, const char *name, const struct tep_form
 	if (cast->kind ? cast->kind >= CAST_STRING : is_text(source)) {
 		struct field *field = field_new(name, FIELD_STRING);
 
-		field->fetch = add_fetch(site, source, (struct fetch){.kind = FETCH_STRING});
+		field->address = address_of(site, source);
 		field->limit = is_dynamic ? 0 : source->size;
 		field_add(site, field);
 	} else if (!is_array && is_size(source->size)) {

@@ -123,15 +123,15 @@ static bool find_register(const struct variable_scope *scope, const char *name,
 			  struct location *location, GError **error)
 {
 	const struct arch *arch = scope->frame.context->arch;
-	const char *spelling = arch_register_spelling(arch, name);
+	int number = arch_any_register(arch, name);
 	g_autoptr(GString) names = g_string_new(NULL);
 
 	/* A part of a register is not the register; a cast says which bits are wanted. */
-	if (spelling && !(strlen(name) == 2 && name[1] == 'h')) {
+	if (number != NO_REGISTER && !(strlen(name) == 2 && name[1] == 'h')) {
 		*location = location_of_term(
-			strcmp(spelling, arch->registers[arch->stack_pointer]) == 0
+			number == arch->stack_pointer
 				? frame_register(&scope->frame, arch->stack_pointer)
-				: term_register(scope->frame.arena, spelling));
+				: term_register(scope->frame.arena, number));
 		return true;
 	}
 	for (unsigned i = 0; i < arch->register_count; i++)

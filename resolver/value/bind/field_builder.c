@@ -1,3 +1,4 @@
+/* The last stage of binding: from here on a value is a formula, as the plan has it. */
 #include "resolver/value/bind/field_builder.h"
 
 #include <string.h>
@@ -22,87 +23,128 @@ void field_add(struct site *site, struct field *field)
 	g_ptr_array_add(site->fields, field);
 }
 
-void field_add_unknown(struct site *site, const char *name, const char *why)
+static struct field *unknown_field(const char *name, const char *why)
 {
 	struct field *field = field_new(name, FIELD_UNKNOWN);
 
 	field->why = g_strdup(why);
-	field_add(site, field);
+	return field;
 }
 
-/* Only a pointer that the kernel fetches as it is can be null; the others are computed from one. */
-static bool add_guards(struct fetcher *fetcher, struct field *field, const struct guard *guard)
+void field_add_unknown(struct site *site, const char *name, const char *why)
 {
-	const struct arch *arch = fetcher->context->arch;
+	field_add(site, unknown_field(name, why));
+}
 
+static bool is_below_stack_pointer(const struct arch *arch, const struct term *address)
+{
+	int64_t offset;
+
+	return term_is_register(term_base(address, &offset), arch->stack_pointer) &&
+	       offset == -(int64_t)arch->word_size;
+}
+
+/*
+ * A site that stands at a call instruction, for the callee's entry, is hit before the return
+ * address is pushed. So that word is not read from the stack, but known. `term` may be NULL.
+ */
+static const struct term *before_push(const struct pc_context *context, const struct term *term)
+{
+	if (!term || !term->left || !context->deltas.return_address)
+		return term;
+	if (term->kind == TERM_OPERATION)
+		return term_operate(term->operation, before_push(context, term->left),
+				    before_push(context, term->right));
+	if (is_below_stack_pointer(context->arch, term->left))
+		return term_static(term->arena, context->deltas.return_address);
+	return term_load(before_push(context, term->left), term->number, term->in_user_memory);
+}
+
+struct formula *site_formula(const struct field_builder *builder, const struct term *term)
+{
+	return term_to_formula(before_push(builder->context, term), builder->site);
+}
+
+/* Only a pointer that is read as it is can be null; the others are computed from one. */
+static void add_guards(const struct field_builder *builder, struct field *field,
+		       const struct guard *guard)
+{
 	for (; guard; guard = guard->next) {
-		const struct term *pointer = guard->pointer;
+		const struct term *pointer = before_push(builder->context, guard->pointer);
 		const struct term *operand = term_extension(pointer) ? pointer->left : pointer;
 
-		if ((operand->kind != TERM_REGISTER && operand->kind != TERM_LOAD) ||
-		    term_is_register(operand, arch->registers[arch->stack_pointer]))
-			continue;
-
-		struct formula *formula = fetch_number(fetcher, pointer);
-		if (!formula)
-			return false;
-
-		int index = formula_as_fetch(formula);
-		formula_free(formula);
-		if (index >= 0)
-			field_add_guard(field, index);
+		if ((operand->kind == TERM_REGISTER || operand->kind == TERM_LOAD) &&
+		    !term_is_register(operand, builder->context->arch->stack_pointer))
+			field_add_guard(field, term_to_formula(pointer, builder->site));
 	}
-	return true;
 }
 
-static bool fetch_field(struct fetcher *fetcher, struct field *field,
-			const struct field_source *source)
+/* Returns why it cannot be done, or NULL. Does nothing for a NULL term. */
+static const char *set_formula(const struct field_builder *builder, struct formula **formula,
+			       const struct term *term)
 {
-	if (source->number)
-		return (field->number = fetch_number(fetcher, source->number));
-
-	int index = fetch_memory(fetcher, source->address, source->in_user_memory, source->form);
-	field->fetch = index;
-	return index >= 0 &&
-	       (!source->length || (field->length = fetch_number(fetcher, source->length)));
+	if (!term)
+		return NULL;
+	term = before_push(builder->context, term);
+	*formula = term_to_formula(term, builder->site);
+	return *formula ? NULL : term->text;
 }
 
-/* The kernel flags a string that faults, but neither a number nor an array. */
-static void allow_narrow_pointers(struct fetcher *fetcher, struct field *field,
-				  struct field_source *source)
-{
-	const struct term *check = fetch_narrow_check(
-		fetcher->context, source->number ?: term_load(source->address, 1, false));
-
-	fetcher->follows_narrow = check && (source->number || source->form.kind == FETCH_STRING);
-	if (!fetcher->follows_narrow)
-		return;
-	if (source->number)
-		source->number = term_operate(OPERATION_PROVIDED, source->number, check);
-	field->why = g_strdup("the kernel cannot follow a 32-bit pointer that is in memory, unless "
-			      "the 4 bytes after it are zero");
-}
-
-void field_build(struct fetcher *fetcher, struct field *field, const struct value *value,
+void field_build(struct field_builder *builder, struct field *field, const struct value *value,
 		 struct field_source source)
 {
-	unsigned before = fetcher->site->fetches->len;
-
 	if (source.number && value->maybe_error && value->guards)
 		source.number = term_operate(
 			OPERATION_PROVIDED, source.number,
 			term_with(OPERATION_LESS, value->maybe_error, (uint64_t)-MAX_ERRNO));
-	allow_narrow_pointers(fetcher, field, &source);
 
-	bool is_fetched =
-		fetch_field(fetcher, field, &source) && add_guards(fetcher, field, value->guards);
-
-	fetcher->follows_narrow = false;
-	if (is_fetched) {
-		field_add(fetcher->site, field);
+	const char *why = set_formula(builder, &field->number, source.number);
+	why = why ?: set_formula(builder, &field->address, source.address);
+	why = why ?: set_formula(builder, &field->length, source.length);
+	if (why) {
+		field_add_unknown(builder->site, field->name, why);
+		field_free(field);
 		return;
 	}
-	g_array_set_size(fetcher->site->fetches, before);
-	field_add_unknown(fetcher->site, field->name, fetcher->why);
-	field_free(field);
+	field->in_user_memory = source.in_user_memory;
+	add_guards(builder, field, value->guards);
+	field_add(builder->site, field);
+}
+
+void field_builder_open(struct field_builder *builder)
+{
+	const struct pc_context *context = builder->context;
+
+	if (context->limits)
+		builder->budget =
+			context->limits->open(context->in_kernel ? PLAN_KERNEL : PLAN_PROGRAM,
+					      context->arch, builder->site);
+}
+
+void field_builder_close(struct field_builder *builder)
+{
+	if (builder->budget)
+		builder->context->limits->close(g_steal_pointer(&builder->budget));
+}
+
+void fields_fit(struct field_builder *builder, unsigned first)
+{
+	GPtrArray *fields = builder->site->fields;
+
+	for (unsigned i = first; builder->budget && i < fields->len; i++) {
+		struct field *field = fields->pdata[i];
+		const char *why;
+
+		if (field->kind == FIELD_UNKNOWN)
+			continue;
+
+		enum fit fit = builder->context->limits->take(builder->budget, field, &why);
+		builder->is_full |= fit == FIT_NO_ROOM;
+		if (fit == FIT_TAKEN) {
+			field->why = g_strdup(why);
+		} else {
+			fields->pdata[i] = unknown_field(field->name, why);
+			field_free(field);
+		}
+	}
 }

@@ -1,21 +1,41 @@
-/* Adds one field to a site, with the fetches that it needs. */
+/* Makes a site's fields out of terms, and keeps them within what the engine can do. */
 #pragma once
 
-#include "resolver/value/bind/fetch.h"
+#include "resolver/plan/engine_limits.h"
+#include "resolver/value/common/pc_context.h"
 #include "resolver/value/location/value.h"
+
+struct field_builder {
+	struct site *site;
+	const struct pc_context *context;
+	struct site_budget *budget; /* from field_builder_open on, if there are limits */
+	bool is_full;		    /* a field was turned down for lack of room in the event */
+};
+
+/* Call it once the site has all that must come before its fields. */
+void field_builder_open(struct field_builder *builder);
+void field_builder_close(struct field_builder *builder);
 
 /* What a field is made from: a number, or else the memory at an address. */
 struct field_source {
 	const struct term *number;
 	const struct term *address;
 	bool in_user_memory;
-	struct fetch form;
 	const struct term *length;
 };
 
-/* Takes the field, and adds an unknown one in its place if it cannot be fetched. */
-void field_build(struct fetcher *fetcher, struct field *field, const struct value *value,
+/* Takes the field, and adds an unknown one in its place if one of the terms is unknown. */
+void field_build(struct field_builder *builder, struct field *field, const struct value *value,
 		 struct field_source source);
+
+/*
+ * Offers the engine the site's fields from `first` on, and makes those that it turns down unknown.
+ * Every field that has a value goes through this once, and may not be removed afterwards.
+ */
+void fields_fit(struct field_builder *builder, unsigned first);
+
+/* A term of the builder's context as a new formula for its site. NULL if it is unknown. */
+struct formula *site_formula(const struct field_builder *builder, const struct term *term);
 
 void field_add_unknown(struct site *site, const char *name, const char *why);
 

@@ -10,9 +10,6 @@
 /* A struct with more than this in it is not spread over an event. */
 #define MAX_LEAVES 24
 
-/* Go and Rust strings have no NUL to stop the kernel, so a fixed number of words is fetched. */
-#define COUNTED_STRING_WORDS 32
-
 static enum field_kind natural_kind(const struct type *type)
 {
 	switch (type->kind) {
@@ -54,7 +51,7 @@ static unsigned bits_of(const struct value *value)
 	return value->bit_size ?: 8 * MIN(value->type.size, 8);
 }
 
-static void add_number(struct fetcher *fetcher, const char *name, const struct value *value)
+static void add_number(struct field_builder *builder, const char *name, const struct value *value)
 {
 	const struct term *number = value_read(value);
 
@@ -62,7 +59,7 @@ static void add_number(struct fetcher *fetcher, const char *name, const struct v
 	if (value->type.kind == TYPE_BOOL && term_extension(number) &&
 	    number->left->kind == TERM_OPERATION)
 		number = term_extend(number, 1, false);
-	field_build(fetcher, natural_field(name, &value->type), value,
+	field_build(builder, natural_field(name, &value->type), value,
 		    (struct field_source){
 			    .number = term_extend(number, bits_of(value), value->type.is_signed)});
 }
@@ -79,7 +76,7 @@ static struct field_source contents(const struct value *value)
 	return source;
 }
 
-static void add_elements(struct fetcher *fetcher, struct field *field, struct value value,
+static void add_elements(struct field_builder *builder, struct field *field, struct value value,
 			 unsigned count)
 {
 	struct field_source source = contents(&value);
@@ -87,24 +84,20 @@ static void add_elements(struct fetcher *fetcher, struct field *field, struct va
 
 	if (value.type.kind != TYPE_ARRAY && value.type.kind != TYPE_STRUCT)
 		value.guards = &guard;
-	source.form = (struct fetch){.kind = field->is_signed ? FETCH_SIGNED : FETCH_UNSIGNED,
-				     .size = field->size,
-				     .count = count};
-	field_build(fetcher, field, &value, source);
+	field->count = count;
+	field_build(builder, field, &value, source);
 }
 
-static void add_string(struct fetcher *fetcher, const char *name, const struct value *value,
+static void add_string(struct field_builder *builder, const char *name, const struct value *value,
 		       bool in_user_memory)
 {
 	struct field *field = field_new(name, FIELD_STRING);
 	struct field_source source = contents(value);
 
-	in_user_memory = (in_user_memory || source.in_user_memory) && fetcher->context->in_kernel;
-	source.form.kind = in_user_memory ? FETCH_USER_STRING : FETCH_STRING;
-	source.in_user_memory = false;
+	source.in_user_memory |= in_user_memory;
 	if (value->type.kind == TYPE_ARRAY && value->type.count > 1)
 		field->limit = MIN(value->type.size, UINT32_MAX);
-	field_build(fetcher, field, value, source);
+	field_build(builder, field, value, source);
 }
 
 /* Finds the pointer and the length in a Go or Rust string, or in a slice of bytes if asked to. */
@@ -134,24 +127,21 @@ static bool split_counted(const struct value *value, bool any_bytes, struct valu
 		!g_strcmp0(type->name, "&str") || !g_strcmp0(type->name, "&mut str"));
 }
 
-static bool add_counted(struct fetcher *fetcher, const char *name, const struct value *value,
+static bool add_counted(struct field_builder *builder, const char *name, const struct value *value,
 			bool any_bytes)
 {
 	struct value parts[2];
 
 	if (!split_counted(value, any_bytes, parts))
 		return false;
-	field_build(
-		fetcher, field_new(name, FIELD_STRING), value,
-		(struct field_source){
-			.address = value_read(&parts[0]),
-			.form = {.kind = FETCH_UNSIGNED, .size = 8, .count = COUNTED_STRING_WORDS},
-			.length = value_read(&parts[1])});
+	field_build(builder, field_new(name, FIELD_STRING), value,
+		    (struct field_source){.address = value_read(&parts[0]),
+					  .length = value_read(&parts[1])});
 	return true;
 }
 
 struct flattener {
-	struct fetcher *fetcher;
+	struct field_builder *builder;
 	unsigned parts; /* visited so far, which bounds the work on a corrupt type */
 	unsigned first_field;
 };
@@ -161,25 +151,25 @@ static void add_typed(struct flattener *flattener, const char *name, struct valu
 static bool is_too_large(const struct flattener *flattener)
 {
 	return flattener->parts > 4 * MAX_LEAVES ||
-	       flattener->fetcher->site->fields->len - flattener->first_field > MAX_LEAVES;
+	       flattener->builder->site->fields->len - flattener->first_field > MAX_LEAVES;
 }
 
 static void add_array(struct flattener *flattener, const char *name, const struct value *value)
 {
-	struct fetcher *fetcher = flattener->fetcher;
+	struct field_builder *builder = flattener->builder;
 	struct type element = type_complete(type_next(&value->type));
 	uint64_t count = value->type.count;
 	bool in_memory = contents(value).address->kind != TERM_UNKNOWN;
 
 	if (type_is_char(&element) && (in_memory || !count || count > 8)) {
-		add_string(fetcher, name, value, false);
-	} else if (!count || count > FETCH_MAX_ELEMENTS) {
+		add_string(builder, name, value, false);
+	} else if (!count || count > ARGS_MAX_ELEMENTS) {
 		field_add_unknown(
-			fetcher->site, name,
+			builder->site, name,
 			"it has no length, or over 64 elements; index it, or cast it as in "
 			":u8[64]");
 	} else if (is_number(&element) && (in_memory || !location_is_known(value->location))) {
-		add_elements(fetcher, natural_field(name, &element), *value, count);
+		add_elements(builder, natural_field(name, &element), *value, count);
 	} else {
 		for (unsigned i = 0; i < count && !is_too_large(flattener); i++)
 			add_typed(flattener, arena_printf(value_arena(value), "%s[%u]", name, i),
@@ -192,7 +182,7 @@ static void add_struct(struct flattener *flattener, const char *name, const stru
 	g_autoptr(GArray) members = type_members(&value->type);
 
 	if (value->type.is_declaration)
-		field_add_unknown(flattener->fetcher->site, name, "its type is only declared");
+		field_add_unknown(flattener->builder->site, name, "its type is only declared");
 	for (unsigned i = 0; i < members->len && !is_too_large(flattener); i++) {
 		const struct member *member = &g_array_index(members, struct member, i);
 		g_autofree char *own = member->name ? field_name(member->name) : NULL;
@@ -201,7 +191,7 @@ static void add_struct(struct flattener *flattener, const char *name, const stru
 		if (own && name_is_built_in(member->name))
 			own[strlen(own) - 1] = '\0';
 		if (member->is_elsewhere && !own)
-			field_add_unknown(flattener->fetcher->site, name,
+			field_add_unknown(flattener->builder->site, name,
 					  "its layout is decided at run time");
 		else
 			add_typed(flattener,
@@ -233,36 +223,32 @@ static void complete_value(struct value *value)
 
 static void add_typed(struct flattener *flattener, const char *name, struct value value)
 {
-	struct fetcher *fetcher = flattener->fetcher;
+	struct field_builder *builder = flattener->builder;
 
 	flattener->parts++;
 	complete_value(&value);
 	if (is_c_string(&value))
-		add_string(fetcher, name, &value, false);
+		add_string(builder, name, &value, false);
 	else if (is_number(&value.type))
-		add_number(fetcher, name, &value);
+		add_number(builder, name, &value);
 	else if (value.type.kind == TYPE_ARRAY)
 		add_array(flattener, name, &value);
 	else if (value.type.kind != TYPE_STRUCT)
-		field_add_unknown(fetcher->site, name,
+		field_add_unknown(builder->site, name,
 				  "a probe cannot show its type; cast a part of it");
-	else if (!add_counted(fetcher, name, &value, false))
+	else if (!add_counted(builder, name, &value, false))
 		add_struct(flattener, name, &value);
 }
 
-static void add_uncast(struct fetcher *fetcher, const char *name, const struct value *value)
+static void add_uncast(struct field_builder *builder, const char *name, const struct value *value)
 {
-	struct site *site = fetcher->site;
-	struct flattener flattener = {.fetcher = fetcher, .first_field = site->fields->len};
-	unsigned fetches = site->fetches->len;
-	bool was_full = fetcher->is_full;
+	struct site *site = builder->site;
+	struct flattener flattener = {.builder = builder, .first_field = site->fields->len};
 
 	add_typed(&flattener, name, *value);
 	if (!is_too_large(&flattener))
 		return;
 	g_ptr_array_set_size(site->fields, (int)flattener.first_field);
-	g_array_set_size(site->fetches, fetches);
-	fetcher->is_full = was_full;
 	field_add_unknown(site, name,
 			  "it has too many members to show whole; name the ones you want");
 }
@@ -294,18 +280,18 @@ static const struct term *cast_number(const struct cast *cast, const struct valu
 	return term_extend(number, 8 * size, cast->kind == CAST_SIGNED);
 }
 
-static bool add_cast(struct fetcher *fetcher, const char *name, struct value value,
+static bool add_cast(struct field_builder *builder, const char *name, struct value value,
 		     const struct cast *cast)
 {
 	bool is_block = value.type.kind == TYPE_ARRAY || value.type.kind == TYPE_STRUCT;
 	bool is_address = value.type.kind == TYPE_POINTER ||
 			  (value.type.kind == TYPE_INTEGER && !value.bit_size &&
-			   value.type.size >= fetcher->context->arch->word_size);
+			   value.type.size >= builder->context->arch->word_size);
 
 	if (cast->kind == CAST_STRING || cast->kind == CAST_USER_STRING) {
 		if (value.type.kind != TYPE_ARRAY && !is_address)
-			return add_counted(fetcher, name, &value, true);
-		add_string(fetcher, name, &value, cast->kind == CAST_USER_STRING);
+			return add_counted(builder, name, &value, true);
+		add_string(builder, name, &value, cast->kind == CAST_USER_STRING);
 		return true;
 	}
 	/* With no number of its own, it is read as the cast says, as far as it goes. */
@@ -324,27 +310,35 @@ static bool add_cast(struct fetcher *fetcher, const char *name, struct value val
 	field->size = cast->size ?: value.type.size;
 	field->is_signed = cast->kind == CAST_SIGNED;
 	if (cast->count)
-		add_elements(fetcher, field, value, cast->count);
+		add_elements(builder, field, value, cast->count);
 	else
 		field_build(
-			fetcher, field, &value,
+			builder, field, &value,
 			(struct field_source){.number = cast_number(cast, &value, field->size)});
 	return true;
 }
 
-bool add_value_fields(struct fetcher *fetcher, const char *name, struct value value,
-		      const struct cast *cast, GError **error)
+static bool refuse_cast(const struct type *type, GError **error)
 {
-	if (!cast || cast->kind == CAST_NONE) {
-		add_uncast(fetcher, name, &value);
-		return true;
-	}
-	complete_value(&value);
-	if (add_cast(fetcher, name, value, cast))
-		return true;
+	g_autofree char *type_name = type->ops ? type_text(type, "") : NULL;
 
-	g_autofree char *type_name = value.type.ops ? type_text(&value.type, "") : NULL;
 	return refuse(error, EINVAL,
 		      "that cast does not fit %s%s; drop it, or cast a pointer or a member",
 		      type_name ? "the type " : "a number of this size", type_name ?: "");
+}
+
+bool add_value_fields(struct field_builder *builder, const char *name, struct value value,
+		      const struct cast *cast, GError **error)
+{
+	unsigned first = builder->site->fields->len;
+
+	if (!cast || cast->kind == CAST_NONE) {
+		add_uncast(builder, name, &value);
+	} else {
+		complete_value(&value);
+		if (!add_cast(builder, name, value, cast))
+			return refuse_cast(&value.type, error);
+	}
+	fields_fit(builder, first);
+	return true;
 }

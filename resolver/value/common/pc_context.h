@@ -8,6 +8,7 @@
 #include <elfutils/libdwfl.h>
 
 struct btf;
+struct engine_limits;
 struct image;
 
 enum pc_kind {
@@ -53,6 +54,7 @@ struct register_deltas {
 /* One site, as binding needs to know it. */
 struct pc_context {
 	const struct arch *arch;
+	const struct engine_limits *limits; /* or NULL for none */
 	const struct pc_lookups *lookups;
 	struct image *image; /* for the lookups only */
 	enum pc_kind pc_kind;

@@ -45,7 +45,7 @@ const struct term *frame_register(const struct frame_state *frame, uint64_t numb
 {
 	const struct register_deltas *deltas = &frame->context->deltas;
 	const struct term *term =
-		term_register(frame->arena, arch_register_name(frame->context->arch, number));
+		term_register(frame->arena, arch_dwarf_register(frame->context->arch, number));
 
 	if (number >= G_N_ELEMENTS(deltas->added))
 		return term;

@@ -32,7 +32,7 @@ static bool find_frame_owner(Dwarf_Die *function, Dwarf_Die *owner)
 static bool base_register_holds(const struct frame_state *frame, const struct term *base)
 {
 	const struct arch *arch = frame->context->arch;
-	const char *stack = arch->registers[arch->stack_pointer];
+	int stack = arch->stack_pointer;
 	int64_t offset;
 
 	if (frame->in_prologue)

@@ -58,10 +58,10 @@ bool location_is_known(struct location location)
 	return false;
 }
 
-bool location_uses(struct location location, const char *register_name)
+bool location_uses(struct location location, uint64_t register_number)
 {
 	for (unsigned i = 0; i < location.count; i++)
-		if (term_uses_register(location.pieces[i].term, register_name))
+		if (term_uses_register(location.pieces[i].term, register_number))
 			return true;
 	return false;
 }

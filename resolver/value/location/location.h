@@ -41,7 +41,7 @@ struct location location_of_bytes(struct arena *arena, const unsigned char *byte
 /* Whether any of it can be read. */
 bool location_is_known(struct location location);
 
-bool location_uses(struct location location, const char *register_name);
+bool location_uses(struct location location, uint64_t register_number);
 
 /* The piece that holds all of these bits, or NULL. */
 const struct piece *location_piece(struct location location, uint64_t bit_offset,
