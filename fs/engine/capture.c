@@ -161,7 +161,7 @@ void capture_describe(const struct capture *capture, GPtrArray *lines)
 
 struct unrecorded capture_unrecorded(struct capture *capture)
 {
-	JOB(capture->dynamic_events->engine->tracefs);
+	BATCH(capture->dynamic_events->engine->tracefs);
 	struct unrecorded unrecorded = {0};
 	struct hit_counts hit_counts;
 
@@ -191,7 +191,7 @@ uint64_t *capture_count_hits(const struct capture *capture)
 
 const char *capture_fault(struct capture *capture)
 {
-	JOB(capture->dynamic_events->engine->tracefs);
+	BATCH(capture->dynamic_events->engine->tracefs);
 	return capture->kind->fault(capture);
 }
 

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 struct engine_batch {
-	struct job job;
+	struct batch inner;
 };
 
 static unsigned count_cpus(const struct tracefs *tracefs)
@@ -191,23 +191,23 @@ struct engine_batch *engine_batch_begin(struct engine *engine, unsigned sites)
 {
 	struct engine_batch *batch = g_new(struct engine_batch, 1);
 
-	job_begin(&batch->job, engine->tracefs->jobs);
-	job_set_size(sites);
+	batch_begin(&batch->inner, engine->tracefs->batches);
+	batch_set_size(sites);
 	return batch;
 }
 
 void engine_batch_end(struct engine_batch *batch)
 {
-	job_end(&batch->job);
+	batch_end(&batch->inner);
 	g_free(batch);
 }
 
 bool engine_is_busy(struct engine *engine)
 {
-	return jobs_have_large(engine->tracefs->jobs);
+	return batches_have_large(engine->tracefs->batches);
 }
 
 void engine_hold_back(struct engine *engine, bool on)
 {
-	jobs_hold_back(engine->tracefs->jobs, on);
+	batches_hold_back(engine->tracefs->batches, on);
 }

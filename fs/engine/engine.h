@@ -113,15 +113,14 @@ typedef bool capture_notify(void *data, const struct capture *capture, const cha
 
 struct capture_options {
 	struct plan *plan;
-	const struct filter
-		*filter;     /* or NULL; the kernel may let more hits through, never fewer */
-	struct scope *scope; /* or NULL */
+	const struct filter *filter; /* or NULL; the kernel applies what it can of it */
+	struct scope *scope;	     /* or NULL */
 	enum stack_kind stack;
 	const bool *omitted; /* for each site of the plan, whether to leave it out; or NULL */
 	bool may_share;	     /* one record may serve several sites; only without a filter */
 
 	/* These must outlast the capture. */
-	struct lease *lease; /* on the plan's file, or NULL; yielding it disarms the capture */
+	struct lease *lease;	   /* on the plan's file, or NULL; yielding disarms */
 	struct resolver *resolver; /* names the frames of stacks */
 	capture_notify *notify;
 	void *notify_data;

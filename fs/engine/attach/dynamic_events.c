@@ -105,7 +105,7 @@ static bool define_event(struct dynamic_events *dynamic_events, const GArray *si
 	for (unsigned i = 0; i < sites->len; i++) {
 		unsigned index = g_array_index(sites, unsigned, i);
 
-		jobs_give_way(engine->tracefs->jobs);
+		batches_give_way(engine->tracefs->batches);
 		if (!define_site(dynamic_events, event, index, with_callers, error))
 			return false;
 		if (!dynamic_events->refusals[index])
@@ -237,7 +237,7 @@ static void delete_sites(const struct dynamic_events *dynamic_events,
 
 	if (dynamic_events->engine->is_closing)
 		return;
-	jobs_give_way(tracefs->jobs);
+	batches_give_way(tracefs->batches);
 	/* This fails if another tool has enabled the event; the last sweep tries again. */
 	tracefs_write(tracefs, events_file(dynamic_events->plan), text);
 }

@@ -11,7 +11,7 @@ struct event_rows {
 static bool read_rows(const struct dynamic_events *dynamic_events, struct hit_counts *hit_counts,
 		      uint64_t *site_hits)
 {
-	JOB(dynamic_events->engine->tracefs);
+	BATCH(dynamic_events->engine->tracefs);
 	bool is_kernel = dynamic_events->plan->kind == PLAN_KERNEL;
 	g_autoptr(GHashTable) ours = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autofree struct event_rows *rows = g_new0(struct event_rows, dynamic_events->events->len);

@@ -283,7 +283,7 @@ static const char *perf_fault(struct capture *capture)
 
 static void perf_close(struct capture *capture)
 {
-	/* The last close disarms an event, and the rings do theirs as pieces of a job. */
+	/* The last close disarms an event, and the rings do theirs as pieces of a batch. */
 	g_array_unref(from(capture)->wakeup_events);
 	for (unsigned cpu = 0; cpu < capture->cpus; cpu++)
 		perf_ring_close(&from(capture)->cpus[cpu].ring);

@@ -13,7 +13,7 @@ bool wakeup_events_add(GArray *wakeup_events, const struct dynamic_events *dynam
 			perf_ring_attributes(PERF_TYPE_TRACEPOINT, event->id);
 
 		attributes.disabled = 1;
-		jobs_give_way(dynamic_events->engine->tracefs->jobs);
+		batches_give_way(dynamic_events->engine->tracefs->batches);
 		owned_fd wakeup_event = perf_open(&attributes, -1, cpu, 0);
 		if (wakeup_event < 0 ||
 		    ioctl(wakeup_event, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0 ||

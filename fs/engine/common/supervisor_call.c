@@ -121,7 +121,7 @@ static void hand_over(struct supervisor_link *supervisor, int descriptor)
 /* It comes before a lease's lock, so that nobody holds that while waiting for a turn here. */
 static GMutexLocker *begin_piece(struct supervisor_link *supervisor)
 {
-	jobs_give_way(supervisor->tracefs->jobs);
+	batches_give_way(supervisor->tracefs->batches);
 	return g_mutex_locker_new(&supervisor->lock);
 }
 

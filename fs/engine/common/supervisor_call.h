@@ -20,9 +20,9 @@ struct supervisor_link {
 };
 
 /*
- * Each of these is one piece of a job, and sets errno on failure. Paths are within tracefs. `lease`
- * is on the file that an event probes, or NULL; once it is broken, nothing is switched on or
- * opened.
+ * Each of these is one piece of a batch, and sets errno on failure. Paths are within tracefs.
+ * `lease` is on the file that an event probes, or NULL; once it is broken, nothing is switched on
+ * or opened.
  */
 bool supervisor_make_folder(struct supervisor_link *supervisor, const char *path);
 bool supervisor_switch(struct supervisor_link *supervisor, struct lease *lease, const char *path,

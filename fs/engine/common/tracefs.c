@@ -53,7 +53,7 @@ struct tracefs *tracefs_open(GError **error)
 {
 	owned(tracefs) tracefs = g_new0(struct tracefs, 1);
 
-	tracefs->jobs = jobs_new();
+	tracefs->batches = batches_new();
 	tracefs->lock_file = tracefs->debugfs = -1;
 	tracefs->folder = open_filesystem("tracefs", "/sys/kernel/tracing", TRACEFS_MAGIC);
 	if (tracefs->folder < 0) {
@@ -92,7 +92,7 @@ void tracefs_close(struct tracefs *tracefs)
 	g_free(tracefs->path);
 	g_free(tracefs->debugfs_path);
 	g_free(tracefs->group);
-	jobs_free(tracefs->jobs);
+	batches_free(tracefs->batches);
 	g_free(tracefs);
 }
 

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "fs/engine/common/job.h"
+#include "fs/engine/common/batch.h"
 #include "fs/system/kernel_error.h"
 #include "resolver/common/owned.h"
 
@@ -27,7 +27,7 @@ struct tracefs {
 	bool has_kprobes;
 	bool has_uprobes;
 	int serial; /* atomic */
-	struct jobs *jobs;
+	struct batches *batches;
 };
 
 struct tracefs *tracefs_open(GError **error);
