@@ -25,7 +25,7 @@ flood() {
 	daemon=$(daemon_ns)
 	sample "$1_call" "$("$HOT" flood "$4")"
 	size=$(stat -Lc %s "$WORK/entry/$2")
-	sleep 0.3
+	sleep 0.3 # part of the measurement: whatever the daemon still does after the flood is counted
 	daemon=$(($(daemon_ns) - daemon))
 	for reader in "${!readers[@]}"; do
 		cats=$((cats + $(cpu_ns "$reader") - readers[reader]))
@@ -50,6 +50,10 @@ undefine_by_hand() {
 	perf probe --quiet --del "$GROUP:work"
 }
 
+is_drained() {
+	! grep -q '^entries: [1-9]' "$INSTANCE"/per_cpu/*/stats
+}
+
 ring_and_trace_pipe() {
 	local lost
 	echo 1 >"$INSTANCE/events/$GROUP/work/enable"
@@ -57,7 +61,7 @@ ring_and_trace_pipe() {
 	: >"$INSTANCE/trace"
 	cat "$INSTANCE/trace_pipe" >/dev/null &
 	sample pipe_call "$("$HOT" flood "$HITS")"
-	sleep 1
+	wait_until is_drained
 	lost=$(awk '/^overrun:/ { sum += $2 } END { print sum }' "$INSTANCE"/per_cpu/*/stats)
 	sample pipe_cpu "$(cpu_ns $!) / ($HITS - $lost)"
 	sample pipe_lost "100 * $lost / $HITS"
