@@ -101,10 +101,10 @@ assert_errno() {
 # pause SECONDS: sleep(1) without the new process, which in an emulated guest costs more than a pause
 # between polls saves. A here-string is a pipe, and one that is also open for writing never ends.
 pause() {
-	local line
+	local _
 	{
-		read -r line
-		read -r -t "$1" line <>/proc/self/fd/0 || true
+		read -r _
+		read -r -t "$1" _ <>/proc/self/fd/0 || true
 	} <<<''
 }
 
