@@ -1,3 +1,4 @@
+/* From the positions of a point to a plan: one site for each, with its values bound. */
 #include "resolver/target/function_plan.h"
 
 #include "resolver/site/code/enclosing.h"

@@ -1,3 +1,4 @@
+/* Spells a lowered site as a line of kprobe_events or uprobe_events. */
 #include "fs/engine/compile/command.h"
 
 #include <inttypes.h>

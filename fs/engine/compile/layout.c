@@ -1,3 +1,4 @@
+/* Finds each fetch in the `format` file that the kernel gives an event. */
 #include "fs/engine/compile/layout.h"
 
 #include "fs/engine/compile/command.h"

@@ -1,3 +1,4 @@
+/* Finds the sites that one probe can serve, by comparing their places and fetches. */
 #include "fs/engine/compile/sharing.h"
 
 #include <fcntl.h>
