@@ -52,13 +52,13 @@ test_files_run_side_by_side_on_their_own_programs_and_quiet_tests_alone() {
 				wait_until test -e "$TMP/probed-$((3 - own))"
 				"\$CALLS" add-one $own
 				echo beside >>"$TMP/order"
-				wait_until has_lines "$TMP/order" 2
+				wait_until has_lines "$TMP/order" 4
 				assert_eq "\$(fields "\$ADD/entry/log")" 'a=$own b=100'
 			}
 		INNER
 	done
 	assert_contains "$(O=$BUILD CASE='' WHERE='' JOBS=2 SERIAL='' "$CHECKOUT/tests/run" host/*.sh)" '4 passed, 0 failed'
-	assert_lines "$(<order)" beside beside alone alone
+	assert_lines "$(<order)" alone alone beside beside
 }
 
 test_a_check_of_a_command_that_fails_is_a_failure() {
