@@ -51,16 +51,27 @@ test_the_next_start_cleans_up_after_a_dead_supervisor() {
 	refute is_mounted "$MNT"
 }
 
-# The kernel resumes a list by counting its lines, so a deletion between two reads hides a line.
-test_leftovers_are_found_in_a_list_that_changes_while_it_is_read() {
-	local dead event
-	printf -v dead %08x $$
+# mount_over_leftovers OWNER: fails if a daemon of another run on this machine cleaned up first.
+mount_over_leftovers() {
+	local event
+	! is_mounted "$MNT" || unmount_probefs
 	for event in first more_{1..200}; do
-		echo "p:probefs_$dead/$event $CALLS:0" >>"$TRACEFS/uprobe_events"
+		assert define_event "p:probefs_$1/$event $CALLS:0"
 	done
 	touch pending
-	DELETE=probefs_$dead/first PENDING=$PWD/pending LD_PRELOAD=$FIXTURES/safety_delete.so mount_probefs
-	refute test -e pending
+	DELETE=probefs_$1/first PENDING=$PWD/pending LD_PRELOAD=$FIXTURES/safety_delete.so mount_probefs
+	[[ ! -e pending ]]
+}
+
+define_event() {
+	echo "$1" >>"$TRACEFS/uprobe_events"
+}
+
+# The kernel resumes a list by counting its lines, so a deletion between two reads hides a line.
+test_leftovers_are_found_in_a_list_that_changes_while_it_is_read() {
+	local dead
+	printf -v dead %08x $$
+	wait_until mount_over_leftovers "$dead"
 	assert_silent kernel_state "$dead"
 }
 
