@@ -41,7 +41,7 @@ static bool find_symbol(const struct pc_context *context, const char *name, uint
 {
 	const struct image *owner =
 		context->in_kernel ? kernel_variable_owner(context->image, name) : context->image;
-	const struct variable *variable = symbols_variable(owner->symbols, name);
+	const struct data_symbol *variable = symbols_variable(owner->symbols, name);
 
 	if (!variable && !context->in_kernel)
 		variable = static_variable_named(context, name);

@@ -31,10 +31,10 @@ static void vote_for(struct vote *vote, const void *value)
 	vote->value = vote->is_split ? NULL : value ?: vote->value;
 }
 
-static const struct variable *variable_at(const GPtrArray *variables, uint64_t address)
+static const struct data_symbol *variable_at(const GPtrArray *variables, uint64_t address)
 {
 	for (unsigned i = 0; i < variables->len; i++) {
-		const struct variable *variable = variables->pdata[i];
+		const struct data_symbol *variable = variables->pdata[i];
 
 		if (address - variable->address < MAX(variable->size, 1))
 			return variable;
@@ -78,8 +78,8 @@ static void find_defined(Dwarf_Die *parent, const GPtrArray *candidates, unsigne
 	}
 }
 
-static const struct variable *defined_in_unit(const struct pc_context *context,
-					      const GPtrArray *candidates)
+static const struct data_symbol *defined_in_unit(const struct pc_context *context,
+						 const GPtrArray *candidates)
 {
 	struct vote vote = {0};
 	Dwarf_Die unit;
@@ -89,8 +89,8 @@ static const struct variable *defined_in_unit(const struct pc_context *context,
 	return vote.value;
 }
 
-static const struct variable *accessed_among(const struct outer_function *outer,
-					     const GPtrArray *variables, int insn)
+static const struct data_symbol *accessed_among(const struct outer_function *outer,
+						const GPtrArray *variables, int insn)
 {
 	const struct instruction *instruction = &outer->flow->insns[insn];
 	uint8_t bytes[LONGEST_INSTRUCTION];
@@ -103,8 +103,8 @@ static const struct variable *accessed_among(const struct outer_function *outer,
 	return variable_at(variables, image->arch->code->accessed(code));
 }
 
-static const struct variable *used_by_code(const struct outer_function *outer,
-					   const GPtrArray *candidates)
+static const struct data_symbol *used_by_code(const struct outer_function *outer,
+					      const GPtrArray *candidates)
 {
 	struct vote vote = {0};
 
@@ -133,12 +133,12 @@ static const char *file_by_symbol(const struct symbols *symbols, uint64_t addres
 	return vote.value;
 }
 
-static const struct variable *in_file(const GPtrArray *variables, const char *file)
+static const struct data_symbol *in_file(const GPtrArray *variables, const char *file)
 {
 	struct vote vote = {0};
 
 	for (unsigned i = 0; i < variables->len; i++)
-		if (((const struct variable *)variables->pdata[i])->file == file)
+		if (((const struct data_symbol *)variables->pdata[i])->file == file)
 			vote_for(&vote, variables->pdata[i]);
 	return vote.value;
 }
@@ -148,7 +148,8 @@ static GPtrArray *variables_named(const struct symbols *symbols, const char *nam
 	GPtrArray *found = g_ptr_array_new();
 
 	for (unsigned i = 0; i < symbols->variables->len; i++) {
-		struct variable *variable = &g_array_index(symbols->variables, struct variable, i);
+		struct data_symbol *variable =
+			&g_array_index(symbols->variables, struct data_symbol, i);
 
 		/* An exported one is in two tables. */
 		if (strcmp(variable->name, name) == 0 && !variable_at(found, variable->address))
@@ -157,12 +158,13 @@ static GPtrArray *variables_named(const struct symbols *symbols, const char *nam
 	return found;
 }
 
-static const struct variable *choose(const struct pc_context *context, const GPtrArray *candidates)
+static const struct data_symbol *choose(const struct pc_context *context,
+					const GPtrArray *candidates)
 {
 	struct image *image = context->image;
 	struct copy copy = {image, context->symbol,
 			    .instance = enclosing_instance(image, context->address)};
-	const struct variable *chosen = defined_in_unit(context, candidates);
+	const struct data_symbol *chosen = defined_in_unit(context, candidates);
 	owned(outer_function) outer = NULL;
 
 	enclosing_symbol(image, context->address, context->symbol, &copy.symbol);
@@ -176,9 +178,9 @@ static const struct variable *choose(const struct pc_context *context, const GPt
 	return file ? in_file(candidates, file) ?: in_file(candidates, NULL) : NULL;
 }
 
-const struct variable *static_variable_named(const struct pc_context *context, const char *name)
+const struct data_symbol *static_variable_named(const struct pc_context *context, const char *name)
 {
-	static const struct variable undecided = {.storage = STORAGE_AMBIGUOUS};
+	static const struct data_symbol undecided = {.storage = STORAGE_AMBIGUOUS};
 	g_autoptr(GPtrArray) candidates = variables_named(context->image->symbols, name);
 
 	return candidates->len ? choose(context, candidates) ?: &undecided : NULL;

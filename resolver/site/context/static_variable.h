@@ -5,4 +5,4 @@
 #include "resolver/value/common/pc_context.h"
 
 /* NULL if no variable has the name. If it cannot be told which, it is STORAGE_AMBIGUOUS. */
-const struct variable *static_variable_named(const struct pc_context *context, const char *name);
+const struct data_symbol *static_variable_named(const struct pc_context *context, const char *name);

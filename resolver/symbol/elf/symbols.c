@@ -15,7 +15,7 @@ struct symbols *symbols_new(void)
 	struct symbols *symbols = g_new0(struct symbols, 1);
 
 	symbols->functions = g_array_new(FALSE, FALSE, sizeof(struct symbol));
-	symbols->variables = g_array_new(FALSE, FALSE, sizeof(struct variable));
+	symbols->variables = g_array_new(FALSE, FALSE, sizeof(struct data_symbol));
 	symbols->strings = g_string_chunk_new(16384);
 	return symbols;
 }
@@ -40,13 +40,14 @@ struct symbol *symbols_add(struct symbols *symbols, const char *raw, uint64_t ad
 	return symbols_get(symbols, symbols->functions->len - 1);
 }
 
-struct variable *symbols_add_variable(struct symbols *symbols, const char *name, uint64_t address)
+struct data_symbol *symbols_add_variable(struct symbols *symbols, const char *name,
+					 uint64_t address)
 {
-	struct variable variable = {.name = g_string_chunk_insert(symbols->strings, name),
-				    .address = address};
+	struct data_symbol variable = {.name = g_string_chunk_insert(symbols->strings, name),
+				       .address = address};
 
 	g_array_append_val(symbols->variables, variable);
-	return &g_array_index(symbols->variables, struct variable, symbols->variables->len - 1);
+	return &g_array_index(symbols->variables, struct data_symbol, symbols->variables->len - 1);
 }
 
 /* Among aliases, people know the exported name with the fewest underscores before it. */
@@ -231,13 +232,13 @@ struct symbol *symbols_next_alias(const struct symbols *symbols, const struct sy
 	return NULL;
 }
 
-const struct variable *symbols_variable(const struct symbols *symbols, const char *name)
+const struct data_symbol *symbols_variable(const struct symbols *symbols, const char *name)
 {
-	const struct variable *found = NULL;
+	const struct data_symbol *found = NULL;
 
 	for (size_t i = 0; i < symbols->variables->len; i++) {
-		const struct variable *variable =
-			&g_array_index(symbols->variables, struct variable, i);
+		const struct data_symbol *variable =
+			&g_array_index(symbols->variables, struct data_symbol, i);
 
 		if (strcmp(variable->name, name) != 0)
 			continue;

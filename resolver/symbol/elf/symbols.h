@@ -39,7 +39,7 @@ struct symbol {
 	bool is_ambiguous : 1; /* the kernel has another symbol of this raw name */
 };
 
-struct variable {
+struct data_symbol {
 	const char *name;
 	uint64_t address;
 	const char
@@ -66,7 +66,8 @@ DEFINE_OWNED(symbols, symbols_free)
 
 /* These copy the name. What they return can be filled in until the next one is added. */
 struct symbol *symbols_add(struct symbols *symbols, const char *raw, uint64_t address);
-struct variable *symbols_add_variable(struct symbols *symbols, const char *name, uint64_t address);
+struct data_symbol *symbols_add_variable(struct symbols *symbols, const char *name,
+					 uint64_t address);
 
 void symbols_finish(struct symbols *symbols);
 
@@ -87,4 +88,4 @@ struct symbol *symbols_first_alias(const struct symbols *symbols, struct symbol 
 struct symbol *symbols_next_alias(const struct symbols *symbols, const struct symbol *symbol);
 
 /* NULL also for a name that variables at several addresses have. */
-const struct variable *symbols_variable(const struct symbols *symbols, const char *name);
+const struct data_symbol *symbols_variable(const struct symbols *symbols, const char *name);

@@ -80,7 +80,7 @@ static void add_function(struct symtab_reader *table, const GElf_Sym *entry, int
 
 static void add_variable(struct symtab_reader *table, const GElf_Sym *entry, const char *name)
 {
-	struct variable *variable = symbols_add_variable(table->symbols, name, entry->st_value);
+	struct data_symbol *variable = symbols_add_variable(table->symbols, name, entry->st_value);
 
 	variable->storage =
 		GELF_ST_TYPE(entry->st_info) == STT_TLS ? STORAGE_THREAD : STORAGE_STATIC;

@@ -75,7 +75,7 @@ static void note_bound(uint64_t *bounds, const struct kallsyms_row *row)
 
 static void add_variable(struct symbols *symbols, const struct kallsyms_row *row)
 {
-	struct variable *variable = symbols_add_variable(symbols, row->name, row->address);
+	struct data_symbol *variable = symbols_add_variable(symbols, row->name, row->address);
 
 	variable->is_local = g_ascii_islower(row->type);
 	/* Only per-CPU symbols are listed as absolute: a module's, and those that count from 0. */
@@ -89,7 +89,8 @@ static void mark_storage(struct symbols *symbols, const uint64_t *bounds, bool i
 	uint64_t per_cpu_start = bounds[PER_CPU_START] - (is_hidden ? HIDDEN_SPACING : 0);
 
 	for (size_t i = 0; i < symbols->variables->len; i++) {
-		struct variable *variable = &g_array_index(symbols->variables, struct variable, i);
+		struct data_symbol *variable =
+			&g_array_index(symbols->variables, struct data_symbol, i);
 
 		if (variable->address >= per_cpu_start && variable->address < bounds[PER_CPU_END])
 			variable->storage = STORAGE_PER_CPU;
@@ -136,7 +137,8 @@ static void keep_variables(struct symbols *symbols, const struct symbols *runnin
 {
 	g_array_set_size(symbols->variables, 0);
 	for (size_t i = 0; i < running->variables->len; i++) {
-		struct variable variable = g_array_index(running->variables, struct variable, i);
+		struct data_symbol variable =
+			g_array_index(running->variables, struct data_symbol, i);
 
 		variable.name = g_string_chunk_insert(symbols->strings, variable.name);
 		g_array_append_val(symbols->variables, variable);

@@ -275,7 +275,7 @@ const struct image *kernel_variable_owner(const struct image *image, const char 
 	if (!vmlinux || symbols_variable(image->symbols, name))
 		return image;
 
-	const struct variable *variable = symbols_variable(vmlinux->symbols, name);
+	const struct data_symbol *variable = symbols_variable(vmlinux->symbols, name);
 	return variable && !variable->is_local ? vmlinux : image;
 }
 

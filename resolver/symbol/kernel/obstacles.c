@@ -63,7 +63,7 @@ static void mark_shared_names(const struct kernel_image *kernel, const struct ke
 			mark_ambiguous(vmlinux, symbol->raw);
 	}
 	for (size_t i = 0; i < symbols->variables->len; i++) {
-		const char *name = g_array_index(symbols->variables, struct variable, i).name;
+		const char *name = g_array_index(symbols->variables, struct data_symbol, i).name;
 
 		if (memchr(name, '.', length_before(name, kernel->cut_at)))
 			continue;
