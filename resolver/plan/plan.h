@@ -53,8 +53,8 @@ struct field {
 	GPtrArray *guards;
 
 	GArray *enumerators; /* struct enumerator, for FIELD_ENUM */
-	bool is_signed; /* of an array's elements, and of a FIELD_ENUM value that has no name */
-	char *why;	/* it is `?`, always or often; or NULL */
+	bool is_signed;	     /* its number or elements are extended by their sign */
+	char *why;	     /* it is `?`, always or often; or NULL */
 };
 
 enum site_role {

@@ -14,7 +14,7 @@
 enum conversion_kind {
 	COPY_EIGHT_BYTES,
 	COPY_FOUR_BYTES,
-	COPY_STRING, /* unless the record has run out of room */
+	COPY_STRING, /* converted instead if the record has run out of room */
 	CONVERT_NUMBER,
 	CONVERT_ARRAY,
 	CONVERT_STRING,
@@ -37,6 +37,7 @@ struct site_converter {
 	uint32_t fixed_size;   /* of the block */
 	uint32_t bound;	       /* with the strings that lie in the record's fixed part */
 	bool has_dynamic_data; /* other strings follow that part */
+	bool only_copies;
 	bool is_uprobe;
 };
 
@@ -142,6 +143,9 @@ static void compile_site(struct site_converter *converter, const struct plan *pl
 	}
 	for (unsigned i = 0; i < G_N_ELEMENTS(unshown); i++)
 		add_number(converter, unshown[i]);
+	converter->only_copies = true;
+	for (unsigned i = 0; i < converter->step_count; i++)
+		converter->only_copies &= converter->steps[i].kind <= COPY_STRING;
 	record_layout_clear(&block);
 }
 
@@ -288,8 +292,7 @@ static enum value_status convert_string(struct conversion_state *state,
 	return status;
 }
 
-G_GNUC_NO_INLINE static enum value_status convert(struct conversion_state *state,
-						  const struct conversion *step)
+static enum value_status convert(struct conversion_state *state, const struct conversion *step)
 {
 	if (is_guarded(step->lowered) && !guards_hold(state, step->lowered->guards))
 		return VALUE_FAULTED;
@@ -299,20 +302,53 @@ G_GNUC_NO_INLINE static enum value_status convert(struct conversion_state *state
 					   : convert_string(state, step);
 }
 
+/* Takes the steps that are more than a copy. Returns the block's new `end`. */
+G_GNUC_NO_INLINE PER_EVENT static size_t convert_rest(const struct site_converter *site,
+						      const struct record *hit, uint8_t *block,
+						      size_t end)
+{
+	enum conversion_kind first =
+		layout_ran_out(&site->layout, hit->data) ? COPY_STRING : CONVERT_NUMBER;
+	struct conversion_state state; /* too large to be zeroed for each event */
+
+	state.site = site;
+	state.data = hit->data;
+	state.size = hit->size;
+	state.block = block;
+	state.end = end;
+	state.has_inputs = false;
+	for (unsigned i = 0; i < site->step_count; i++)
+		if (site->steps[i].kind >= first)
+			block[site->steps[i].to.status_offset] = convert(&state, &site->steps[i]);
+	return state.end;
+}
+
+/* Reads COMM_SIZE bytes whatever the length, which takes no branch. */
+static void copy_padded(uint8_t *out, const uint8_t *name, size_t length)
+{
+	static const uint8_t masks[2 * COMM_SIZE] = {[0 ... COMM_SIZE - 1] = UINT8_MAX};
+	uint8_t __attribute__((vector_size(COMM_SIZE))) bytes, mask;
+
+	memcpy(&bytes, name, COMM_SIZE);
+	memcpy(&mask, masks + COMM_SIZE - length, COMM_SIZE);
+	bytes &= mask;
+	memcpy(out, &bytes, COMM_SIZE);
+}
+
 /* A tracepoint's record has no name in it, so its capture has looked that up. */
 static void write_comm(const struct slot *slot, const struct record *hit, uint8_t *block)
 {
-	const char *comm = hit->comm;
-	size_t size = comm ? strlen(comm) + 1 : 0; /* with the NUL */
+	size_t size; /* with the NUL */
+	const uint8_t *own = slot->kind ? slot_bytes(slot, hit->data, hit->size, &size) : NULL;
+	const char *name = own ? (const char *)own : hit->comm ?: "?";
+	size_t length = own ? MIN(size - 1, COMM_SIZE - 1) : strnlen(name, COMM_SIZE - 1);
 
-	if (slot->kind)
-		comm = (const char *)slot_bytes(slot, hit->data, hit->size, &size);
-	if (!comm) {
-		comm = "?";
-		size = sizeof("?");
+	if (own && hit->data + hit->size - own >= COMM_SIZE) {
+		copy_padded(block, own, length);
+	} else {
+		memset(block, 0, COMM_SIZE);
+		copy_short((char *)block, name, length);
 	}
-	memset(block, 0, COMM_SIZE);
-	copy_short((char *)block, comm, MIN(size - 1, COMM_SIZE - 1));
 }
 
 static size_t dynamic_size(const struct site_converter *site, const struct record *hit)
@@ -326,20 +362,14 @@ size_t converter_bound(const struct converter *converter, const struct record *h
 }
 
 size_t converter_write(const struct converter *converter, const struct record *hit, unsigned site,
-		       uint8_t *block)
+		       uint8_t *restrict block)
 {
 	const struct site_converter *compiled = &converter->sites[site];
 	const struct conversion *step = compiled->steps;
 	const uint8_t *data = hit->data;
 	size_t dynamic = dynamic_size(compiled, hit);
-	struct conversion_state state; /* too large to be zeroed for each event */
+	size_t end = compiled->fixed_size + dynamic;
 
-	state.site = compiled;
-	state.data = data;
-	state.size = hit->size;
-	state.block = block;
-	state.end = compiled->fixed_size + dynamic;
-	state.has_inputs = false;
 	write_comm(&compiled->layout.comm, hit, block);
 	copy_short((char *)block + compiled->fixed_size, (const char *)data + compiled->layout.size,
 		   dynamic);
@@ -348,16 +378,18 @@ size_t converter_write(const struct converter *converter, const struct record *h
 		enum value_status status = VALUE_WHOLE;
 		struct record_string string;
 
-		if (step->kind == COPY_EIGHT_BYTES)
+		if (step->kind == COPY_EIGHT_BYTES) {
 			memcpy(to, data + step->from.offset, 8);
-		else if (step->kind == COPY_FOUR_BYTES)
+		} else if (step->kind == COPY_FOUR_BYTES) {
 			memcpy(to, data + step->from.offset, 4);
-		else if (step->kind == COPY_STRING && !layout_ran_out(&compiled->layout, data) &&
-			 locate(compiled, &step->from, data, state.size, &string))
+		} else if (step->kind == COPY_STRING) {
+			if (!locate(compiled, &step->from, data, hit->size, &string))
+				status = VALUE_FAULTED;
 			memcpy(to, &string, sizeof(string));
-		else
-			status = convert(&state, step);
+		}
 		block[step->to.status_offset] = status;
 	}
-	return state.end;
+	if (compiled->only_copies && !layout_ran_out(&compiled->layout, data))
+		return end;
+	return convert_rest(compiled, hit, block, end);
 }
