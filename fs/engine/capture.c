@@ -167,9 +167,10 @@ struct unrecorded capture_unrecorded(struct capture *capture)
 
 	if (capture->kind->count_unrecorded)
 		capture->kind->count_unrecorded(capture, &unrecorded.dropped, &unrecorded.skipped);
-	if (capture->dynamic_events->plan->kind == PLAN_KERNEL &&
-	    hit_counts_read(capture->dynamic_events, &hit_counts))
+	if (capture->dynamic_events->plan->kind == PLAN_KERNEL) {
+		hit_counts_read(capture->dynamic_events, &hit_counts);
 		unrecorded.missed = hit_counts.missed;
+	}
 	return unrecorded;
 }
 
