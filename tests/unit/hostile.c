@@ -9,7 +9,7 @@
 #include "resolver/symbol/dwarf/index.h"
 #include "resolver/symbol/elf/demangle.h"
 #include "resolver/symbol/elf/variants.h"
-#include "resolver/value/bind.h"
+#include "resolver/value/bind/bind_site.h"
 #include "tests/unit/sample.h"
 
 #include <fcntl.h>

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "resolver/value/bind/bind_site.h"
