@@ -57,7 +57,7 @@ test_files_run_side_by_side_on_their_own_programs_and_quiet_tests_alone() {
 			}
 		INNER
 	done
-	assert_contains "$(O=$BUILD CASE='' WHERE='' JOBS=2 SERIAL='' "$CHECKOUT/tests/run" host/*.sh)" '4 passed, 0 failed'
+	assert_contains "$(O=$BUILD CASE='' WHERE='' WITHOUT='' JOBS=2 SERIAL='' "$CHECKOUT/tests/run" host/*.sh)" '4 passed, 0 failed'
 	assert_lines "$(<order)" alone alone beside beside
 }
 
