@@ -19,7 +19,7 @@
 #define COARSEST_FILE_TIME 2 /* in seconds */
 
 struct resolver {
-	struct resolver_context context;
+	struct resolver_options options;
 	GStringChunk *strings;
 	struct kernel *kernel;
 	struct progress progress; /* unless the options name another place */
@@ -40,7 +40,7 @@ struct resolver *resolver_new(const struct resolver_options *options)
 
 	elf_version(EV_CURRENT);
 	resolver->strings = g_string_chunk_new(256);
-	resolver->context.options = (struct resolver_options){
+	resolver->options = (struct resolver_options){
 		.vmlinux = keep(resolver, options->vmlinux),
 		.debugdir = keep(resolver, options->debugdir),
 		.srcdir = keep(resolver, options->srcdir),
@@ -48,6 +48,7 @@ struct resolver *resolver_new(const struct resolver_options *options)
 		.tracefs = keep(resolver, options->tracefs),
 		.debugfs = keep(resolver, options->debugfs),
 		.max_sites = options->max_sites,
+		.has_kprobes = options->has_kprobes,
 		.uretprobes_kill = options->uretprobes_kill,
 		.limits = options->limits,
 		.delegate = options->delegate,
@@ -55,7 +56,7 @@ struct resolver *resolver_new(const struct resolver_options *options)
 	};
 	resolver->code_ops = options->delegate ? &remote_ops : &function_ops;
 	g_mutex_init(&resolver->lock);
-	resolver->kernel = kernel_new(&resolver->context);
+	resolver->kernel = kernel_new(&resolver->options);
 	return resolver;
 }
 
@@ -77,7 +78,7 @@ static void add_status(GString *text, const char *key, const char *value)
 
 void resolver_status(struct resolver *resolver, GString *text)
 {
-	const struct resolver_options *options = &resolver->context.options;
+	const struct resolver_options *options = &resolver->options;
 	const struct delegate *delegate = options->delegate;
 	const struct progress *all = delegate ? delegate->progress : options->progress;
 	const struct progress *end = all + (delegate ? delegate->resolver_count : 1);
@@ -141,7 +142,7 @@ static struct target *obtain(struct resolver *resolver, struct target pattern, G
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
 	struct target *target = take_recent(resolver, pattern.key, compare_key);
 
-	if (target || !(target = target_new(&resolver->context, &pattern, error)))
+	if (target || !(target = target_new(&resolver->options, &pattern, error)))
 		return target;
 	g_queue_push_head(&resolver->recent, target);
 	if (resolver->recent.length > TARGETS_KEPT)
@@ -296,7 +297,7 @@ struct target *resolver_tracepoints(struct resolver *resolver, const char *syste
 
 GPtrArray *resolver_modules(struct resolver *resolver)
 {
-	g_autofree char *rows = kernel_has_kprobes(&resolver->context) ? module_rows() : NULL;
+	g_autofree char *rows = resolver->options.has_kprobes ? module_rows() : NULL;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	char *rest = rows;
 
@@ -307,7 +308,7 @@ GPtrArray *resolver_modules(struct resolver *resolver)
 
 GPtrArray *resolver_tracepoint_systems(struct resolver *resolver)
 {
-	return tracepoint_systems(&resolver->context);
+	return tracepoint_systems(&resolver->options);
 }
 
 bool resolver_is_program(int file)

@@ -100,6 +100,7 @@ void engine_inform_resolver(const struct engine *engine, struct resolver_options
 	options->limits = engine_limits();
 	options->tracefs = engine->tracefs->path;
 	options->debugfs = engine->tracefs->debugfs_path;
+	options->has_kprobes = engine->tracefs->has_kprobes;
 	options->uretprobes_kill = uretprobes_kill_under_seccomp();
 }
 

@@ -54,6 +54,7 @@ static inline void wire_greeting(struct wire *wire, struct greeting *greeting)
 	wire_text(wire, (char **)&options->tracefs);
 	wire_text(wire, (char **)&options->debugfs);
 	wire_plain(wire, options->max_sites);
+	wire_flag(wire, &options->has_kprobes);
 	wire_flag(wire, &options->uretprobes_kill);
 	wire_plain(wire, greeting->board);
 	wire_plain(wire, greeting->number);

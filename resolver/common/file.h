@@ -8,11 +8,8 @@
 #include "resolver/common/refusal.h"
 
 #include <glib.h>
-#include <libelf.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-DEFINE_OWNED(Elf, elf_end)
 
 /*
  * A parser may not follow /proc/PID/root, so it is lent the folder for one question. Until this is
@@ -40,12 +37,3 @@ void file_survive_truncation(void);
 
 /* Cuts the next line out of `*text` in place; NULL at the end. */
 char *next_line(char **text);
-
-/* NULL unless there is such a section, with contents in the file. */
-Elf_Scn *elf_section_named(Elf *elf, const char *name);
-
-bool elf_section_holds(Elf *elf, const char *name, uint64_t address);
-
-/* In hexadecimal, or NULL. */
-char *elf_build_id(Elf *elf);
-char *hex_encode(const void *bytes, size_t size);

@@ -15,14 +15,10 @@ struct resolver_options {
 	const char *cachedir; /* NULL for no cache */
 	const char *tracefs;  /* where these two can be read; debugfs may be NULL */
 	const char *debugfs;
-	unsigned max_sites;   /* a plan that would pass this is refused early, with ENOSPC */
-	bool uretprobes_kill; /* a program under seccomp, on this kernel */
+	unsigned max_sites; /* a plan that would pass this is refused early, with ENOSPC */
+	bool has_kprobes;
+	bool uretprobes_kill;		    /* a program under seccomp, on this kernel */
 	const struct engine_limits *limits; /* these three are borrowed, or NULL */
 	struct delegate *delegate;
-	struct progress *progress; /* where to show its own */
-};
-
-/* What all the images of a resolver share. */
-struct resolver_context {
-	struct resolver_options options; /* `progress` is never NULL */
+	struct progress *progress; /* where to show its own; in a resolver's own copy, never NULL */
 };

@@ -31,7 +31,7 @@ static bool take(struct question *question, GBytes *answer)
 static bool ask(struct target *target, struct request request, bool is_hurried, struct reply *reply,
 		GError **error)
 {
-	struct delegate *delegate = target->context->options.delegate;
+	struct delegate *delegate = target->options->delegate;
 	owned_fd root = target->root ? open(target->root, O_PATH | O_CLOEXEC) : -1;
 
 	/* A process that has ended has no root, and its program can be read all the same. */

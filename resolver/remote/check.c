@@ -12,7 +12,7 @@ static bool plan_fits(const struct plan *plan, const struct request *request,
 		      const struct target *target)
 {
 	return plan->kind == (target->kernel ? PLAN_KERNEL : PLAN_PROGRAM) &&
-	       plan->sites->len <= target->context->options.max_sites &&
+	       plan->sites->len <= target->options->max_sites &&
 	       plan_is_sound(plan, request->point.kind);
 }
 

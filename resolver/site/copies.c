@@ -228,7 +228,7 @@ static void add_matching(struct selection *selection, const char *glob)
 		    symbol->kind >= SYMBOL_PART || (counted && counted->address == symbol->address))
 			continue;
 		counted = symbol;
-		selection->is_too_many = ++sites > selection->image->context->options.max_sites;
+		selection->is_too_many = ++sites > selection->image->options->max_sites;
 	}
 	for (uint32_t i = 0; index && i < index->name_count && !is_done(selection); i++)
 		if (glob_matches(glob, literal, index_text(index, i)))

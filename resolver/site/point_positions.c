@@ -283,7 +283,7 @@ static void add_accepted_lines(struct position_set *set, const struct copy *copy
 /* Looking at every copy of a much inlined function would take minutes. */
 static bool check_size(GArray *copies, const char *name, size_t sites, GError **error)
 {
-	unsigned limit = copies_get(copies, 0)->image->context->options.max_sites;
+	unsigned limit = copies_get(copies, 0)->image->options->max_sites;
 
 	return sites <= limit ||
 	       refuse(error, ENOSPC,

@@ -2,6 +2,7 @@
 
 #include "resolver/common/file.h"
 #include "resolver/symbol/dwarf/cache.h"
+#include "resolver/symbol/elf/sections.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

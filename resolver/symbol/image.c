@@ -3,13 +3,13 @@
 #include "resolver/symbol/debug_search.h"
 #include "resolver/symbol/dwarf/debug.h"
 
-struct image *image_new(size_t size, const struct image_ops *ops, struct resolver_context *context,
-			const char *name)
+struct image *image_new(size_t size, const struct image_ops *ops,
+			const struct resolver_options *options, const char *name)
 {
 	struct image *image = g_atomic_rc_box_alloc0(size);
 
 	image->ops = ops;
-	image->context = context;
+	image->options = options;
 	image->name = g_strdup(name);
 	image->root = g_strdup("");
 	image->symbols = symbols_new();
@@ -43,7 +43,7 @@ void image_unref(struct image *image)
 static struct debug *search_debug_file(struct image *image)
 {
 	struct debug_search search = {
-		.options = &image->context->options,
+		.options = image->options,
 		.name = image->name,
 		.root = image->root,
 		.build_id = image->build_id,
@@ -69,7 +69,7 @@ void image_search(struct image *image)
 
 static void index_in_view(struct image *image)
 {
-	const struct resolver_options *options = &image->context->options;
+	const struct resolver_options *options = image->options;
 	struct progress *progress = options->progress;
 
 	progress->percent = 0;
@@ -143,7 +143,7 @@ bool image_refuse_without_dwarf(struct image *image, const char *purpose, GError
 		g_string_printf(
 			tried, "none was found for %s (tried %s, /usr/lib/debug%s%s)", image->name,
 			image->in_kernel ? "/boot, /lib/modules" : "the file, its debug link",
-			image->context->options.debugdir ? ", debugdir" : "",
+			image->options->debugdir ? ", debugdir" : "",
 			g_getenv("DEBUGINFOD_URLS") ? ", debuginfod" : "");
 	image_notes(image, notes);
 	for (size_t i = 0; i < notes->len; i++)

@@ -41,7 +41,7 @@ struct image_ops {
 
 struct image {
 	const struct image_ops *ops;
-	struct resolver_context *context;
+	const struct resolver_options *options;
 	const struct arch *arch; /* NULL for a machine without a table */
 	char *name;		 /* a program's path, "vmlinux" or a module's name */
 	char *root;		 /* what its absolute paths are within; "" for this machine */
@@ -60,8 +60,8 @@ struct image {
 };
 
 /* `size` is that of a structure that begins with the image. Images are counted references. */
-struct image *image_new(size_t size, const struct image_ops *ops, struct resolver_context *context,
-			const char *name);
+struct image *image_new(size_t size, const struct image_ops *ops,
+			const struct resolver_options *options, const char *name);
 struct image *image_ref(struct image *image);
 void image_unref(struct image *image);
 DEFINE_OWNED(image, image_unref)

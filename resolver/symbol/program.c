@@ -4,6 +4,7 @@
 #include "resolver/common/file.h"
 #include "resolver/symbol/debug_search.h"
 #include "resolver/symbol/dwarf/debug.h"
+#include "resolver/symbol/elf/sections.h"
 #include "resolver/symbol/elf/symtab.h"
 
 #include <elfutils/libdwelf.h>
@@ -166,10 +167,10 @@ static void read_symbols(struct image *image, Elf *elf)
 	symbols_finish(image->symbols);
 }
 
-struct image *program_load(struct resolver_context *context, int file, const char *path,
+struct image *program_load(const struct resolver_options *options, int file, const char *path,
 			   const char *root, GError **error)
 {
-	owned(image) image = image_new(sizeof(struct program), &program_ops, context, path);
+	owned(image) image = image_new(sizeof(struct program), &program_ops, options, path);
 	struct program *program = (struct program *)image;
 
 	program->file = fcntl(file, F_DUPFD_CLOEXEC, 0);

@@ -30,7 +30,7 @@ static char *read_text(const char *path)
 /* Under srcdir, ever shorter ends of the path are tried: the tree may have been anywhere. */
 static char *read_source(const struct image *image, Dwarf_Die *die)
 {
-	const char *srcdir = image->context->options.srcdir;
+	const char *srcdir = image->options->srcdir;
 	const char *file = die_file(die);
 	char *text = NULL;
 

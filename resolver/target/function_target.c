@@ -15,7 +15,7 @@
 static GPtrArray *load_program(struct target *target, GError **error)
 {
 	struct image *image =
-		program_load(target->context, target->file, target->name, target->root, error);
+		program_load(target->options, target->file, target->name, target->root, error);
 
 	if (!image)
 		return NULL;
@@ -37,7 +37,7 @@ static GPtrArray *images_of(struct target *target, GError **error)
 
 static GPtrArray *probeable_images(struct target *target, GError **error)
 {
-	if (target->kernel && !kernel_has_kprobes(target->context)) {
+	if (target->kernel && !target->options->has_kprobes) {
 		refuse(error, EOPNOTSUPP,
 		       "this kernel has no kprobe events; boot one built with "
 		       "CONFIG_KPROBE_EVENTS, or use bin/ and tracepoint/");
@@ -88,7 +88,7 @@ static GPtrArray *make_listing(GPtrArray *images)
 
 static GPtrArray *list(struct target *target, GError **error)
 {
-	if (target->kernel && !kernel_has_kprobes(target->context))
+	if (target->kernel && !target->options->has_kprobes)
 		return g_ptr_array_new();
 
 	g_autoptr(HeldImages) images = hold(target, true, error);

@@ -176,7 +176,7 @@ struct plan *marker_plan(struct image *image, const char *name, const struct poi
 	g_autoptr(GPtrArray) markers = select_markers(image, name, error);
 
 	if (!markers ||
-	    !check_only_entry(image->context, name, "marker", point, markers->len, error))
+	    !check_only_entry(image->options, name, "marker", point, markers->len, error))
 		return NULL;
 
 	owned(plan) plan = plan_for_image(image, error);

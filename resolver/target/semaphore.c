@@ -2,6 +2,7 @@
 
 #include "arch/common/code.h"
 #include "resolver/common/file.h"
+#include "resolver/symbol/elf/sections.h"
 
 struct page_layout {
 	const struct program *program;

@@ -6,7 +6,7 @@
 
 #include <fcntl.h>
 
-struct target *target_new(struct resolver_context *context, const struct target *pattern,
+struct target *target_new(const struct resolver_options *options, const struct target *pattern,
 			  GError **error)
 {
 	int file = pattern->file < 0 ? -1 : fcntl(pattern->file, F_DUPFD_CLOEXEC, 0);
@@ -18,7 +18,7 @@ struct target *target_new(struct resolver_context *context, const struct target 
 
 	struct target *target = g_atomic_rc_box_new0(struct target);
 	target->ops = pattern->ops;
-	target->context = context;
+	target->options = options;
 	target->kernel = pattern->kernel;
 	target->key = g_strdup(pattern->key);
 	target->version = g_strdup(pattern->version);

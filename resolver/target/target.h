@@ -16,7 +16,7 @@
 struct target;
 
 /* With copies of the pattern's names and descriptor. */
-struct target *target_new(struct resolver_context *context, const struct target *pattern,
+struct target *target_new(const struct resolver_options *options, const struct target *pattern,
 			  GError **error);
 
 struct target *target_ref(struct target *target);

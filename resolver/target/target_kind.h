@@ -25,7 +25,7 @@ struct target_ops {
 
 struct target {
 	const struct target_ops *ops;
-	struct resolver_context *context;
+	const struct resolver_options *options;
 	char *key;  /* among the resolver's recent targets */
 	char *name; /* a program's path, a module, a system of tracepoints, or NULL */
 
@@ -54,5 +54,5 @@ struct target {
 
 /* What a marker and a tracepoint ask of a plan: the point is `entry`, and the sites are few enough.
  */
-bool check_only_entry(const struct resolver_context *context, const char *name, const char *kind,
+bool check_only_entry(const struct resolver_options *options, const char *name, const char *kind,
 		      const struct point *point, unsigned sites, GError **error);

@@ -20,10 +20,9 @@ static bool is_control_file(const char *name)
 }
 
 /* Probes, ours and other tools', appear among the events too: "p:GROUP/EVENT ...". */
-static GHashTable *dynamic_systems(const struct resolver_context *context)
+static GHashTable *dynamic_systems(const struct resolver_options *options)
 {
-	g_autofree char *path =
-		g_strconcat(context->options.tracefs ?: "", "/dynamic_events", NULL);
+	g_autofree char *path = g_strconcat(options->tracefs ?: "", "/dynamic_events", NULL);
 	g_autofree char *text = file_read(path, LARGEST_FILE, NULL);
 	GHashTable *systems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	char *rest = text;
@@ -34,11 +33,10 @@ static GHashTable *dynamic_systems(const struct resolver_context *context)
 	return systems;
 }
 
-static GPtrArray *list_folder(const struct resolver_context *context, const char *system,
+static GPtrArray *list_folder(const struct resolver_options *options, const char *system,
 			      GHashTable *hidden)
 {
-	g_autofree char *path =
-		g_strconcat(context->options.tracefs ?: "", "/events/", system, NULL);
+	g_autofree char *path = g_strconcat(options->tracefs ?: "", "/events/", system, NULL);
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
 
@@ -48,24 +46,24 @@ static GPtrArray *list_folder(const struct resolver_context *context, const char
 	return names_sorted(names);
 }
 
-GPtrArray *tracepoint_systems(const struct resolver_context *context)
+GPtrArray *tracepoint_systems(const struct resolver_options *options)
 {
-	g_autoptr(GHashTable) hidden = dynamic_systems(context);
+	g_autoptr(GHashTable) hidden = dynamic_systems(options);
 
 	/* It describes the tracer's own records, which cannot be enabled. */
 	g_hash_table_add(hidden, g_strdup("ftrace"));
-	return list_folder(context, "", hidden);
+	return list_folder(options, "", hidden);
 }
 
 static GPtrArray *list(struct target *target, GError **error G_GNUC_UNUSED)
 {
-	return list_folder(target->context, target->name, NULL);
+	return list_folder(target->options, target->name, NULL);
 }
 
 static char *format_path(const struct target *target, const char *event)
 {
-	return g_strdup_printf("%s/events/%s/%s/format", target->context->options.tracefs,
-			       target->name, event);
+	return g_strdup_printf("%s/events/%s/%s/format", target->options->tracefs, target->name,
+			       event);
 }
 
 static GPtrArray *select_events(struct target *target, const char *name, GError **error)
@@ -154,7 +152,7 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	g_autoptr(GPtrArray) events = select_events(target, name, error);
 
 	if (!events ||
-	    !check_only_entry(target->context, name, "tracepoint", point, events->len, error))
+	    !check_only_entry(target->options, name, "tracepoint", point, events->len, error))
 		return NULL;
 
 	owned(args) args = args_parse(text, error);

@@ -8,4 +8,4 @@
 
 extern const struct target_ops tracepoint_ops;
 
-GPtrArray *tracepoint_systems(const struct resolver_context *context);
+GPtrArray *tracepoint_systems(const struct resolver_options *options);

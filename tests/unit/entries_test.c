@@ -1,7 +1,7 @@
 /* The index's own pass over DWARF, beside libdw's. */
-#include "resolver/common/file.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/symbol/dwarf/entries.h"
+#include "resolver/symbol/elf/sections.h"
 #include "tests/unit/suite.h"
 
 #include <fcntl.h>

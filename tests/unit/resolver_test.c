@@ -1,8 +1,8 @@
 /* The resolver on files for other machines, and on files that are damaged or change under it. */
-#include "resolver/common/file.h"
 #include "resolver/resolver.h"
 #include "resolver/site/copies.h"
 #include "resolver/site/point_positions.h"
+#include "resolver/symbol/elf/sections.h"
 #include "resolver/symbol/program.h"
 #include "tests/unit/suite.h"
 
@@ -121,10 +121,10 @@ START_TEST(entries_and_ifuncs_on_every_architecture)
 					    "foreign-powerpc64le"};
 	static const unsigned local_entries[] = {0, 0, 8};
 	struct progress progress = {0};
-	struct resolver_context context = {.options = {.max_sites = 8, .progress = &progress}};
+	struct resolver_options options = {.max_sites = 8, .progress = &progress};
 	g_autofree char *path = fixture_path(files[_i]);
 	owned_fd file = open(path, O_RDONLY);
-	owned(image) image = program_load(&context, file, path, NULL, NULL);
+	owned(image) image = program_load(&options, file, path, NULL, NULL);
 	g_autoptr(GPtrArray) images = g_ptr_array_new();
 
 	g_ptr_array_add(images, image);

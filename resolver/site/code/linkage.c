@@ -10,8 +10,8 @@
 #include "resolver/site/code/linkage.h"
 
 #include "arch/common/code.h"
-#include "resolver/common/file.h"
 #include "resolver/symbol/elf/relocations.h"
+#include "resolver/symbol/elf/sections.h"
 #include "resolver/symbol/program.h"
 
 #include <dwarf.h>

@@ -9,7 +9,7 @@
  */
 #include "resolver/site/code/references.h"
 
-#include "resolver/common/file.h"
+#include "resolver/symbol/elf/sections.h"
 #include "resolver/symbol/program.h"
 
 struct reference_scan {

@@ -92,7 +92,7 @@ void position_context(const struct position *position, struct pc_context *contex
 
 	*context = (struct pc_context){
 		.arch = image->arch,
-		.limits = image->context->options.limits,
+		.limits = image->options->limits,
 		.lookups = &lookups,
 		.image = image,
 		.pc_kind = position->pc_kind,
@@ -108,7 +108,7 @@ void position_context(const struct position *position, struct pc_context *contex
 		.address = image->hides_addresses ? 0 : position->address,
 		.line = position->line,
 		.btf = image->ops->btf ? image->ops->btf(image) : NULL,
-		.tracefs = image->in_kernel ? image->context->options.tracefs : NULL,
+		.tracefs = image->in_kernel ? image->options->tracefs : NULL,
 		.dwarf_problem = image_dwarf_problem(image),
 	};
 	if (image_program(image))

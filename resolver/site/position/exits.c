@@ -36,8 +36,7 @@ static void search_flow(struct exit_search *search, const struct outer_function 
 
 bool image_uretprobes_kill(const struct image *image)
 {
-	return image->context->options.uretprobes_kill && image->arch &&
-	       image->arch->uretprobe_syscall;
+	return image->options->uretprobes_kill && image->arch && image->arch->uretprobe_syscall;
 }
 
 static void add_position(struct exit_search *search, const struct instruction *insn,

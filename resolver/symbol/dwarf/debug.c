@@ -5,6 +5,7 @@
 #include "resolver/symbol/dwarf/elfutils.h"
 #include "resolver/symbol/dwarf/index_build.h"
 #include "resolver/symbol/dwarf/split.h"
+#include "resolver/symbol/elf/sections.h"
 
 #include <dwarf.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "resolver/symbol/dwarf/entries.h"
 
-#include "resolver/common/file.h"
+#include "resolver/symbol/elf/sections.h"
 
 #include <string.h>
 

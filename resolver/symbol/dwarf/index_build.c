@@ -4,11 +4,11 @@
  */
 #include "resolver/symbol/dwarf/index_build.h"
 
-#include "resolver/common/file.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/symbol/dwarf/entries.h"
 #include "resolver/symbol/dwarf/index_sort.h"
 #include "resolver/symbol/dwarf/split.h"
+#include "resolver/symbol/elf/sections.h"
 
 #include <string.h>
 

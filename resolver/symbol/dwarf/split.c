@@ -3,6 +3,7 @@
 #include "resolver/common/file.h"
 #include "resolver/symbol/dwarf/elfutils.h"
 #include "resolver/symbol/dwarf/index.h"
+#include "resolver/symbol/elf/sections.h"
 
 #include <dwarf.h>
 #include <sys/stat.h>

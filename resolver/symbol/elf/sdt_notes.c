@@ -1,8 +1,8 @@
 #include "resolver/symbol/elf/sdt_notes.h"
 
 #include "arch/common/code.h"
-#include "resolver/common/file.h"
 #include "resolver/symbol/elf/demangle.h"
+#include "resolver/symbol/elf/sections.h"
 
 #include <gelf.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "resolver/symbol/elf/storage.h"
 
-#include "resolver/common/file.h"
+#include "resolver/symbol/elf/sections.h"
 
 const char *storage_text(enum storage storage)
 {

@@ -1,7 +1,7 @@
 #include "resolver/symbol/elf/symtab.h"
 
-#include "resolver/common/file.h"
 #include "resolver/common/sort.h"
+#include "resolver/symbol/elf/sections.h"
 
 #include <gelf.h>
 #include <lzma.h>

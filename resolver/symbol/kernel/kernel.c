@@ -11,16 +11,16 @@
 #define LARGEST_LIST (64 << 20)
 
 struct kernel {
-	struct resolver_context *context;
+	const struct resolver_options *options;
 	char *modules;	   /* the module_rows that `images` was made for */
 	GPtrArray *images; /* struct image, or NULL */
 };
 
-struct kernel *kernel_new(struct resolver_context *context)
+struct kernel *kernel_new(const struct resolver_options *options)
 {
 	struct kernel *kernel = g_new0(struct kernel, 1);
 
-	kernel->context = context;
+	kernel->options = options;
 	return kernel;
 }
 
@@ -29,13 +29,6 @@ void kernel_free(struct kernel *kernel)
 	g_clear_pointer(&kernel->images, g_ptr_array_unref);
 	g_free(kernel->modules);
 	g_free(kernel);
-}
-
-bool kernel_has_kprobes(const struct resolver_context *context)
-{
-	g_autofree char *path = g_strconcat(context->options.tracefs ?: "", "/kprobe_events", NULL);
-
-	return access(path, F_OK) == 0;
 }
 
 /* modules.dep starts each line with a module's path. Its name has `_` where that may have `-`. */
@@ -80,7 +73,7 @@ static void add_module(struct kernel *kernel, const char *row, GPtrArray *images
 	if (!image) {
 		g_autofree char *name = g_strndup(row, strcspn(row, " "));
 		struct kernel_image *module =
-			kernel_image_new(kernel->context, name, images->pdata[0]);
+			kernel_image_new(kernel->options, name, images->pdata[0]);
 
 		module->state = g_strdup(row);
 		image = &module->image;
@@ -99,7 +92,7 @@ static bool refresh(struct kernel *kernel, const char *modules, GError **error)
 	if (kernel->images) {
 		g_ptr_array_add(images, image_ref(kernel->images->pdata[0]));
 	} else {
-		g_ptr_array_add(images, kernel_image_new(kernel->context, "vmlinux", NULL));
+		g_ptr_array_add(images, kernel_image_new(kernel->options, "vmlinux", NULL));
 		g_hash_table_insert(fresh, "vmlinux", images->pdata[0]);
 	}
 	for (char *row; (row = next_line(&rest));)

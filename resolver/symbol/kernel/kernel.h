@@ -5,10 +5,8 @@
 
 struct kernel;
 
-struct kernel *kernel_new(struct resolver_context *context);
+struct kernel *kernel_new(const struct resolver_options *options);
 void kernel_free(struct kernel *kernel);
-
-bool kernel_has_kprobes(const struct resolver_context *context);
 
 /* vmlinux and then the modules, or the one that is named. Reads kallsyms when they have changed. */
 GPtrArray *kernel_images(struct kernel *kernel, const char *module, GError **error);

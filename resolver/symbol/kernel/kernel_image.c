@@ -5,6 +5,7 @@
 #include "resolver/common/file.h"
 #include "resolver/symbol/debug_search.h"
 #include "resolver/symbol/dwarf/debug.h"
+#include "resolver/symbol/elf/sections.h"
 #include "resolver/symbol/elf/symtab.h"
 #include "resolver/symbol/kernel/patched.h"
 
@@ -32,7 +33,7 @@ size_t length_before(const char *raw, const char *cut_at)
 
 static void search_vmlinux(struct debug_search *search, const char *release)
 {
-	const char *given = search->image->context->options.vmlinux;
+	const char *given = search->image->options->vmlinux;
 
 	if (given)
 		search_try(search, "%s", given);
@@ -118,7 +119,7 @@ static bool add_vmlinux_shift(const struct kernel_image *kernel, struct debug *d
 
 static bool adopt(struct image *image, struct debug *debug, GError **error)
 {
-	struct progress *progress = image->context->options.progress;
+	struct progress *progress = image->options->progress;
 
 	/* With hidden addresses, a file that comes after the symbols cannot be laid over them. */
 	if (!debug->has_dwarf || (image->hides_addresses && image->searched))
@@ -300,10 +301,10 @@ static char *running_build_id(const char *path)
 	return NULL;
 }
 
-struct kernel_image *kernel_image_new(struct resolver_context *context, const char *name,
+struct kernel_image *kernel_image_new(const struct resolver_options *options, const char *name,
 				      struct image *vmlinux)
 {
-	struct image *image = image_new(sizeof(struct kernel_image), &kernel_ops, context, name);
+	struct image *image = image_new(sizeof(struct kernel_image), &kernel_ops, options, name);
 	g_autofree char *notes = g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", name);
 
 	image->arch = arch_running();

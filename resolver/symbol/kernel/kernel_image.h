@@ -18,7 +18,7 @@ struct kernel_image {
 };
 
 /* With no symbols yet. `vmlinux` is NULL for vmlinux itself. */
-struct kernel_image *kernel_image_new(struct resolver_context *context, const char *name,
+struct kernel_image *kernel_image_new(const struct resolver_options *options, const char *name,
 				      struct image *vmlinux);
 
 /* How much of a raw name comes before `cut_at`, which may be NULL. */

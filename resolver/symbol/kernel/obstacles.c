@@ -141,11 +141,10 @@ static void read_traceable(char *list, const struct owners *owners, const char *
 	}
 }
 
-static void read_blacklist(const struct resolver_context *context, const struct owners *owners,
+static void read_blacklist(const struct resolver_options *options, const struct owners *owners,
 			   const char *cut_at)
 {
-	g_autofree char *path =
-		g_strconcat(context->options.debugfs ?: "", "/kprobes/blacklist", NULL);
+	g_autofree char *path = g_strconcat(options->debugfs ?: "", "/kprobes/blacklist", NULL);
 	g_autofree char *text = file_read(path, LARGEST_LIST, NULL);
 	char *rest = text;
 
@@ -203,10 +202,9 @@ static void judge_clones(const struct symbols *symbols, const char *cut_at)
 
 void obstacles_mark(const struct owners *owners, const struct kernel_image *vmlinux)
 {
-	const struct resolver_context *context = vmlinux->image.context;
+	const struct resolver_options *options = vmlinux->image.options;
 	g_autoptr(GList) images = g_hash_table_get_values(owners->by_name);
-	g_autofree char *path =
-		g_strconcat(context->options.tracefs, "/available_filter_functions", NULL);
+	g_autofree char *path = g_strconcat(options->tracefs, "/available_filter_functions", NULL);
 	g_autofree char *list = file_read(path, LARGEST_LIST, NULL);
 	const char *cut_at = list ? suffix_missing_from(list) : NULL;
 
@@ -220,7 +218,7 @@ void obstacles_mark(const struct owners *owners, const struct kernel_image *vmli
 		read_traceable(list, owners, cut_at);
 	else if (owners->vmlinux && !vmlinux->image.hides_addresses)
 		avoid_names_with_suffixes(vmlinux->image.symbols);
-	read_blacklist(context, owners, cut_at);
+	read_blacklist(options, owners, cut_at);
 	for (const GList *each = images; each; each = each->next) {
 		const struct kernel_image *kernel = each->data;
 

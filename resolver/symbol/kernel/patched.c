@@ -5,7 +5,7 @@
 #include "resolver/symbol/kernel/patched.h"
 
 #include "arch/common/code.h"
-#include "resolver/common/file.h"
+#include "resolver/symbol/elf/sections.h"
 #include "resolver/symbol/elf/symtab.h"
 
 #include <string.h>

@@ -9,9 +9,9 @@
  */
 #include "resolver/value/scope/globals.h"
 
-#include "resolver/common/file.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/symbol/elf/relocations.h"
+#include "resolver/symbol/elf/sections.h"
 #include "resolver/value/location/locate.h"
 #include "resolver/value/type/dwarf_type.h"
 
