@@ -42,3 +42,14 @@ int computation_as_fetch(const struct computation *computation)
 		return (int)computation->steps[0].operand;
 	return -1;
 }
+
+int computation_as_sum(const struct computation *computation, uint64_t *addend)
+{
+	const struct computation_step *steps = computation->steps;
+
+	if (computation->count != 3 || steps[0].kind != COMPUTE_FETCH ||
+	    steps[1].kind != COMPUTE_CONSTANT || steps[2].operand != OPERATION_ADD)
+		return -1;
+	*addend = steps[1].operand;
+	return (int)steps[0].operand;
+}

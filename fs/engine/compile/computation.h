@@ -34,3 +34,6 @@ bool computation_run(const struct computation *computation, const uint64_t *inpu
 
 /* The fetch that it hands on unchanged, or -1. The kernel can filter on such a value. */
 int computation_as_fetch(const struct computation *computation);
+
+/* The fetch to which it only adds a constant, or -1. A call's frame is usually such a sum. */
+int computation_as_sum(const struct computation *computation, uint64_t *addend);

@@ -12,7 +12,7 @@
 #include "fs/record/values.h"
 
 enum conversion_kind {
-	COPY_EIGHT_BYTES,
+	COPY_EIGHT_BYTES, /* and add a constant */
 	COPY_FOUR_BYTES,
 	COPY_STRING, /* converted instead if the record has run out of room */
 	CONVERT_NUMBER,
@@ -24,6 +24,7 @@ struct conversion {
 	enum conversion_kind kind;
 	struct slot from; /* SLOT_ABSENT for a number that has to be computed */
 	struct record_value to;
+	uint64_t addend;
 	const struct computation *computation; /* of such a number */
 	const struct field *field; /* these two are NULL for a value that is not shown */
 	const struct lowered_field *lowered;
@@ -73,15 +74,17 @@ static void add_number(struct site_converter *site, struct conversion step)
 
 	if (!step.to.size)
 		return;
+	if (fetch < 0 && step.computation)
+		fetch = computation_as_sum(step.computation, &step.addend);
 	if (fetch >= 0) {
 		step.from = site->layout.fetches[fetch];
 		step.computation = NULL;
 	}
 
 	bool is_copy = step.from.size >= step.to.size && !is_guarded(step.lowered);
-	step.kind = is_copy && step.to.size == 8   ? COPY_EIGHT_BYTES
-		    : is_copy && step.to.size == 4 ? COPY_FOUR_BYTES
-						   : CONVERT_NUMBER;
+	step.kind = is_copy && step.to.size == 8		   ? COPY_EIGHT_BYTES
+		    : is_copy && step.to.size == 4 && !step.addend ? COPY_FOUR_BYTES
+								   : CONVERT_NUMBER;
 	site->steps[site->step_count++] = step;
 }
 
@@ -209,7 +212,7 @@ static void store_number(uint8_t *at, unsigned size, uint64_t number)
 static enum value_status convert_number(struct conversion_state *state,
 					const struct conversion *step)
 {
-	uint64_t number = slot_number(&step->from, state->data);
+	uint64_t number = slot_number(&step->from, state->data) + step->addend;
 
 	if (step->computation && !compute(state, step->computation, &number))
 		return VALUE_FAULTED;
@@ -379,7 +382,9 @@ size_t converter_write(const struct converter *converter, const struct record *h
 		struct record_string string;
 
 		if (step->kind == COPY_EIGHT_BYTES) {
-			memcpy(to, data + step->from.offset, 8);
+			store_number(to, 8,
+				     load_number(data + step->from.offset, 8, false) +
+					     step->addend);
 		} else if (step->kind == COPY_FOUR_BYTES) {
 			memcpy(to, data + step->from.offset, 4);
 		} else if (step->kind == COPY_STRING) {
