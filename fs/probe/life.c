@@ -22,7 +22,7 @@ struct probe *probe_prepare(struct probe_set *set, const struct probe_spec *spec
 		.function = g_strdup(spec->function),
 		.point_name = g_strdup(spec->point_name),
 		.point = spec->point,
-		.is_for_process = spec->scope,
+		.process = spec->scope ? scope_ref(spec->scope) : NULL,
 		.settings = {.filter = g_strdup(""),
 			     .scope = spec->scope ? scope_ref(spec->scope) : NULL},
 		.is_enabled = true,
@@ -178,6 +178,7 @@ static void shed_files(struct probe *probe)
 	settings_clear(&probe->settings);
 	probe->settings = (struct settings){.plan = blank, .filter = g_strdup("")};
 	g_clear_pointer(&probe->target, target_unref);
+	g_clear_pointer(&probe->process, scope_unref);
 }
 
 void probe_remove(struct probe *probe)

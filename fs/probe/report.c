@@ -13,13 +13,18 @@ static const char *why_outdated(struct probe *probe, int file)
 	const char *ending = probe->ending;
 	owned(target_watch) target_watch = ending ? NULL : target_watch_ref(probe->target_watch);
 	owned(scope) scope = probe->settings.scope ? scope_ref(probe->settings.scope) : NULL;
+	owned(scope) process = probe->process ? scope_ref(probe->process) : NULL;
 	lock_release(&probe->lock);
 
 	if (ending)
 		return ending;
 	if (scope && scope_has_ended(scope))
 		return scope->pid ? "its process has ended" : "its cgroup has been removed";
-	return target_watch_check(target_watch, file, probe->is_for_process && scope && scope->pid);
+
+	bool is_as_mapped = process && scope && scope->pid;
+	if (process && scope_has_ended(process))
+		return target_watch_check_without_path(target_watch, is_as_mapped);
+	return target_watch_check(target_watch, file, is_as_mapped);
 }
 
 /* Needs the probe's lock. */

@@ -41,12 +41,12 @@ struct probe {
 	char *point_name; /* as events show it */
 	struct point point;
 	bool is_call;
-	bool is_for_process; /* its file was named as one that a process has mapped */
 
 	/* These, and the stream's `top`, are written under both locks, and read under either. */
 	struct change_lock changing;
 	struct attachment *attachment; /* NULL once it has been retired */
 	struct target *target;
+	struct scope *process; /* through whose folder in pid/ its file was named; or NULL */
 	struct settings settings;
 	bool is_enabled;
 	struct lease *lease; /* on its file, if it has one, while it has an attachment */

@@ -12,6 +12,7 @@ static void probe_clear(struct probe *probe)
 	if (probe->number)
 		stream_destroy(&probe->stream);
 	settings_clear(&probe->settings);
+	g_clear_pointer(&probe->process, scope_unref);
 	g_clear_pointer(&probe->target_watch, target_watch_unref);
 	g_clear_pointer(&probe->target, target_unref);
 	g_free(probe->path);

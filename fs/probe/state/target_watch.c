@@ -44,7 +44,7 @@ static const char *const copy_up_reasons[] = {
 			    "a copy that the probe is not on",
 };
 
-static const char *testify_on_file(const struct lease *lease, int file, bool is_as_mapped)
+static const char *check_file(const struct lease *lease, int file, bool is_as_mapped)
 {
 	const struct stat *then = &lease->identity;
 	struct stat now;
@@ -69,5 +69,14 @@ const char *target_watch_check(const struct target_watch *watch, int file, bool 
 	while (g_hash_table_iter_next(&modules, &name, &loading))
 		if (module_loading(name) != GPOINTER_TO_SIZE(loading))
 			return "its module has been unloaded";
-	return watch->lease ? testify_on_file(watch->lease, file, is_as_mapped) : NULL;
+	return watch->lease ? check_file(watch->lease, file, is_as_mapped) : NULL;
+}
+
+const char *target_watch_check_without_path(const struct target_watch *watch, bool is_as_mapped)
+{
+	struct stat now;
+	int file = watch->lease ? watch->lease->file : -1;
+	bool is_deleted = !is_as_mapped && fstat(file, &now) == 0 && !now.st_nlink;
+
+	return target_watch_check(watch, is_deleted ? -1 : file, is_as_mapped);
 }

@@ -17,3 +17,6 @@ DEFINE_OWNED(target_watch, target_watch_unref)
  * `is_as_mapped` says that the probe is for a running process, which keeps the file that it has.
  */
 const char *target_watch_check(const struct target_watch *watch, int file, bool is_as_mapped);
+
+/* The same for a file whose path has gone with its process's folder in pid/. */
+const char *target_watch_check_without_path(const struct target_watch *watch, bool is_as_mapped);

@@ -94,3 +94,24 @@ test_a_child_is_still_seen_after_its_siblings_have_exited() {
 		assert has_value "$ADD/entry/stats" events $((total + $(<count)))
 	fi
 }
+
+test_a_probe_under_pid_outlives_its_process_with_a_new_scope() {
+	local probe
+	cp "$CALLS" copy
+	start_calls ./copy
+	probe=$MNT/pid/$PID/exe/add/entry
+	mkdir "$probe"
+	stop_calls
+	assert_eq "$(value_of "$probe/stats" reason)" 'its process has ended'
+
+	start_calls ./copy
+	echo "pid $PID" >"$probe/scope"
+	tell add 2
+	assert_eq "$(fields "$probe/log")" "$(adds 0 1)"
+	assert_eq "$(value_of "$probe/stats" state)" on
+
+	echo >"$probe/scope"
+	assert_eq "$(value_of "$probe/stats" state)" on
+	rm copy
+	assert_eq "$(value_of "$probe/stats" reason)" 'its file has been deleted'
+}
