@@ -1,3 +1,8 @@
+/*
+ * Turns what a convention in arch/ has assigned, register numbers and stack offsets, into
+ * locations. Without types it still serves for arg1, arg2... and $retval, each taken to be one
+ * word.
+ */
 #include "resolver/value/abi/convention.h"
 
 #include "resolver/value/location/cfa.h"

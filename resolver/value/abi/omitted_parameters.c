@@ -1,4 +1,9 @@
-/* Where a compiler leaves a parameter out of DWARF, the convention misplaces the later ones. */
+/*
+ * The calling convention hands out registers in order, so it needs the whole list of parameters. Go
+ * and Clang sometimes leave one out of DWARF although it is passed, and each later one would then
+ * be read from its neighbour's register. This finds how far the list can be trusted, and forgets
+ * what the convention assigned after that.
+ */
 #include "resolver/value/abi/omitted_parameters.h"
 
 #include "resolver/symbol/dwarf/die.h"
@@ -14,12 +19,12 @@ static void forget_from(struct call *call, unsigned first)
 		call->parameters[i].part_count = 0;
 }
 
-static bool agree(const struct piece *described, const struct piece *placed)
+static bool agree(const struct piece *described, const struct piece *assigned)
 {
 	int64_t offsets[2];
-	const struct term *base = term_base(placed->term, &offsets[0]);
+	const struct term *base = term_base(assigned->term, &offsets[0]);
 
-	return base->kind == TERM_REGISTER && described->in_memory == placed->in_memory &&
+	return base->kind == TERM_REGISTER && described->in_memory == assigned->in_memory &&
 	       term_is_register(term_base(described->term, &offsets[1]), base->number) &&
 	       offsets[0] == offsets[1];
 }
@@ -27,10 +32,10 @@ static bool agree(const struct piece *described, const struct piece *placed)
 static bool confirms(struct variable_scope *scope, const struct variable *parameter,
 		     const struct argument *argument)
 {
-	struct location placed = location_of_argument(scope, argument);
+	struct location assigned = location_of_argument(scope, argument);
 
-	for (unsigned i = 0; i < placed.count; i++) {
-		const struct piece *piece = &placed.pieces[i];
+	for (unsigned i = 0; i < assigned.count; i++) {
+		const struct piece *piece = &assigned.pieces[i];
 		const struct piece *described =
 			location_piece(parameter->value.location, piece->bit_offset, 1);
 

@@ -1,8 +1,12 @@
 /*
  * Two things say where a parameter is at a function's entry, and each can be wrong. DWARF may name
- * a slot that the prologue has yet to fill; the calling convention does not bind an optimiser that
- * sees every caller. So the convention is followed unless something shows that the function departs
- * from it, and DWARF is then believed only where it describes the entry itself.
+ * a stack slot that the prologue has yet to fill. The calling convention does not bind an optimiser
+ * that sees every caller, which may drop, split or move arguments.
+ *
+ * So the convention is followed unless something shows that the function departs from it: the name
+ * of a clone such as .isra, DW_AT_calling_convention, or DWARF that has a parameter in another
+ * register. DWARF is then believed only where it describes the entry itself. If neither will do,
+ * the parameter is `?`, which is better than a wrong number.
  */
 #include "resolver/value/abi/parameters.h"
 
@@ -166,9 +170,10 @@ static bool is_as_passed(const struct variable_scope *scope, const struct compil
 	return true;
 }
 
-static struct location place_on_entry(struct variable_scope *scope,
-				      const struct compilation *compilation,
-				      const struct variable *parameter, struct argument *argument)
+static struct location location_on_entry(struct variable_scope *scope,
+					 const struct compilation *compilation,
+					 const struct variable *parameter,
+					 struct argument *argument)
 {
 	const struct pc_context *context = scope->frame.context;
 	bool is_described = describes_entry(scope, compilation, parameter);
@@ -191,16 +196,17 @@ static struct location place_on_entry(struct variable_scope *scope,
 void locate_parameters(struct variable_scope *scope, const struct compilation *compilation,
 		       struct call *call)
 {
-	g_autofree struct location *places = g_new(struct location, call->parameter_count + 1);
+	g_autofree struct location *locations = g_new(struct location, call->parameter_count + 1);
 	bool holds = convention_holds(scope, compilation, call);
 
 	forget_shifted_parameters(scope, compilation, call);
 	for (unsigned i = 0; i < call->parameter_count; i++) {
 		if (!holds)
 			call->parameters[i].part_count = 0;
-		places[i] = place_on_entry(scope, compilation, variable_at(scope->parameters, i),
-					   &call->parameters[i]);
+		locations[i] =
+			location_on_entry(scope, compilation, variable_at(scope->parameters, i),
+					  &call->parameters[i]);
 	}
 	for (unsigned i = 0; i < call->parameter_count; i++)
-		variable_at(scope->parameters, i)->value.location = places[i];
+		variable_at(scope->parameters, i)->value.location = locations[i];
 }

@@ -1,6 +1,8 @@
 /*
- * LLVM lets a caller pass anything for what the function does not read, or replaces before it does.
- * So each part of a parameter needs a sign that what arrives there is used.
+ * If a function never reads a parameter, or replaces it before it does, LLVM lets its callers pass
+ * anything there. The register or stack slot is still set aside, but holds rubbish. So in code that
+ * LLVM optimised, each part of a parameter needs a sign that what arrives there is used: that DWARF
+ * mentions the register or the slot, or that the code reads the register.
  */
 #include "resolver/value/abi/unused_parameters.h"
 
@@ -60,8 +62,9 @@ static bool is_as_on_entry(const struct arch *arch, const struct term *cfa)
 }
 
 /*
- * Whether the first place that DWARF gives a scalar is the one that it was passed in. LLVM counts
- * from the stack pointer as the prologue leaves it, and may put the prologue after some statements.
+ * Whether the first location that DWARF gives a scalar is the one that it was passed in. LLVM
+ * counts from the stack pointer as the prologue leaves it, and may put the prologue after some
+ * statements.
  */
 static bool starts_in_slot(struct variable_scope *scope, const struct variable *parameter,
 			   const struct part *part)

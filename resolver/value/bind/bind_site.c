@@ -1,3 +1,11 @@
+/*
+ * Binding one site: collect its variables (variables.c), turn each word of `args` into a value
+ * (evaluate.c), and add the value's fields (value_fields.c). With no words, the fields are the
+ * point's defaults: the parameters, the result, or at a line all that can be read.
+ *
+ * A site also records what probefs itself needs: the frame, by which a call's return is paired with
+ * its entry, and the return address.
+ */
 #include "resolver/value/bind/bind_site.h"
 
 #include "resolver/value/args/field_name.h"

@@ -1,4 +1,7 @@
-/* A tracepoint's record is fixed, so `args` can only choose, rename and cast its fields. */
+/*
+ * A tracepoint has no variables to locate: the kernel writes a fixed record, which its `format`
+ * file describes. So `args` can only choose, rename and cast the fields of that record.
+ */
 #include "resolver/value/bind/bind_tracepoint.h"
 
 #include "resolver/value/args/field_name.h"

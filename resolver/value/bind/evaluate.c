@@ -1,3 +1,10 @@
+/*
+ * From a word of `args` to a value, at one site: find the base, then follow each accessor.
+ *
+ * A name may be a local or a parameter, `ret`, argN or a global. A raw form such as %di or @jiffies
+ * gives a value without a type. What cannot work at this kind of site, such as a parameter on
+ * return, is refused with what to do instead.
+ */
 #include "resolver/value/bind/evaluate.h"
 
 #include "arch/common/operand.h"
@@ -34,7 +41,7 @@ static const char *first_member(const struct arg_spec *spec)
 				    : NULL;
 }
 
-/* Sets `*used` if the first step chose among several results. */
+/* Sets `*used` if the first accessor chose among several results. */
 static bool find_result(struct variable_scope *scope, const struct arg_spec *spec,
 			struct value *value, unsigned *used, GError **error)
 {

@@ -1,4 +1,10 @@
-/* The last stage of binding: from here on a value is a formula, as the plan has it. */
+/*
+ * The last stage of binding: the terms of a value become a field's formulas, as the plan has them.
+ *
+ * A value that can be described cannot always be recorded, since an event has only so much room and
+ * the engine follows only so many pointers. The resolver does not know those limits. It offers each
+ * field to the engine's `limits`, and one that is turned down becomes `?` with the engine's reason.
+ */
 #include "resolver/value/bind/field_builder.h"
 
 #include <string.h>

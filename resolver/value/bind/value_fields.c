@@ -1,3 +1,9 @@
+/*
+ * An event is a flat list of numbers, strings and arrays of numbers, but a value can have any type.
+ * This decides which fields stand for it. A `const char *` is a string, and so are Go's and Rust's
+ * pairs of a pointer and a length. A pointer to a function is a symbol. A small struct is flattened
+ * to one field for each member, as `point.x` and `point.y`. A cast overrides the type.
+ */
 #include "resolver/value/bind/value_fields.h"
 
 #include "resolver/value/args/field_name.h"
@@ -7,7 +13,7 @@
 
 #include <string.h>
 
-/* A struct with more than this in it is not spread over an event. */
+/* A struct with more than this in it is not flattened. */
 #define MAX_LEAVES 24
 
 static enum field_kind natural_kind(const struct type *type)

@@ -1,4 +1,8 @@
-/* What is known about the address of one site: all that the rest of resolver/value works from. */
+/*
+ * The input to all of resolver/value. resolver/site has chosen an address; a pc_context says what
+ * is known about it: what kind of point in a function it is, which DWARF or BTF describes it, and
+ * what the compiler or the linker did that makes that description unsafe to take at its word.
+ */
 #pragma once
 
 #include "arch/common/arch.h"
@@ -22,7 +26,7 @@ enum pc_kind {
 
 struct pc_context;
 
-/* What binding asks of the target. Each may be NULL. */
+/* Questions that only resolver/site, which knows the whole target, can answer. Each may be NULL. */
 struct pc_lookups {
 	/* The DIE of a global variable that the site's own unit does not define. */
 	bool (*global)(const struct pc_context *context, const char *name, Dwarf_Die *die);
@@ -44,14 +48,13 @@ struct pc_lookups {
 	enum storage (*storage)(const struct pc_context *context, Dwarf_Addr link_address);
 };
 
-/* How the integer registers at a site differ from those at an address near it. */
+/* How the integer registers differ at a site that had to move from where it belongs. */
 struct register_deltas {
 	uint32_t unknown; /* a bit for each */
 	int32_t added[32];
 	uint64_t return_address; /* that the call at the site has yet to push; else 0 */
 };
 
-/* One site, as binding needs to know it. */
 struct pc_context {
 	const struct arch *arch;
 	const struct engine_limits *limits; /* or NULL for none */
@@ -76,10 +79,9 @@ struct pc_context {
 	Dwarf_Addr pc;	     /* the site, as that DIE's ranges count */
 	struct register_deltas deltas; /* from `pc`, if the site had to move */
 	Dwarf_Addr list_shift;	       /* from `pc` to where its location lists describe the site */
-	Dwarf_Die
-		declaration; /* if set, it names the parameters, and `function` only places them */
-	struct thunk thunk;  /* what is yet to be done to `this`, or was done to the result */
-	unsigned line;	     /* PC_LINE: several lines can share an address but not its values */
+	Dwarf_Die declaration;	       /* if set, it names the parameters that `function` locates */
+	struct thunk thunk; /* what is yet to be done to `this`, or was done to the result */
+	unsigned line;	    /* PC_LINE: several lines can share an address but not its values */
 
 	const struct btf *btf;	   /* the kernel's or the module's, or NULL */
 	const char *tracefs;	   /* kernel only: its events name the system calls' parameters */

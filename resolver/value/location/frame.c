@@ -1,3 +1,11 @@
+/*
+ * What DWARF says of a variable depends on more than the address. In the prologue, the slots that
+ * it names are not filled yet. And several statements can share one address, each with its own
+ * "view" of the variables (see location_list.c). frame_at works out both from the line table.
+ *
+ * A site may also have been moved to a nearby instruction that takes a probe. Registers are then
+ * corrected by what the instructions in between add to them, or else are unknown.
+ */
 #include "resolver/value/location/frame.h"
 
 #include "resolver/symbol/dwarf/die.h"
@@ -6,7 +14,9 @@
 
 #include <dwarf.h>
 
-/* DWARF states the view of one entry. Where there are more, each has a row at the function's name.
+/*
+ * DWARF states the view for only one entry of an inlined copy. Any other has a row in the line
+ * table for the line on which the function is declared.
  */
 static unsigned view_of_inlined_entry(const struct pc_context *context, Dwarf_Addr entry)
 {

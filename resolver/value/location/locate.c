@@ -1,3 +1,12 @@
+/*
+ * From a variable's DIE to its location: choose the expression that holds at the site, give it what
+ * it refers to, and evaluate it.
+ *
+ * Expressions come in three levels, each of which may use the ones before: the rule for the CFA,
+ * the function's DW_AT_frame_base, and the variable's own. The first two are worked out only if an
+ * expression names them. A pointer that was optimised away may also name the variable that it
+ * pointed to (DW_OP_implicit_pointer), and that is then located in turn.
+ */
 #include "resolver/value/location/locate.h"
 
 #include "resolver/value/location/cfa.h"

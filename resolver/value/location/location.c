@@ -1,3 +1,4 @@
+/* Makes locations, and reads a run of bits from one as a single term, across pieces if need be. */
 #include "resolver/value/location/location.h"
 
 #include <string.h>

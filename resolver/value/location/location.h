@@ -1,4 +1,11 @@
-/* A place says where each bit of a variable is at a site. */
+/*
+ * A location says where each bit of a variable is at one site.
+ *
+ * An optimised variable need not be all in one place. Half of a struct may be in a register, a
+ * quarter on the stack and the rest gone; or the variable may be stored nowhere, yet be computable
+ * from others. So a location is a list of pieces, as in DWARF. Each piece has a term, which gives
+ * either the bits or their address.
+ */
 #pragma once
 
 #include "resolver/plan/term.h"
@@ -18,7 +25,7 @@ struct piece {
 
 	/* A pointer that the compiler did away with may still have something that it points to. */
 	Dwarf_Die *pointee_die;
-	const struct location *pointee;
+	const struct location *pointee; /* where that variable is */
 	uint64_t pointee_offset;
 };
 
