@@ -50,9 +50,11 @@ static void wire_guards(struct wire *wire, struct field *field)
 	unsigned count = wire_count(wire, field->guards ? field->guards->len : 0, COUNT_SIZE);
 
 	for (unsigned i = 0; i < count; i++) {
+		struct formula *guard = wire->out && field->guards ? field->guards->pdata[i] : NULL;
+
+		wire_formula(wire, &guard);
 		if (!wire->out)
-			field_add_guard(field, NULL);
-		wire_formula(wire, (struct formula **)&field->guards->pdata[i]);
+			field_add_guard(field, guard);
 	}
 }
 
