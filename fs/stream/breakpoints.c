@@ -80,7 +80,7 @@ static bool is_mostly_idle(const struct plan *plan, const struct breakpoint *bre
 		const struct site *site =
 			site_at(plan, g_array_index(breakpoint->sites, unsigned, i));
 
-		if (!site->is_borrowed && site->role != SITE_LOOP)
+		if (!site->is_in_callee && site->role != SITE_LOOP)
 			return false;
 	}
 	return true;
@@ -121,7 +121,7 @@ void breakpoints_measure(struct breakpoints *breakpoints, uint64_t now)
 
 static bool follows_tail_call(const struct site *site)
 {
-	return site->is_borrowed || site->role == SITE_TAIL;
+	return site->is_in_callee || site->role == SITE_TAIL;
 }
 
 static bool has_own_return(const struct plan *plan, const char *function)
@@ -130,7 +130,7 @@ static bool has_own_return(const struct plan *plan, const char *function)
 		const struct site *site = site_at(plan, i);
 
 		if (site->role != SITE_CALL_BEGIN && !site_is_auxiliary(site->role) &&
-		    !site->is_borrowed && strcmp(site->function, function) == 0)
+		    !site->is_in_callee && strcmp(site->function, function) == 0)
 			return true;
 	}
 	return false;

@@ -136,7 +136,7 @@ struct site {
 
 	/* A SITE_TAIL and the returns of its copy have this and `frame`. 0 once returned. */
 	struct formula *return_address;
-	bool is_borrowed; /* in the callee: an event only in a frame that a SITE_TAIL has seen */
+	bool is_in_callee; /* of a tail call: an event only in a frame that a SITE_TAIL has seen */
 };
 
 enum plan_kind {

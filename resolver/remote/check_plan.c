@@ -158,7 +158,7 @@ static bool place_is_sound(const struct site *site, enum plan_kind kind)
 
 static bool role_is_sound(const struct site *site, enum point_kind point)
 {
-	if (site->role > SITE_TAIL || (site->is_borrowed && !site->return_address) ||
+	if (site->role > SITE_TAIL || (site->is_in_callee && !site->return_address) ||
 	    (site->return_address && !site->frame))
 		return false;
 	switch (site->role) {

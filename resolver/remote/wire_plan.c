@@ -119,7 +119,7 @@ static void wire_site(struct wire *wire, struct site *site)
 	wire_formula(wire, &site->frame);
 	wire_formula(wire, &site->thread);
 	wire_formula(wire, &site->return_address);
-	wire_flag(wire, &site->is_borrowed);
+	wire_flag(wire, &site->is_in_callee);
 	wire_flag(wire, &site->is_in_caller);
 }
 

@@ -116,7 +116,7 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 	site->function = g_strdup(position->copy->function);
 	site->description = describe(position);
 	site->copy = copy_number;
-	site->is_borrowed = position->is_in_callee;
+	site->is_in_callee = position->is_in_callee;
 	position_context(position, &context, &die);
 	if (!locate(position, site, error) ||
 	    (!site_guards_loop(site->role) && !bind_site(site, &context, args, error)))
@@ -149,7 +149,7 @@ static bool is_new(GHashTable *seen, const struct position *position)
 						position->role, position->copy->function));
 }
 
-/* A return that is one copy's own need not be borrowed by another of the same name. */
+/* A copy's own return comes first, so another of its name that jumps there needs no site. */
 static int rank(const struct position *position)
 {
 	return site_is_auxiliary(position->role) ? 2 : position->is_in_callee;

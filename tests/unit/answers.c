@@ -95,7 +95,7 @@ struct plan *answers_plan(enum plan_kind kind, enum point_kind point)
 		struct site *end = add_site(plan, SITE_CALL_END);
 
 		end->return_address = in_register(0);
-		end->is_borrowed = true;
+		end->is_in_callee = true;
 		add_site(plan, SITE_CALL_WHOLE);
 		add_site(plan, SITE_TAIL)->return_address = in_register(0);
 	} else {

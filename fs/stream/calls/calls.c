@@ -81,7 +81,7 @@ static bool ends_own_call(struct pairing *tails, const struct hit *hit, const st
 	uint64_t then;
 	uint64_t now;
 
-	if (!site->is_borrowed)
+	if (!site->is_in_callee)
 		return true;
 	return call && record_get(&hit->site->record.return_address, hit->values, &now) &&
 	       record_get(&call->site->record.return_address, call->data, &then) &&
