@@ -1,6 +1,7 @@
 /* The daemon's threads, all started at once so that the kernel can be told to ignore them. */
 #pragma once
 
+#include "fs/engine/engine.h"
 #include "fs/probe/threads/threads.h"
 #include "fs/tree/core/tree.h"
 

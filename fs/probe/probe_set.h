@@ -1,9 +1,14 @@
-/* All the probes of one mount. Any thread may call anything in fs/probe's headers. */
+/*
+ * All the probes of one mount. The functions of this folder take the locks that they need, and are
+ * safe in any thread, unless their comment says that they need one: those are for fs/probe alone.
+ */
 #pragma once
 
-#include "fs/engine/engine.h"
 #include "fs/probe/state/limits.h"
 #include "fs/probe/state/probe.h"
+
+struct engine;
+struct resolver;
 
 /* Borrows the engine and the resolver. SIGIO must be blocked in every thread. */
 struct probe_set *probe_set_new(struct engine *engine, struct resolver *resolver,

@@ -1,5 +1,6 @@
 #include "fs/tree/status.h"
 
+#include "fs/engine/engine.h"
 #include "fs/version.h"
 
 static unsigned count_nodes(struct tree *tree)

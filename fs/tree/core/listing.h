@@ -1,4 +1,7 @@
-/* An open folder: its names as they were when it was opened. */
+/*
+ * An open folder: its names as they were when it was opened, so that offsets into it stay valid. A
+ * folder of functions can have 50,000, which are shared with the resolver and have no nodes.
+ */
 #pragma once
 
 #include "fs/tree/core/handle.h"

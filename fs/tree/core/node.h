@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "fs/system/scope.h"
 #include "fs/tree/core/tree.h"
 
 #include <sys/stat.h>

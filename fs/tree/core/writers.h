@@ -1,4 +1,7 @@
-/* Who has a file of the mount open for writing, as /proc tells. */
+/*
+ * FUSE reports each close of a descriptor, but says which was the last only after `close` has
+ * returned. To know in time, this looks in /proc for others who have the file open for writing.
+ */
 #pragma once
 
 #include "fs/tree/core/node.h"

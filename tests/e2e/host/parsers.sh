@@ -110,6 +110,27 @@ test_a_file_that_hangs_or_crashes_in_a_stack_is_named_by_its_file() {
 	still_serves
 }
 
+# Had the others waited until the parser was given up on, the frames would have no names.
+test_a_stack_that_waits_for_a_parser_holds_no_lock_that_other_probes_need() {
+	local leaf reader
+	mount_faulty
+	leaf=$HERE/good/leaf/entry
+	mkdir "$leaf"
+	echo user >"$leaf/stack"
+	mv good is-waits
+	./is-waits trunk 1
+	cat "$leaf/log" >stacks &
+	reader=$!
+	wait_until has_lines waits.held 1
+	"$CALLS" add-one 7
+	assert_lines "$(ls "$MNT/probes")" 1 2
+	assert has_value "$ADD/entry/stats" events 1
+	assert_eq "$(fields "$ADD/entry/log")" 'a=7 b=100'
+	touch release
+	wait "$reader"
+	assert_contains "$(<stacks)" ';main;'
+}
+
 test_a_parser_that_cannot_be_started_is_a_refusal() {
 	mount_faulty
 	kill_parsers KILL
