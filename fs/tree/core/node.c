@@ -177,9 +177,9 @@ void node_detach_probe(struct node *node)
 
 	if (!g_tree_remove(node->tree->probe_nodes, GSIZE_TO_POINTER(number)))
 		return;
+	detach(node);
 	for (struct node *above = node; above; above = above->parent)
 		above->probes--;
-	detach(node);
 	node->references--;
 }
 

@@ -105,3 +105,32 @@ test_events_of_several_cpus_come_in_time_order() {
 	assert_eq "$(cut -d' ' -f2 out | uniq | wc -l)" 3000
 	assert sort -c -s -n -k1,1 out
 }
+
+# Each probe is in a function's folder of its own, or the kernel would take the removals in turn.
+test_the_root_merges_all_in_time_order_while_probes_go_together() {
+	local copy reader number others=()
+	for copy in 1 2 3; do
+		cp "$CALLS" "copy$copy"
+		mkdir "$MNT/bin$TMP/copy$copy/add/entry"
+	done
+	cat "$MNT/events" >out &
+	reader=$!
+	wait_until has_value "$MNT/status" readers 1
+	for copy in 1 2 3; do
+		{
+			"./copy$copy" add 2000
+			rmdir "$MNT/bin$TMP/copy$copy/add/entry"
+		} &
+		others+=($!)
+	done
+	for copy in "${others[@]}"; do
+		wait "$copy"
+	done
+	wait_until has_lines out 6000
+	kill "$reader"
+	assert sort -c -s -n -k1,1 out
+	for number in 1 2 3; do
+		sed -n "s/ probe=$number\$//p" out >own
+		assert_eq "$(account own)" '2000 0'
+	done
+}
