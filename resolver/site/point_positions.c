@@ -20,6 +20,7 @@
 #include "resolver/site/position/returns.h"
 #include "resolver/symbol/dwarf/die.h"
 
+#include <dwarf.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -101,7 +102,14 @@ static bool add_line(struct point_query *query, const struct copy *copy, GError 
 	if (line > G_MAXINT || !copy_die(copy, &die))
 		return true;
 
-	unsigned first = die_line(&die);
+	unsigned first = copy_first_line(copy);
+	if (query->point->relative && !first && die_is_by_go(&die))
+		return refuse(
+			error, ENODATA,
+			"Go before 1.20 does not record at which line %s begins, since it has no "
+			"copy with a "
+			"stack frame; give the line's number in the file, as its lines file does",
+			copy->function);
 	if (query->point->relative)
 		line += first + query->slack;
 	return line < first || positions_of_line(query->set, copy, line, error);
@@ -201,6 +209,64 @@ static void try_copies(struct point_query *query)
 	position_set_note(query->set, "line +%" PRIu64 " has no code, so the next line is probed",
 			  query->point->number);
 	try_copies(query);
+}
+
+/*
+ * Go marks a statement on one of its instructions, so a statement that needs none in some copy, as
+ * a `return` often does once it is inlined, leaves no trace there. Nor does one that cannot run.
+ */
+static void note_go_copies_without_line(const struct point_query *query)
+{
+	g_autoptr(GHashTable) probed = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
+	const struct copy *example = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < query->set->positions->len; i++) {
+		const struct copy *copy =
+			g_array_index(query->set->positions, struct position, i).copy;
+
+		g_hash_table_add(probed, (void *)copy);
+		g_hash_table_add(functions, (void *)copy->function);
+	}
+	for (size_t i = 0; i < query->copies->len; i++) {
+		const struct copy *copy = copies_get(query->copies, i);
+
+		if (copy->symbol.is_go && !copy->is_forwarder && !copy_is_in_wrapper(copy) &&
+		    !g_hash_table_contains(probed, copy) &&
+		    g_hash_table_contains(functions, copy->function) && !count++)
+			example = copy;
+	}
+	if (!example)
+		return;
+
+	g_autofree char *where = copy_describe(example, example->address);
+	position_set_note(
+		query->set,
+		"may miss runs of the line: it has no site in %zu %s (%s%s), where it "
+		"cannot run or Go left no mark of it; try the line before or after, or build "
+		"with -gcflags='all=-N -l'",
+		count, count == 1 ? "copy" : "copies", where, count == 1 ? "" : "; ...");
+}
+
+/* DWARF has no instance for an inlined call that left no instruction, so none can be named. */
+static void note_go_inlining(struct position_set *set)
+{
+	Dwarf_Die die;
+
+	for (size_t i = 0; i < set->positions->len; i++) {
+		const struct copy *copy = g_array_index(set->positions, struct position, i).copy;
+
+		if (copy->symbol.is_go && copy_die(copy, &die) && die_number(&die, DW_AT_inline)) {
+			position_set_note(
+				set,
+				"Go inlined %s, and keeps no record of a call that left no "
+				"code of its own; to be sure of every run, build with "
+				"-gcflags=all=-l",
+				copy->function);
+			return;
+		}
+	}
 }
 
 static size_t count_inlined(GArray *copies)
@@ -317,7 +383,6 @@ static bool refuse_line(const struct point_query *query, GError **error)
 	g_autoptr(GArray) lines = probeable_lines(query->copies, query->name, error);
 	const struct point *point = query->point;
 	unsigned base = 0;
-	Dwarf_Die die;
 
 	if (!lines)
 		return false;
@@ -325,8 +390,7 @@ static bool refuse_line(const struct point_query *query, GError **error)
 		return refuse(error, ERANGE, "no line of %s can be probed; try its entry",
 			      query->name);
 	for (size_t i = 0; point->relative && !base && i < query->copies->len; i++)
-		if (copy_die(copies_get(query->copies, i), &die))
-			base = die_line(&die);
+		base = copy_first_line(copies_get(query->copies, i));
 
 	const unsigned *all = &g_array_index(lines, unsigned, 0);
 	const char *sign = point->relative ? "+" : "";
@@ -399,6 +463,11 @@ struct position_set *point_positions(GArray *copies, const char *name, const str
 	g_clear_error(&query.first_refusal);
 	if (query.refusals > MOST_NOTES)
 		position_set_note(set, "left out: %u more copies", query.refusals - MOST_NOTES);
+
+	if (point->kind == POINT_LINE) {
+		note_go_copies_without_line(&query);
+		note_go_inlining(set);
+	}
 
 	size_t inlined = count_inlined(copies);
 	if (inlined && (point->kind == POINT_RETURN || point->kind == POINT_CALL))

@@ -28,14 +28,16 @@ static void add_declaration(GString *info, const struct copy *copy, GHashTable *
 	g_autofree char *prototype =
 		context.arch ? prototype_at(&context, name ?: copy->function) : NULL;
 	const char *file = context.function && copy_die(copy, &die) ? die_file(&die) : NULL;
-	unsigned line = file ? die_line(&die) : 0;
+	unsigned line = file ? copy_first_line(copy) : 0;
 
 	if (!g_hash_table_add(shown, g_strdup_printf("%s %u", prototype ?: "", line)))
 		return;
 	if (prototype)
 		info_text_row(info, "prototype", "%s", prototype);
-	if (file)
+	if (line)
 		info_text_row(info, "declared", "%s:%u", file, line);
+	else if (file)
+		info_text_row(info, "declared", "%s", file);
 }
 
 static void add_declarations(GString *info, GArray *copies)

@@ -1,8 +1,10 @@
 /* What can be said of one copy without looking at the others. */
 #include "resolver/site/copy/copy.h"
 
+#include "resolver/site/code/enclosing.h"
 #include "resolver/site/code/preamble.h"
 #include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/dwarf/line_table.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -16,6 +18,41 @@ const struct index_instance *copy_definition(const struct copy *copy)
 bool copy_die(const struct copy *copy, Dwarf_Die *die)
 {
 	return copy_definition(copy) && debug_die(copy->image->debug, copy_definition(copy), die);
+}
+
+/* A prologue has the function's opening line. Without one, the first row is of some statement. */
+static unsigned go_first_line(Dwarf_Die *function)
+{
+	Dwarf_Addr entry;
+	Dwarf_Die child;
+
+	if (die_entry(function, &entry) && has_prologue(function, entry))
+		return die_line(function);
+	for_each_child (&child, function)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+			return die_number(&child, DW_AT_decl_line);
+	return 0;
+}
+
+/* Go before 1.20 does not record the line, and only an out-of-line copy can show it. */
+unsigned copy_first_line(const struct copy *copy)
+{
+	Dwarf_Die die;
+
+	if (!copy_die(copy, &die))
+		return 0;
+	if (die_number(&die, DW_AT_decl_line) || !die_is_by_go(&die))
+		return die_line(&die);
+	if (dwarf_tag(&die) == DW_TAG_subprogram)
+		return go_first_line(&die);
+	for (const struct symbol *symbol = symbols_named(copy->image->symbols, copy->function);
+	     symbol; symbol = symbol->next) {
+		const struct index_instance *own = enclosing_instance(copy->image, symbol->address);
+
+		if (own && !own->is_wrapper && debug_die(copy->image->debug, own, &die))
+			return go_first_line(&die);
+	}
+	return 0;
 }
 
 uint64_t copy_entry(const struct copy *copy)

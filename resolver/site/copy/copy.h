@@ -39,6 +39,9 @@ static inline struct copy *copies_get(GArray *copies, size_t index)
 const struct index_instance *copy_definition(const struct copy *copy);
 bool copy_die(const struct copy *copy, Dwarf_Die *die);
 
+/* The line that opens the function, or 0 if that is not known. */
+unsigned copy_first_line(const struct copy *copy);
+
 /* Where all callers of an out-of-line copy arrive. */
 uint64_t copy_entry(const struct copy *copy);
 

@@ -11,6 +11,7 @@
 enum row_style {
 	ROWS_EXACT,	/* optimising GCC: a statement starts here, and each copy of it is marked */
 	ROWS_BY_LAYOUT, /* LLVM: the line differs from that of the instruction before */
+	ROWS_GO,	/* as below, and the instances' ranges say exactly whose each row is */
 	ROWS_PLAIN,	/* some part of a statement starts here */
 };
 

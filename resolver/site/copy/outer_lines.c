@@ -6,6 +6,9 @@
  * So this reads an outer function's rows together with its tree of inlined instances. A row is
  * given to a function by its line number, and then to the instance of that function whose code is
  * nearest.
+ *
+ * Go is the other way round. It may not say at which line an inlined function begins, but it makes
+ * the rows and the ranges from the same record of each instruction, so there the ranges decide.
  */
 #include "resolver/site/copy/outer_lines.h"
 
@@ -72,8 +75,9 @@ static void add_rows(struct outer_function *outer, struct pc_range range)
 }
 
 /*
- * LLVM writes no row while the line stays the same, even where a jump lands or another instance
- * begins. This repeats the row at each such address; an instance begins with a statement.
+ * LLVM and Go write no row while the line stays the same, even where a jump lands or another
+ * instance begins. This repeats the row at each such address. With LLVM an instance begins with a
+ * statement; Go would have written a row if that had changed.
  */
 static void add_implied_rows(struct outer_function *outer)
 {
@@ -103,16 +107,20 @@ static void add_implied_rows(struct outer_function *outer)
 			row.address = insn->address;
 			g_array_append_val(outer->rows, row);
 		}
-		if (begins[i + 1] && outer->rows->len && row.address == insn->address)
+		if (outer->style == ROWS_BY_LAYOUT && begins[i + 1] && outer->rows->len &&
+		    row.address == insn->address)
 			g_array_index(outer->rows, struct line_row, outer->rows->len - 1)
 				.is_statement = true;
 	}
 }
 
-static enum row_style style_of(const char *producer)
+static enum row_style style_of(Dwarf_Die *function)
 {
+	const char *producer = die_unit_string(function, DW_AT_producer) ?: "";
 	const char *level = g_strrstr(producer, " -O");
 
+	if (die_is_by_go(function))
+		return ROWS_GO;
 	if (strstr(producer, "clang"))
 		return ROWS_BY_LAYOUT;
 	return g_str_has_prefix(producer, "GNU") && level && level[3] != '0' ? ROWS_EXACT
@@ -125,12 +133,13 @@ bool outer_read_lines(struct outer_function *outer)
 		return outer->rows;
 	outer->rows = g_array_new(FALSE, FALSE, sizeof(struct line_row));
 	outer->inline_tree = g_array_new(FALSE, FALSE, sizeof(struct inline_node));
-	outer->style = style_of(die_unit_string(&outer->die, DW_AT_producer) ?: "");
+	outer->style = style_of(&outer->die);
 	add_nodes(outer, &outer->die, add_node(outer, &outer->die, -1), 0);
 	for (size_t i = 0; i < outer->ranges->len; i++)
 		add_rows(outer, g_array_index(outer->ranges, struct pc_range, i));
 
-	if (outer->style == ROWS_BY_LAYOUT && outer->flow && outer->flow->is_whole)
+	if ((outer->style == ROWS_BY_LAYOUT || outer->style == ROWS_GO) && outer->flow &&
+	    outer->flow->is_whole)
 		add_implied_rows(outer);
 
 	struct line_range own = outer_line_range(outer, &outer->die);
@@ -158,6 +167,8 @@ struct line_range outer_line_range(const struct outer_function *outer, Dwarf_Die
 {
 	struct line_range lines = {die_file(function), die_line(function), UINT_MAX};
 
+	if (outer->style == ROWS_GO) /* instance_owns_row is enough */
+		return (struct line_range){lines.file, 0, UINT_MAX};
 	for (size_t i = 0; i < outer->inline_tree->len; i++) {
 		struct inline_node *node = outer_node(outer, i);
 
@@ -227,9 +238,29 @@ static uint64_t distance(const struct debug *debug, Dwarf_Die *die, uint64_t add
 	return least;
 }
 
+/* Whether the address is in an instance's code, and not in that of an instance within it. */
+static bool is_innermost(const struct outer_function *outer, Dwarf_Die *instance, uint64_t address)
+{
+	const struct inline_node *own = outer_find_node(outer, instance);
+
+	if (!own || !debug_to_link(outer->image->debug, address, &address) ||
+	    dwarf_haspc(instance, address) != 1)
+		return false;
+
+	int index = (int)(own - outer_node(outer, 0));
+	for (size_t i = index + 1;
+	     i < outer->inline_tree->len && outer_node(outer, i)->parent >= index; i++)
+		if (dwarf_haspc(&outer_node(outer, i)->die, address) == 1)
+			return false;
+	return true;
+}
+
 bool instance_owns_row(const struct outer_function *outer, Dwarf_Die *instance,
 		       const struct line_row *row)
 {
+	if (outer->style == ROWS_GO)
+		return is_innermost(outer, instance, row->address);
+
 	unsigned line = die_line(instance);
 	const char *file = die_file(instance);
 	const struct inline_node *owner = NULL;

@@ -12,6 +12,7 @@
 #include "resolver/site/code/flow_walk.h"
 #include "resolver/site/copy/outer_lines.h"
 #include "resolver/site/position/entry.h"
+#include "resolver/site/position/go_lines.h"
 
 /* One copy's share of its outer function's line table. */
 struct copy_lines {
@@ -54,9 +55,12 @@ void lines_of_copy(struct position_set *set, const struct copy *copy, GArray *li
 	for (size_t i = 0; i < own.outer->rows->len; i++) {
 		const struct line_row *row = &g_array_index(own.outer->rows, struct line_row, i);
 
-		if (line_range_has(&own.lines, row))
+		if (line_range_has(&own.lines, row) &&
+		    (own.outer->style != ROWS_GO || instance_owns_row(own.outer, &own.die, row)))
 			g_array_append_val(lines, row->line);
 	}
+	if (own.outer->style == ROWS_GO && copy_first_line(copy))
+		g_array_append_val(lines, (unsigned){copy_first_line(copy)});
 }
 
 /* A case of a jump table may start with a nop, as ppc64le's linker leaves them; that looks dead. */
@@ -143,6 +147,22 @@ static void note_bypass(struct position_set *set, const struct copy *copy, const
 	}
 }
 
+static bool mark_lost_statement(struct position_set *set, const struct copy *copy,
+				struct copy_lines *own, unsigned line, uint8_t *marks)
+{
+	if (!copy->is_inlined || own->outer->style != ROWS_GO ||
+	    !go_mark_unmarked_code(own->outer, &own->die, line, marks))
+		return false;
+
+	g_autofree char *where = copy_describe(copy, copy->address);
+	position_set_note(
+		set,
+		"may miscount the line in the copy at %s: Go left no mark of it there, so "
+		"its first instruction is probed",
+		where);
+	return true;
+}
+
 static unsigned opening_line(const struct outer_function *outer)
 {
 	for (size_t i = 0; i < outer->rows->len; i++) {
@@ -169,13 +189,18 @@ bool positions_of_line(struct position_set *set, const struct copy *copy, unsign
 	const struct line_row *first = mark_rows(&own, line, marks);
 	g_autoptr(GArray) branches = flow ? find_branches(&own, line) : NULL;
 
-	if (!first && (!branches || !branches->len))
+	/* In Go only a prologue has the line that opens a function, unless the body is on it. */
+	if (!first && own.outer->style == ROWS_GO && line && line == copy_first_line(copy))
+		return positions_of_entry(set, copy, error);
+	if (!first &&
+	    (!flow || (!branches->len && !mark_lost_statement(set, copy, &own, line, marks))))
 		return true;
 	for (size_t i = 0; !first && i < branches->len; i++)
 		marks[g_array_index(branches, int, i)] |= MARK_SITE;
 
 	/* The line that opens a function is its entry, where no variable is in the frame yet. */
-	if (!copy->is_inlined && line == opening_line(own.outer))
+	if (!copy->is_inlined && line == opening_line(own.outer) &&
+	    (own.outer->style != ROWS_GO || line == copy_first_line(copy)))
 		return copy->is_continuation || positions_of_entry(set, copy, error);
 	if (!flow) {
 		g_autofree char *where = copy_describe(copy, first->address);
@@ -189,6 +214,8 @@ bool positions_of_line(struct position_set *set, const struct copy *copy, unsign
 	}
 
 	note_bypass(set, copy, branches, marks);
+	if (own.outer->style == ROWS_GO)
+		go_mark_other_ways(own.outer, &own.die, line, marks);
 	flow_once_per_run(flow, marks);
 	for (int i = 0; i < flow->count; i++) {
 		position.address = flow->insns[i].address;

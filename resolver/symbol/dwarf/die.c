@@ -52,16 +52,20 @@ const char *die_linkage_name(Dwarf_Die *die)
 	return die_string(die, DW_AT_linkage_name) ?: die_string(die, DW_AT_MIPS_linkage_name);
 }
 
-/* Go before 1.20 does not say where a function is declared, but its first row does. */
-static Dwarf_Line *opening_row(Dwarf_Die *die)
+static Dwarf_Line *entry_row(Dwarf_Die *die)
 {
 	Dwarf_Addr entry;
 	Dwarf_Die unit;
 
-	if (dwarf_tag(die) != DW_TAG_subprogram || !die_entry(die, &entry) ||
-	    !dwarf_diecu(die, &unit, NULL, NULL))
+	if (!die_entry(die, &entry) || !dwarf_diecu(die, &unit, NULL, NULL))
 		return NULL;
 	return dwarf_getsrc_die(&unit, entry);
+}
+
+/* Go before 1.20 does not say where a function is declared, but its first row does. */
+static Dwarf_Line *opening_row(Dwarf_Die *die)
+{
+	return dwarf_tag(die) == DW_TAG_subprogram ? entry_row(die) : NULL;
 }
 
 unsigned die_line(Dwarf_Die *die)
@@ -74,7 +78,7 @@ unsigned die_line(Dwarf_Die *die)
 }
 
 /* dwarf_decl_file takes DWARF 5's file 0 for "none", and fails in split units. */
-const char *die_file(Dwarf_Die *die)
+static const char *file_attribute(Dwarf_Die *die, unsigned attribute)
 {
 	Dwarf_Attribute found;
 	Dwarf_Word number;
@@ -82,11 +86,34 @@ const char *die_file(Dwarf_Die *die)
 	Dwarf_Half version;
 	Dwarf_Die unit;
 
-	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &found), &number) != 0 ||
+	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) != 0 ||
 	    !dwarf_cu_die(found.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
 	    (number == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
-		return dwarf_linesrc(opening_row(die), NULL, NULL);
+		return NULL;
 	return dwarf_filesrc(files, number, NULL, NULL);
+}
+
+/*
+ * Go names no file for a function that it inlines. An instance's calls are made from that file, and
+ * if it inlines none, all its code is from there.
+ */
+static const char *file_of_go_instance(Dwarf_Die *die)
+{
+	Dwarf_Die child;
+
+	for_each_child (&child, die)
+		if (dwarf_tag(&child) == DW_TAG_inlined_subroutine)
+			return file_attribute(&child, DW_AT_call_file);
+	return dwarf_linesrc(entry_row(die), NULL, NULL);
+}
+
+const char *die_file(Dwarf_Die *die)
+{
+	const char *file = file_attribute(die, DW_AT_decl_file);
+
+	if (!file && dwarf_tag(die) == DW_TAG_inlined_subroutine && die_is_by_go(die))
+		return file_of_go_instance(die);
+	return file ?: dwarf_linesrc(opening_row(die), NULL, NULL);
 }
 
 const char *die_unit_string(Dwarf_Die *die, unsigned attribute)
@@ -99,6 +126,11 @@ const char *die_unit_string(Dwarf_Die *die, unsigned attribute)
 bool die_is_by_gcc(Dwarf_Die *die)
 {
 	return g_str_has_prefix(die_unit_string(die, DW_AT_producer) ?: "", "GNU ");
+}
+
+bool die_is_by_go(Dwarf_Die *die)
+{
+	return g_str_has_prefix(die_unit_string(die, DW_AT_producer) ?: "", "Go cmd/compile");
 }
 
 static Dwarf_Die follow(Dwarf_Die die, unsigned attribute)

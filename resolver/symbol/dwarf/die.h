@@ -27,6 +27,7 @@ bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *result);
 const char *die_unit_string(Dwarf_Die *die, unsigned attribute);
 
 bool die_is_by_gcc(Dwarf_Die *die);
+bool die_is_by_go(Dwarf_Die *die);
 
 /* The entry that a copy of a function is a copy of; itself if there is none. */
 Dwarf_Die die_origin(Dwarf_Die *die);

@@ -96,6 +96,17 @@ bool block_has_line(Dwarf_Die *block, unsigned line)
 	return false;
 }
 
+bool has_prologue(Dwarf_Die *function, Dwarf_Addr entry)
+{
+	struct rows rows;
+
+	for (size_t i = rows_find(function, entry, &rows);
+	     i < rows.count && dwarf_haspc(function, row_address(&rows, i)) == 1; i++)
+		if (row_has(&rows, i, dwarf_lineprologueend))
+			return true;
+	return false;
+}
+
 Dwarf_Addr prologue_end(Dwarf_Die *function, Dwarf_Addr entry)
 {
 	struct rows rows;

@@ -29,5 +29,8 @@ Dwarf_Addr address_of_view(Dwarf_Die *function, Dwarf_Addr address, uint64_t vie
 /* Whether some of a source line's code is in the block. */
 bool block_has_line(Dwarf_Die *block, unsigned line);
 
+/* Whether the line table marks the end of a prologue in the function. */
+bool has_prologue(Dwarf_Die *function, Dwarf_Addr entry);
+
 /* Where the line table marks it; failing that, at the function's second address. */
 Dwarf_Addr prologue_end(Dwarf_Die *function, Dwarf_Addr entry);

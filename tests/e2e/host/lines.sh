@@ -3,11 +3,17 @@ source "$CHECKOUT/tests/lib/sites.sh"
 
 BUILDS=(gcc-O0 gcc-O2 gcc-Os clang-O0 clang-O2)
 
+build_go() {
+	GOCACHE=$FIXTURES/go-cache GOFLAGS=-buildvcs=false go build -gcflags="$2" -o "$OUT" "$1"
+}
+
 fixtures() {
 	local build
 	for build in "${BUILDS[@]}"; do
 		fixture "sites/lines-$build" "${build%-*}" "-${build#*-}" -g sites/lines.c
 	done
+	fixture sites/inlined-go build_go sites/inlined.go ''
+	fixture sites/inlined-go-N build_go sites/inlined.go '-N -l'
 }
 
 setup() {
@@ -62,4 +68,56 @@ test_a_relative_line_may_be_the_blank_before_a_statement() {
 	assert_contains "$(<work/line/+3/info)" 'line +3 has no code'
 	assert_refused ERANGE mkdir work/line/+100
 	assert_contains "$REFUSAL" 'the nearest is +'
+}
+
+# The build without inlining shows that the fixture's counts are right.
+test_each_run_of_a_line_that_go_inlined_is_one_event() {
+	local build line runs expected probes
+	expected=$(grep -n '// runs [0-9]' "$SOURCES/sites/inlined.go" | sed -E 's/:.* runs ([0-9]+).*/ \1/')
+	mapfile -t probes < <(sed -E 's|([0-9]+) .*|@inlined.go/line/\1|' <<<"$expected")
+	for build in inlined-go{-N,}; do
+		observe "$build" "${probes[@]}"
+		while read -r line runs; do
+			counted "@inlined.go/line/$line" "$runs"
+		done <<<"$expected"
+		rm "$MNT"/probes/*
+	done
+}
+
+test_a_go_function_that_exists_only_inlined_has_lines() {
+	local line foreign=encoding%2Fbinary.littleEndian.PutUint32
+	line=$(line_of sites/inlined.go 'total += i * other')
+	observe inlined-go "main.loop/line/$line"
+	assert_lacks "$(nm "$BUILT/inlined-go")" main.loop
+	saw "main.loop/line/$line" i 0 0 1 0 1 2 0 1 2 3 0 1 2
+	assert_match "$(grep "^$line " main.loop/lines)" ' i .*\| total \+= i \* other'
+	assert_eq "$(grep -v '| func ' main.loop/lines | cut -d' ' -f1 | xargs)" \
+		"$(seq -s' ' $((line - 1)) $((line + 2)))"
+	assert_contains "$(unwrapped "main.loop/line/$line/info")" 'Go inlined main.loop'
+
+	line=$(grep -F '_ = b[3]' "$foreign/lines" | cut -d' ' -f1)
+	observe inlined-go "$foreign/line/$line"
+	counted "$foreign/line/$line" 3
+}
+
+test_a_relative_line_in_go_counts_from_the_function_or_is_refused() {
+	observe inlined-go main.calls/line/+{0,1}
+	counted main.calls/line/+0 5
+	counted main.calls/line/+1 5
+	if [[ $(go env GOVERSION) == go1.19* ]]; then
+		assert_refused ENODATA mkdir main.loop/line/+2
+		assert_contains "$REFUSAL" 'does not record at which line main.loop begins'
+		assert_refused ENODATA mkdir main.branches/line/+2 # its first row is of line +1
+	else
+		observe inlined-go main.{loop,branches}/line/+2
+		counted main.loop/line/+2 13
+		counted main.branches/line/+2 4
+	fi
+}
+
+test_go_copies_without_the_line_are_noted() {
+	local probe
+	probe=main.branches/line/$(line_of sites/inlined.go 'no code once inlined')
+	observe inlined-go "$probe"
+	assert_contains "$(unwrapped "$probe/info")" 'may miss runs of the line: it has no site in 3 copies'
 }

@@ -158,6 +158,15 @@ test_go_wrappers() {
 	done
 }
 
+test_a_line_in_a_go_wrapper() {
+	local build probe
+	probe=main.Square.Area/line/$(line_of sites/wrappers.go 's.w*s.h + k')
+	for build in wrappers-{inlined,called}; do
+		observe "$build" "$probe"
+		counted "$probe" 4
+	done
+}
+
 test_a_go_receiver_is_right_or_unknown() {
 	watch wrappers-inlined main.Square.Area/entry s.w
 	observe wrappers-inlined 'main.(*Square).Edge/entry'
