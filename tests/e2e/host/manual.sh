@@ -143,3 +143,17 @@ test_every_page_with_a_transcript_is_run() {
 		assert grep -rq "check_examples $page " "$CHECKOUT/tests/e2e"
 	done
 }
+
+test_the_sources_and_functions_that_the_manual_names_exist() {
+	local path name
+	cd "$CHECKOUT" || exit
+	# shellcheck disable=SC2016 # Markdown's backquotes
+	for path in $(assert grep -ohP '`\K(arch|resolver|fs|tests|contrib)/[a-z0-9_/.]*(?=`)' README.md docs/*.md); do
+		assert test -e "$path"
+	done
+	# shellcheck disable=SC2016
+	assert grep -oP '`\K[a-z_]+` in `[a-z_/]+\.c' docs/architecture.md >"$TMP/functions"
+	while IFS='`' read -r name _ path; do
+		assert grep -qE "^[A-Za-z].*[ *]$name\(" "$path"
+	done <"$TMP/functions"
+}
