@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 /* In one piece where it fits, so that the daemon wakes once. A stop can cut a send short. */
 bool channel_send(enum message_kind kind, const void *bytes, size_t size)
