@@ -88,7 +88,7 @@ test_a_go_function_that_exists_only_inlined_has_lines() {
 	local line foreign=encoding%2Fbinary.littleEndian.PutUint32
 	line=$(line_of sites/inlined.go 'total += i * other')
 	observe inlined-go "main.loop/line/$line"
-	assert_lacks "$(nm "$BUILT/inlined-go")" main.loop
+	assert_lacks "$(assert nm "$BUILT/inlined-go")" main.loop
 	saw "main.loop/line/$line" i 0 0 1 0 1 2 0 1 2 3 0 1 2
 	assert_match "$(grep "^$line " main.loop/lines)" ' i .*\| total \+= i \* other'
 	assert_eq "$(grep -v '| func ' main.loop/lines | cut -d' ' -f1 | xargs)" \
