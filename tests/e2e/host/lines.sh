@@ -85,7 +85,7 @@ test_each_run_of_a_line_that_go_inlined_is_one_event() {
 }
 
 test_a_go_function_that_exists_only_inlined_has_lines() {
-	local line foreign=encoding%2Fbinary.littleEndian.PutUint32
+	local line
 	line=$(line_of sites/inlined.go 'total += i * other')
 	observe inlined-go "main.loop/line/$line"
 	assert_lacks "$(assert nm "$BUILT/inlined-go")" main.loop
@@ -94,7 +94,12 @@ test_a_go_function_that_exists_only_inlined_has_lines() {
 	assert_eq "$(grep -v '| func ' main.loop/lines | cut -d' ' -f1 | xargs)" \
 		"$(seq -s' ' $((line - 1)) $((line + 2)))"
 	assert_contains "$(unwrapped "main.loop/line/$line/info")" 'Go inlined main.loop'
+}
 
+# The text in `lines` comes from Go's own sources.
+test_a_line_that_go_inlined_from_another_package() { # needs: tools
+	local line foreign=encoding%2Fbinary.littleEndian.PutUint32
+	cd "$MNT/bin$BUILT/inlined-go" || exit
 	line=$(grep -F '_ = b[3]' "$foreign/lines" | cut -d' ' -f1)
 	observe inlined-go "$foreign/line/$line"
 	counted "$foreign/line/$line" 3
@@ -104,7 +109,7 @@ test_a_relative_line_in_go_counts_from_the_function_or_is_refused() {
 	observe inlined-go main.calls/line/+{0,1}
 	counted main.calls/line/+0 5
 	counted main.calls/line/+1 5
-	if [[ $(go env GOVERSION) == go1.19* ]]; then
+	if grep -aqF go1.19 "$BUILT/inlined-go"; then
 		assert_refused ENODATA mkdir main.loop/line/+2
 		assert_contains "$REFUSAL" 'does not record at which line main.loop begins'
 		assert_refused ENODATA mkdir main.branches/line/+2 # its first row is of line +1
