@@ -208,6 +208,18 @@ $(RACED)/probefs: $(RACE_SOURCES:%.c=$(RACED)/%.o)
 
 test-programs: $(if $(filter %/soak.sh,$(TESTS)),$(SANITIZED)/probefs $(RACED)/probefs)
 
+# Runs compiled formulas and filters in the kernel. From an archive, only what it calls is linked.
+DIFFERENTIAL_SOURCES := $(call find,tests/differential,*.c)
+
+$(O)/probefs.a: $(OBJECTS)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+$(O)/differential: $(DIFFERENTIAL_SOURCES:%.c=$(O)/%.o) $(O)/probefs.a
+	@echo "LD $@"
+	$(Q)$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+
+test-programs: $(if $(filter %/differential.sh,$(TESTS)),$(O)/differential)
+
 include tests/guest/cross.mk
 
 # Fuzzing
@@ -265,11 +277,11 @@ lint-format:
 lint-shell:
 	$(Q)shellcheck $(SCRIPTS)
 
-lint-tidy: $(patsubst %.c,$(O)/tidy/%.ok,$(filter %.c,$(or $(ONLY),$(SOURCES) $(UNIT_SOURCES))))
+lint-tidy: $(patsubst %.c,$(O)/tidy/%.ok,$(filter %.c,$(or $(ONLY),$(SOURCES) $(UNIT_SOURCES) $(DIFFERENTIAL_SOURCES))))
 
 $(O)/tidy/%.ok: %.c .clang-tidy
 	@mkdir -p $(@D) && echo "TIDY $<"
 	$(Q)clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics -Wp,-dependency-file,$(@:.ok=.d),-MT,$@,-MP
 	@touch $@
 
--include $(foreach dir,$(O) $(SANITIZED) $(RACED) $(FUZZED) $(O)/tidy,$(patsubst %.c,$(dir)/%.d,$(SOURCES) $(UNIT_SOURCES) tests/fuzz/fuzz.c))
+-include $(foreach dir,$(O) $(SANITIZED) $(RACED) $(FUZZED) $(O)/tidy,$(patsubst %.c,$(dir)/%.d,$(SOURCES) $(UNIT_SOURCES) $(DIFFERENTIAL_SOURCES) tests/fuzz/fuzz.c))

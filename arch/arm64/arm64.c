@@ -22,11 +22,13 @@ enum {
 	SP
 };
 
-static const char *const registers[] = {
-	"x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",	 "x7",	"x8",  "x9",  "x10",
-	"x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
-	"x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp",
-};
+#define NUMBERED_REGISTERS                                                                         \
+	"x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13",    \
+		"x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23", "x24",       \
+		"x25", "x26", "x27", "x28", "x29", "x30"
+
+static const char *const registers[] = {NUMBERED_REGISTERS, "sp"};
+static const char *const pt_regs[] = {NUMBERED_REGISTERS, "sp", "pc", "pstate", NULL};
 
 static int register_alias(const char *name)
 {
@@ -82,23 +84,45 @@ static void place(struct call *call)
 		place_value(&room, &call->parameters[i]);
 }
 
-/* "x0", "42", "[sp]" or "[sp, 16]"; clang puts `#` before a number. */
+/* Clang puts `#` before a number. */
+static bool parse_number(const char **text, int64_t *number)
+{
+	operand_skip(text, "#");
+	return operand_number(text, number);
+}
+
+/* What may follow an index register: ", lsl 3", ", sxtw" or ", uxtw 2". */
+static bool parse_scaling(const char **text, struct operand_index *index)
+{
+	int64_t shift = 0;
+
+	if (!operand_skip(text, ","))
+		return true;
+	index->is_signed = operand_skip(text, "sxtw");
+	if (index->is_signed || operand_skip(text, "uxtw"))
+		index->bits = 32;
+	else if (!operand_skip(text, "lsl") && !operand_skip(text, "sxtx"))
+		return false;
+	if (**text != ']' && (!parse_number(text, &shift) || shift < 0 || shift > 4))
+		return false;
+	index->shift = shift;
+	return true;
+}
+
+/* "x0", "42", "[sp]", "[sp, 16]" or "[x0, x1, lsl 2]". */
 static bool parse_operand(const struct arch *arch, const char *text, struct operand *operand)
 {
 	if (strcmp(text, "xzr") == 0 || strcmp(text, "wzr") == 0)
 		return true;
 	operand->in_memory = operand_skip(&text, "[");
-	if (!operand_register(arch, &text, &operand->base)) {
-		operand_skip(&text, "#");
-		return !operand->in_memory && operand_number(&text, &operand->number) && !*text;
-	}
+	if (!operand_register(arch, &text, &operand->base))
+		return !operand->in_memory && parse_number(&text, &operand->number) && !*text;
 	if (!operand->in_memory)
 		return !*text;
-	if (operand_skip(&text, ",")) {
-		operand_skip(&text, "#");
-		if (!operand_number(&text, &operand->number))
-			return false;
-	}
+	if (operand_skip(&text, ",") && !(operand_register(arch, &text, &operand->index.number)
+						  ? parse_scaling(&text, &operand->index)
+						  : parse_number(&text, &operand->number)))
+		return false;
 	return strcmp(text, "]") == 0;
 }
 
@@ -113,8 +137,12 @@ const struct arch arch_arm64 = {
 	.register_count = G_N_ELEMENTS(registers),
 	.other_registers = (const char *const[]){"pc", "pstate", NULL},
 	.program_counter = "pc",
+	.pt_regs = pt_regs,
 	.register_alias = register_alias,
 	.stack_pointer = SP,
+	.frame_pointer = FP,
+	.saved_return_offset = WORD,
+	.signs_returns = true,
 	.link_register = LR,
 	.clang_keeps_structs_whole = true,
 	.goroutine_register = G,

@@ -34,6 +34,16 @@ int arch_any_register(const struct arch *arch, const char *name)
 	return arch_register_number(arch, name);
 }
 
+unsigned arch_register_offset(const struct arch *arch, uint64_t number)
+{
+	const char *name = arch_register_name(arch, number);
+
+	for (unsigned i = 0; arch->kernel->pt_regs[i]; i++)
+		if (g_strcmp0(arch->kernel->pt_regs[i], name) == 0)
+			return i * arch->kernel->word_size;
+	g_assert_not_reached();
+}
+
 unsigned arch_entry_frame_size(const struct arch *arch)
 {
 	return arch->link_register == NO_REGISTER ? arch->word_size : 0;

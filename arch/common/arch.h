@@ -54,16 +54,21 @@ struct arch {
 	 */
 	const char *const *other_registers;
 	const char *program_counter;
+	const char *const
+		*pt_regs; /* of a kernel: the names of that struct's words, up to a NULL */
 	int (*register_alias)(const char *name); /* an assembler's spelling, or NO_REGISTER */
 
 	int stack_pointer;
+	int frame_pointer;		/* points at the address of the caller's frame */
+	uint8_t saved_return_offset;	/* from there to a return address */
+	bool signs_returns;		/* so a saved one can have a signature in its top bits */
 	int link_register;		/* NO_REGISTER where a call pushes the return address */
 	int goroutine_register;		/* or NO_REGISTER */
 	bool callee_pops_result;	/* the hidden pointer to a result in memory */
 	bool local_calls_differ;	/* optimisers give static functions another convention */
 	bool clang_keeps_structs_whole; /* so callers pass all of one, or none */
-	bool stacks_hold_link;	 /* perf's second frame is the link register, whatever that holds */
-	uint32_t got_relocation; /* fills a GOT slot with a variable's address */
+	bool stacks_hold_link; /* a walk's second frame is the link register, whatever that holds */
+	uint32_t got_relocation;    /* fills a GOT slot with a variable's address */
 	uint32_t ifunc_relocation;  /* fills one with what the resolver at its addend returns */
 	uint16_t uretprobe_syscall; /* by which newer kernels' trampoline returns; or 0 */
 	struct convention c;
@@ -86,6 +91,9 @@ int arch_register_number(const struct arch *arch, const char *name);
 
 /* The same, but for `other_registers` too. */
 int arch_any_register(const struct arch *arch, const char *name);
+
+/* Where a register that has a name lies in the struct pt_regs of the machine's `kernel`. */
+unsigned arch_register_offset(const struct arch *arch, uint64_t number);
 
 /* How far the CFA is above the stack pointer, at an entry or on a return instruction. */
 unsigned arch_entry_frame_size(const struct arch *arch);

@@ -8,7 +8,8 @@
 
 bool operand_parse(const struct arch *arch, const char *text, struct operand *operand)
 {
-	*operand = (struct operand){.base = NO_REGISTER};
+	*operand =
+		(struct operand){.base = NO_REGISTER, .index = {.number = NO_REGISTER, .bits = 64}};
 	return arch->parse_operand(arch, text, operand);
 }
 
@@ -61,7 +62,7 @@ int numbered_register(const char *name, const char *prefix, unsigned limit)
 	return NO_REGISTER;
 }
 
-/* Any sum of numbers and at most one symbol: "8+table", "table-4". */
+/* Any sum of numbers and at most one symbol: "8+table", "table-4", "table@GOTOFF+8". */
 static bool parse_displacement(const char **text, struct operand *operand)
 {
 	while (**text && **text != '(') {
@@ -77,8 +78,22 @@ static bool parse_displacement(const char **text, struct operand *operand)
 			return false;
 		memcpy(operand->symbol, *text, length);
 		*text += length;
+		operand->is_from_got = operand_skip(text, "@GOTOFF");
 	}
 	return true;
+}
+
+/* What follows the comma in "(%rax,%rdx,4)". */
+static bool parse_index(const struct arch *arch, const char **text, struct operand_index *index)
+{
+	int64_t scale = 1;
+
+	if (!operand_register(arch, text, &index->number) ||
+	    (operand_skip(text, ",") && !operand_number(text, &scale)))
+		return false;
+	while (index->shift < 3 && scale != 1 << index->shift)
+		index->shift++;
+	return scale == 1 << index->shift;
 }
 
 bool operand_parse_x86(const struct arch *arch, const char *text, struct operand *operand)
@@ -94,6 +109,9 @@ bool operand_parse_x86(const struct arch *arch, const char *text, struct operand
 		return true;
 	if (strcmp(text, "(%rip)") == 0)
 		return operand->in_memory && operand->symbol[0];
-	return operand->in_memory && operand_skip(&text, "(") &&
-	       operand_register(arch, &text, &operand->base) && strcmp(text, ")") == 0;
+	if (!operand->in_memory || !operand_skip(&text, "(") ||
+	    (*text != ',' && !operand_register(arch, &text, &operand->base)))
+		return false;
+	return (!operand_skip(&text, ",") || parse_index(arch, &text, &operand->index)) &&
+	       strcmp(text, ")") == 0;
 }

@@ -19,12 +19,15 @@ enum {
 	CTR
 };
 
-static const char *const registers[] = {
-	"gpr0",	 "gpr1",  "gpr2",  "gpr3",  "gpr4",	     "gpr5",	    "gpr6",
-	"gpr7",	 "gpr8",  "gpr9",  "gpr10", "gpr11",	     "gpr12",	    "gpr13",
-	"gpr14", "gpr15", "gpr16", "gpr17", "gpr18",	     "gpr19",	    "gpr20",
-	"gpr21", "gpr22", "gpr23", "gpr24", "gpr25",	     "gpr26",	    "gpr27",
-	"gpr28", "gpr29", "gpr30", "gpr31", [LINK] = "link", [CTR] = "ctr",
+#define NUMBERED_REGISTERS                                                                         \
+	"gpr0", "gpr1", "gpr2", "gpr3", "gpr4", "gpr5", "gpr6", "gpr7", "gpr8", "gpr9", "gpr10",   \
+		"gpr11", "gpr12", "gpr13", "gpr14", "gpr15", "gpr16", "gpr17", "gpr18", "gpr19",   \
+		"gpr20", "gpr21", "gpr22", "gpr23", "gpr24", "gpr25", "gpr26", "gpr27", "gpr28",   \
+		"gpr29", "gpr30", "gpr31"
+
+static const char *const registers[] = {NUMBERED_REGISTERS, [LINK] = "link", [CTR] = "ctr"};
+static const char *const pt_regs[] = {
+	NUMBERED_REGISTERS, "nip", "msr", "orig_gpr3", "ctr", "link", "xer", "ccr", NULL,
 };
 
 static int register_alias(const char *name)
@@ -91,11 +94,23 @@ static void place(struct call *call)
 	}
 }
 
-/* "9" or "%r9" is a register, "i42" a number and "16(31)" memory. */
+/* The memory at the sum of two registers. As the first, register 0 stands for the number 0. */
+static bool parse_indexed(const struct arch *arch, const char *text, struct operand *operand)
+{
+	operand->in_memory = true;
+	if (!operand_register(arch, &text, &operand->base) || !operand_skip(&text, ","))
+		return false;
+	operand->base = operand->base ?: NO_REGISTER;
+	return operand_register(arch, &text, &operand->index.number) && !*text;
+}
+
+/* "9" or "%r9" is a register, "i42" a number, and "16(31)" and "9,10" are memory. */
 static bool parse_operand(const struct arch *arch, const char *text, struct operand *operand)
 {
 	if (operand_skip(&text, "i"))
 		return operand_number(&text, &operand->number) && !*text;
+	if (strchr(text, ','))
+		return parse_indexed(arch, text, operand);
 	if (!strchr(text, '('))
 		return operand_register(arch, &text, &operand->base) && !*text;
 	operand->in_memory = true;
@@ -114,8 +129,11 @@ const struct arch arch_ppc64le = {
 	.register_count = G_N_ELEMENTS(registers),
 	.other_registers = (const char *const[]){"nip", "msr", "xer", "ccr", NULL},
 	.program_counter = "nip",
+	.pt_regs = pt_regs,
 	.register_alias = register_alias,
 	.stack_pointer = SP,
+	.frame_pointer = SP,
+	.saved_return_offset = 2 * WORD,
 	.link_register = LINK,
 	.goroutine_register = G,
 	.clang_keeps_structs_whole = true,

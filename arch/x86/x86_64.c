@@ -33,6 +33,11 @@ enum {
 static const char *const registers[] = {"ax", "dx",  "cx",  "bx",  "si",  "di",	 "bp",	"sp", "r8",
 					"r9", "r10", "r11", "r12", "r13", "r14", "r15", "ip"};
 
+static const char *const pt_regs[] = {
+	"r15", "r14", "r13", "r12", "bp",      "bx", "r11", "r10",   "r9", "r8", "ax",
+	"cx",  "dx",  "si",  "di",  "orig_ax", "ip", "cs",  "flags", "sp", "ss", NULL,
+};
+
 static int register_alias(const char *name)
 {
 	static const char *const aliases[][5] = {
@@ -159,8 +164,11 @@ const struct arch arch_x86_64 = {
 	.register_count = G_N_ELEMENTS(registers),
 	.other_registers = (const char *const[]){"flags", "orig_ax", "cs", "ss", NULL},
 	.program_counter = "ip",
+	.pt_regs = pt_regs,
 	.register_alias = register_alias,
 	.stack_pointer = SP,
+	.frame_pointer = BP,
+	.saved_return_offset = WORD,
 	.link_register = NO_REGISTER,
 	.goroutine_register = R14,
 	.got_relocation = R_X86_64_GLOB_DAT,

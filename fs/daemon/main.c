@@ -48,7 +48,6 @@ static sigset_t block_signals(void)
 	sigaddset(&endings, SIGHUP);
 	blocked = endings;
 	sigaddset(&blocked, SIGIO);
-	sigaddset(&blocked, CAPTURE_ALARM);
 	sigaddset(&blocked, SIGPIPE);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	return endings;

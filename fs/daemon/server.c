@@ -1,8 +1,7 @@
 /*
  * Making a probe can take a minute, and a look-up can hang on a dead filesystem. libfuse's own loop
- * would give such requests all its threads, or start more than the kernel's filters know of. So one
- * thread takes FUSE's requests, and sorts them by what they may wait for into lanes, each with a
- * fixed number of threads.
+ * would give such requests all its threads. So one thread takes FUSE's requests, and sorts them by
+ * what they may wait for into lanes, each with a fixed number of threads.
  */
 #include "fs/daemon/server.h"
 
@@ -37,7 +36,6 @@ struct server {
 	struct engine *engine;
 	struct probe_threads *probe_threads;
 	int stop;
-	sem_t threads_are_known;
 	struct lane lanes[LANES];
 	GThread *dispatcher;
 	GThread *evictor;
@@ -90,8 +88,7 @@ static bool turn_away_own(const struct server *server, const struct fuse_in_head
 	struct fuse_out_header reply = {
 		.len = sizeof(reply), .error = -EDEADLK, .unique = request->unique};
 
-	return (engine_owns_thread(server->engine, (pid_t)request->pid) ||
-		parser_pool_owns(server->tree->parsers, (pid_t)request->pid)) &&
+	return engine_owns_thread(server->engine, (pid_t)request->pid) &&
 	       request->opcode != FUSE_INIT &&
 	       write(fuse_session_fd(server->tree->session), &reply, sizeof(reply)) != 0;
 }
@@ -103,9 +100,6 @@ static gpointer dispatch(gpointer data)
 	struct pollfd waits[] = {{fuse_session_fd(session), POLLIN, 0}, {server->stop, POLLIN, 0}};
 	struct fuse_buf buffer = {0};
 
-	/* The kernel's filters need that, and so does `turn_away_own`. */
-	while (sem_wait(&server->threads_are_known) < 0)
-		continue;
 	while (poll(waits, G_N_ELEMENTS(waits), -1) < 0 || !waits[1].revents) {
 		int size = fuse_session_receive_buf(session, &buffer);
 		const struct fuse_in_header *request = buffer.mem;
@@ -161,21 +155,17 @@ struct server *server_start(struct tree *tree, struct engine *engine,
 		refuse_from_kernel(error, errno, "wait for requests");
 		return NULL;
 	}
-	if (!engine_start(engine, error))
+	if (!engine_start(engine, parser_pool_size(tree->parsers), error))
 		return NULL;
+	parser_pool_publish(tree->parsers, engine_parser_pids(engine));
 
 	struct server *server = g_new(struct server, 1);
 	*server = (struct server){tree, engine, probe_threads, .stop = g_steal_fd(&stop)};
-	sem_init(&server->threads_are_known, 0, 0);
 	for (enum lane_kind kind = 0; kind < LANES; kind++)
 		lane_start(&server->lanes[kind], server, lane_widths[kind]);
 	probe_threads_start(probe_threads);
 	server->evictor = g_thread_new(DAEMON_COMM, evict, tree);
 	server->dispatcher = g_thread_new(DAEMON_COMM, dispatch, server);
-
-	g_autoptr(GArray) parsers = parser_pool_pids(tree->parsers);
-	engine_learn_threads(engine, parsers);
-	sem_post(&server->threads_are_known);
 	return server;
 }
 
@@ -190,7 +180,6 @@ void server_stop(struct server *server)
 		lane_stop(&server->lanes[kind]);
 	probe_threads_stop(server->probe_threads);
 	engine_stop(server->engine);
-	sem_destroy(&server->threads_are_known);
 	close(server->stop);
 	g_free(server);
 }

@@ -1,17 +1,23 @@
 /* The mount's part of engine.h. */
 #include "fs/engine/engine.h"
 
+#include "fs/engine/bpf/map.h"
+#include "fs/engine/bpf/permission.h"
+#include "fs/engine/calls/sweeper.h"
 #include "fs/engine/common/state.h"
 #include "fs/engine/common/sweep.h"
-#include "fs/engine/compile/lower.h"
-#include "fs/engine/ring/instance.h"
-#include "fs/engine/semaphore/sideband_thread.h"
+#include "fs/engine/compile/scratch.h"
+#include "fs/engine/compile/value/limits.h"
+#include "fs/engine/scope/own.h"
+#include "fs/engine/scope/task_ids.h"
+#include "fs/engine/sideband/sideband_thread.h"
 #include "fs/engine/uretprobe.h"
-#include "fs/system/comm.h"
+#include "fs/system/mounts.h"
 #include "fs/system/namespaces.h"
 #include "fs/system/process.h"
 
 #include <stdlib.h>
+#include <sys/epoll.h>
 
 struct engine_batch {
 	struct batch inner;
@@ -28,7 +34,7 @@ static unsigned count_cpus(const struct tracefs *tracefs)
 	return count;
 }
 
-struct engine *engine_open(size_t buffer, size_t memory, GError **error)
+static struct engine *engine_new(size_t buffer, size_t memory, GError **error)
 {
 	struct tracefs *tracefs = tracefs_open(error);
 
@@ -40,21 +46,34 @@ struct engine *engine_open(size_t buffer, size_t memory, GError **error)
 		.tracefs = tracefs,
 		.supervisor = {.tracefs = tracefs, .socket = -1},
 		.cpus = count_cpus(tracefs),
+		.idle_bells = -1,
 		.buffer = buffer,
 		.memory = memory,
 		.in_pid_namespace = namespace_hides_host_ids(),
 		.clock_offset = namespace_clock_offset(),
 	};
+	object_name_set(tracefs->owner);
 	g_mutex_init(&engine->supervisor.lock);
 	g_mutex_init(&engine->lock);
 	return engine;
 }
 
+struct engine *engine_open(size_t buffer, size_t memory, GError **error)
+{
+	owned(engine) engine = engine_new(buffer, memory, error);
+
+	return engine && features_detect(&engine->features, error) ? g_steal_pointer(&engine)
+								   : NULL;
+}
+
 void engine_close(struct engine *engine)
 {
-	g_clear_pointer(&engine->threads, g_array_unref);
-	g_free(engine->not_own);
+	g_clear_pointer(&engine->own, own_free);
+	g_free(engine->task_layout);
+	g_clear_pointer(&engine->kernel_scratch, scratch_pool_free);
+	g_clear_pointer(&engine->uprobe_scratch, scratch_pool_free);
 	owned_close(&engine->supervisor.socket);
+	owned_close(&engine->idle_bells);
 	g_mutex_clear(&engine->supervisor.lock);
 	g_mutex_clear(&engine->lock);
 	tracefs_close(engine->tracefs);
@@ -64,20 +83,49 @@ void engine_close(struct engine *engine)
 struct engine *engine_check(GString *text)
 {
 	g_autoptr(GError) error = NULL;
-	struct engine *engine = engine_open(0, 0, &error);
+	owned(engine) engine = engine_new(0, 0, &error);
 
 	if (!engine) {
 		g_string_append_printf(text, "tracefs no: %s\n", error->message);
 		return NULL;
 	}
 	g_string_append(text, "tracefs yes\n");
+	if (!features_detect(&engine->features, &error)) {
+		tracefs_describe(engine->tracefs, text);
+		g_string_append_printf(text, "bpf_events no: %s\n", error->message);
+		return NULL;
+	}
 	engine_describe(engine, text);
-	return engine;
+	return g_steal_pointer(&engine);
+}
+
+static bool has_cgroup2(void)
+{
+	g_autoptr(GArray) mounts = mounts_read();
+
+	for (unsigned i = 0; i < mounts->len; i++)
+		if (strcmp(g_array_index(mounts, struct mount, i).type, "cgroup2") == 0)
+			return true;
+	return false;
+}
+
+static void add_ability(GString *text, const char *key, bool is_there, const char *otherwise)
+{
+	g_string_append_printf(text, "%s %s%s\n", key,
+			       is_there ? "yes" : "no: ", is_there ? "" : otherwise);
 }
 
 void engine_describe(const struct engine *engine, GString *text)
 {
+	g_autofree char *memlock = memlock_obstacle();
+
 	tracefs_describe(engine->tracefs, text);
+	g_string_append(text, "bpf_events yes\n");
+	add_ability(text, "bpf_memory", !memlock, memlock);
+	add_ability(text, "page_faults", engine->features.has_sleepable_uprobes,
+		    "before Linux 6.0, a value on a program's page that is not resident is ?");
+	add_ability(text, "cgroup2", has_cgroup2(),
+		    "a cgroup scope needs cgroup v2; mount it, as with mount -t cgroup2 none DIR");
 }
 
 bool engine_has_kprobes(const struct engine *engine)
@@ -92,7 +140,7 @@ bool engine_has_uprobes(const struct engine *engine)
 
 const struct engine_limits *engine_limits(void)
 {
-	return &tracefs_limits;
+	return &bpf_limits;
 }
 
 void engine_inform_resolver(const struct engine *engine, struct resolver_options *options)
@@ -111,7 +159,6 @@ uint32_t engine_owner(const struct engine *engine)
 
 bool engine_clean_up(struct engine *engine)
 {
-	g_clear_pointer(&engine->spare, instance_destroy);
 	return sweep_leftovers(engine->tracefs);
 }
 
@@ -121,61 +168,47 @@ void engine_set_supervisor(struct engine *engine, pid_t supervisor, int socket)
 	engine->supervisor.socket = socket;
 }
 
-bool engine_serve_call(const struct engine *engine, int socket, int *held)
+bool engine_serve_call(G_GNUC_UNUSED const struct engine *engine, int socket, int *held)
 {
-	return supervisor_serve(engine->tracefs, socket, held);
+	return supervisor_serve(socket, held);
 }
 
-bool engine_start(struct engine *engine, GError **error)
+bool engine_start(struct engine *engine, unsigned parsers, GError **error)
 {
+	if (engine->in_pid_namespace && !(engine->task_layout = task_layout_find(error)))
+		return false;
+	engine->own = own_new(engine, parsers, error);
+	if (!engine->own)
+		return false;
+	engine->idle_bells = epoll_create1(EPOLL_CLOEXEC);
+	if (engine->idle_bells < 0)
+		return refuse_from_kernel(error, errno, "wait for events");
 	engine->sideband_thread = sideband_thread_new(engine, error);
-	return engine->sideband_thread;
+	engine->sweeper = engine->sideband_thread ? sweeper_new(engine, error) : NULL;
+	return engine->sweeper;
 }
 
 void engine_stop(struct engine *engine)
 {
+	g_clear_pointer(&engine->sweeper, sweeper_free);
 	g_clear_pointer(&engine->sideband_thread, sideband_thread_free);
 }
 
-void engine_learn_threads(struct engine *engine, const GArray *parsers)
+pid_t *engine_parser_pids(const struct engine *engine)
 {
-	GString *filter = g_string_new(NULL);
-
-	engine->threads = process_threads(getpid());
-	/* In the order in which they began, so that their ids make few ranges. */
-	g_array_insert_vals(engine->threads, 1, parsers->data, parsers->len);
-	g_array_insert_val(engine->threads, 1, engine->supervisor.pid);
-	if (engine->in_pid_namespace) {
-		/* Records carry the host's thread ids, which cannot be learnt from in here. */
-		g_string_append(filter, "COMM != \"" DAEMON_COMM "\" && COMM != \"" PARSER_COMM
-					"\" && COMM != \"" SUPERVISOR_COMM "\"");
-	} else {
-		const pid_t *ids = &g_array_index(engine->threads, pid_t, 0);
-
-		for (unsigned first = 0, last; first < engine->threads->len; first = last + 1) {
-			last = first;
-			while (last + 1 < engine->threads->len && ids[last + 1] == ids[last] + 1)
-				last++;
-			g_string_append_printf(filter, "%s(common_pid > %d || common_pid < %d)",
-					       first ? " && " : "", ids[last], ids[first]);
-		}
-	}
-	engine->not_own = g_string_free(filter, FALSE);
+	return own_parser_pids(engine->own);
 }
 
 bool engine_owns_thread(const struct engine *engine, pid_t thread)
 {
-	for (unsigned i = 0; i < engine->threads->len; i++)
-		if (g_array_index(engine->threads, pid_t, i) == thread)
-			return true;
-	return false;
+	return own_has_thread(engine->own, thread);
 }
 
 size_t engine_memory_used(struct engine *engine)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
 
-	return engine->memory_used;
+	return engine->ring_usage.bytes;
 }
 
 void engine_follow_cpus(struct engine *engine)

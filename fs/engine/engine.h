@@ -14,9 +14,7 @@
 #include "fs/system/scope.h"
 #include "resolver/resolver.h"
 
-#include <signal.h>
-
-/* The mount's part. Once the threads are known, any of them may call it. */
+/* The mount's part. Once it has started, any thread may call it. */
 
 struct engine;
 
@@ -64,17 +62,17 @@ void engine_set_supervisor(struct engine *engine, pid_t supervisor, int socket);
 bool engine_serve_call(const struct engine *engine, int socket, int *held);
 
 /* Start and end the engine's own threads. Captures can exist only in between. */
-bool engine_start(struct engine *engine, GError **error);
+bool engine_start(struct engine *engine, unsigned parsers, GError **error);
 void engine_stop(struct engine *engine);
 
 /*
- * No capture records what probefs does itself. This notes the threads that the process has now,
- * the supervisor and `parsers` (pid_t). Call it before the first capture, and start no more.
+ * No capture records what the daemon, the supervisor and the parsers do themselves. Keep the pids
+ * of the `parsers` here, and put 0 in place of one before that pid can be reused.
  */
-void engine_learn_threads(struct engine *engine, const GArray *parsers);
+pid_t *engine_parser_pids(const struct engine *engine);
 bool engine_owns_thread(const struct engine *engine, pid_t thread);
 
-/* Call it when a CPU has come online, and then ask each capture whether it lacks one. Waits. */
+/* Call it when a CPU has come online. Waits. */
 void engine_follow_cpus(struct engine *engine);
 
 /* From now on, closing a capture may leave the slow part to `engine_clean_up`. */
@@ -113,15 +111,15 @@ typedef bool capture_notify(void *data, const struct capture *capture, const cha
 
 struct capture_options {
 	struct plan *plan;
-	const struct filter *filter; /* or NULL; the kernel applies what it can of it */
-	struct scope *scope;	     /* or NULL */
+	struct scope *scope; /* or NULL */
 	enum stack_kind stack;
 	const bool *omitted; /* for each site of the plan, whether to leave it out; or NULL */
-	bool may_share;	     /* one record may serve several sites; only without a filter */
 
 	/* These must outlast the capture. */
-	struct lease *lease;	   /* on the plan's file, or NULL; yielding disarms */
-	struct resolver *resolver; /* names the frames of stacks */
+	const struct filter *filter;	   /* or NULL; the kernel applies what it can of it */
+	const struct event_layout *layout; /* what the filter's names mean */
+	struct lease *lease;		   /* on the plan's file, or NULL; yielding disarms */
+	struct resolver *resolver;	   /* names the frames of stacks */
 	capture_notify *notify;
 	void *notify_data;
 };
@@ -136,23 +134,32 @@ DEFINE_OWNED(capture, capture_close)
 /* What one hit of a uprobe costs its target, in ns. The first call measures that, and waits. */
 uint64_t engine_uprobe_cost(struct engine *engine);
 
+/*
+ * An idle hit belongs to no call. This descriptor is readable while some capture has had a number
+ * of them since they were last counted. The next three calls are only for plans that can have them.
+ */
+int engine_idle_signal(const struct engine *engine);
+
+/* Sites at one address are one breakpoint. For each site, the first of those; a new array. */
+unsigned *capture_first_sites(const struct capture *capture);
+
+/* The idle hits so far, by each breakpoint's first site; a new array. */
+uint64_t *capture_count_idle_hits(struct capture *capture);
+
+/* What one hit of its kprobes costs, in ns, as far as those have shown. */
+uint64_t capture_kprobe_cost(const struct capture *capture);
+
 /* How many sites it has in the kernel. */
 unsigned capture_site_count(const struct capture *capture);
 
 /* The bytes in each CPU's ring. */
 size_t capture_ring_size(const struct capture *capture);
 
-/*
- * For each site of the plan, the one whose records tell of its hits: itself, or an earlier one that
- * reads the same values at the same address.
- */
-const unsigned *capture_recorded_as(const struct capture *capture);
-
-/* Whether the filter may keep some hits of the plan's site from being recorded. */
-bool capture_filters_site(const struct capture *capture, unsigned site);
-
 /* Adds the lines of a probe's `info`, as new strings that are not yet safe on a terminal. */
-void capture_describe(const struct capture *capture, GPtrArray *lines);
+void capture_describe(struct capture *capture, GPtrArray *lines);
+
+/* The same for its `program`, the listing of its BPF code. */
+void capture_list(const struct capture *capture, GPtrArray *lines);
 
 /* Starts a round of reading, which will see all that was recorded before this call. */
 void capture_begin_round(struct capture *capture);
@@ -161,58 +168,33 @@ void capture_begin_round(struct capture *capture);
 const struct record *capture_peek(struct capture *capture, uint64_t horizon);
 void capture_consume(struct capture *capture);
 
-/*
- * Writes the values of a hit that is not yet consumed, as fs/record/values.h lays them out, and
- * returns their size, which is within the bound. `site` is any that is recorded as the hit's.
- */
-size_t capture_values_bound(const struct capture *capture, const struct record *hit, unsigned site);
-size_t capture_write_values(const struct capture *capture, const struct record *hit, unsigned site,
-			    uint8_t *block);
-
-/* Whether records were taken from the kernel and not consumed, for which no wake-up will come. */
-bool capture_holds_records(const struct capture *capture);
-
-/*
- * A flight recorder keeps the newest records when it is full, and wakes its reader at the first.
- * Any other capture keeps the oldest, and wakes its reader only when it is filling up.
- */
+/* Whether it can be left unread. If not, its records must be read while they are fresh. */
 bool capture_is_recorder(const struct capture *capture);
 
-/* Has an epoll set report `key`, once, at the next wake-up. */
-void capture_watch(struct capture *capture, int epoll, uint64_t key);
-
-/*
- * To see each hit promptly, the reader has to poll such a capture, or else put it to sleep, which
- * may fail. A sleeping capture sends the process CAPTURE_ALARM at a hit. That slows the target, so
- * wake it when records come. Every thread must block the signal.
- */
-bool capture_needs_polling(const struct capture *capture);
-void capture_sleep(struct capture *capture, bool on);
-bool capture_is_asleep(const struct capture *capture);
-#define CAPTURE_ALARM SIGURG
-
-/* An alarm does not say whose it is: tell each sleeping capture. True if this has woken it. */
-bool capture_hear_alarm(struct capture *capture);
-
-/* What has left no record so far, and is not among the losses that records announce. */
-struct unrecorded {
-	uint64_t missed;  /* hits that a kprobe could not take */
-	uint64_t dropped; /* hits that were too large */
-	uint64_t skipped; /* consecutive records that the kernel's reader passed over */
+/* A record that finds no room causes each of these too. */
+enum wakeup {
+	WAKE_AT_FIRST,	  /* a record is there */
+	WAKE_FILLING,	  /* a ring is an eighth full */
+	WAKE_NEARLY_FULL, /* three quarters */
 };
 
-/* Waits. */
-struct unrecorded capture_unrecorded(struct capture *capture);
+/*
+ * Has an epoll set report `key` when that happens, in place of what was asked for before. The set
+ * and the key are always the same. False if it has happened already, and no report may come.
+ */
+bool capture_watch(struct capture *capture, enum wakeup wakeup, int epoll, uint64_t key);
+
+/* Makes room in the rings that are nearly full, by counting their oldest records as lost. */
+void capture_trim(struct capture *capture);
+
+/* The hits so far whose program the kernel skipped, and the calls that found no room. Waits. */
+uint64_t capture_missed(struct capture *capture);
 
 /* Whether that is worth asking whenever there have been hits. */
 bool capture_may_miss(const struct capture *capture);
 
-/* The hits before filter and scope, by the site that they are recorded as. A new array. Waits. */
-uint64_t *capture_count_hits(const struct capture *capture);
+/* The beginnings and ends of calls so far that found no other half. Waits. */
+uint64_t capture_unpaired(struct capture *capture);
 
-/* Why an armed capture does not record all that it should, or NULL. Waits if the second says so. */
+/* Why an armed capture does not record all that it should, or NULL. Any thread may ask. */
 const char *capture_fault(struct capture *capture);
-bool capture_fault_waits(const struct capture *capture);
-
-/* Whether an armed capture has to be opened anew to follow the CPUs that are online. */
-bool capture_lacks_cpu(struct capture *capture);

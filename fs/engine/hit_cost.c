@@ -8,8 +8,9 @@
 #include <fcntl.h>
 #include <link.h>
 
-#define ROUNDS 5
-#define HITS_PER_ROUND 50
+/* Short, so that even on a slow and busy machine some round is not interrupted. */
+#define ROUNDS 64
+#define HITS_PER_ROUND 4
 #define USUAL_COST 5000 /* in a virtual machine, for when there is no room for another probe */
 
 G_GNUC_NO_INLINE static void only_return(void)

@@ -87,7 +87,6 @@ struct event_layout *event_layout_new(struct plan *plan, struct target *target, 
 				      uint64_t probe)
 {
 	struct event_layout *event_layout = g_atomic_rc_box_new0(struct event_layout);
-	g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
 
 	event_layout->plan = plan_ref(plan);
 	event_layout->target = target ? target_ref(target) : NULL;
@@ -100,15 +99,8 @@ struct event_layout *event_layout_new(struct plan *plan, struct target *target, 
 
 		site->event_layout = event_layout;
 		site->site = plan->sites->pdata[i];
-		site->is_plain_hit = site->site->role == SITE_HIT && !site->site->condition &&
-				     !site->site->return_address;
 		event_layout->is_call |=
 			site->site->role == SITE_CALL_END || site->site->role == SITE_CALL_WHOLE;
-
-		const struct site_layout *namesake =
-			g_hash_table_lookup(functions, site->site->function);
-		site->function = namesake ? namesake->function : i;
-		g_hash_table_insert(functions, site->site->function, site);
 		compile_site(site);
 	}
 	return event_layout;

@@ -25,8 +25,6 @@ struct site_layout {
 	struct record_layout record;
 	struct field_layout *fields;
 	unsigned field_count;
-	bool is_plain_hit;	      /* each record is an event */
-	unsigned function;	      /* equal for sites of the same name */
 	struct text place[ENCODINGS]; /* the function and the point, formatted */
 	size_t fixed_bound;	      /* formatting takes at most this many bytes, */
 	size_t bound_per_byte;	      /* and this many for each byte of the values */

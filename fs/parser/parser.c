@@ -25,13 +25,13 @@ static bool await_death(const struct parser *parser, int flags, siginfo_t *death
 	return false;
 }
 
-static pid_t fork_as(pid_t pid)
+/* The kernel publishes the child's pid before the child has run. */
+static pid_t fork_successor(const struct parser *parser)
 {
-	struct clone_args arguments = {
-		.exit_signal = SIGCHLD, .set_tid = (uintptr_t)&pid, .set_tid_size = 1};
-	pid_t child = (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
-
-	return child < 0 ? fork() : child;
+	*parser->published = 0;
+	waitpid(parser->pid, NULL, WNOHANG);
+	return (pid_t)syscall(SYS_clone, CLONE_PARENT_SETTID | SIGCHLD, NULL, parser->published,
+			      NULL, NULL);
 }
 
 /*
@@ -80,10 +80,8 @@ bool parser_start(struct parser *parser, GError **error)
 	owned_fd theirs = ends[1];
 	if (!greet(parser, ours))
 		return refuse_from_kernel(error, errno, "start a parser");
-	if (!is_first)
-		waitpid(parser->pid, NULL, WNOHANG);
 
-	pid_t child = is_first ? fork() : fork_as(parser->pid);
+	pid_t child = is_first ? fork() : fork_successor(parser);
 	if (child == 0)
 		become_parser(parser->setup, theirs, daemon, is_first);
 	if (child < 0)

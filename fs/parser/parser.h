@@ -6,8 +6,8 @@
  * wrong in it is the doing of that question's file. It may only read. With debuginfod each has a
  * downloader beside it, which is started and watched as a parser is.
  *
- * The kernel's filters name the daemon's own pids and cannot be changed under a running probe. So a
- * parser that has died is left unreaped, which reserves its pid, until its successor takes it.
+ * Probes leave out the hits of a parser's pid. So one that has died is left unreaped, which keeps
+ * its pid from any other process, until its successor starts.
  */
 #pragma once
 
@@ -35,10 +35,11 @@ struct parser_setup {
 struct parser {
 	struct parser_setup *setup;
 	struct progress *progress;
-	unsigned number; /* its place on the board */
-	pid_t pid;	 /* atomic; 0 before the first start */
-	int socket;	 /* -1 unless it is running */
-	int restarts;	 /* atomic */
+	unsigned number;	   /* its place on the board */
+	pid_t pid;		   /* atomic; 0 before the first start */
+	volatile pid_t *published; /* the copy of that which probes see */
+	int socket;		   /* -1 unless it is running */
+	int restarts;		   /* atomic */
 	enum duty duty;
 	struct parser *downloader; /* runs its downloads, and only its own; or NULL */
 };

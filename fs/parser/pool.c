@@ -154,21 +154,17 @@ bool parser_pool_start(struct parser_pool *pool, GError **error)
 	return true;
 }
 
-GArray *parser_pool_pids(const struct parser_pool *pool)
+unsigned parser_pool_size(const struct parser_pool *pool)
 {
-	GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
-
-	for (unsigned i = 0; i < pool->count; i++)
-		g_array_append_vals(pids, &(pid_t){g_atomic_int_get(&pool->parsers[i].pid)}, 1);
-	return pids;
+	return pool->count;
 }
 
-bool parser_pool_owns(const struct parser_pool *pool, pid_t pid)
+void parser_pool_publish(struct parser_pool *pool, pid_t *pids)
 {
-	for (unsigned i = 0; i < pool->count; i++)
-		if (g_atomic_int_get(&pool->parsers[i].pid) == pid)
-			return true;
-	return false;
+	for (unsigned i = 0; i < pool->count; i++) {
+		pool->parsers[i].published = &pids[i];
+		pids[i] = pool->parsers[i].pid;
+	}
 }
 
 void parser_pool_status(const struct parser_pool *pool, GString *text)

@@ -18,9 +18,11 @@ struct resolver *parser_pool_resolver(const struct parser_pool *pool);
 /* Call it in the daemon, before that has a second thread. */
 bool parser_pool_start(struct parser_pool *pool, GError **error);
 
-/* Their pids and their downloaders' (pid_t), which stay the same when they are started again. */
-GArray *parser_pool_pids(const struct parser_pool *pool);
-bool parser_pool_owns(const struct parser_pool *pool, pid_t pid);
+/* How many processes it has, downloaders included. */
+unsigned parser_pool_size(const struct parser_pool *pool);
+
+/* Keeps their pids in that many places from now on. Call it before the first question. */
+void parser_pool_publish(struct parser_pool *pool, pid_t *pids);
 
 /* Adds `key value` lines. Never waits. */
 void parser_pool_status(const struct parser_pool *pool, GString *text);

@@ -53,9 +53,6 @@ bool probe_check_alive(const struct probe *probe, GError **error)
 
 bool probe_disarm(struct probe *probe, GError **error)
 {
-	lock_take(&probe->lock);
-	calls_suspend(&probe->attachment->source.calls, record_clock());
-	lock_release(&probe->lock);
 	return !probe->is_enabled || capture_arm(probe->attachment->capture, false, error);
 }
 
@@ -83,8 +80,10 @@ static struct attachment *hand_over(struct probe *probe, struct attachment *succ
 	probe_announce(probe);
 	lock_release(&probe->lock);
 
-	if (!probe->is_enabled || attachment_arm(successor, error)) {
+	if (!probe->is_enabled || capture_arm(successor->capture, true, error)) {
 		cut_over(probe);
+		/* What both have missed so far is for the old one to report. */
+		successor->source.missed = capture_missed(successor->capture);
 		probe_count_missed(probe);
 		probe_disarm(probe, NULL);
 	}
@@ -95,6 +94,7 @@ static struct attachment *hand_over(struct probe *probe, struct attachment *succ
 		unused = probe->attachment;
 		probe->attachment = successor;
 		probe->fault = NULL;
+		probe->pump_wait = WAITS_FOR_NOTHING;
 	}
 	probe_announce(probe);
 	return unused;
@@ -163,8 +163,6 @@ static void set_enabled(struct probe *probe, bool on)
 	probe->is_enabled = on;
 	probe->fault = NULL;
 	probe_catch_up(probe);
-	if (on)
-		calls_resume(&probe->attachment->source.calls);
 }
 
 bool probe_enable(struct probe *probe, bool on, GError **error)
@@ -185,7 +183,7 @@ bool probe_enable(struct probe *probe, bool on, GError **error)
 
 	/* If another tool or the overhead guard has been at its sites, it is installed afresh. */
 	struct attachment *attachment = probe->attachment;
-	if ((!attachment->unseen && (was_enabled || attachment_arm(attachment, NULL)) &&
+	if ((!attachment->unseen && (was_enabled || capture_arm(attachment->capture, true, NULL)) &&
 	     !probe_fault(probe)) ||
 	    probe_renew(probe, error))
 		return true;

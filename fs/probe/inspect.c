@@ -1,15 +1,48 @@
 #include "fs/probe/inspect.h"
 
 #include "fs/probe/state/announce.h"
+#include "fs/stream/reader.h"
+
+/*
+ * When the kernel skips the program of a kprobe or a tracepoint, nothing runs that could wake the
+ * daemon. So for as long as a reader waits for such a probe, there is never a last time to ask.
+ */
+bool probe_may_have_missed(const struct probe *probe)
+{
+	const struct stream *stream = &probe->stream;
+
+	if (!probe->attachment)
+		return false;
+	return stream->records != probe->records_checked ||
+	       (probe->is_enabled && stream->source->layout->plan->kind != PLAN_PROGRAM &&
+		(probe->set->has_timeline || readers_have_room(&stream->journal)));
+}
+
+static void count_missed(struct probe *probe)
+{
+	lock_take(&probe->lock);
+	probe->records_checked = probe->stream.records;
+	lock_release(&probe->lock);
+
+	uint64_t missed = capture_missed(probe->attachment->capture);
+	HOLD(probe);
+	if (stream_note_missed(&probe->stream, missed))
+		probe_announce(probe);
+}
+
+static void count_unpaired(struct probe *probe)
+{
+	uint64_t unpaired = capture_unpaired(probe->attachment->capture);
+
+	HOLD(probe);
+	stream_note_unpaired(&probe->stream, unpaired);
+}
 
 void probe_count_missed(struct probe *probe)
 {
-	struct unrecorded unrecorded = capture_unrecorded(probe->attachment->capture);
-
-	HOLD(probe);
-	probe->records_checked = probe->stream.records;
-	if (stream_note_unrecorded(&probe->stream, &unrecorded))
-		probe_announce(probe);
+	if (probe->is_call)
+		count_unpaired(probe);
+	count_missed(probe);
 }
 
 const char *probe_fault(const struct probe *probe)
@@ -17,28 +50,26 @@ const char *probe_fault(const struct probe *probe)
 	return probe->is_enabled ? capture_fault(probe->attachment->capture) : NULL;
 }
 
-/* If the answer would have to wait for a large batch, the last one stands. */
-static void check_fault(struct probe *probe, bool is_engine_busy)
+static void check_fault(struct probe *probe)
 {
-	if (is_engine_busy && capture_fault_waits(probe->attachment->capture))
-		return;
-
-	const char *fault = probe_fault(probe);
 	HOLD(probe);
-	probe->fault = fault;
+	probe->fault = probe_fault(probe);
 }
 
-bool probe_inspect(struct probe *probe, bool with_fault)
+bool probe_inspect(struct probe *probe, bool is_for_stats)
 {
 	bool is_engine_busy = engine_is_busy(probe->set->engine);
 	/* Each in a queue would wait for a pause of its own. */
 	owned(change_lock) changing =
 		change_lock_try(&probe->changing, TO_INSPECT, !is_engine_busy);
 
-	if (changing && probe->attachment) {
-		if (with_fault)
-			check_fault(probe, is_engine_busy);
+	if (!changing || !probe->attachment)
+		return changing;
+	if (is_for_stats) {
+		check_fault(probe);
 		probe_count_missed(probe);
+	} else {
+		count_missed(probe);
 	}
-	return changing;
+	return true;
 }

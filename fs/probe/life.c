@@ -86,7 +86,8 @@ static bool start(struct probe *probe, GError **error)
 	struct attachment *attachment = probe_attach(probe, &probe->settings, NULL, error);
 
 	probe->target_watch = target_watch_new(probe->settings.plan, probe->lease);
-	if (attachment && attachment_arm(attachment, error) && publish(probe, attachment, error))
+	if (attachment && capture_arm(attachment->capture, true, error) &&
+	    publish(probe, attachment, error))
 		return true;
 	g_clear_pointer(&attachment, attachment_free);
 	return lease_is_broken(probe->lease) && refuse_rewritten(error);
@@ -120,11 +121,6 @@ static void retire(struct probe *probe)
 		lease_is_broken(probe->lease) ? probe->lease->breach : "it is being removed";
 	lock_release(&probe->lock);
 	probe_disarm(probe, NULL);
-
-	/* Only an empty ring shows what was skipped in it. */
-	lock_take(&probe->lock);
-	stream_catch_up(&probe->stream);
-	lock_release(&probe->lock);
 	probe_count_missed(probe);
 
 	lock_take(&probe->lock);

@@ -51,8 +51,8 @@ void report_stats(struct probe *probe, int file, GString *text)
 	HOLD(probe);
 
 	probe->outdated = outdated;
-	/* The change may be the one that mends a fault. Some captures can say so at once. */
-	if (!is_inspected && probe->attachment && !capture_fault_waits(probe->attachment->capture))
+	/* The change may be the one that mends a fault. */
+	if (!is_inspected && probe->attachment)
 		probe->fault = probe_fault(probe);
 	put_stats(probe, text);
 }
@@ -61,6 +61,15 @@ void report_last_stats(struct probe *probe, GString *text)
 {
 	HOLD(probe);
 	put_stats(probe, text);
+}
+
+static void put_lines(const GPtrArray *lines, GString *text)
+{
+	for (unsigned i = 0; i < lines->len; i++) {
+		g_autofree char *safe = printable_copy(lines->pdata[i]);
+
+		g_string_append_printf(text, "%s\n", safe);
+	}
 }
 
 void report_info(struct probe *probe, GString *text)
@@ -78,11 +87,18 @@ void report_info(struct probe *probe, GString *text)
 		g_ptr_array_add(lines, g_strconcat("note ", unleased, NULL));
 	for (unsigned i = 0; i < plan->notes->len; i++)
 		g_ptr_array_add(lines, g_strconcat("note ", plan->notes->pdata[i], NULL));
-	for (unsigned i = 0; i < lines->len; i++) {
-		g_autofree char *safe = printable_copy(lines->pdata[i]);
+	put_lines(lines, text);
+}
 
-		g_string_append_printf(text, "%s\n", safe);
-	}
+/* That can take seconds, during which the probe's lock would hold up its readers. */
+void report_program(struct probe *probe, GString *text)
+{
+	HOLD_CHANGING(probe);
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+	if (probe->attachment)
+		capture_list(probe->attachment->capture, lines);
+	put_lines(lines, text);
 }
 
 void report_top(struct probe *probe, GString *text)

@@ -12,5 +12,9 @@ void report_stats(struct probe *probe, int file, GString *text);
 void report_last_stats(struct probe *probe, GString *text);
 
 void report_info(struct probe *probe, GString *text);
+
+/* Compiles the probe's programs again. Waits for a change that is under way. */
+void report_program(struct probe *probe, GString *text);
+
 void report_top(struct probe *probe, GString *text);
 void report_histogram(struct probe *probe, GString *text);

@@ -1,6 +1,6 @@
 /*
- * A record is what an engine hands over: one hit of a site, or word of hits that were lost. It
- * means the same whatever the engine. A hit's values come separately, as values.h lays them out.
+ * A record is what the engine hands over: a hit that makes an event unless the daemon's filter
+ * rejects it, or word of such hits that were lost.
  */
 #pragma once
 
@@ -18,27 +18,28 @@
 enum record_kind {
 	RECORD_HIT,
 	RECORD_LOSS,
-	RECORD_PRIVATE, /* never leaves the engine */
+};
+
+/* What one site has read, as values.h lays it out. */
+struct site_values {
+	unsigned site; /* its index in the plan */
+	uint32_t size;
+	const uint8_t *block;
 };
 
 struct record {
 	enum record_kind kind;
 	uint32_t cpu;
 	uint64_t time;
-	uint32_t tid;		/* the host's */
-	int32_t local_tid;	/* in a pid namespace: the id there, or -1 for none; else 0 */
-	unsigned site;		/* its index in the plan */
-	const char *stack;	/* "outer;inner", or NULL */
-	unsigned kernel_frames; /* how many of its frames are the kernel's */
+	uint32_t tid;		  /* the host's */
+	struct site_values hit;	  /* for a call, its end */
+	struct site_values begin; /* of a call that ends at a SITE_CALL_END; else without a block */
+	uint64_t duration;	  /* of that */
+	const char *stack;	  /* "outer;inner", or NULL */
 
 	/* A loss: this many records are missing between `time` and `lost_until`. */
 	uint64_t lost;
 	uint64_t lost_until;
-
-	/* For the engine alone: what it will write the hit's values from. */
-	const uint8_t *data;
-	uint32_t size;
-	const char *comm; /* if `data` has none; NULL if it is unknown */
 };
 
 /* The clock of the records that captures hand over: that of the daemon's time namespace. */

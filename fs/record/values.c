@@ -3,7 +3,7 @@
 
 #define WIDEST_ALIGNMENT sizeof(uint64_t)
 
-static uint32_t field_bytes(const struct field *field)
+uint32_t record_field_size(const struct field *field)
 {
 	if (field->kind == FIELD_UNKNOWN)
 		return 0;
@@ -58,25 +58,17 @@ void record_layout_init(struct record_layout *layout, const struct plan *plan,
 
 	*layout = (struct record_layout){
 		.fields = g_new(struct record_value, site->fields->len),
-		.condition = word_if(site->condition),
-		.frame = word_if(site->frame),
-		.thread = word_if(site->thread),
-		.return_address = word_if(site->return_address),
 		.address = word_if(plan->kind == PLAN_PROGRAM && shows_symbols(site)),
 	};
 	for (unsigned i = 0; i < site->fields->len; i++) {
 		const struct field *field = site->fields->pdata[i];
 
 		layout->fields[i] = (struct record_value){
-			.size = field_bytes(field),
+			.size = record_field_size(field),
 			.is_signed = field->kind == FIELD_SIGNED || field->is_signed,
 		};
 		g_ptr_array_add(values, &layout->fields[i]);
 	}
-	g_ptr_array_add(values, &layout->condition);
-	g_ptr_array_add(values, &layout->frame);
-	g_ptr_array_add(values, &layout->thread);
-	g_ptr_array_add(values, &layout->return_address);
 	g_ptr_array_add(values, &layout->address);
 	layout->size = assign_offsets((struct record_value **)values->pdata, values->len);
 }

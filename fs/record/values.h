@@ -1,9 +1,8 @@
 /*
  * The values that one hit recorded, as a block of bytes.
  *
- * An engine has its own ways to read registers and memory, and its own signs that a read went
- * wrong. What decodes events must know none of them. So every engine hands over the same block,
- * whose layout follows from the plan's site alone:
+ * The probe's BPF program writes it, and an event keeps it as it is. Its layout follows from the
+ * plan's site alone:
  *
  *   the thread's name   COMM_SIZE bytes, padded with NULs
  *   the values          each at a fixed offset, naturally aligned, in the machine's byte order
@@ -11,7 +10,6 @@
  *   the strings' bytes  the only part whose size varies
  *
  * Each value is final: computed, cut to its width, and checked against the pointers that led to it.
- * Writing a block takes only stores at constant offsets and appending, so a BPF program can do it.
  */
 #pragma once
 
@@ -41,18 +39,14 @@ struct record_value {
 struct record_layout {
 	struct record_value *fields; /* one for each of the site's */
 
-	/* The site's members of these names. */
-	struct record_value condition;
-	struct record_value frame;
-	struct record_value thread;
-	struct record_value return_address;
-
-	/* Where the site was at run time, if that is needed to name a program's function pointer.
-	 */
+	/* Where the site was at run time, if that is needed to name a function pointer. */
 	struct record_value address;
 
 	uint32_t size; /* without the strings' bytes */
 };
+
+/* The `size` of a field's struct record_value. */
+uint32_t record_field_size(const struct field *field);
 
 void record_layout_init(struct record_layout *layout, const struct plan *plan,
 			const struct site *site);

@@ -11,6 +11,7 @@
 #include "arch/machines.h"
 
 #define UPROBE_TRAMPOLINE "[uprobes]"
+#define NOT_TAKEN "[unavailable]"
 
 struct stack_frame {
 	uint64_t address;
@@ -77,6 +78,9 @@ static void add_frames(GArray *frames, const struct address_list *list, bool in_
 {
 	unsigned depth = 0;
 
+	if (list->has_failed)
+		g_array_append_val(
+			frames, ((struct stack_frame){.in_kernel = in_kernel, .name = NOT_TAKEN}));
 	for (size_t i = 0; i < list->length; i++) {
 		if (!list->addresses[i])
 			continue;
@@ -161,10 +165,11 @@ static void mend_innermost(const struct stack_walk *walk, const struct call_chai
 	const struct site *site = plan->sites->pdata[chain->site];
 	struct stack_frame caller = {.in_kernel = plan->kind == PLAN_KERNEL};
 
-	if (plan->kind == PLAN_TRACEPOINT || !namer->frames->len ||
+	if (plan->kind == PLAN_TRACEPOINT || !namer->frames->len || chain->kernel.has_failed ||
 	    g_array_index(namer->frames, struct stack_frame, 0).in_kernel != caller.in_kernel)
 		return;
 	caller.address = chain->caller - 1;
+	namer->skips_caller[chain->site] |= chain->skips_caller;
 	if (site->on_return)
 		add_returning_function(walk, site, caller);
 	else if (chain->has_caller && !namer->has_orc)

@@ -14,6 +14,7 @@ enum stack_kind {
 struct address_list {
 	const uint64_t *addresses;
 	size_t length;
+	bool has_failed; /* so there are none, although there should be */
 };
 
 /* What the kernel has found out about one hit. */
@@ -23,7 +24,8 @@ struct call_chain {
 	struct address_list kernel;
 	struct address_list user;
 	bool has_caller;
-	uint64_t caller; /* the probed function's return address, read at the site itself */
+	uint64_t caller;   /* the probed function's return address, read at the site itself */
+	bool skips_caller; /* for certain, where the site has one */
 };
 
 struct stack_namer;

@@ -1,6 +1,5 @@
 #include "fs/stack/tasks.h"
 
-#include "fs/record/record.h"
 #include "resolver/common/name.h"
 
 #include <fcntl.h>
@@ -27,23 +26,15 @@ struct mapped_range {
 };
 
 struct address_space {
-	GArray *ranges; /* struct mapped_range; a later one covers an earlier one */
-	int threads;
-};
-
-struct thread {
-	char comm[COMM_SIZE];
-	pid_t pid;
-	bool has_exited;
+	GArray *ranges;	     /* struct mapped_range; a later one covers an earlier one */
+	GHashTable *threads; /* the ids of those that have not exited */
 };
 
 struct tasks {
 	struct resolver *resolver;
-	bool with_mappings;
-	GHashTable *threads; /* by thread id */
-	GHashTable *spaces;  /* by process id */
-	GHashTable *files;   /* by key; holds no reference */
-	GQueue exited;	     /* thread ids, oldest first */
+	GHashTable *spaces; /* by process id */
+	GHashTable *files;  /* by key; holds no reference */
+	GQueue exited;	    /* process ids, oldest first */
 };
 
 static void mapped_file_clear(struct mapped_file *file)
@@ -62,6 +53,7 @@ static void range_clear(struct mapped_range *range)
 static void space_free(struct address_space *space)
 {
 	g_array_unref(space->ranges);
+	g_hash_table_unref(space->threads);
 	g_free(space);
 }
 
@@ -71,6 +63,7 @@ static struct address_space *add_space(struct tasks *tasks, pid_t pid)
 
 	space->ranges = g_array_new(FALSE, FALSE, sizeof(struct mapped_range));
 	g_array_set_clear_func(space->ranges, (GDestroyNotify)range_clear);
+	space->threads = g_hash_table_new(NULL, NULL);
 	g_hash_table_insert(tasks->spaces, GINT_TO_POINTER(pid), space);
 	return space;
 }
@@ -80,32 +73,9 @@ static struct address_space *find_space(struct tasks *tasks, pid_t pid)
 	return g_hash_table_lookup(tasks->spaces, GINT_TO_POINTER(pid));
 }
 
-static struct thread *find_thread(struct tasks *tasks, pid_t id)
+static void add_thread(struct address_space *space, pid_t thread)
 {
-	return g_hash_table_lookup(tasks->threads, GINT_TO_POINTER(id));
-}
-
-static void remove_thread(struct tasks *tasks, pid_t id)
-{
-	struct thread *thread = find_thread(tasks, id);
-	struct address_space *space = thread ? find_space(tasks, thread->pid) : NULL;
-
-	if (space && --space->threads <= 0)
-		g_hash_table_remove(tasks->spaces, GINT_TO_POINTER(thread->pid));
-	g_hash_table_remove(tasks->threads, GINT_TO_POINTER(id));
-}
-
-static void add_thread(struct tasks *tasks, pid_t pid, pid_t id, const char *comm)
-{
-	struct thread *thread = g_new0(struct thread, 1);
-	struct address_space *space = find_space(tasks, pid);
-
-	if (space)
-		space->threads++;
-	thread->pid = pid;
-	g_strlcpy(thread->comm, comm, sizeof(thread->comm));
-	remove_thread(tasks, id);
-	g_hash_table_insert(tasks->threads, GINT_TO_POINTER(id), thread);
+	g_hash_table_add(space->threads, GINT_TO_POINTER(thread));
 }
 
 static void add_range(struct tasks *tasks, struct address_space *space,
@@ -136,33 +106,19 @@ static void add_range(struct tasks *tasks, struct address_space *space,
 	g_array_append_val(space->ranges, range);
 }
 
-static void read_thread(struct tasks *tasks, pid_t pid, pid_t id)
-{
-	g_autofree char *file = g_strdup_printf("task/%d/comm", id);
-	g_autofree char *comm = process_read(pid, file);
-
-	if (comm && *comm) {
-		comm[strlen(comm) - 1] = '\0';
-		add_thread(tasks, pid, id, comm);
-	}
-}
-
 static void read_process(struct tasks *tasks, pid_t pid)
 {
 	g_autoptr(GArray) threads = process_threads(pid);
 
 	if (!threads->len)
 		return;
-	for (unsigned i = 0; i < threads->len; i++)
-		remove_thread(tasks, g_array_index(threads, pid_t, i));
 
 	struct address_space *space = add_space(tasks, pid);
-	g_autoptr(GArray) mappings =
-		tasks->with_mappings ? process_mappings(pid, MAPPINGS_OF_CODE) : NULL;
-	for (unsigned i = 0; mappings && i < mappings->len; i++)
+	g_autoptr(GArray) mappings = process_mappings(pid, MAPPINGS_OF_CODE);
+	for (unsigned i = 0; i < mappings->len; i++)
 		add_range(tasks, space, &g_array_index(mappings, struct mapping, i));
 	for (unsigned i = 0; i < threads->len; i++)
-		read_thread(tasks, pid, g_array_index(threads, pid_t, i));
+		add_thread(space, g_array_index(threads, pid_t, i));
 }
 
 /* Overlay and btrfs give stat another device than they give the kernel's list of mappings. */
@@ -199,15 +155,13 @@ static void open_target(struct tasks *tasks, pid_t pid, const struct mapped_rang
 		file->target = resolver_program(tasks->resolver, found, file->path, NULL, NULL);
 }
 
-struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool with_mappings)
+struct tasks *tasks_new(struct resolver *resolver, const GArray *processes)
 {
 	struct tasks *tasks = g_new0(struct tasks, 1);
 	g_autoptr(GArray) all = processes ? NULL : process_all();
 	const GArray *pids = processes ? processes : all;
 
 	tasks->resolver = resolver;
-	tasks->with_mappings = with_mappings;
-	tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	tasks->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)space_free);
 	tasks->files = g_hash_table_new(g_str_hash, g_str_equal);
 	for (unsigned i = 0; i < pids->len; i++) {
@@ -226,7 +180,6 @@ struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool
 
 void tasks_forget(struct tasks *tasks)
 {
-	g_hash_table_remove_all(tasks->threads);
 	g_hash_table_remove_all(tasks->spaces);
 	g_queue_clear(&tasks->exited);
 }
@@ -234,60 +187,56 @@ void tasks_forget(struct tasks *tasks)
 void tasks_free(struct tasks *tasks)
 {
 	tasks_forget(tasks);
-	g_hash_table_unref(tasks->threads);
 	g_hash_table_unref(tasks->spaces);
 	g_hash_table_unref(tasks->files);
 	g_free(tasks);
 }
 
-void tasks_fork(struct tasks *tasks, pid_t parent, pid_t parent_thread, pid_t pid, pid_t id)
+void tasks_fork(struct tasks *tasks, pid_t parent, pid_t pid)
 {
-	if (pid != parent) {
-		remove_thread(tasks, id);
-		g_hash_table_remove(tasks->spaces, GINT_TO_POINTER(pid));
-	}
+	g_hash_table_remove(tasks->spaces, GINT_TO_POINTER(pid));
 
-	const struct thread *creator = find_thread(tasks, parent_thread);
 	const struct address_space *original = find_space(tasks, parent);
-	if (!creator || !original)
+	if (!original)
 		return;
-	if (pid != parent) {
-		GArray *ranges = add_space(tasks, pid)->ranges;
 
-		g_array_append_vals(ranges, original->ranges->data, original->ranges->len);
-		for (unsigned i = 0; i < ranges->len; i++)
-			g_rc_box_acquire(g_array_index(ranges, struct mapped_range, i).file);
-	}
-	add_thread(tasks, pid, id, creator->comm);
+	struct address_space *space = add_space(tasks, pid);
+	add_thread(space, pid);
+	g_array_append_vals(space->ranges, original->ranges->data, original->ranges->len);
+	for (unsigned i = 0; i < space->ranges->len; i++)
+		g_rc_box_acquire(g_array_index(space->ranges, struct mapped_range, i).file);
 }
 
-void tasks_exit(struct tasks *tasks, pid_t pid, pid_t id)
-{
-	struct thread *thread = find_thread(tasks, id);
-
-	if (!thread || thread->pid != pid)
-		return;
-	thread->has_exited = true;
-	g_queue_push_tail(&tasks->exited, GINT_TO_POINTER(id));
-	if (tasks->exited.length > EXITS_REMEMBERED) {
-		id = GPOINTER_TO_INT(g_queue_pop_head(&tasks->exited));
-		thread = find_thread(tasks, id);
-		if (thread && thread->has_exited)
-			remove_thread(tasks, id);
-	}
-}
-
-void tasks_rename(struct tasks *tasks, pid_t pid, pid_t id, const char *comm, bool is_exec)
+void tasks_add_thread(struct tasks *tasks, pid_t pid, pid_t thread)
 {
 	struct address_space *space = find_space(tasks, pid);
 
-	if (space && is_exec)
-		g_array_set_size(space->ranges, 0);
-	else if (is_exec)
-		add_space(tasks, pid);
-	else if (!space)
-		read_process(tasks, pid);
-	add_thread(tasks, pid, id, comm);
+	if (space)
+		add_thread(space, thread);
+}
+
+/* Whichever thread made the call is now the only one, and has the process's id. */
+void tasks_exec(struct tasks *tasks, pid_t pid)
+{
+	add_thread(add_space(tasks, pid), pid);
+}
+
+void tasks_exit(struct tasks *tasks, pid_t pid, pid_t thread)
+{
+	const struct address_space *space = find_space(tasks, pid);
+
+	if (!space || !g_hash_table_remove(space->threads, GINT_TO_POINTER(thread)) ||
+	    g_hash_table_size(space->threads))
+		return;
+	g_queue_push_tail(&tasks->exited, GINT_TO_POINTER(pid));
+	if (tasks->exited.length <= EXITS_REMEMBERED)
+		return;
+
+	/* Its id may be a living process's by now. */
+	pid_t oldest = GPOINTER_TO_INT(g_queue_pop_head(&tasks->exited));
+	space = find_space(tasks, oldest);
+	if (space && !g_hash_table_size(space->threads))
+		g_hash_table_remove(tasks->spaces, GINT_TO_POINTER(oldest));
 }
 
 void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping)
@@ -298,20 +247,9 @@ void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping)
 		add_range(tasks, space, mapping);
 }
 
-const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t id)
-{
-	if (!find_space(tasks, pid))
-		read_process(tasks, pid);
-	if (!find_thread(tasks, id))
-		read_thread(tasks, pid, id);
-
-	const struct thread *thread = find_thread(tasks, id);
-	return thread ? thread->comm : NULL;
-}
-
 static const struct mapped_range *find_range(struct tasks *tasks, pid_t pid, uint64_t address)
 {
-	if (!find_space(tasks, pid))
+	if (pid && !find_space(tasks, pid))
 		read_process(tasks, pid);
 
 	const struct address_space *space = find_space(tasks, pid);

@@ -1,9 +1,9 @@
 /*
- * A record is read some time after its hit, when its thread may have been renamed, run another
- * program or exited. So /proc cannot say what the thread was called, or what lay at an address.
+ * A record is read some time after its hit, when its process may have run another program or
+ * exited. So /proc cannot say what lay at an address.
  *
- * This keeps each thread's name and each process's mappings of code as they were at the time of the
- * record being read: a snapshot of /proc, then the kernel's reports of changes, in time order.
+ * This keeps each process's mappings of code as they were at the time of the record being read: a
+ * snapshot of /proc, then the kernel's reports of changes, in time order.
  */
 #pragma once
 
@@ -13,19 +13,17 @@
 struct tasks;
 
 /* Takes the snapshot: of `processes` (pid_t), or of all if NULL. */
-struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool with_mappings);
+struct tasks *tasks_new(struct resolver *resolver, const GArray *processes);
 void tasks_free(struct tasks *tasks);
 
-void tasks_fork(struct tasks *tasks, pid_t parent, pid_t parent_thread, pid_t pid, pid_t id);
-void tasks_exit(struct tasks *tasks, pid_t pid, pid_t id);
-void tasks_rename(struct tasks *tasks, pid_t pid, pid_t id, const char *comm, bool is_exec);
+void tasks_fork(struct tasks *tasks, pid_t parent, pid_t pid);
+void tasks_add_thread(struct tasks *tasks, pid_t pid, pid_t thread);
+void tasks_exec(struct tasks *tasks, pid_t pid);
+void tasks_exit(struct tasks *tasks, pid_t pid, pid_t thread);
 void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping);
 
 /* Reports were lost: forgets what may now be wrong, and asks /proc again when it is needed. */
 void tasks_forget(struct tasks *tasks);
-
-/* COMM_SIZE bytes, or NULL. */
-const char *tasks_comm(struct tasks *tasks, pid_t pid, pid_t id);
 
 /* Whether the mapping that holds a user address has this path. */
 bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path);

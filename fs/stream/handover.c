@@ -6,6 +6,7 @@ struct handover *handover_new(struct event_source *successor)
 	struct handover *handover = g_new0(struct handover, 1);
 
 	handover->successor = successor;
+	handover->start = record_clock();
 	handover->cut = UINT64_MAX;
 	handover->leads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return handover;
@@ -17,36 +18,52 @@ void handover_free(struct handover *handover)
 	g_free(handover);
 }
 
-/* The kernel runs the newer probe first. A kretprobe's return handlers unwind in reverse. */
+/*
+ * The kernel runs the newer of two kprobes or uprobes first, but a kretprobe's return handlers
+ * unwind in reverse. It runs a tracepoint's programs oldest first.
+ */
 static bool comes_first(const struct event_source *source, const struct record *record, bool is_new)
 {
-	return is_new != (source->layout->plan->kind == PLAN_KERNEL &&
-			  event_source_site(source, record)->on_return);
+	enum plan_kind kind = source->layout->plan->kind;
+
+	return is_new != (kind == PLAN_TRACEPOINT ||
+			  (kind == PLAN_KERNEL && event_source_site(source, record)->on_return));
 }
 
-static uint64_t time_of_hit(struct handover *handover, const struct record *record, bool is_first,
-			    bool is_new)
+/* One hit can end the calls of several functions, each of which tail-called the next. */
+static gpointer key_of(const struct event_source *source, const struct record *record)
 {
-	/* The idle threads all have id 0. */
-	gpointer thread =
-		record->tid ? GINT_TO_POINTER(record->tid) : GINT_TO_POINTER(~record->cpu);
+	uint32_t thread = record->tid ?: ~record->cpu; /* the idle threads all have id 0 */
+	uint64_t function = g_str_hash(event_source_site(source, record)->function);
+
+	return GSIZE_TO_POINTER(function << 32 | thread);
+}
+
+static uint64_t time_of_hit(struct handover *handover, const struct event_source *source,
+			    const struct record *record)
+{
+	bool is_new = source == handover->successor;
+	gpointer key = key_of(source, record);
 	uint64_t time = record->time;
 
-	if (is_first) {
+	/* The successor has not seen this call begin, and so sends nothing at its end. */
+	if (!is_new && record->begin.block && time - record->duration < handover->start)
+		return 0;
+	if (comes_first(source, record, is_new)) {
 		/* It was still being written at the cut, too late to be waited for. */
 		if (is_new && handover->is_past_cut)
 			time = MAX(time, handover->cut);
 
-		g_hash_table_insert(handover->leads, thread, g_memdup2(&time, sizeof(time)));
+		g_hash_table_insert(handover->leads, key, g_memdup2(&time, sizeof(time)));
 		return time;
 	}
 
-	const uint64_t *lead = g_hash_table_lookup(handover->leads, thread);
+	const uint64_t *lead = g_hash_table_lookup(handover->leads, key);
 	if (lead)
 		time = *lead;
 	else if (!is_new) /* the successor has not seen this hit, however late it is */
 		time = 0;
-	g_hash_table_remove(handover->leads, thread);
+	g_hash_table_remove(handover->leads, key);
 	return time;
 }
 
@@ -54,16 +71,14 @@ bool handover_keeps(struct handover *handover, const struct event_source *source
 		    const struct record *record)
 {
 	bool is_new = source == handover->successor;
-	uint64_t time = record->time;
+	uint64_t time = record->kind == RECORD_HIT ? time_of_hit(handover, source, record)
+			: is_new		   ? record->lost_until
+						   : record->time;
 
-	if (record->kind == RECORD_LOSS)
-		time = is_new ? record->lost_until : record->time;
-	else if (event_source_site(source, record)->role != SITE_CALL_BEGIN)
-		time = time_of_hit(handover, record, comes_first(source, record, is_new), is_new);
 	return (time >= handover->cut) == is_new;
 }
 
-static gboolean is_straggler(G_GNUC_UNUSED gpointer thread, gpointer lead, gpointer cut)
+static gboolean is_straggler(G_GNUC_UNUSED gpointer key, gpointer lead, gpointer cut)
 {
 	return *(const uint64_t *)lead < *(const uint64_t *)cut;
 }

@@ -11,9 +11,10 @@
 
 struct handover {
 	struct event_source *successor;
+	uint64_t start;	   /* the successor was not armed before this */
 	uint64_t cut;	   /* UINT64_MAX until the successor is fully armed */
 	bool is_past_cut;  /* every record that was complete at the cut has been seen */
-	GHashTable *leads; /* by thread: the time of a first record that awaits its second */
+	GHashTable *leads; /* by thread and function: the time of a record that awaits its second */
 };
 
 struct handover *handover_new(struct event_source *successor);

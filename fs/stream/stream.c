@@ -32,10 +32,8 @@ void stream_empty(struct stream *stream)
 	journal_init(&stream->journal, history, false);
 }
 
-static void add_lost(struct stream *stream, uint64_t lost)
+G_GNUC_NO_INLINE static void add_lost(struct stream *stream, uint64_t lost)
 {
-	if (!lost)
-		return;
 	stream->lost += lost;
 	journal_add_notice(&stream->journal, EVENT_LOST, lost, stream->complete_until);
 	if (stream->top)
@@ -59,55 +57,19 @@ static void add_event(struct stream *stream, struct event *event)
 		histogram_add(stream->histogram, event->duration);
 }
 
-/* One record can end the calls of several functions, each of which tail-called the next. */
-G_GNUC_NO_INLINE static void take_guarded_hit(struct stream *stream, struct event_source *source,
-					      const struct record *record, bool counts)
-{
-	const GArray *sites = source->breakpoints->each[record->site].sites;
-	bool is_of_call = false;
-
-	for (unsigned i = 0; i < sites->len; i++) {
-		struct event *event =
-			event_source_build(source, record, g_array_index(sites, unsigned, i),
-					   &stream->journal, &is_of_call);
-
-		if (event && counts)
-			add_event(stream, event);
-	}
-	breakpoints_count_hit(source->breakpoints, record, !is_of_call);
-}
-
-G_GNUC_NO_INLINE static void take_loss(struct event_source *source, const struct record *loss)
-{
-	calls_lose(&source->calls, loss);
-	if (source->breakpoints)
-		breakpoints_count_loss(source->breakpoints, loss);
-}
-
-static void take_record(struct stream *stream, struct event_source *source,
+static void take_record(struct stream *stream, const struct event_source *source,
 			const struct record *record)
 {
-	bool counts = !stream->handover || handover_keeps(stream->handover, source, record);
-	bool is_hit = record->kind == RECORD_HIT;
-	struct event *event = NULL;
-	bool is_of_call;
-
-	if (!is_hit)
-		take_loss(source, record);
-	else if (source->breakpoints)
-		take_guarded_hit(stream, source, record, counts);
-	else
-		event = event_source_build(source, record, record->site, &stream->journal,
-					   &is_of_call);
-	if (event) {
-		if (counts)
-			add_event(stream, event);
+	if (stream->handover && !handover_keeps(stream->handover, source, record))
+		return;
+	if (record->kind == RECORD_LOSS) {
+		add_lost(stream, record->lost);
 		return;
 	}
 
-	uint64_t lost = calls_take_lost(&source->calls, is_hit ? NULL : record);
-	if (counts)
-		add_lost(stream, lost);
+	struct event *event = event_source_build(source, record, &stream->journal);
+	if (event)
+		add_event(stream, event);
 }
 
 static bool take_next(struct stream *stream, uint64_t horizon)
@@ -160,38 +122,41 @@ void stream_catch_up(struct stream *stream)
 
 bool stream_is_counting(const struct stream *stream)
 {
-	return stream->source && (stream->top || stream->histogram || stream->source->breakpoints ||
-				  !capture_is_recorder(stream->source->capture));
+	const struct event_source *source = stream->source;
+
+	return source && (stream->top || stream->histogram || stream->handover ||
+			  !capture_is_recorder(source->capture));
 }
 
-bool stream_holds_records(const struct stream *stream)
+bool stream_watch(struct stream *stream, enum wakeup wakeup, int epoll, uint64_t key)
 {
-	return stream->source &&
-	       (stream->handover || capture_holds_records(stream->source->capture));
+	bool will_wake = capture_watch(stream->source->capture, wakeup, epoll, key);
+
+	if (stream->handover)
+		will_wake &=
+			capture_watch(stream->handover->successor->capture, wakeup, epoll, key);
+	return will_wake;
 }
 
-bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unrecorded)
+bool stream_note_missed(struct stream *stream, uint64_t missed)
 {
 	struct event_source *source = stream->source;
-	uint64_t missed = unrecorded->missed;
-	/* Skipped records follow one another, so they are both halves of calls. */
-	uint64_t dropped =
-		unrecorded->dropped +
-		(source->calls.pairing ? (unrecorded->skipped + 1) / 2 : unrecorded->skipped);
 
-	if (missed <= source->missed && dropped == source->dropped)
+	if (missed <= source->missed)
 		return false;
 	stream_catch_up(stream);
-	if (missed > source->missed) {
-		journal_add_notice(&stream->journal, EVENT_MISSED, missed - source->missed,
-				   stream->complete_until);
-		stream->missed += missed - source->missed;
-		source->missed = missed;
-	}
-	add_lost(stream, dropped - source->dropped);
-	source->dropped = dropped;
+	journal_add_notice(&stream->journal, EVENT_MISSED, missed - source->missed,
+			   stream->complete_until);
+	stream->missed += missed - source->missed;
+	source->missed = missed;
 	journal_publish(&stream->journal);
 	return true;
+}
+
+void stream_note_unpaired(struct stream *stream, uint64_t unpaired)
+{
+	stream->unpaired += unpaired - stream->source->unpaired;
+	stream->source->unpaired = unpaired;
 }
 
 void stream_add_notice(struct stream *stream, const char *text)
@@ -228,11 +193,8 @@ bool stream_finish_change(struct stream *stream)
 	bool was_cut = stream->handover->cut != UINT64_MAX;
 
 	stream_catch_up(stream);
-	if (was_cut) {
-		if (stream->source->calls.pairing)
-			stream->unpaired += stream->source->calls.pairing->unpaired;
+	if (was_cut)
 		stream->source = stream->handover->successor;
-	}
 	g_clear_pointer(&stream->handover, handover_free);
 	return was_cut;
 }
@@ -253,15 +215,11 @@ void stream_end(struct stream *stream)
 void stream_describe(const struct stream *stream, bool is_taken_out, GString *text)
 {
 	const struct event_source *source = stream->source;
-	uint64_t unpaired = stream->unpaired;
 
-	if (source && source->calls.pairing)
-		unpaired +=
-			source->calls.pairing->unpaired + pairing_abandoned(source->calls.pairing);
 	g_string_append_printf(text, "events %" PRIu64 "\nlost %" PRIu64 "\nmissed %" PRIu64 "\n",
 			       stream->events, stream->lost, stream->missed);
 	if (stream->histogram)
-		g_string_append_printf(text, "unpaired %" PRIu64 "\n", unpaired);
+		g_string_append_printf(text, "unpaired %" PRIu64 "\n", stream->unpaired);
 	g_string_append_printf(text, "sites %u\nreaders %u\nrecords %" PRIu64 "\nbuffer %zu\n",
 			       source && !is_taken_out ? capture_site_count(source->capture) : 0,
 			       journal_readers(&stream->journal), stream->records,

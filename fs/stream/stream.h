@@ -20,7 +20,7 @@ struct stream {
 	uint64_t events;
 	uint64_t lost;
 	uint64_t missed;
-	uint64_t unpaired; /* under earlier sources */
+	uint64_t unpaired;
 };
 
 /* A stream borrows each source, until a change has replaced it or the stream has ended. */
@@ -39,11 +39,12 @@ void stream_catch_up(struct stream *stream);
 /* Whether records must be read as they come, even if nobody is reading. */
 bool stream_is_counting(const struct stream *stream);
 
-/* Whether records are left that no signal will announce. */
-bool stream_holds_records(const struct stream *stream);
+/* As `capture_watch`, for both captures while the settings change. */
+bool stream_watch(struct stream *stream, enum wakeup wakeup, int epoll, uint64_t key);
 
-/* Takes the current source's totals of hits that left no record. Returns whether one has grown. */
-bool stream_note_unrecorded(struct stream *stream, const struct unrecorded *unrecorded);
+/* These take the totals of the current source's capture. The first says whether it has grown. */
+bool stream_note_missed(struct stream *stream, uint64_t missed);
+void stream_note_unpaired(struct stream *stream, uint64_t unpaired);
 
 /* Puts a sentence after the events so far, to say what they do not show. */
 void stream_add_notice(struct stream *stream, const char *text);

@@ -1,4 +1,4 @@
-/* The names of probefs's own threads and processes, by which a probe can leave their hits out. */
+/* The names of probefs's own threads and processes. */
 #pragma once
 
 #define DAEMON_COMM "probefs"

@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+#define MOST_PASSES 16
+
 static void scope_clear(struct scope *scope)
 {
 	g_free(scope->text);
@@ -58,21 +60,30 @@ static bool open_process(struct scope *scope, const char *number, GError **error
 /* Takes a folder's full path, or a cgroup's name as /proc/PID/cgroup gives it. */
 static bool open_cgroup(struct scope *scope, const char *name, GError **error)
 {
-	static const char *const roots[] = {"/", "/sys/fs/cgroup/perf_event",
-					    "/sys/fs/cgroup/unified", "/sys/fs/cgroup"};
+	static const char *const roots[] = {"/", "/sys/fs/cgroup/unified", "/sys/fs/cgroup",
+					    "/sys/fs/cgroup/perf_event"};
+	bool is_in_v1 = false;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(roots) && *name; i++) {
 		g_autofree char *path = g_build_filename(roots[i], name, NULL);
 		owned_fd folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		struct statfs about;
 
-		if (folder >= 0 && fstatfs(folder, &about) == 0 &&
-		    (about.f_type == CGROUP2_SUPER_MAGIC || about.f_type == CGROUP_SUPER_MAGIC)) {
+		if (folder < 0 || fstatfs(folder, &about) < 0)
+			continue;
+		if (about.f_type == CGROUP2_SUPER_MAGIC) {
 			scope->handle = g_steal_fd(&folder);
 			scope->text = g_strconcat("cgroup ", name, NULL);
 			return true;
 		}
+		is_in_v1 |= about.f_type == CGROUP_SUPER_MAGIC;
 	}
+	if (is_in_v1)
+		return refuse(
+			error, EOPNOTSUPP,
+			"\"%s\" is in a cgroup v1 hierarchy, and a scope needs cgroup v2; give "
+			"the path after \"0::\" in /proc/PID/cgroup, or a pid",
+			name);
 	return refuse(error, *name ? ENOENT : EINVAL,
 		      "there is no cgroup \"%s\"; give a folder under /sys/fs/cgroup, or the path "
 		      "in /proc/PID/cgroup",
@@ -133,6 +144,66 @@ GArray *scope_processes(const struct scope *scope)
 		}
 	}
 	return found;
+}
+
+/* Without one, /proc would look empty and threads would be left out without a word. */
+static bool has_spare_descriptor(GError **error)
+{
+	owned_fd spare = open("/proc", O_PATH | O_CLOEXEC);
+
+	return spare >= 0 || refuse_from_kernel(error, errno, "list the threads in scope");
+}
+
+bool scope_check_alive(const struct scope *scope, GError **error)
+{
+	return !scope_has_ended(scope) ||
+	       refuse(error, ENOENT,
+		      "process %d has ended; write another scope, or a blank line for all",
+		      scope->pid);
+}
+
+GArray *scope_list(const struct scope *scope, GError **error)
+{
+	return scope_check_alive(scope, error) && has_spare_descriptor(error)
+		       ? scope_processes(scope)
+		       : NULL;
+}
+
+static bool visit_new_threads(const struct scope *scope, GHashTable *visited, thread_visitor *visit,
+			      void *data, GError **error)
+{
+	g_autoptr(GArray) processes = scope_list(scope, error);
+
+	for (unsigned i = 0; processes && i < processes->len; i++) {
+		if (!has_spare_descriptor(error))
+			return false;
+
+		g_autoptr(GArray) threads = process_threads(g_array_index(processes, pid_t, i));
+		for (unsigned j = 0; j < threads->len; j++) {
+			pid_t thread = g_array_index(threads, pid_t, j);
+
+			if (g_hash_table_add(visited, GINT_TO_POINTER(thread)) &&
+			    !visit(data, thread, error))
+				return false;
+		}
+	}
+	return processes;
+}
+
+bool scope_visit_threads(const struct scope *scope, thread_visitor *visit, void *data,
+			 GError **error)
+{
+	g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+
+	for (int pass = 0; pass < MOST_PASSES; pass++) {
+		unsigned before = g_hash_table_size(visited);
+
+		if (!visit_new_threads(scope, visited, visit, data, error))
+			return false;
+		if (g_hash_table_size(visited) == before)
+			break;
+	}
+	return true;
 }
 
 bool scope_has_ended(const struct scope *scope)

@@ -23,4 +23,19 @@ DEFINE_OWNED(scope, scope_unref)
 /* The process, and the descendants that it has gained since the scope was set, as pid_t. */
 GArray *scope_processes(const struct scope *scope);
 
+/* The same; but NULL, with a refusal, if the process has ended or /proc cannot be read. */
+GArray *scope_list(const struct scope *scope, GError **error);
+
+typedef bool thread_visitor(void *data, pid_t thread, GError **error);
+
+/*
+ * Visits each of their threads once, to give it something that later threads inherit. One that
+ * starts meanwhile may have come too early for that, so it looks again until none is new.
+ */
+bool scope_visit_threads(const struct scope *scope, thread_visitor *visit, void *data,
+			 GError **error);
+
+/* Refuses a process that has ended. */
+bool scope_check_alive(const struct scope *scope, GError **error);
+
 bool scope_has_ended(const struct scope *scope);

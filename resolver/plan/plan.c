@@ -123,3 +123,14 @@ bool plan_pairs_calls(const struct plan *plan)
 {
 	return plan_has_role(plan, SITE_CALL_END);
 }
+
+bool plan_has_idle_hits(const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+
+		if (site_is_auxiliary(site->role) || site->condition)
+			return true;
+	}
+	return false;
+}

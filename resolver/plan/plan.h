@@ -65,7 +65,7 @@ enum site_role {
 
 	/*
 	 * Where a function starts with a loop, its entry is passed again on each round. These two
-	 * are no events and come after the others. The kernel must not filter a plan that has them.
+	 * are no events and come after the others.
 	 */
 	SITE_LOOP,	/* the thread's next HIT or BEGIN of this `copy` is no event */
 	SITE_LOOP_EXIT, /* takes that back: the loop's branch went the other way */
@@ -98,6 +98,7 @@ struct site {
 	char *module; /* or NULL */
 	char *symbol;
 	uint64_t symbol_offset;
+	uint64_t symbol_address; /* at run time, without the offset; 0 if the kernel hides it */
 
 	/* Of a tracepoint. */
 	char *system;
@@ -182,3 +183,6 @@ bool plan_has_role(const struct plan *plan, enum site_role role);
 
 /* Whether some event is made of two hits, a call's beginning and its end. */
 bool plan_pairs_calls(const struct plan *plan);
+
+/* Whether some site is also hit when its function is not being called. */
+bool plan_has_idle_hits(const struct plan *plan);

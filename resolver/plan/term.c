@@ -1,10 +1,6 @@
 /* Builds terms in a simple form, and converts between them and formulas. */
 #include "resolver/plan/term.h"
 
-/* An engine computes a static's address from three: the program counter, a distance and their sum.
- */
-#define STATIC_WEIGHT 3
-
 static const struct term *term_new(struct arena *arena, struct term term)
 {
 	term.arena = arena;
@@ -26,9 +22,7 @@ const struct term *term_constant(struct arena *arena, uint64_t number)
 
 const struct term *term_static(struct arena *arena, uint64_t link_address)
 {
-	return term_new(arena, (struct term){.kind = TERM_STATIC,
-					     .number = link_address,
-					     .weight = STATIC_WEIGHT});
+	return term_new(arena, (struct term){.kind = TERM_STATIC, .number = link_address});
 }
 
 const struct term *term_symbol(struct arena *arena, const char *name)
@@ -226,7 +220,7 @@ static const struct term *read_steps(struct arena *arena, const struct formula_s
 	struct term term = {.arena = arena,
 			    .kind = kinds[step->kind],
 			    .in_user_memory = step->kind == FORMULA_USER_LOAD,
-			    .weight = step->kind == FORMULA_STATIC ? STATIC_WEIGHT : 1,
+			    .weight = 1,
 			    .number = step->operand};
 
 	if (term.kind == TERM_SYMBOL || term.kind == TERM_FIELD)

@@ -97,6 +97,7 @@ static void wire_site(struct wire *wire, struct site *site)
 	wire_text(wire, &site->module);
 	wire_text(wire, &site->symbol);
 	wire_plain(wire, site->symbol_offset);
+	wire_plain(wire, site->symbol_address);
 	wire_text(wire, &site->system);
 	wire_text(wire, &site->event);
 	wire_plain(wire, site->file_offset);

@@ -167,7 +167,7 @@ static void read_symbols(struct image *image, Elf *elf)
 	symbols_finish(image->symbols);
 }
 
-struct image *program_load(const struct resolver_options *options, int file, const char *path,
+struct image *program_read(const struct resolver_options *options, int file, const char *path,
 			   const char *root, GError **error)
 {
 	owned(image) image = image_new(sizeof(struct program), &program_ops, options, path);

@@ -21,7 +21,7 @@ struct program {
 };
 
 /* `file` stays the caller's. */
-struct image *program_load(const struct resolver_options *options, int file, const char *path,
+struct image *program_read(const struct resolver_options *options, int file, const char *path,
 			   const char *root, GError **error);
 
 /* NULL for an image of the kernel. */

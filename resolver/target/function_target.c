@@ -15,7 +15,7 @@
 static GPtrArray *load_program(struct target *target, GError **error)
 {
 	struct image *image =
-		program_load(target->options, target->file, target->name, target->root, error);
+		program_read(target->options, target->file, target->name, target->root, error);
 
 	if (!image)
 		return NULL;

@@ -55,10 +55,11 @@ power_off() {
 	inside systemctl poweroff
 	wait_until has_exited "$LAUNCHER"
 	assert_silent kernel_state
+	wait_until has_no_bpf program,map,link
 }
 
 has_left_the_kernel() {
-	[[ -z $(kernel_state) ]]
+	[[ -z $(kernel_state) ]] && has_no_bpf program,map,link
 }
 
 # assert_probes_record: those that first.sh installs.

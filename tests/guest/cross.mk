@@ -16,7 +16,8 @@ PACKAGES += $(if $(filter test% lint%,$(or $(OTHER_GOALS),test)),musl-dev qemu-s
 
 $(MACHINES:%=test-%): test-%: | $(AFTER_DEPS)
 	@sysroot=$$(tests/guest/sysroot $*) && \
-	$(MAKE) $(PARALLEL) all CROSS_COMPILE=$(TRIPLE_$*)- SYSROOT="$$sysroot" O=$(O)/$* && \
+	$(MAKE) $(PARALLEL) all $(if $(filter %/differential.sh,$(TESTS)),$(O)/$*/differential) \
+		CROSS_COMPILE=$(TRIPLE_$*)- SYSROOT="$$sysroot" O=$(O)/$* && \
 	O='$(O)/$*' CASE='$(CASE)' KERNELS=$* WHERE=guest WITHOUT='$(strip $(WITHOUT_$*) $(WITHOUT))' \
 		tests/guest/cross $(TRIPLE_$*) "$$sysroot" tests/run $(or $(ONLY),$(call find,tests/e2e,*.sh))
 

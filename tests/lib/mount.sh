@@ -46,6 +46,23 @@ kernel_state() {
 	done
 }
 
+build_bpf_objects() {
+	fixture bpf_objects "$CC" -O2 -static bpf_objects.c
+}
+
+# bpf_objects KINDS [OWNER...]: `KIND ID OWNER` for each of these daemons' objects, or of every
+# daemon's. KINDS is some of program,map,link.
+bpf_objects() {
+	"$FIXTURES/bpf_objects" "$@"
+}
+
+# has_no_bpf KINDS [OWNER...]: wait for this; do not assert it. The kernel frees a program's maps a
+# grace period after the program, and a neighbour that looks at an object holds it for a moment.
+has_no_bpf() {
+	local objects
+	objects=$(bpf_objects "$@") && [[ -z $objects ]]
+}
+
 # definitions: the latest daemon's lines of dynamic_events. The kernel finds its place in that list by
 # counting, so a line is skipped or repeated if another test's events change between two read(2)s.
 definitions() {
@@ -106,7 +123,7 @@ assert_refused() {
 	assert_contains "$REFUSAL" "$1"
 }
 
-# has_no_events: the latest daemon has none defined. It may keep instances for later probes.
+# has_no_events: the latest daemon has none defined.
 has_no_events() {
 	[[ ! -e $TRACEFS/events/probefs_$OWNER ]]
 }

@@ -45,7 +45,7 @@ take_turn() {
 # build_fixtures FILE: also proves that the file loads.
 build_fixtures() {
 	local output
-	output=$(STATE=$RUN "$CHECKOUT/tests/lib/call" "$1" fixtures 2>&1) && return
+	output=$(STATE=$RUN "$CHECKOUT/tests/lib/call" "$1" build_bpf_objects fixtures 2>&1) && return
 	report 1 "${1#"$CHECKOUT"/} fixtures" "$output"
 	return 1
 }
@@ -62,9 +62,22 @@ run_file() {
 	seconds=$(($(timeout_of "$2") * ${SLOWNESS:-1}))
 	for test in $3; do
 		started=${EPOCHREALTIME/./}
-		unshare --mount "$CHECKOUT/tests/lib/supervise" "$2" "$test" "$seconds" &>"$log"
+		OWNERS=$RUN/owners.$$ unshare --mount "$CHECKOUT/tests/lib/supervise" "$2" "$test" "$seconds" &>"$log"
 		status=$?
 		printf -v started %02d $(((${EPOCHREALTIME/./} - started) / 100000))
 		report "$status" "$1/${name%.sh} $test (${started%?}.${started: -1} s)" "$(<"$log")"
 	done
 }
+
+# report_leaked_maps PLACE: after all the tests that this shell has run. The kernel frees maps a grace
+# period late, which is too long to wait after each test.
+report_leaked_maps() (
+	local owners owner test left
+	[[ -s $RUN/owners.$$ ]] || return 0
+	source "$CHECKOUT/tests/lib/test.sh"
+	mapfile -t owners < <(cut -d' ' -f1 "$RUN/owners.$$")
+	eventually has_no_bpf map "${owners[@]}" || while read -r owner test; do
+		left=$(bpf_objects map "$owner") && [[ -z $left ]] || report 1 "$1/$test left maps in the kernel" "$left"
+	done <"$RUN/owners.$$"
+	rm "$RUN/owners.$$"
+)

@@ -15,9 +15,12 @@ is_clean() {
 	[[ -z $(kernel_state "$OWNER") ]]
 }
 
-# has_nothing_armed: no event is enabled in the daemon's instances, which may be going away.
+# has_nothing_armed: the daemon holds no perf event, and so no breakpoint.
 has_nothing_armed() {
-	! grep -qs '[1*]' "$TRACEFS/instances/probefs_${OWNER}_"*/events/"probefs_$OWNER"/*/enable
+	local open
+	# A descriptor may be closed meanwhile.
+	open=$(readlink "/proc/$DAEMON"/fd/*) || [[ -n $open ]] || return
+	[[ $open != *'[perf_event]'* ]]
 }
 
 is_unmounted() {
@@ -55,6 +58,30 @@ is_idle() {
 	before=$(wake_ups)
 	"$CALLS" nap 100
 	[[ $(wake_ups) == "$before" ]]
+}
+
+# How many rings a probe has while memory is plentiful.
+ring_count() {
+	local cpus
+	cpus=$(getconf _NPROCESSORS_ONLN)
+	echo $((cpus < 48 ? cpus : 48))
+}
+
+# The daemon has done all that it was woken for: no thread can run, and the pump, which waits for 64
+# events at a time, has set no timeout.
+has_nothing_due() {
+	local calls
+	calls=$(cat "/proc/$DAEMON"/task/*/syscall)
+	[[ ! $calls =~ running|\ 0x40\ 0x[0-9a-f]{1,2}\  ]]
+}
+
+daemon_is_stopped() {
+	! grep -h '^State:' "/proc/$DAEMON"/task/*/status | grep -v stopped >/dev/null
+}
+
+stop_daemon() {
+	kill -STOP "$DAEMON"
+	wait_until daemon_is_stopped
 }
 
 # adds_up FILE COUNT: events and losses together are COUNT. Prints the losses.

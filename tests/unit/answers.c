@@ -1,10 +1,8 @@
 #include "tests/unit/answers.h"
 
 #include "arch/machines.h"
-#include "fs/engine/compile/command.h"
-#include "fs/engine/compile/filter_kernel.h"
-#include "fs/engine/compile/sharing.h"
 #include "fs/filter/filter_parse.h"
+#include "fs/stream/breakpoints.h"
 #include "fs/summary/top.h"
 #include "resolver/answer.h"
 #include "resolver/common/name.h"
@@ -168,56 +166,24 @@ static void assert_line(const char *text, const char *forbidden)
 	g_assert_true(text_is_printable(text, "") && !strpbrk(text, forbidden));
 }
 
-/* The command has the words that the daemon meant it to have, and no others. */
-static void use_commands(const struct lowered_plan *lowered, const struct filter *filter)
+/* A block as the site's program would write it. Every byte of a number is `filling`. */
+static GByteArray *lay_out(const struct site_layout *site, uint8_t filling)
 {
-	const struct plan *plan = lowered->plan;
-	struct kernel_event event = {.name = "group/event", .site_count = 1};
+	const struct record_layout *layout = &site->record;
+	GByteArray *block = g_byte_array_set_size(g_byte_array_new(), layout->size);
+	struct record_string string = {layout->size, strlen(STRING)};
 
-	for (unsigned i = 0; i < plan->sites->len; i++) {
-		const struct lowered_site *site = lowered->sites->pdata[i];
-		g_autofree char *command = command_text(lowered, &event, i, true);
-		g_auto(GStrv) words = g_strsplit(command, " ", -1);
-		g_autofree char *kernel = filter ? filter_for_kernel(filter, plan, site) : NULL;
+	memset(block->data, filling, layout->size);
+	block->data[COMM_SIZE - 1] = '\0';
+	for (unsigned i = 0; i < site->site->fields->len; i++) {
+		const struct record_value *value = &layout->fields[i];
 
-		g_free(command_signature(plan, site, kernel, true));
-		assert_line(command, "#;");
-		assert_line(kernel ?: "", "\\");
-		g_assert_cmpuint(g_strv_length(words), ==,
-				 3 + site->fetches->len + !!command_strings(site) +
-					 !!site->caller.expression);
+		if (value->size)
+			block->data[value->status_offset] = VALUE_WHOLE;
+		if (((const struct field *)site->site->fields->pdata[i])->kind == FIELD_STRING)
+			memcpy(block->data + value->offset, &string, sizeof(string));
 	}
-}
-
-/* Lays a record out as the kernel would, and returns it. Every byte of a number is `filling`. */
-static GByteArray *lay_out(const struct lowered_site *site, uint8_t filling, struct layout *layout)
-{
-	GByteArray *record = g_byte_array_new();
-
-	*layout = (struct layout){.fetches = g_new0(struct slot, site->fetches->len + 1)};
-	for (unsigned i = 0; i < site->fetches->len; i++) {
-		const struct fetch *fetch = lowered_fetch(site, i);
-		uint32_t place = 0;
-		struct slot *slot = &layout->fetches[i];
-
-		*slot = (struct slot){record->len, sizeof(place), SLOT_DYNAMIC};
-		if (fetch_is_string(fetch)) {
-			g_byte_array_append(record, (guint8 *)&place, sizeof(place));
-			continue;
-		}
-		slot->size = fetch->size * MAX(fetch->count, 1);
-		slot->kind = fetch->count		   ? SLOT_ARRAY
-			     : fetch->kind == FETCH_SIGNED ? SLOT_SIGNED
-							   : SLOT_UNSIGNED;
-		for (unsigned left = slot->size; left; left--)
-			g_byte_array_append(record, &filling, 1);
-	}
-	layout->size = record->len;
-	for (unsigned i = 0; i < site->fetches->len; i++)
-		if (layout->fetches[i].kind == SLOT_DYNAMIC)
-			memcpy(record->data + layout->fetches[i].offset,
-			       &(uint32_t){sizeof(STRING) << 16 | layout->size}, sizeof(uint32_t));
-	return g_byte_array_append(record, (guint8 *)STRING, sizeof(STRING));
+	return g_byte_array_append(block, (guint8 *)STRING, string.length);
 }
 
 /* Into just the room that the daemon would set aside, so that the sanitizer sees an overrun. */
@@ -233,73 +199,63 @@ static void use_event(const struct event *event, struct top *top)
 		top_add(top, event);
 }
 
-/* As attachment_open, without the kernel. Adds a record for each site. */
-static struct event_source *source_for(struct lowered_plan *lowered, struct target *target,
-				       uint8_t filling, GPtrArray *records)
+/* `begin` is a call's beginning, and counts only at its end. */
+static void use_hit(const struct event_source *source, unsigned site, unsigned begin,
+		    uint8_t filling, struct top *top)
 {
-	struct plan *plan = lowered->plan;
-	g_autofree struct layout *layouts = g_new(struct layout, plan->sites->len);
-	owned(sharing) sharing = sharing_new(lowered, NULL, true);
-
-	for (unsigned i = 0; i < plan->sites->len; i++)
-		g_ptr_array_add(records, lay_out(lowered->sites->pdata[i], filling, &layouts[i]));
-
-	struct event_source *source =
-		sample_source_new(lowered, layouts, event_layout_new(plan, target, "point", 1));
-	if (plan_has_idle_hits(plan))
-		source->breakpoints = breakpoints_new(plan, NULL, sharing->recorded_as);
-	for (unsigned i = 0; i < plan->sites->len; i++)
-		g_free(layouts[i].fetches);
-	return source;
-}
-
-/* Hits each site twice, since a tail site comes after the returns that need it. */
-static void use_sites(struct lowered_plan *lowered, struct target *target, uint8_t filling,
-		      const struct filter *filter)
-{
-	g_autoptr(GPtrArray) records =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
-	owned(event_source) source = source_for(lowered, target, filling, records);
-	owned(top) top = NULL;
+	const struct site_layout *sites = source->layout->sites;
+	g_autoptr(GByteArray) block = lay_out(&sites[site], filling);
+	g_autoptr(GByteArray) begun = lay_out(&sites[begin], filling);
+	struct record record = {.time = UINT64_C(1) << 40, .hit = {site, block->len, block->data}};
+	struct event_source unfiltered = {.layout = source->layout};
 	struct journal journal;
 
+	if (sites[site].site->role == SITE_CALL_END)
+		record.begin = (struct site_values){begin, begun->len, begun->data};
 	journal_init(&journal, 4096, false);
-	top_parse("colours counted code function", lowered->plan, &top, NULL);
-	for (unsigned hit = 0; hit < 2 * records->len; hit++) {
-		unsigned site = hit % records->len;
-		const GByteArray *bytes = records->pdata[site];
-		struct record record = {.time = UINT64_C(1) << 40,
-					.data = bytes->data,
-					.size = bytes->len,
-					.site = site};
-		bool is_of_call;
-		const struct event *event =
-			event_source_build(source, &record, site, &journal, &is_of_call);
 
-		if (event && filter)
-			filter_passes(filter, event);
-		if (event)
-			use_event(event, top);
-	}
+	const struct event *event = event_source_build(&unfiltered, &record, &journal);
+	if (source->filter)
+		filter_passes(source->filter, event);
+	use_event(event, top);
 	journal_destroy(&journal);
+}
+
+static void use_sites(const struct event_source *source)
+{
+	const struct plan *plan = source->layout->plan;
+	owned(top) top = NULL;
+	unsigned begin = 0;
+
+	top_parse("colours counted code function", plan, &top, NULL);
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		enum site_role role = source->layout->sites[i].site->role;
+
+		if (role == SITE_CALL_BEGIN)
+			begin = i;
+		if (role == SITE_CALL_BEGIN || site_is_auxiliary(role))
+			continue;
+		if (source->filter)
+			sample_filter_share(source, i);
+		use_hit(source, i, begin, 0, top);
+		use_hit(source, i, begin, 0x81, top);
+	}
 }
 
 /* False if the engine turns it down. */
 static bool use_plan(struct plan *plan, struct target *target)
 {
-	owned(lowered_plan) lowered = lower_plan(plan, NULL);
-	owned(filter) filter = NULL;
 	g_autofree char *unseen = plan_describe_omitted(plan, NULL);
 
-	filter_parse("n > 1 || text == \"a\" || counted ~ \"a*\" || !flag || real < 1 || code",
-		     plan, &filter, NULL);
 	assert_line(unseen, "");
 	assert_line(plan->args, "");
-	if (!lowered)
+	if (!sample_compile(plan))
 		return false;
-	use_commands(lowered, filter);
-	use_sites(lowered, target, 0, filter);
-	use_sites(lowered, target, 0x81, filter);
+
+	owned(event_source) source = sample_source_new(event_layout_new(plan, target, "point", 1));
+	filter_parse("n > 1 || text == \"a\" || counted ~ \"a*\" || !flag || real < 1 || code",
+		     plan, &source->filter, NULL);
+	use_sites(source);
 	return true;
 }
 

@@ -1,5 +1,5 @@
 /* The daemon takes a parser's sound answers, and none that breaks a promise. */
-#include "fs/engine/compile/fetch.h"
+#include "fs/engine/bpf/frame.h"
 #include "tests/unit/answers.h"
 #include "tests/unit/suite.h"
 
@@ -52,7 +52,7 @@ static void set_load(struct formula **formula, uint64_t address, uint64_t size)
 		(struct formula_step[]){{FORMULA_CONSTANT, address}, {FORMULA_LOAD, size}}, 2);
 }
 
-/* Each takes a fetch of its own. */
+/* Each takes two bytes of a record. */
 static void add_numbers(struct site *site, unsigned count)
 {
 	for (unsigned i = 0; i < count; i++) {
@@ -86,7 +86,7 @@ static void check_refused(struct plan *plan, const char *damage)
 START_TEST(test_counts_and_sizes)
 {
 	REFUSED(g_ptr_array_set_size(plan->sites, 0));
-	REFUSED(add_numbers(SITE(1), SITE_MAX_FETCHES + 1));
+	REFUSED(add_numbers(SITE(1), MOST_VALUE_BYTES / 2));
 	REFUSED(set_load(&FIELD(2)->number, 0, 0));
 	REFUSED(set_load(&FIELD(2)->number, 0, 3));
 	REFUSED(FIELD(0)->count = 65);

@@ -141,15 +141,46 @@ START_TEST(conventions_place_arguments)
 }
 END_TEST
 
+/* arch_register_offset asserts that it finds the name. */
+START_TEST(each_register_has_its_own_word_of_pt_regs)
+{
+	const struct arch *arch = all[_i];
+	uint64_t taken = 0;
+
+	for (unsigned number = 0; number < 128; number++) {
+		if (!arch_register_name(arch, number))
+			continue;
+
+		uint64_t word = UINT64_C(1) << arch_register_offset(arch, number) / 8;
+		ck_assert(!(taken & word));
+		taken |= word;
+	}
+	ck_assert_uint_eq(arch_register_offset(arch, arch->stack_pointer), arch == &arch_arm64 ? 248
+									   : arch == &arch_ppc64le
+										   ? 8
+										   : 152);
+}
+END_TEST
+
 static char *describe_operand(const struct arch *arch, const char *text)
 {
 	struct operand operand;
 
 	if (!operand_parse(arch, text, &operand))
 		return g_strdup("?");
-	return g_strdup_printf("%s%s%s%s%+" G_GINT64_FORMAT, operand.in_memory ? "*" : "",
+
+	const struct operand_index *index = &operand.index;
+	g_autofree char *scaled =
+		index->number == NO_REGISTER
+			? g_strdup("")
+			: g_strdup_printf("+(%c%u)%s<<%u", index->is_signed ? 's' : 'u',
+					  index->bits, arch_register_name(arch, index->number),
+					  index->shift);
+	return g_strdup_printf("%s%s%s%s%s%s%s%+" G_GINT64_FORMAT, operand.in_memory ? "*" : "",
+			       operand.symbol, operand.is_from_got ? "-GOT" : "",
+			       operand.symbol[0] && operand.base != NO_REGISTER ? "+" : "",
 			       arch_register_name(arch, operand.base) ?: "",
-			       operand.shift ? ">>8" : "", operand.symbol, operand.number);
+			       operand.shift ? ">>8" : "", scaled, operand.number);
 }
 
 static const struct {
@@ -165,11 +196,18 @@ static const struct {
 	{&arch_x86_64, "4+origin(%rip)", "*origin+4"},
 	{&arch_x86_64, "count.0-8(%rip)", "*count.0-8"},
 	{&arch_x86_64, "16(%rip)", "?"},
-	{&arch_x86_64, "(%rax,%rdx,4)", "?"},
+	{&arch_x86_64, "(%rax,%rdx,4)", "*ax+(u64)dx<<2+0"},
+	{&arch_x86_64, "-8(%rsp,%r9)", "*sp+(u64)r9<<0-8"},
+	{&arch_x86_64, "table(,%rdi,8)", "*table+(u64)di<<3+0"},
+	{&arch_x86_64, "table+2(%rdi)", "*table+di+2"},
+	{&arch_x86_64, "(%rax,%rdx,3)", "?"},
+	{&arch_x86_64, "(,)", "?"},
+	{&arch_x86_64, "count@tpoff(%rax)", "?"},
 	{&arch_x86_64, "%fs:16", "?"},
 	{&arch_x86_64, "%xmm0", "?"},
 	{&arch_x86_64, "", "?"},
 	{&arch_i386, "8(%esp)", "*sp+8"},
+	{&arch_i386, "table@GOTOFF+4(%ebx,%eax,2)", "*table-GOT+bx+(u64)ax<<1+4"},
 	{&arch_i386, "counter", "*counter+0"},
 	{&arch_arm64, "x19", "x19+0"},
 	{&arch_arm64, "xzr", "+0"},
@@ -177,12 +215,18 @@ static const struct {
 	{&arch_arm64, "[sp]", "*sp+0"},
 	{&arch_arm64, "[x29, -16]", "*x29-16"},
 	{&arch_arm64, "[sp, #8]", "*sp+8"},
-	{&arch_arm64, "[x0, x1]", "?"},
+	{&arch_arm64, "[x0, x1]", "*x0+(u64)x1<<0+0"},
+	{&arch_arm64, "[x0, x1, lsl 3]", "*x0+(u64)x1<<3+0"},
+	{&arch_arm64, "[x0, w1, sxtw #2]", "*x0+(s32)x1<<2+0"},
+	{&arch_arm64, "[x0, w1, uxtw]", "*x0+(u32)x1<<0+0"},
+	{&arch_arm64, "[x0, x1, ror 1]", "?"},
 	{&arch_ppc64le, "9", "gpr9+0"},
 	{&arch_ppc64le, "%r9", "gpr9+0"},
 	{&arch_ppc64le, "i-9", "-9"},
 	{&arch_ppc64le, "-16(31)", "*gpr31-16"},
-	{&arch_ppc64le, "9,10", "?"},
+	{&arch_ppc64le, "9,10", "*gpr9+(u64)gpr10<<0+0"},
+	{&arch_ppc64le, "0,10", "*+(u64)gpr10<<0+0"},
+	{&arch_ppc64le, "9,", "?"},
 };
 
 START_TEST(operands_are_read)
@@ -229,6 +273,8 @@ START_TEST(a_damaged_operand_is_refused_or_names_a_real_register)
 		g_string_free(text, TRUE);
 		if (operand_parse(all[_i], exact, &operand) &&
 		    ((operand.base != NO_REGISTER && !arch_register_name(all[_i], operand.base)) ||
+		     (operand.index.number != NO_REGISTER &&
+		      !arch_register_name(all[_i], operand.index.number)) ||
 		     strpbrk(operand.symbol, "%$()[]#,+- \n")))
 			ck_abort_msg("accepted %s", exact);
 	}
@@ -243,6 +289,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, tables_are_found_by_machine_and_class);
 	tcase_add_loop_test(tests, registers_have_dwarf_numbers_and_kernel_names, 0,
 			    G_N_ELEMENTS(registers));
+	tcase_add_loop_test(tests, each_register_has_its_own_word_of_pt_regs, 0, G_N_ELEMENTS(all));
 	tcase_add_loop_test(tests, conventions_place_arguments, 0, G_N_ELEMENTS(calls));
 	tcase_add_loop_test(tests, operands_are_read, 0, G_N_ELEMENTS(operands));
 	tcase_add_loop_test(tests, any_memory_operand_reads_back, 0, G_N_ELEMENTS(all));

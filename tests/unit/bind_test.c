@@ -1,5 +1,6 @@
 /* Binding for every architecture, against a small kernel that exists only as BTF. */
 #include "arch/machines.h"
+#include "fs/engine/compile/value/values_code.h"
 #include "resolver/value/bind/bind_site.h"
 #include "resolver/value/bind/prototype.h"
 #include "tests/unit/bound.h"
@@ -107,7 +108,7 @@ static const struct {
 	 "a=-u8(%si):s16 if %si b=+0(%si):u8[4] if %si"},
 	{&arch_x86_64, "vfs_write", "jiffies:u32 x=@jiffies+8",
 	 "jiffies=@0xffffffff82000000:u32 x=@0xffffffff82000008:u64"},
-	{&arch_x86_64, "vfs_write", "x=+4294967296(%di)", "x=?"},
+	{&arch_x86_64, "vfs_write", "x=+4294967296(%di)", "x=+4294967296(%di):u64 if %di"},
 	{&arch_x86_64, "vfs_write.isra.0", "",
 	 "arg1=%di:u64 arg2=%si:u64 arg3=%dx:u64 arg4=%cx:u64 arg5=%r8:u64 arg6=%r9:u64"},
 	{&arch_x86_64, "__x64_sys_write", "arg1 arg4", "arg1=+112(%di):u64 arg4=+56(%di):u64"},
@@ -134,7 +135,7 @@ START_TEST(entries_are_bound)
 }
 END_TEST
 
-START_TEST(a_hidden_address_is_left_to_the_kernel)
+START_TEST(a_hidden_address_is_left_to_the_engine)
 {
 	struct pc_context context = kernel_context(&arch_x86_64, "vfs_write", PC_ENTRY);
 
@@ -161,40 +162,60 @@ START_TEST(a_site_at_a_call_does_not_follow_a_stale_return_address)
 }
 END_TEST
 
-/* As behind a 32-bit program's pointer whose value the compiler knew. */
-START_TEST(an_offset_from_a_narrowed_static_address_counts)
-{
-	owned(arena) arena = arena_new();
-	owned(site) site = site_new();
-	g_autoptr(GArray) fetches = fetches_new();
-	struct fetcher fetcher = {
-		.kind = PLAN_PROGRAM, .arch = &arch_i386, .site = site, .fetches = fetches};
-	const struct term *pointer = term_extend(term_static(arena, 4096), 32, false);
+/* A made-up hit. Register N holds `registers` plus N times `step`, and each load gives `memory`. */
+struct machine {
+	uint64_t registers, step;
+	uint64_t memory;
+	uint64_t load_bias;
+	uint64_t last_read; /* the address */
+};
 
-	ck_assert_int_eq(
-		fetch_memory(&fetcher, term_add(pointer, 8), false, (struct fetch){.size = 4}), 0);
-	ck_assert_str_eq(g_array_index(fetches, struct fetch, 0).expression, "@+4104");
+static bool evaluate(const struct formula *formula, struct machine *machine, int64_t *result)
+{
+	unsigned count;
+	const struct formula_step *step = formula_steps(formula, &count);
+	uint64_t stack[FORMULA_MAX_STEPS + 1] = {0};
+	uint64_t *top = stack;
+
+	for (; count; count--, step++) {
+		if (step->kind == FORMULA_OPERATION) {
+			top--;
+			if (!operation_apply(step->operand, top[0], top[1], top))
+				return false;
+		} else if (step->kind == FORMULA_LOAD) {
+			machine->last_read = *top;
+			*top = machine->memory;
+		} else if (step->kind == FORMULA_REGISTER) {
+			*++top = machine->registers + step->operand * machine->step;
+		} else {
+			*++top = step->operand +
+				 (step->kind == FORMULA_STATIC ? machine->load_bias : 0);
+		}
+	}
+	*result = (int64_t)*top;
+	return true;
 }
-END_TEST
 
-static bool evaluate(const struct computation *computation, uint64_t first, uint64_t second,
-		     int64_t *result)
+static const struct site *site_of(const struct plan *plan)
 {
-	return computation_run(computation, (uint64_t[]){first, second}, (uint64_t *)result);
+	return plan->sites->pdata[0];
+}
+
+static const struct field *field_of(const struct plan *plan, unsigned index)
+{
+	return site_of(plan)->fields->pdata[index];
 }
 
 START_TEST(bit_fields_and_enums_keep_their_sign)
 {
 	struct pc_context context = kernel_context(&arch_x86_64, "vfs_write", PC_ENTRY);
-	owned(lowered_plan) plan =
-		bound_plan(&context, SITE_HIT, NULL, "file->bits file->state", NULL);
-	const struct lowered_site *site = plan->sites->pdata[0];
-	const struct lowered_field *bits = lowered_field(site, 0);
-	const struct field *state = site->site->fields->pdata[1];
+	owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, "file->bits file->state", NULL);
+	const struct field *state = field_of(plan, 1);
+	struct machine machine = {.registers = 1000, .memory = 0x1d << 3 | 7};
 	int64_t value;
 
-	ck_assert_str_eq(lowered_fetch(site, 0)->expression, "+36(%di)");
-	ck_assert(evaluate(bits->number, 0x1d << 3 | 7, 1, &value));
+	ck_assert(evaluate(field_of(plan, 0)->number, &machine, &value));
+	ck_assert_uint_eq(machine.last_read, 1036);
 	ck_assert_int_eq(value, -3);
 	ck_assert(state->is_signed);
 	ck_assert_int_eq(g_array_index(state->enumerators, struct enumerator, 0).value, -1);
@@ -204,12 +225,14 @@ END_TEST
 START_TEST(an_error_number_is_not_followed_as_a_pointer)
 {
 	struct pc_context context = kernel_context(&arch_x86_64, "open", PC_RETURNED);
-	owned(lowered_plan) plan = bound_plan(&context, SITE_HIT, NULL, "ret->inner", NULL);
-	const struct lowered_field *field = lowered_field(plan->sites->pdata[0], 0);
+	owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, "ret->inner", NULL);
+	const struct field *field = field_of(plan, 0);
 	int64_t value;
 
-	ck_assert(!evaluate(field->number, 7, -ENOENT, &value));
-	ck_assert(evaluate(field->number, 7, JIFFIES, &value));
+	ck_assert(!evaluate(field->number, &(struct machine){.registers = -ENOENT, .memory = 7},
+			    &value));
+	ck_assert(evaluate(field->number, &(struct machine){.registers = JIFFIES, .memory = 7},
+			   &value));
 	ck_assert_int_eq(value, 7);
 }
 END_TEST
@@ -217,12 +240,12 @@ END_TEST
 static int64_t frame_of(const struct arch *arch, enum pc_kind pc_kind, uint64_t stack_pointer)
 {
 	struct pc_context context = kernel_context(arch, "vfs_write", pc_kind);
-	owned(lowered_plan) plan = bound_plan(
+	owned(plan) plan = bound_plan(
 		&context, pc_kind == PC_ENTRY ? SITE_CALL_BEGIN : SITE_CALL_END, NULL, "", NULL);
 	int64_t frame;
 
-	ck_assert(evaluate(((const struct lowered_site *)plan->sites->pdata[0])->frame,
-			   stack_pointer, 0, &frame));
+	ck_assert(evaluate(site_of(plan)->frame, &(struct machine){.registers = stack_pointer},
+			   &frame));
 	return frame;
 }
 
@@ -250,14 +273,11 @@ START_TEST(callers_in_any_skipped_range_give_no_event)
 	g_ptr_array_add(plan->sites, site);
 	bind_skip_callers(site, &context, 0x2000, 0x2100);
 	bind_skip_callers(site, &context, 0x3000, 0x3100);
-
-	owned(lowered_plan) lowered = lower_plan(plan, NULL);
-	const struct lowered_site *only = lowered->sites->pdata[0];
 	for (uint64_t caller = 0x1f00; caller < 0x3200; caller += 0x80) {
+		struct machine machine = {.registers = loaded + caller, .load_bias = loaded};
 		int64_t is_event;
 
-		ck_assert(evaluate(only->condition, loaded + caller, loaded + context.address,
-				   &is_event));
+		ck_assert(evaluate(site->condition, &machine, &is_event));
 		ck_assert_int_eq(is_event, caller >> 8 != 0x20 && caller >> 8 != 0x30);
 	}
 }
@@ -281,11 +301,40 @@ START_TEST(markers_have_typed_arguments)
 {
 	struct pc_context context = {.arch = &arch_arm64,
 				     .pc_kind = PC_ENTRY,
-				     .operands = "-4@x1  8@[sp, 16] 2@[x0, x1] 8f@[x2] x3"};
+				     .operands = "-4@x1  8@[sp, 16] 2@v0 8f@[x2] x3"};
 	g_autofree char *text = bound_text(&context, NULL, "");
 
 	ck_assert_str_eq(text,
 			 "arg1=%x1:s32 arg2=+16(%sp):u64 arg3=? arg4=+0(%x2):u64 arg5=%x3:u64");
+}
+END_TEST
+
+static const struct {
+	const struct arch *arch;
+	const char *operand;
+	uint64_t registers, address;
+} indexed[] = {
+	{&arch_x86_64, "-4@8(%rax,%rdx,4)", 1000, 8 + 1000 + 4 * 1001},
+	{&arch_x86_64, "1@-1(,%rcx,8)", 1000, 8 * 1002 - 1},
+	{&arch_i386, "4@(%ebx,%ecx)", 1000, 1003 + 1001},
+	{&arch_arm64, "8@[x1, x2, lsl 3]", 1000, 1001 + 8 * 1002},
+	{&arch_arm64, "4@[x1, w0, sxtw 2]", 0xfffffffe, 0xffffffff - 8},
+	{&arch_arm64, "1@[x1, w2, uxtw]", 0x100000000, 0x100000001 + 2},
+	{&arch_ppc64le, "4@9,10", 1000, 1009 + 1010},
+	{&arch_ppc64le, "4@0,10", 1000, 1010},
+};
+
+START_TEST(an_indexed_operand_is_read_at_its_sum)
+{
+	struct pc_context context = {
+		.arch = indexed[_i].arch, .pc_kind = PC_ENTRY, .operands = indexed[_i].operand};
+	owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, "", NULL);
+	struct machine machine = {.registers = indexed[_i].registers, .step = 1, .memory = 7};
+	int64_t value;
+
+	ck_assert(evaluate(field_of(plan, 0)->number, &machine, &value));
+	ck_assert_int_eq(value, 7);
+	ck_assert_uint_eq(machine.last_read, indexed[_i].address);
 }
 END_TEST
 
@@ -320,21 +369,19 @@ START_TEST(tracepoints_offer_their_fields)
 }
 END_TEST
 
-/* The daemon has room for only so many fetches of one hit. */
-START_TEST(a_tracepoint_has_a_limit_on_fetches_too)
+/* The resolver asks for no room for a tracepoint's fields. */
+START_TEST(a_tracepoints_values_have_to_fit_a_record_too)
 {
-	g_autoptr(GString) wide = g_string_new("name: wide\nID: 7\nformat:\n\tfield:unsigned short "
-					       "common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n");
+	g_autofree char *wide = g_strdup_printf(
+		"name: wide\nID: 7\nformat:\n"
+		"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+		"\tfield:u8 bytes[%1$d];\toffset:8;\tsize:%1$d;\tsigned:0;\n\nprint fmt: \"\"\n",
+		(MOST_VALUE_BYTES - COMM_SIZE) / 2 - 1 + _i);
+	owned(plan) plan = bound_plan(NULL, SITE_HIT, wide, "bytes again=bytes", NULL);
 	g_autoptr(GError) error = NULL;
 
-	for (unsigned i = 0; i < SITE_MAX_FETCHES + (unsigned)_i; i++)
-		g_string_append_printf(wide, "\tfield:u8 f%u;\toffset:%u;\tsize:1;\tsigned:0;\n", i,
-				       8 + i);
-	g_string_append(wide, "\nprint fmt: \"\"\n");
-
-	owned(lowered_plan) plan =
-		bound_plan(NULL, SITE_HIT, wide->str, "$params again=f0:s32", &error);
-	ck_assert_int_eq(plan ? 0 : error->code, _i ? E2BIG : 0);
+	ck_assert_int_eq(values_fit(plan, MOST_VALUE_BYTES, &error) ? 0 : error->code,
+			 _i ? E2BIG : 0);
 }
 END_TEST
 
@@ -377,20 +424,32 @@ START_TEST(malformed_args_are_refused)
 }
 END_TEST
 
-START_TEST(args_past_a_limit_are_refused)
+#define TEN_DEEP(value) "+0(+0(+0(+0(+0(+0(+0(+0(+0(+0(" value "))))))))))"
+
+/* `word` is repeated, with its number in it. */
+static const struct {
+	const char *word;
+	unsigned most;
+} crowds[] = {
+	{"+%u(%%di) ", 100},	   {"+0(+%u(%%di)) ", 100},	    {"+0(+%u(%%di)):string ", 100},
+	{"+%u(%%di):u64[64] ", 6}, {TEN_DEEP("+%u(%%di)") " ", 78}, {"%9000u", 0},
+};
+
+START_TEST(args_are_taken_up_to_a_limit)
 {
-	struct pc_context context = kernel_context(&arch_x86_64, "vfs_write", PC_ENTRY);
+	struct pc_context context = {.arch = &arch_x86_64, .pc_kind = PC_ENTRY};
 	g_autoptr(GString) args = g_string_new(NULL);
-	unsigned count = (unsigned[]){101, 100, 5, 1}[_i];
+	g_autoptr(GError) error = NULL;
 
-	for (unsigned i = 0; i < count; i++)
-		g_string_append_printf(args,
-				       (const char *[]){"+%u(%%di) ", "+0(+%u(%%di)) ",
-							"+%u(%%di):u64[64] ", "%9000u"}[_i],
-				       i);
+	for (unsigned i = 1; i <= crowds[_i].most; i++)
+		g_string_append_printf(args, crowds[_i].word, i);
 
-	g_autofree char *text = bound_text(&context, NULL, args->str);
-	ck_assert_msg(g_str_has_prefix(text, G_STRINGIFY(E2BIG) ": "), "%.200s", text);
+	owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, args->str, &error);
+	ck_assert_msg(plan, "%s", error ? error->message : "");
+	assert_within_limits(plan);
+	g_string_append_printf(args, crowds[_i].word, crowds[_i].most + 1);
+	ck_assert_ptr_null(bound_plan(&context, SITE_HIT, NULL, args->str, &error));
+	ck_assert_int_eq(error->code, E2BIG);
 }
 END_TEST
 
@@ -421,7 +480,7 @@ static char *random_item(GRand *random)
 	return g_string_free(item, FALSE);
 }
 
-/* Spacing never matters, all that is accepted suits the kernel, and `args` reads back as it means.
+/* Spacing never matters, all that is accepted fits a program, and `args` reads back as it means.
  */
 START_TEST(random_args_keep_the_promises)
 {
@@ -437,13 +496,12 @@ START_TEST(random_args_keep_the_promises)
 						     PICK(random, "\r\n", "\n\n", "\t "), second,
 						     PICK(random, "\r\n", "  \n"), NULL);
 		g_autofree char *expected = bound_text(&context, NULL, clean);
-		owned(lowered_plan) plan = bound_plan(&context, SITE_HIT, NULL, messy, NULL);
-		g_autofree char *again =
-			bound_text(&context, NULL, plan ? plan->plan->args : messy);
+		owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, messy, NULL);
+		g_autofree char *again = bound_text(&context, NULL, plan ? plan->args : messy);
 
 		ck_assert_str_eq(again, expected);
 		if (plan)
-			assert_within_limits(plan->sites->pdata[0]);
+			assert_within_limits(plan);
 		accepted += plan != NULL;
 	}
 	ck_assert_uint_gt(accepted, 300);
@@ -458,19 +516,19 @@ Suite *test_suite(void)
 	tcase_set_timeout(tests, 60);
 	tcase_add_unchecked_fixture(tests, build_btf, free_btf);
 	tcase_add_loop_test(tests, entries_are_bound, 0, G_N_ELEMENTS(entries));
-	tcase_add_test(tests, a_hidden_address_is_left_to_the_kernel);
+	tcase_add_test(tests, a_hidden_address_is_left_to_the_engine);
 	tcase_add_test(tests, a_site_at_a_call_does_not_follow_a_stale_return_address);
-	tcase_add_test(tests, an_offset_from_a_narrowed_static_address_counts);
 	tcase_add_test(tests, bit_fields_and_enums_keep_their_sign);
 	tcase_add_test(tests, an_error_number_is_not_followed_as_a_pointer);
 	tcase_add_loop_test(tests, a_call_has_one_frame_at_both_ends, 0, 4);
 	tcase_add_test(tests, callers_in_any_skipped_range_give_no_event);
 	tcase_add_test(tests, prototypes_read_as_c);
 	tcase_add_test(tests, markers_have_typed_arguments);
+	tcase_add_loop_test(tests, an_indexed_operand_is_read_at_its_sum, 0, G_N_ELEMENTS(indexed));
 	tcase_add_loop_test(tests, tracepoints_offer_their_fields, 0, G_N_ELEMENTS(tracepoints));
-	tcase_add_loop_test(tests, a_tracepoint_has_a_limit_on_fetches_too, 0, 2);
+	tcase_add_loop_test(tests, a_tracepoints_values_have_to_fit_a_record_too, 0, 2);
 	tcase_add_loop_test(tests, malformed_args_are_refused, 0, G_N_ELEMENTS(malformed));
-	tcase_add_loop_test(tests, args_past_a_limit_are_refused, 0, 4);
+	tcase_add_loop_test(tests, args_are_taken_up_to_a_limit, 0, G_N_ELEMENTS(crowds));
 	tcase_add_test(tests, random_args_keep_the_promises);
 	suite_add_tcase(suite, tests);
 	return suite;

@@ -1,4 +1,4 @@
-/* Whatever is done to a program's DWARF, binding ends, and with fetches that the kernel takes. */
+/* Whatever is done to a program's DWARF, binding ends, and with fields that fit a program. */
 #include "arch/machines.h"
 #include "resolver/value/bind/prototype.h"
 #include "tests/unit/bound.h"
@@ -32,26 +32,31 @@ static unsigned bind_at(struct pc_context *context, enum pc_kind pc_kind, Dwarf_
 	context->pc_kind = pc_kind;
 	context->address = context->file_offset = context->pc = pc;
 
-	owned(lowered_plan) plan = bound_plan(context, SITE_HIT, NULL, args, NULL);
+	owned(plan) plan = bound_plan(context, SITE_HIT, NULL, args, NULL);
 	if (!plan)
 		return 0;
-	assert_within_limits(plan->sites->pdata[0]);
-	return ((const struct lowered_site *)plan->sites->pdata[0])->fetches->len;
+	assert_within_limits(plan);
+
+	const struct site *site = plan->sites->pdata[0];
+	unsigned known = 0;
+	for (unsigned i = 0; i < site->fields->len; i++)
+		known += ((const struct field *)site->fields->pdata[i])->kind != FIELD_UNKNOWN;
+	return known;
 }
 
 static int bind_function(Dwarf_Die *function, void *data)
 {
 	struct pc_context context = {.arch = arch_running(), .function = function, .symbol = "f"};
-	unsigned *fetches = data;
+	unsigned *known = data;
 	Dwarf_Addr entry;
 
 	if (dwarf_entrypc(function, &entry) != 0)
 		return DWARF_CB_OK;
-	*fetches += bind_at(&context, PC_ENTRY, entry, "");
-	*fetches += bind_at(&context, PC_ENTRY, entry, "node[0] node->high origin table");
-	*fetches += bind_at(&context, PC_RETURNED, entry, "");
-	*fetches += bind_at(&context, PC_LINE, entry + 8, "");
-	*fetches += bind_at(&context, PC_LINE, entry + 70, "");
+	*known += bind_at(&context, PC_ENTRY, entry, "");
+	*known += bind_at(&context, PC_ENTRY, entry, "node[0] node->high origin table");
+	*known += bind_at(&context, PC_RETURNED, entry, "");
+	*known += bind_at(&context, PC_LINE, entry + 8, "");
+	*known += bind_at(&context, PC_LINE, entry + 70, "");
 	g_free(prototype_at(&context, "f"));
 	return DWARF_CB_OK;
 }
@@ -60,7 +65,7 @@ START_TEST(binding_survives)
 {
 	g_autofree char *path = g_strdup_printf("%s/values/damaged-%d", getenv("FIXTURES"), _i);
 	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-	unsigned fetches = 0;
+	unsigned known = 0;
 
 	elf_version(EV_CURRENT);
 	for (unsigned round = 0; round < ROUNDS; round++) {
@@ -76,11 +81,11 @@ START_TEST(binding_survives)
 		Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 		for (Dwarf_CU *cu = NULL;
 		     dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;)
-			dwarf_getfuncs(&unit, bind_function, &fetches, 0);
+			dwarf_getfuncs(&unit, bind_function, &known, 0);
 		dwarf_end(dwarf);
 		elf_end(elf);
 	}
-	ck_assert_uint_gt(fetches, ROUNDS);
+	ck_assert_uint_gt(known, ROUNDS);
 }
 END_TEST
 

@@ -8,37 +8,36 @@ static const struct sample hit = {2000000, 77, "nginx", -5, UINT64_MAX, 0, 7, "/
 static const struct {
 	const char *text;
 	bool passes;
-	const char *kernel;
 } meanings[] = {
-	{"n == -5", true, "f0 == -5"},
-	{" n<0\r\n\r\n", true, "f0 < 0"},
-	{"u > 0x7fffffffffffffff", true, "f1 > 9223372036854775807"},
-	{"n < 5000000000", true, NULL}, /* the kernel would cut the constant */
-	{"n > -5.5", true, NULL},
-	{"n == -EIO", true, "f0 == -5"},
-	{"n > - eperm || n == EIO", false, "(f0 > -1) || (f0 == 5)"},
-	{"text == EIO", false, "f4 == \"EIO\""},
-	{"n & 2", true, "f0 & 2"},
-	{"n", true, "f0 != 0"},
-	{"p == NULL", true, "f2 == 0"},
-	{"colour == BLUE", true, "f3 == 7"},
-	{"colour ~ 'B*'", true, NULL},
-	{"time >= 2MS AND time < 0.002001s", true, NULL},
-	{"text ~ \"/etc/*\" && comm == nginx", true, "(f4 ~ \"/etc/*\") && (who == \"nginx\")"},
-	{"text !~ \"*.conf\"", true, "!(f4 ~ \"*.conf\")"},
-	{"text ~ \"9*\"", false, NULL},
-	{"text == \"a\\\"b\"", false, NULL},
-	{"!(text == \"x\")", true, NULL},
-	{"m == 3", false, "f5 == 3 && f2 != 0"}, /* behind a null pointer */
-	{"m != 3", false, "f5 != 3 && f2 != 0"},
-	{"!(m == 3)", true, "!(f5 == 3) || f2 == 0"},
-	{"n < u", true, NULL},
-	{"n > 0 || time > 0", true, NULL},
-	{"n > 0 && time > 0", false, "f0 > 0"},
-	{"not (n > 0 or tid != 77)", true, "(!(f0 > 0)) && (!(common_pid != 77))"},
-	{"n > 0 || cpu == 1\nu == 0", false, "((f0 > 0) || (CPU == 1)) && (f1 == 0)"},
-	{"function == \"other\"", false, "common_pid < 0"},
-	{"point == entry && probe == 5", true, NULL},
+	{"n == -5", true},
+	{" n<0\r\n\r\n", true},
+	{"u > 0x7fffffffffffffff", true},
+	{"n < 5000000000", true},
+	{"n > -5.5", true},
+	{"n == -EIO", true},
+	{"n > - eperm || n == EIO", false},
+	{"text == EIO", false},
+	{"n & 2", true},
+	{"n", true},
+	{"p == NULL", true},
+	{"colour == BLUE", true},
+	{"colour ~ 'B*'", true},
+	{"time >= 2MS AND time < 0.002001s", true},
+	{"text ~ \"/etc/*\" && comm == nginx", true},
+	{"text !~ \"*.conf\"", true},
+	{"text ~ \"9*\"", false},
+	{"text == \"a\\\"b\"", false},
+	{"!(text == \"x\")", true},
+	{"m == 3", false}, /* behind a null pointer */
+	{"m != 3", false},
+	{"!(m == 3)", true},
+	{"n < u", true},
+	{"n > 0 || time > 0", true},
+	{"n > 0 && time > 0", false},
+	{"not (n > 0 or tid != 77)", true},
+	{"n > 0 || cpu == 1\nu == 0", false},
+	{"function == \"other\"", false},
+	{"point == entry && probe == 5", true},
 };
 
 START_TEST(test_meanings)
@@ -49,9 +48,7 @@ START_TEST(test_meanings)
 
 	journal_init(&journal, 1 << 16, false);
 	ck_assert(filter_parse(meanings[_i].text, plan, &source->filter, NULL));
-
-	g_autofree char *kernel = sample_kernel_filter(source, 0);
-	ck_assert_pstr_eq(kernel, meanings[_i].kernel);
+	ck_assert_int_eq(sample_filter_share(source, 0), FILTER_IN_KERNEL);
 	ck_assert_int_eq(sample_add(source, 0, &hit, &journal) != NULL, meanings[_i].passes);
 	journal_destroy(&journal);
 }
@@ -100,18 +97,43 @@ START_TEST(test_deep_nesting_is_refused)
 }
 END_TEST
 
-START_TEST(test_the_kernel_never_drops_the_beginning_of_a_wanted_call)
+static const struct {
+	const char *text;
+	enum filter_share share;
+} shares[] = {
+	{"stack ~ \"*main*\"", FILTER_IN_DAEMON},
+	{"n > 0 || stack == main", FILTER_IN_DAEMON},
+	{"!(n > 0 && stack == main)", FILTER_IN_DAEMON},
+	{"n > 0 && stack == main", FILTER_PARTLY_IN_KERNEL},
+	{"!(n > 0 || stack == main)", FILTER_PARTLY_IN_KERNEL},
+	{"function == other && stack == main", FILTER_IN_KERNEL},
+	{"stack == main || function == work", FILTER_IN_KERNEL},
+	{"text ~ \"*a[0-9]*b?*c\"", FILTER_IN_KERNEL},
+	{"text ~ \"*[error*\"", FILTER_IN_KERNEL},
+	{"text ~ \"a[[.b.]]\"", FILTER_PARTLY_IN_KERNEL},
+	{"text !~ \"a[[.b.]]\"", FILTER_PARTLY_IN_KERNEL}, /* one that has faulted fails */
+	{"text ~ \"*12345678901234567890123456789012345678901234567890123456*\"", FILTER_IN_KERNEL},
+	{"text ~ \"*123456789012345678901234567890123456789012345678901234567*\"",
+	 FILTER_PARTLY_IN_KERNEL},
+};
+
+START_TEST(test_what_a_program_cannot_decide_is_left_to_the_daemon)
+{
+	owned(event_source) source = sample_source(false);
+
+	ck_assert(filter_parse(shares[_i].text, source->layout->plan, &source->filter, NULL));
+	ck_assert_int_eq(sample_filter_share(source, 0), shares[_i].share);
+}
+END_TEST
+
+START_TEST(test_the_kernel_judges_a_whole_call_at_its_end)
 {
 	owned(event_source) source = sample_source(true);
 	const struct plan *plan = source->layout->plan;
 
 	ck_assert(filter_parse("n > 1 && colour == RED && tid == 3 && duration > 1us", plan,
 			       &source->filter, NULL));
-
-	g_autofree char *begin = sample_kernel_filter(source, 0);
-	g_autofree char *end = sample_kernel_filter(source, 1);
-	ck_assert_str_eq(begin, "common_pid == 3");
-	ck_assert_str_eq(end, "(f1 == 0) && (common_pid == 3)");
+	ck_assert_int_eq(sample_filter_share(source, 1), FILTER_IN_KERNEL);
 }
 END_TEST
 
@@ -124,7 +146,9 @@ Suite *test_suite(void)
 	tcase_add_loop_test(all, test_mistakes_are_refused_with_their_place, 0,
 			    G_N_ELEMENTS(mistakes));
 	tcase_add_test(all, test_deep_nesting_is_refused);
-	tcase_add_test(all, test_the_kernel_never_drops_the_beginning_of_a_wanted_call);
+	tcase_add_loop_test(all, test_what_a_program_cannot_decide_is_left_to_the_daemon, 0,
+			    G_N_ELEMENTS(shares));
+	tcase_add_test(all, test_the_kernel_judges_a_whole_call_at_its_end);
 	suite_add_tcase(suite, all);
 	return suite;
 }

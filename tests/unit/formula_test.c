@@ -1,4 +1,4 @@
-#include "fs/engine/compile/computation.h"
+#include "resolver/plan/formula.h"
 #include "tests/unit/suite.h"
 
 #include <glib.h>
@@ -30,16 +30,12 @@ static const struct {
 
 START_TEST(operations_are_defined_for_all_inputs)
 {
-	struct computation_step steps[] = {{COMPUTE_FETCH, 1},
-					   {COMPUTE_CONSTANT, cases[_i].right},
-					   {COMPUTE_OPERATION, cases[_i].operation}};
-	g_autofree struct computation *computation = computation_new(steps, G_N_ELEMENTS(steps));
 	uint64_t result = 0;
+	bool has_value =
+		operation_apply(cases[_i].operation, cases[_i].left, cases[_i].right, &result);
 
-	ck_assert_int_eq(computation_run(computation, (uint64_t[]){0, cases[_i].left}, &result),
-			 cases[_i].has_value);
-	ck_assert_int_eq(result, cases[_i].result);
-	ck_assert_int_eq(computation_as_fetch(computation), -1);
+	ck_assert_int_eq(has_value, cases[_i].has_value);
+	ck_assert_int_eq(has_value ? result : 0, cases[_i].result);
 }
 END_TEST
 

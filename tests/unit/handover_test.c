@@ -13,7 +13,8 @@ static struct handover *handover;
 
 static void begin(void)
 {
-	site.on_return = false;
+	site = (struct site){.function = "first"};
+	plan.kind = PLAN_KERNEL;
 	handover = handover_new(&new);
 	handover->cut = CUT;
 }
@@ -68,6 +69,56 @@ START_TEST(test_a_return_that_only_the_old_filter_passed_hides_no_later_one)
 }
 END_TEST
 
+START_TEST(test_a_tracepoint_runs_the_old_program_first)
+{
+	plan.kind = PLAN_TRACEPOINT;
+	ck_assert(keeps(&old, 1, CUT - 1));
+	ck_assert(!keeps(&new, 1, CUT + 1));
+	ck_assert(!keeps(&old, 1, CUT + 2));
+	ck_assert(keeps(&new, 1, CUT + 3));
+	ck_assert(!handover_has_stragglers(handover));
+}
+END_TEST
+
+START_TEST(test_a_hit_that_ends_two_calls_gives_each_once)
+{
+	char *const functions[] = {"callee", "tail_caller"};
+
+	for (int i = 0; i < 2; i++) {
+		site.function = functions[i];
+		ck_assert(keeps(&new, 1, CUT + i));
+	}
+	for (int i = 0; i < 2; i++) {
+		site.function = functions[i];
+		ck_assert(!keeps(&old, 1, CUT + 2 + i));
+	}
+}
+END_TEST
+
+START_TEST(test_a_hit_that_only_the_new_filter_passed_doubles_no_later_one)
+{
+	ck_assert(!keeps(&new, 1, CUT - 1));
+	handover->is_past_cut = true;
+	ck_assert(keeps(&new, 1, CUT + 1));
+	ck_assert(!keeps(&old, 1, CUT + 2));
+	ck_assert(!handover_has_stragglers(handover));
+}
+END_TEST
+
+START_TEST(test_a_kernel_call_that_began_before_the_change_counts)
+{
+	struct record call = {
+		.tid = 1, .time = CUT + 1, .duration = 10, .begin.block = (const uint8_t *)""};
+
+	site.on_return = true;
+	handover->start = CUT - 5;
+	ck_assert(handover_keeps(handover, &old, &call));
+	call.duration = 1;
+	ck_assert(!handover_keeps(handover, &old, &call));
+	ck_assert(handover_keeps(handover, &new, &call));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("handover");
@@ -78,6 +129,10 @@ Suite *test_suite(void)
 	tcase_add_test(tests, test_a_record_that_was_unfinished_at_the_cut_needs_no_second);
 	tcase_add_test(tests, test_a_hit_that_the_successor_came_too_late_for_counts);
 	tcase_add_test(tests, test_a_return_that_only_the_old_filter_passed_hides_no_later_one);
+	tcase_add_test(tests, test_a_tracepoint_runs_the_old_program_first);
+	tcase_add_test(tests, test_a_hit_that_ends_two_calls_gives_each_once);
+	tcase_add_test(tests, test_a_hit_that_only_the_new_filter_passed_doubles_no_later_one);
+	tcase_add_test(tests, test_a_kernel_call_that_began_before_the_change_counts);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

@@ -1,6 +1,7 @@
 #include "tests/unit/hostile.h"
 
 #include "arch/machines.h"
+#include "fs/engine/compile/value/limits.h"
 #include "fs/event/print.h"
 #include "fs/filter/filter_parse.h"
 #include "fs/probe/point_name.h"
@@ -41,7 +42,7 @@ static struct target *own_program(void)
 		static struct resolver *resolver;
 
 		resolver = resolver_new(
-			&(struct resolver_options){.max_sites = 64, .limits = &tracefs_limits});
+			&(struct resolver_options){.max_sites = 64, .limits = &bpf_limits});
 		target = resolver_program(resolver, file, "/proc/self/exe", NULL, NULL);
 	}
 	return target;
@@ -74,24 +75,16 @@ static void feed_names(const char *text, size_t size)
 		assert_refusal(target_lookup(own_program(), text, &error), &error);
 }
 
-/* Nothing in a fetch may end its word, its line or its command in tracefs. */
-static void assert_site_is_harmless(const struct lowered_site *lowered)
+/* What the resolver has let through compiles, and no field's name can end its word in an event. */
+static void assert_harmless(const struct plan *plan)
 {
-	const GPtrArray *fields = lowered->site->fields;
+	g_assert_cmpuint(sample_compile(plan), >, 0);
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const GPtrArray *fields = ((const struct site *)plan->sites->pdata[i])->fields;
 
-	for (unsigned i = 0; i < lowered->fetches->len; i++)
-		assert_printable(lowered_fetch(lowered, i)->expression, " #;=");
-	for (unsigned i = 0; i < fields->len; i++)
-		assert_printable(((struct field *)fields->pdata[i])->name, " \"\\=");
-}
-
-static void assert_harmless(struct plan *plan)
-{
-	owned(lowered_plan) lowered = lower_plan(plan, NULL);
-
-	g_assert_nonnull(lowered);
-	for (unsigned i = 0; i < lowered->sites->len; i++)
-		assert_site_is_harmless(lowered->sites->pdata[i]);
+		for (unsigned j = 0; j < fields->len; j++)
+			assert_printable(((struct field *)fields->pdata[j])->name, " \"\\=");
+	}
 }
 
 static void feed_args(const char *text, G_GNUC_UNUSED size_t size)
@@ -111,7 +104,7 @@ static void feed_operands(const char *text, G_GNUC_UNUSED size_t size)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(arches); i++) {
 		struct pc_context context = {
-			.arch = arches[i], .limits = &tracefs_limits, .operands = text};
+			.arch = arches[i], .limits = &bpf_limits, .operands = text};
 		owned(args) args = args_parse(NULL, NULL);
 		owned(plan) plan = plan_new(PLAN_PROGRAM);
 		struct site *site = site_new();
@@ -140,9 +133,8 @@ static void feed_filter(const char *text, G_GNUC_UNUSED size_t size)
 		sample_add(source, 0, &(struct sample){.p = 1, .text = "x"}, &journal);
 	if (top && event)
 		top_add(top, event);
-
-	g_autofree char *kernel = source->filter ? sample_kernel_filter(source, 0) : NULL;
-	assert_printable(kernel ? kernel : "", "\\");
+	if (source->filter)
+		sample_filter_share(source, 0);
 	journal_destroy(&journal);
 }
 
@@ -195,11 +187,11 @@ const struct parser_under_test parsers_under_test[PARSERS_UNDER_TEST] = {
 		  "sdt:shop:sale", "_ZTcv0_n24_h8_N1aD1Ev")},
 	{"args", feed_args,
 	 EXAMPLES("site t=sample->text:string", "$params $vars arg2:s32",
-		  "+8(+0(%si)):u16[4] @parts", "source->codec->sites[1].layout.comm.kind",
+		  "+8(+0(%si)):u16[4] @parts", "source->layout->sites[1].record.address.size",
 		  "journal->views[1].formatter.opening")},
 	{"operands", feed_operands,
 	 EXAMPLES("-4@%edi 8@-8(%rbp) 1@$5 8@table+4(%rip) 4@(%rax,%rbx,4)", "-4@x1 8@[sp, 16]",
-		  "8@3 4@-16(31) 8f@%xmm0")},
+		  "8@3 4@-16(31) 4@9,10 8f@%xmm0", "4@[x0, w1, sxtw 2] 4@table@GOTOFF(%ebx,%eax)")},
 	{"filter", feed_filter,
 	 EXAMPLES("n > -4 && (comm == \"a\\x41\" || !(text ~ '*x'))", "time >= 1.5ms\nu & 0x10",
 		  "colour != BLUE or m < n", "comm, text stack")},

@@ -1,4 +1,4 @@
-/* Seeded properties of the history, its readers and the pairing of calls. */
+/* Seeded properties of the history and its readers. */
 #include "fs/stream/reader.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suite.h"
@@ -109,51 +109,6 @@ START_TEST(test_a_late_reader_is_told_what_it_missed_since_the_clearing)
 }
 END_TEST
 
-/* Three threads recurse at random while stretches of records go missing. */
-START_TEST(test_a_loss_never_makes_a_wrong_pair)
-{
-	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-	owned(event_source) source = sample_source(true);
-	uint64_t began[3][8], depths[3] = {0};
-	struct record loss = {.kind = RECORD_LOSS};
-	int calls = 0, paired = 0, gap = 0;
-	struct journal journal;
-
-	journal_init(&journal, 1 << 16, false);
-	for (uint64_t time = 1; time < 3000 || depths[0] + depths[1] + depths[2]; time++) {
-		uint32_t tid = g_rand_int_range(random, 0, 3);
-		bool begins = time < 3000 && depths[tid] < 8 && g_rand_boolean(random);
-
-		if (!begins && !depths[tid])
-			continue;
-
-		struct sample sample = {
-			.time = time, .tid = tid, .u = begins ? depths[tid]++ : --depths[tid]};
-		began[tid][sample.u] = begins ? time : began[tid][sample.u];
-		calls += begins;
-		if (!gap && time < 2900 && g_rand_int_range(random, 0, 100) == 0)
-			gap = g_rand_int_range(random, 1, 20);
-		if (gap) {
-			loss.lost++;
-			gap--;
-			continue;
-		}
-		loss.lost_until = time;
-		if (loss.lost)
-			pairing_lose(source->calls.pairing, &loss);
-		loss.lost = 0;
-
-		const struct event *event = sample_add(source, !begins, &sample, &journal);
-		if (event)
-			ck_assert_uint_eq(event->duration, time - began[tid][sample.u]);
-		paired += event != NULL;
-	}
-	ck_assert_int_gt(paired, calls / 2);
-	ck_assert_int_eq(paired + pairing_take_lost(source->calls.pairing), calls);
-	journal_destroy(&journal);
-}
-END_TEST
-
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("journal");
@@ -161,7 +116,6 @@ Suite *test_suite(void)
 
 	tcase_add_loop_test(all, test_events_and_losses_add_up_for_every_reader, 0, 24);
 	tcase_add_test(all, test_a_late_reader_is_told_what_it_missed_since_the_clearing);
-	tcase_add_loop_test(all, test_a_loss_never_makes_a_wrong_pair, 0, 20);
 	suite_add_tcase(suite, all);
 	return suite;
 }

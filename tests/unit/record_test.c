@@ -1,5 +1,5 @@
 /* The block of values that an engine writes for a hit. */
-#include "tests/unit/sample.h"
+#include "fs/record/values.h"
 #include "tests/unit/suite.h"
 
 static void add_field(struct site *site, enum field_kind kind, uint8_t size, uint16_t count)
@@ -39,58 +39,8 @@ START_TEST(test_values_are_aligned_without_padding)
 	assert_at(&layout.fields[1], 36, 6, 44);
 	assert_at(&layout.fields[0], 42, 1, 43);
 	ck_assert_uint_eq(layout.fields[2].size, 0);
-	ck_assert_uint_eq(layout.frame.size, 0);
 	ck_assert_uint_eq(layout.size, 48);
 	record_layout_clear(&layout);
-}
-END_TEST
-
-/* Of the sample's fields in turn: `w` for whole, `c` for cut, `f` for faulted. */
-static char *statuses_of(const struct sample *sample)
-{
-	owned(event_source) source = sample_source(false);
-	GString *text = g_string_new(NULL);
-	struct journal journal;
-
-	journal_init(&journal, 4096, false);
-
-	struct hit hit = event_hit(sample_add(source, 0, sample, &journal));
-	for (unsigned i = 0; i < hit.site->field_count; i++) {
-		enum value_status status = record_status(&hit.site->record.fields[i], hit.values);
-
-		g_string_append_c(text, status == VALUE_WHOLE ? 'w'
-					: status == VALUE_CUT ? 'c'
-							      : 'f');
-	}
-	journal_destroy(&journal);
-	return g_string_free(text, FALSE);
-}
-
-START_TEST(test_each_value_has_its_own_status)
-{
-	g_autofree char *no_string = statuses_of(&(struct sample){.p = 1});
-	g_autofree char *null_pointer = statuses_of(&(struct sample){.text = ""});
-
-	ck_assert_str_eq(no_string, "wwwwfw");
-	ck_assert_str_eq(null_pointer, "wwwwwf");
-}
-END_TEST
-
-START_TEST(test_a_name_is_padded_whatever_follows_it)
-{
-	static const char *const texts[] = {NULL, "a string that is longer than any name"};
-	owned(event_source) source = sample_source(false);
-	char name[COMM_SIZE] = "";
-	struct journal journal;
-
-	memset(name, 'x', _i);
-	journal_init(&journal, 4096, false);
-	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-		struct sample sample = {.comm = name, .text = texts[i]};
-
-		ck_assert_mem_eq(sample_add(source, 0, &sample, &journal)->data, name, COMM_SIZE);
-	}
-	journal_destroy(&journal);
 }
 END_TEST
 
@@ -100,8 +50,6 @@ Suite *test_suite(void)
 	TCase *all = tcase_create("record");
 
 	tcase_add_test(all, test_values_are_aligned_without_padding);
-	tcase_add_test(all, test_each_value_has_its_own_status);
-	tcase_add_loop_test(all, test_a_name_is_padded_whatever_follows_it, 0, COMM_SIZE);
 	suite_add_tcase(suite, all);
 	return suite;
 }

@@ -124,7 +124,7 @@ START_TEST(entries_and_ifuncs_on_every_architecture)
 	struct resolver_options options = {.max_sites = 8, .progress = &progress};
 	g_autofree char *path = fixture_path(files[_i]);
 	owned_fd file = open(path, O_RDONLY);
-	owned(image) image = program_load(&options, file, path, NULL, NULL);
+	owned(image) image = program_read(&options, file, path, NULL, NULL);
 	g_autoptr(GPtrArray) images = g_ptr_array_new();
 
 	g_ptr_array_add(images, image);

@@ -1,25 +1,9 @@
 #include "tests/unit/sample.h"
 
 #include "arch/machines.h"
-#include "fs/engine/capture/kind.h"
-#include "fs/engine/compile/filter_kernel.h"
+#include "fs/engine/compile/value/formula_code.h"
+#include "fs/engine/compile/value/values_code.h"
 #include "fs/stream/reader.h"
-
-struct raw {
-	uint32_t comm;
-	int32_t n;
-	uint64_t u;
-	uint64_t p;
-	uint32_t colour;
-	uint32_t text;
-	int32_t m;
-	char strings[4096];
-};
-
-#define SLOT(member, kind)                                                                         \
-	{                                                                                          \
-		offsetof(struct raw, member), sizeof(((struct raw *)NULL)->member), kind           \
-	}
 
 /* Each part is read through the register of this number. */
 enum {
@@ -35,21 +19,17 @@ enum {
 static const struct {
 	const char *name;
 	enum field_kind field;
-	struct slot slot;
+	uint8_t size;
 } parts[PARTS] = {
-	{"n", FIELD_SIGNED, SLOT(n, SLOT_SIGNED)},
-	{"u", FIELD_UNSIGNED, SLOT(u, SLOT_UNSIGNED)},
-	{"p", FIELD_HEX, SLOT(p, SLOT_UNSIGNED)},
-	{"colour", FIELD_ENUM, SLOT(colour, SLOT_UNSIGNED)},
-	{"text", FIELD_STRING, SLOT(text, SLOT_DYNAMIC)},
-	{"m", FIELD_SIGNED, SLOT(m, SLOT_SIGNED)},
+	{"n", FIELD_SIGNED, 4},	   {"u", FIELD_UNSIGNED, 8},  {"p", FIELD_HEX, 8},
+	{"colour", FIELD_ENUM, 4}, {"text", FIELD_STRING, 0}, {"m", FIELD_SIGNED, 4},
 };
 
 static struct formula *formula_of(unsigned part)
 {
 	const struct formula_step steps[] = {
 		{FORMULA_REGISTER, part},
-		{FORMULA_CONSTANT, UINT64_C(8) * parts[part].slot.size},
+		{FORMULA_CONSTANT, UINT64_C(8) * parts[part].size},
 		{FORMULA_OPERATION,
 		 parts[part].field == FIELD_SIGNED ? OPERATION_EXTEND_SIGNED : OPERATION_EXTEND},
 	};
@@ -62,7 +42,7 @@ static struct field *sample_field(unsigned part)
 	static const struct enumerator colours[] = {{"RED", 0}, {"GREEN", 1}, {"BLUE", 7}};
 	struct field *field = field_new(parts[part].name, parts[part].field);
 
-	field->size = parts[part].slot.size;
+	field->size = parts[part].size;
 	*(part == PART_TEXT ? &field->address : &field->number) = formula_of(part);
 	if (part == PART_COLOUR)
 		field->enumerators =
@@ -86,35 +66,16 @@ static struct site *sample_site(enum site_role role)
 	return site;
 }
 
-/* `slots` has room for all parts. */
-static struct layout sample_layout(const struct lowered_site *site, struct slot *slots)
-{
-	for (unsigned i = 0; i < site->fetches->len; i++)
-		for (unsigned part = 0; part < PARTS; part++)
-			if (strstr(lowered_fetch(site, i)->expression,
-				   arch_register_name(&arch_x86_64, part)))
-				slots[i] = parts[part].slot;
-	return (struct layout){.fetches = slots,
-			       .comm = SLOT(comm, SLOT_DYNAMIC),
-			       .size = offsetof(struct raw, strings)};
-}
-
-struct event_source *sample_source_new(struct lowered_plan *lowered, const struct layout *layouts,
-				       struct event_layout *layout)
+struct event_source *sample_source_new(struct event_layout *layout)
 {
 	struct event_source *source = g_new0(struct event_source, 1);
 
-	source->capture = g_new0(struct capture, 1);
-	source->capture->converter = converter_new(lowered, layouts);
 	source->layout = layout;
-	calls_init(&source->calls, lowered->plan, false);
 	return source;
 }
 
 void sample_source_free(struct event_source *source)
 {
-	converter_free(source->capture->converter);
-	g_free(source->capture);
 	event_source_destroy(source);
 	g_free(source);
 }
@@ -122,59 +83,131 @@ void sample_source_free(struct event_source *source)
 struct event_source *sample_source(bool is_call)
 {
 	owned(plan) plan = plan_new(PLAN_PROGRAM);
-	struct slot slots[2][PARTS];
-	struct layout layouts[2];
 
 	plan->arch = &arch_x86_64;
 	g_ptr_array_add(plan->sites, sample_site(is_call ? SITE_CALL_BEGIN : SITE_HIT));
 	if (is_call)
 		g_ptr_array_add(plan->sites, sample_site(SITE_CALL_END));
-
-	owned(lowered_plan) lowered = lower_plan(plan, NULL);
-	for (unsigned i = 0; i < plan->sites->len; i++)
-		layouts[i] = sample_layout(lowered->sites->pdata[i], slots[i]);
-	return sample_source_new(lowered, layouts,
-				 event_layout_new(plan, NULL, is_call ? "call" : "entry", 5));
+	return sample_source_new(event_layout_new(plan, NULL, is_call ? "call" : "entry", 5));
 }
 
-char *sample_kernel_filter(const struct event_source *source, unsigned site)
+/* Ends it at `end`. False if it is too long to be a program. */
+static bool assembles(struct code *code, struct label end)
 {
-	owned(lowered_plan) lowered = lower_plan(source->layout->plan, NULL);
+	code_place(code, end);
+	emit_return(code, 1);
+	if (code_length(code) > CODE_MOST_INSTRUCTIONS)
+		return false;
 
-	return filter_for_kernel(source->filter, lowered->plan, lowered->sites->pdata[site]);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GArray) instructions = code_assemble(code, &error);
+	g_assert_no_error(error);
+	return instructions;
 }
 
-static uint32_t add_string(struct raw *raw, uint32_t *size, const char *text)
+enum filter_share sample_filter_share(const struct event_source *source, unsigned site)
 {
-	uint32_t length = text ? strlen(text) + 1 : 0;
+	owned(code) code = code_new();
+	struct label rejected = code_label(code);
+	enum filter_share share =
+		emit_filter(code, source->filter, &source->layout->sites[site], 0, rejected);
 
-	memcpy((char *)raw + *size, text ? text : "", length);
-	*size += length;
-	return length << 16 | (*size - length);
+	g_assert_true(assembles(code, rejected));
+	return share;
+}
+
+static unsigned compile_site(const struct compilation *compilation, const struct site *site)
+{
+	const struct formula *own[] = {site->caller, site->condition, site->frame, site->thread,
+				       site->return_address};
+	owned(code) code = code_new();
+	struct label fault = code_label(code);
+
+	emit_values(code, compilation, site);
+
+	unsigned length = code_length(code);
+	for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+		if (own[i])
+			emit_formula(code, compilation, site, own[i], fault);
+	return assembles(code, fault) ? length : 0;
+}
+
+unsigned sample_compile(const struct plan *plan)
+{
+	struct compilation compilation = {.plan = plan,
+					  .is_sleepable = plan->kind == PLAN_PROGRAM,
+					  .most_value_bytes = MOST_VALUE_BYTES};
+	unsigned longest = 0;
+
+	if (!values_fit(plan, compilation.most_value_bytes, NULL))
+		return 0;
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		unsigned length = compile_site(&compilation, plan->sites->pdata[i]);
+
+		if (!length)
+			return 0;
+		longest = MAX(longest, length);
+	}
+	return longest;
+}
+
+/* Into a block of zeros, which is `*size` bytes long so far. */
+static void write_part(uint8_t *block, uint32_t *size, const struct record_value *value,
+		       unsigned part, const struct sample *sample)
+{
+	const uint64_t numbers[PARTS] = {sample->n,	 sample->u, sample->p,
+					 sample->colour, 0,	    sample->m};
+
+	if ((part == PART_TEXT && !sample->text) || (part == PART_M && !sample->p)) {
+		block[value->status_offset] = VALUE_FAULTED;
+	} else if (part == PART_TEXT) {
+		struct record_string string = {*size, strlen(sample->text)};
+
+		g_assert_cmpuint(*size + string.length, <=, MOST_VALUE_BYTES);
+		memcpy(block + string.offset, sample->text, string.length);
+		memcpy(block + value->offset, &string, sizeof(string));
+		*size += string.length;
+	} else {
+		memcpy(block + value->offset, &numbers[part], value->size);
+	}
+}
+
+/* What the site's program would write. */
+static struct site_values write_values(uint8_t *block, const struct event_source *source,
+				       unsigned index, const struct sample *sample)
+{
+	const struct site_layout *layout = &source->layout->sites[index];
+	const GPtrArray *fields = layout->site->fields;
+	uint32_t size = layout->record.size;
+
+	memset(block, 0, size);
+	g_strlcpy((char *)block, sample->comm ?: "cat", COMM_SIZE);
+	for (unsigned i = 0; i < fields->len; i++) {
+		const struct field *field = fields->pdata[i];
+		unsigned steps;
+
+		write_part(block, &size, &layout->record.fields[i],
+			   formula_steps(field->number ?: field->address, &steps)->operand, sample);
+	}
+	return (struct site_values){index, size, block};
 }
 
 const struct event *sample_add(struct event_source *source, unsigned site,
 			       const struct sample *sample, struct journal *journal)
 {
-	struct raw raw = {.n = sample->n,
-			  .u = sample->u,
-			  .p = sample->p,
-			  .colour = sample->colour,
-			  .m = sample->m};
+	uint8_t blocks[2][MOST_VALUE_BYTES];
 	struct record record = {
 		.cpu = 1,
 		.time = sample->time,
-		.data = (const uint8_t *)&raw,
-		.size = offsetof(struct raw, strings),
 		.tid = sample->tid,
-		.site = site,
+		.hit = write_values(blocks[0], source, site, sample),
+		.duration = sample->duration,
 	};
 
-	raw.comm = add_string(&raw, &record.size, sample->comm ? sample->comm : "cat");
-	raw.text = add_string(&raw, &record.size, sample->text);
+	if (source->layout->sites[site].site->role == SITE_CALL_END)
+		record.begin = write_values(blocks[1], source, 0, sample);
 
-	bool is_of_call;
-	const struct event *event = event_source_build(source, &record, site, journal, &is_of_call);
+	const struct event *event = event_source_build(source, &record, journal);
 	if (event)
 		journal_commit(journal, event);
 	return event;

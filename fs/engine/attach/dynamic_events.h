@@ -1,45 +1,30 @@
 /*
- * The kernel events that carry out a plan. Sites that fetch the same types under the same filter
- * share an event, since much of the kernel's cost of adding and removing goes by events. But the
- * kernel switches an event's sites all in one go, so their number is limited.
+ * The events of tracefs that carry out a plan. They have no arguments: a BPF program does the
+ * reading.
  */
 #pragma once
 
-#include "fs/engine/common/state.h"
-#include "fs/engine/compile/kernel_event.h"
-#include "fs/engine/compile/lower.h"
+#include "fs/engine/attach/kernel_event.h"
 
 struct dynamic_events {
 	struct engine *engine;
-	struct lowered_plan *lowered;
-	const struct plan *plan; /* of that */
-	struct lease *lease;	 /* borrowed; on the plan's file, or NULL */
-	GPtrArray *events;	 /* struct kernel_event */
-	GHashTable *by_id;	 /* the same */
-	struct layout *layouts;	 /* these three have an entry for each site of the plan */
-	char **commands;
-	char **refusals; /* why the site was left out, or NULL */
-	unsigned installed;
-	const struct kernel_event *recent;
+	const struct plan *plan;
+	struct lease *lease; /* borrowed; on the plan's file, or NULL */
+	GPtrArray *events;   /* struct kernel_event, in the order in which to link them */
+	char **refusals;     /* for each site of the plan: why the kernel left it out, or NULL */
+	unsigned installed;  /* how many probes have sites */
+	struct map *biases;  /* what the companions note, or NULL; see load_bias.h */
 };
 
 /*
- * Defines the events, disabled. `filters` has a kernel filter or NULL for each site. Sites that the
- * kernel refuses are left out, unless that is all of them.
+ * Defines the events, disabled. For each site, `omitted` (or NULL) says whether to leave it out,
+ * and `lengths` how many instructions it adds to its event's program. Sites that the kernel refuses
+ * are left out too, unless that is all of them.
  */
-struct dynamic_events *dynamic_events_new(struct engine *engine, struct lowered_plan *lowered,
-					  struct lease *lease, char *const *filters,
-					  bool with_callers, GError **error);
+struct dynamic_events *dynamic_events_new(struct engine *engine, const struct plan *plan,
+					  struct lease *lease, const bool *omitted,
+					  const unsigned *lengths, GError **error);
 
-/* Deletes the events, which no capture may have enabled. */
+/* Deletes the events, which must have no links. */
 void dynamic_events_free(struct dynamic_events *dynamic_events);
 DEFINE_OWNED(dynamic_events, dynamic_events_free)
-
-/* Sets a record's site and thread from its data; false if it is not one of ours. Not reentrant. */
-bool dynamic_events_identify(struct dynamic_events *dynamic_events, struct record *record);
-
-/* No record of a kprobe or a uprobe is larger. */
-size_t dynamic_events_largest_record(const struct dynamic_events *dynamic_events);
-
-/* Adds the lines of a probe's `info`, as new strings that are not yet safe on a terminal. */
-void dynamic_events_describe(const struct dynamic_events *dynamic_events, GPtrArray *lines);

@@ -4,82 +4,91 @@
 
 #define MOST_PASSES 10
 
-/* An event's rows come in the order in which its sites were added. */
+/* An event's rows come in the order in which its probes were defined. */
 struct event_rows {
-	const GArray *sites;
-	unsigned seen;
+	struct hit_counts *next;
+	unsigned left;
 };
 
-/* Returns whether it saw a row for each site. */
-static bool read_rows(const struct dynamic_events *dynamic_events, struct hit_counts *hit_counts,
-		      uint64_t *site_hits)
+/* A line is "  EVENT  HITS  MISSES" for a kprobe, and "  FILE EVENT  HITS" for a uprobe. */
+static bool take_row(GHashTable *ours, char *line, bool is_kernel)
 {
+	line += strspn(line, " ");
+	if (!is_kernel)
+		strsep(&line, " ");
+
+	struct event_rows *rows = line ? g_hash_table_lookup(ours, strsep(&line, " ")) : NULL;
+	if (!rows || !line)
+		return true;
+	if (!rows->left)
+		return false;
+	rows->next->hits = strtoull(line, &line, 10);
+	rows->next->missed = strtoull(line, NULL, 10);
+	rows->next++;
+	rows->left--;
+	return true;
+}
+
+/* Returns whether it saw exactly one row for each probe. */
+static bool read_rows(const struct dynamic_events *dynamic_events, struct hit_counts *counts)
+{
+	const GPtrArray *events = dynamic_events->events;
 	bool is_kernel = dynamic_events->plan->kind == PLAN_KERNEL;
 	g_autoptr(GHashTable) ours = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autofree struct event_rows *rows = g_new0(struct event_rows, dynamic_events->events->len);
+	g_autofree struct event_rows *rows = g_new(struct event_rows, events->len);
 	g_autofree char *text = tracefs_read(dynamic_events->engine->tracefs,
 					     is_kernel ? "kprobe_profile" : "uprobe_profile", NULL);
-	unsigned unseen = 0;
 
-	for (unsigned i = 0; i < dynamic_events->events->len; i++) {
-		const struct kernel_event *event = dynamic_events->events->pdata[i];
+	for (unsigned i = 0; i < events->len; i++) {
+		const struct kernel_event *event = events->pdata[i];
 
-		rows[i].sites = event->sites;
-		unseen += event->sites->len;
+		rows[i] = (struct event_rows){counts, event->defined->len};
+		counts += event->defined->len;
 		g_hash_table_insert(ours, strchr(event->name, '/') + 1, &rows[i]);
 	}
-
-	/* For each site "  EVENT  HITS  MISSES" in the kernel, and "  FILE EVENT  HITS" otherwise.
-	 */
-	*hit_counts = (struct hit_counts){0};
-	for (char *line, *rest = text; (line = strsep(&rest, "\n"));) {
-		line += strspn(line, " ");
-		if (!is_kernel)
-			strsep(&line, " ");
-
-		struct event_rows *own =
-			line ? g_hash_table_lookup(ours, strsep(&line, " ")) : NULL;
-		if (!own || !line)
-			continue;
-
-		uint64_t hits = strtoull(line, &line, 10);
-		hit_counts->hits += hits;
-		hit_counts->missed += strtoull(line, NULL, 10);
-		if (own->seen == own->sites->len)
-			continue;
-		if (site_hits)
-			site_hits[g_array_index(own->sites, unsigned, own->seen)] = hits;
-		own->seen++;
-		unseen--;
-	}
-	return text && !unseen;
+	for (char *line, *rest = text; (line = strsep(&rest, "\n"));)
+		if (!take_row(ours, line, is_kernel))
+			return false;
+	for (unsigned i = 0; i < events->len; i++)
+		if (rows[i].left)
+			return false;
+	return true;
 }
 
 /*
  * The kernel gives the list a page at a time, and finds its place again by counting lines. If
- * somebody deletes an earlier event meanwhile, it skips a row.
+ * somebody changes an earlier event meanwhile, it skips a row or repeats one.
  */
-static bool read_all_rows(const struct dynamic_events *dynamic_events,
-			  struct hit_counts *hit_counts, uint64_t *site_hits)
+struct hit_counts *hit_counts_read(const struct dynamic_events *dynamic_events)
 {
 	BATCH(dynamic_events->engine->tracefs);
+	unsigned probes = 0;
 
+	for (unsigned i = 0; i < dynamic_events->events->len; i++)
+		probes += ((struct kernel_event *)dynamic_events->events->pdata[i])->defined->len;
+
+	g_autofree struct hit_counts *counts = g_new(struct hit_counts, probes);
 	for (int pass = 0; pass < MOST_PASSES; pass++)
-		if (read_rows(dynamic_events, hit_counts, site_hits))
-			return true;
-	return false;
-}
-
-bool hit_counts_read(const struct dynamic_events *dynamic_events, struct hit_counts *hit_counts)
-{
-	return read_all_rows(dynamic_events, hit_counts, NULL);
+		if (read_rows(dynamic_events, counts))
+			return g_steal_pointer(&counts);
+	return NULL;
 }
 
 uint64_t *hit_counts_read_sites(const struct dynamic_events *dynamic_events)
 {
 	uint64_t *hits = g_new0(uint64_t, dynamic_events->plan->sites->len);
+	g_autofree struct hit_counts *counts = hit_counts_read(dynamic_events);
+	const struct hit_counts *row = counts;
 
-	if (!read_all_rows(dynamic_events, &(struct hit_counts){0}, hits))
-		memset(hits, 0, dynamic_events->plan->sites->len * sizeof(*hits));
+	for (unsigned i = 0; counts && i < dynamic_events->events->len; i++) {
+		const struct kernel_event *event = dynamic_events->events->pdata[i];
+
+		for (unsigned j = 0; j < event->defined->len; j++, row++) {
+			const struct kernel_probe *probe = event->defined->pdata[j];
+
+			if (probe->sites->len)
+				hits[g_array_index(probe->sites, unsigned, 0)] = row->hits;
+		}
+	}
 	return hits;
 }

@@ -1,22 +1,33 @@
 /* What all the captures of one mount share. */
 #pragma once
 
+#include "fs/engine/bpf/features.h"
 #include "fs/engine/common/supervisor_call.h"
+
+/* What the captures have taken of the budget for rings. */
+struct ring_usage {
+	unsigned captures;
+	unsigned rings;
+	size_t bytes;
+};
 
 struct engine {
 	/* These do not change while there are captures. */
 	struct tracefs *tracefs;
+	struct features features;
 	struct supervisor_link supervisor;
 	struct sideband_thread *sideband_thread;
-	unsigned cpus;	 /* that are or could be online */
-	size_t buffer;	 /* bytes per CPU asked for, or 0 for a share of `memory` */
-	size_t memory;	 /* for all rings together */
-	GArray *threads; /* pid_t: probefs's own */
-	char *not_own;	 /* a kernel filter that rejects their hits */
+	struct sweeper *sweeper;
+	struct own *own;
+	int idle_bells; /* an epoll set, for the overhead guard */
+	unsigned cpus;	/* that are or could be online */
+	size_t buffer;	/* bytes per CPU asked for, or 0 for a share of `memory` */
+	size_t memory;	/* for all rings together */
 
 	/* The kernel's records know nothing of the daemon's namespaces. */
 	bool in_pid_namespace;
-	int64_t clock_offset; /* record_clock less the kernel's own CLOCK_MONOTONIC */
+	struct task_layout *task_layout; /* NULL unless it is in one */
+	int64_t clock_offset;		 /* record_clock less the kernel's own CLOCK_MONOTONIC */
 
 	/*
 	 * To delete an event, the kernel visits each event of each instance. So once this is set,
@@ -25,6 +36,7 @@ struct engine {
 	_Atomic bool is_closing;
 
 	GMutex lock; /* guards the rest */
-	size_t memory_used;
-	struct instance *spare;
+	struct ring_usage ring_usage;
+	struct scratch_pool *kernel_scratch; /* each NULL until it is needed */
+	struct scratch_pool *uprobe_scratch;
 };

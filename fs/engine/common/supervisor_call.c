@@ -4,25 +4,12 @@
 
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-
-#define LONGEST_PATH 256
-
-enum call_kind {
-	CALL_NONE,
-	CALL_MAKE_FOLDER,
-	CALL_SWITCH_OFF,
-	CALL_SWITCH_ON,
-	CALL_OPEN_EVENT,
-};
 
 struct call_request {
-	enum call_kind call;
-	char path[LONGEST_PATH];
+	bool opens_event; /* or else it only hands over a descriptor */
 	struct perf_event_attr event;
-	pid_t target;
+	pid_t thread;
 	int cpu;
-	unsigned long flags;
 };
 
 union enclosure {
@@ -63,27 +50,17 @@ static bool receive_with(int socket, struct iovec bytes, int *descriptor)
 	return true;
 }
 
-/* Returns an errno or 0. `given` is a cgroup's descriptor, or -1. */
-static int perform(const struct tracefs *tracefs, struct call_request *request, int given,
-		   int *opened)
+/* Returns an errno or 0. */
+static int perform(struct call_request *request, int *opened)
 {
-	bool is_done = true;
-
 	*opened = -1;
-	if (request->call == CALL_MAKE_FOLDER) {
-		is_done = mkdirat(tracefs->folder, request->path, 0700) == 0;
-	} else if (request->call == CALL_OPEN_EVENT) {
-		*opened = perf_open(&request->event, given < 0 ? request->target : given,
-				    request->cpu, request->flags);
-		is_done = *opened >= 0;
-	} else if (request->call != CALL_NONE) {
-		is_done = tracefs_write(tracefs, request->path,
-					request->call == CALL_SWITCH_ON ? "1" : "0");
-	}
-	return is_done ? 0 : errno;
+	if (!request->opens_event)
+		return 0;
+	*opened = perf_open(&request->event, request->thread, request->cpu, 0);
+	return *opened < 0 ? errno : 0;
 }
 
-bool supervisor_serve(const struct tracefs *tracefs, int socket, int *held)
+bool supervisor_serve(int socket, int *held)
 {
 	struct call_request request;
 	owned_fd given = -1;
@@ -93,8 +70,8 @@ bool supervisor_serve(const struct tracefs *tracefs, int socket, int *held)
 		return false;
 	owned_close(held);
 
-	int code = perform(tracefs, &request, given, &opened);
-	*held = request.call == CALL_NONE ? g_steal_fd(&given) : opened;
+	int code = perform(&request, &opened);
+	*held = request.opens_event ? opened : g_steal_fd(&given);
 	return send_with(socket, (struct iovec){&code, sizeof(code)}, opened);
 }
 
@@ -107,7 +84,7 @@ static int ask(struct supervisor_link *supervisor, struct call_request *request,
 	if (send_with(supervisor->socket, (struct iovec){request, sizeof(*request)}, given) &&
 	    receive_with(supervisor->socket, (struct iovec){&code, sizeof(code)}, opened))
 		return code;
-	return perform(supervisor->tracefs, request, given, opened);
+	return perform(request, opened);
 }
 
 /* The supervisor lets go of what it holds, and holds `descriptor` if that is one. */
@@ -115,7 +92,7 @@ static void hand_over(struct supervisor_link *supervisor, int descriptor)
 {
 	int none;
 
-	ask(supervisor, &(struct call_request){.call = CALL_NONE}, descriptor, &none);
+	ask(supervisor, &(struct call_request){.opens_event = false}, descriptor, &none);
 }
 
 /* It comes before a lease's lock, so that nobody holds that while waiting for a turn here. */
@@ -123,33 +100,6 @@ static GMutexLocker *begin_piece(struct supervisor_link *supervisor)
 {
 	batches_give_way(supervisor->tracefs->batches);
 	return g_mutex_locker_new(&supervisor->lock);
-}
-
-static int ask_about_path(struct supervisor_link *supervisor, struct lease *lease,
-			  enum call_kind call, const char *path)
-{
-	g_autoptr(GMutexLocker) locker = begin_piece(supervisor);
-	HOLD_LEASE(lease);
-	struct call_request request = {.call = call};
-	int none;
-
-	if (call == CALL_SWITCH_ON && lease_is_broken(lease))
-		return ETXTBSY;
-	g_strlcpy(request.path, path, sizeof(request.path));
-	return ask(supervisor, &request, -1, &none);
-}
-
-bool supervisor_make_folder(struct supervisor_link *supervisor, const char *path)
-{
-	errno = ask_about_path(supervisor, NULL, CALL_MAKE_FOLDER, path);
-	return !errno;
-}
-
-bool supervisor_switch(struct supervisor_link *supervisor, struct lease *lease, const char *path,
-		       bool on)
-{
-	errno = ask_about_path(supervisor, lease, on ? CALL_SWITCH_ON : CALL_SWITCH_OFF, path);
-	return !errno;
 }
 
 static int ask_for_event(struct supervisor_link *supervisor, struct lease *lease, GArray *events,
@@ -162,8 +112,7 @@ static int ask_for_event(struct supervisor_link *supervisor, struct lease *lease
 	if (lease_is_broken(lease))
 		return ETXTBSY;
 
-	int code = ask(supervisor, request,
-		       request->flags & PERF_FLAG_PID_CGROUP ? request->target : -1, &opened);
+	int code = ask(supervisor, request, -1, &opened);
 	/* The supervisor's copy would keep the breakpoints in when the lease is broken. */
 	if (!code && (opened < 0 || lease))
 		hand_over(supervisor, -1);
@@ -174,10 +123,9 @@ static int ask_for_event(struct supervisor_link *supervisor, struct lease *lease
 }
 
 int supervisor_add_event(struct supervisor_link *supervisor, struct lease *lease, GArray *events,
-			 const struct perf_event_attr *event, pid_t target, int cpu,
-			 unsigned long flags)
+			 const struct perf_event_attr *event, pid_t thread, int cpu)
 {
-	struct call_request request = {CALL_OPEN_EVENT, "", *event, target, cpu, flags};
+	struct call_request request = {true, *event, thread, cpu};
 
 	errno = ask_for_event(supervisor, lease, events, &request);
 	return errno ? -1 : g_array_index(events, int, events->len - 1);

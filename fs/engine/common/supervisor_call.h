@@ -1,8 +1,7 @@
 /*
- * Some of the kernel's work goes wrong if the process that asked for it is killed meanwhile. Making
- * a trace instance logs a warning, which some machines make a panic, and switching a uprobe leaves
- * its breakpoints in running programs for good. So the daemon has its supervisor ask for these,
- * which does not die with it. Should the supervisor have gone, the daemon asks by itself.
+ * If a process is killed while the kernel switches a uprobe for it, the breakpoints stay in running
+ * programs for good. So the daemon has its supervisor open and close their perf events, which does
+ * not die with it. Should the supervisor have gone, the daemon does so itself.
  */
 #pragma once
 
@@ -20,18 +19,12 @@ struct supervisor_link {
 };
 
 /*
- * Each of these is one piece of a batch, and sets errno on failure. Paths are within tracefs.
- * `lease` is on the file that an event probes, or NULL; once it is broken, nothing is switched on
- * or opened.
+ * Each event is one piece of a batch. `events` holds descriptors, and grows and shrinks under the
+ * lock of `lease`, which is on the file that they probe, or NULL. Once that is broken, nothing is
+ * opened. The first returns the new descriptor, or -1 with errno set.
  */
-bool supervisor_make_folder(struct supervisor_link *supervisor, const char *path);
-bool supervisor_switch(struct supervisor_link *supervisor, struct lease *lease, const char *path,
-		       bool on);
-
-/* `events` holds descriptors. It grows and shrinks under the lease's lock. */
 int supervisor_add_event(struct supervisor_link *supervisor, struct lease *lease, GArray *events,
-			 const struct perf_event_attr *event, pid_t target, int cpu,
-			 unsigned long flags);
+			 const struct perf_event_attr *event, pid_t thread, int cpu);
 void supervisor_close_events(struct supervisor_link *supervisor, struct lease *lease,
 			     GArray *events);
 
@@ -39,4 +32,4 @@ void supervisor_close_events(struct supervisor_link *supervisor, struct lease *l
  * The other end: serves one request, or returns false if there will be no more. `held` is its copy
  * of the latest descriptor that went either way, or -1; it is kept until the next request.
  */
-bool supervisor_serve(const struct tracefs *tracefs, int socket, int *held);
+bool supervisor_serve(int socket, int *held);

@@ -6,30 +6,14 @@
 #define OWNER_DIGITS 8
 #define MOST_PASSES 5
 
-/* Whether `name` is an owner's prefix, then `separator`, and that owner is dead. */
-static bool is_left_over(const struct tracefs *tracefs, const char *name, char separator)
+/* Whether a "GROUP/EVENT" is of an owner who is dead. */
+static bool is_left_over(const struct tracefs *tracefs, const char *name)
 {
 	if (!g_str_has_prefix(name, OWNER_PREFIX))
 		return false;
 	name += strlen(OWNER_PREFIX);
-	return strspn(name, "0123456789abcdef") == OWNER_DIGITS &&
-	       name[OWNER_DIGITS] == separator &&
+	return strspn(name, "0123456789abcdef") == OWNER_DIGITS && name[OWNER_DIGITS] == '/' &&
 	       !tracefs_owner_alive(tracefs, g_ascii_strtoull(name, NULL, 16));
-}
-
-static bool sweep_instances(const struct tracefs *tracefs)
-{
-	g_autofree char *folder = g_build_filename(tracefs->path, "instances", NULL);
-	g_autoptr(GDir) instances = g_dir_open(folder, 0, NULL);
-	bool clean = true;
-
-	for (const char *name; instances && (name = g_dir_read_name(instances));) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-
-		if (is_left_over(tracefs, name, '_') && rmdir(path) < 0 && errno == EBUSY)
-			clean = false;
-	}
-	return clean;
 }
 
 static bool sweep_listed(const struct tracefs *tracefs, const char *file, const char *text)
@@ -41,7 +25,7 @@ static bool sweep_listed(const struct tracefs *tracefs, const char *file, const 
 	for (char **line = lines; *line; line++) {
 		char *name = strchr(*line, ':');
 
-		if (!name || !is_left_over(tracefs, ++name, '/'))
+		if (!name || !is_left_over(tracefs, ++name))
 			continue;
 		g_autofree char *command = g_strdup_printf("-:%.*s", (int)strcspn(name, " "), name);
 		if (!tracefs_write(tracefs, file, command) && errno == EBUSY)
@@ -73,10 +57,8 @@ static bool sweep_events(const struct tracefs *tracefs, const char *file)
 
 bool sweep_leftovers(const struct tracefs *tracefs)
 {
-	/* Instances first: an event that is enabled in one cannot be deleted. */
-	bool clean = sweep_instances(tracefs);
+	bool clean = sweep_events(tracefs, "kprobe_events");
 
-	clean &= sweep_events(tracefs, "kprobe_events");
 	clean &= sweep_events(tracefs, "uprobe_events");
 	return clean;
 }

@@ -96,9 +96,19 @@ void tracefs_close(struct tracefs *tracefs)
 	g_free(tracefs);
 }
 
-char *tracefs_new_name(struct tracefs *tracefs)
+/* kprobe_profile leaves out the group, so the event's own name is unique too. */
+char *tracefs_new_event(struct tracefs *tracefs)
 {
-	return g_strdup_printf("%s_%d", tracefs->group, g_atomic_int_add(&tracefs->serial, 1) + 1);
+	return g_strdup_printf("%s/%s_%d", tracefs->group, tracefs->group,
+			       g_atomic_int_add(&tracefs->serial, 1) + 1);
+}
+
+unsigned tracefs_event_id(const struct tracefs *tracefs, const char *event, GError **error)
+{
+	g_autofree char *path = g_build_filename("events", event, "id", NULL);
+	g_autofree char *id = tracefs_read(tracefs, path, error);
+
+	return id ? g_ascii_strtoull(id, NULL, 10) : 0;
 }
 
 char *tracefs_read(const struct tracefs *tracefs, const char *path, GError **error)
@@ -139,9 +149,8 @@ void tracefs_describe(const struct tracefs *tracefs, GString *text)
 			       tracefs->has_uprobes
 				       ? "yes"
 				       : "no: programs need a kernel with CONFIG_UPROBE_EVENTS");
-	g_string_append_printf(
-		text, "perf_events %s\n",
-		access("/proc/sys/kernel/perf_event_paranoid", F_OK) == 0
-			? "yes"
-			: "no: scope, stack and tracepoints need CONFIG_PERF_EVENTS");
+	g_string_append_printf(text, "perf_events %s\n",
+			       access("/proc/sys/kernel/perf_event_paranoid", F_OK) == 0
+				       ? "yes"
+				       : "no: probes need a kernel with CONFIG_PERF_EVENTS");
 }

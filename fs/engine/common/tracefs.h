@@ -1,10 +1,10 @@
 /*
- * Access to tracefs. Events and instances there outlive the process that made them, and several
- * mounts may share it, so each has to be traced to an owner who is alive or dead.
+ * Access to tracefs. Events there outlive the process that made them, and several mounts may share
+ * it, so each has to be traced to an owner who is alive or dead.
  *
- * All that a mount makes there is named after its owner id: the event group `probefs_ID` and the
- * instances `probefs_ID_N`. The id is alive while byte ID of tracefs's README is locked, which
- * holds across namespaces and ends with the process, however that ends.
+ * A mount's events are in the group `probefs_ID`, after its owner id. The id is alive while byte ID
+ * of tracefs's README is locked, which holds across namespaces and ends with the process, however
+ * that ends.
  */
 #pragma once
 
@@ -34,8 +34,11 @@ struct tracefs *tracefs_open(GError **error);
 void tracefs_close(struct tracefs *tracefs);
 DEFINE_OWNED(tracefs, tracefs_close)
 
-/* A name for an event or an instance that no mount has used before. */
-char *tracefs_new_name(struct tracefs *tracefs);
+/* A "GROUP/EVENT" that no mount has used before. */
+char *tracefs_new_event(struct tracefs *tracefs);
+
+/* The number by which perf knows a "GROUP/EVENT", or 0. */
+unsigned tracefs_event_id(const struct tracefs *tracefs, const char *event, GError **error);
 
 char *tracefs_read(const struct tracefs *tracefs, const char *path, GError **error);
 

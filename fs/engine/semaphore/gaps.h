@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fs/engine/semaphore/sideband_thread.h"
+#include "fs/engine/sideband/sideband_thread.h"
 
 struct capture;
 

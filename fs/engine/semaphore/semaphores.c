@@ -2,6 +2,7 @@
 
 #include "fs/engine/semaphore/loaded.h"
 #include "fs/engine/semaphore/spares.h"
+#include "fs/record/record.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>

@@ -1,6 +1,6 @@
 #include "fs/engine/semaphore/spares.h"
 
-#include "fs/engine/ring/perf_ring.h"
+#include "fs/engine/sideband/perf_ring.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -43,19 +43,16 @@ struct spares *spares_define(const struct dynamic_events *dynamic_events, const 
 			     GError **error)
 {
 	struct engine *engine = dynamic_events->engine;
-	g_autofree char *name = tracefs_new_name(engine->tracefs);
 	owned(spares) spares = g_new(struct spares, 1);
 
 	*spares = (struct spares){engine, dynamic_events->lease,
-				  .name = g_strconcat(engine->tracefs->group, "/", name, NULL)};
+				  .name = tracefs_new_event(engine->tracefs)};
 	if (!define_places(spares, dynamic_events->plan->file, sites, error))
 		return NULL;
 
-	g_autofree char *path = g_build_filename("events", spares->name, "id", NULL);
-	g_autofree char *id = tracefs_read(engine->tracefs, path, error);
-	if (!id)
+	spares->id = tracefs_event_id(engine->tracefs, spares->name, error);
+	if (!spares->id)
 		return NULL;
-	spares->id = strtoul(id, NULL, 10);
 	spares->own = spares_attach(spares, getpid());
 	if (!spares->own) {
 		refuse_from_kernel(error, errno, "open a perf event for %s", spares->name);
@@ -69,8 +66,7 @@ void spares_free(struct spares *spares)
 	g_autofree char *text = g_strconcat("-:", spares->name, NULL);
 
 	spares_detach(spares, spares->own);
-	if (!spares->engine->is_closing)
-		tracefs_write(spares->engine->tracefs, "uprobe_events", text);
+	tracefs_write(spares->engine->tracefs, "uprobe_events", text);
 	g_free(spares->name);
 	g_free(spares);
 }
@@ -94,7 +90,7 @@ struct spare_attachment *spares_attach(struct spares *spares, pid_t thread)
 	event.disabled = 1;
 	lease_set_withdrawal(spares->lease, attachment, withdraw);
 	if (supervisor_add_event(&spares->engine->supervisor, spares->lease, attachment->events,
-				 &event, thread, -1, 0) >= 0)
+				 &event, thread, -1) >= 0)
 		return attachment;
 
 	int code = errno;

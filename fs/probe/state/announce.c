@@ -22,9 +22,10 @@ void probe_announce(struct probe *probe)
 	struct stream *stream = &probe->stream;
 
 	subscribers_wake(&stream->journal, !probe->attachment);
-	probe->is_quiet = false;
-	if (probe->attachment && (stream_is_counting(stream) ||
-				  readers_have_room(&stream->journal) || probe->set->has_timeline))
+	if (stream_is_counting(stream) || readers_have_room(&stream->journal) ||
+	    probe->set->has_timeline)
+		probe->pump_wait = WAITS_FOR_NOTHING;
+	if (probe->attachment && probe->pump_wait == WAITS_FOR_NOTHING)
 		probe_wake_pump(probe);
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "fs/probe/state/breakpoints.h"
 #include "fs/stream/event_source.h"
 
 /* Each member is counted or copied. */
@@ -32,7 +33,9 @@ struct attach_options {
 
 struct attachment {
 	struct capture *capture;
-	struct event_source source; /* which the stream borrows */
+	struct event_source source;	 /* which the stream borrows */
+	struct breakpoints *breakpoints; /* NULL where each hit belongs to a call */
+	uint64_t uprobe_cost;		 /* in ns, if those are in a program */
 	char *unseen;	   /* what the overhead guard has given up, as a sentence; or NULL */
 	bool is_taken_out; /* that is everything, and the attachment is disarmed */
 };
@@ -42,6 +45,3 @@ struct attachment *attachment_open(struct engine *engine, const struct attach_op
 				   GError **error);
 void attachment_free(struct attachment *attachment);
 DEFINE_OWNED(attachment, attachment_free)
-
-/* Waits on the kernel. When it returns, each call that begins is seen. */
-bool attachment_arm(struct attachment *attachment, GError **error);

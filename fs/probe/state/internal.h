@@ -32,6 +32,13 @@ struct probe_set {
 	_Atomic uint64_t last_drain; /* when any ring was last read */
 };
 
+/* What the pump has left a probe's rings to wake it for. */
+enum pump_wait {
+	WAITS_FOR_NOTHING, /* it is to come back by itself */
+	WAITS_FOR_RECORD,
+	WAITS_TO_TRIM,
+};
+
 struct probe {
 	/* These never change once it is installed. */
 	struct probe_set *set;
@@ -63,9 +70,8 @@ struct probe {
 	const char *outdated; /* these two as `stats` last found them, or NULL */
 	const char *fault;
 	uint64_t records_checked; /* when the kernel was last asked what it missed */
-	bool is_quiet;		  /* the pump found no record, and waits for the ring's wake-up */
-	uint64_t last_served;	  /* when the pump last emptied its rings */
-	uint64_t last_heard;	  /* when it last found records there */
-	uint64_t backlog;	  /* the records that it has taken since */
-	_Atomic bool needs_pump;  /* if not, the pump passes it by without taking the lock */
+	enum pump_wait pump_wait;
+	uint64_t last_trimmed;
+	uint64_t backlog; /* the records that the pump has taken since it last emptied the rings */
+	_Atomic bool needs_pump; /* if not, the pump passes it by without taking the lock */
 };

@@ -1,9 +1,7 @@
 #include "fs/probe/threads/chores.h"
 
-#include "fs/probe/change.h"
 #include "fs/probe/inspect.h"
 #include "fs/probe/life.h"
-#include "fs/probe/state/announce.h"
 #include "fs/probe/state/file_watcher.h"
 #include "fs/probe/state/registry.h"
 #include "fs/system/comm.h"
@@ -78,23 +76,10 @@ static void each_probe(const struct chores *chores, void (*chore)(struct probe *
 		chore(list->probes[i]);
 }
 
-static void follow_cpus(struct probe *probe)
-{
-	HOLD_CHANGING(probe);
-
-	if (!probe->attachment)
-		return;
-	if (probe->is_enabled && capture_lacks_cpu(probe->attachment->capture))
-		probe_renew(probe, NULL);
-
-	HOLD(probe);
-	probe_announce(probe);
-}
-
-static bool has_fired_unchecked(struct probe *probe)
+static bool needs_asking(struct probe *probe)
 {
 	HOLD(probe);
-	return probe->attachment && probe->stream.records != probe->records_checked;
+	return probe_may_have_missed(probe);
 }
 
 static void report_misses(struct chores *chores)
@@ -102,9 +87,12 @@ static void report_misses(struct chores *chores)
 	chores->is_timing_misses = false;
 
 	owned(probe_list) list = registry_list(chores->set->registry);
-	for (unsigned i = 0; i < list->count; i++)
-		if (has_fired_unchecked(list->probes[i]) && !probe_inspect(list->probes[i], false))
+	for (unsigned i = 0; i < list->count; i++) {
+		struct probe *probe = list->probes[i];
+
+		if (needs_asking(probe) && (!probe_inspect(probe, false) || needs_asking(probe)))
 			chores_schedule_misses(chores);
+	}
 }
 
 /* Empties what is ready, and says whether it was. */
@@ -135,10 +123,8 @@ static gpointer do_chores(gpointer data)
 		if (heard(&waits[YIELDS], news, sizeof(news)))
 			each_probe(chores, probe_retire_if_written);
 		if (heard(&waits[UEVENTS], news, sizeof(news)) &&
-		    g_str_has_prefix(news, "online@/devices/system/cpu/")) {
+		    g_str_has_prefix(news, "online@/devices/system/cpu/"))
 			engine_follow_cpus(chores->set->engine);
-			each_probe(chores, follow_cpus);
-		}
 		if (heard(&waits[MISSES], news, sizeof(news)))
 			report_misses(chores);
 	}

@@ -12,5 +12,5 @@ void chores_free(struct chores *chores);
 
 GThread *chores_start(struct chores *chores);
 
-/* A probe that can miss hits has fired: they are counted within a second. Takes no lock. */
+/* A probe may have missed hits: they are counted within a second. Takes no lock. */
 void chores_schedule_misses(struct chores *chores);

@@ -1,14 +1,10 @@
 #include "fs/probe/threads/overhead_guard.h"
 
 #include "fs/probe/change.h"
-#include "fs/probe/state/announce.h"
 #include "fs/probe/state/registry.h"
 #include "fs/system/comm.h"
-#include "fs/system/kernel_error.h"
 
 #include <poll.h>
-#include <stdatomic.h>
-#include <sys/eventfd.h>
 
 #define PERIOD_MS 100
 #define NEGLIGIBLE_LOAD 1e-4
@@ -16,44 +12,11 @@
 /* Sites that take no more of a probe's share stay, whatever its others do. */
 #define HARMLESS_PART 0.02
 
-struct overhead_guard {
-	struct probe_set *set;
-	int bell;
-	_Atomic bool was_rung; /* since the last turn */
-};
-
 /* Shares of a CPU, for all probes together. */
 struct cpu_usage {
 	double load, rate; /* as in struct breakpoints */
 	unsigned probes;   /* that have a part in it */
 };
-
-struct overhead_guard *overhead_guard_new(struct probe_set *set, GError **error)
-{
-	int bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-
-	if (bell < 0) {
-		refuse_from_kernel(error, errno, "wait for events");
-		return NULL;
-	}
-
-	struct overhead_guard *guard = g_new0(struct overhead_guard, 1);
-	guard->set = set;
-	guard->bell = bell;
-	return guard;
-}
-
-void overhead_guard_free(struct overhead_guard *guard)
-{
-	close(guard->bell);
-	g_free(guard);
-}
-
-void overhead_guard_wake(struct overhead_guard *guard)
-{
-	if (!atomic_exchange(&guard->was_rung, true))
-		eventfd_write(guard->bell, 1);
-}
 
 /* NULL for a probe that cannot have idle hits now. Needs either of its locks. */
 static struct breakpoints *guarded(const struct probe *probe)
@@ -61,45 +24,34 @@ static struct breakpoints *guarded(const struct probe *probe)
 	const struct attachment *attachment = probe->attachment;
 
 	return attachment && probe->is_enabled && !attachment->is_taken_out
-		       ? attachment->source.breakpoints
+		       ? attachment->breakpoints
 		       : NULL;
 }
 
-/* Only a process's scope keeps a uprobe out of other processes. */
-static bool traps_outside_scope(struct probe *probe)
+static void take_reading(struct attachment *attachment)
 {
-	HOLD(probe);
-	const struct scope *scope = probe->settings.scope;
+	uint64_t begun = record_clock();
+	g_autofree uint64_t *hits = capture_count_idle_hits(attachment->capture);
+	struct idle_reading reading = {
+		.hits = hits,
+		.hit_cost = attachment->uprobe_cost ?: capture_kprobe_cost(attachment->capture),
+		.begun = begun,
+		.ended = record_clock(),
+	};
 
-	return guarded(probe) && scope &&
-	       (!scope->pid || probe->settings.plan->kind == PLAN_KERNEL);
+	breakpoints_measure(attachment->breakpoints, &reading);
 }
 
-/* Returns whether the probe has hits that leave no record. */
-static bool count_outside_scope(struct probe *probe)
-{
-	if (!traps_outside_scope(probe))
-		return false;
-
-	owned(change_lock) changing = change_lock_try(&probe->changing, TO_INSPECT, true);
-	if (changing && traps_outside_scope(probe)) {
-		g_autofree uint64_t *hits = capture_count_hits(probe->attachment->capture);
-		HOLD(probe);
-
-		probe_catch_up(probe);
-		breakpoints_count_unrecorded(guarded(probe), hits);
-	}
-	return true;
-}
-
+/* A probe that is off is read too, or its last hits would keep the guard awake. */
 static void measure(struct probe *probe, struct cpu_usage *usage)
 {
 	HOLD(probe);
-	struct breakpoints *breakpoints = guarded(probe);
+	const struct breakpoints *breakpoints = guarded(probe);
 
+	if (probe->attachment && probe->attachment->breakpoints)
+		take_reading(probe->attachment);
 	if (!breakpoints)
 		return;
-	breakpoints_measure(breakpoints, record_clock());
 	usage->load += breakpoints->load;
 	usage->rate += breakpoints->rate;
 	usage->probes += breakpoints->load > NEGLIGIBLE_LOAD;
@@ -146,41 +98,36 @@ static bool keep_to_budget(struct probe_set *set)
 	double budget = (double)set->limits.overhead / 100;
 	owned(probe_list) list = registry_list(set->registry);
 	struct cpu_usage usage = {0};
-	bool has_to_ask = false;
 
-	for (unsigned i = 0; i < list->count; i++)
-		has_to_ask |= count_outside_scope(list->probes[i]);
 	for (unsigned i = 0; i < list->count; i++)
 		measure(list->probes[i], &usage);
 	for (unsigned i = 0; usage.load > budget && i < list->count; i++)
 		cut_back(list->probes[i], &usage, budget);
-	return has_to_ask || usage.load > NEGLIGIBLE_LOAD;
+	return usage.load > NEGLIGIBLE_LOAD;
 }
 
 /* False once it is to stop. */
-static bool wait_for_turn(struct overhead_guard *guard, bool is_watching)
+static bool wait_for_turn(const struct probe_set *set, bool is_watching)
 {
-	struct pollfd waits[] = {{guard->set->stop, POLLIN, 0}, {guard->bell, POLLIN, 0}};
-	eventfd_t rings;
+	struct pollfd waits[] = {{set->stop, POLLIN, 0},
+				 {engine_idle_signal(set->engine), POLLIN, 0}};
 
 	poll(waits, 1, PERIOD_MS);
 	if (!is_watching)
 		poll(waits, G_N_ELEMENTS(waits), -1);
-	eventfd_read(guard->bell, &rings);
-	guard->was_rung = false;
 	return !waits[0].revents;
 }
 
 static gpointer watch_overhead(gpointer data)
 {
-	struct overhead_guard *guard = data;
+	struct probe_set *set = data;
 
-	for (bool is_watching = false; wait_for_turn(guard, is_watching);)
-		is_watching = keep_to_budget(guard->set);
+	for (bool is_watching = false; wait_for_turn(set, is_watching);)
+		is_watching = keep_to_budget(set);
 	return NULL;
 }
 
-GThread *overhead_guard_start(struct overhead_guard *guard)
+GThread *overhead_guard_start(struct probe_set *set)
 {
-	return g_thread_new(DAEMON_COMM, watch_overhead, guard);
+	return g_thread_new(DAEMON_COMM, watch_overhead, set);
 }

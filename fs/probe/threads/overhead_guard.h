@@ -8,10 +8,4 @@
 
 #include "fs/probe/state/internal.h"
 
-struct overhead_guard *overhead_guard_new(struct probe_set *set, GError **error);
-void overhead_guard_free(struct overhead_guard *guard);
-
-GThread *overhead_guard_start(struct overhead_guard *guard);
-
-/* A probe that can have such hits is new, or has been hit. Takes no lock. */
-void overhead_guard_wake(struct overhead_guard *guard);
+GThread *overhead_guard_start(struct probe_set *set);

@@ -1,6 +1,7 @@
 #include "fs/probe/threads/threads.h"
 
 #include "fs/probe/state/file_watcher.h"
+#include "fs/probe/threads/overhead_guard.h"
 #include "fs/probe/threads/pump.h"
 
 #include <sys/eventfd.h>
@@ -8,7 +9,6 @@
 struct probe_threads {
 	struct probe_set *set;
 	struct chores *chores;
-	struct overhead_guard *guard;
 	struct pump *pump;
 	GPtrArray *running; /* GThread */
 };
@@ -20,16 +20,13 @@ struct probe_threads *probe_threads_new(struct probe_set *set, GError **error)
 	threads->set = set;
 	threads->running = g_ptr_array_new();
 	threads->chores = chores_new(set, error);
-	threads->guard = threads->chores ? overhead_guard_new(set, error) : NULL;
-	threads->pump =
-		threads->guard ? pump_new(set, threads->chores, threads->guard, error) : NULL;
+	threads->pump = threads->chores ? pump_new(set, threads->chores, error) : NULL;
 	return threads->pump ? g_steal_pointer(&threads) : NULL;
 }
 
 void probe_threads_free(struct probe_threads *threads)
 {
 	g_clear_pointer(&threads->pump, pump_free);
-	g_clear_pointer(&threads->guard, overhead_guard_free);
 	g_clear_pointer(&threads->chores, chores_free);
 	g_ptr_array_unref(threads->running);
 	g_free(threads);
@@ -39,7 +36,7 @@ void probe_threads_start(struct probe_threads *threads)
 {
 	g_ptr_array_add(threads->running, pump_start(threads->pump));
 	g_ptr_array_add(threads->running, chores_start(threads->chores));
-	g_ptr_array_add(threads->running, overhead_guard_start(threads->guard));
+	g_ptr_array_add(threads->running, overhead_guard_start(threads->set));
 	g_ptr_array_add(threads->running, file_watcher_start(threads->set->watcher));
 	g_ptr_array_add(threads->running, file_watcher_start_polling(threads->set->watcher));
 }

@@ -6,7 +6,7 @@
 
 struct probe_threads;
 
-/* Gets all that they need, and starts none. CAPTURE_ALARM must be blocked in every thread. */
+/* Gets all that they need, and starts none. */
 struct probe_threads *probe_threads_new(struct probe_set *set, GError **error);
 void probe_threads_free(struct probe_threads *threads);
 DEFINE_OWNED(probe_threads, probe_threads_free)

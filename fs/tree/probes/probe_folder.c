@@ -26,6 +26,12 @@ static bool info_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 	return true;
 }
 
+static bool program_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
+{
+	report_program(node->parent->probe, text);
+	return true;
+}
+
 static bool top_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
 {
 	report_top(node->parent->probe, text);
@@ -45,6 +51,7 @@ static bool hist_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 	}
 static const struct node_kind stats_kind = REPORT(stats_text, stats_measure);
 static const struct node_kind info_kind = REPORT(info_text, text_file_measure);
+static const struct node_kind program_kind = REPORT(program_text, NULL);
 static const struct node_kind top_kind = REPORT(top_text, text_file_measure);
 static const struct node_kind hist_kind = REPORT(hist_text, text_file_measure);
 
@@ -65,6 +72,7 @@ static const struct child children[] = {
 	{"by", &setting_kind, SETTING_BY, false},
 	{"top", &top_kind, 0, false},
 	{"info", &info_kind, 0, false},
+	{"program", &program_kind, 0, true},
 	{"stats", &stats_kind, 0, false},
 	{0},
 };

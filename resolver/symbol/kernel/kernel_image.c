@@ -224,6 +224,7 @@ static bool locate(struct image *image, const struct symbol *holder, uint64_t ad
 	site->module = image->is_module ? g_strdup(image->name) : NULL;
 	site->symbol = g_strndup(anchor->raw, length_before(anchor->raw, kernel_of(image)->cut_at));
 	site->symbol_offset = offset;
+	site->symbol_address = image->hides_addresses ? 0 : anchor->address;
 	return true;
 }
 

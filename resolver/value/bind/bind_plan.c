@@ -96,8 +96,7 @@ static void note_unknown_fields(struct plan *plan)
 			&g_array_index(unknowns, struct unknown_field, i);
 		g_autoptr(GString) note = g_string_new(unknown->field->name);
 
-		g_string_append(note,
-				unknown->field->kind == FIELD_UNKNOWN ? " is ?" : " can be ?");
+		g_string_append(note, " is ?");
 		if (unknown->count < plan->sites->len && unknown->site->description)
 			g_string_append_printf(note, " at %s", unknown->site->description);
 		if (unknown->count < plan->sites->len && unknown->count > 1)

@@ -1,9 +1,9 @@
 /*
  * The last stage of binding: the terms of a value become a field's formulas, as the plan has them.
  *
- * A value that can be described cannot always be recorded, since an event has only so much room and
- * the engine follows only so many pointers. The resolver does not know those limits. It offers each
- * field to the engine's `limits`, and one that is turned down becomes `?` with the engine's reason.
+ * A value that can be described cannot always be recorded, since an event has only so much room.
+ * The resolver does not know those limits. It offers each field to the engine's `limits`, and one
+ * that is turned down becomes `?`.
  */
 #include "resolver/value/bind/field_builder.h"
 
@@ -139,18 +139,11 @@ void fields_fit(struct field_builder *builder, unsigned first)
 
 	for (unsigned i = first; builder->budget && i < fields->len; i++) {
 		struct field *field = fields->pdata[i];
-		const char *why;
 
-		if (field->kind == FIELD_UNKNOWN)
+		if (builder->context->limits->take(builder->budget, field))
 			continue;
-
-		enum fit fit = builder->context->limits->take(builder->budget, field, &why);
-		builder->is_full |= fit == FIT_NO_ROOM;
-		if (fit == FIT_TAKEN) {
-			field->why = g_strdup(why);
-		} else {
-			fields->pdata[i] = unknown_field(field->name, why);
-			field_free(field);
-		}
+		builder->is_full = true;
+		fields->pdata[i] = unknown_field(field->name, "the event has no room left for it");
+		field_free(field);
 	}
 }

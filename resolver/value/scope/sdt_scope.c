@@ -12,25 +12,48 @@
 
 #define MAX_ARGUMENTS 32
 
+static const struct term *symbol_address(struct variable_scope *scope, const char *name)
+{
+	return global_address(scope, name)
+		       ?: term_unknown(scope->frame.arena, "its symbol was stripped from the file");
+}
+
+static const struct term *displacement(struct variable_scope *scope, const struct operand *operand)
+{
+	const struct term *term = operand->symbol[0] ? symbol_address(scope, operand->symbol)
+						     : term_constant(scope->frame.arena, 0);
+
+	if (operand->is_from_got)
+		term = term_operate(OPERATION_SUBTRACT, term,
+				    symbol_address(scope, "_GLOBAL_OFFSET_TABLE_"));
+	return term;
+}
+
+static const struct term *scaled(const struct frame_state *frame, const struct operand_index *index)
+{
+	return term_with(
+		OPERATION_SHIFT_LEFT,
+		term_extend(frame_register(frame, index->number), index->bits, index->is_signed),
+		index->shift);
+}
+
 static struct location locate(struct variable_scope *scope, const char *text)
 {
 	struct frame_state *frame = &scope->frame;
 	struct operand operand;
 
-	if (!operand_parse(frame->context->arch, text, &operand) ||
-	    (operand.symbol[0] && operand.base != NO_REGISTER))
+	if (!operand_parse(frame->context->arch, text, &operand))
 		return location_unknown(
 			frame->arena,
 			arena_printf(frame->arena, "a probe cannot read the operand %s", text));
 
-	const struct term *term = term_constant(frame->arena, 0);
-	if (operand.symbol[0])
-		term = global_address(scope, operand.symbol)
-			       ?: term_unknown(frame->arena,
-					       "its symbol was stripped from the file");
-	else if (operand.base != NO_REGISTER)
-		term = term_with(OPERATION_SHIFT_RIGHT, frame_register(frame, operand.base),
-				 operand.shift);
+	const struct term *term = displacement(scope, &operand);
+	if (operand.base != NO_REGISTER)
+		term = term_operate(OPERATION_ADD, term,
+				    term_with(OPERATION_SHIFT_RIGHT,
+					      frame_register(frame, operand.base), operand.shift));
+	if (operand.index.number != NO_REGISTER)
+		term = term_operate(OPERATION_ADD, term, scaled(frame, &operand.index));
 	term = term_add(term, (uint64_t)operand.number);
 	return operand.in_memory ? location_in_memory(term, false) : location_of_term(term);
 }

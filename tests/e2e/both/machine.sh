@@ -154,12 +154,12 @@ test_a_file_for_another_machine_is_browsable_but_refused() {
 }
 
 # 4,000 records fill several pages of a ring, even where a page is 64 KiB.
-test_records_cross_pages_in_both_kinds_of_ring() {
+test_records_cross_pages_with_and_without_a_scope() {
 	enter O2
-	make_probes helper/entry helper/entry@perf
-	put helper/entry@perf/scope "pid $$"
+	make_probes helper/entry helper/entry@scoped
+	put helper/entry@scoped/scope "pid $$"
 	"$PROGRAM" flood
 	assert_eq "$(fields helper/entry/log)" "$(printf 'n=%s\n' {0..3999})"
-	assert_eq "$(fields helper/entry@perf/log)" "$(printf 'n=%s\n' {0..3999})"
+	assert_eq "$(fields helper/entry@scoped/log)" "$(printf 'n=%s\n' {0..3999})"
 	[[ $HOSTTYPE != powerpc64le ]] || assert_eq "$(getconf PAGESIZE)" 65536
 }

@@ -12,9 +12,11 @@ test_in_a_pid_namespace_only_the_calls_of_exited_threads_are_unpaired() {
 	mount_in_pid_namespace
 	mkdir "$probe"
 	mkfifo idle
-	"$THREADS" <>idle >/dev/null &
+	"$THREADS" <>idle >said &
+	echo on-first 1 >idle
+	wait_until has_lines said 2
 	start_calls nsenter --target "$DAEMON" --pid "$THREADS"
-	wait_until has_value "$probe/stats" records 2
+	tell on-first 1
 	assert_eq "$(value_of "$probe/stats" unpaired)" 0
 
 	inner=$(child_of "$PID")

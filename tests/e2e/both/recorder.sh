@@ -26,19 +26,33 @@ test_a_glob_is_one_probe_and_the_root_merges_all() {
 	assert_lines "$(tops "$glob" | sort)" '1 step_over' '1 step_up'
 }
 
+# A ring of 64K holds 1,023 records of add(). The daemon is woken at three quarters of that, so 200
+# more find room however late it is.
 test_the_flight_recorder_keeps_the_newest_and_lets_the_daemon_sleep() {
-	local before delivered lost
+	local before probe delivered lost
 	mount_calls -o buffer=64K,history=64K
-	mkdir "$ADD/entry"
+	start_calls
+	mkdir "$ADD"/{entry,entry@scoped}
+	echo "pid $PID" >"$ADD/entry@scoped/scope"
+	wait_until has_nothing_due
 	wait_until is_idle
 	before=$(wake_ups)
-	"$CALLS" pin 0 add 20000 nap 200
+	tell pin 0 add-on 600 nap 200
 	assert_eq "$(wake_ups)" "$before"
-	cat "$ADD/entry/log" >out
-	read -r delivered lost < <(account out)
-	assert_eq $((delivered + lost)) 20000
-	# The history holds the events as well as their text, so the text gets only a share.
-	assert test "$(wc -c <out)" -ge 16384 -a "$(wc -c <out)" -le 65536
+	for _ in {1..7}; do
+		tell add-on 200
+		wait_until has_nothing_due
+	done
+	for probe in entry entry@scoped; do
+		cat "$ADD/$probe/log" >out
+		read -r delivered lost < <(account out)
+		assert_eq $((delivered + lost)) 2000
+		assert_lines "$(cut -c 1 out | tr 0-9 e | uniq)" '#' e
+		# The history holds the events as well as their text, so the text gets only a share.
+		assert test "$(wc -c <out)" -ge 16384 -a "$(wc -c <out)" -le 65536
+		# The daemon has read no more than the ring could hold.
+		assert test "$(value_of "$ADD/$probe/stats" records)" -le 1024
+	done
 	wait_until is_idle
 }
 

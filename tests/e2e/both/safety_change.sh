@@ -14,6 +14,7 @@ test_a_program_rewritten_in_place_is_not_harmed() {
 	mkdir "$probe"
 	follow "$probe" out
 	./program add 2
+	refute has_nothing_armed
 	cp "$FIXTURES/safety_other" program
 	assert has_nothing_armed
 	./program add 3 paint 1 descend 4
@@ -28,16 +29,22 @@ test_a_program_rewritten_in_place_is_not_harmed() {
 	assert_eq "$(fields "$probe/log")" "$(adds 0 0)"
 }
 
-test_another_tool_disables_or_deletes_the_event() {
+delete_event() {
+	echo "-:$1" >>"$TRACEFS/uprobe_events"
+}
+
+test_another_tool_can_delete_the_event_only_while_it_is_off() {
 	local event probe
 	mount_calls
 	probe=$ADD/entry
 	mkdir "$probe"
-	"$CALLS" add-one 0
 	event=$(value_of "$probe/info" event)
-	echo 0 >"$(echo "$TRACEFS/instances/probefs_${OWNER}_"*"/events/$event/enable")"
-	assert_contains "$(<"$probe/stats")" 'state stale' 'another tool'
-	echo "-:$event" >>"$TRACEFS/uprobe_events"
+	echo 0 >"$TRACEFS/events/$event/enable"
+	assert_errno EBUSY delete_event "$event"
+	"$CALLS" add-one 0
+	assert has_value "$probe/stats" state on
+	echo 0 >"$probe/enable"
+	delete_event "$event"
 	echo 1 >"$probe/enable"
 	"$CALLS" add-one 1
 	assert has_value "$probe/stats" state on
@@ -46,9 +53,10 @@ test_another_tool_disables_or_deletes_the_event() {
 
 # undone_at_every_step BREAK ERRNO COMMAND...: breaks it at step 1, 2... until it gets through.
 undone_at_every_step() {
-	local step before
+	local step before most
+	most=$((50 + 3 * $(ring_count)))
 	before=$(definitions)
-	for ((step = 1; step < 50; step++)); do
+	for ((step = 1; step < most; step++)); do
 		"$1" "$step"
 		"${@:3}" 2>/dev/null && break
 		"$1" 0
@@ -57,7 +65,7 @@ undone_at_every_step() {
 		assert has_value "$MNT/status" memory_used "$USED"
 	done
 	"$1" 0
-	assert test "$step" -gt 3 -a "$step" -lt 50
+	assert test "$step" -gt 3 -a "$step" -lt "$most"
 }
 
 run_out_of_memory() {
@@ -76,7 +84,7 @@ run_out_of_descriptors() {
 
 check_rollback() {
 	local per_probe
-	per_probe=$(($(find "$TRACEFS/per_cpu" -maxdepth 1 -name 'cpu*' | wc -l) * 65536))
+	per_probe=$(($(ring_count) * 65536))
 	cd "$ADD" || return
 	cat info >/dev/null
 	USED=0 undone_at_every_step "$@" mkdir entry

@@ -3,21 +3,20 @@ source "$CHECKOUT/tests/lib/safety.sh"
 
 fixtures() {
 	build_calls
-	fixture safety_pause.so "$CC" -O2 -shared -fPIC safety_pause.c
 }
 
-# overflowing CALLS: more of them where pages are large, since a ring has at least three.
+# overflowing CALLS: more of them where pages are large, since a ring has at least one.
 overflowing() {
 	echo $(($1 + $(getconf PAGESIZE) / 4 - 1024))
 }
 
-# One probe for each way of capturing and counting, each with a reader in $READERS.
+# A plain probe, one with a scope and one that pairs, each with a reader in $READERS.
 follow_three() {
 	local probe
 	READERS=()
-	mkdir "$ADD"/{entry,entry@perf,call}
-	echo "pid $$" >"$ADD/entry@perf/scope"
-	for probe in entry entry@perf call; do
+	mkdir "$ADD"/{entry,entry@scoped,call}
+	echo "pid $$" >"$ADD/entry@scoped/scope"
+	for probe in entry entry@scoped call; do
 		follow "$ADD/$probe" "$probe"
 		READERS+=($!)
 	done
@@ -26,13 +25,13 @@ follow_three() {
 # finish_three CALLS: each must have lost some.
 finish_three() {
 	local probe
-	rmdir "$ADD"/{entry,entry@perf,call}
+	rmdir "$ADD"/{entry,entry@scoped,call}
 	wait "${READERS[@]}"
-	for probe in entry entry@perf call; do
+	for probe in entry entry@scoped call; do
 		assert test "$(adds_up "$probe" "$1")" -gt 0
 	done
 	account entry >/dev/null
-	account entry@perf >/dev/null
+	account entry@scoped >/dev/null
 	timeless call | awk -F '[ =]' '!/^#/ && $2 + $4 != $6' >"$TMP/mispaired"
 	assert_silent cat "$TMP/mispaired"
 }
@@ -48,74 +47,38 @@ test_with_stalled_readers_and_with_a_stopped_daemon() {
 	finish_three "$calls"
 
 	follow_three
-	kill -STOP "$DAEMON"
+	stop_daemon
 	"$CALLS" pin 1 add "$calls"
 	kill -CONT "$DAEMON"
 	finish_three "$calls"
 }
 
-daemon_is_stopped() {
-	grep -q '^State:.T' "/proc/$DAEMON/status"
+has_gaps() {
+	[[ $(grep -c '^# lost' "$1") == "$2" ]]
 }
 
-# flood_unread CALLS: leaves the daemon stopped.
-flood_unread() {
-	kill -STOP "$DAEMON"
-	wait_until daemon_is_stopped
-	tell pin 0 add-on "$1"
-}
-
-# finish_in_sequence CALLS: with the reader in $!.
-finish_in_sequence() {
-	local counts
-	kill -CONT "$DAEMON"
-	rmdir "$ADD/entry"
-	wait $!
-	stop_calls
-	counts=$(account <(cut -d ' ' -f -7 seen))
-	assert_eq $((${counts/ /+})) "$1"
-	assert test "${counts% *}" -gt 0
-	assert test "${counts#* }" -gt 0
-}
-
-test_a_gap_in_a_perf_ring_does_not_count_the_next() {
-	local calls
+test_each_gap_is_counted_in_its_place_and_the_last_needs_no_later_event() {
+	local calls round counts
 	calls=$(overflowing 1000)
 	mount_calls -o buffer=16K
 	start_calls
 	mkdir "$ADD/entry"
-	echo "pid $PID" >"$ADD/entry/scope"
 	follow "$ADD/entry" seen
-	flood_unread "$calls"
-	kill -CONT "$DAEMON"
-	wait_until grep -q '^# lost' seen
-	flood_unread "$calls"
-	finish_in_sequence $((2 * calls))
-}
-
-# The shorter records fill a page, which leaves it no room for a count of its own.
-test_a_gap_in_an_ftrace_ring_does_not_count_the_next() {
-	local calls args
-	calls=$(overflowing 1000)
-	export PAUSE=$TMP/pause
-	mkdir -p "$MNT"
-	LD_PRELOAD=$FIXTURES/safety_pause.so "$PROBEFS" -o buffer=16K "$MNT"
-	watch_mount
-	ADD=$MNT/bin$CALLS/add
-	# shellcheck disable=SC2016 # for probefs
-	for args in 'a b' 'a b c=+0($stack):u32'; do
-		start_calls
-		mkdir "$ADD/entry"
-		echo "$args" >"$ADD/entry/args"
-		follow "$ADD/entry" seen
-		flood_unread "$calls"
-		: >"$PAUSE"
+	for round in 1 2; do
+		stop_daemon
+		tell pin 0 add-on "$calls"
 		kill -CONT "$DAEMON"
-		wait_until test ! -e "$PAUSE"
-		wait_until daemon_is_stopped
-		tell add-on "$calls"
-		finish_in_sequence $((2 * calls))
+		wait_until has_gaps seen "$round"
+		counts=$(account seen)
+		assert_eq $((${counts/ /+})) $((round * calls))
 	done
+
+	tell add-on 1
+	rmdir "$ADD/entry"
+	wait $!
+	counts=$(account seen)
+	assert_eq $((${counts/ /+})) $((2 * calls + 1))
+	assert_lines "$(cut -c 1 seen | tr 0-9 e | uniq)" e '#' e '#' e
 }
 
 test_a_flood_through_tiny_buffers_costs_a_quiet_probe_nothing() {

@@ -48,7 +48,7 @@ test_a_call_in_which_the_first_thread_leaves_is_unpaired() {
 	local probe=$MNT/bin$THREADS/serve_second/call
 	mkdir "$probe"
 	start_calls "$THREADS"
-	wait_until has_value "$probe/stats" records 1
+	tell on-first 1
 	assert_eq "$(value_of "$probe/stats" unpaired)" 0
 	end_first_thread
 	assert_eq "$(value_of "$probe/stats" unpaired)" 1

@@ -1,6 +1,5 @@
 # Promises that need a kernel of the test's own.
 source "$CHECKOUT/tests/lib/parsers.sh"
-source "$CHECKOUT/tests/lib/strings.sh"
 
 fixtures() {
 	build_calls
@@ -30,29 +29,6 @@ test_other_tools_keep_their_probes_and_their_events() { # needs: tools
 	for tool in mine/write probe/perfs; do
 		echo "-:$tool" >>"$TRACEFS/kprobe_events"
 	done
-}
-
-test_long_strings_in_the_kernel_are_kept_or_announced() {
-	local probe=$MNT/kernel/${SYSCALL}_symlinkat/entry
-	local seen=('oldname="3a" newdfd=-1 newname="4b"' 'oldname="4095a" newdfd=-1 newname="3b"'
-		'oldname="5a" newdfd=-1 newname="6b"' 'oldname="4106a"... newdfd=-1 newname=?')
-	hide_debug_files
-	mount_probefs
-	mkdir "$probe"
-	mkdir "$probe@perf"
-	echo "pid $$" >"$probe@perf/scope"
-	assert_contains "$(<"$probe@perf/info")" 'drops, uncounted, a hit whose fields pass 8 KB'
-	"$CALLS" compare 3,4 compare 4095,3
-	assert has_value "$probe/stats" state on
-	"$CALLS" compare 5,6 compare 9000,3
-	assert has_value "$probe/stats" state on
-	assert_lines "$(runs "$probe@perf/log")" "${seen[@]}"
-	assert_lines "$(runs "$probe/log")" "${seen[0]}" "$(kept_or_lost "${seen[1]}")" \
-		"${seen[2]}" "$(kept_or_lost "${seen[3]}")"
-}
-
-test_a_large_record_is_told_from_a_rejected_one() {
-	check_large_records 'first != "a"' compare 1,1
 }
 
 # Reading an empty ring is what can make the kernel skip records in a virtual machine.

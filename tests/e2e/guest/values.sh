@@ -1,9 +1,13 @@
 # Values in the kernel, from its debug file and from BTF alone.
+# shellcheck disable=SC2016 # $arg2 is a word of the args language
 
-source "$CHECKOUT/tests/lib/test.sh"
+source "$CHECKOUT/tests/lib/calls.sh"
+source "$CHECKOUT/tests/lib/strings.sh"
 
 fixtures() {
 	fixture values/system-calls "$CC" -O2 values/system_calls.c
+	fixture values/pages "$CC" -O2 -g values/pages.c
+	build_calls
 }
 
 # probe PATH [ARGS]
@@ -45,6 +49,26 @@ test_values_from_btf() { # needs: btf
 		'dfd=-100 filename="notes.txt" flags=65 mode=416' 'dfd=-100 filename="missing.txt" flags=0 mode=0'
 	assert_refused EINVAL put "$MNT/kernel/vfs_write/entry/args" 'file->f_nod'
 	assert_contains "$REFUSAL" ' f_inode '
+}
+
+# The probes are at the entries, before the kernel itself has faulted a page in.
+test_the_kernel_checks_each_read_and_cuts_long_strings() {
+	local text=kernel/${SYSCALL}_faccessat/entry numbers=kernel/${SYSCALL}_fchmodat/entry
+	local long=kernel/${SYSCALL}_symlinkat/entry
+	hide_debug_files
+	mount_probefs
+	probe "$text" 'text=arg2:string user=arg2:ustring'
+	probe "$numbers" 'first=+0($arg2):s32 pair=+u0($arg2):s32[2]'
+	probe "$long"
+	put "$MNT/$text/filter" 'comm == "pages"'
+	"$FIXTURES/values/pages"
+	"$CALLS" compare 3,4 compare 4096,4097 compare 9000,3
+	assert_eq "$(fields "$MNT/$text/log" | uniq -c | xargs -d '\n' | tr -s ' ')" \
+		' 6 text=? user=? 1 text="last" user="last" 4 text=? user=?'
+	assert_lines "$(fields "$MNT/$numbers/log")" 'first=? pair=?' 'first=7 pair={7,-8}' \
+		'first=7 pair=?' 'first=? pair=?'
+	assert_lines "$(runs "$MNT/$long/log")" 'oldname="3a" newdfd=-1 newname="4b"' \
+		'oldname="4096a" newdfd=-1 newname="4096b"...' 'oldname="4096a"... newdfd=-1 newname="3b"'
 }
 
 # Modules have BTF from 5.11 on.

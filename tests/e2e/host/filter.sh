@@ -9,14 +9,17 @@ setup() {
 	mount_calls
 }
 
-# check_filter FILTER COATS: which of paint()'s four calls pass. An `entry` filter can run in the
-# kernel; one that also names `ret` cannot, and must mean the same.
+# check_filter FILTER COATS: which of paint()'s four calls pass. The kernel applies the filter, at
+# an entry and at a call's end. With `stack` it cannot, and the daemon must find the same.
 check_filter() {
+	local probe
 	echo "$1" >"$BIN/paint/entry/filter"
 	echo "($1) || ret == 99" >"$BIN/paint/call/filter"
+	echo "($1) || stack == none" >"$BIN/paint/entry@daemon/filter"
 	"$CALLS" paint 1
-	assert_eq "$1: $(coats entry)" "$1: $2"
-	assert_eq "$1: $(coats call)" "$1: $2"
+	for probe in entry call entry@daemon; do
+		assert_eq "$probe, $1: $(coats "$probe")" "$probe, $1: $2"
+	done
 }
 
 coats() {
@@ -24,7 +27,7 @@ coats() {
 }
 
 test_numbers_and_logic() {
-	mkdir "$BIN"/paint/{entry,call}
+	mkdir "$BIN"/paint/{entry,call,entry@daemon}
 	check_filter 'coats == 2' 2
 	check_filter 'coats != 2' '1 3 -4'
 	check_filter 'coats < 0' -4
@@ -39,7 +42,7 @@ test_numbers_and_logic() {
 }
 
 test_enums_strings_and_built_in_fields() {
-	mkdir "$BIN"/paint/{entry,call}
+	mkdir "$BIN"/paint/{entry,call,entry@daemon}
 	check_filter 'colour == GREEN' '2 -4'
 	check_filter 'colour > RED && colour != 5' 3
 	check_filter 'name == "door"' 1

@@ -23,20 +23,22 @@ results() {
 	sed -E 's/.* ret=([^ ]*).*/\1/' "$1/log" | xargs
 }
 
-# The kernel can judge `ret`, but not `time`.
+# The kernel can judge `ret`, but not `stack`.
 test_results_of_every_width_in_the_kernel_and_in_the_daemon() {
 	local wanted='ret == -ENOENT || ret==-ewouldblock || ret == - ENOTSUP || ret == EACCES || ret <= -ERESTARTSYS'
 	local probe
 	mkdir signed{8,16,32,64}/return{,@daemon}
 	filter "$wanted" signed{8,16,32,64}/return
-	filter "$wanted || time == 0" signed{8,16,32,64}/return@daemon
+	filter "$wanted || stack == none" signed{8,16,32,64}/return@daemon
 	"$FIXTURES/values/errors"
 	for probe in return{,@daemon}; do
 		assert_eq "$(results "signed8/$probe")" '-2 -11 13 -95'
 		assert_lines "$(results "signed16/$probe" && results "signed32/$probe" && results "signed64/$probe")" \
 			'-2 -11 13 -95 -512' '-2 -11 13 -95 -512' '-2 -11 13 -95 -512'
 	done
-	assert grep -q '== -2) || (.* == -11)' "$TRACEFS"/instances/*"$OWNER"*/events/*"$OWNER"*/*/filter
+	assert_contains "$(<signed8/return/info)" 'kernel filter: all'
+	assert_contains "$(<signed8/return@daemon/info)" 'kernel filter: none'
+	assert_eq "$(value_of signed8/return/stats records)" 4
 }
 
 test_fields_and_enums_keep_their_names_and_mistakes_are_named() {

@@ -23,6 +23,9 @@ fixtures() {
 	build_tills split gcc -g -gsplit-dwarf
 	build_tills plain gcc
 	build_tills fixed clang -fno-pic -no-pie -fuse-ld=lld
+	fixture sites/indexed gcc -O2 markers/indexed.c
+	fixture sites/indexed-fixed gcc -O2 -fno-pic -no-pie markers/indexed.c
+	fixture sites/indexed-m32 gcc -O2 -m32 markers/indexed.c -idirafter "/usr/include/$(gcc -print-multiarch)"
 	fixture sites/long_nops gcc -O2 markers/long_nops.c
 }
 
@@ -50,6 +53,18 @@ test_without_dwarf_the_code_or_the_symbols_say_which() {
 		saw sdt:till:idle/entry arg1 '?' '?' '?'
 		assert_contains "$(unwrapped sdt:till:idle/entry/info)" 'several variables have that name' -g
 		assert_lacks "$(assert unwrapped sdt:till:idle/entry/info)" stripped
+	done
+}
+
+test_indexed_operands_are_read() {
+	local build
+	local -A forms=([indexed]='-4@8\(%r..,%r..,4\)' [indexed-fixed]='-4@table\(,%r..,4\)'
+		[indexed-m32]='-4@table@GOTOFF\(%e..,%e..,4\)')
+	for build in "${!forms[@]}"; do
+		observe "$build" sdt:indexed:visit/entry
+		assert_match "$(<sdt:indexed:visit/info)" "${forms[$build]}"
+		assert_lines "$(fields sdt:indexed:visit/entry/log)" 'arg1=21 arg2=-31 arg3=11' \
+			'arg1=22 arg2=32 arg3=-12' 'arg1=-23 arg2=33 arg3=13'
 	done
 }
 

@@ -191,12 +191,12 @@ test_parsers_hold_nothing_of_the_daemons_and_sleep() {
 test_the_hits_of_a_restarted_parser_are_left_out() {
 	cp "$PROBEFS" probefs
 	PROBEFS=$TMP/probefs mount_faulty
-	mkdir "$HERE/probefs/"{program_load,options_parse}/entry
+	mkdir "$HERE/probefs/"{program_read,options_parse}/entry
 	kill_parsers KILL
 	still_serves
 	./probefs --version >/dev/null
 	assert has_value "$HERE/probefs/options_parse/entry/stats" events 1
-	assert has_value "$HERE/probefs/program_load/entry/stats" events 0
+	assert has_value "$HERE/probefs/program_read/entry/stats" events 0
 }
 
 # browse PROGRAM: whatever comes of it.

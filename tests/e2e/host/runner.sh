@@ -3,6 +3,7 @@ source "$CHECKOUT/tests/lib/calls.sh"
 
 fixtures() {
 	build_calls
+	fixture bpf_pin "$CC" -O2 bpf_pin.c
 }
 
 # verdicts: runs the test file on standard input, and prints what became of each test and the total.
@@ -112,4 +113,30 @@ test_a_daemon_that_ends_unasked_is_a_failure() {
 		INNER
 	)" 'FAIL death' '0 passed, 1 failed'
 	assert_contains "$(<out)" 'the daemon ended during the test'
+}
+
+# The inner run waits in vain for each, so it gets little patience. That could only add complaints.
+test_a_program_or_a_map_that_outlives_its_daemon_is_a_failure() {
+	mkdir pins
+	mount -t bpf pins pins
+	PINS=$TMP/pins PIN=$FIXTURES/bpf_pin PATIENCE=1 verdicts >/dev/null <<-'INNER'
+		source "$CHECKOUT/tests/lib/calls.sh"
+		fixtures() { build_calls; }
+		leak() {
+			mount_calls
+			mkdir "$ADD/entry"
+			if [[ $1 == program ]]; then
+				echo "program $(value_of "$ADD/entry/info" program) $OWNER"
+			else
+				bpf_objects map "$OWNER" | tail -n 1
+			fi >"$PINS.$1"
+			"$PIN" $(cut -d' ' -f1,2 "$PINS.$1") "$PINS/$1"
+		}
+		test_program() { leak program; }
+		test_map() { leak map; }
+	INNER
+	assert_contains "$(<out)" 'FAIL host/inner test_program (' "$(<pins.program)" \
+		'FAIL host/inner test_map left maps in the kernel' "$(<pins.map)"
+	rm pins/{program,map}
+	wait_until has_no_bpf program,map $(cut -d' ' -f3 pins.{program,map})
 }

@@ -80,9 +80,22 @@ test_real_use_is_within_the_default_limits() {
 	rm "$MNT"/probes/*
 }
 
+test_all_512_probes_fit_the_default_memory() {
+	local n first
+	mount_calls
+	mkdir "$ADD/entry@1"
+	first=$(value_of "$ADD/entry@1/stats" buffer)
+	assert test "$first" -eq $((4 << 20)) -o $((2 * first * $(ring_count) * 48)) -gt "$(value_of "$MNT/status" memory)"
+	mkdir "$ADD"/entry@{2..512}
+	echo 'a == 2' >"$ADD/entry@1/filter"
+	"$CALLS" pin 0 add-one 1 pin 1 add-one 2
+	assert_eq "$(fields "$ADD/entry@1/log")" "$(adds 2 2)"
+	assert_eq "$(cat "$ADD"/entry@{2..512}/log | fields)" "$(for n in {2..512}; do adds 1 2; done)"
+}
+
 test_buffer_memory_has_a_limit() {
 	local cpus
-	cpus=$(find "$TRACEFS/per_cpu" -maxdepth 1 -name 'cpu*' | wc -l)
+	cpus=$(ring_count)
 	mount_calls -o "buffer=1M,memory=$((2 * cpus))M"
 	mkdir "$ADD"/entry@{1,2}
 	assert_refused ENOSPC mkdir "$ADD/entry@3"

@@ -1,5 +1,5 @@
 # Reading events with ordinary tools, and what a reader is told about losses.
-source "$CHECKOUT/tests/lib/calls.sh"
+source "$CHECKOUT/tests/lib/safety.sh"
 
 fixtures() {
 	build_calls
@@ -221,14 +221,14 @@ test_a_reader_that_stalls_within_a_line_gets_whole_lines() {
 	assert_all_accounted_for out 3001
 }
 
-test_what_the_kernel_overwrote_is_counted_exactly() {
+test_what_found_no_room_is_counted_exactly() {
 	local lost
 	install_probe -o buffer=16K
 	follow "$PROBE" out
-	kill -STOP "$DAEMON"
+	stop_daemon
 	"$CALLS" pin 0 add 20000
 	kill -CONT "$DAEMON"
-	wait_until grep -q a=19999 out
+	wait_until grep -q '^# lost' out
 	assert_all_accounted_for out 20000
 	read -r _ lost < <(account out)
 	assert_eq "$(value_of "$PROBE/stats" lost)" "$lost"

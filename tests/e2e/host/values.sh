@@ -1,6 +1,7 @@
 # Values in C programs: each is right or `?`, whatever the compiler did with it.
 # shellcheck disable=SC2016 # $params and its like are words of the args language
 
+source "$CHECKOUT/tests/lib/strings.sh"
 source "$CHECKOUT/tests/lib/values.sh"
 
 BUILDS=(gcc-O0 gcc-O2 clang-O0 clang-O2)
@@ -24,6 +25,7 @@ fixtures() {
 	done
 	fixture values/clang-lto clang -O2 -g -flto -fuse-ld=lld -fno-inline values/values.c values/main.c
 	! has x86 || fixture values/late gcc -O2 values/late.c
+	fixture values/pages "$CC" -O2 -g values/pages.c
 	fixture values/untyped gcc -O2 values/values.c values/main.c
 	fixture values/liblevel.so gcc -O2 -g -shared -fPIC values/library.c
 	fixture values/library-user gcc -O2 -g -no-pie -fno-pie values/library_user.c \
@@ -72,10 +74,10 @@ test_parameters_of_32_bit_programs() { # needs: x86
 		assert_recorded "$build" in_result_in_memory/call '' 'a=11 b=12 ret.a=11 ret.b=12 ret.c=23'
 		assert_recorded "$build" out_wide/return '' 'ret=-5000000000'
 		assert_recorded "$build" out_string/return '' 'ret="result"'
-		# Of these pointers on the stack, only `plain` has a word of zeros after it.
 		assert_recorded "$build" strings/entry 'text text[1] size plain:string plain[1] all=plain:u8[2] null[0]' \
-			'text=? text[1]=? size=3 plain="plain" plain[1]=108 all=? null[0]=?'
-		assert_contains "$INFO" 'text can be ?' 'all is ?' 'cannot follow a 32-bit pointer'
+			'text="text" text[1]=101 size=3 plain="plain" plain[1]=108 all={112,108} null[0]=?'
+		assert_recorded "$build" walk/entry 'node->id next=node->next->id node->next->name' \
+			'id=1 next=2 name=""' 'id=2 next=? name=?' 'id=? next=? name=?'
 	done
 }
 
@@ -109,9 +111,9 @@ test_character_pointers() {
 	done
 }
 
-test_a_string_that_is_too_long_is_not_shown_cut() {
-	assert_recorded gcc-O2 compare/entry left 'left="a"' 'left=?'
-	assert_recorded gcc-O2 compare/entry '' 'left="a" right=?' 'left=? right=?'
+test_a_string_that_is_too_long_is_cut_and_marked() {
+	record gcc-O2 compare/entry ''
+	assert_lines "$(shorten <<<"$RECORDED")" 'left="1a" right=?' 'left="4096x"... right="1b"'
 }
 
 test_members() {
@@ -354,13 +356,17 @@ test_refusals_name_what_exists() {
 	assert_refused EINVAL put "$find/entry/args" ret
 	assert_refused EINVAL put "$find/return/args" id
 	assert_contains "$REFUSAL" '`call`'
-	assert_refused E2BIG put "$find/entry/args" "$(printf '%s ' +{1..5}"($ARG1):u64[64]")"
+	assert_refused E2BIG put "$find/entry/args" "$(printf '%s ' +{1..7}"($ARG1):u64[64]")"
 	assert_eq "$(<"$find/entry/args")" 'node id'
 }
 
-test_a_fetch_past_the_kernels_limits_is_unknown() {
-	local far=node
-	far+=$(printf -- '->next%.0s' {1..12})
-	assert_first gcc-O2 walk/entry "node->id far=$far->id" 'id=1 far=?'
-	assert_contains "$INFO" 'far is ?' 'more pointers than the kernel follows'
+# The link leads to itself.
+test_a_long_chain_of_pointers_is_followed() {
+	local far=link
+	far+=$(printf -- '->next%.0s' {1..31})
+	assert_recorded pages at_ring/entry "far=$far->after" 'far=-3'
+}
+
+test_as_many_strings_as_args_takes_are_all_recorded() {
+	assert_first gcc-O2 walk/entry "$(echo name{1..100}='node->name')" "$(echo name{1..100}='"first"')"
 }

@@ -1,5 +1,6 @@
 # Values in C++, Rust and Go programs, which have conventions of their own.
 
+source "$CHECKOUT/tests/lib/strings.sh"
 source "$CHECKOUT/tests/lib/values.sh"
 
 build_go() {
@@ -66,6 +67,9 @@ test_go_registers_and_strings() {
 	for build in go go-N; do
 		assert_recorded "$build" 'main.in[ST]*/entry' '' 'a=-3 ratio=? b=4 yes=true' \
 			'text="hello" p.x=1 p.y=-2 after=7' 'pair={-1,-2} a=1 b=2 c=3 d=4 e=5 f=6 g=7 h=8 i=9 j=10'
+		record "$build" main.measure/entry ''
+		assert_lines "$(shorten <<<"$RECORDED")" 'text="" after=0' 'text="4096g" after=4096' \
+			'text="4096g"... after=4097'
 		assert_recorded "$build" main.bytes/entry 'data:string data.len p.y main.level' \
 			'data="raw" len=3 y=6 level=12'
 		assert_recorded "$build" main.divide/call '' \

@@ -1,0 +1,94 @@
+/*
+ * What the parts of a probe's program agree on. BPF has 512 bytes of stack, so a program builds its
+ * record in scratch memory, and then copies it to a ring.
+ *
+ * Unless it says otherwise, the code of each emit_ function keeps CONTEXT and SCRATCH, and spoils
+ * the other registers, the top STACK_FOR_PARTS bytes of the stack and the scratch's `work`.
+ */
+#pragma once
+
+#include "fs/engine/bpf/code.h"
+
+#include <stddef.h>
+
+#define CONTEXT R6 /* struct pt_regs, or a tracepoint's record */
+#define SCRATCH R7 /* struct scratch */
+
+#define STACK_FOR_PARTS 128
+
+/*
+ * A hit's record has these, each padded to 8 bytes:
+ *
+ *   struct record_header
+ *   the values            as fs/record/values.h lays them out
+ *   struct stack_header   if the probe takes stacks; then the frames that it counts, in that order
+ *   a second record       at a SITE_CALL_END: that of the call's beginning, without user frames
+ */
+struct record_header {
+	uint64_t time;	  /* by the kernel's own CLOCK_MONOTONIC */
+	uint32_t tid;	  /* the host's */
+	uint32_t site;	  /* its index in the plan */
+	uint32_t refused; /* how many records its ring had no room for so far; wraps around */
+	uint16_t cpu;
+	uint16_t values_size;
+};
+
+enum stack_flag {
+	STACK_HAS_CALLER = 1,
+	STACK_LACKS_KERNEL = 2, /* those frames could not be taken */
+	STACK_LACKS_USER = 4,
+};
+
+struct stack_header {
+	uint64_t caller; /* what the site's formula of that name gave */
+	uint32_t pid;	 /* in the daemon's pid namespace, or 0 */
+	uint8_t kernel_frames;
+	uint8_t user_frames;
+	uint8_t restored_frames; /* in a program: the user's again, as the kernel has them; or 0 */
+	uint8_t flags;
+};
+
+#define MOST_VALUE_BYTES 8960
+#define MOST_FRAMES 127
+#define MOST_FRAME_BYTES (MOST_FRAMES * sizeof(uint64_t))
+
+struct begin_record {
+	struct record_header header;
+	uint8_t values[MOST_VALUE_BYTES + sizeof(struct stack_header) + MOST_FRAME_BYTES];
+};
+
+/* What a hit is to the overhead guard, as far as its probe's sites have run. */
+enum hit_use {
+	HIT_IDLE,
+	HIT_OF_CALL,
+	HIT_OUTSIDE, /* the scope */
+};
+
+struct scratch {
+	uint64_t claim;
+	uint64_t spare_bit;
+	uint64_t pid_tgid;   /* as bpf_get_current_pid_tgid gives it */
+	uint64_t address;    /* of a program's site at run time, or 0 if that is unknown */
+	uint32_t size;	     /* of the record so far, from `header` on; a multiple of 8 */
+	uint32_t begin_size; /* the same of `begin` */
+	uint64_t use;	     /* enum hit_use, if the plan has idle hits */
+	uint64_t work[160];
+
+	struct begin_record begin; /* of the call that is ending */
+
+	struct record_header header;
+	uint8_t values[MOST_VALUE_BYTES + sizeof(struct stack_header) + 2 * MOST_FRAME_BYTES +
+		       sizeof(struct begin_record)];
+};
+
+_Static_assert(sizeof(struct scratch) <= 32768, "the most that a map holds for each CPU");
+
+#define IN_SCRATCH(member) ((int)offsetof(struct scratch, member))
+#define SIZE_IN_SCRATCH(member) sizeof(((struct scratch *)NULL)->member)
+
+#define EMIT_GET(code, to, member)                                                                 \
+	emit_load(code, SIZE_IN_SCRATCH(member), to, SCRATCH, IN_SCRATCH(member))
+#define EMIT_SET(code, member, from)                                                               \
+	emit_store(code, SIZE_IN_SCRATCH(member), SCRATCH, IN_SCRATCH(member), from)
+#define EMIT_SET_CONSTANT(code, member, value)                                                     \
+	emit_store_constant(code, SIZE_IN_SCRATCH(member), SCRATCH, IN_SCRATCH(member), value)

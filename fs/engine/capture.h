@@ -1,0 +1,33 @@
+/* What a capture is made of. */
+#pragma once
+
+#include "fs/engine/engine.h"
+#include "fs/engine/semaphore/gaps.h"
+
+struct capture {
+	struct engine *engine;
+	struct plan *plan;
+	struct scope *scope; /* or NULL */
+	struct notifier notifier;
+	struct rings *rings;
+	struct stacks *stacks; /* or NULL */
+	struct compilation *compilation;
+	struct gate *gate;
+	struct calls *calls;
+	struct counters *scratchless;
+	struct idle_hits *idle_hits; /* NULL if the plan has none */
+	struct programs *programs;
+	struct dynamic_events *dynamic_events;
+	struct misses *misses;
+	struct ring_merge *merge; /* the reader's own */
+
+	struct semaphores *semaphores; /* while it is armed, if the plan needs them */
+
+	GMutex lock;		/* guards the rest, which is asked about during a change too */
+	struct links *links;	/* while it is armed */
+	const char *blind_spot; /* of the latest links, or NULL */
+};
+
+/* For capture_open and capture_close. The first needs the members above `merge`. */
+void capture_start_reading(struct capture *capture);
+void capture_stop_reading(struct capture *capture);

@@ -1,0 +1,147 @@
+#include "fs/engine/compile/filter/comparison.h"
+
+#include "fs/engine/compile/filter/glob.h"
+#include "fs/engine/compile/filter/numbers.h"
+#include "fs/engine/compile/filter/text.h"
+
+static bool is_text(const struct side *side)
+{
+	return side->value.kind == FIELD_STRING;
+}
+
+static unsigned count_enumerators(const struct side *side)
+{
+	const GArray *enumerators =
+		side->value.kind == FIELD_ENUM ? side->value.field->enumerators : NULL;
+
+	return enumerators ? enumerators->len : 0;
+}
+
+static struct field_value with_enumerator(const struct side *side, unsigned index)
+{
+	struct field_value value = side->value;
+
+	value.number = g_array_index(value.field->enumerators, struct enumerator, index).value;
+	return value;
+}
+
+/* A number's text is its enumerator's name. One without a name equals and matches nothing. */
+static void emit_name_passes(struct code *code, enum test_kind kind, const struct side *left,
+			     const struct filter_operand *right, struct outcomes outcomes)
+{
+	if (count_enumerators(left))
+		emit_side_number(code, left, R8);
+	for (unsigned i = 0; i < count_enumerators(left); i++) {
+		struct field_value value = with_enumerator(left, i);
+
+		if (filter_compare(kind, &value, right))
+			emit_branch_wide(code, BPF_JEQ, R8, value.number, outcomes.yes);
+	}
+	emit_outcome(code, false, outcomes);
+}
+
+static void emit_name_equals(struct code *code, const struct side *left, const struct side *right,
+			     struct outcomes outcomes)
+{
+	if (count_enumerators(left))
+		emit_side_number(code, left, R5);
+	for (unsigned i = 0; i < count_enumerators(left); i++) {
+		struct field_value value = with_enumerator(left, i);
+		const char *name = field_value_name(&value);
+		struct outcomes named = outcomes;
+
+		named.next = code_label(code);
+		emit_branch_wide(code, BPF_JNE, R5, value.number, named.next);
+		emit_text_is(code, right, (struct text){name, strlen(name)}, named);
+		code_place(code, named.next);
+	}
+	emit_outcome(code, false, outcomes);
+}
+
+/* In these two, `kind` is not a negation, and no side has faulted. */
+static void emit_with_constant(struct comparison *comparison, enum test_kind kind,
+			       const struct side *left, const struct filter_operand *right,
+			       struct outcomes outcomes)
+{
+	struct code *code = comparison->code;
+
+	if (left->kind == SIDE_CONSTANT) {
+		emit_outcome(code, filter_compare(kind, &left->value, right), outcomes);
+	} else if (right->kind == OPERAND_NUMBER) {
+		emit_compare_number(code, kind, left, right, outcomes);
+	} else if (!is_text(left)) {
+		emit_name_passes(code, kind, left, right, outcomes);
+	} else if (kind == TEST_MATCH) {
+		emit_glob(comparison, left, right->text, outcomes);
+	} else {
+		emit_if_status(code, left, VALUE_CUT, outcomes.no);
+		emit_text_is(code, left, (struct text){right->text, right->length}, outcomes);
+	}
+}
+
+static void emit_with_field(struct comparison *comparison, enum test_kind kind,
+			    const struct side *left, const struct side *right,
+			    struct outcomes outcomes)
+{
+	struct code *code = comparison->code;
+
+	if (!is_text(right)) {
+		emit_compare_numbers(code, kind, left, right, outcomes);
+	} else if (!is_text(left)) {
+		emit_name_equals(code, left, right, outcomes);
+	} else if (left->kind == SIDE_CONSTANT) {
+		emit_text_is(code, right, left->value.text, outcomes);
+	} else {
+		emit_if_status(code, left, VALUE_CUT, outcomes.no);
+		emit_texts_equal(comparison, left, right, outcomes);
+	}
+}
+
+static struct filter_operand as_operand(const struct field_value *constant)
+{
+	if (constant->kind == FIELD_STRING)
+		return (struct filter_operand){.kind = OPERAND_TEXT,
+					       .text = (char *)constant->text.bytes,
+					       .length = constant->text.length};
+	return (struct filter_operand){.kind = OPERAND_NUMBER,
+				       .integer = constant->number,
+				       .real = (double)constant->number,
+				       .is_whole = true};
+}
+
+void emit_comparison(struct comparison *comparison, const struct event_sites *sites,
+		     const struct filter *test, struct outcomes outcomes)
+{
+	struct side left = side_find(sites, &test->field);
+	struct side right = {.kind = SIDE_CONSTANT};
+	struct filter_operand operand = test->operand;
+	enum test_kind kind = test->kind;
+
+	if (operand.kind == OPERAND_FIELD) {
+		right = side_find(sites, &operand.field);
+		operand = as_operand(&right.value);
+	}
+
+	bool is_of_texts = operand.kind == OPERAND_TEXT;
+	bool is_known = left.kind != SIDE_IN_DAEMON && right.kind != SIDE_IN_DAEMON;
+	bool is_mistyped = is_of_texts ? kind >= TEST_LESS && kind <= TEST_BITS : is_text(&left);
+	if (left.kind == SIDE_ABSENT || right.kind == SIDE_ABSENT || (is_known && is_mistyped)) {
+		emit_outcome(comparison->code, false, outcomes);
+		return;
+	}
+	if (!is_known || (is_of_texts && left.value.kind == FIELD_SYMBOL)) {
+		emit_unsure(comparison, outcomes);
+		return;
+	}
+
+	emit_if_status(comparison->code, &left, VALUE_FAULTED, outcomes.no);
+	emit_if_status(comparison->code, &right, VALUE_FAULTED, outcomes.no);
+	if (kind == TEST_UNEQUAL || kind == TEST_MISMATCH) {
+		kind = kind == TEST_UNEQUAL ? TEST_EQUAL : TEST_MATCH;
+		outcomes = outcomes_negated(outcomes);
+	}
+	if (right.kind == SIDE_CONSTANT)
+		emit_with_constant(comparison, kind, &left, &operand, outcomes);
+	else
+		emit_with_field(comparison, kind, &left, &right, outcomes);
+}

@@ -1,0 +1,8 @@
+/* Matches a string that has not faulted against a glob. */
+#pragma once
+
+#include "fs/engine/compile/filter/outcome.h"
+#include "fs/engine/compile/filter/side.h"
+
+void emit_glob(struct comparison *comparison, const struct side *side, const char *glob,
+	       struct outcomes outcomes);

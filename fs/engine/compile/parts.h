@@ -1,0 +1,19 @@
+/* All that goes into one capture's programs. Everything is borrowed. */
+#pragma once
+
+#include "fs/engine/compile/value/compilation.h"
+#include "fs/stack/stack.h"
+
+struct program_parts {
+	const struct engine *engine;
+	const struct compilation *compilation;
+	const struct filter *filter;	   /* or NULL */
+	const struct event_layout *layout; /* for the filter */
+	enum stack_kind stack;
+	const struct scratch_pool *scratch;
+	const struct counters *scratchless; /* one count: the hits that found no scratch */
+	const struct gate *gate;
+	const struct calls *calls;
+	const struct rings *rings;
+	const struct idle_hits *idle_hits; /* or NULL */
+};

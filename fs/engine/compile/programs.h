@@ -1,0 +1,29 @@
+/* A capture's programs: one for each of its events in tracefs. */
+#pragma once
+
+#include "fs/engine/attach/dynamic_events.h"
+#include "fs/engine/compile/site_code.h"
+
+struct misses;
+
+struct programs {
+	struct program_parts parts;
+	GPtrArray *sites; /* struct code, or NULL for an omitted site; kept only until they load */
+
+	/* For each site of the plan. */
+	unsigned *lengths; /* as dynamic_events_new takes them */
+	enum filter_share *shares;
+};
+
+/* Compiles the sites. `omitted` may be NULL. */
+struct programs *programs_new(const struct program_parts *parts, const bool *omitted);
+void programs_free(struct programs *programs);
+DEFINE_OWNED(programs, programs_free)
+
+/* Gives each event that has probes its `program`. Call it once. Waits. */
+bool programs_load(struct programs *programs, const struct dynamic_events *dynamic_events,
+		   const struct misses *misses, GError **error);
+
+/* Compiles them again, and adds their listing. */
+void programs_list(const struct programs *programs, const struct dynamic_events *dynamic_events,
+		   const struct misses *misses, GPtrArray *lines);

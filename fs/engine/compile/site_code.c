@@ -1,0 +1,80 @@
+#include "fs/engine/compile/site_code.h"
+
+#include "fs/engine/calls/calls.h"
+#include "fs/engine/compile/value/values_code.h"
+#include "fs/engine/ring/rings.h"
+#include "fs/engine/stack/stack_code.h"
+
+unsigned room_for_values(const struct plan *plan, enum stack_kind stack, size_t bytes)
+{
+	size_t halves = plan_pairs_calls(plan) ? 2 : 1;
+	size_t rest = halves * sizeof(struct record_header) + stack_most_bytes(plan, stack, false) +
+		      (halves - 1) * stack_most_bytes(plan, stack, true);
+	size_t each = (bytes - MIN(rest, bytes)) / halves;
+	return MIN(each & ~(sizeof(uint64_t) - 1), MOST_VALUE_BYTES);
+}
+
+static void emit_beginning(struct code *code, const struct program_parts *parts, unsigned index)
+{
+	const struct site *site = parts->compilation->plan->sites->pdata[index];
+
+	emit_values(code, parts->compilation, site);
+	emit_stack(code, parts->engine, parts->compilation, site, parts->stack);
+	emit_call_begin(code, parts->calls, index);
+}
+
+static void emit_event(struct code *code, const struct program_parts *parts, unsigned index,
+		       enum filter_share *share, struct label nothing)
+{
+	const struct site *site = parts->compilation->plan->sites->pdata[index];
+
+	emit_values(code, parts->compilation, site);
+	if (site->role == SITE_CALL_END)
+		emit_call_end(code, parts->calls, index, nothing);
+	if (parts->filter)
+		*share = emit_filter(code, parts->filter, &parts->layout->sites[index],
+				     parts->engine->clock_offset, nothing);
+	emit_stack(code, parts->engine, parts->compilation, site, parts->stack);
+	if (site->role == SITE_CALL_WHOLE)
+		EMIT_SET_CONSTANT(code, begin_size, 0);
+}
+
+void emit_send(struct code *code, const struct program_parts *parts)
+{
+	const struct plan *plan = parts->compilation->plan;
+
+	emit_stack_walk(code, plan, parts->stack);
+	if (plan_pairs_calls(plan)) {
+		struct label whole = code_label(code);
+
+		EMIT_GET(code, R0, begin_size);
+		emit_branch_constant(code, BPF_JEQ, R0, 0, whole);
+		emit_append_begin(code);
+		code_place(code, whole);
+	}
+	emit_output(code, parts->rings);
+}
+
+struct code *site_code(const struct program_parts *parts, unsigned index, enum filter_share *share)
+{
+	const struct site *site = parts->compilation->plan->sites->pdata[index];
+	struct code *code = code_new();
+	struct label nothing = code_label(code), end = code_label(code);
+
+	code_comment(code, "site %s", site->description);
+	EMIT_SET_CONSTANT(code, header.site, (int32_t)index);
+	emit_admit(code, parts->calls, index, nothing);
+	if (parts->idle_hits && !site_guards_loop(site->role))
+		EMIT_SET_CONSTANT(code, use, HIT_OF_CALL);
+	if (site->role == SITE_CALL_BEGIN)
+		emit_beginning(code, parts, index);
+	if (site_sends(site->role)) {
+		emit_event(code, parts, index, share, nothing);
+		emit_constant(code, R0, true);
+		emit_jump(code, end);
+	}
+	code_place(code, nothing);
+	emit_constant(code, R0, false);
+	code_place(code, end);
+	return code;
+}

@@ -1,0 +1,178 @@
+/* Asks the kernel, once for a plan, what the names in its formulas stand for. */
+#include "fs/engine/compile/value/compilation.h"
+
+#include "fs/engine/common/kernel_symbols.h"
+#include "fs/engine/common/tracefs.h"
+#include "fs/record/values.h"
+#include "resolver/value/type/tracepoint_format.h"
+
+/* It may be NULL. */
+static bool has_static(const struct formula *formula)
+{
+	unsigned count = 0;
+	const struct formula_step *steps = formula ? formula_steps(formula, &count) : NULL;
+
+	for (unsigned i = 0; i < count; i++)
+		if (steps[i].kind == FORMULA_STATIC)
+			return true;
+	return false;
+}
+
+static bool field_needs_address(const struct field *field)
+{
+	for (unsigned i = 0; field->guards && i < field->guards->len; i++)
+		if (has_static(field->guards->pdata[i]))
+			return true;
+	return field->kind == FIELD_SYMBOL || has_static(field->number) ||
+	       has_static(field->address) || has_static(field->length);
+}
+
+bool site_needs_address(const struct plan *plan, const struct site *site)
+{
+	if (plan->kind != PLAN_PROGRAM)
+		return false;
+	for (unsigned i = 0; i < site->fields->len; i++)
+		if (field_needs_address(site->fields->pdata[i]))
+			return true;
+	return has_static(site->caller) || has_static(site->condition) || has_static(site->frame) ||
+	       has_static(site->thread) || has_static(site->return_address);
+}
+
+static char *in_module(const struct site *site, const char *name)
+{
+	return site->module ? g_strconcat(site->module, ":", name, NULL) : g_strdup(name);
+}
+
+uint64_t compilation_symbol(const struct compilation *compilation, const struct site *site,
+			    const char *name)
+{
+	g_autofree char *own = in_module(site, name);
+
+	if (!compilation->symbols)
+		return 0;
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(compilation->symbols, own)
+					?: g_hash_table_lookup(compilation->symbols, name));
+}
+
+/* Each name once. */
+static GPtrArray *symbol_names(const struct plan *plan)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+
+		for (unsigned j = 0; j < 2 * site->names->len; j++) {
+			const char *plain = site->names->pdata[j / 2];
+			g_autofree char *name = j % 2 ? in_module(site, plain) : g_strdup(plain);
+
+			if (g_hash_table_contains(seen, name))
+				continue;
+			g_hash_table_add(seen, name);
+			g_ptr_array_add(names, g_steal_pointer(&name));
+		}
+	}
+	return names;
+}
+
+static bool find_symbols(struct compilation *compilation, struct engine *engine, GError **error)
+{
+	g_autoptr(GPtrArray) names = symbol_names(compilation->plan);
+	g_autofree uint64_t *addresses = g_new0(uint64_t, names->len + 1);
+
+	if (!kernel_symbols_find(engine, names, addresses, error))
+		return false;
+	compilation->symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for (unsigned i = 0; i < names->len; i++)
+		g_hash_table_insert(compilation->symbols, g_strdup(names->pdata[i]),
+				    GSIZE_TO_POINTER(addresses[i]));
+	return true;
+}
+
+const struct tep_format_field *compilation_field(const struct compilation *compilation,
+						 const struct site *site, const char *name)
+{
+	struct tep_handle *format =
+		compilation->formats ? g_hash_table_lookup(compilation->formats, site) : NULL;
+
+	return format ? tep_find_field(tep_get_first_event(format), name) : NULL;
+}
+
+static bool read_format(struct compilation *compilation, const struct tracefs *tracefs,
+			struct site *site, GError **error)
+{
+	g_autofree char *path = g_strdup_printf("events/%s/%s/format", site->system, site->event);
+	g_autofree char *text = tracefs_read(tracefs, path, error);
+	struct tep_format_field *fields;
+
+	if (!text)
+		return false;
+
+	struct tep_handle *format = tracepoint_format_parse(text, &fields);
+	if (!format)
+		return refuse(error, EOPNOTSUPP,
+			      "libtraceevent cannot parse %s; try a newer libtraceevent", path);
+	g_hash_table_insert(compilation->formats, site, format);
+	for (unsigned i = 0; i < site->names->len; i++)
+		if (!compilation_field(compilation, site, site->names->pdata[i]))
+			return refuse(error, EOPNOTSUPP,
+				      "the kernel's records of %s lack %s; leave it out of args",
+				      site->function, (const char *)site->names->pdata[i]);
+	return true;
+}
+
+static bool read_formats(struct compilation *compilation, const struct tracefs *tracefs,
+			 GError **error)
+{
+	const GPtrArray *sites = compilation->plan->sites;
+
+	compilation->formats = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)tep_free);
+	for (unsigned i = 0; i < sites->len; i++)
+		if (!read_format(compilation, tracefs, sites->pdata[i], error))
+			return false;
+	return true;
+}
+
+bool values_fit(const struct plan *plan, unsigned most_value_bytes, GError **error)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+		struct record_layout layout;
+
+		record_layout_init(&layout, plan, site);
+		record_layout_clear(&layout);
+		if (layout.size > most_value_bytes)
+			return refuse(error, E2BIG,
+				      "the fields of %s take %u bytes, and an event holds %u; ask "
+				      "for fewer in args",
+				      site->function, layout.size, most_value_bytes);
+	}
+	return true;
+}
+
+struct compilation *compilation_new(struct engine *engine, const struct plan *plan,
+				    unsigned most_value_bytes, GError **error)
+{
+	owned(compilation) compilation = g_new(struct compilation, 1);
+
+	*compilation = (struct compilation){
+		.plan = plan,
+		.features = &engine->features,
+		.is_sleepable =
+			plan->kind == PLAN_PROGRAM && engine->features.has_sleepable_uprobes,
+		.most_value_bytes = most_value_bytes,
+	};
+	if (!values_fit(plan, most_value_bytes, error) ||
+	    (plan->kind == PLAN_KERNEL && !find_symbols(compilation, engine, error)) ||
+	    (plan->kind == PLAN_TRACEPOINT && !read_formats(compilation, engine->tracefs, error)))
+		return NULL;
+	return g_steal_pointer(&compilation);
+}
+
+void compilation_free(struct compilation *compilation)
+{
+	g_clear_pointer(&compilation->symbols, g_hash_table_unref);
+	g_clear_pointer(&compilation->formats, g_hash_table_unref);
+	g_free(compilation);
+}

@@ -1,0 +1,21 @@
+/* A probe's BPF ring buffers, one for each online CPU, and the code that writes to them. */
+#pragma once
+
+#include "fs/engine/bpf/frame.h"
+#include "fs/engine/common/state.h"
+
+/* Takes their memory from the engine's budget. */
+struct rings *rings_new(struct engine *engine, GError **error);
+void rings_free(struct rings *rings);
+DEFINE_OWNED(rings, rings_free)
+
+/* Once the last program that names them is loaded, their mappings are all that is needed. */
+void rings_close_descriptors(struct rings *rings);
+
+/* How many there are; the bytes in each; and in the largest record that a program should write. */
+unsigned rings_count(const struct rings *rings);
+size_t rings_size(const struct rings *rings);
+size_t rings_most_record_bytes(const struct rings *rings);
+
+/* Sends the scratch's record, or counts it as lost. Long on a machine with many CPUs. */
+void emit_output(struct code *code, const struct rings *rings);

@@ -1,0 +1,159 @@
+#include "fs/engine/scope/members.h"
+
+#include "fs/engine/bpf/load.h"
+#include "fs/engine/bpf/map.h"
+#include "fs/engine/scope/task_ids.h"
+#include "fs/system/kernel_error.h"
+
+#include <bpf/bpf.h>
+#include <sched.h>
+
+/* PID_MAX_LIMIT, to which pid_max can be raised at any time. */
+#define PIDS (4 * 1024 * 1024)
+#define MOST_PASSES 16
+
+/*
+ * Each pid has two bits. Linux 5.10 can change them only by adding, which is safe if nobody else
+ * changes the same bit in the same direction. So the daemon sets one, and the program the other.
+ */
+enum {
+	MEMBER_BY_FORK = 1,
+	MEMBER_BY_LISTING = 2,
+	ENTRY_MASK = 3,
+	ENTRY_BITS = 2,
+	ENTRIES_IN_WORD = 32 / ENTRY_BITS,
+};
+
+struct members {
+	const struct engine *engine;
+	struct map *table; /* by the pids of the daemon's namespace */
+	int program;
+	int link;
+};
+
+/* For the pid in R0: its entry in R0, the address of its word in R1, and its shift in R2. */
+static void emit_entry(struct code *code, const struct members *members)
+{
+	emit_move(code, R2, R0);
+	emit_alu_constant(code, BPF_AND, R2, ENTRIES_IN_WORD - 1);
+	emit_alu_constant(code, BPF_MUL, R2, ENTRY_BITS);
+	emit_alu_constant(code, BPF_RSH, R0, __builtin_ctz(ENTRIES_IN_WORD));
+	emit_alu_constant(code, BPF_AND, R0, PIDS / ENTRIES_IN_WORD - 1);
+	emit_alu_constant(code, BPF_LSH, R0, __builtin_ctz(sizeof(uint32_t)));
+	emit_shared(code, R1, members->table, 0);
+	emit_alu(code, BPF_ADD, R1, R0);
+	emit_load(code, sizeof(uint32_t), R0, R1, 0);
+	emit_alu(code, BPF_RSH, R0, R2);
+	emit_alu_constant(code, BPF_AND, R0, ENTRY_MASK);
+}
+
+void emit_unless_member(struct code *code, const struct members *members, struct label target)
+{
+	emit_local_pid(code, members->engine);
+	emit_entry(code, members);
+	emit_branch_constant(code, BPF_JEQ, R0, 0, target);
+}
+
+/*
+ * task_newtask's arguments are the child and the flags of clone. The child's entry is read before
+ * the parent's, since the daemon may be entering both just now, in the other order.
+ */
+static int load_fork_program(const struct members *members, const struct task_layout *layout,
+			     GError **error)
+{
+	owned(code) code = code_new();
+	struct label change = code_label(code), end = code_label(code);
+
+	emit_load(code, sizeof(uint64_t), R0, R1, sizeof(uint64_t));
+	emit_branch_constant(code, BPF_JSET, R0, CLONE_THREAD, end);
+	emit_load(code, sizeof(uint64_t), R0, R1, 0);
+	emit_id_of_task(code, layout);
+	emit_branch_constant(code, BPF_JEQ, R0, 0, end);
+	emit_entry(code, members);
+	emit_move(code, R6, R1);
+	emit_move(code, R7, R2);
+	emit_constant(code, R8, 0);
+	emit_alu(code, BPF_SUB, R8, R0);
+	emit_unless_member(code, members, change);
+	emit_alu_constant(code, BPF_ADD, R8, MEMBER_BY_FORK);
+
+	code_place(code, change);
+	emit_branch_constant(code, BPF_JEQ, R8, 0, end);
+	emit_alu(code, BPF_LSH, R8, R7);
+	emit_atomic_add(code, sizeof(uint32_t), R6, 0, R8);
+	code_place(code, end);
+	emit_return(code, 0);
+	return program_load(code, "fork", BPF_PROG_TYPE_RAW_TRACEPOINT, false, error);
+}
+
+/* The kernel skips a raw tracepoint's program only to keep it from interrupting itself. */
+static bool follow_forks(struct members *members, GError **error)
+{
+	g_autofree struct task_layout *layout = task_layout_find(error);
+
+	members->program = layout ? load_fork_program(members, layout, error) : -1;
+	if (members->program < 0)
+		return false;
+	members->link = bpf_raw_tracepoint_open("task_newtask", members->program);
+	return members->link >= 0 || refuse_from_kernel(error, errno, "follow new processes");
+}
+
+/* Returns whether it is new. */
+static bool enter(struct members *members, pid_t pid)
+{
+	_Atomic uint32_t *word = (_Atomic uint32_t *)members->table->memory + pid / ENTRIES_IN_WORD;
+	unsigned shift = pid % ENTRIES_IN_WORD * ENTRY_BITS;
+
+	if (*word >> shift & ENTRY_MASK)
+		return false;
+	*word |= (uint32_t)MEMBER_BY_LISTING << shift;
+	return true;
+}
+
+/* A process may have forked before it was entered, so look again until none is new. */
+static bool enter_all(struct members *members, const struct scope *scope, GError **error)
+{
+	bool has_new = true;
+
+	for (int pass = 0; pass < MOST_PASSES && has_new; pass++) {
+		g_autoptr(GArray) processes = scope_list(scope, error);
+
+		if (!processes)
+			return false;
+		has_new = false;
+		for (unsigned i = 0; i < processes->len; i++)
+			has_new |= enter(members, g_array_index(processes, pid_t, i));
+	}
+	return true;
+}
+
+struct members *members_new(const struct engine *engine, const struct scope *scope, GError **error)
+{
+	struct map *table =
+		map_new_shared("members", PIDS / ENTRIES_IN_WORD * sizeof(uint32_t), error);
+
+	if (!table)
+		return NULL;
+
+	owned(members) members = g_new(struct members, 1);
+	*members = (struct members){engine, table, .program = -1, .link = -1};
+	if (!follow_forks(members, error) || !enter_all(members, scope, error))
+		return NULL;
+	return g_steal_pointer(&members);
+}
+
+void members_free(struct members *members)
+{
+	owned_close(&members->link);
+	owned_close(&members->program);
+	map_free(members->table);
+	g_free(members);
+}
+
+const char *members_fault(const struct members *members)
+{
+	return program_skips(members->program)
+		       ? "the kernel has kept a fork from it, so it may lack "
+			 "a process of its scope; write the scope again"
+		       : NULL;
+}

@@ -1,0 +1,121 @@
+#include "fs/engine/stack/stacks.h"
+
+#include "fs/engine/stack/task_feed.h"
+#include "fs/engine/stack/walked_frames.h"
+
+#include <sys/auxv.h>
+
+struct stacks {
+	const struct engine *engine;
+	const struct plan *plan;
+	struct stack_namer *namer;
+	struct task_feed *feed; /* NULL without user frames */
+	uint64_t address_bits;	/* of a program's return address */
+	GString *at_beginning;	/* the latest call's stack there */
+};
+
+/* A signature takes the bits that no address has. Any process's first stack is at the top. */
+static uint64_t address_bits(const struct arch *arch)
+{
+	return arch->signs_returns ? UINT64_MAX >> __builtin_clzll(getauxval(AT_RANDOM))
+				   : UINT64_MAX;
+}
+
+struct stacks *stacks_new(struct engine *engine, const struct plan *plan, enum stack_kind kind,
+			  const struct scope *scope, struct resolver *resolver, GError **error)
+{
+	owned(stacks) stacks = g_new(struct stacks, 1);
+
+	*stacks = (struct stacks){
+		.engine = engine,
+		.plan = plan,
+		.namer = stack_namer_new(plan, resolver, kind),
+		.address_bits = plan->kind == PLAN_PROGRAM ? address_bits(plan->arch) : UINT64_MAX,
+		.at_beginning = g_string_new(NULL),
+	};
+	if ((kind & STACK_USER) && !(stacks->feed = task_feed_new(engine, scope, resolver, error)))
+		return NULL;
+	return g_steal_pointer(&stacks);
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	g_clear_pointer(&stacks->feed, task_feed_free);
+	stack_namer_free(stacks->namer);
+	g_string_free(stacks->at_beginning, TRUE);
+	g_free(stacks);
+}
+
+const char *stacks_blind_spot(const struct stacks *stacks)
+{
+	return stack_blind_spot(stacks->namer);
+}
+
+bool stacks_need_reader(const struct stacks *stacks)
+{
+	return stacks->feed;
+}
+
+static struct call_chain chain_of(struct stack_sample sample, pid_t pid)
+{
+	const struct stack_header *stack = sample.stack;
+	const uint64_t *frames = (const uint64_t *)(stack + 1);
+
+	return (struct call_chain){
+		.site = sample.header->site,
+		.pid = pid,
+		.kernel = {frames, stack->kernel_frames, stack->flags & STACK_LACKS_KERNEL},
+		.user = {frames + stack->kernel_frames, stack->user_frames,
+			 stack->flags & STACK_LACKS_USER},
+		.has_caller = stack->flags & STACK_HAS_CALLER,
+		.caller = stack->caller,
+	};
+}
+
+static const char *name_in_program(struct stacks *stacks, struct tasks *tasks,
+				   struct stack_sample hit, pid_t pid)
+{
+	struct call_chain chain = chain_of(hit, pid);
+	struct walked_frames frames;
+	unsigned kernel_frames;
+
+	walked_frames_read(&frames, hit.stack, stacks->address_bits);
+	chain.user = (struct address_list){frames.addresses, frames.length, false};
+	chain.caller = frames.caller;
+	chain.skips_caller = !stacks->plan->arch->stacks_hold_link;
+	return stack_name(stacks->namer, tasks, &chain, &kernel_frames);
+}
+
+/* A return probe can end the kernel's walk, and then a call's beginning has seen further. */
+static const char *name_in_kernel(struct stacks *stacks, struct tasks *tasks,
+				  struct stack_sample hit, struct stack_sample begin, pid_t pid)
+{
+	struct call_chain chain = chain_of(hit, pid);
+	unsigned at_beginning = 0, at_end;
+
+	if (begin.stack && begin.stack->kernel_frames) {
+		struct call_chain first = chain_of(begin, pid);
+
+		first.user = chain.user;
+		g_string_assign(stacks->at_beginning,
+				stack_name(stacks->namer, tasks, &first, &at_beginning));
+	}
+
+	const char *text = stack_name(stacks->namer, tasks, &chain, &at_end);
+	return at_beginning > at_end ? stacks->at_beginning->str : text;
+}
+
+const char *stacks_name(struct stacks *stacks, struct stack_sample hit, struct stack_sample begin)
+{
+	uint64_t time = hit.header->time + stacks->engine->clock_offset;
+	bool is_known = false;
+	struct tasks *tasks = stacks->feed ? task_feed_hold(stacks->feed, time, &is_known) : NULL;
+	pid_t pid = is_known ? (pid_t)hit.stack->pid : 0;
+	const char *text = stacks->plan->kind == PLAN_PROGRAM
+				   ? name_in_program(stacks, tasks, hit, pid)
+				   : name_in_kernel(stacks, tasks, hit, begin, pid);
+
+	if (tasks)
+		task_feed_let_go(stacks->feed);
+	return text;
+}
