@@ -52,11 +52,17 @@ struct map *map_new_shared(const char *name, size_t size, GError **error)
 	return g_steal_pointer(&map);
 }
 
+void map_close(struct map *map)
+{
+	owned_close(&map->descriptor);
+	map->descriptor = -1;
+}
+
 void map_free(struct map *map)
 {
 	if (map->memory)
 		munmap(map->memory, map->size);
-	close(map->descriptor);
+	map_close(map);
 	g_free(map);
 }
 

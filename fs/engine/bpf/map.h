@@ -35,6 +35,9 @@ struct map *map_new(const char *name, struct map_shape shape, GError **error);
 /* Zeroed memory that both the daemon and programs have at hand. */
 struct map *map_new_shared(const char *name, size_t size, GError **error);
 
+/* Gives up its descriptor. Code that names it can still be made and listed, but not loaded. */
+void map_close(struct map *map);
+
 void map_free(struct map *map);
 DEFINE_OWNED(map, map_free)
 

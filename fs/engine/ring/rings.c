@@ -73,7 +73,7 @@ void rings_free(struct rings *rings)
 void rings_close_descriptors(struct rings *rings)
 {
 	for (unsigned i = 0; i < rings->share.count; i++)
-		g_clear_pointer(&rings->each[i].map, map_free);
+		map_close(rings->each[i].map);
 }
 
 unsigned rings_count(const struct rings *rings)
