@@ -48,6 +48,8 @@ void emit_counted_gate(struct code *code, const struct misses *misses,
 	if (misses->kprobes)
 		emit_kprobe_run(code, misses->kprobes, event);
 	emit_gate(code, misses->gate, event->name, outside);
+	if (event->kind == EVENT_RETURNS)
+		emit_return_gate(code, misses->gate, event->id, outside);
 }
 
 bool misses_arm(struct misses *misses, bool on, GError **error)

@@ -18,8 +18,12 @@ DEFINE_OWNED(gate, gate_free)
  */
 void emit_gate(struct code *code, const struct gate *gate, const char *event, struct label outside);
 
+/* For an event of return probes, after that. */
+void emit_return_gate(struct code *code, const struct gate *gate, unsigned event_id,
+		      struct label outside);
+
 /* Why it may not follow all of its scope, or NULL. */
 const char *gate_fault(const struct gate *gate);
 
-/* Which hits it can leave out wrongly, as a literal; or NULL. */
+/* Which hits it can judge wrongly, as a literal; or NULL. */
 const char *gate_blind_spot(const struct gate *gate);

@@ -24,11 +24,22 @@ enum {
 	ENTRIES_IN_WORD = 32 / ENTRY_BITS,
 };
 
+/*
+ * The kernel skips a raw tracepoint's program while that one is under way on the CPU, and in the
+ * newest kernels it can be preempted. Running it twice does no harm, so it is attached several
+ * times.
+ */
+#define FOLLOWERS 3
+
+struct follower {
+	int program;
+	int link;
+};
+
 struct members {
 	const struct engine *engine;
 	struct map *table; /* by the pids of the daemon's namespace */
-	int program;
-	int link;
+	struct follower followers[FOLLOWERS];
 };
 
 /* For the pid in R0: its entry in R0, the address of its word in R1, and its shift in R2. */
@@ -86,16 +97,21 @@ static int load_fork_program(const struct members *members, const struct task_la
 	return program_load(code, "fork", BPF_PROG_TYPE_RAW_TRACEPOINT, false, error);
 }
 
-/* The kernel skips a raw tracepoint's program only to keep it from interrupting itself. */
 static bool follow_forks(struct members *members, GError **error)
 {
 	g_autofree struct task_layout *layout = task_layout_find(error);
 
-	members->program = layout ? load_fork_program(members, layout, error) : -1;
-	if (members->program < 0)
-		return false;
-	members->link = bpf_raw_tracepoint_open("task_newtask", members->program);
-	return members->link >= 0 || refuse_from_kernel(error, errno, "follow new processes");
+	for (unsigned i = 0; layout && i < FOLLOWERS; i++) {
+		struct follower *follower = &members->followers[i];
+
+		follower->program = load_fork_program(members, layout, error);
+		if (follower->program < 0)
+			return false;
+		follower->link = bpf_raw_tracepoint_open("task_newtask", follower->program);
+		if (follower->link < 0)
+			return refuse_from_kernel(error, errno, "follow new processes");
+	}
+	return layout;
 }
 
 /* Returns whether it is new. */
@@ -136,7 +152,9 @@ struct members *members_new(const struct engine *engine, const struct scope *sco
 		return NULL;
 
 	owned(members) members = g_new(struct members, 1);
-	*members = (struct members){engine, table, .program = -1, .link = -1};
+	*members = (struct members){.engine = engine, .table = table};
+	for (unsigned i = 0; i < FOLLOWERS; i++)
+		members->followers[i] = (struct follower){-1, -1};
 	if (!follow_forks(members, error) || !enter_all(members, scope, error))
 		return NULL;
 	return g_steal_pointer(&members);
@@ -144,16 +162,19 @@ struct members *members_new(const struct engine *engine, const struct scope *sco
 
 void members_free(struct members *members)
 {
-	owned_close(&members->link);
-	owned_close(&members->program);
+	for (unsigned i = 0; i < FOLLOWERS; i++) {
+		owned_close(&members->followers[i].link);
+		owned_close(&members->followers[i].program);
+	}
 	map_free(members->table);
 	g_free(members);
 }
 
 const char *members_fault(const struct members *members)
 {
-	return program_skips(members->program)
-		       ? "the kernel has kept a fork from it, so it may lack "
-			 "a process of its scope; write the scope again"
-		       : NULL;
+	for (unsigned i = 0; i < FOLLOWERS; i++)
+		if (!program_skips(members->followers[i].program))
+			return NULL;
+	return "the kernel may have kept a fork from it, so it can lack a process of its scope; "
+	       "write the scope again";
 }

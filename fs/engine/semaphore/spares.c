@@ -1,7 +1,5 @@
 #include "fs/engine/semaphore/spares.h"
 
-#include "fs/engine/sideband/perf_ring.h"
-
 #include <fcntl.h>
 #include <inttypes.h>
 
@@ -82,12 +80,14 @@ static bool withdraw(void *data)
 
 struct spare_attachment *spares_attach(struct spares *spares, pid_t thread)
 {
-	struct perf_event_attr event = perf_ring_attributes(PERF_TYPE_TRACEPOINT, spares->id);
+	struct perf_event_attr event = {.size = sizeof(event),
+					.type = PERF_TYPE_TRACEPOINT,
+					.config = spares->id,
+					.disabled = 1};
 	struct spare_attachment *attachment = g_new(struct spare_attachment, 1);
 
 	*attachment = (struct spare_attachment){g_array_new(FALSE, FALSE, sizeof(int)),
 						spares->engine->tracefs->folder};
-	event.disabled = 1;
 	lease_set_withdrawal(spares->lease, attachment, withdraw);
 	if (supervisor_add_event(&spares->engine->supervisor, spares->lease, attachment->events,
 				 &event, thread, -1) >= 0)

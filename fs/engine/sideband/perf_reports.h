@@ -24,8 +24,3 @@ struct mmap_report {
 	uint32_t protection, flags;
 	char path[];
 };
-
-struct lost_report {
-	struct perf_event_header header;
-	uint64_t source, lost;
-};

@@ -1,5 +1,6 @@
 #include "fs/engine/sideband/sideband.h"
 
+#include "fs/engine/common/perf_open.h"
 #include "fs/engine/sideband/perf_reports.h"
 #include "fs/engine/sideband/perf_ring.h"
 #include "fs/record/record.h"
@@ -21,6 +22,25 @@ struct sideband {
 	struct sideband_cpu cpus[];
 };
 
+/* Each record then ends with its time. Sets errno. */
+static int open_event(int cpu)
+{
+	struct perf_event_attr dummy = {
+		.size = sizeof(dummy),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		.watermark = 1,
+		.wakeup_watermark = 1,
+	};
+
+	dummy.task = dummy.comm = dummy.comm_exec = dummy.mmap = dummy.mmap2 = 1;
+	return perf_open(&dummy, -1, cpu, 0);
+}
+
 struct sideband *sideband_open(const struct engine *engine, int epoll, GError **error)
 {
 	owned(sideband) sideband =
@@ -30,16 +50,13 @@ struct sideband *sideband_open(const struct engine *engine, int epoll, GError **
 	sideband->paths = g_string_chunk_new(4096);
 	for (unsigned number = 0; number < engine->cpus; number++) {
 		struct sideband_cpu *cpu = &sideband->cpus[sideband->count++];
-		struct perf_event_attr dummy =
-			perf_ring_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
 
-		dummy.task = dummy.comm = dummy.comm_exec = dummy.mmap = dummy.mmap2 = 1;
-		dummy.wakeup_watermark = 1;
-		cpu->event = perf_ring_open(&cpu->ring, &dummy, (int)number, RING_SIZE);
+		cpu->event = open_event((int)number);
 		if (cpu->event < 0 && errno == ENODEV)
 			continue;
-		if (cpu->event < 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, cpu->event,
-						&(struct epoll_event){.events = EPOLLIN}) < 0) {
+		if (cpu->event < 0 || !perf_ring_open(&cpu->ring, cpu->event, RING_SIZE) ||
+		    epoll_ctl(epoll, EPOLL_CTL_ADD, cpu->event,
+			      &(struct epoll_event){.events = EPOLLIN}) < 0) {
 			refuse_from_kernel(error, errno, "follow new processes on CPU %u", number);
 			return NULL;
 		}
@@ -118,8 +135,7 @@ GArray *sideband_read(struct sideband *sideband)
 
 			if (!decode(sideband, header, &report))
 				continue;
-			report.time = ((const struct perf_trailer *)end)[-1].time +
-				      sideband->engine->clock_offset;
+			report.time = ((const uint64_t *)end)[-1] + sideband->engine->clock_offset;
 			g_array_append_val(reports, report);
 		}
 		/* The kernel's own notice of a loss would come only with a later report. */

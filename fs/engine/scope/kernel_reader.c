@@ -1,0 +1,114 @@
+#include "fs/engine/scope/kernel_reader.h"
+
+#include "fs/engine/bpf/load.h"
+#include "fs/engine/bpf/map.h"
+#include "fs/system/kernel_error.h"
+
+#include <bpf/bpf.h>
+
+/* A run's arguments, and what it leaves in shared memory. */
+struct read_request {
+	uint64_t address;
+	uint64_t size;
+};
+
+struct read_answer {
+	uint64_t task;
+	uint64_t pid_tgid;
+	uint64_t words[MOST_WORDS_READ];
+};
+
+static int load_reader(const struct map *shared, GError **error)
+{
+	owned(code) code = code_new();
+	struct label end = code_label(code);
+
+	emit_load(code, KERNEL_WORD, R3, R1, offsetof(struct read_request, address));
+	emit_load(code, KERNEL_WORD, R2, R1, offsetof(struct read_request, size));
+	emit_branch_constant(code, BPF_JGT, R2, MOST_WORDS_READ * KERNEL_WORD, end);
+	emit_shared(code, R6, shared, 0);
+	emit_address(code, R1, R6, offsetof(struct read_answer, words));
+	emit_call(code, BPF_FUNC_probe_read_kernel);
+	emit_call(code, BPF_FUNC_get_current_task);
+	emit_store(code, KERNEL_WORD, R6, offsetof(struct read_answer, task), R0);
+	emit_call(code, BPF_FUNC_get_current_pid_tgid);
+	emit_store(code, KERNEL_WORD, R6, offsetof(struct read_answer, pid_tgid), R0);
+	code_place(code, end);
+	emit_return(code, 0);
+	return program_load(code, "trial", BPF_PROG_TYPE_RAW_TRACEPOINT, false, error);
+}
+
+static const struct read_answer *run(struct kernel_reader *reader, struct read_request request)
+{
+	static const struct read_answer nothing;
+	struct bpf_test_run_opts options = {
+		.sz = sizeof(options), .ctx_in = &request, .ctx_size_in = sizeof(request)};
+
+	if (!reader->failure && bpf_prog_test_run_opts(reader->program, &options) < 0)
+		reader->failure = errno;
+	return reader->failure ? &nothing : (const struct read_answer *)reader->shared->memory;
+}
+
+struct kernel_reader *kernel_reader_new(GError **error)
+{
+	owned(map) shared = map_new_shared("trial", sizeof(struct read_answer), error);
+	int program = shared ? load_reader(shared, error) : -1;
+
+	if (program < 0)
+		return NULL;
+
+	struct kernel_reader *reader = g_new(struct kernel_reader, 1);
+	*reader = (struct kernel_reader){.shared = g_steal_pointer(&shared), .program = program};
+
+	const struct read_answer *answer = run(reader, (struct read_request){0});
+	reader->task = answer->task;
+	reader->host_id = (uint32_t)answer->pid_tgid;
+	return reader;
+}
+
+void kernel_reader_free(struct kernel_reader *reader)
+{
+	close(reader->program);
+	map_free(reader->shared);
+	g_free(reader);
+}
+
+bool kernel_reader_check(const struct kernel_reader *reader, GError **error)
+{
+	return !reader->failure || refuse_from_kernel(error, reader->failure, "run a BPF program");
+}
+
+void kernel_read_words(struct kernel_reader *reader, uint64_t address, uint64_t *words,
+		       unsigned count)
+{
+	size_t size = count * sizeof(*words);
+
+	memcpy(words, run(reader, (struct read_request){address, size})->words, size);
+}
+
+uint64_t kernel_read_word(struct kernel_reader *reader, uint64_t address)
+{
+	return run(reader, (struct read_request){address, KERNEL_WORD})->words[0];
+}
+
+uint32_t kernel_read_int(struct kernel_reader *reader, uint64_t address)
+{
+	uint32_t value;
+
+	memcpy(&value, run(reader, (struct read_request){address, sizeof(value)})->words,
+	       sizeof(value));
+	return value;
+}
+
+/* They lie in the same part of the address space as the task. */
+bool kernel_is_pointer(const struct kernel_reader *reader, uint64_t word)
+{
+	return word >> 56 == reader->task >> 56 && word % KERNEL_WORD == 0;
+}
+
+uint64_t kernel_read_task_pointer(struct kernel_reader *reader, int offset)
+{
+	uint64_t word = offset < 0 ? 0 : kernel_read_word(reader, reader->task + offset);
+
+	return kernel_is_pointer(reader, word) ? word : 0;
+}
