@@ -186,11 +186,6 @@ uint64_t capture_missed(struct capture *capture)
 	       counters_read(capture->scratchless, 0);
 }
 
-bool capture_may_miss(G_GNUC_UNUSED const struct capture *capture)
-{
-	return true;
-}
-
 uint64_t capture_unpaired(struct capture *capture)
 {
 	return calls_unpaired(capture->calls);

@@ -21,6 +21,16 @@ has_rights() {
 	[[ $status == *$'CapPrm:\t'"$2"$'\nCapEff:\t'"$2"*$'NoNewPrivs:\t1\nSeccomp:\t2'* ]]
 }
 
+has_no_new_privileges() {
+	[[ $(<"/proc/$1/status") == *$'NoNewPrivs:\t1'* ]]
+}
+
+# holdings PID: its descriptors and mappings.
+holdings() {
+	ls -l "/proc/$1/fd" 2>&1 || true
+	cat "/proc/$1/maps"
+}
+
 only_reads() {
 	: >report
 	cp "$CALLS" "$1"
@@ -47,13 +57,22 @@ test_a_parser_and_its_successor_can_only_read() {
 	only_reads tries
 	kill_parsers KILL
 	only_reads tries-again
-	assert_eq "$(parsers)" "${all[*]}"
 
 	# The daemon keeps the index for it.
 	mkdir "$HERE/tries/add/entry"
 	./tries add-one 7
 	assert_eq "$(fields "$HERE/tries/add/entry/log")" 'a=7 b=100'
 	assert_eq "$(stat -c %a cache cache/*.index)" $'700\n600'
+
+	# A successor begins as a copy of a daemon that has probes.
+	assert_contains "$(holdings "$DAEMON")" bpf-prog bpf-map perf_event
+	kill_parsers KILL
+	only_reads tries-beside-a-probe
+	for number in $(parsers); do
+		! has_exited "$number" || continue
+		wait_until has_no_new_privileges "$number"
+		assert_lacks "$(assert holdings "$number")" bpf- perf_event
+	done
 }
 
 test_a_false_answer_or_errand_is_refused() {

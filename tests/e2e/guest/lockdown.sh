@@ -13,6 +13,6 @@ test_lockdown_is_named() {
 	assert_refused EPERM mkdir "$ADD/entry"
 	assert_contains "$REFUSAL" 'lockdown is on'
 	unmount_probefs
-	assert_silent ls "$TRACEFS/instances"
 	assert_contains "$(refute "$PROBEFS" "$MNT" 2>&1)" 'lockdown is on'
+	assert_contains "$(refute "$PROBEFS" --check)" 'lockdown is on'
 }

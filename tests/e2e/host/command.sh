@@ -56,7 +56,7 @@ test_check_agrees_with_a_mount() {
 	assert_eq "$(status_of "$PROBEFS" --check -o "cachedir=$INDEX_CACHE")" 0
 	assert_lines "$(head -n 3 out)" 'root yes' 'fuse yes' 'tracefs yes'
 	mount_probefs
-	for key in kernel kprobes uprobes perf_events; do
+	for key in kernel kprobes uprobes perf_events bpf_events bpf_memory page_faults cgroup2; do
 		assert_eq "$(value_of out "$key")" "$(value_of "$MNT/status" "$key")"
 	done
 }
@@ -73,6 +73,14 @@ test_check_says_what_is_missing() {
 	umount /dev /sys/kernel
 	assert_match "$(value_of out fuse)" '^no: .*modprobe fuse'
 	assert_match "$(value_of out btf)" '^no: .*CONFIG_DEBUG_INFO_BTF'
+}
+
+test_check_says_whether_there_is_a_cgroup2() {
+	"$PROBEFS" --check -o "cachedir=$INDEX_CACHE" >out
+	assert_eq "$(value_of out cgroup2)" yes
+	findmnt -rno TARGET -t cgroup2 | sort -r | xargs -n 1 umount --lazy
+	"$PROBEFS" --check -o "cachedir=$INDEX_CACHE" >out
+	assert_match "$(value_of out cgroup2)" '^no: a cgroup scope needs cgroup v2'
 }
 
 # private_dev NAME...: a /dev with only these devices.

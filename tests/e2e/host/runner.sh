@@ -117,9 +117,11 @@ test_a_daemon_that_ends_unasked_is_a_failure() {
 
 # The inner run waits in vain for each, so it gets little patience. That could only add complaints.
 test_a_program_or_a_map_that_outlives_its_daemon_is_a_failure() {
+	local owners
 	mkdir pins
 	mount -t bpf pins pins
-	PINS=$TMP/pins PIN=$FIXTURES/bpf_pin PATIENCE=1 verdicts >/dev/null <<-'INNER'
+	cp "$FIXTURES/bpf_pin" .
+	PINS=$TMP/pins PIN=$TMP/bpf_pin PATIENCE=1 verdicts >/dev/null <<-'INNER'
 		source "$CHECKOUT/tests/lib/calls.sh"
 		fixtures() { build_calls; }
 		leak() {
@@ -138,5 +140,7 @@ test_a_program_or_a_map_that_outlives_its_daemon_is_a_failure() {
 	assert_contains "$(<out)" 'FAIL host/inner test_program (' "$(<pins.program)" \
 		'FAIL host/inner test_map left maps in the kernel' "$(<pins.map)"
 	rm pins/{program,map}
-	wait_until has_no_bpf program,map $(cut -d' ' -f3 pins.{program,map})
+	umount pins
+	mapfile -t owners < <(cut -d' ' -f3 pins.{program,map})
+	wait_until has_no_bpf program,map "${owners[@]}"
 }
