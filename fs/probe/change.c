@@ -86,6 +86,7 @@ static struct attachment *hand_over(struct probe *probe, struct attachment *succ
 		successor->source.missed = capture_missed(successor->capture);
 		probe_count_missed(probe);
 		probe_disarm(probe, NULL);
+		probe_count_unpaired(probe);
 	}
 
 	HOLD(probe);

@@ -18,7 +18,7 @@ bool probe_may_have_missed(const struct probe *probe)
 		(probe->set->has_timeline || readers_have_room(&stream->journal)));
 }
 
-static void count_missed(struct probe *probe)
+void probe_count_missed(struct probe *probe)
 {
 	lock_take(&probe->lock);
 	probe->records_checked = probe->stream.records;
@@ -30,19 +30,15 @@ static void count_missed(struct probe *probe)
 		probe_announce(probe);
 }
 
-static void count_unpaired(struct probe *probe)
+void probe_count_unpaired(struct probe *probe)
 {
+	if (!probe->is_call)
+		return;
+
 	uint64_t unpaired = capture_unpaired(probe->attachment->capture);
 
 	HOLD(probe);
 	stream_note_unpaired(&probe->stream, unpaired);
-}
-
-void probe_count_missed(struct probe *probe)
-{
-	if (probe->is_call)
-		count_unpaired(probe);
-	count_missed(probe);
 }
 
 const char *probe_fault(const struct probe *probe)
@@ -67,9 +63,8 @@ bool probe_inspect(struct probe *probe, bool is_for_stats)
 		return changing;
 	if (is_for_stats) {
 		check_fault(probe);
-		probe_count_missed(probe);
-	} else {
-		count_missed(probe);
+		probe_count_unpaired(probe);
 	}
+	probe_count_missed(probe);
 	return true;
 }

@@ -14,9 +14,9 @@ bool probe_inspect(struct probe *probe, bool is_for_stats);
 /* Whether it is worth asking again. Needs the probe's `lock`. */
 bool probe_may_have_missed(const struct probe *probe);
 
-/* Counts the unpaired halves of calls too. Needs `changing`, and a probe that has its attachment.
- */
+/* These need `changing`, and a probe that has its attachment. */
 void probe_count_missed(struct probe *probe);
+void probe_count_unpaired(struct probe *probe);
 
 /* Why it does not record although it should, or NULL. Needs either lock, and the attachment. */
 const char *probe_fault(const struct probe *probe);

@@ -122,6 +122,7 @@ static void retire(struct probe *probe)
 	lock_release(&probe->lock);
 	probe_disarm(probe, NULL);
 	probe_count_missed(probe);
+	probe_count_unpaired(probe);
 
 	lock_take(&probe->lock);
 	stream_end(&probe->stream);
