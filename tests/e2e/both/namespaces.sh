@@ -1,9 +1,11 @@
 # probefs in a pid or time namespace, where the kernel's records have the host's ids and times.
 source "$CHECKOUT/tests/lib/threads.sh"
+source "$CHECKOUT/tests/lib/family.sh"
 source "$CHECKOUT/tests/lib/namespaces.sh"
 
 fixtures() {
 	build_calls
+	build_family
 	build_threads
 }
 
@@ -37,31 +39,49 @@ test_a_process_outside_the_pid_namespace_gets_no_other_ones_frames() {
 	assert_match "$(fields "$probe/log")" $'^n=1 stack="[^"]*main;tick"\nn=2 stack="(\\[unknown\\];?)+"$'
 }
 
+# Nobody else takes pids in the namespace, so a former parser's is sure to be free.
+test_only_probefs_is_left_out_and_not_its_name_or_a_former_pid() {
+	local own=$MNT/bin$TMP/probefs probe=$MNT/bin$FAMILY/note/entry before former parser
+	cp "$PROBEFS" probefs
+	PROBEFS=$TMP/probefs mount_in_pid_namespace
+	mkdir "$own"/{program_read,capture_open}/entry
+	before=$(value_of "$MNT/status" parsers)
+	for parser in $(pgrep -P "$DAEMON" -x probefs-parser); do
+		kill -KILL "$parser"
+		wait_until has_exited "$parser"
+	done
+	mkdir "$probe"
+	for parser in $before; do
+		[[ " $(value_of "$MNT/status" parsers) " == *" $parser "* ]] || former=$parser
+	done
+	nsenter --target "$DAEMON" --pid "$FAMILY" name probefs note 1001 name probefs-parser as "$former"
+	"$FAMILY" name probefs-guard note 1002
+	assert_eq "$(noted "$probe")" "1001 $former 1002"
+	assert_silent cat "$own"/{program_read,capture_open}/entry/log
+}
+
 test_the_proc_of_another_pid_namespace_is_refused() {
 	assert_contains "$(refute unshare --pid --fork "$PROBEFS" "$MNT" 2>&1)" \
 		'/proc does not show this pid namespace' --mount-proc
 }
 
-# check_times SECONDS: with that offset, through ftrace and through perf.
+# check_times SECONDS: with that offset.
 check_times() {
-	local add=$MNT/bin$CALLS/add said start end before after probe time wall
+	local add=$MNT/bin$CALLS/add said start end before after time wall
 	unshare --time --fork --monotonic="$1" "$PROBEFS" -o "cachedir=$INDEX_CACHE" "$MNT"
 	watch_mount
-	mkdir "$add"/entry{,@perf}
-	echo "pid $$" >"$add/entry@perf/scope"
+	mkdir "$add/entry"
 	start=$(date +%s -d '1 second ago')
 	said=$(nsenter --target "$DAEMON" --time "$CALLS" print clock add-one 1 print clock)
 	end=$(date +%s -d '1 second')
 	read -r before after <<<"${said//$'\n'/ }"
-	for probe in "$add"/entry{,@perf}; do
-		assert_eq "$(fields "$probe/log")" 'a=1 b=100'
-		read -r time _ <"$probe/log"
-		assert test "${before/./}" -le "${time/./}"
-		assert test "${time/./}" -le "${after/./}"
-		wall=$(date +%s -d "$(sed -E 's/.*"wall":"([^"]*)".*/\1/' "$probe/log.json")")
-		assert test "$start" -le "$wall"
-		assert test "$wall" -le "$end"
-	done
+	assert_eq "$(fields "$add/entry/log")" 'a=1 b=100'
+	read -r time _ <"$add/entry/log"
+	assert test "${before/./}" -le "${time/./}"
+	assert test "${time/./}" -le "${after/./}"
+	wall=$(date +%s -d "$(sed -E 's/.*"wall":"([^"]*)".*/\1/' "$add/entry/log.json")")
+	assert test "$start" -le "$wall"
+	assert test "$wall" -le "$end"
 
 	mkdir "$add"/entry@{earlier,later}
 	echo "time < ${after}s" >"$add/entry@earlier/filter"

@@ -1,8 +1,9 @@
 # Probes confined to one process or one cgroup.
-source "$CHECKOUT/tests/lib/calls.sh"
+source "$CHECKOUT/tests/lib/family.sh"
 
 fixtures() {
 	build_calls
+	build_family
 	build_shared_calls
 	fixture shared/libcallees-O0.so "$CC" -O0 -g -shared -fPIC callees.c
 }
@@ -37,6 +38,23 @@ test_a_process_scope_has_its_threads_and_later_children_and_no_one_else() {
 	rmdir "$probe"
 }
 
+# The kernel runs every program on a return once any probe has hooked it.
+test_a_return_that_another_probe_watches_stays_in_its_scope() {
+	local note=$MNT/bin$FAMILY/note scoped
+	start_calls "$FAMILY"
+	tell hold 0
+	scoped=$MNT/pid/$PID/exe
+	mkdir "$note"/return{,@shell} "$scoped"/{note,split}/return
+	echo "pid $BASHPID" >"$note/return@shell/scope"
+	tell note 1 thread 2 child 3
+	assert_eq "$(fields "$scoped/split/return/log" | sort | xargs)" "ret=0 ret=${REPLY% *}"
+	tell vfork 4 release 5
+	"$FAMILY" note 6
+	assert_eq "$(noted "$note/return")" '1 2 3 4 5 6'
+	assert_eq "$(noted "$scoped/note/return")" '1 2 3 4'
+	assert_eq "$(noted "$note/return@shell")" 6
+}
+
 test_a_cgroup_scope_has_the_group_and_those_below_it() {
 	new_cgroup
 	mkdir "$CGROUP/inner" "$ADD/entry"
@@ -48,6 +66,20 @@ test_a_cgroup_scope_has_the_group_and_those_below_it() {
 	echo >"$ADD/entry/scope"
 	"$CALLS" add-one 9
 	assert_eq "$(fields "$ADD/entry/log")" 'a=9 b=100'
+}
+
+# There the mount's root is not the hierarchy's, so the cgroup's depth is unknown.
+test_a_cgroup_scope_can_be_in_the_mount_of_a_cgroup_namespace() {
+	new_cgroup
+	mkdir -p "$CGROUP"/box/{inner/deeper,other} view
+	in_cgroup "$CGROUP/box" unshare --cgroup mount -t cgroup2 none view
+	mkdir "$ADD/entry"
+	echo "cgroup $TMP/view/inner" >"$ADD/entry/scope"
+	in_cgroup "$CGROUP/box/inner" "$CALLS" add-one 0
+	in_cgroup "$CGROUP/box/other" "$CALLS" add-one 9
+	in_cgroup "$CGROUP/box" "$CALLS" add-one 9
+	in_cgroup "$CGROUP/box/inner/deeper" "$CALLS" add-one 1
+	assert_eq "$(fields "$ADD/entry/log")" "$(adds 0 1)"
 }
 
 # The container's library has the path of ours, but its functions are at other offsets.

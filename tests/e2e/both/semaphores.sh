@@ -78,7 +78,8 @@ test_there_is_no_gap_in_a_running_process_or_a_plain_layout() {
 	start_calls "$SHOPS/bfd"
 	tell sell 1
 	assert_eq "$(fields "$SALE/log" | paste -sd' ')" 'arg1=1 arg1=-1'
-	assert_eq "$(find "/proc/$DAEMON/fd" -lname '*perf_event*' | wc -l)" 0
+	# Only the probe's own, and none to watch for new processes.
+	assert_eq "$(find "/proc/$DAEMON/fd" -lname '*perf_event*' | wc -l)" 1
 	stop_calls
 
 	start_calls "$SHOPS/lld"

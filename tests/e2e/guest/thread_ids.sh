@@ -26,7 +26,7 @@ test_execve_from_a_second_thread_is_one_call() {
 	assert_eq "$(value_of "$execve/call@scope/stats" unpaired)" 0
 }
 
-test_a_thread_outside_the_pid_namespace_is_not_called_swapper() {
+test_a_thread_outside_the_pid_namespace_has_its_name() {
 	local probe=$MNT/tracepoint/sched/sched_process_exec/entry
 	mount_in_pid_namespace
 	mkdir "$probe"
@@ -34,5 +34,5 @@ test_a_thread_outside_the_pid_namespace_is_not_called_swapper() {
 	echo 'filename ~ "*/threads"' >"$probe/filter"
 	nsenter --target "$DAEMON" --pid "$THREADS" </dev/null >/dev/null
 	"$THREADS" </dev/null >/dev/null
-	assert_lines "$(cut -d' ' -f3 "$probe/log")" threads '?'
+	assert_lines "$(cut -d' ' -f3 "$probe/log")" threads threads
 }

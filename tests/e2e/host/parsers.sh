@@ -31,14 +31,13 @@ still_serves() {
 }
 
 test_a_crash_refuses_that_request_and_names_the_file() {
-	local before
 	mount_faulty
-	before=$(parsers)
 	assert_refused EIO ls "$HERE/crashes"
 	assert_contains "$REFUSAL" 'the parser died (Segmentation fault)' "while reading $TMP/crashes;"
 	assert_errno EIO mkdir "$HERE/crashes/add/entry"
 	still_serves
-	assert_eq "$(parsers)" "$before"
+	# The dead have been reaped.
+	assert_eq "$(pgrep -P "$DAEMON" -x probefs-parser | sort)" "$(parsers | xargs -n 1 | sort)"
 }
 
 test_an_endless_loop_is_refused() {
@@ -150,10 +149,10 @@ test_a_parser_that_cannot_be_started_is_a_refusal() {
 all_end() {
 	local all parser
 	mount_faulty
-	all=$(parsers)
 	kill_parsers KILL
 	refute ls "$HERE/waits" 2>/dev/null &
 	wait_until has_lines waits.held 1
+	all=$(parsers)
 	"$@" "$DAEMON"
 	wait_for_daemon
 	for parser in $all; do

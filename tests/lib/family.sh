@@ -1,0 +1,18 @@
+# For test files that probe tests/fixtures/family.c, which `start_calls` and `tell` drive too.
+
+source "$CHECKOUT/tests/lib/calls.sh"
+
+export FAMILY=$FIXTURES/family
+
+build_family() {
+	fixture family "$CC" -O0 -g family.c
+}
+
+# noted PROBE: the first field of each event, as decimal numbers on one line.
+noted() {
+	local first values=()
+	while read -r first _; do
+		values+=($((${first#*=})))
+	done < <(fields "$1/log")
+	echo "${values[*]}"
+}
