@@ -71,11 +71,26 @@ static int set_program(struct lease *lease, int descriptor, int program)
 	return ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, program) < 0 ? errno : 0;
 }
 
+/* Anybody may delete an event while it is not open, and the kernel gives its number to the next. */
+static bool check_event(const struct tracefs *tracefs, const struct kernel_event *event,
+			GError **error)
+{
+	unsigned id = tracefs_event_id(tracefs, event->name, error);
+
+	return id && (id == event->id ||
+		      refuse(error, ENOENT, "%s has been defined anew; write 1 to enable",
+			     event->name));
+}
+
 bool perf_events_run(const struct perf_events *perf_events, int descriptor,
 		     const struct kernel_event *event, GError **error)
 {
-	int code = set_program(perf_events->dynamic_events->lease, descriptor, event->program);
+	const struct dynamic_events *dynamic_events = perf_events->dynamic_events;
 
+	if (!check_event(dynamic_events->engine->tracefs, event, error))
+		return false;
+
+	int code = set_program(dynamic_events->lease, descriptor, event->program);
 	if (code == E2BIG)
 		return refuse(error, ENOSPC,
 			      "%s has %d BPF programs, of this and other tools, and the kernel "
