@@ -94,8 +94,7 @@ killed_during() {
 	assert is_clean
 }
 
-# For a caller that has been killed, the kernel can neither make an instance without a warning nor
-# take a breakpoint out.
+# For a caller that has been killed, the kernel cannot take a breakpoint out.
 test_what_a_kill_would_spoil_is_left_to_the_supervisor() {
 	local untouched probe
 	start_calls

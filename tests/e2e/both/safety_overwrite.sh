@@ -101,17 +101,16 @@ test_a_parse_from_the_middle_of_a_write_is_not_used() {
 test_a_writer_waits_for_no_change_no_parser_and_no_supervisor() {
 	local parsers name parsing switching other=$MNT/bin$CALLS/add/entry
 	read -ra parsers < <(parsers)
-	mkdir "$ADD"/entry@{plain,changing,counted,perf} "$other"
-	# A string and a filter make for a trigger, which keeps an event armed by itself.
-	echo 'b == 100' >"$ADD/entry@counted/filter"
+	mkdir "$ADD"/entry@{plain,changing,filtered,stack} "$other"
+	echo 'b == 100' >"$ADD/entry@filtered/filter"
 	# shellcheck disable=SC2016 # the kernel's variable
-	echo 'a b top=+0($stack):string' >"$ADD/entry@counted/args"
-	echo user >"$ADD/entry@perf/stack"
+	echo 'a b top=+0($stack):string' >"$ADD/entry@filtered/args"
+	echo user >"$ADD/entry@stack/stack"
 	start_calls ./program
 	tell add-one 7
 	assert_eq "$(pages_with_breakpoints)" 1
 	stop_calls
-	cat "$ADD/entry@perf/log" >/dev/null # naming its stack needs a parser
+	cat "$ADD/entry@stack/log" >/dev/null # naming its stack needs a parser
 
 	# Opened now, since a path through a function's folder needs a parser.
 	exec 3<"$ADD/entry@changing" 4<"$other"
@@ -130,7 +129,7 @@ test_a_writer_waits_for_no_change_no_parser_and_no_supervisor() {
 	exec 3<&- 4<&-
 	wait "$switching"
 	assert_exits "$parsing" 1
-	for name in plain changing counted perf; do
+	for name in plain changing filtered stack; do
 		assert_eq "$(grep -o 'a=[0-9]* b=100' "$ADD/entry@$name/log")" 'a=7 b=100'
 		wait_until has_value "$ADD/entry@$name/stats" sites 0
 	done

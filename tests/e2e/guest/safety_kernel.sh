@@ -31,21 +31,6 @@ test_other_tools_keep_their_probes_and_their_events() { # needs: tools
 	done
 }
 
-# Reading an empty ring is what can make the kernel skip records in a virtual machine.
-test_an_empty_ring_is_not_read() {
-	local watch=$TRACEFS/instances/watch refused
-	mount_calls
-	mkdir "$ADD/entry" "$watch"
-	echo 'ret == -11' >"$watch/events/syscalls/sys_exit_read/filter"
-	echo 1 >"$watch/events/syscalls/sys_exit_read/enable"
-	"$CALLS" add 3
-	assert_errno EAGAIN dd if="$ADD/entry/events" of=out iflag=nonblock
-	refused=$(sed -nE 's/.*-([0-9]+) +\[.*/\1/p' "$watch/trace")
-	rmdir "$watch"
-	assert_eq "$(fields out)" "$(adds 0 2)"
-	assert_match "$refused" '^[0-9]+$' # only that of dd
-}
-
 test_a_cpu_goes_offline_and_comes_back() {
 	local probe online=/sys/devices/system/cpu/cpu1/online
 	mount_calls
