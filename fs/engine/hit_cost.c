@@ -3,33 +3,15 @@
  * function of the daemon's own.
  */
 #include "arch/machines.h"
+#include "fs/engine/common/own_code.h"
 #include "fs/engine/engine.h"
 
 #include <fcntl.h>
-#include <link.h>
 
 /* Short, so that even on a slow and busy machine some round is not interrupted. */
 #define ROUNDS 64
 #define HITS_PER_ROUND 4
 #define USUAL_COST 5000 /* in a virtual machine, for when there is no room for another probe */
-
-G_GNUC_NO_INLINE static void only_return(void)
-{
-	__asm__ volatile("");
-}
-
-/* The first object is the program itself. */
-static int find_offset(struct dl_phdr_info *program, G_GNUC_UNUSED size_t size, void *site)
-{
-	for (int i = 0; i < program->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &program->dlpi_phdr[i];
-		uint64_t within = (uintptr_t)only_return - program->dlpi_addr - segment->p_vaddr;
-
-		if (segment->p_type == PT_LOAD && within < segment->p_filesz)
-			((struct site *)site)->file_offset = segment->p_offset + within;
-	}
-	return 1;
-}
 
 static struct plan *plan_on_self(void)
 {
@@ -39,23 +21,22 @@ static struct plan *plan_on_self(void)
 	site->function = g_strdup("only_return");
 	site->description = g_strdup(site->function);
 	plan->arch = arch_running();
-	dl_iterate_phdr(find_offset, site);
+	site->file_offset = own_code_offset();
 	g_ptr_array_add(plan->sites, site);
-	plan->file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	plan->file = open(OWN_CODE_FILE, O_RDONLY | O_CLOEXEC);
 	return plan;
 }
 
 /* The quickest round is the one that nothing else has held up. */
 static uint64_t time_hits(void)
 {
-	void (*volatile function)(void) = only_return; /* so that it arrives at the symbol */
 	uint64_t least = UINT64_MAX;
 
 	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t start = record_clock();
 
 		for (int i = 0; i < HITS_PER_ROUND; i++)
-			function();
+			own_code_call();
 
 		uint64_t elapsed = record_clock() - start;
 		least = MIN(least, elapsed);

@@ -36,7 +36,7 @@ static char *grouped(const struct plan *plan, struct features features, unsigned
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		lengths[i] = length;
 
-	g_autoptr(GPtrArray) events = group_sites(&engine, plan, omitted, lengths);
+	g_autoptr(GPtrArray) events = group_sites(&engine, plan, omitted, lengths, NULL);
 	for (unsigned i = 0; i < events->len; i++) {
 		const struct kernel_event *event = events->pdata[i];
 

@@ -1,7 +1,6 @@
 #include "fs/engine/attach/dynamic_events.h"
 
 #include "fs/engine/attach/grouping.h"
-#include "fs/engine/attach/load_bias.h"
 
 #include <inttypes.h>
 
@@ -177,11 +176,11 @@ static void delete_probes(const struct dynamic_events *dynamic_events,
 			  const struct kernel_event *event, const char *place)
 {
 	const struct tracefs *tracefs = dynamic_events->engine->tracefs;
-	g_autofree char *text = g_strdup_printf("-:%s %s", event->name, place);
+	g_autofree char *text = g_strdup_printf("%s %s", event->name, place);
 
 	batches_give_way(tracefs->batches);
 	/* This fails if another tool has enabled the event; the last sweep tries again. */
-	tracefs_write(tracefs, events_file(dynamic_events->plan), text);
+	tracefs_delete_event(tracefs, events_file(dynamic_events->plan), text);
 }
 
 /* The kernel waits for all CPUs after each kprobe, so those go one by one. */
@@ -209,7 +208,7 @@ static void drop_idle_events(struct dynamic_events *dynamic_events)
 		struct kernel_event *event = dynamic_events->events->pdata[i];
 
 		list_probes(dynamic_events, event);
-		if ((event->kind == EVENT_COMPANIONS ? event->defined : event->probes)->len)
+		if (event->probes->len)
 			continue;
 		delete_event(dynamic_events, event);
 		g_ptr_array_remove_index(dynamic_events->events, i);
@@ -230,18 +229,6 @@ static bool refuse_all(const struct dynamic_events *dynamic_events, GError **err
 	return refuse(error, EPERM, "all of its sites were taken out; make the probe anew");
 }
 
-static bool prepare_event(struct dynamic_events *dynamic_events, struct kernel_event *event,
-			  GError **error)
-{
-	event->id = tracefs_event_id(dynamic_events->engine->tracefs, event->name, error);
-	if (!event->id || event->kind != EVENT_COMPANIONS)
-		return event->id;
-	if (!dynamic_events->biases)
-		dynamic_events->biases = load_biases_new(error);
-	return dynamic_events->biases &&
-	       companions_load(event, dynamic_events->plan, dynamic_events->biases, error);
-}
-
 struct dynamic_events *dynamic_events_new(struct engine *engine, const struct plan *plan,
 					  struct lease *lease, const bool *omitted,
 					  const unsigned *lengths, GError **error)
@@ -252,12 +239,16 @@ struct dynamic_events *dynamic_events_new(struct engine *engine, const struct pl
 		return NULL;
 	}
 
+	GPtrArray *events = group_sites(engine, plan, omitted, lengths, error);
+	if (!events)
+		return NULL;
+
 	owned(dynamic_events) dynamic_events = g_new(struct dynamic_events, 1);
 	*dynamic_events = (struct dynamic_events){
 		.engine = engine,
 		.plan = plan,
 		.lease = lease,
-		.events = group_sites(engine, plan, omitted, lengths),
+		.events = events,
 		.refusals = g_new0(char *, plan->sites->len),
 	};
 	if (!define_events(dynamic_events, error))
@@ -272,7 +263,8 @@ struct dynamic_events *dynamic_events_new(struct engine *engine, const struct pl
 		struct kernel_event *event = dynamic_events->events->pdata[i];
 
 		event->index = i;
-		if (!prepare_event(dynamic_events, event, error))
+		event->id = tracefs_event_id(engine->tracefs, event->name, error);
+		if (!event->id)
 			return NULL;
 	}
 	return g_steal_pointer(&dynamic_events);
@@ -284,7 +276,6 @@ void dynamic_events_free(struct dynamic_events *dynamic_events)
 	 */
 	for (unsigned i = 0; i < dynamic_events->events->len; i++)
 		owned_close(&((struct kernel_event *)dynamic_events->events->pdata[i])->program);
-	g_clear_pointer(&dynamic_events->biases, map_free);
 
 	for (unsigned i = 0; i < dynamic_events->events->len; i++)
 		delete_event(dynamic_events, dynamic_events->events->pdata[i]);

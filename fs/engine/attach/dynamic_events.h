@@ -13,7 +13,6 @@ struct dynamic_events {
 	GPtrArray *events;   /* struct kernel_event, in the order in which to link them */
 	char **refusals;     /* for each site of the plan: why the kernel left it out, or NULL */
 	unsigned installed;  /* how many probes have sites */
-	struct map *biases;  /* what the companions note, or NULL; see load_bias.h */
 };
 
 /*

@@ -1,6 +1,6 @@
 #include "fs/engine/attach/grouping.h"
 
-#include "fs/engine/attach/load_bias.h"
+#include "fs/engine/attach/uretprobe_address.h"
 #include "fs/engine/common/kernel_symbols.h"
 
 #include <inttypes.h>
@@ -20,7 +20,7 @@
 #define KPROBE_BYTES_BEFORE 4
 #define KPROBE_BYTES_AFTER 19
 
-/* To learn hidden addresses costs as much as so many events. */
+/* To learn addresses that the kernel does not tell costs as much as so many events. */
 #define PROBES_WORTH_A_LOOK_UP 3
 
 struct member {
@@ -58,12 +58,18 @@ static enum kernel_event_kind kind_of(const struct plan *plan, const struct site
 	return EVENT_HITS;
 }
 
+static void member_clear(struct member *member)
+{
+	g_clear_pointer(&member->probe, kernel_probe_free);
+}
+
 /* One for each place, or more where the sites there are too long for one program. */
 static GArray *make_members(const struct plan *plan, const bool *omitted, const unsigned *lengths)
 {
 	GArray *members = g_array_new(FALSE, FALSE, sizeof(struct member));
 	g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
+	g_array_set_clear_func(members, (GDestroyNotify)member_clear);
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		const struct site *site = plan->sites->pdata[i];
 
@@ -89,29 +95,6 @@ static GArray *make_members(const struct plan *plan, const bool *omitted, const 
 	return members;
 }
 
-static void add_companions(const struct engine *engine, const struct plan *plan, GArray *members)
-{
-	for (unsigned i = 0, count = members->len; i < count; i++) {
-		const struct kernel_probe *probe = g_array_index(members, struct member, i).probe;
-
-		if (!probe_needs_companion(engine, plan, probe))
-			continue;
-
-		struct member companion = {kernel_probe_new(probe->place), EVENT_COMPANIONS,
-					   2 * DISPATCH_LENGTH};
-		g_array_append_val(members, companion);
-	}
-}
-
-static bool shows_address(const struct engine *engine, const struct plan *plan,
-			  const struct member *member)
-{
-	if (member->kind != EVENT_RETURNS)
-		return plan->kind != PLAN_TRACEPOINT;
-	return plan->kind == PLAN_KERNEL ? engine->features.has_function_address
-					 : engine->features.has_uprobe_address;
-}
-
 static void set_kernel_range(struct kernel_probe *probe, uint64_t symbol_address)
 {
 	if (!symbol_address)
@@ -133,26 +116,47 @@ static void look_up_ranges(struct engine *engine, const GPtrArray *probes)
 			set_kernel_range(probes->pdata[i], addresses[i]);
 }
 
-/* A probe whose range is not narrowed here gets an event to itself. */
-static void set_ranges(struct engine *engine, const struct plan *plan, const GArray *members)
+static void set_kprobe_ranges(struct engine *engine, const GArray *members)
 {
 	g_autoptr(GPtrArray) hidden = g_ptr_array_new();
 
 	for (unsigned i = 0; i < members->len; i++) {
-		const struct member *member = &g_array_index(members, struct member, i);
-		struct kernel_probe *probe = member->probe;
+		struct kernel_probe *probe = g_array_index(members, struct member, i).probe;
 
-		if (!shows_address(engine, plan, member))
+		if (probe->place->on_return && !engine->features.has_function_address)
 			continue;
-		if (plan->kind == PLAN_PROGRAM)
-			probe->first = probe->last = probe->place->file_offset % getpagesize();
-		else if (probe->place->symbol_address)
+		if (probe->place->symbol_address)
 			set_kernel_range(probe, probe->place->symbol_address);
 		else
 			g_ptr_array_add(hidden, probe);
 	}
 	if (hidden->len > PROBES_WORTH_A_LOOK_UP)
 		look_up_ranges(engine, hidden);
+}
+
+static bool set_uprobe_ranges(struct engine *engine, const struct plan *plan, const GArray *members,
+			      GError **error)
+{
+	unsigned returns = 0;
+	bool is_needed = false;
+
+	for (unsigned i = 0; i < members->len; i++) {
+		const struct kernel_probe *probe = g_array_index(members, struct member, i).probe;
+
+		returns += probe->place->on_return;
+		is_needed |= probe->place->on_return && probe_needs_address(plan, probe);
+	}
+
+	bool is_known = engine->features.has_uprobe_address;
+	if (!is_known && (is_needed || returns > PROBES_WORTH_A_LOOK_UP))
+		is_known = uretprobe_address_prepare(engine, is_needed ? error : NULL);
+	for (unsigned i = 0; i < members->len; i++) {
+		struct kernel_probe *probe = g_array_index(members, struct member, i).probe;
+
+		if (is_known || !probe->place->on_return)
+			probe->first = probe->last = probe->place->file_offset % getpagesize();
+	}
+	return is_known || !is_needed;
 }
 
 static bool has_room(const struct plan *plan, const struct group *group,
@@ -177,14 +181,14 @@ static bool has_room(const struct plan *plan, const struct group *group,
  * the newer runs first, so the members are taken from the last, and each goes into a later event
  * than the one before it at that place.
  */
-static void add_events(const struct plan *plan, const GArray *members, enum kernel_event_kind kind,
+static void add_events(const struct plan *plan, GArray *members, enum kernel_event_kind kind,
 		       GPtrArray *events)
 {
 	g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct group));
 	g_autoptr(GHashTable) passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (unsigned i = members->len; i--;) {
-		const struct member *member = &g_array_index(members, struct member, i);
+		struct member *member = &g_array_index(members, struct member, i);
 
 		if (member->kind != kind)
 			continue;
@@ -203,21 +207,27 @@ static void add_events(const struct plan *plan, const GArray *members, enum kern
 		g_hash_table_insert(passed, key, GUINT_TO_POINTER(at + 1));
 
 		struct group *group = &g_array_index(groups, struct group, at);
-		g_ptr_array_insert(group->event->defined, 0, member->probe);
+		g_ptr_array_insert(group->event->defined, 0, g_steal_pointer(&member->probe));
 		group->length += member->length;
 	}
 }
 
-/* With the returns first, a call's beginning runs before them and sees the true return address. */
+/*
+ * A probe whose range is not narrowed gets an event to itself. With the returns first, a call's
+ * beginning runs before them and sees the true return address.
+ */
 GPtrArray *group_sites(struct engine *engine, const struct plan *plan, const bool *omitted,
-		       const unsigned *lengths)
+		       const unsigned *lengths, GError **error)
 {
-	GPtrArray *events = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_event_free);
+	g_autoptr(GPtrArray) events =
+		g_ptr_array_new_with_free_func((GDestroyNotify)kernel_event_free);
 	g_autoptr(GArray) members = make_members(plan, omitted, lengths);
 
-	add_companions(engine, plan, members);
-	set_ranges(engine, plan, members);
-	for (enum kernel_event_kind kind = EVENT_COMPANIONS; kind <= EVENT_HITS; kind++)
+	if (plan->kind == PLAN_KERNEL)
+		set_kprobe_ranges(engine, members);
+	if (plan->kind == PLAN_PROGRAM && !set_uprobe_ranges(engine, plan, members, error))
+		return NULL;
+	for (enum kernel_event_kind kind = EVENT_RETURNS; kind <= EVENT_HITS; kind++)
 		add_events(plan, members, kind, events);
-	return events;
+	return g_steal_pointer(&events);
 }

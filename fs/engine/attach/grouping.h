@@ -9,7 +9,7 @@
 
 /*
  * Returns struct kernel_event, by kind, with only `defined` filled in. The parameters are as for
- * `dynamic_events_new`. Waits if the kernel hides its addresses.
+ * `dynamic_events_new`. Waits.
  */
 GPtrArray *group_sites(struct engine *engine, const struct plan *plan, const bool *omitted,
-		       const unsigned *lengths);
+		       const unsigned *lengths, GError **error);

@@ -1,7 +1,6 @@
 /* An event of tracefs, and the probes that share it and its program. */
 #pragma once
 
-#include "fs/engine/bpf/code.h"
 #include "fs/engine/common/state.h"
 #include "resolver/plan/plan.h"
 
@@ -23,9 +22,8 @@ struct kernel_probe {
 
 /* An event's probes are all of one kind. They are defined and linked in this order. */
 enum kernel_event_kind {
-	EVENT_COMPANIONS, /* have no sites; see load_bias.h */
-	EVENT_RETURNS,	  /* kretprobes or uretprobes */
-	EVENT_CALL_ENDS,  /* in the kernel, these two are set apart to count their misses */
+	EVENT_RETURNS,	 /* kretprobes or uretprobes */
+	EVENT_CALL_ENDS, /* in the kernel, these two are set apart to count their misses */
 	EVENT_AUXILIARY,
 	EVENT_HITS,
 };
@@ -36,8 +34,8 @@ struct kernel_event {
 	unsigned id;
 	unsigned index;	    /* among `events` */
 	GPtrArray *defined; /* struct kernel_probe: all, in the kernel's order */
-	GPtrArray *probes;  /* those of them that have sites; may be none */
-	int program;	    /* closed with the event; the caller loads it if there are `probes` */
+	GPtrArray *probes;  /* those of them that have sites; never none */
+	int program;	    /* -1 until the caller has loaded it; closed with the event */
 };
 
 struct kernel_probe *kernel_probe_new(const struct site *place);
@@ -49,12 +47,5 @@ void kernel_event_free(struct kernel_event *event);
 /* "MODULE:SYMBOL" or "SYMBOL", as a new string. */
 char *site_symbol(const struct site *site);
 
-/* R0 = the address at which a kprobe or a uprobe was hit, or that of a return probe's function. */
-void emit_hit_address(struct code *code, const struct plan *plan, const struct kernel_event *event);
-
-/*
- * With that address in R0, jumps to the one of `labels` that has the index of its probe among
- * `probes`, or else to `unknown`. Spoils only R1 and R2.
- */
-void emit_find_probe(struct code *code, const struct plan *plan, const GPtrArray *probes,
-		     const struct label *labels, struct label unknown);
+/* Whether one of the probe's sites reads the scratch's `address`. */
+bool probe_needs_address(const struct plan *plan, const struct kernel_probe *probe);

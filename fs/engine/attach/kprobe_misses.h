@@ -5,6 +5,7 @@
 #pragma once
 
 #include "fs/engine/attach/dynamic_events.h"
+#include "fs/engine/bpf/code.h"
 
 /* Borrows the events. */
 struct kprobe_misses *kprobe_misses_new(const struct dynamic_events *dynamic_events,

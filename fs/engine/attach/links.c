@@ -3,6 +3,10 @@
 #include "fs/engine/attach/perf_events.h"
 #include "fs/engine/attach/threads.h"
 
+#include <sched.h>
+
+#define MOST_TRIES 3 /* to find a CPU that does not go offline meanwhile */
+
 struct links {
 	struct perf_events *perf_events;
 	struct scope_threads *threads; /* NULL unless they confine the breakpoints */
@@ -12,16 +16,15 @@ struct links {
  * A perf event for all processes has to name a CPU that is online. Its breakpoints and its program
  * belong to no CPU, and stay when that one goes offline.
  */
-static bool link_everywhere(struct links *links, const struct engine *engine,
-			    const struct kernel_event *event, GError **error)
+static bool link_everywhere(struct links *links, const struct kernel_event *event, GError **error)
 {
-	struct perf_event_attr attributes = perf_event_for(event);
+	struct perf_event_attr attributes = perf_event_disabled(event->id);
 	int descriptor;
-	int cpu = 0;
+	int tries = 0;
 
 	do
-		descriptor = perf_events_add(links->perf_events, &attributes, -1, cpu);
-	while (descriptor < 0 && errno == ENODEV && ++cpu < (int)engine->cpus);
+		descriptor = perf_events_add(links->perf_events, &attributes, -1, sched_getcpu());
+	while (descriptor < 0 && errno == ENODEV && ++tries < MOST_TRIES);
 	if (descriptor < 0)
 		return refuse_from_kernel(error, errno, "open a perf event for %s", event->name);
 	return perf_events_run(links->perf_events, descriptor, event, error);
@@ -36,8 +39,7 @@ static bool open_events(struct links *links, const struct dynamic_events *dynami
 		return links->threads;
 	}
 	for (unsigned i = 0; i < dynamic_events->events->len; i++)
-		if (!link_everywhere(links, dynamic_events->engine,
-				     dynamic_events->events->pdata[i], error))
+		if (!link_everywhere(links, dynamic_events->events->pdata[i], error))
 			return false;
 	return true;
 }

@@ -42,16 +42,6 @@ void perf_events_free(struct perf_events *perf_events)
 	g_free(perf_events);
 }
 
-struct perf_event_attr perf_event_for(const struct kernel_event *event)
-{
-	return (struct perf_event_attr){
-		.type = PERF_TYPE_TRACEPOINT,
-		.size = sizeof(struct perf_event_attr),
-		.config = event->id,
-		.disabled = 1,
-	};
-}
-
 int perf_events_add(struct perf_events *perf_events, const struct perf_event_attr *attributes,
 		    pid_t thread, int cpu)
 {
@@ -77,9 +67,9 @@ static bool check_event(const struct tracefs *tracefs, const struct kernel_event
 {
 	unsigned id = tracefs_event_id(tracefs, event->name, error);
 
-	return id && (id == event->id ||
-		      refuse(error, ENOENT, "%s has been defined anew; write 1 to enable",
-			     event->name));
+	return id &&
+	       (id == event->id ||
+		refuse(error, ENOENT, "%s has been defined anew; write 1 to enable", event->name));
 }
 
 bool perf_events_run(const struct perf_events *perf_events, int descriptor,

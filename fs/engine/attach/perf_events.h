@@ -5,15 +5,11 @@
 #pragma once
 
 #include "fs/engine/attach/dynamic_events.h"
-
-#include <linux/perf_event.h>
+#include "fs/engine/common/perf_open.h"
 
 /* Borrows the events. */
 struct perf_events *perf_events_new(const struct dynamic_events *dynamic_events);
 void perf_events_free(struct perf_events *perf_events);
-
-/* It is disabled, so it takes no samples. That stops neither its breakpoints nor its program. */
-struct perf_event_attr perf_event_for(const struct kernel_event *event);
 
 /* As perf_event_open: returns a descriptor, which the set keeps, or -1 with errno set. */
 int perf_events_add(struct perf_events *perf_events, const struct perf_event_attr *attributes,

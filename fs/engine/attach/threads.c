@@ -79,12 +79,9 @@ static bool carry_programs(struct scope_threads *threads, pid_t thread, GError *
 
 	for (; threads->carried < events->len; threads->carried++) {
 		const struct kernel_event *event = events->pdata[threads->carried];
-		struct perf_event_attr attributes = perf_event_for(event);
-
-		if (event->program < 0)
-			continue;
-
+		struct perf_event_attr attributes = perf_event_disabled(event->id);
 		int descriptor = perf_events_add(threads->perf_events, &attributes, thread, -1);
+
 		if (descriptor < 0)
 			return explain(event, error);
 		if (!perf_events_run(threads->perf_events, descriptor, event, error))
@@ -103,11 +100,10 @@ static bool link_thread(void *data, pid_t thread, GError **error)
 		return false;
 	for (unsigned i = 0; i < events->len; i++) {
 		const struct kernel_event *event = events->pdata[i];
-		struct perf_event_attr attributes = perf_event_for(event);
+		struct perf_event_attr attributes = perf_event_disabled(event->id);
 
 		attributes.inherit = 1;
-		if (event->program >= 0 &&
-		    perf_events_add(threads->perf_events, &attributes, thread, -1) < 0)
+		if (perf_events_add(threads->perf_events, &attributes, thread, -1) < 0)
 			return explain(event, error);
 	}
 	return true;

@@ -124,14 +124,13 @@ static bool ask_kernel(struct tracefs *tracefs, GHashTable *wanted)
 {
 	g_autofree char *event = tracefs_new_event(tracefs);
 	g_autofree char *define = g_strdup_printf("r:%s kallsyms_lookup_name a=$retval", event);
-	g_autofree char *delete = g_strconcat("-:", event, NULL);
 
 	batches_give_way(tracefs->batches);
 	if (!tracefs_write(tracefs, "kprobe_events", define))
 		return false;
 
 	bool is_done = watch_look_ups(wanted, tracefs_event_id(tracefs, event, NULL));
-	tracefs_write(tracefs, "kprobe_events", delete);
+	tracefs_delete_event(tracefs, "kprobe_events", event);
 	return is_done;
 }
 

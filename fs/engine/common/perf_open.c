@@ -8,3 +8,13 @@ int perf_open(struct perf_event_attr *event, pid_t target, int cpu, unsigned lon
 	return (int)syscall(SYS_perf_event_open, event, target, cpu, -1,
 			    flags | PERF_FLAG_FD_CLOEXEC);
 }
+
+struct perf_event_attr perf_event_disabled(unsigned id)
+{
+	return (struct perf_event_attr){
+		.type = PERF_TYPE_TRACEPOINT,
+		.size = sizeof(struct perf_event_attr),
+		.config = id,
+		.disabled = 1,
+	};
+}

@@ -27,8 +27,8 @@ static bool sweep_listed(const struct tracefs *tracefs, const char *file, const 
 
 		if (!name || !is_left_over(tracefs, ++name))
 			continue;
-		g_autofree char *command = g_strdup_printf("-:%.*s", (int)strcspn(name, " "), name);
-		if (!tracefs_write(tracefs, file, command) && errno == EBUSY)
+		name[strcspn(name, " ")] = '\0';
+		if (!tracefs_delete_event(tracefs, file, name) && errno == EBUSY)
 			clean = false;
 	}
 	return clean;

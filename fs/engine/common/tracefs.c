@@ -134,6 +134,13 @@ bool tracefs_write(const struct tracefs *tracefs, const char *path, const char *
 	return file >= 0 && write(file, text, strlen(text)) >= 0;
 }
 
+bool tracefs_delete_event(const struct tracefs *tracefs, const char *path, const char *event)
+{
+	g_autofree char *text = g_strconcat("-:", event, NULL);
+
+	return tracefs_write(tracefs, path, text);
+}
+
 void tracefs_describe(const struct tracefs *tracefs, GString *text)
 {
 	struct utsname system;

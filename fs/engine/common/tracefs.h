@@ -45,6 +45,9 @@ char *tracefs_read(const struct tracefs *tracefs, const char *path, GError **err
 /* Appends, as truncating some of these files deletes everybody's probes. Sets errno on failure. */
 bool tracefs_write(const struct tracefs *tracefs, const char *path, const char *text);
 
+/* From kprobe_events or uprobe_events. `event` may be followed by one probe's place. */
+bool tracefs_delete_event(const struct tracefs *tracefs, const char *path, const char *event);
+
 bool tracefs_owner_alive(const struct tracefs *tracefs, uint32_t owner);
 
 /* Adds `key value` lines on what this kernel can do. */
