@@ -43,7 +43,7 @@ check_pages() {
 	put at_link/entry/args 'a=link->text b=link->next->text c=link->next->after d=link->next->next->after'
 	"$1"
 	assert_lines "$(fields at_text/entry/log)" 'text=?' 'text=?' 'text=?' 'text=?' 'text=?' 'text=?' \
-		'text="last"' "${absent[@]:0:4}"
+		'text=""' 'text="last"' "${absent[@]:0:4}"
 	assert_lines "$(fields at_numbers/entry/log)" 'first=? pair=?' 'first=7 pair={7,-8}' \
 		'first=7 pair=?' "${absent[4]}"
 	assert_lines "$(fields at_tag/entry/log)" 'name="full"' 'name="end"' 'name="a"'
@@ -56,9 +56,6 @@ check_pages() {
 test_what_cannot_be_read_is_unknown_and_a_programs_pages_are_faulted_in() {
 	mount_probefs
 	check_pages "$FIXTURES/values/pages"
-}
-
-test_a_32_bit_programs_pointers_are_followed_and_checked() { # needs: x86
-	mount_probefs
-	check_pages "$FIXTURES/values/pages-m32"
+	# On Linux 5.10 a probed 32-bit program can spin for ever.
+	[[ -v GUEST ]] || ! has x86 || check_pages "$FIXTURES/values/pages-m32"
 }

@@ -64,7 +64,7 @@ test_the_kernel_checks_each_read_and_cuts_long_strings() {
 	"$FIXTURES/values/pages"
 	"$CALLS" compare 3,4 compare 4096,4097 compare 9000,3
 	assert_eq "$(fields "$MNT/$text/log" | uniq -c | xargs -d '\n' | tr -s ' ')" \
-		' 6 text=? user=? 1 text="last" user="last" 4 text=? user=?'
+		' 6 text=? user=? 1 text="" user="" 1 text="last" user="last" 4 text=? user=?'
 	assert_lines "$(fields "$MNT/$numbers/log")" 'first=? pair=?' 'first=7 pair={7,-8}' \
 		'first=7 pair=?' 'first=? pair=?'
 	assert_lines "$(runs "$MNT/$long/log")" 'oldname="3a" newdfd=-1 newname="4b"' \

@@ -13,7 +13,8 @@ void emit_read(struct code *code, const struct compilation *compilation, bool in
 
 /*
  * Reads up to a NUL, and no further than the size; puts a NUL in the last byte that it has read.
- * R0 is how many those are, or negative. It never waits for a page.
+ * R0 is how many those are, or negative; for an empty string in user memory, most kernels give 0.
+ * It never waits for a page.
  */
 void emit_read_string(struct code *code, const struct compilation *compilation,
 		      bool in_user_memory);

@@ -146,12 +146,13 @@ static void read_pages(const struct string *string)
 	if (string->compilation->is_sleepable) {
 		read_byte(string, false);
 		read_to_nul(string);
-		emit_branch_constant(code, BPF_JSGT, R0, 0, is_read);
+		emit_branch_constant(code, BPF_JSGE, R0, 0, is_read);
 		read_byte(string, true);
 	}
 	read_to_nul(string);
-	emit_branch_constant(code, BPF_JSLE, R0, 0, string->fault);
+	emit_branch_constant(code, BPF_JSLT, R0, 0, string->fault);
 	code_place(code, is_read);
+	emit_branch_constant(code, BPF_JEQ, R0, 0, string->read);
 	emit_alu_constant(code, BPF_SUB, R0, 1);
 }
 
