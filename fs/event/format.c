@@ -233,7 +233,7 @@ static char *put_text_line(struct formatter *formatter, const struct event *even
 	if (event->begin)
 		out = put_fields(out, event_begin(event), ENCODING_TEXT);
 	out = put_fields(out, event_hit(event), ENCODING_TEXT);
-	if (event->begin)
+	if (event->site->event_layout->is_call)
 		out = print_unsigned(print_literal(out, " duration="), event->duration);
 	if (event->has_stack)
 		out = print_string(print_literal(out, " stack="), event_stack(event).bytes,
@@ -252,7 +252,7 @@ static char *put_json_line(struct formatter *formatter, const struct event *even
 	if (event->begin)
 		out = put_fields(out, event_begin(event), ENCODING_JSON);
 	out = put_fields(out, event_hit(event), ENCODING_JSON);
-	if (event->begin)
+	if (event->site->event_layout->is_call)
 		out = print_unsigned(print_literal(out, "\"duration\":"), event->duration);
 	out = print_literal(out - (out[-1] == ','), "}");
 	if (event->has_stack)

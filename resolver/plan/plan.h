@@ -54,7 +54,7 @@ struct field {
 
 	GArray *enumerators; /* struct enumerator, for FIELD_ENUM */
 	bool is_signed;	     /* its number or elements are extended by their sign */
-	char *why;	     /* it is `?`, always or often; or NULL */
+	char *why;	     /* of a FIELD_UNKNOWN; else NULL */
 };
 
 enum site_role {
