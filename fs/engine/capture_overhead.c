@@ -34,6 +34,11 @@ uint64_t *capture_count_idle_hits(struct capture *capture)
 	return idle_hits_read(capture->idle_hits);
 }
 
+uint64_t capture_idle_total(const struct capture *capture)
+{
+	return idle_hits_total(capture->idle_hits);
+}
+
 uint64_t capture_kprobe_cost(const struct capture *capture)
 {
 	return idle_hits_kprobe_cost(capture->idle_hits);

@@ -136,7 +136,7 @@ uint64_t engine_uprobe_cost(struct engine *engine);
 
 /*
  * An idle hit belongs to no call. This descriptor is readable while some capture has had a number
- * of them since they were last counted. The next three calls are only for plans that can have them.
+ * of them since they were last counted. The next four calls are only for plans that can have them.
  */
 int engine_idle_signal(const struct engine *engine);
 
@@ -145,6 +145,9 @@ unsigned *capture_first_sites(const struct capture *capture);
 
 /* The idle hits so far, by each breakpoint's first site; a new array. */
 uint64_t *capture_count_idle_hits(struct capture *capture);
+
+/* Their sum, which leaves the descriptor as it is. */
+uint64_t capture_idle_total(const struct capture *capture);
 
 /* What one hit of its kprobes costs, in ns, as far as those have shown. */
 uint64_t capture_kprobe_cost(const struct capture *capture);
@@ -189,9 +192,6 @@ void capture_trim(struct capture *capture);
 
 /* The hits so far whose program the kernel skipped, and the calls that found no room. Waits. */
 uint64_t capture_missed(struct capture *capture);
-
-/* Whether that is worth asking whenever there have been hits. */
-bool capture_may_miss(const struct capture *capture);
 
 /* The beginnings and ends of calls so far that found no other half. Waits. */
 uint64_t capture_unpaired(struct capture *capture);

@@ -42,6 +42,9 @@ static void put_stats(struct probe *probe, GString *text)
 		g_string_append_printf(text, "reason %s\n", reason);
 	probe_catch_up(probe);
 	stream_describe(&probe->stream, attachment && attachment->is_taken_out, text);
+	if (attachment && attachment->breakpoints)
+		g_string_append_printf(text, "idle %" PRIu64 "\n",
+				       capture_idle_total(attachment->capture));
 }
 
 void report_stats(struct probe *probe, int file, GString *text)

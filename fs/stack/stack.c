@@ -165,7 +165,7 @@ static void mend_innermost(const struct stack_walk *walk, const struct call_chai
 	const struct site *site = plan->sites->pdata[chain->site];
 	struct stack_frame caller = {.in_kernel = plan->kind == PLAN_KERNEL};
 
-	if (plan->kind == PLAN_TRACEPOINT || !namer->frames->len || chain->kernel.has_failed ||
+	if (!namer->frames->len || chain->kernel.has_failed ||
 	    g_array_index(namer->frames, struct stack_frame, 0).in_kernel != caller.in_kernel)
 		return;
 	caller.address = chain->caller - 1;
@@ -188,6 +188,23 @@ static const char *kernel_function(const struct stack_walk *walk, const struct s
 		return next;
 	return is_trampoline(walk, frame) ? NULL
 					  : target_symbolize(kernel, frame->address, &offset);
+}
+
+/* A tracepoint calls its handlers through functions that are named after it. */
+static void drop_tracing_frames(const struct stack_walk *walk)
+{
+	GArray *frames = walk->namer->frames;
+
+	while (walk->namer->kernel && frames->len) {
+		const struct stack_frame *frame = &g_array_index(frames, struct stack_frame, 0);
+		const char *name =
+			frame->in_kernel && !frame->name ? kernel_function(walk, frame) : NULL;
+
+		if (!name || !(g_str_has_prefix(name, "__traceiter_") ||
+			       g_str_has_prefix(name, "perf_trace_")))
+			break;
+		g_array_remove_index(frames, 0);
+	}
 }
 
 static void name_frame(const struct stack_walk *walk, const struct stack_frame *frame,
@@ -236,7 +253,10 @@ const char *stack_name(struct stack_namer *namer, struct tasks *tasks,
 	g_array_set_size(namer->frames, 0);
 	add_frames(namer->frames, &chain->kernel, true);
 	add_frames(namer->frames, &chain->user, false);
-	mend_innermost(&walk, chain);
+	if (namer->plan->kind == PLAN_TRACEPOINT)
+		drop_tracing_frames(&walk);
+	else
+		mend_innermost(&walk, chain);
 	*kernel_frames = 0;
 	g_string_truncate(namer->text, 0);
 	for (unsigned i = namer->frames->len; i-- > 0;) {

@@ -3,10 +3,24 @@
 #include <glib.h>
 #include <link.h>
 
-G_GNUC_NO_INLINE static void only_return(void)
-{
-	__asm__ volatile("");
-}
+#ifdef __powerpc64__
+#define RETURN "blr"
+#else
+#define RETURN "ret"
+#endif
+
+/*
+ * A hit costs many times more where the kernel steps through the instruction than where it emulates
+ * it. The sites in a callee are on returns, and a compiler might begin with something else.
+ */
+G_GNUC_INTERNAL void only_return(void);
+__asm__(".pushsection .text\n"
+	".balign 4\n"
+	".globl only_return\n"
+	".hidden only_return\n"
+	".type only_return, %function\n"
+	"only_return: " RETURN "\n"
+	".popsection");
 
 /* The first object is the program itself. */
 static int find_offset(struct dl_phdr_info *program, G_GNUC_UNUSED size_t size, void *offset)
@@ -31,7 +45,5 @@ uint64_t own_code_offset(void)
 
 void own_code_call(void)
 {
-	void (*volatile function)(void) = only_return; /* so that it arrives at the symbol */
-
-	function();
+	only_return();
 }

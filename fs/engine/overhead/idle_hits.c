@@ -212,6 +212,11 @@ uint64_t *idle_hits_read(struct idle_hits *idle)
 	return hits;
 }
 
+uint64_t idle_hits_total(const struct idle_hits *idle)
+{
+	return counters_read(idle->counts, idle->plan->sites->len);
+}
+
 uint64_t idle_hits_kprobe_cost(const struct idle_hits *idle)
 {
 	uint64_t cost = 0;

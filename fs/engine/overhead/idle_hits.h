@@ -40,6 +40,7 @@ unsigned idle_code_length(const struct idle_hits *idle);
 
 /* Silences the bell. Then returns the counts, by each probe's first site, as a new array. */
 uint64_t *idle_hits_read(struct idle_hits *idle);
+uint64_t idle_hits_total(const struct idle_hits *idle);
 
 /* What a kprobe's hit costs, in ns, as far as these have shown. */
 uint64_t idle_hits_kprobe_cost(const struct idle_hits *idle);

@@ -12,6 +12,8 @@
 #include "fs/engine/compile/value/formula_code.h"
 #include "fs/engine/scope/task_ids.h"
 
+#include <string.h>
+
 #define HEADER R8 /* the struct stack_header */
 #define DEPTH R9
 
@@ -90,6 +92,13 @@ static void emit_caller(struct code *code, const struct compilation *compilation
 	code_place(code, unknown);
 }
 
+/* A system call's tracepoint stands for the program's instruction, which has no kernel frames. */
+static bool has_kernel_frames(const struct plan *plan, const struct site *site)
+{
+	return plan->kind == PLAN_KERNEL ||
+	       (plan->kind == PLAN_TRACEPOINT && strcmp(site->system, "syscalls") != 0);
+}
+
 void emit_stack(struct code *code, const struct engine *engine,
 		const struct compilation *compilation, const struct site *site,
 		enum stack_kind kind)
@@ -113,7 +122,7 @@ void emit_stack(struct code *code, const struct engine *engine,
 		emit_local_pid(code, engine);
 		emit_store(code, sizeof(uint32_t), HEADER, IN_HEADER(pid), R0);
 	}
-	if (in_kernel && (kind & STACK_KERNEL))
+	if ((kind & STACK_KERNEL) && has_kernel_frames(compilation->plan, site))
 		emit_get_stack(code, 0, IN_HEADER(kernel_frames), STACK_LACKS_KERNEL);
 	if (in_kernel && has_user)
 		emit_get_stack(code, BPF_F_USER_STACK, IN_HEADER(user_frames), STACK_LACKS_USER);

@@ -36,7 +36,9 @@ test_a_process_outside_the_pid_namespace_gets_no_other_ones_frames() {
 	echo user >"$probe/stack"
 	nsenter --target "$DAEMON" --pid "$THREADS" 1 </dev/null >/dev/null
 	"$THREADS" 2 </dev/null >/dev/null
-	assert_match "$(fields "$probe/log")" $'^n=1 stack="[^"]*main;tick"\nn=2 stack="(\\[unknown\\];?)+"$'
+	nsenter --target "$DAEMON" --pid unshare --pid --fork "$THREADS" 3 </dev/null >/dev/null
+	assert_match "$(fields "$probe/log")" \
+		$'^n=1 stack="[^"]*main;tick"\nn=2 stack="(\\[unknown\\];?)+"\nn=3 stack="[^"]*main;tick"$'
 }
 
 # Nobody else takes pids in the namespace, so a former parser's is sure to be free.

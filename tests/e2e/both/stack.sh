@@ -5,6 +5,12 @@ fixtures() {
 	fixture framed/libcallees.so "$CC" -O0 -g -shared -fPIC callees.c
 	# shellcheck disable=SC2016 # for the dynamic linker
 	fixture framed/calls "$CC" -O0 -g calls.c -L"$FIXTURES/framed" -lcallees -Wl,-rpath,'$ORIGIN'
+	local name
+	for name in before after; do
+		# shellcheck disable=SC2016 # for the dynamic linker
+		fixture "framed/$name" "$CC" -O0 -g -no-pie "-DDESCEND=$name" descents.c \
+			-L"$FIXTURES/framed" -lcallees -Wl,-rpath,'$ORIGIN'
+	done
 }
 
 # The frames below main() are the C library's, which has no frame pointers.
@@ -38,4 +44,24 @@ test_stacks_name_program_and_library_after_the_process_has_gone() {
 	tell trunk 1
 	stop_calls
 	assert_eq "$(fields "$leaf/entry@late/log" | from_main)" "round=0 stack=\"$path;right;leaf\""
+}
+
+test_a_frame_is_named_by_the_program_that_ran_then_and_a_deep_stack_is_cut() {
+	local framed=$FIXTURES/framed leaf recursion
+	mount_probefs
+	leaf=$MNT/bin$framed/libcallees.so/leaf/entry
+	recursion=$MNT/bin$framed/before/before/entry
+	mkdir "$leaf" "$recursion"
+	echo user >"$leaf/stack"
+	echo 'depth == 0' >"$recursion/filter"
+	echo user >"$recursion/stack"
+
+	# The two programs have their functions at the same addresses.
+	kill -STOP "$DAEMON"
+	"$framed/before" 2 "$framed/after" 1 "$framed/after" 300
+	kill -CONT "$DAEMON"
+	assert_lines "$(fields "$leaf/log" | from_main)" \
+		'round=0 stack="'{'main;before;before;before','main;after;after'}';leaf"' \
+		"round=0 stack=\"$(printf 'after;%.0s' {1..127})leaf\""
+	assert_eq "$(fields "$recursion/log" | from_main)" 'depth=0 stack="main;before;before;before"'
 }

@@ -16,6 +16,11 @@ test_a_trampoline_is_named_and_leaves_later_stacks_alone() {
 	rmdir "$relay/relay/return"
 	"$FIXTURES/relay"
 	mapfile -t stacks < <(sed -E 's/.*[";]main;//; s/"$//' "$relay/last/entry/log")
-	assert_match "${stacks[0]}" '^(framed;)?\[uprobes\];last$'
+	# From Linux 6.12 the kernel tells what the trampoline has replaced, at an entry too.
+	if printf '%s\n' 6.12 "$(uname -r)" | sort -CV; then
+		assert_eq "${stacks[0]}" 'framed;last'
+	else
+		assert_eq "${stacks[0]}" '[uprobes];last'
+	fi
 	assert_eq "${stacks[*]:1}" 'framed;last'
 }

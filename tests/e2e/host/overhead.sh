@@ -1,5 +1,5 @@
 # A probe costs its target in proportion to the calls of its function, or the guard steps in.
-source "$CHECKOUT/tests/lib/calls.sh"
+source "$CHECKOUT/tests/lib/safety.sh"
 source "$CHECKOUT/tests/lib/sites.sh"
 
 # With -rdynamic anybody may call the functions, so their callers are not known.
@@ -25,6 +25,24 @@ hits() {
 	grep -v '^#' "$1/log" | cut -d' ' -f5- | sed -E 's/ duration=[0-9]+//'
 }
 
+# traps PROBE: the hits that gave a record, and the idle ones.
+traps() {
+	awk '$1 == "records" || $1 == "idle" { sum += $2 } END { print sum }' "$1/stats"
+}
+
+# The guard acts on a share of a CPU, and on a busy machine a flood gets only a small one.
+mount_with_small_budget() {
+	mount_probefs -o max_overhead=1
+}
+
+# For three of the guard's periods.
+is_asleep() {
+	local before
+	before=$(wake_ups)
+	sleep 0.3
+	[[ $(wake_ups) == "$before" ]]
+}
+
 test_a_helpers_other_callers_pay_nothing() { # needs: x86
 	local build
 	mount_probefs
@@ -36,8 +54,7 @@ test_a_helpers_other_callers_pay_nothing() { # needs: x86
 		assert_lines "$(hits 'api_*/call')" \
 			api_{'plain/call n=0 ret=1010','void/call n=0','checked/call n=0 ret=-1','quiet/call n=0 ret=2040'} \
 			api_{'plain/call n=1 ret=1011','void/call n=1','checked/call n=1 ret=1031','quiet/call n=1 ret=2041'}
-		assert has_value api_plain/return/stats records 2
-		assert has_value 'api_*/call/stats' records 16
+		assert_eq "$(traps api_plain/return) $(traps 'api_*/call')" '2 8'
 		assert_contains "$(<'api_*/call/info')" 'left out: api_unused has no return to probe'
 		stop_calls
 	done
@@ -85,14 +102,16 @@ test_one_address_is_one_breakpoint() {
 		api_{'plain/call n=0 ret=1010','void/call n=0','checked/call n=0 ret=-1'} \
 		api_{'plain/call n=1 ret=1011','void/call n=1','checked/call n=1 ret=1031'}
 	for point in return call; do
-		assert_silent eval "grep -o ':0x[0-9a-f]* ' 'api_[pvcu]*/$point/info' | sort | uniq -d"
-		! has x86 || assert has_value "api_[pvcu]*/$point/stats" records $((7 + 2 * 6))
+		assert_eq "$(value_of "api_[pvcu]*/$point/stats" sites)" \
+			"$(grep -o ':0x[0-9a-f]*$' "api_[pvcu]*/$point/info" | sort -u | wc -l)"
+		! has x86 || assert has_value "api_[pvcu]*/$point/stats" idle 7
+		assert has_value "api_[pvcu]*/$point/stats" records 6
 	done
 }
 
 test_the_guard_takes_out_a_busy_helpers_returns() {
 	local probe='api_[pcq]*/call' notice
-	mount_probefs
+	mount_with_small_budget
 	enter endings-exported "$probe" api_plain/return
 	tell apis 1 flood 1
 	wait_until has_value "$probe/stats" state stale
@@ -105,13 +124,13 @@ test_the_guard_takes_out_a_busy_helpers_returns() {
 	assert_eq "$(sed -n 's/^{"notice":"\(.*\)"}$/\1/p' "$probe/log.json")" "${notice#'# notice '}"
 	assert_contains "$(<api_plain/return/log)" '# notice ' 'every call of api_plain;'
 
-	# The flood goes on, and causes no more records.
-	local records
-	records=$(value_of api_plain/return/stats records)
+	# The flood goes on, and causes no more traps.
+	local before
+	before=$(traps api_plain/return)
 	: >"$probe/log"
 	tell apis 2
 	assert_lines "$(hits "$probe")" 'api_checked/call n=0 ret=-1' api_quiet/call\ {'n=0 ret=2040','n=1 ret=2041'}
-	assert has_value api_plain/return/stats records "$records"
+	assert_eq "$(traps api_plain/return)" "$before"
 	assert_lacks "$(assert cat "$probe/info")" busy_helper
 
 	tell flood 0
@@ -126,16 +145,19 @@ test_the_guard_takes_out_a_busy_helpers_returns() {
 }
 
 test_the_guard_counts_hits_outside_the_scope() {
-	mount_probefs
+	mount_with_small_budget
 	new_cgroup
 	enter endings-exported 'api_[pq]*/return'
 	put 'api_[pq]*/return/scope' "cgroup $CGROUP"
+	tell helper 7
+	assert has_value 'api_[pq]*/return/stats' idle 7
 	tell flood 1
 	wait_until has_value 'api_[pq]*/return/stats' state stale
 	tell flood 0
 	in_cgroup "$CGROUP" "$BUILT/endings-exported" apis 1
 	assert_contains "$(<'api_[pq]*/return/log')" 'No longer seen: every call of api_plain;'
 	assert_lines "$(hits 'api_[pq]*/return')" 'api_quiet/return ret=2040'
+	wait_until is_asleep
 }
 
 test_the_budget_is_a_mount_option() {
@@ -145,7 +167,7 @@ test_the_budget_is_a_mount_option() {
 	# Several times what the default allows.
 	local enough=100000
 	[[ -z ${GUEST:-} ]] || enough=20000
-	wait_until eval "((\$(value_of api_plain/return/stats records) > $enough))"
+	wait_until eval "((\$(value_of api_plain/return/stats idle) > $enough))"
 	tell flood 0 apis 1
 	assert has_value api_plain/return/stats state on
 	assert_lines "$(hits api_plain/return)" 'api_plain/return ret=1010'
@@ -164,9 +186,7 @@ test_a_loops_passes_cost_nothing() { # needs: x86
 	assert_eq $((BASH_REMATCH[1] - BASH_REMATCH[2])) 5
 	saw last/call f 5 60000
 	counted spin/entry 2
-	assert has_value last/entry/stats records 2
-	assert has_value last/call/stats records 4
-	assert has_value spin/entry/stats records 2
+	assert_eq "$(traps last/entry) $(traps last/call) $(traps spin/entry)" '2 2 2'
 }
 
 test_the_guard_takes_out_a_busy_loop() { # needs: x86
@@ -176,7 +196,7 @@ test_the_guard_takes_out_a_busy_loop() { # needs: x86
 	tell nop 3 spin 1
 	wait_until has_value "$probe/stats" state stale
 	tell nop 3 spin 0
-	assert_contains "$(grep '^# notice' "$probe/log")" 'every call of spin;'
+	assert_contains "$(grep '^# notice' "$probe/log")" 'over 10% of a CPU' 'every call of spin;'
 	assert_lines "$(hits "$probe" | cut -d' ' -f1)" {after_nop,spin_thread,spin,after_nop}/entry
 }
 
@@ -210,7 +230,7 @@ test_switching_in_mid_loop_neither_swallows_nor_invents_a_call() { # needs: x86
 	assert has_value spin/entry/stats events 3
 }
 
-test_a_loss_in_mid_loop_invents_no_call() { # needs: x86
+test_passes_lose_nothing_while_the_daemon_is_stopped() { # needs: x86
 	mount_probefs -o buffer=8K,max_overhead=100000
 	enter loops-exported converse/entry
 	tell begin 0
@@ -223,5 +243,5 @@ test_a_loss_in_mid_loop_invents_no_call() { # needs: x86
 	done
 	tell end 0 begin 0 end 0
 	assert has_value converse/entry/stats events 2
-	refute has_value converse/entry/stats lost 0
+	assert has_value converse/entry/stats lost 0
 }

@@ -1,0 +1,87 @@
+/* Stacks that a kernel gives only by mischance. */
+#include "fs/engine/stack/walked_frames.h"
+#include "fs/stack/stack.h"
+#include "tests/unit/suite.h"
+
+#define TRAMPOLINE 0x7f0000
+#define SIGNATURE (0x2aULL << 48)
+
+/* Each list ends with a 0. */
+static const struct {
+	uint64_t caller;
+	uint64_t walked[5];
+	uint64_t restored[6];
+	const char *expected;
+} walks[] = {
+	{0x20, {0x10, 0x30 | SIGNATURE}, {0}, "20: 10 30"},
+	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x10, 0x30, 0x40}, "20: 10 30 40"},
+	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x10, 0x20, 0x30, 0x40}, "20: 10 30 40"},
+	{TRAMPOLINE, {0x10, 0x30}, {0x10, 0x20, 0x30}, "20: 10 30"},
+	{TRAMPOLINE, {0x10, TRAMPOLINE, 0x30}, {0x10, 0x20, 0x30}, "20: 10 20 30"},
+
+	/* Another thread has written to the CPU's buffer. */
+	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x11, 0x31, 0x40}, "20: 10 7f0000 40"},
+	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x10, 0x31, 0x41}, "20: 10 7f0000 40"},
+	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x10, 0x31}, "20: 10 7f0000 40"},
+};
+
+static uint8_t copy_list(uint64_t *to, const uint64_t *from)
+{
+	uint8_t count = 0;
+
+	for (; from[count]; count++)
+		to[count] = from[count];
+	return count;
+}
+
+START_TEST(test_a_trampoline_is_replaced_only_from_the_same_stack)
+{
+	struct {
+		struct stack_header header;
+		uint64_t frames[10];
+	} stack = {.header.caller = walks[_i].caller};
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct walked_frames frames;
+
+	stack.header.user_frames = copy_list(stack.frames, walks[_i].walked);
+	stack.header.restored_frames =
+		copy_list(stack.frames + stack.header.user_frames, walks[_i].restored);
+	walked_frames_read(&frames, &stack.header, UINT64_MAX >> 16);
+	g_string_printf(text, "%" G_GINT64_MODIFIER "x:", frames.caller);
+	for (unsigned i = 0; i < frames.length; i++)
+		g_string_append_printf(text, " %" G_GINT64_MODIFIER "x", frames.addresses[i]);
+	ck_assert_str_eq(text->str, walks[_i].expected);
+}
+END_TEST
+
+START_TEST(test_frames_that_could_not_be_taken_are_said_to_be_missing)
+{
+	owned(plan) plan = plan_new(PLAN_KERNEL);
+	struct site *site = site_new();
+	struct call_chain chain = {.kernel.has_failed = true};
+	unsigned kernel_frames;
+
+	site->function = g_strdup("probed");
+	site->on_return = true;
+	g_ptr_array_add(plan->sites, site);
+
+	struct stack_namer *namer = stack_namer_new(plan, NULL, STACK_USER);
+	ck_assert_str_eq(stack_name(namer, NULL, &chain, &kernel_frames), "[unavailable]");
+	chain.user.has_failed = true;
+	ck_assert_str_eq(stack_name(namer, NULL, &chain, &kernel_frames),
+			 "[unavailable];[unavailable]");
+	stack_namer_free(namer);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("stack");
+	TCase *tests = tcase_create("stack");
+
+	tcase_add_loop_test(tests, test_a_trampoline_is_replaced_only_from_the_same_stack, 0,
+			    G_N_ELEMENTS(walks));
+	tcase_add_test(tests, test_frames_that_could_not_be_taken_are_said_to_be_missing);
+	suite_add_tcase(suite, tests);
+	return suite;
+}
