@@ -231,7 +231,7 @@ static bool is_stale_link(const struct stack_walk *walk, unsigned index)
 	const struct stack_namer *namer = walk->namer;
 	const struct stack_frame *frame = &g_array_index(namer->frames, struct stack_frame, index);
 
-	if (!frame->is_link)
+	if (!frame->is_link || !index)
 		return false;
 	if (index + 1 < namer->frames->len && frame[1].address == frame->address)
 		return true;

@@ -43,6 +43,20 @@ check_stacks() {
 	assert_match "$(last_stack ovl_fallocate/return)" 'sys_fallocate;vfs_fallocate;ovl_fallocate"$'
 	assert_match "$(last_stack vfs_fallocate/entry)" \
 		'sys_fallocate;(vfs_fallocate|\[unknown\]);ovl_fallocate;vfs_fallocate"$'
+	check_tracepoint_stacks
+}
+
+# They end where the tracepoint is, without the frames that call its handlers.
+check_tracepoint_stacks() {
+	local exec=$MNT/tracepoint/sched/sched_process_exec/entry
+	local call=$MNT/tracepoint/syscalls/sys_enter_fallocate/entry
+	mkdir "$exec" "$call"
+	put "$exec/stack" kernel
+	put "$call/stack" both
+	run_program
+	assert_match "$(last_stack "$exec")" 'sys_execve;[^"]*(bprm_execve|exec_binprm)"$'
+	assert_match "$(last_stack "$call")" '[";]main;([^"]*;)?[_a-z]*fallocate(64)?"$'
+	rmdir "$exec" "$call"
 }
 
 # check_offset N COUNT: the probe is N bytes past the address in kallsyms.
