@@ -64,8 +64,6 @@ void code_fail(struct code *code, const char *format, ...)
 
 void emit(struct code *code, struct instruction instruction)
 {
-	if (instruction.comment)
-		code_comment(code, "%s", instruction.comment);
 	instruction.comment = g_steal_pointer(&code->comment);
 	g_array_append_val(code->instructions, instruction);
 }
@@ -76,31 +74,24 @@ static bool is_jump(const struct bpf_insn *bits)
 	       BPF_OP(bits->code) != BPF_EXIT;
 }
 
-void code_append(struct code *code, const struct code *part)
-{
-	unsigned first_label = code->places->len;
-
-	if (part->error)
-		code_fail(code, "%s", part->error);
-	for (unsigned i = 0; i < part->places->len; i++) {
-		unsigned place = g_array_index(part->places, unsigned, i);
-
-		if (place != NOWHERE)
-			place += code_length(code);
-		g_array_append_val(code->places, place);
-	}
-	for (unsigned i = 0; i < code_length(part); i++) {
-		struct instruction copy = g_array_index(part->instructions, struct instruction, i);
-
-		if (is_jump(&copy.bits))
-			copy.target.index += first_label;
-		emit(code, copy);
-	}
-}
-
 static unsigned target_of(const struct code *code, const struct instruction *jump)
 {
 	return g_array_index(code->places, unsigned, jump->target.index);
+}
+
+GBytes *code_fingerprint(const struct code *code)
+{
+	struct bpf_insn *all = g_new(struct bpf_insn, code_length(code));
+
+	for (unsigned i = 0; i < code_length(code); i++) {
+		const struct instruction *instruction =
+			&g_array_index(code->instructions, struct instruction, i);
+
+		all[i] = instruction->bits;
+		if (is_jump(&all[i]))
+			all[i].off = (int16_t)target_of(code, instruction);
+	}
+	return g_bytes_new_take(all, code_length(code) * sizeof(*all));
 }
 
 /* A flag for each instruction, or NULL if some path leaves the code. */

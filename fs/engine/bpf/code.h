@@ -70,8 +70,8 @@ void code_comment(struct code *code, const char *format, ...) G_GNUC_PRINTF(2, 3
 /* The code cannot be made, which is a bug. */
 void code_fail(struct code *code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Copies in other code, which is entered at its start and left at its end. */
-void code_append(struct code *code, const struct code *part);
+/* Equal for code that has the same instructions, whatever its comments. */
+GBytes *code_fingerprint(const struct code *code);
 
 /*
  * The struct instruction as the kernel takes them: with the jumps filled in, and without those that

@@ -71,7 +71,8 @@ struct scratch {
 	uint64_t address;    /* of a program's site at run time, or 0 if that is unknown */
 	uint32_t size;	     /* of the record so far, from `header` on; a multiple of 8 */
 	uint32_t begin_size; /* the same of `begin` */
-	uint64_t use;	     /* enum hit_use, if the plan has idle hits */
+	uint32_t use;	     /* enum hit_use, if the plan has idle hits */
+	uint32_t function;   /* by which the site's calls are paired */
 	uint64_t work[160];
 
 	struct begin_record begin; /* of the call that is ending */

@@ -144,7 +144,8 @@ static void emit_frame_key(struct code *code, const struct calls *calls, unsigne
 	emit_formula(code, calls->compilation, site, site->frame, fault);
 	WORK_SET(code, key.frame, R0);
 	WORK_SET(code, key.thread, R9);
-	WORK_SET_CONSTANT(code, key.function, (int32_t)calls->relations[index].function);
+	EMIT_GET(code, R0, function);
+	WORK_SET(code, key.function, R0);
 	WORK_SET_CONSTANT(code, key.kind, kind);
 	if (site->thread) {
 		EMIT_GET(code, R0, pid_tgid);
@@ -218,6 +219,9 @@ void emit_admit(struct code *code, const struct calls *calls, unsigned index, st
 {
 	const struct site *site = site_at(calls, index);
 
+	/* Kept out of the later code, which sites of different functions can then share. */
+	if (calls->table)
+		EMIT_SET_CONSTANT(code, function, (int32_t)calls->relations[index].function);
 	if (site->role == SITE_TAIL) {
 		emit_open_frame(code, calls, index, idle);
 		return;

@@ -1,3 +1,8 @@
+/*
+ * The verifier takes microseconds for each instruction, which is most of the time that thousands of
+ * sites take to install. Most of those read the same registers as some other, so a program has
+ * each such body of code once.
+ */
 #include "fs/engine/compile/programs.h"
 
 #include "fs/engine/attach/dispatch.h"
@@ -17,17 +22,12 @@ struct assembly {
 	struct label send;    /* the scratch's record, and release it */
 	struct label release; /* the scratch */
 	struct label idle;    /* the hit has been counted as that */
+	GHashTable *bodies;   /* struct label of each that it has so far, by `bodies` of programs */
 };
 
 static const struct site *site_at(const struct programs *programs, unsigned index)
 {
 	return programs->parts.compilation->plan->sites->pdata[index];
-}
-
-static void free_site(void *code)
-{
-	if (code)
-		code_free(code);
 }
 
 static unsigned sending_length(const struct program_parts *parts)
@@ -46,22 +46,48 @@ static char *place_of(const struct site *site)
 			       site->on_return);
 }
 
+/* Returns the length of its code. `bodies` has the sites so far, by fingerprint. */
+static unsigned measure_site(struct programs *programs, unsigned index, GHashTable *bodies)
+{
+	owned(code) head = code_new();
+	owned(code) body = code_new();
+	struct label nothing = code_label(body);
+
+	emit_site_head(head, &programs->parts, index, code_label(head));
+	programs->shares[index] = emit_site_body(body, &programs->parts, index, nothing);
+
+	unsigned length = code_length(head) + code_length(body) + JUMPS_AFTER_SITE;
+	emit_return(body, site_sends(site_at(programs, index)->role));
+	code_place(body, nothing);
+
+	g_autoptr(GBytes) fingerprint = code_fingerprint(body);
+	gpointer alike;
+	bool is_known = g_hash_table_lookup_extended(bodies, fingerprint, NULL, &alike);
+
+	programs->bodies[index] = is_known ? GPOINTER_TO_UINT(alike) : index;
+	if (!is_known)
+		g_hash_table_insert(bodies, g_steal_pointer(&fingerprint), GUINT_TO_POINTER(index));
+	return length;
+}
+
 /* The last site of a probe shares the program's code for sending. The others have their own. */
-static void measure_sites(struct programs *programs)
+static void measure_sites(struct programs *programs, const bool *omitted)
 {
 	g_autoptr(GHashTable) later = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) bodies = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+							     (GDestroyNotify)g_bytes_unref, NULL);
 	unsigned output = sending_length(&programs->parts);
 	const struct idle_hits *idle = programs->parts.idle_hits;
 	unsigned counting = idle ? idle_code_length(idle) : 0;
 
-	for (unsigned i = programs->sites->len; i--;) {
+	for (unsigned i = programs->parts.compilation->plan->sites->len; i--;) {
 		const struct site *site = site_at(programs, i);
 
-		if (!programs->sites->pdata[i])
+		if (omitted && omitted[i])
 			continue;
 
 		bool is_last = g_hash_table_add(later, place_of(site));
-		programs->lengths[i] = code_length(programs->sites->pdata[i]) + JUMPS_AFTER_SITE +
+		programs->lengths[i] = measure_site(programs, i, bodies) +
 				       (site_sends(site->role) && !is_last ? output : 0) +
 				       (is_last ? counting : 0);
 	}
@@ -74,55 +100,67 @@ struct programs *programs_new(const struct program_parts *parts, const bool *omi
 
 	*programs = (struct programs){
 		.parts = *parts,
-		.sites = g_ptr_array_new_full(count, free_site),
 		.lengths = g_new0(unsigned, count),
+		.bodies = g_new0(unsigned, count),
 		.shares = g_new0(enum filter_share, count),
 	};
-	for (unsigned i = 0; i < count; i++)
-		g_ptr_array_add(programs->sites,
-				omitted && omitted[i] ? NULL
-						      : site_code(parts, i, &programs->shares[i]));
-	measure_sites(programs);
+	measure_sites(programs, omitted);
 	return programs;
 }
 
 void programs_free(struct programs *programs)
 {
-	g_clear_pointer(&programs->sites, g_ptr_array_unref);
 	g_free(programs->lengths);
+	g_free(programs->bodies);
 	g_free(programs->shares);
 	g_free(programs);
 }
 
-static void append_site(const struct assembly *assembly, unsigned index)
+static void emit_earlier_site(const struct assembly *assembly, unsigned index)
 {
-	const struct programs *programs = assembly->programs;
-	enum filter_share share;
-	owned(code) anew = programs->sites ? NULL : site_code(&programs->parts, index, &share);
+	const struct program_parts *parts = &assembly->programs->parts;
+	struct label next = code_label(assembly->code);
 
-	code_append(assembly->code, anew ?: programs->sites->pdata[index]);
+	emit_site_head(assembly->code, parts, index, next);
+	emit_site_body(assembly->code, parts, index, next);
+	if (site_sends(site_at(assembly->programs, index)->role))
+		emit_send(assembly->code, parts);
+	code_place(assembly->code, next);
 }
 
+/* Ends the hit. */
+static void emit_shared_body(const struct assembly *assembly, unsigned index)
+{
+	const struct programs *programs = assembly->programs;
+	struct code *code = assembly->code;
+	gpointer key = GUINT_TO_POINTER(programs->bodies[index]);
+	const struct label *known = g_hash_table_lookup(assembly->bodies, key);
+
+	if (known) {
+		code_comment(code, "it reads what an earlier site does");
+		emit_jump(code, *known);
+		return;
+	}
+
+	struct label start = code_label(code);
+	g_hash_table_insert(assembly->bodies, key, g_memdup2(&start, sizeof(start)));
+	code_place(code, start);
+	emit_site_body(code, &programs->parts, index, assembly->release);
+	emit_jump(code,
+		  site_sends(site_at(programs, index)->role) ? assembly->send : assembly->release);
+}
+
+/* Goes on only with a hit that is idle at the last site. */
 static void emit_sites(const struct assembly *assembly, const struct kernel_probe *probe)
 {
-	struct code *code = assembly->code;
+	unsigned last = g_array_index(probe->sites, unsigned, probe->sites->len - 1);
+	struct label idle = code_label(assembly->code);
 
-	for (unsigned i = 0; i < probe->sites->len; i++) {
-		unsigned index = g_array_index(probe->sites, unsigned, i);
-
-		append_site(assembly, index);
-		if (!site_sends(site_at(assembly->programs, index)->role))
-			continue;
-		if (i + 1 == probe->sites->len) {
-			emit_branch_constant(code, BPF_JNE, R0, false, assembly->send);
-			continue;
-		}
-
-		struct label next = code_label(code);
-		emit_branch_constant(code, BPF_JEQ, R0, false, next);
-		emit_send(code, &assembly->programs->parts);
-		code_place(code, next);
-	}
+	for (unsigned i = 0; i + 1 < probe->sites->len; i++)
+		emit_earlier_site(assembly, g_array_index(probe->sites, unsigned, i));
+	emit_site_head(assembly->code, &assembly->programs->parts, last, idle);
+	emit_shared_body(assembly, last);
+	code_place(assembly->code, idle);
 }
 
 static void emit_probe(const struct assembly *assembly, const struct kernel_probe *probe)
@@ -213,8 +251,15 @@ static struct code *event_code(const struct programs *programs,
 {
 	const struct program_parts *parts = &programs->parts;
 	struct code *code = code_new();
-	struct assembly assembly = {code, programs, code_label(code), code_label(code),
-				    code_label(code)};
+	g_autoptr(GHashTable) bodies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct assembly assembly = {
+		.code = code,
+		.programs = programs,
+		.send = code_label(code),
+		.release = code_label(code),
+		.idle = code_label(code),
+		.bodies = bodies,
+	};
 	struct label scratchless = code_label(code), end = code_label(code);
 
 	emit_move(code, CONTEXT, R1);
@@ -242,7 +287,7 @@ static struct code *event_code(const struct programs *programs,
 	return code;
 }
 
-bool programs_load(struct programs *programs, const struct dynamic_events *dynamic_events,
+bool programs_load(const struct programs *programs, const struct dynamic_events *dynamic_events,
 		   const struct misses *misses, GError **error)
 {
 	enum plan_kind kind = dynamic_events->plan->kind;
@@ -261,7 +306,6 @@ bool programs_load(struct programs *programs, const struct dynamic_events *dynam
 		if (event->program < 0)
 			return false;
 	}
-	g_clear_pointer(&programs->sites, g_ptr_array_unref);
 	return true;
 }
 

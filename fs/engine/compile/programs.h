@@ -8,20 +8,20 @@ struct misses;
 
 struct programs {
 	struct program_parts parts;
-	GPtrArray *sites; /* struct code, or NULL for an omitted site; kept only until they load */
 
 	/* For each site of the plan. */
 	unsigned *lengths; /* as dynamic_events_new takes them */
+	unsigned *bodies;  /* the index of one site among all whose bodies are the same */
 	enum filter_share *shares;
 };
 
-/* Compiles the sites. `omitted` may be NULL. */
+/* Measures the sites. `omitted` may be NULL. */
 struct programs *programs_new(const struct program_parts *parts, const bool *omitted);
 void programs_free(struct programs *programs);
 DEFINE_OWNED(programs, programs_free)
 
-/* Gives each event that has probes its `program`. Call it once. Waits. */
-bool programs_load(struct programs *programs, const struct dynamic_events *dynamic_events,
+/* Gives each event that has probes its `program`. Waits. */
+bool programs_load(const struct programs *programs, const struct dynamic_events *dynamic_events,
 		   const struct misses *misses, GError **error);
 
 /* Compiles them again, and adds their listing. */

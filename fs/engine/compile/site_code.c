@@ -55,26 +55,27 @@ void emit_send(struct code *code, const struct program_parts *parts)
 	emit_output(code, parts->rings);
 }
 
-struct code *site_code(const struct program_parts *parts, unsigned index, enum filter_share *share)
+void emit_site_head(struct code *code, const struct program_parts *parts, unsigned index,
+		    struct label idle)
 {
 	const struct site *site = parts->compilation->plan->sites->pdata[index];
-	struct code *code = code_new();
-	struct label nothing = code_label(code), end = code_label(code);
 
 	code_comment(code, "site %s", site->description);
 	EMIT_SET_CONSTANT(code, header.site, (int32_t)index);
-	emit_admit(code, parts->calls, index, nothing);
+	emit_admit(code, parts->calls, index, idle);
+}
+
+enum filter_share emit_site_body(struct code *code, const struct program_parts *parts,
+				 unsigned index, struct label nothing)
+{
+	const struct site *site = parts->compilation->plan->sites->pdata[index];
+	enum filter_share share = FILTER_IN_DAEMON;
+
 	if (parts->idle_hits && !site_guards_loop(site->role))
 		EMIT_SET_CONSTANT(code, use, HIT_OF_CALL);
 	if (site->role == SITE_CALL_BEGIN)
 		emit_beginning(code, parts, index);
-	if (site_sends(site->role)) {
-		emit_event(code, parts, index, share, nothing);
-		emit_constant(code, R0, true);
-		emit_jump(code, end);
-	}
-	code_place(code, nothing);
-	emit_constant(code, R0, false);
-	code_place(code, end);
-	return code;
+	if (site_sends(site->role))
+		emit_event(code, parts, index, &share, nothing);
+	return share;
 }

@@ -14,10 +14,18 @@ static inline bool site_sends(enum site_role role)
 unsigned room_for_values(const struct plan *plan, enum stack_kind stack, size_t bytes);
 
 /*
- * The code begins with the scratch's header filled in. If the site can send, it ends with R0 saying
- * whether the scratch has a record to be sent. Sets `share` if the code applies a filter.
+ * Once the scratch has its header: names the site there, and jumps to `idle` if the hit belongs to
+ * no call of its function.
  */
-struct code *site_code(const struct program_parts *parts, unsigned site, enum filter_share *share);
+void emit_site_head(struct code *code, const struct program_parts *parts, unsigned site,
+		    struct label idle);
+
+/*
+ * What follows that. A site that sends goes on with a record in the scratch, or jumps to `nothing`.
+ * Sites that read alike get the same code. Returns how much of a filter it applies.
+ */
+enum filter_share emit_site_body(struct code *code, const struct program_parts *parts,
+				 unsigned site, struct label nothing);
 
 /* Adds to that record what takes the same code at every site, and sends it. */
 void emit_send(struct code *code, const struct program_parts *parts);

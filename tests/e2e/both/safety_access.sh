@@ -47,11 +47,13 @@ mount_contained() {
 	ADD=$MNT/bin$CALLS/add
 }
 
-# The limit on locked memory is the kernel's default since Linux 5.16.
+# On Linux 5.10 the tables of open calls need more locked memory than the usual 8 MiB.
 test_cap_sys_admin_alone_will_do() {
 	local write=$MNT/kernel/vfs_write/call exec=$MNT/tracepoint/sched/sched_process_exec/entry
+	local megabytes=8
+	[[ ! -v GUEST ]] || megabytes=128
 	hide_debug_files
-	mount_contained $((8 << 20)) -o buffer=64K
+	mount_contained $((megabytes << 20)) -o buffer=64K
 	mkdir "$ADD/call"
 	put "$ADD/call/stack" user
 	"$CALLS" add-one 7
