@@ -11,7 +11,7 @@
  * The verifier gives up on a program after a million instructions, and each takes it time. So a
  * plan's sites share the first amount. With the second, a program has room for too few to matter.
  */
-#define WORK_FOR_PLAN 400000
+#define WORK_FOR_PLAN 250000
 #define LEAST_WORK 3000
 
 #define MOST_LAYOUTS 8
