@@ -45,7 +45,14 @@ static void add_name(struct draft *draft, bool may_be_stack)
 static void add_number(struct draft *draft)
 {
 	static const char *const endings[] = {"", "", "", "", ".0", ".5", ".1", ".999", "us"};
-	static const char *const names[] = {"A", "B", "true", "NULL", "-EPERM", "EIO"};
+	static const char *const names[] = {"A",
+					    "B",
+					    "true",
+					    "NULL",
+					    "-EPERM",
+					    "EIO",
+					    "-0xffffffffffffffff",
+					    "-0xc000000000000000"};
 	uint64_t number = ANY_OF(draft->subject->numbers);
 
 	number += one_in(2) ? 0 : below(3) - 1ULL;
