@@ -14,9 +14,9 @@ compare() {
 }
 
 test_random_formulas_give_what_their_steps_define() {
-	compare formulas 600 20
+	compare formulas 400 25
 }
 
 test_random_filters_reject_what_the_daemon_would() {
-	compare filters 1500 50
+	compare filters 2000 60
 }

@@ -2,7 +2,7 @@
 source "$CHECKOUT/tests/lib/test.sh"
 
 fixtures() {
-	fixture filtered "$CC" -O2 -g -fcf-protection=none filtered.c
+	fixture filtered "$CC" -O2 -g -fcf-protection=none -fno-align-loops filtered.c
 }
 
 setup() {
