@@ -59,38 +59,31 @@ test_damaged_programs_give_a_refusal_or_a_probe() {
 	assert_eq "$(fields "$MNT/bin$CALLS/add/entry/log")" "$(adds 0 0)"
 }
 
-test_real_use_is_within_the_default_limits() {
-	local n readers=() descriptor line
+test_all_512_probes_and_500_readers_are_within_the_default_limits() {
+	local n readers=() descriptor line first
 	mount_calls
-	mkdir "$ADD"/entry@{1..200} "$MNT/bin$FIXTURES/safety_many/many_*/entry"
+	mkdir "$ADD"/entry@{1..511} "$MNT/bin$FIXTURES/safety_many/many_*/entry"
+	# The first has rings of 4M, or else a 48th of the memory, rounded down to a power of two.
+	first=$(value_of "$ADD/entry@1/stats" buffer)
+	assert test "$first" -eq $((4 << 20)) -o $((2 * first * $(ring_count) * 48)) -gt "$(value_of "$MNT/status" memory)"
+	echo 'a == 3' >"$ADD/entry@1/filter"
 	for n in {1..500}; do
-		exec {descriptor}<"$ADD/entry@$((n % 200 + 1))/events"
+		exec {descriptor}<"$ADD/entry@$((n + 11))/events"
 		readers+=("$descriptor")
 	done
-	"$CALLS" add-one 3
+	"$CALLS" pin 0 add-one 3 pin 1 add-one 4
 	"$FIXTURES/safety_many"
 	for descriptor in "${readers[@]}"; do
 		read -r -u "$descriptor" line
 		assert_contains "$line" ' a=3 b=100'
 		exec {descriptor}<&-
 	done
+	assert_eq "$(fields "$ADD/entry@1/log")" "$(adds 3 3)"
+	assert_eq "$(cat "$ADD"/entry@{2..511}/log | fields)" "$(for n in {2..511}; do adds 3 4; done)"
 	assert has_value "$MNT/bin$FIXTURES/safety_many/many_*/entry/stats" sites 2000
 	assert_lines "$(events "$MNT/bin$FIXTURES/safety_many/many_*/entry/log" | sort)" \
 		'many_1999/entry n=2' 'many_7/entry n=1'
 	rm "$MNT"/probes/*
-}
-
-test_all_512_probes_fit_the_default_memory() {
-	local n first
-	mount_calls
-	mkdir "$ADD/entry@1"
-	first=$(value_of "$ADD/entry@1/stats" buffer)
-	assert test "$first" -eq $((4 << 20)) -o $((2 * first * $(ring_count) * 48)) -gt "$(value_of "$MNT/status" memory)"
-	mkdir "$ADD"/entry@{2..512}
-	echo 'a == 2' >"$ADD/entry@1/filter"
-	"$CALLS" pin 0 add-one 1 pin 1 add-one 2
-	assert_eq "$(fields "$ADD/entry@1/log")" "$(adds 2 2)"
-	assert_eq "$(cat "$ADD"/entry@{2..512}/log | fields)" "$(for n in {2..512}; do adds 1 2; done)"
 }
 
 test_buffer_memory_has_a_limit() {
