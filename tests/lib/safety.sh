@@ -67,12 +67,14 @@ ring_count() {
 	echo $((cpus < 48 ? cpus : 48))
 }
 
-# The daemon has done all that it was woken for: no thread can run, and the pump, which waits for 64
-# events at a time, has set no timeout.
+# The daemon has done all that it was woken for: no thread can run, or is in epoll_wait with a timeout.
 has_nothing_due() {
-	local calls
-	calls=$(cat "/proc/$DAEMON"/task/*/syscall)
-	[[ ! $calls =~ running|\ 0x40\ 0x[0-9a-f]{1,2}\  ]]
+	local epoll_wait=232 calls number timeout
+	case $HOSTTYPE in aarch64) epoll_wait=22 ;; powerpc64le) epoll_wait=238 ;; esac
+	calls=$(cat "/proc/$DAEMON"/task/*/syscall) || return
+	while read -r number _ _ _ timeout _; do
+		[[ $number != running && ($number != "$epoll_wait" || $timeout == *ffffffff) ]] || return
+	done <<<"$calls"
 }
 
 daemon_is_stopped() {
