@@ -1,12 +1,12 @@
 #include "fs/engine/calls/exits.h"
 
-#include "fs/record/record.h"
 #include "fs/system/process.h"
 
 #include <signal.h>
 #include <stdlib.h>
 
 #define NS_PER_SECOND 1000000000
+#define CLOCK_READINGS 4
 #define PF_EXITING 4
 
 /* The fields of a thread's `stat`, from the one after its name. */
@@ -16,14 +16,34 @@
 
 struct thread_exits {
 	const struct call_table *table;
+	int64_t boot_clock_lead;
 	GHashTable *bounds; /* by id: a time; whoever had the id before then has exited */
 };
+
+/*
+ * /proc gives a thread's start by a clock that goes on while the machine sleeps. Being preempted
+ * between the two readings makes its lead look larger, so the least of several counts.
+ */
+static int64_t measure_boot_clock_lead(const struct engine *engine)
+{
+	int64_t least = INT64_MAX;
+
+	for (unsigned i = 0; i < CLOCK_READINGS; i++) {
+		int64_t now = (int64_t)table_clock(engine);
+		struct timespec boot;
+
+		clock_gettime(CLOCK_BOOTTIME, &boot);
+		least = MIN(least, boot.tv_sec * NS_PER_SECOND + boot.tv_nsec - now);
+	}
+	return least;
+}
 
 struct thread_exits *thread_exits_new(const struct call_table *table)
 {
 	struct thread_exits *exits = g_new(struct thread_exits, 1);
 
-	*exits = (struct thread_exits){table, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+	*exits = (struct thread_exits){table, measure_boot_clock_lead(table->engine),
+				       g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 	return exits;
 }
 
@@ -44,15 +64,12 @@ static char **read_stat(pid_t thread)
 	return fields && g_strv_length(fields) > STAT_START ? g_steal_pointer(&fields) : NULL;
 }
 
-/* Never too low: the start is rounded down, and its clock goes on while the machine sleeps. */
-static uint64_t age_of(char **stat)
+/* By the kernel's CLOCK_MONOTONIC, and never too late. */
+static uint64_t start_of(const struct thread_exits *exits, char **stat)
 {
-	uint64_t start =
-		strtoull(stat[STAT_START], NULL, 10) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
-	struct timespec now;
+	int64_t ticks = strtoll(stat[STAT_START], NULL, 10);
 
-	clock_gettime(CLOCK_BOOTTIME, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec - start;
+	return MAX(ticks * (NS_PER_SECOND / sysconf(_SC_CLK_TCK)) - exits->boot_clock_lead, 0);
 }
 
 /*
@@ -71,19 +88,17 @@ static bool is_gone(pid_t thread)
 	return kill(thread, 0) < 0 && errno == ESRCH;
 }
 
-static uint64_t find_bound(const struct call_table *table, pid_t thread)
+static uint64_t find_bound(const struct thread_exits *exits, pid_t thread)
 {
-	uint64_t now = record_clock() - table->engine->clock_offset;
+	uint64_t now = table_clock(exits->table->engine);
 
 	if (is_gone(thread))
 		return now;
 
 	g_auto(GStrv) stat = read_stat(thread);
-	if (stat ? has_left(stat, table->is_kernel) : is_gone(thread))
+	if (stat ? has_left(stat, exits->table->is_kernel) : is_gone(thread))
 		return now;
-
-	uint64_t age = stat ? age_of(stat) : now;
-	return now - MIN(age, now);
+	return stat ? start_of(exits, stat) : 0;
 }
 
 bool thread_exits_included(const struct thread_exits *exits, const struct table_entry *entry)
@@ -98,7 +113,7 @@ bool thread_exits_include(struct thread_exits *exits, const struct table_entry *
 	gpointer id = GUINT_TO_POINTER(entry->tid);
 
 	if (entry->tid && !g_hash_table_contains(exits->bounds, id)) {
-		uint64_t bound = find_bound(exits->table, (pid_t)entry->tid);
+		uint64_t bound = find_bound(exits, (pid_t)entry->tid);
 
 		g_hash_table_insert(exits->bounds, id, g_memdup2(&bound, sizeof(bound)));
 	}

@@ -173,7 +173,10 @@ GArray *table_read(struct call_table *table)
 
 	if (counted)
 		read_chunks(table, entries);
-	table->excess = MAX(counted - entries->len, 0);
+
+	/* Too high an excess would put off the next sweep. */
+	int64_t counted_after = count_chunks(table);
+	table->excess = MAX(MIN(counted, counted_after) - entries->len, 0);
 	return entries;
 }
 

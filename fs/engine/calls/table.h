@@ -13,6 +13,7 @@
 
 #include "fs/engine/bpf/map.h"
 #include "fs/engine/common/state.h"
+#include "fs/record/record.h"
 
 #define TABLE_CHUNKS 32768
 #define CHUNK_BYTES 240
@@ -35,7 +36,7 @@ struct call_key {
 };
 
 struct call_chunk {
-	uint64_t time; /* of the hit that wrote it, by the kernel's clock */
+	uint64_t time; /* of the hit that wrote it */
 	uint32_t tid;  /* in the daemon's pid namespace, or 0 if that is unknown */
 	uint32_t size; /* of the whole record */
 	uint8_t bytes[CHUNK_BYTES];
@@ -92,6 +93,12 @@ struct table_entry {
 	uint64_t time;
 	uint32_t tid;
 };
+
+/* The clock of the chunks' times. */
+static inline uint64_t table_clock(const struct engine *engine)
+{
+	return record_clock() - engine->clock_offset;
+}
 
 void table_init(struct call_table *table, const struct engine *engine, bool is_kernel, int epoll);
 void table_destroy(struct call_table *table);

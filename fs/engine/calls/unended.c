@@ -1,7 +1,6 @@
 #include "fs/engine/calls/unended.h"
 
 #include "fs/engine/calls/exits.h"
-#include "fs/record/record.h"
 
 /* An eighth of the table is left for what programs write while the daemon is waking up. */
 #define SIXTEENTH (TABLE_CHUNKS / 16)
@@ -85,8 +84,7 @@ static bool is_abandoned(const struct table_sweep *sweep, const struct table_ent
 
 	if (!user_of(table, entry))
 		return true;
-	if (table->is_kernel &&
-	    record_clock() - table->engine->clock_offset < entry->time + KERNEL_GRACE_NS)
+	if (table->is_kernel && table_clock(table->engine) < entry->time + KERNEL_GRACE_NS)
 		return false;
 	return thread_exits_include(sweep->exits, entry);
 }
