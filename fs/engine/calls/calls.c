@@ -1,4 +1,5 @@
 /* The daemon's side: what a plan needs of the table, arming, and the counts. */
+#include "fs/engine/calls/calls.h"
 #include "fs/engine/calls/internal.h"
 #include "fs/engine/calls/sweeper.h"
 #include "fs/engine/calls/unended.h"

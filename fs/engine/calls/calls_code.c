@@ -1,4 +1,5 @@
 /* The code of calls.h. A hit is shown to the loops, the site's condition and the tail calls. */
+#include "fs/engine/calls/calls.h"
 #include "fs/engine/calls/internal.h"
 #include "fs/engine/calls/table_code.h"
 #include "fs/engine/compile/value/formula_code.h"

@@ -1,8 +1,8 @@
 /* What the daemon's side of calls.h and its code share. */
 #pragma once
 
-#include "fs/engine/calls/calls.h"
 #include "fs/engine/calls/table.h"
+#include "fs/engine/compile/value/compilation.h"
 
 /*
  * A pass of a loop comes straight from a SITE_LOOP on its branch, which leaves a mark in the table.
