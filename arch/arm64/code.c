@@ -34,7 +34,7 @@ static const struct branch_form {
 	{0, 0, TRANSFER_NONE, 0, 0, false},
 };
 
-static bool decode(struct code code, struct instruction *instruction)
+static bool decode(struct machine_code code, struct instruction *instruction)
 {
 	if (code.size < 4)
 		return false;
@@ -70,7 +70,7 @@ static uint64_t page_in(uint32_t word, uint64_t address)
 }
 
 /* An address is `adr`, or `adrp` for its page and then `add` for the rest. */
-static size_t references(struct code code, uint64_t *addresses, size_t room)
+static size_t references(struct machine_code code, uint64_t *addresses, size_t room)
 {
 	uint64_t pages[32] = {0}; /* plus 1, as a small program has code in page 0 */
 	size_t count = 0;
@@ -90,7 +90,7 @@ static size_t references(struct code code, uint64_t *addresses, size_t room)
 }
 
 /* Linkers start a stub with `adrp x16` and `ldr x17, [x16, N]`, perhaps after a landing pad. */
-static uint64_t stub_slot(struct code code)
+static uint64_t stub_slot(struct machine_code code)
 {
 	if (code.size >= 4 && code_number(code.bytes, 4) == BTI_C)
 		code = code_after(code, 4);
@@ -106,7 +106,7 @@ static uint64_t stub_slot(struct code code)
 }
 
 /* Clang calls an alias so without optimisation, and GCC anything under -fno-plt. */
-static void follow_register(struct code code, struct instruction *call)
+static void follow_register(struct machine_code code, struct instruction *call)
 {
 	struct {
 		uint64_t page; /* plus 1 */

@@ -38,7 +38,7 @@ static const struct usage_form arm64_forms[] = {
 	{0},
 };
 
-unsigned arm64_usage(struct code code, unsigned number)
+unsigned arm64_usage(struct machine_code code, unsigned number)
 {
 	return word_usage(arm64_forms, code, number);
 }

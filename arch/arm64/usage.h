@@ -4,4 +4,4 @@
 #include "arch/common/code.h"
 
 /* For `arch_code.usage`. */
-unsigned arm64_usage(struct code code, unsigned number);
+unsigned arm64_usage(struct machine_code code, unsigned number);

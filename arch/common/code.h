@@ -45,7 +45,7 @@ enum {
 };
 
 /* Some bytes of code and the address of the first. */
-struct code {
+struct machine_code {
 	const uint8_t *bytes;
 	size_t size;
 	uint64_t address;
@@ -55,31 +55,31 @@ struct arch_code {
 	uint8_t alignment; /* of every instruction */
 
 	/* Decodes the first instruction; false if it is cut short or is none. */
-	bool (*decode)(struct code code, struct instruction *instruction);
+	bool (*decode)(struct machine_code code, struct instruction *instruction);
 
 	/* Stores up to `room` addresses that a function computes, and returns how many. */
-	size_t (*references)(struct code code, uint64_t *addresses, size_t room);
+	size_t (*references)(struct machine_code code, uint64_t *addresses, size_t room);
 	bool finds_all_references; /* since none is put together from several instructions */
 
 	/* The address of the word through which the code jumps at once, or 0. NULL means 0. */
-	uint64_t (*stub_slot)(struct code code);
+	uint64_t (*stub_slot)(struct machine_code code);
 
 	/* The fixed address that the first instruction reads or writes, or 0. NULL means 0. */
-	uint64_t (*accessed)(struct code code);
+	uint64_t (*accessed)(struct machine_code code);
 
 	/*
 	 * Where the call or jump through a register that ends the code goes, if the code sets that
 	 * to a fixed address, or else to the word at one: sets `target` or `slot`. May be NULL.
 	 */
-	void (*follow_register)(struct code code, struct instruction *call);
+	void (*follow_register)(struct machine_code code, struct instruction *call);
 
 	/* USAGE_ bits of the first instruction for a register that passes arguments or results. */
-	unsigned (*usage)(struct code code, unsigned number);
+	unsigned (*usage)(struct machine_code code, unsigned number);
 
 	/* From a symbol to the point that all callers pass, by its st_other. NULL means 0. */
 	unsigned (*local_entry)(unsigned char st_other);
 	/* The same for a function without a symbol, by its first two instructions. */
-	unsigned (*local_entry_in)(struct code code);
+	unsigned (*local_entry_in)(struct machine_code code);
 
 	/*
 	 * The kernel finds that point itself only when it is given a bare name. In any other form,
@@ -90,9 +90,9 @@ struct arch_code {
 	const char *condition_register; /* its name; only with conditional returns */
 };
 
-static inline struct code code_after(struct code code, size_t size)
+static inline struct machine_code code_after(struct machine_code code, size_t size)
 {
-	return (struct code){code.bytes + size, code.size - size, code.address + size};
+	return (struct machine_code){code.bytes + size, code.size - size, code.address + size};
 }
 
 /* The first `size` bytes as a little-endian number. */

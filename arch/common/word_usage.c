@@ -1,6 +1,6 @@
 #include "arch/common/word_usage.h"
 
-unsigned word_usage(const struct usage_form *form, struct code code, unsigned number)
+unsigned word_usage(const struct usage_form *form, struct machine_code code, unsigned number)
 {
 	uint32_t word = code.size >= 4 ? code_number(code.bytes, 4) : 0;
 	uint32_t fields = 0;

@@ -13,4 +13,4 @@ struct usage_form {
 };
 
 /* The first form that matches counts. Each table ends with one that has no mask. */
-unsigned word_usage(const struct usage_form *form, struct code code, unsigned number);
+unsigned word_usage(const struct usage_form *form, struct machine_code code, unsigned number);

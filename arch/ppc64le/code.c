@@ -147,7 +147,7 @@ static bool refuses_uprobe(uint32_t word)
 	return is_among(word, refused, G_N_ELEMENTS(refused));
 }
 
-static bool decode(struct code code, struct instruction *instruction)
+static bool decode(struct machine_code code, struct instruction *instruction)
 {
 	if (code.size < 4)
 		return false;
@@ -182,7 +182,7 @@ static bool decode(struct code code, struct instruction *instruction)
 }
 
 /* An address is `addis` and `addi` from the TOC pointer, which the global entry makes alike. */
-static size_t references(struct code code, uint64_t *addresses, size_t room)
+static size_t references(struct machine_code code, uint64_t *addresses, size_t room)
 {
 	uint64_t known[32] = {[ENTRY_REGISTER] = code.address};
 	size_t count = 0;
@@ -211,7 +211,7 @@ static unsigned local_entry(unsigned char st_other)
 }
 
 /* The ways in which compilers and linkers set r2. */
-static unsigned local_entry_in(struct code code)
+static unsigned local_entry_in(struct machine_code code)
 {
 	if (code.size < 8)
 		return 0;

@@ -42,7 +42,7 @@ static const struct usage_form ppc64le_forms[] = {
 	{0},
 };
 
-unsigned ppc64le_usage(struct code code, unsigned number)
+unsigned ppc64le_usage(struct machine_code code, unsigned number)
 {
 	return word_usage(ppc64le_forms, code, number);
 }

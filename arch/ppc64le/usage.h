@@ -4,4 +4,4 @@
 #include "arch/common/code.h"
 
 /* For `arch_code.usage`. */
-unsigned ppc64le_usage(struct code code, unsigned number);
+unsigned ppc64le_usage(struct machine_code code, unsigned number);

@@ -65,7 +65,7 @@ static bool keeps_registers(const struct x86_decoding *decoding)
 	}
 }
 
-static bool decode(struct code code, bool long_mode, struct instruction *instruction)
+static bool decode(struct machine_code code, bool long_mode, struct instruction *instruction)
 {
 	struct x86_decoding decoding;
 
@@ -100,12 +100,12 @@ static bool decode(struct code code, bool long_mode, struct instruction *instruc
 	return true;
 }
 
-static bool decode_64(struct code code, struct instruction *instruction)
+static bool decode_64(struct machine_code code, struct instruction *instruction)
 {
 	return decode(code, true, instruction);
 }
 
-static bool decode_32(struct code code, struct instruction *instruction)
+static bool decode_32(struct machine_code code, struct instruction *instruction)
 {
 	return decode(code, false, instruction);
 }
@@ -114,7 +114,7 @@ static bool decode_32(struct code code, struct instruction *instruction)
  * An address is `lea` from the instruction pointer, or an immediate. 32-bit code has no such `lea`:
  * it fetches its own address with a call, adds the distance to its GOT and counts from there.
  */
-static size_t references(struct code code, bool long_mode, uint64_t *addresses, size_t room)
+static size_t references(struct machine_code code, bool long_mode, uint64_t *addresses, size_t room)
 {
 	struct x86_decoding decoding;
 	bool after_call = false;
@@ -139,18 +139,18 @@ static size_t references(struct code code, bool long_mode, uint64_t *addresses, 
 	return count;
 }
 
-static size_t references_64(struct code code, uint64_t *addresses, size_t room)
+static size_t references_64(struct machine_code code, uint64_t *addresses, size_t room)
 {
 	return references(code, true, addresses, room);
 }
 
-static size_t references_32(struct code code, uint64_t *addresses, size_t room)
+static size_t references_32(struct machine_code code, uint64_t *addresses, size_t room)
 {
 	return references(code, false, addresses, room);
 }
 
 /* `jmp *SLOT`, perhaps after a landing pad. In 64-bit code SLOT is relative. */
-static uint64_t stub_slot(struct code code, bool long_mode)
+static uint64_t stub_slot(struct machine_code code, bool long_mode)
 {
 	struct x86_decoding decoding;
 
@@ -163,18 +163,18 @@ static uint64_t stub_slot(struct code code, bool long_mode)
 			 : decoding.displacement;
 }
 
-static uint64_t stub_slot_64(struct code code)
+static uint64_t stub_slot_64(struct machine_code code)
 {
 	return stub_slot(code, true);
 }
 
-static uint64_t stub_slot_32(struct code code)
+static uint64_t stub_slot_32(struct machine_code code)
 {
 	return stub_slot(code, false);
 }
 
 /* Not `lea`, which may compute the end of an array and so the address of its neighbour. */
-static uint64_t accessed(struct code code, bool long_mode)
+static uint64_t accessed(struct machine_code code, bool long_mode)
 {
 	struct x86_decoding decoding;
 
@@ -188,12 +188,12 @@ static uint64_t accessed(struct code code, bool long_mode)
 			 : decoding.displacement;
 }
 
-static uint64_t accessed_64(struct code code)
+static uint64_t accessed_64(struct machine_code code)
 {
 	return accessed(code, true);
 }
 
-static uint64_t accessed_32(struct code code)
+static uint64_t accessed_32(struct machine_code code)
 {
 	return accessed(code, false);
 }

@@ -212,7 +212,7 @@ static unsigned immediate_size(const struct x86_decoding *decoding, char form)
 	}
 }
 
-bool read_instruction(struct x86_decoding *decoding, struct code code, bool long_mode)
+bool read_instruction(struct x86_decoding *decoding, struct machine_code code, bool long_mode)
 {
 	*decoding = (struct x86_decoding){.long_mode = long_mode};
 	memcpy(decoding->bytes, code.bytes, code.size < LONGEST ? code.size : LONGEST);

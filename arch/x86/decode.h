@@ -29,7 +29,7 @@ struct x86_decoding {
 };
 
 /* False if the first instruction is cut short or is none. */
-bool read_instruction(struct x86_decoding *decoding, struct code code, bool long_mode);
+bool read_instruction(struct x86_decoding *decoding, struct machine_code code, bool long_mode);
 
 static inline unsigned modrm_extension(const struct x86_decoding *decoding)
 {

@@ -160,7 +160,7 @@ static unsigned usage_by_opcode(const struct x86_decoding *decoding, unsigned op
 	}
 }
 
-static unsigned usage_of(struct code code, bool long_mode, unsigned wanted)
+static unsigned usage_of(struct machine_code code, bool long_mode, unsigned wanted)
 {
 	struct operands operands = {0};
 	struct x86_decoding decoding;
@@ -174,7 +174,7 @@ static unsigned usage_of(struct code code, bool long_mode, unsigned wanted)
 		       : usage_by_opcode(&decoding, opcode, wanted);
 }
 
-unsigned x86_usage_64(struct code code, unsigned number)
+unsigned x86_usage_64(struct machine_code code, unsigned number)
 {
 	/* Only here does DWARF number the first eight otherwise than instructions do. */
 	static const uint8_t encodings[] = {AX, DX, 1, 3, 6, 7, 5, 4};
@@ -182,7 +182,7 @@ unsigned x86_usage_64(struct code code, unsigned number)
 	return usage_of(code, true, number < sizeof(encodings) ? encodings[number] : number);
 }
 
-unsigned x86_usage_32(struct code code, unsigned number)
+unsigned x86_usage_32(struct machine_code code, unsigned number)
 {
 	return usage_of(code, false, number);
 }

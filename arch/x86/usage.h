@@ -4,5 +4,5 @@
 #include "arch/common/code.h"
 
 /* For `arch_code.usage`. */
-unsigned x86_usage_64(struct code code, unsigned number);
-unsigned x86_usage_32(struct code code, unsigned number);
+unsigned x86_usage_64(struct machine_code code, unsigned number);
+unsigned x86_usage_32(struct machine_code code, unsigned number);

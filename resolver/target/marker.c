@@ -97,7 +97,8 @@ static bool refuses_uprobe(struct image *image, uint64_t address)
 	struct instruction first;
 
 	return image->ops->read_code(image, address, sizeof(bytes), bytes) &&
-	       image->arch->code->decode((struct code){bytes, sizeof(bytes), address}, &first) &&
+	       image->arch->code->decode((struct machine_code){bytes, sizeof(bytes), address},
+					 &first) &&
 	       first.is_padding && first.refuses_uprobe;
 }
 

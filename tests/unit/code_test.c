@@ -42,10 +42,10 @@ static bool agrees(const struct arch_code *arch, char *line)
 	for (line++; g_ascii_isxdigit(*line); line++)
 		bytes[size++] = strtoul(line, &line, 16);
 	line = strchr(line, ';') + 1;
-	return arch->decode((struct code){bytes, sizeof(bytes), address}, &found) &&
+	return arch->decode((struct machine_code){bytes, sizeof(bytes), address}, &found) &&
 	       found.size == size && found.transfer == transfer_by_objdump(line) &&
 	       (!found.target || found.target == strtoull(strchr(line, ' '), NULL, 16)) &&
-	       !arch->decode((struct code){bytes, size - 1, address}, &found);
+	       !arch->decode((struct machine_code){bytes, size - 1, address}, &found);
 }
 
 /* The C library has everything from x87 to AVX-512. */
@@ -104,7 +104,7 @@ static struct instruction decode_word(const struct arch_code *arch, uint32_t wor
 	struct instruction found;
 
 	word = GUINT32_TO_LE(word);
-	ck_assert(arch->decode((struct code){(uint8_t *)&word, sizeof(word), AT}, &found));
+	ck_assert(arch->decode((struct machine_code){(uint8_t *)&word, sizeof(word), AT}, &found));
 	return found;
 }
 
@@ -144,9 +144,9 @@ START_TEST(x86_encodings_that_differ_in_64_bit_code)
 	const struct encoding *one = &encodings[_i];
 	struct instruction found = {0};
 
-	ck_assert_int_eq(
-		one->arch->decode((struct code){one->bytes, sizeof(one->bytes), AT}, &found),
-		one->size != 0);
+	ck_assert_int_eq(one->arch->decode(
+				 (struct machine_code){one->bytes, sizeof(one->bytes), AT}, &found),
+			 one->size != 0);
 	ck_assert_uint_eq(found.size, one->size);
 	ck_assert_int_eq(found.transfer, one->transfer);
 	ck_assert_int_eq(found.refuses_uprobe, one->refuses_uprobe);
@@ -201,7 +201,8 @@ START_TEST(uses_of_a_register)
 	uint32_t word = GUINT32_TO_LE(use->word);
 
 	ck_assert_uint_eq(
-		use->arch->usage((struct code){(uint8_t *)&word, sizeof(word), AT}, use->number),
+		use->arch->usage((struct machine_code){(uint8_t *)&word, sizeof(word), AT},
+				 use->number),
 		use->usage);
 }
 END_TEST
@@ -258,8 +259,9 @@ START_TEST(ppc64le_conditions_and_local_entries)
 	ck_assert_uint_eq(arch_code_ppc64le.local_entry(0x60), 8);
 
 	const uint8_t words[] = {2, 0, 0x4c, 0x3c, 0, 0x7f, 0x42, 0x38, 0xa6, 2, 8, 0x7c};
-	ck_assert_uint_eq(arch_code_ppc64le.local_entry_in((struct code){words, 8, 0}), 8);
-	ck_assert_uint_eq(arch_code_ppc64le.local_entry_in((struct code){words + 4, 8, 0}), 0);
+	ck_assert_uint_eq(arch_code_ppc64le.local_entry_in((struct machine_code){words, 8, 0}), 8);
+	ck_assert_uint_eq(arch_code_ppc64le.local_entry_in((struct machine_code){words + 4, 8, 0}),
+			  0);
 }
 END_TEST
 
@@ -283,7 +285,7 @@ START_TEST(stubs_name_their_slots)
 	const struct stub *stub = &stubs[_i];
 
 	ck_assert_uint_eq(
-		stub->arch->stub_slot((struct code){stub->bytes, sizeof(stub->bytes), AT}),
+		stub->arch->stub_slot((struct machine_code){stub->bytes, sizeof(stub->bytes), AT}),
 		stub->slot);
 }
 END_TEST
@@ -297,7 +299,7 @@ START_TEST(random_bytes_stay_in_bounds)
 	for (int round = 0; round < 100000; round++) {
 		size_t size = g_rand_int_range(random, 1, 20);
 		g_autofree uint8_t *bytes = g_malloc(size);
-		struct code code = {bytes, size, AT};
+		struct machine_code code = {bytes, size, AT};
 		struct instruction found;
 		uint64_t addresses[2];
 

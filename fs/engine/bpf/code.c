@@ -7,7 +7,7 @@ struct code *code_new(void)
 	struct code *code = g_new(struct code, 1);
 
 	*code = (struct code){
-		.instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction)),
+		.instructions = g_array_new(FALSE, FALSE, sizeof(struct code_line)),
 		.places = g_array_new(FALSE, FALSE, sizeof(unsigned)),
 		.strings = g_string_chunk_new(256),
 	};
@@ -62,7 +62,7 @@ void code_fail(struct code *code, const char *format, ...)
 	va_end(arguments);
 }
 
-void emit(struct code *code, struct instruction instruction)
+void emit(struct code *code, struct code_line instruction)
 {
 	instruction.comment = g_steal_pointer(&code->comment);
 	g_array_append_val(code->instructions, instruction);
@@ -74,7 +74,7 @@ static bool is_jump(const struct bpf_insn *bits)
 	       BPF_OP(bits->code) != BPF_EXIT;
 }
 
-static unsigned target_of(const struct code *code, const struct instruction *jump)
+static unsigned target_of(const struct code *code, const struct code_line *jump)
 {
 	return g_array_index(code->places, unsigned, jump->target.index);
 }
@@ -84,8 +84,8 @@ GBytes *code_fingerprint(const struct code *code)
 	struct bpf_insn *all = g_new(struct bpf_insn, code_length(code));
 
 	for (unsigned i = 0; i < code_length(code); i++) {
-		const struct instruction *instruction =
-			&g_array_index(code->instructions, struct instruction, i);
+		const struct code_line *instruction =
+			&g_array_index(code->instructions, struct code_line, i);
 
 		all[i] = instruction->bits;
 		if (is_jump(&all[i]))
@@ -109,8 +109,8 @@ static bool *find_reachable(const struct code *code)
 				break;
 			is_reached[at] = true;
 
-			const struct instruction *instruction =
-				&g_array_index(code->instructions, struct instruction, at);
+			const struct code_line *instruction =
+				&g_array_index(code->instructions, struct code_line, at);
 			if (is_jump(&instruction->bits)) {
 				unsigned target = target_of(code, instruction);
 
@@ -143,9 +143,9 @@ GArray *code_assemble(const struct code *code, GError **error)
 	for (unsigned i = 0, kept = 0; i < code_length(code); kept += is_reached[i++])
 		moved_to[i] = kept;
 
-	g_autoptr(GArray) assembled = g_array_new(FALSE, FALSE, sizeof(struct instruction));
+	g_autoptr(GArray) assembled = g_array_new(FALSE, FALSE, sizeof(struct code_line));
 	for (unsigned i = 0; i < code_length(code); i++) {
-		struct instruction copy = g_array_index(code->instructions, struct instruction, i);
+		struct code_line copy = g_array_index(code->instructions, struct code_line, i);
 
 		if (!is_reached[i])
 			continue;
@@ -167,7 +167,7 @@ static void emit_bits(struct code *code, uint8_t opcode, enum bpf_register to,
 {
 	if (offset != (int16_t)offset)
 		code_fail(code, "an offset of %d is too large", offset);
-	emit(code, (struct instruction){.bits = {opcode, to, from, (int16_t)offset, value}});
+	emit(code, (struct code_line){.bits = {opcode, to, from, (int16_t)offset, value}});
 }
 
 void emit_move(struct code *code, enum bpf_register to, enum bpf_register from)
@@ -252,21 +252,21 @@ void emit_atomic_fetch(struct code *code, uint8_t operation, enum bpf_register a
 
 void emit_jump(struct code *code, struct label target)
 {
-	emit(code, (struct instruction){.bits.code = BPF_JMP | BPF_JA, .target = target});
+	emit(code, (struct code_line){.bits.code = BPF_JMP | BPF_JA, .target = target});
 }
 
 void emit_branch(struct code *code, uint8_t test, enum bpf_register left, enum bpf_register right,
 		 struct label target)
 {
-	emit(code, (struct instruction){.bits = {BPF_JMP | test | BPF_X, left, right, 0, 0},
-					.target = target});
+	emit(code, (struct code_line){.bits = {BPF_JMP | test | BPF_X, left, right, 0, 0},
+				      .target = target});
 }
 
 void emit_branch_constant(struct code *code, uint8_t test, enum bpf_register left, int32_t right,
 			  struct label target)
 {
-	emit(code, (struct instruction){.bits = {BPF_JMP | test | BPF_K, left, R0, 0, right},
-					.target = target});
+	emit(code, (struct code_line){.bits = {BPF_JMP | test | BPF_K, left, R0, 0, right},
+				      .target = target});
 }
 
 void emit_call(struct code *code, enum bpf_func_id helper)

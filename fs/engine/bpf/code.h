@@ -36,7 +36,7 @@ struct label {
 	unsigned index;
 };
 
-struct instruction {
+struct code_line {
 	struct bpf_insn bits;
 	struct label target;  /* of a jump */
 	const char *comment;  /* on what begins here; or NULL */
@@ -44,7 +44,7 @@ struct instruction {
 };
 
 struct code {
-	GArray *instructions; /* struct instruction */
+	GArray *instructions; /* struct code_line */
 	GArray *places;	      /* unsigned: for each label, the instruction that follows it */
 	GStringChunk *strings;
 	const char *comment; /* for the next instruction */
@@ -74,12 +74,12 @@ void code_fail(struct code *code, const char *format, ...) G_GNUC_PRINTF(2, 3);
 GBytes *code_fingerprint(const struct code *code);
 
 /*
- * The struct instruction as the kernel takes them: with the jumps filled in, and without those that
+ * The struct code_line as the kernel takes them: with the jumps filled in, and without those that
  * nothing reaches, which the verifier would refuse.
  */
 GArray *code_assemble(const struct code *code, GError **error);
 
-void emit(struct code *code, struct instruction instruction);
+void emit(struct code *code, struct code_line instruction);
 
 void emit_move(struct code *code, enum bpf_register to, enum bpf_register from);
 void emit_constant(struct code *code, enum bpf_register to, uint64_t value);

@@ -76,7 +76,7 @@ static void list_jump(const struct bpf_insn *bits, unsigned index, GString *line
 }
 
 /* The high half of the number is in the next instruction. */
-static void list_wide_load(const struct instruction *pair, GString *line)
+static void list_wide_load(const struct code_line *pair, GString *line)
 {
 	uint32_t high = pair[1].bits.imm;
 
@@ -90,7 +90,7 @@ static void list_wide_load(const struct instruction *pair, GString *line)
 		g_string_append_printf(line, "map[%s]", pair->map_name);
 }
 
-static void list_instruction(const struct instruction *instruction, unsigned index, GString *line)
+static void list_instruction(const struct code_line *instruction, unsigned index, GString *line)
 {
 	const struct bpf_insn *bits = &instruction->bits;
 	bool is_atomic = BPF_MODE(bits->code) == BPF_XADD;
@@ -134,8 +134,8 @@ void code_list(const struct code *code, GPtrArray *lines)
 		return;
 	}
 	for (unsigned i = 0; i < assembled->len; i++) {
-		const struct instruction *instruction =
-			&g_array_index(assembled, struct instruction, i);
+		const struct code_line *instruction =
+			&g_array_index(assembled, struct code_line, i);
 		GString *line = g_string_new(NULL);
 
 		if (instruction->comment)

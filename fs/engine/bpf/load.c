@@ -27,7 +27,7 @@ static int load(const GArray *assembled, enum bpf_prog_type type, bool is_sleepa
 		options.log_buf = log;
 	}
 	for (unsigned i = 0; i < assembled->len; i++)
-		bits[i] = g_array_index(assembled, struct instruction, i).bits;
+		bits[i] = g_array_index(assembled, struct code_line, i).bits;
 	return bpf_prog_load(type, object_name(), LICENCE, bits, assembled->len, &options);
 }
 

@@ -69,9 +69,9 @@ void map_free(struct map *map)
 static void emit_reference(struct code *code, enum bpf_register to, const struct map *map,
 			   uint8_t kind, uint32_t offset)
 {
-	emit(code, (struct instruction){.bits = {BPF_LD | BPF_DW, to, kind, 0, map->descriptor},
-					.map_name = map->name});
-	emit(code, (struct instruction){.bits.imm = (int32_t)offset});
+	emit(code, (struct code_line){.bits = {BPF_LD | BPF_DW, to, kind, 0, map->descriptor},
+				      .map_name = map->name});
+	emit(code, (struct code_line){.bits.imm = (int32_t)offset});
 }
 
 void emit_map(struct code *code, enum bpf_register to, const struct map *map)

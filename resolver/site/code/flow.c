@@ -28,7 +28,7 @@ static bool decode_range(struct image *image, struct pc_range range, GArray *ins
 
 	if (!image->ops->read_code(image, range.start, size, bytes))
 		return false;
-	for (struct code code = {bytes, size, range.start}; code.size;
+	for (struct machine_code code = {bytes, size, range.start}; code.size;
 	     code = code_after(code, insn.size)) {
 		if (!image->arch->code->decode(code, &insn))
 			return false;

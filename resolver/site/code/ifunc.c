@@ -48,7 +48,7 @@ GArray *ifunc_implementations(struct image *image, const struct symbol *symbol)
 
 	g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	size_t count = image->arch->code->references(
-		(struct code){bytes, resolver->size, resolver->address}, found,
+		(struct machine_code){bytes, resolver->size, resolver->address}, found,
 		G_N_ELEMENTS(found));
 
 	for (size_t i = 0; i < count; i++) {

@@ -118,7 +118,8 @@ const struct plt_target *linkage_follow(struct linkage *linkage, uint64_t addres
 	    !image->ops->read_code(image, address, sizeof(bytes), bytes))
 		return NULL;
 
-	uint64_t slot = image->arch->code->stub_slot((struct code){bytes, sizeof(bytes), address});
+	uint64_t slot =
+		image->arch->code->stub_slot((struct machine_code){bytes, sizeof(bytes), address});
 	return linkage_slot(linkage, slot);
 }
 
@@ -132,18 +133,18 @@ bool linkage_is_plain_c(const struct linkage *linkage)
 	return linkage->is_plain_c;
 }
 
-static struct code section_named(Elf *elf, const char *name)
+static struct machine_code section_named(Elf *elf, const char *name)
 {
 	Elf_Scn *section = elf_section_named(elf, name);
 	Elf_Data *data = elf_rawdata(section, NULL);
 	GElf_Shdr header;
 
 	if (!data || !data->d_buf || !gelf_getshdr(section, &header))
-		return (struct code){0};
-	return (struct code){data->d_buf, data->d_size, header.sh_addr};
+		return (struct machine_code){0};
+	return (struct machine_code){data->d_buf, data->d_size, header.sh_addr};
 }
 
-static uint64_t number_at(struct code section, size_t offset)
+static uint64_t number_at(struct machine_code section, size_t offset)
 {
 	return code_signed(code_number(section.bytes + offset, 4), 32);
 }
@@ -157,8 +158,8 @@ bool linkage_function_at(const struct linkage *linkage, uint64_t address, struct
 	static const uint8_t usual_header[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
 					       DW_EH_PE_datarel | DW_EH_PE_sdata4};
 	const size_t first_row = 12;
-	struct code table = section_named(linkage->elf, ".eh_frame_hdr");
-	struct code frames = section_named(linkage->elf, ".eh_frame");
+	struct machine_code table = section_named(linkage->elf, ".eh_frame_hdr");
+	struct machine_code frames = section_named(linkage->elf, ".eh_frame");
 	size_t low = 0;
 
 	if (table.size < first_row || frames.size < 16 ||

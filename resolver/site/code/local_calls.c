@@ -7,12 +7,12 @@
  */
 #include "resolver/site/code/local_calls.h"
 
-struct code symbol_code(struct image *image, const struct symbol *function, uint8_t **bytes)
+struct machine_code symbol_code(struct image *image, const struct symbol *function, uint8_t **bytes)
 {
 	*bytes = g_try_malloc(function->size);
 	if (!*bytes || !image->ops->read_code(image, function->address, function->size, *bytes))
-		return (struct code){0};
-	return (struct code){*bytes, function->size, function->address};
+		return (struct machine_code){0};
+	return (struct machine_code){*bytes, function->size, function->address};
 }
 
 static bool is_within(const struct symbol *function, uint64_t address)
@@ -25,7 +25,7 @@ static void add_calls(struct image *image, const struct symbol *caller)
 	g_autofree uint8_t *bytes = NULL;
 	struct instruction insn;
 
-	for (struct code code = symbol_code(image, caller, &bytes);
+	for (struct machine_code code = symbol_code(image, caller, &bytes);
 	     code.size && image->arch->code->decode(code, &insn);
 	     code = code_after(code, insn.size)) {
 		const struct symbol *callee = insn.target && !is_within(caller, insn.target)

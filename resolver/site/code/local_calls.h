@@ -15,4 +15,5 @@ const struct local_call *local_calls_to(struct image *image, const struct symbol
 					size_t *count);
 
 /* A function's code, which is empty if it cannot be read. The caller frees `*bytes`. */
-struct code symbol_code(struct image *image, const struct symbol *function, uint8_t **bytes);
+struct machine_code symbol_code(struct image *image, const struct symbol *function,
+				uint8_t **bytes);

@@ -11,7 +11,7 @@
 bool is_only_padding(struct image *image, uint64_t start, uint64_t end)
 {
 	uint8_t bytes[LONGEST_PADDING];
-	struct code code = {bytes, end - start, start};
+	struct machine_code code = {bytes, end - start, start};
 	struct instruction insn = {0};
 
 	if (!image->arch || code.size > sizeof(bytes) ||
@@ -29,7 +29,7 @@ uint64_t past_preamble(struct image *image, uint64_t entry)
 {
 	const struct symbol *symbol = symbols_at(image->symbols, entry);
 	uint8_t bytes[LONGEST_PREAMBLE];
-	struct code code = {bytes, 0, entry};
+	struct machine_code code = {bytes, 0, entry};
 	struct instruction insn;
 
 	if (symbol && symbol->size)
@@ -62,6 +62,7 @@ unsigned local_entry_offset(struct image *image, const struct symbol *symbol, ui
 	if (symbol->other && symbol->address == start)
 		return image->arch->code->local_entry(symbol->other);
 	return image->ops->read_code(image, start, sizeof(bytes), bytes)
-		       ? image->arch->code->local_entry_in((struct code){bytes, sizeof(bytes), 0})
+		       ? image->arch->code->local_entry_in(
+				 (struct machine_code){bytes, sizeof(bytes), 0})
 		       : 0;
 }

@@ -43,8 +43,8 @@ static void add_taken(struct reference_scan *scan, uint64_t address)
  * have one anywhere, even in 4 bytes of an instruction. Any other has them only as aligned words of
  * its writable data, its relocations and its symbols.
  */
-static void scan_bytes(struct reference_scan *scan, struct code bytes, const GElf_Shdr *section,
-		       bool is_fixed)
+static void scan_bytes(struct reference_scan *scan, struct machine_code bytes,
+		       const GElf_Shdr *section, bool is_fixed)
 {
 	const struct symbols *symbols = scan->image->symbols;
 	uint64_t first = symbols_get(symbols, 0)->address;
@@ -62,7 +62,7 @@ static void scan_bytes(struct reference_scan *scan, struct code bytes, const GEl
 	}
 }
 
-static void scan_instruction(struct reference_scan *scan, struct code code,
+static void scan_instruction(struct reference_scan *scan, struct machine_code code,
 			     const struct instruction *insn, const struct symbol *enclosing)
 {
 	uint64_t address;
@@ -82,7 +82,8 @@ static void scan_instruction(struct reference_scan *scan, struct code code,
 }
 
 /* `code` ends at the next symbol. Outside `enclosing`, an instruction may be data. */
-static void scan_code(struct reference_scan *scan, struct code code, const struct symbol *enclosing)
+static void scan_code(struct reference_scan *scan, struct machine_code code,
+		      const struct symbol *enclosing)
 {
 	struct instruction insn;
 	bool runs_on = false;
@@ -104,7 +105,7 @@ static void scan_code(struct reference_scan *scan, struct code code, const struc
 		add_taken(scan, code.address);
 }
 
-static void scan_section(struct reference_scan *scan, struct code code)
+static void scan_section(struct reference_scan *scan, struct machine_code code)
 {
 	const struct symbols *symbols = scan->image->symbols;
 	const struct symbol *enclosing = NULL;
@@ -115,7 +116,7 @@ static void scan_section(struct reference_scan *scan, struct code code)
 
 		if (size >= code.size || (!size && enclosing))
 			continue;
-		scan_code(scan, (struct code){code.bytes, size, code.address}, enclosing);
+		scan_code(scan, (struct machine_code){code.bytes, size, code.address}, enclosing);
 		code = code_after(code, size);
 		enclosing = next;
 	}
@@ -146,7 +147,7 @@ static bool scan_file(struct reference_scan *scan, Elf *elf)
 		if (!data || !data->d_buf)
 			return false;
 
-		struct code bytes = {data->d_buf, data->d_size, header.sh_addr};
+		struct machine_code bytes = {data->d_buf, data->d_size, header.sh_addr};
 		scan_bytes(scan, bytes, &header, file.e_type == ET_EXEC);
 		if (header.sh_flags & SHF_EXECINSTR)
 			scan_section(scan, bytes);

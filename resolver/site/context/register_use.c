@@ -35,7 +35,7 @@ static bool sets_and_returns(const struct register_query *query, const struct sy
 	struct instruction insn;
 	bool is_unread = false;
 
-	for (struct code code = symbol_code(query->context->image, function, &bytes);
+	for (struct machine_code code = symbol_code(query->context->image, function, &bytes);
 	     code.size && query->machine->decode(code, &insn); code = code_after(code, insn.size)) {
 		unsigned usage = query->machine->usage(code, query->number);
 
@@ -70,13 +70,13 @@ static bool relays(struct register_query *query, const struct symbol *caller)
 }
 
 /* Whether some path from the address reads the register. `whole` is all of the caller's code. */
-static bool reads_from(struct register_query *query, const struct symbol *caller, struct code whole,
-		       uint64_t address)
+static bool reads_from(struct register_query *query, const struct symbol *caller,
+		       struct machine_code whole, uint64_t address)
 {
 	struct instruction insn;
 
 	while (address - whole.address < whole.size && query->visited++ < MOST_VISITED) {
-		struct code code = code_after(whole, address - whole.address);
+		struct machine_code code = code_after(whole, address - whole.address);
 		unsigned usage = query->machine->usage(code, query->number);
 
 		if (usage & ~USAGE_UNKNOWN || !query->machine->decode(code, &insn))
@@ -160,7 +160,7 @@ bool argument_is_unused(const struct pc_context *context, unsigned number)
 	for (unsigned i = 0; i < results->count; i++)
 		query.outlives_calls &= results->numbers[i] != number;
 
-	struct code code = symbol_code(context->image, function, &bytes);
+	struct machine_code code = symbol_code(context->image, function, &bytes);
 	return code.size && !reads_from(&query, function, code, function->address) &&
 	       query.visited <= MOST_VISITED;
 }

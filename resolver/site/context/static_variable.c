@@ -94,7 +94,8 @@ static const struct data_symbol *accessed_among(const struct outer_function *out
 {
 	const struct instruction *instruction = &outer->flow->insns[insn];
 	uint8_t bytes[LONGEST_INSTRUCTION];
-	struct code code = {bytes, MIN(instruction->size, sizeof(bytes)), instruction->address};
+	struct machine_code code = {bytes, MIN(instruction->size, sizeof(bytes)),
+				    instruction->address};
 	struct image *image = outer->image;
 
 	if (!image->arch->code->accessed ||

@@ -84,8 +84,8 @@ static struct instruction with_destination(const struct outer_function *outer, i
 	       end - outer->flow->insns[insn - 1].address <= sizeof(bytes))
 		insn--;
 
-	struct code code = {bytes, end - outer->flow->insns[insn].address,
-			    outer->flow->insns[insn].address};
+	struct machine_code code = {bytes, end - outer->flow->insns[insn].address,
+				    outer->flow->insns[insn].address};
 	if (!call.target && machine->follow_register &&
 	    outer->image->ops->read_code(outer->image, code.address, code.size, bytes))
 		machine->follow_register(code, &call);

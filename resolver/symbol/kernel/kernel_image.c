@@ -186,7 +186,8 @@ static bool is_patched(struct image *image, uint64_t address)
 		kernel->patched = patched_addresses(image->debug);
 	return g_hash_table_contains(kernel->patched, GSIZE_TO_POINTER(link_address)) ||
 	       (read_code(image, address, sizeof(bytes), bytes) &&
-		image->arch->code->decode((struct code){bytes, sizeof(bytes), 0}, &instruction) &&
+		image->arch->code->decode((struct machine_code){bytes, sizeof(bytes), 0},
+					  &instruction) &&
 		instruction.transfer == TRANSFER_TRAP);
 }
 

@@ -17,7 +17,7 @@
 
 /* Go before 1.17, and its assembly since, pass everything on the stack. */
 static bool go_uses_registers(const struct pc_context *context,
-			      const struct compilation *compilation)
+			      const struct compiler_traits *compilation)
 {
 	return (!*compilation->producer || strstr(compilation->producer, "regabi")) &&
 	       !(context->symbol && g_str_has_suffix(context->symbol, ".abi0"));
@@ -55,7 +55,7 @@ void abi_locate_variables(struct variable_scope *scope)
 		return;
 	}
 
-	struct compilation compilation = compilation_of(context);
+	struct compiler_traits compilation = compilation_of(context);
 	struct arch arch = *context->arch;
 	g_autofree struct argument *parameters = arguments_of(scope, scope->parameters);
 	g_autofree struct argument *results = arguments_of(scope, scope->results);

@@ -11,9 +11,9 @@
 #include <dwarf.h>
 #include <string.h>
 
-struct compilation compilation_of(const struct pc_context *context)
+struct compiler_traits compilation_of(const struct pc_context *context)
 {
-	struct compilation compilation = {.producer = "", .is_external = true};
+	struct compiler_traits compilation = {.producer = "", .is_external = true};
 	Dwarf_Die unit;
 
 	if (!context->function || !dwarf_diecu(context->function, &unit, NULL, NULL))
@@ -39,7 +39,7 @@ struct compilation compilation_of(const struct pc_context *context)
 
 /* Link-time optimisation makes an external function local, which only its symbol shows. */
 bool optimiser_sees_all_callers(const struct pc_context *context,
-				const struct compilation *compilation)
+				const struct compiler_traits *compilation)
 {
 	Dwarf_Addr bias;
 	GElf_Off offset;

@@ -3,7 +3,7 @@
 
 #include "resolver/value/common/pc_context.h"
 
-struct compilation {
+struct compiler_traits {
 	const char *producer;
 	bool is_gcc;
 	bool is_rust;
@@ -12,8 +12,8 @@ struct compilation {
 	bool is_unusual; /* marked as having a convention of its own */
 };
 
-struct compilation compilation_of(const struct pc_context *context);
+struct compiler_traits compilation_of(const struct pc_context *context);
 
 /* Slow: it may search the symbol table. */
 bool optimiser_sees_all_callers(const struct pc_context *context,
-				const struct compilation *compilation);
+				const struct compiler_traits *compilation);

@@ -126,8 +126,8 @@ static void forget_in_cxx(struct variable_scope *scope, struct call *call)
 	forget_from(call, sure);
 }
 
-void forget_shifted_parameters(struct variable_scope *scope, const struct compilation *compilation,
-			       struct call *call)
+void forget_shifted_parameters(struct variable_scope *scope,
+			       const struct compiler_traits *compilation, struct call *call)
 {
 	if (scope->frame.context->is_go)
 		forget_in_go(scope, call);

@@ -6,5 +6,5 @@
 #include "resolver/value/scope/scope.h"
 
 /* Takes the parts from each parameter of `call` that one missing from DWARF may have shifted. */
-void forget_shifted_parameters(struct variable_scope *scope, const struct compilation *compilation,
-			       struct call *call);
+void forget_shifted_parameters(struct variable_scope *scope,
+			       const struct compiler_traits *compilation, struct call *call);

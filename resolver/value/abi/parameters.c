@@ -25,7 +25,8 @@ static bool is_argument_register(const struct pc_context *context, const struct 
 }
 
 static bool describes_entry(const struct variable_scope *scope,
-			    const struct compilation *compilation, const struct variable *parameter)
+			    const struct compiler_traits *compilation,
+			    const struct variable *parameter)
 {
 	const struct pc_context *context = scope->frame.context;
 	const struct location *location = &parameter->value.location;
@@ -88,7 +89,7 @@ static bool may_be_dropped(const struct variable *parameter)
 }
 
 static bool shows_departure(const struct variable_scope *scope,
-			    const struct compilation *compilation, const struct call *call)
+			    const struct compiler_traits *compilation, const struct call *call)
 {
 	for (unsigned i = 0; i < call->parameter_count; i++) {
 		const struct variable *parameter = variable_at(scope->parameters, i);
@@ -116,7 +117,7 @@ static bool any_in_registers(const struct variable_scope *scope)
 }
 
 static bool convention_holds(const struct variable_scope *scope,
-			     const struct compilation *compilation, const struct call *call)
+			     const struct compiler_traits *compilation, const struct call *call)
 {
 	const struct pc_context *context = scope->frame.context;
 
@@ -134,7 +135,7 @@ static bool convention_holds(const struct variable_scope *scope,
 }
 
 static bool passes_everything(const struct pc_context *context,
-			      const struct compilation *compilation)
+			      const struct compiler_traits *compilation)
 {
 	return compilation->is_gcc || !compilation->is_optimised || context->is_go;
 }
@@ -143,7 +144,8 @@ static bool passes_everything(const struct pc_context *context,
  * Without views, what DWARF says of the entry holds after the statements that needed no code:
  * `n += 100` or `a = b`. Only a register that a parameter has to itself is surely as it was passed.
  */
-static bool is_as_passed(const struct variable_scope *scope, const struct compilation *compilation,
+static bool is_as_passed(const struct variable_scope *scope,
+			 const struct compiler_traits *compilation,
 			 const struct variable *parameter)
 {
 	const struct location *location = &parameter->value.location;
@@ -171,7 +173,7 @@ static bool is_as_passed(const struct variable_scope *scope, const struct compil
 }
 
 static struct location location_on_entry(struct variable_scope *scope,
-					 const struct compilation *compilation,
+					 const struct compiler_traits *compilation,
 					 const struct variable *parameter,
 					 struct argument *argument)
 {
@@ -193,7 +195,7 @@ static struct location location_on_entry(struct variable_scope *scope,
 	return location_unknown(scope->frame.arena, "where it is on entry cannot be told");
 }
 
-void locate_parameters(struct variable_scope *scope, const struct compilation *compilation,
+void locate_parameters(struct variable_scope *scope, const struct compiler_traits *compilation,
 		       struct call *call)
 {
 	g_autofree struct location *locations = g_new(struct location, call->parameter_count + 1);

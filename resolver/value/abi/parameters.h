@@ -6,5 +6,5 @@
 #include "resolver/value/scope/scope.h"
 
 /* Chooses, for each parameter, between where DWARF and where `call` has it. */
-void locate_parameters(struct variable_scope *scope, const struct compilation *compilation,
+void locate_parameters(struct variable_scope *scope, const struct compiler_traits *compilation,
 		       struct call *call);

@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* From LLVM 15, which rustc has from 1.65, a function that loses its result is marked unusual. */
-static bool hides_dropped_results(const struct compilation *compilation)
+static bool hides_dropped_results(const struct compiler_traits *compilation)
 {
 	const char *prefix = compilation->is_rust ? "rustc version 1." : "clang version ";
 	const char *version = strstr(compilation->producer, prefix);
@@ -32,7 +32,8 @@ static bool any_register_is_idle(const struct pc_context *context, const struct 
 }
 
 static bool result_may_be_dropped(const struct pc_context *context,
-				  const struct compilation *compilation, const struct call *call)
+				  const struct compiler_traits *compilation,
+				  const struct call *call)
 {
 	if (compilation->is_unusual)
 		return true;
@@ -47,7 +48,7 @@ static bool result_may_be_dropped(const struct pc_context *context,
 	       any_register_is_idle(context, call->results);
 }
 
-void locate_results(struct variable_scope *scope, const struct compilation *compilation,
+void locate_results(struct variable_scope *scope, const struct compiler_traits *compilation,
 		    const struct call *call)
 {
 	const struct pc_context *context = scope->frame.context;

@@ -6,5 +6,5 @@
 #include "resolver/value/scope/scope.h"
 
 /* Also sets the scope's `pops_result`. */
-void locate_results(struct variable_scope *scope, const struct compilation *compilation,
+void locate_results(struct variable_scope *scope, const struct compiler_traits *compilation,
 		    const struct call *call);

@@ -114,7 +114,8 @@ static bool part_is_used(struct variable_scope *scope, const struct variable *pa
 	       starts_in_slot(scope, parameter, part);
 }
 
-static bool is_passed_whole(const struct pc_context *context, const struct compilation *compilation,
+static bool is_passed_whole(const struct pc_context *context,
+			    const struct compiler_traits *compilation,
 			    const struct variable *parameter, const struct argument *argument)
 {
 	if (!context->arch->clang_keeps_structs_whole || !strstr(compilation->producer, "clang"))
@@ -126,7 +127,7 @@ static bool is_passed_whole(const struct pc_context *context, const struct compi
 	return false;
 }
 
-void forget_unused_parts(struct variable_scope *scope, const struct compilation *compilation,
+void forget_unused_parts(struct variable_scope *scope, const struct compiler_traits *compilation,
 			 const struct variable *parameter, struct argument *argument)
 {
 	unsigned kept = 0;

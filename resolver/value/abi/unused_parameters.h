@@ -6,5 +6,5 @@
 #include "resolver/value/scope/scope.h"
 
 /* Takes from an argument of a function that LLVM optimised the parts that callers may not pass. */
-void forget_unused_parts(struct variable_scope *scope, const struct compilation *compilation,
+void forget_unused_parts(struct variable_scope *scope, const struct compiler_traits *compilation,
 			 const struct variable *parameter, struct argument *argument);

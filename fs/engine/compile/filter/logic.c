@@ -57,7 +57,7 @@ static struct comparison emit_test(struct code *code, const struct logic *logic,
 static bool jumps_to(const struct code *code, struct label label)
 {
 	for (unsigned i = 0; i < code_length(code); i++)
-		if (g_array_index(code->instructions, struct instruction, i).target.index ==
+		if (g_array_index(code->instructions, struct code_line, i).target.index ==
 		    label.index)
 			return true;
 	return false;

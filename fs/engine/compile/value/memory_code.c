@@ -34,6 +34,6 @@ void emit_wrap_address(struct code *code, const struct compilation *compilation,
 	const struct arch *arch = compilation->plan->arch;
 
 	if (compilation->plan->kind == PLAN_PROGRAM && arch->word_size == sizeof(uint32_t))
-		emit(code, (struct instruction){
+		emit(code, (struct code_line){
 				   .bits = {BPF_ALU | BPF_MOV | BPF_X, address, address, 0, 0}});
 }

@@ -67,8 +67,8 @@ static void emit_numbers(struct code *code, const struct compilation *compilatio
 static bool jumps_to(const struct code *code, unsigned first, struct label label)
 {
 	for (unsigned i = first; i < code_length(code); i++) {
-		const struct instruction *instruction =
-			&g_array_index(code->instructions, struct instruction, i);
+		const struct code_line *instruction =
+			&g_array_index(code->instructions, struct code_line, i);
 
 		if (BPF_CLASS(instruction->bits.code) == BPF_JMP &&
 		    instruction->target.index == label.index)
