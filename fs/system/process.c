@@ -14,6 +14,7 @@
 #include <sys/sysmacros.h>
 
 #define MOST_THREADS_TRIED 16
+#define START_TIME_FIELD 19 /* of /proc/PID/stat, counting from the state */
 
 static int compare_ids(const pid_t *a, const pid_t *b)
 {
@@ -69,6 +70,16 @@ pid_t process_parent(pid_t pid)
 	g_autofree char *state = read_state(pid);
 
 	return state ? (pid_t)strtol(state + strlen("S "), NULL, 10) : 0;
+}
+
+uint64_t process_start_time(pid_t pid)
+{
+	g_autofree char *state = read_state(pid);
+	g_auto(GStrv) fields = g_strsplit(state ?: "", " ", 0);
+
+	return g_strv_length(fields) > START_TIME_FIELD
+		       ? strtoull(fields[START_TIME_FIELD], NULL, 10)
+		       : 0;
 }
 
 /* Signal 0 only asks whether a thread exists. A process's first thread stays on as a zombie. */

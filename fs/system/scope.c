@@ -52,7 +52,8 @@ static bool open_process(struct scope *scope, const char *number, GError **error
 		pid_t other = g_array_index(all, pid_t, i);
 
 		if (process_parent(other) == scope->pid)
-			g_hash_table_add(scope->earlier_children, GINT_TO_POINTER(other));
+			g_hash_table_insert(scope->earlier_children, GINT_TO_POINTER(other),
+					    GSIZE_TO_POINTER(process_start_time(other)));
 	}
 	return true;
 }
@@ -121,6 +122,15 @@ bool scope_parse(const char *line, struct scope **result, GError **error)
 	return true;
 }
 
+static bool is_earlier_child(const struct scope *scope, pid_t pid)
+{
+	gpointer start;
+
+	return g_hash_table_lookup_extended(scope->earlier_children, GINT_TO_POINTER(pid), NULL,
+					    &start) &&
+	       GPOINTER_TO_SIZE(start) == process_start_time(pid);
+}
+
 GArray *scope_processes(const struct scope *scope)
 {
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(pid_t));
@@ -139,7 +149,7 @@ GArray *scope_processes(const struct scope *scope)
 			pid_t child = g_array_index(all, pid_t, i);
 
 			if (parents[i] == g_array_index(found, pid_t, next) &&
-			    !g_hash_table_contains(scope->earlier_children, GINT_TO_POINTER(child)))
+			    !is_earlier_child(scope, child))
 				g_array_append_val(found, child);
 		}
 	}

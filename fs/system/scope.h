@@ -10,7 +10,7 @@ struct scope {
 	char *text; /* as the `scope` file shows it */
 	pid_t pid;  /* or 0 for a cgroup */
 	int handle; /* the process's pidfd, so a reused pid is not mistaken for it; or the cgroup */
-	GHashTable *earlier_children;
+	GHashTable *earlier_children; /* their start times, by pid */
 };
 
 /* Parses one line of the `scope` file. A blank one leaves `*scope` NULL. */

@@ -29,11 +29,13 @@ static bool has_return_probes(const struct plan *plan)
 static bool follow_process(struct gate *gate, const struct plan *plan, const struct scope *scope,
 			   GError **error)
 {
+	if (!scope_check_alive(scope, error))
+		return false;
 	if (plan->kind != PLAN_PROGRAM) {
-		gate->members = members_new(gate->engine, scope, error);
+		gate->members = members_acquire(gate->engine, scope, error);
 		return gate->members;
 	}
-	if (!scope_check_alive(scope, error) || !overlay_check_scope(scope, plan->file, error))
+	if (!overlay_check_scope(scope, plan->file, error))
 		return false;
 	gate->pid = has_return_probes(plan) ? scope->pid : 0;
 	return !gate->pid || event_list_find(&gate->event_list, error);
@@ -68,7 +70,7 @@ struct gate *gate_new(struct engine *engine, const struct plan *plan, const stru
 
 void gate_free(struct gate *gate)
 {
-	g_clear_pointer(&gate->members, members_free);
+	g_clear_pointer(&gate->members, members_release);
 	g_clear_pointer(&gate->subtree, subtree_free);
 	g_free(gate);
 }

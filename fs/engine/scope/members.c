@@ -38,9 +38,14 @@ struct follower {
 
 struct members {
 	const struct engine *engine;
+	const struct scope *scope;
+	unsigned users;
 	struct map *table; /* by the pids of the daemon's namespace */
 	struct follower followers[FOLLOWERS];
 };
+
+static GMutex lock; /* guards this list, and their `users` */
+static GSList *all_members;
 
 /* For the pid in R0: its entry in R0, the address of its word in R1, and its shift in R2. */
 static void emit_entry(struct code *code, const struct members *members)
@@ -143,7 +148,19 @@ static bool enter_all(struct members *members, const struct scope *scope, GError
 	return true;
 }
 
-struct members *members_new(const struct engine *engine, const struct scope *scope, GError **error)
+static void members_free(struct members *members)
+{
+	for (unsigned i = 0; i < FOLLOWERS; i++) {
+		owned_close(&members->followers[i].link);
+		owned_close(&members->followers[i].program);
+	}
+	map_free(members->table);
+	g_free(members);
+}
+DEFINE_OWNED(members, members_free)
+
+static struct members *members_new(const struct engine *engine, const struct scope *scope,
+				   GError **error)
 {
 	struct map *table =
 		map_new_shared("members", PIDS / ENTRIES_IN_WORD * sizeof(uint32_t), error);
@@ -152,7 +169,7 @@ struct members *members_new(const struct engine *engine, const struct scope *sco
 		return NULL;
 
 	owned(members) members = g_new(struct members, 1);
-	*members = (struct members){.engine = engine, .table = table};
+	*members = (struct members){.engine = engine, .scope = scope, .users = 1, .table = table};
 	for (unsigned i = 0; i < FOLLOWERS; i++)
 		members->followers[i] = (struct follower){-1, -1};
 	if (!follow_forks(members, error) || !enter_all(members, scope, error))
@@ -160,14 +177,45 @@ struct members *members_new(const struct engine *engine, const struct scope *sco
 	return g_steal_pointer(&members);
 }
 
-void members_free(struct members *members)
+static struct members *share(const struct scope *scope)
 {
-	for (unsigned i = 0; i < FOLLOWERS; i++) {
-		owned_close(&members->followers[i].link);
-		owned_close(&members->followers[i].program);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+	for (GSList *each = all_members; each; each = each->next) {
+		struct members *members = each->data;
+
+		if (members->scope == scope) {
+			members->users++;
+			return members;
+		}
 	}
-	map_free(members->table);
-	g_free(members);
+	return NULL;
+}
+
+struct members *members_acquire(const struct engine *engine, const struct scope *scope,
+				GError **error)
+{
+	struct members *members = share(scope);
+
+	if (members)
+		return members;
+	members = members_new(engine, scope, error);
+
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+	if (members)
+		all_members = g_slist_prepend(all_members, members);
+	return members;
+}
+
+void members_release(struct members *members)
+{
+	g_mutex_lock(&lock);
+	bool is_last = !--members->users;
+	if (is_last)
+		all_members = g_slist_remove(all_members, members);
+	g_mutex_unlock(&lock);
+	if (is_last)
+		members_free(members);
 }
 
 const char *members_fault(const struct members *members)

@@ -9,10 +9,13 @@
 #include "fs/engine/common/state.h"
 #include "fs/system/scope.h"
 
-/* Borrows the engine. Waits. */
-struct members *members_new(const struct engine *engine, const struct scope *scope, GError **error);
-void members_free(struct members *members);
-DEFINE_OWNED(members, members_free)
+/*
+ * Those who ask for one scope share a table. So a change of settings keeps the descendants whose
+ * parents have exited, which /proc no longer connects with the process. Borrows both. Waits.
+ */
+struct members *members_acquire(const struct engine *engine, const struct scope *scope,
+				GError **error);
+void members_release(struct members *members);
 
 /* Keeps R6 to R9. */
 void emit_unless_member(struct code *code, const struct members *members, struct label target);
