@@ -8,11 +8,11 @@ build_family() {
 	fixture family "$CC" -O0 -g family.c
 }
 
-# noted PROBE: the first field of each event, as decimal numbers on one line.
+# noted PROBE: the last field of each event, as decimal numbers on one line.
 noted() {
-	local first values=()
-	while read -r first _; do
-		values+=($((${first#*=})))
+	local line values=()
+	while read -r line; do
+		values+=($((${line##*=})))
 	done < <(fields "$1/log")
 	echo "${values[*]}"
 }

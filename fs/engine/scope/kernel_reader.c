@@ -7,12 +7,12 @@
 #include <bpf/bpf.h>
 
 /* A run's arguments, and what it leaves in shared memory. */
-struct read_request {
+struct kernel_range {
 	uint64_t address;
 	uint64_t size;
 };
 
-struct read_answer {
+struct kernel_excerpt {
 	uint64_t task;
 	uint64_t pid_tgid;
 	uint64_t words[MOST_WORDS_READ];
@@ -23,35 +23,35 @@ static int load_reader(const struct map *shared, GError **error)
 	owned(code) code = code_new();
 	struct label end = code_label(code);
 
-	emit_load(code, KERNEL_WORD, R3, R1, offsetof(struct read_request, address));
-	emit_load(code, KERNEL_WORD, R2, R1, offsetof(struct read_request, size));
+	emit_load(code, KERNEL_WORD, R3, R1, offsetof(struct kernel_range, address));
+	emit_load(code, KERNEL_WORD, R2, R1, offsetof(struct kernel_range, size));
 	emit_branch_constant(code, BPF_JGT, R2, MOST_WORDS_READ * KERNEL_WORD, end);
 	emit_shared(code, R6, shared, 0);
-	emit_address(code, R1, R6, offsetof(struct read_answer, words));
+	emit_address(code, R1, R6, offsetof(struct kernel_excerpt, words));
 	emit_call(code, BPF_FUNC_probe_read_kernel);
 	emit_call(code, BPF_FUNC_get_current_task);
-	emit_store(code, KERNEL_WORD, R6, offsetof(struct read_answer, task), R0);
+	emit_store(code, KERNEL_WORD, R6, offsetof(struct kernel_excerpt, task), R0);
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
-	emit_store(code, KERNEL_WORD, R6, offsetof(struct read_answer, pid_tgid), R0);
+	emit_store(code, KERNEL_WORD, R6, offsetof(struct kernel_excerpt, pid_tgid), R0);
 	code_place(code, end);
 	emit_return(code, 0);
 	return program_load(code, "trial", BPF_PROG_TYPE_RAW_TRACEPOINT, false, error);
 }
 
-static const struct read_answer *run(struct kernel_reader *reader, struct read_request request)
+static const struct kernel_excerpt *run(struct kernel_reader *reader, struct kernel_range request)
 {
-	static const struct read_answer nothing;
+	static const struct kernel_excerpt nothing;
 	struct bpf_test_run_opts options = {
 		.sz = sizeof(options), .ctx_in = &request, .ctx_size_in = sizeof(request)};
 
 	if (!reader->failure && bpf_prog_test_run_opts(reader->program, &options) < 0)
 		reader->failure = errno;
-	return reader->failure ? &nothing : (const struct read_answer *)reader->shared->memory;
+	return reader->failure ? &nothing : (const struct kernel_excerpt *)reader->shared->memory;
 }
 
 struct kernel_reader *kernel_reader_new(GError **error)
 {
-	owned(map) shared = map_new_shared("trial", sizeof(struct read_answer), error);
+	owned(map) shared = map_new_shared("trial", sizeof(struct kernel_excerpt), error);
 	int program = shared ? load_reader(shared, error) : -1;
 
 	if (program < 0)
@@ -60,7 +60,7 @@ struct kernel_reader *kernel_reader_new(GError **error)
 	struct kernel_reader *reader = g_new(struct kernel_reader, 1);
 	*reader = (struct kernel_reader){.shared = g_steal_pointer(&shared), .program = program};
 
-	const struct read_answer *answer = run(reader, (struct read_request){0});
+	const struct kernel_excerpt *answer = run(reader, (struct kernel_range){0});
 	reader->task = answer->task;
 	reader->host_id = (uint32_t)answer->pid_tgid;
 	return reader;
@@ -83,19 +83,19 @@ void kernel_read_words(struct kernel_reader *reader, uint64_t address, uint64_t 
 {
 	size_t size = count * sizeof(*words);
 
-	memcpy(words, run(reader, (struct read_request){address, size})->words, size);
+	memcpy(words, run(reader, (struct kernel_range){address, size})->words, size);
 }
 
 uint64_t kernel_read_word(struct kernel_reader *reader, uint64_t address)
 {
-	return run(reader, (struct read_request){address, KERNEL_WORD})->words[0];
+	return run(reader, (struct kernel_range){address, KERNEL_WORD})->words[0];
 }
 
 uint32_t kernel_read_int(struct kernel_reader *reader, uint64_t address)
 {
 	uint32_t value;
 
-	memcpy(&value, run(reader, (struct read_request){address, sizeof(value)})->words,
+	memcpy(&value, run(reader, (struct kernel_range){address, sizeof(value)})->words,
 	       sizeof(value));
 	return value;
 }

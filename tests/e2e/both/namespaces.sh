@@ -1,11 +1,9 @@
 # probefs in a pid or time namespace, where the kernel's records have the host's ids and times.
 source "$CHECKOUT/tests/lib/threads.sh"
-source "$CHECKOUT/tests/lib/family.sh"
 source "$CHECKOUT/tests/lib/namespaces.sh"
 
 fixtures() {
 	build_calls
-	build_family
 	build_threads
 }
 
@@ -39,27 +37,6 @@ test_a_process_outside_the_pid_namespace_gets_no_other_ones_frames() {
 	nsenter --target "$DAEMON" --pid unshare --pid --fork "$THREADS" 3 </dev/null >/dev/null
 	assert_match "$(fields "$probe/log")" \
 		$'^n=1 stack="[^"]*main;tick"\nn=2 stack="(\\[unknown\\];?)+"\nn=3 stack="[^"]*main;tick"$'
-}
-
-# Nobody else takes pids in the namespace, so a former parser's is sure to be free.
-test_only_probefs_is_left_out_and_not_its_name_or_a_former_pid() {
-	local own=$MNT/bin$TMP/probefs probe=$MNT/bin$FAMILY/note/entry before former parser
-	cp "$PROBEFS" probefs
-	PROBEFS=$TMP/probefs mount_in_pid_namespace
-	mkdir "$own"/{program_read,capture_open}/entry
-	before=$(value_of "$MNT/status" parsers)
-	for parser in $(pgrep -P "$DAEMON" -x probefs-parser); do
-		kill -KILL "$parser"
-		wait_until has_exited "$parser"
-	done
-	mkdir "$probe"
-	for parser in $before; do
-		[[ " $(value_of "$MNT/status" parsers) " == *" $parser "* ]] || former=$parser
-	done
-	nsenter --target "$DAEMON" --pid "$FAMILY" name probefs note 1001 name probefs-parser as "$former"
-	"$FAMILY" name probefs-guard note 1002
-	assert_eq "$(noted "$probe")" "1001 $former 1002"
-	assert_silent cat "$own"/{program_read,capture_open}/entry/log
 }
 
 test_the_proc_of_another_pid_namespace_is_refused() {

@@ -15,26 +15,13 @@ setup() {
 # check_family PID COMMAND...: PID is the started program's, as the daemon knows it. The command
 # runs a program in the daemon's pid namespace.
 check_family() {
-	local scope=$1
-	shift
 	tell hold 0
 	mkdir "$NOTES"
-	echo fd >"$NOTES/args"
-	echo "pid $scope" >"$NOTES/scope"
+	echo "pid $1" >"$NOTES/scope"
 	tell note 1001 thread 1002 vfork 1003 orphan 1004 release 1999
-	"$@" "$FAMILY" note 1999 child 1999 >/dev/null
+	"${@:2}" "$FAMILY" note 1999 child 1999 >/dev/null
 	"$FAMILY" note 1999
 	assert_eq "$(noted "$NOTES")" '1001 1002 1003 1004'
-
-	# A child that came while the probe was off, and one that was there when it was changed.
-	echo 0 >"$NOTES/enable"
-	tell hold 0
-	echo 1 >"$NOTES/enable"
-	tell release 1005 hold 0
-	assert_match "$(noted "$NOTES")" '1005$'
-	echo 'fd > 0' >"$NOTES/filter"
-	tell release 1006
-	assert_eq "$(noted "$NOTES")" 1006
 }
 
 test_a_process_scope_has_all_later_descendants_and_no_heir_of_a_pid() {
@@ -42,11 +29,16 @@ test_a_process_scope_has_all_later_descendants_and_no_heir_of_a_pid() {
 	mount_probefs
 	start_calls "$FAMILY"
 	check_family "$PID" env
-	tell child 1007
+
+	echo 0 >"$NOTES/enable"
+	tell hold 0
+	echo 'fd > 0' >"$NOTES/filter"
+	echo 1 >"$NOTES/enable"
+	tell release 1005 child 1006
 	former=${REPLY% *}
 	stop_calls
 	"$FAMILY" as "$former" as "$PID"
-	assert_eq "$(noted "$NOTES")" '1006 1007'
+	assert_eq "$(noted "$NOTES")" '1005 1006'
 
 	mkdir v1
 	mount -t cgroup -o "none,name=${STATE##*/}" none v1
@@ -120,12 +112,17 @@ check_against_ftrace() {
 test_switches_and_interrupts_on_the_daemon_are_seen_and_its_own_work_is_not() {
 	local switch=$MNT/tracepoint/sched/sched_switch/entry softirq=$MNT/tracepoint/irq/softirq_entry/entry
 	local tick=$MNT/kernel/update_process_times/entry read=$MNT/kernel/vfs_read/entry
+	local wake=$MNT/kernel/bpf_ringbuf_notify/entry
 	mount_probefs
-	mkdir "$switch" "$tick"
+	mkdir "$switch" "$tick" "$wake"
+	follow "$tick" /dev/null
+	follow "$wake" /dev/null
 	echo 'prev_comm == "probefs"' >"$switch/filter"
 	check_against_ftrace "$tick"
 	assert_eq "$(events_between "$switch" "$START" "$NOW")" "$SWITCHED"
-	rmdir "$switch" "$tick"
+	# Wake-ups do not beget wake-ups: each of the four rings gives at most one for each sleep.
+	assert test "$(events_between "$wake" "$START" "$NOW")" -le $((4 * SWITCHED))
+	rmdir "$switch" "$tick" "$wake"
 
 	mkdir "$softirq"
 	check_against_ftrace "$softirq"

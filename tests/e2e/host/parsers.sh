@@ -1,9 +1,12 @@
 # A parser that crashes, hangs or runs away costs one request, and nothing else.
 # timeout: 200
 source "$CHECKOUT/tests/lib/parsers.sh"
+source "$CHECKOUT/tests/lib/family.sh"
+source "$CHECKOUT/tests/lib/namespaces.sh"
 
 fixtures() {
 	build_calls
+	build_family
 	fixture parser_faults.so "$CC" -O0 -shared -fPIC parser_faults.c
 }
 
@@ -185,6 +188,27 @@ test_parsers_hold_nothing_of_the_daemons_and_sleep() {
 		wait_until grep -q 'unix_stream_data_wait\|unix_stream_read' "/proc/$parser/stack"
 	done
 	assert test -n "$held"
+}
+
+# Nobody else takes pids in the namespace, so a former parser's is sure to be free.
+test_only_probefs_is_left_out_and_not_its_name_or_a_former_pid() {
+	local own=$MNT/bin$TMP/probefs probe=$MNT/bin$FAMILY/note/entry before former parser
+	cp "$PROBEFS" probefs
+	PROBEFS=$TMP/probefs mount_in_pid_namespace
+	mkdir "$own"/{program_read,capture_open}/entry
+	before=$(parsers)
+	for parser in $(pgrep -P "$DAEMON" -x probefs-parser); do
+		kill -KILL "$parser"
+		wait_until has_exited "$parser"
+	done
+	mkdir "$probe"
+	for parser in $before; do
+		[[ " $(parsers) " == *" $parser "* ]] || former=$parser
+	done
+	nsenter --target "$DAEMON" --pid "$FAMILY" name probefs note 1001 name probefs-parser as "$former"
+	"$FAMILY" name probefs-guard note 1002
+	assert_eq "$(noted "$probe")" "1001 $former 1002"
+	assert_silent cat "$own"/{program_read,capture_open}/entry/log
 }
 
 test_the_hits_of_a_restarted_parser_are_left_out() {
