@@ -2,7 +2,7 @@
 
 #include "arch/machines.h"
 #include "fs/filter/filter_parse.h"
-#include "fs/stream/breakpoints.h"
+#include "fs/probe/state/breakpoints.h"
 #include "fs/summary/top.h"
 #include "resolver/answer.h"
 #include "resolver/common/name.h"
