@@ -20,7 +20,7 @@
  * The death of the daemon's main thread is the cue, not that of the whole process: another of its
  * threads may be stuck behind a request, until the connection is ended here.
  */
-static void serve_until_death(const struct engine *engine, pid_t daemon, int cue, int socket)
+static void serve_until_death(pid_t daemon, int cue, int socket)
 {
 	struct pollfd waits[] = {{cue, POLLIN, 0}, {socket, POLLIN, 0}};
 	struct signalfd_siginfo from = {0};
@@ -29,7 +29,7 @@ static void serve_until_death(const struct engine *engine, pid_t daemon, int cue
 	prctl(PR_SET_PDEATHSIG, CUE);
 	while (getppid() == daemon && (pid_t)from.ssi_pid != daemon) {
 		poll(waits, G_N_ELEMENTS(waits), -1);
-		if (waits[1].revents && !engine_serve_call(engine, socket, &held))
+		if (waits[1].revents && !engine_serve_call(socket, &held))
 			waits[1].fd = -1;
 		if (waits[0].revents && read(cue, &from, sizeof(from)) < 0)
 			from.ssi_pid = 0;
@@ -81,7 +81,7 @@ pid_t supervisor_start(const struct mountpoint *mountpoint, struct engine *engin
 	if (supervisor == 0) {
 		stand_apart();
 		close(ends[0]);
-		serve_until_death(engine, daemon, cue, theirs);
+		serve_until_death(daemon, cue, theirs);
 		close(theirs); /* a request that was never read may hold an event */
 		clean_up(mountpoint, engine, handle);
 		_exit(0);

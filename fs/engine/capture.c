@@ -1,12 +1,13 @@
 /* A probe's part of engine.h, but for reading and describing. */
 #include "fs/engine/capture.h"
 
+#include "fs/engine/attach/inode_pin.h"
 #include "fs/engine/attach/links.h"
-#include "fs/engine/attach/misses.h"
 #include "fs/engine/bpf/counters.h"
 #include "fs/engine/calls/calls.h"
 #include "fs/engine/compile/programs.h"
 #include "fs/engine/compile/scratch.h"
+#include "fs/engine/misses/misses.h"
 #include "fs/engine/overhead/idle_hits.h"
 #include "fs/engine/ring/rings.h"
 #include "fs/engine/scope/gate.h"
@@ -70,7 +71,8 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 	capture->dynamic_events =
 		dynamic_events_new(capture->engine, capture->plan, options->lease, options->omitted,
 				   capture->programs->lengths, error);
-	if (!capture->dynamic_events)
+	if (!capture->dynamic_events ||
+	    !inode_pin(&capture->pin, capture->dynamic_events, capture->scope, error))
 		return false;
 	capture->misses = misses_new(capture->dynamic_events, capture->gate,
 				     options->stack & STACK_USER, error);
@@ -162,6 +164,7 @@ void capture_close(struct capture *capture)
 	g_clear_pointer(&capture->calls, calls_free);
 	g_clear_pointer(&capture->gate, gate_free);
 	g_clear_pointer(&capture->compilation, compilation_free);
+	g_clear_pointer(&capture->pin, perf_events_free);
 	g_clear_pointer(&capture->dynamic_events, dynamic_events_free);
 	g_clear_pointer(&capture->scope, scope_unref);
 	plan_unref(capture->plan);

@@ -18,6 +18,7 @@ struct capture {
 	struct idle_hits *idle_hits; /* NULL if the plan has none */
 	struct programs *programs;
 	struct dynamic_events *dynamic_events;
+	struct perf_events *pin; /* or NULL */
 	struct misses *misses;
 	struct ring_merge *merge; /* the reader's own */
 

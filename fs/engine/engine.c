@@ -168,7 +168,7 @@ void engine_set_supervisor(struct engine *engine, pid_t supervisor, int socket)
 	engine->supervisor.socket = socket;
 }
 
-bool engine_serve_call(G_GNUC_UNUSED const struct engine *engine, int socket, int *held)
+bool engine_serve_call(int socket, int *held)
 {
 	return supervisor_serve(socket, held);
 }
@@ -214,11 +214,6 @@ size_t engine_memory_used(struct engine *engine)
 void engine_follow_cpus(struct engine *engine)
 {
 	sideband_thread_follow_cpus(engine->sideband_thread);
-}
-
-void engine_begin_shutdown(struct engine *engine)
-{
-	engine->is_closing = true;
 }
 
 struct engine_batch *engine_batch_begin(struct engine *engine, unsigned sites)

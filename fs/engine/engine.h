@@ -59,7 +59,7 @@ void engine_set_supervisor(struct engine *engine, pid_t supervisor, int socket);
  * The supervisor's end: makes one call, or returns false if there will be no more. `held` starts as
  * -1, and is a descriptor to keep open until the next call.
  */
-bool engine_serve_call(const struct engine *engine, int socket, int *held);
+bool engine_serve_call(int socket, int *held);
 
 /* Start and end the engine's own threads. Captures can exist only in between. */
 bool engine_start(struct engine *engine, unsigned parsers, GError **error);
@@ -74,9 +74,6 @@ bool engine_owns_thread(const struct engine *engine, pid_t thread);
 
 /* Call it when a CPU has come online. Waits. */
 void engine_follow_cpus(struct engine *engine);
-
-/* From now on, closing a capture may leave the slow part to `engine_clean_up`. */
-void engine_begin_shutdown(struct engine *engine);
 
 /*
  * The kernel changes one probe at a time, and thousands of sites take it a minute. So work on many

@@ -60,7 +60,6 @@ void probe_set_describe(struct probe_set *set, GString *text)
 void probe_set_close(struct probe_set *set)
 {
 	registry_close(set->registry);
-	engine_begin_shutdown(set->engine);
 }
 
 void probe_set_remove_all(struct probe_set *set)

@@ -110,7 +110,7 @@ static bool check_process(pid_t pid, int file, GError **error)
 	return true;
 }
 
-static bool is_in_overlay(int file)
+bool overlay_holds(int file)
 {
 	struct statfs about;
 
@@ -119,7 +119,7 @@ static bool is_in_overlay(int file)
 
 enum copy_up overlay_find_copy_up(int file)
 {
-	if (!is_in_overlay(file))
+	if (!overlay_holds(file))
 		return COPY_UP_NONE;
 
 	owned_fd own_pages = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
@@ -137,7 +137,7 @@ enum copy_up overlay_find_copy_up(int file)
 
 bool overlay_check_scope(const struct scope *scope, int file, GError **error)
 {
-	if (!is_in_overlay(file))
+	if (!overlay_holds(file))
 		return true;
 
 	/* A descriptor from before the copy-up still maps the original. */

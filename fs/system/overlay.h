@@ -7,6 +7,8 @@
 
 #include "fs/system/scope.h"
 
+bool overlay_holds(int file);
+
 /* Refuses a scope with a process that would not hit a uprobe enabled just now on `file`. */
 bool overlay_check_scope(const struct scope *scope, int file, GError **error);
 

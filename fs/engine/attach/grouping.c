@@ -23,7 +23,7 @@
 /* To learn addresses that the kernel does not tell costs as much as so many events. */
 #define PROBES_WORTH_A_LOOK_UP 3
 
-struct member {
+struct pending_probe {
 	struct kernel_probe *probe;
 	enum kernel_event_kind kind;
 	unsigned length;
@@ -58,7 +58,7 @@ static enum kernel_event_kind kind_of(const struct plan *plan, const struct site
 	return EVENT_HITS;
 }
 
-static void member_clear(struct member *member)
+static void member_clear(struct pending_probe *member)
 {
 	g_clear_pointer(&member->probe, kernel_probe_free);
 }
@@ -66,7 +66,7 @@ static void member_clear(struct member *member)
 /* One for each place, or more where the sites there are too long for one program. */
 static GArray *make_members(const struct plan *plan, const bool *omitted, const unsigned *lengths)
 {
-	GArray *members = g_array_new(FALSE, FALSE, sizeof(struct member));
+	GArray *members = g_array_new(FALSE, FALSE, sizeof(struct pending_probe));
 	g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	g_array_set_clear_func(members, (GDestroyNotify)member_clear);
@@ -79,16 +79,17 @@ static GArray *make_members(const struct plan *plan, const bool *omitted, const 
 		char *key = place_key(plan, site);
 		unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(latest, key));
 		if (!number ||
-		    g_array_index(members, struct member, number - 1).length + lengths[i] >
+		    g_array_index(members, struct pending_probe, number - 1).length + lengths[i] >
 			    ROOM_FOR_PROBES) {
-			struct member fresh = {kernel_probe_new(site), kind_of(plan, site),
-					       DISPATCH_LENGTH};
+			struct pending_probe fresh = {kernel_probe_new(site), kind_of(plan, site),
+						      DISPATCH_LENGTH};
 
 			number = g_array_append_val(members, fresh)->len;
 		}
 		g_hash_table_insert(latest, key, GUINT_TO_POINTER(number));
 
-		struct member *member = &g_array_index(members, struct member, number - 1);
+		struct pending_probe *member =
+			&g_array_index(members, struct pending_probe, number - 1);
 		g_array_append_val(member->probe->sites, i);
 		member->length += lengths[i];
 	}
@@ -121,7 +122,7 @@ static void set_kprobe_ranges(struct engine *engine, const GArray *members)
 	g_autoptr(GPtrArray) hidden = g_ptr_array_new();
 
 	for (unsigned i = 0; i < members->len; i++) {
-		struct kernel_probe *probe = g_array_index(members, struct member, i).probe;
+		struct kernel_probe *probe = g_array_index(members, struct pending_probe, i).probe;
 
 		if (probe->place->on_return && !engine->features.has_function_address)
 			continue;
@@ -141,7 +142,8 @@ static bool set_uprobe_ranges(struct engine *engine, const struct plan *plan, co
 	bool is_needed = false;
 
 	for (unsigned i = 0; i < members->len; i++) {
-		const struct kernel_probe *probe = g_array_index(members, struct member, i).probe;
+		const struct kernel_probe *probe =
+			g_array_index(members, struct pending_probe, i).probe;
 
 		returns += probe->place->on_return;
 		is_needed |= probe->place->on_return && probe_needs_address(plan, probe);
@@ -151,7 +153,7 @@ static bool set_uprobe_ranges(struct engine *engine, const struct plan *plan, co
 	if (!is_known && (is_needed || returns > PROBES_WORTH_A_LOOK_UP))
 		is_known = uretprobe_address_prepare(engine, is_needed ? error : NULL);
 	for (unsigned i = 0; i < members->len; i++) {
-		struct kernel_probe *probe = g_array_index(members, struct member, i).probe;
+		struct kernel_probe *probe = g_array_index(members, struct pending_probe, i).probe;
 
 		if (is_known || !probe->place->on_return)
 			probe->first = probe->last = probe->place->file_offset % getpagesize();
@@ -160,7 +162,7 @@ static bool set_uprobe_ranges(struct engine *engine, const struct plan *plan, co
 }
 
 static bool has_room(const struct plan *plan, const struct group *group,
-		     const struct member *member)
+		     const struct pending_probe *member)
 {
 	const GPtrArray *probes = group->event->defined;
 	unsigned most = plan->kind == PLAN_KERNEL ? MOST_KPROBES_IN_EVENT : MOST_UPROBES_IN_EVENT;
@@ -188,7 +190,7 @@ static void add_events(const struct plan *plan, GArray *members, enum kernel_eve
 	g_autoptr(GHashTable) passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (unsigned i = members->len; i--;) {
-		struct member *member = &g_array_index(members, struct member, i);
+		struct pending_probe *member = &g_array_index(members, struct pending_probe, i);
 
 		if (member->kind != kind)
 			continue;

@@ -1,7 +1,6 @@
 #include "fs/engine/attach/threads.h"
 
 #include "fs/engine/common/perf_open.h"
-#include "fs/system/overlay.h"
 
 #include <poll.h>
 #include <sys/mman.h>
@@ -119,8 +118,7 @@ struct scope_threads *scope_threads_link(struct perf_events *perf_events,
 		(struct scope_threads){perf_events, dynamic_events, scope,
 				       .anchors = g_array_new(FALSE, FALSE, sizeof(struct anchor))};
 	g_array_set_clear_func(threads->anchors, (GDestroyNotify)anchor_clear);
-	if (!scope_visit_threads(scope, link_thread, threads, error) ||
-	    !overlay_check_scope(scope, dynamic_events->plan->file, error))
+	if (!scope_visit_threads(scope, link_thread, threads, error))
 		return NULL;
 	return g_steal_pointer(&threads);
 }

@@ -29,12 +29,6 @@ struct engine {
 	struct task_layout *task_layout; /* NULL unless it is in one */
 	int64_t clock_offset;		 /* record_clock less the kernel's own CLOCK_MONOTONIC */
 
-	/*
-	 * To delete an event, the kernel visits each event of each instance. So once this is set,
-	 * events are left to the last sweep, which comes when no instance is left.
-	 */
-	_Atomic bool is_closing;
-
 	GMutex lock; /* guards the rest */
 	struct ring_usage ring_usage;
 	struct scratch_pool *kernel_scratch; /* each NULL until it is needed */

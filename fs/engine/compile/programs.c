@@ -6,11 +6,11 @@
 #include "fs/engine/compile/programs.h"
 
 #include "fs/engine/attach/dispatch.h"
-#include "fs/engine/attach/misses.h"
 #include "fs/engine/bpf/counters.h"
 #include "fs/engine/bpf/listing.h"
 #include "fs/engine/bpf/load.h"
 #include "fs/engine/compile/scratch.h"
+#include "fs/engine/misses/misses.h"
 #include "fs/engine/overhead/idle_hits.h"
 
 #define JUMPS_AFTER_SITE 2

@@ -16,7 +16,7 @@ void emit_kprobe_run(struct code *code, const struct kprobe_misses *misses,
 		     const struct kernel_event *event);
 
 /* The programs must be attached from the start on. Waits. */
-bool kprobe_misses_start(struct kprobe_misses *misses, GError **error);
+void kprobe_misses_start(struct kprobe_misses *misses);
 
 /* At least so many since the start. Waits. */
 uint64_t kprobe_misses_count(struct kprobe_misses *misses);

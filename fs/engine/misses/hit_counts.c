@@ -1,4 +1,4 @@
-#include "fs/engine/attach/hit_counts.h"
+#include "fs/engine/misses/hit_counts.h"
 
 #include <stdlib.h>
 
@@ -10,14 +10,12 @@ struct event_rows {
 	unsigned left;
 };
 
-/* A line is "  EVENT  HITS  MISSES" for a kprobe, and "  FILE EVENT  HITS" for a uprobe. */
-static bool take_row(GHashTable *ours, char *line, bool is_kernel)
+/* A line is "  EVENT  HITS  MISSES". Returns false if it is one too many. */
+static bool take_row(GHashTable *ours, char *line)
 {
 	line += strspn(line, " ");
-	if (!is_kernel)
-		strsep(&line, " ");
 
-	struct event_rows *rows = line ? g_hash_table_lookup(ours, strsep(&line, " ")) : NULL;
+	struct event_rows *rows = g_hash_table_lookup(ours, strsep(&line, " "));
 	if (!rows || !line)
 		return true;
 	if (!rows->left)
@@ -33,11 +31,10 @@ static bool take_row(GHashTable *ours, char *line, bool is_kernel)
 static bool read_rows(const struct dynamic_events *dynamic_events, struct hit_counts *counts)
 {
 	const GPtrArray *events = dynamic_events->events;
-	bool is_kernel = dynamic_events->plan->kind == PLAN_KERNEL;
 	g_autoptr(GHashTable) ours = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autofree struct event_rows *rows = g_new(struct event_rows, events->len);
-	g_autofree char *text = tracefs_read(dynamic_events->engine->tracefs,
-					     is_kernel ? "kprobe_profile" : "uprobe_profile", NULL);
+	g_autofree char *text =
+		tracefs_read(dynamic_events->engine->tracefs, "kprobe_profile", NULL);
 
 	for (unsigned i = 0; i < events->len; i++) {
 		const struct kernel_event *event = events->pdata[i];
@@ -47,7 +44,7 @@ static bool read_rows(const struct dynamic_events *dynamic_events, struct hit_co
 		g_hash_table_insert(ours, strchr(event->name, '/') + 1, &rows[i]);
 	}
 	for (char *line, *rest = text; (line = strsep(&rest, "\n"));)
-		if (!take_row(ours, line, is_kernel))
+		if (!take_row(ours, line))
 			return false;
 	for (unsigned i = 0; i < events->len; i++)
 		if (rows[i].left)
@@ -72,23 +69,4 @@ struct hit_counts *hit_counts_read(const struct dynamic_events *dynamic_events)
 		if (read_rows(dynamic_events, counts))
 			return g_steal_pointer(&counts);
 	return NULL;
-}
-
-uint64_t *hit_counts_read_sites(const struct dynamic_events *dynamic_events)
-{
-	uint64_t *hits = g_new0(uint64_t, dynamic_events->plan->sites->len);
-	g_autofree struct hit_counts *counts = hit_counts_read(dynamic_events);
-	const struct hit_counts *row = counts;
-
-	for (unsigned i = 0; counts && i < dynamic_events->events->len; i++) {
-		const struct kernel_event *event = dynamic_events->events->pdata[i];
-
-		for (unsigned j = 0; j < event->defined->len; j++, row++) {
-			const struct kernel_probe *probe = event->defined->pdata[j];
-
-			if (probe->sites->len)
-				hits[g_array_index(probe->sites, unsigned, 0)] = row->hits;
-		}
-	}
-	return hits;
 }

@@ -1,16 +1,16 @@
-#include "fs/engine/attach/fault_sources.h"
+#include "fs/engine/misses/fault_sources.h"
 
-struct function {
+struct faulting_function {
 	unsigned sources;
 	uint64_t epoch;
 };
 
 struct fault_sources {
-	GPtrArray *functions; /* struct function */
+	GPtrArray *functions; /* struct faulting_function */
 };
 
 static GMutex lock;
-static GHashTable *by_symbol; /* struct function, for each that has had a source */
+static GHashTable *by_symbol; /* struct faulting_function, for each that has had a source */
 
 static bool loads(const struct formula *formula)
 {
@@ -35,22 +35,22 @@ static bool can_fault(const struct site *site)
 	return loads(site->condition);
 }
 
-static struct function *function_of(const struct site *site)
+static struct faulting_function *function_of(const struct site *site)
 {
 	g_autofree char *symbol = site_symbol(site);
 
 	return by_symbol ? g_hash_table_lookup(by_symbol, symbol) : NULL;
 }
 
-static struct function *add_source(const struct site *site)
+static struct faulting_function *add_source(const struct site *site)
 {
-	struct function *function = function_of(site);
+	struct faulting_function *function = function_of(site);
 
 	if (!by_symbol)
 		by_symbol = g_hash_table_new(g_str_hash, g_str_equal);
 	if (!function) {
-		function = g_new(struct function, 1);
-		*function = (struct function){.epoch = FIRST_EPOCH};
+		function = g_new(struct faulting_function, 1);
+		*function = (struct faulting_function){.epoch = FIRST_EPOCH};
 		g_hash_table_insert(by_symbol, site_symbol(site), function);
 	}
 	function->sources++;
@@ -81,7 +81,7 @@ void fault_sources_remove(struct fault_sources *sources)
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
 	for (unsigned i = 0; i < sources->functions->len; i++)
-		((struct function *)sources->functions->pdata[i])->sources--;
+		((struct faulting_function *)sources->functions->pdata[i])->sources--;
 	g_ptr_array_unref(sources->functions);
 	g_free(sources);
 }
@@ -89,7 +89,7 @@ void fault_sources_remove(struct fault_sources *sources)
 uint64_t fault_sources_epoch(const struct site *site)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-	const struct function *function = function_of(site);
+	const struct faulting_function *function = function_of(site);
 
 	if (!function)
 		return FIRST_EPOCH;

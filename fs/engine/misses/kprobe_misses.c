@@ -1,9 +1,9 @@
-#include "fs/engine/attach/kprobe_misses.h"
+#include "fs/engine/misses/kprobe_misses.h"
 
-#include "fs/engine/attach/fault_sources.h"
-#include "fs/engine/attach/hit_counts.h"
 #include "fs/engine/bpf/counters.h"
 #include "fs/engine/bpf/load.h"
+#include "fs/engine/misses/fault_sources.h"
+#include "fs/engine/misses/hit_counts.h"
 
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
@@ -26,6 +26,7 @@ struct kprobe_misses {
 	struct event_tally *events;
 	GArray *probes;		       /* struct probe_tally, as hit_counts_read orders them */
 	struct fault_sources *sources; /* NULL if the kernel counts no faults as misses */
+	bool has_start;		       /* kprobe_profile could be read then */
 };
 
 struct kprobe_misses *kprobe_misses_new(const struct dynamic_events *dynamic_events,
@@ -123,7 +124,7 @@ static int64_t *read_profile(struct kprobe_misses *misses)
  * A kprobe is hit from when its perf event is opened, which is before it has a program. With the
  * runs read first, the surplus of hits is not put too low.
  */
-bool kprobe_misses_start(struct kprobe_misses *misses, GError **error)
+void kprobe_misses_start(struct kprobe_misses *misses)
 {
 	const GPtrArray *events = misses->dynamic_events->events;
 	g_autofree int64_t *runs = g_new(int64_t, events->len);
@@ -132,11 +133,8 @@ bool kprobe_misses_start(struct kprobe_misses *misses, GError **error)
 		runs[i] = (int64_t)counters_read(misses->runs, i);
 
 	g_autofree int64_t *hits = read_profile(misses);
-	if (!hits)
-		return refuse(error, EAGAIN,
-			      "cannot read the probe's counts in kprobe_profile; try again when "
-			      "fewer probes are being changed");
-	for (unsigned i = 0; i < events->len; i++) {
+	misses->has_start = hits;
+	for (unsigned i = 0; hits && i < events->len; i++) {
 		const struct kernel_event *event = events->pdata[i];
 
 		misses->events[i] = (struct event_tally){
@@ -144,7 +142,6 @@ bool kprobe_misses_start(struct kprobe_misses *misses, GError **error)
 			.skips_at_start = program_skips(event->program),
 		};
 	}
-	return true;
 }
 
 /*
@@ -204,6 +201,10 @@ static uint64_t add_up(const struct kprobe_misses *misses)
 /* The kernel counts a hit before it runs the program, and each CPU may be between the two. */
 uint64_t kprobe_misses_count(struct kprobe_misses *misses)
 {
+	if (!misses->has_start) {
+		kprobe_misses_start(misses);
+		return 0;
+	}
 	take_kernel_skips(misses);
 
 	g_autofree int64_t *hits = read_profile(misses);

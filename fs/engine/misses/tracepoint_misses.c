@@ -1,8 +1,8 @@
-#include "fs/engine/attach/tracepoint_misses.h"
+#include "fs/engine/misses/tracepoint_misses.h"
 
-#include "fs/engine/attach/hit_counts.h"
 #include "fs/engine/bpf/counters.h"
 #include "fs/engine/bpf/load.h"
+#include "fs/engine/misses/hit_counts.h"
 
 #include <bpf/bpf.h>
 
@@ -15,7 +15,7 @@ enum count {
 	COUNTS
 };
 
-struct reading {
+struct surplus {
 	int64_t inside; /* hits less runs */
 	int64_t outside;
 	int64_t skips; /* of the raw program; without one, of the event's own */
@@ -24,7 +24,7 @@ struct reading {
 struct counter {
 	int program; /* both are -1 for a system call's event */
 	int link;
-	struct reading start;
+	struct surplus start;
 };
 
 struct tracepoint_misses {
@@ -117,7 +117,7 @@ void tracepoint_misses_free(struct tracepoint_misses *misses)
  * A tracepoint calls its oldest handler first, so a hit is counted as a run before it is counted
  * as a hit. With the hits read first, none that is under way can look missed.
  */
-static struct reading read_counts(const struct tracepoint_misses *misses, unsigned index)
+static struct surplus read_counts(const struct tracepoint_misses *misses, unsigned index)
 {
 	const struct kernel_event *event = misses->events->pdata[index];
 	const struct counter *counter = &misses->counters[index];
@@ -126,7 +126,7 @@ static struct reading read_counts(const struct tracepoint_misses *misses, unsign
 
 	for (enum count count = HITS; count < COUNTS; count++)
 		counts[count] = (int64_t)counters_read(misses->counts, index * COUNTS + count);
-	return (struct reading){counts[HITS] - counts[RUNS],
+	return (struct surplus){counts[HITS] - counts[RUNS],
 				counts[HITS_OUTSIDE] - counts[RUNS_OUTSIDE], (int64_t)skips};
 }
 
@@ -174,7 +174,7 @@ void tracepoint_misses_stop(struct tracepoint_misses *misses)
 static int64_t count_event(const struct tracepoint_misses *misses, unsigned index)
 {
 	const struct counter *counter = &misses->counters[index];
-	struct reading now = read_counts(misses, index);
+	struct surplus now = read_counts(misses, index);
 	int64_t skips = now.skips - counter->start.skips;
 
 	if (counter->link < 0)

@@ -1,4 +1,4 @@
-/* The kernel's own counts of hits, before any program, from kprobe_profile and uprobe_profile. */
+/* The kernel's own counts of the hits of kprobes, from kprobe_profile. */
 #pragma once
 
 #include "fs/engine/attach/dynamic_events.h"
@@ -13,6 +13,3 @@ struct hit_counts {
  * counts cannot be read. Waits while any probe is being changed.
  */
 struct hit_counts *hit_counts_read(const struct dynamic_events *dynamic_events);
-
-/* Each probe's hits, at its first site, in a new array for the plan; 0 if they cannot be read. */
-uint64_t *hit_counts_read_sites(const struct dynamic_events *dynamic_events);

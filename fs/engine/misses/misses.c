@@ -1,7 +1,7 @@
-#include "fs/engine/attach/misses.h"
+#include "fs/engine/misses/misses.h"
 
-#include "fs/engine/attach/kprobe_misses.h"
-#include "fs/engine/attach/tracepoint_misses.h"
+#include "fs/engine/misses/kprobe_misses.h"
+#include "fs/engine/misses/tracepoint_misses.h"
 
 struct misses {
 	const struct gate *gate;
@@ -57,8 +57,8 @@ bool misses_arm(struct misses *misses, bool on, GError **error)
 	if (on == misses->is_armed)
 		return true;
 	misses->earlier = misses_count(misses);
-	if (on && misses->kprobes && !kprobe_misses_start(misses->kprobes, error))
-		return false;
+	if (on && misses->kprobes)
+		kprobe_misses_start(misses->kprobes);
 	if (on && misses->tracepoints && !tracepoint_misses_start(misses->tracepoints, error))
 		return false;
 	if (!on && misses->tracepoints)
