@@ -159,6 +159,7 @@ uint32_t engine_owner(const struct engine *engine)
 
 bool engine_clean_up(struct engine *engine)
 {
+	supervisor_finish();
 	return sweep_leftovers(engine->tracefs);
 }
 

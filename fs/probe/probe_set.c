@@ -8,6 +8,9 @@
 
 #include <sys/eventfd.h>
 
+#include <pthread.h>
+
+#define REMOVERS 6
 #define READERS_GRACE_MS 500
 
 struct probe_set *probe_set_new(struct engine *engine, struct resolver *resolver,
@@ -62,12 +65,40 @@ void probe_set_close(struct probe_set *set)
 	registry_close(set->registry);
 }
 
+struct removal {
+	const struct probe_list *list;
+	_Atomic unsigned next;
+};
+
+static void *remove_some(void *data)
+{
+	struct removal *removal = data;
+
+	for (unsigned i; (i = removal->next++) < removal->list->count;)
+		probe_remove(removal->list->probes[i]);
+	return NULL;
+}
+
+/* Much of a removal is a wait for the kernel, which several can share. */
+static void remove_side_by_side(const struct probe_list *list)
+{
+	struct removal removal = {list, 0};
+	pthread_t helpers[REMOVERS - 1];
+	unsigned started = 0;
+
+	while (started + 1 < MIN(list->count, REMOVERS) &&
+	       pthread_create(&helpers[started], NULL, remove_some, &removal) == 0)
+		started++;
+	remove_some(&removal);
+	while (started)
+		pthread_join(helpers[--started], NULL);
+}
+
 void probe_set_remove_all(struct probe_set *set)
 {
 	owned(probe_list) list = registry_list(set->registry);
 
-	for (unsigned i = 0; i < list->count; i++)
-		probe_remove(list->probes[i]);
+	remove_side_by_side(list);
 	timeline_end(set->timeline);
 	for (int waited = 0; waited < READERS_GRACE_MS && registry_readers(set->registry); waited++)
 		g_usleep(1000);

@@ -19,7 +19,7 @@ struct supervisor_link {
 };
 
 /*
- * Each event is one piece of a batch. `events` holds descriptors, and grows and shrinks under the
+ * These work in pieces of a batch. `events` holds descriptors, and grows and shrinks under the
  * lock of `lease`, which is on the file that they probe, or NULL. Once that is broken, nothing is
  * opened. The first returns the new descriptor, or -1 with errno set.
  */
@@ -33,3 +33,6 @@ void supervisor_close_events(struct supervisor_link *supervisor, struct lease *l
  * of the latest descriptor that went either way, or -1; it is kept until the next request.
  */
 bool supervisor_serve(int socket, int *held);
+
+/* Waits for the events that this process is still closing, which its exit would interrupt. */
+void supervisor_finish(void);
