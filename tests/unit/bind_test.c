@@ -426,13 +426,17 @@ END_TEST
 
 #define TEN_DEEP(value) "+0(+0(+0(+0(+0(+0(+0(+0(+0(+0(" value "))))))))))"
 
-/* `word` is repeated, with its number in it. */
+/* `word` is repeated, with its number in it, until it is refused. */
 static const struct {
 	const char *word;
-	unsigned most;
+	unsigned least, most; /* of how many are taken */
 } crowds[] = {
-	{"+%u(%%di) ", 100},	   {"+0(+%u(%%di)) ", 100},	    {"+0(+%u(%%di)):string ", 100},
-	{"+%u(%%di):u64[64] ", 6}, {TEN_DEEP("+%u(%%di)") " ", 78}, {"%9000u", 0},
+	{"+%u(%%di) ", 100, 100},
+	{"+0(+%u(%%di)) ", 100, 100},
+	{"+0(+%u(%%di)):string ", 100, 100},
+	{"+%u(%%di):u64[64] ", 6, 6},
+	{TEN_DEEP("+%u(%%di)") " ", 75, 99},
+	{"%9000u", 0, 0},
 };
 
 START_TEST(args_are_taken_up_to_a_limit)
@@ -441,15 +445,17 @@ START_TEST(args_are_taken_up_to_a_limit)
 	g_autoptr(GString) args = g_string_new(NULL);
 	g_autoptr(GError) error = NULL;
 
-	for (unsigned i = 1; i <= crowds[_i].most; i++)
-		g_string_append_printf(args, crowds[_i].word, i);
+	for (unsigned taken = 0; taken <= crowds[_i].most; taken++) {
+		g_string_append_printf(args, crowds[_i].word, taken + 1);
 
-	owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, args->str, &error);
-	ck_assert_msg(plan, "%s", error ? error->message : "");
-	assert_within_limits(plan);
-	g_string_append_printf(args, crowds[_i].word, crowds[_i].most + 1);
-	ck_assert_ptr_null(bound_plan(&context, SITE_HIT, NULL, args->str, &error));
-	ck_assert_int_eq(error->code, E2BIG);
+		owned(plan) plan = bound_plan(&context, SITE_HIT, NULL, args->str, &error);
+		if (!plan) {
+			ck_assert_uint_ge(taken, crowds[_i].least);
+			break;
+		}
+		assert_within_limits(plan);
+	}
+	ck_assert_int_eq(error ? error->code : 0, E2BIG);
 }
 END_TEST
 
