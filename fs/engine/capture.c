@@ -1,5 +1,5 @@
 /* A probe's part of engine.h, but for reading and describing. */
-#include "fs/engine/capture.h"
+#include "fs/engine/capture_parts.h"
 
 #include "fs/engine/attach/inode_pin.h"
 #include "fs/engine/attach/links.h"

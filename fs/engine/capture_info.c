@@ -1,5 +1,5 @@
 /* The part of engine.h that describes a capture. */
-#include "fs/engine/capture.h"
+#include "fs/engine/capture_parts.h"
 
 #include "fs/engine/bpf/load.h"
 #include "fs/engine/compile/programs.h"

@@ -1,5 +1,5 @@
 /* The part of engine.h that the overhead guard uses. */
-#include "fs/engine/capture.h"
+#include "fs/engine/capture_parts.h"
 #include "fs/engine/overhead/idle_hits.h"
 
 int engine_idle_signal(const struct engine *engine)

@@ -1,5 +1,5 @@
 /* The reading part of engine.h: merges the rings' records by time, and says when there are more. */
-#include "fs/engine/capture.h"
+#include "fs/engine/capture_parts.h"
 #include "fs/engine/ring/queue.h"
 #include "fs/engine/ring/rings.h"
 #include "fs/engine/stack/stacks.h"
