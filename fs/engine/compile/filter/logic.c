@@ -31,7 +31,7 @@ struct logic {
 	GPtrArray *clauses; /* owns them */
 	unsigned reach;
 	struct filter_budget left;
-	bool lacks_work; /* for some loop */
+	bool needs_less_reach; /* a loop took too much work, so this attempt is void */
 };
 
 static const struct clause *keep(struct logic *logic, struct clause clause)
@@ -68,7 +68,7 @@ static bool spend(struct logic *logic, unsigned instructions, unsigned repeated)
 	if (instructions > logic->left.instructions)
 		return false;
 	if (instructions + repeated > logic->left.work) {
-		logic->lacks_work |= repeated > 0;
+		logic->needs_less_reach = repeated && logic->reach > LEAST_REACH;
 		return false;
 	}
 	logic->left.instructions -= instructions;
@@ -131,7 +131,7 @@ static const struct clause *try_filter(struct logic *logic, const struct filter 
 	struct filter_budget before = logic->left;
 	bool is_both = (filter->kind == TEST_AND) != is_negated;
 	const struct clause *left = try_filter(logic, filter->left, is_negated);
-	if (settles(left, is_both))
+	if (settles(left, is_both) || logic->needs_less_reach)
 		return left;
 
 	struct clause joined = join(left, try_filter(logic, filter->right, is_negated), is_both);
@@ -171,7 +171,7 @@ struct filter_coverage emit_logic(struct code *code, const struct filter *filter
 	for (unsigned reach = MOST_STRING_BYTES;; reach /= 2) {
 		logic = (struct logic){sites, clauses, reach, budget, false};
 		whole = try_filter(&logic, filter, false);
-		if (!logic.lacks_work || reach == LEAST_REACH)
+		if (!logic.needs_less_reach)
 			break;
 	}
 	emit_clause(code, &logic, whole,
