@@ -47,7 +47,7 @@ test_stacks_name_program_and_library_after_the_process_has_gone() {
 }
 
 test_a_frame_is_named_by_the_program_that_ran_then_and_a_deep_stack_is_cut() {
-	local framed=$FIXTURES/framed leaf recursion
+	local framed=$FIXTURES/framed leaf recursion stacks
 	mount_probefs
 	leaf=$MNT/bin$framed/libcallees.so/leaf/entry
 	recursion=$MNT/bin$framed/before/before/entry
@@ -60,8 +60,11 @@ test_a_frame_is_named_by_the_program_that_ran_then_and_a_deep_stack_is_cut() {
 	kill -STOP "$DAEMON"
 	"$framed/before" 2 "$framed/after" 1 "$framed/after" 300
 	kill -CONT "$DAEMON"
-	assert_lines "$(fields "$leaf/log" | from_main)" \
-		'round=0 stack="'{'main;before;before;before','main;after;after'}';leaf"' \
-		"round=0 stack=\"$(printf 'after;%.0s' {1..127})leaf\""
+	mapfile -t stacks < <(fields "$leaf/log" | from_main)
+	assert_eq "${#stacks[@]}" 3
+	assert_eq "${stacks[0]}" 'round=0 stack="main;before;before;before;leaf"'
+	assert_eq "${stacks[1]}" 'round=0 stack="main;after;after;leaf"'
+	# Where the walk skips the caller, that comes on top of its 127 frames.
+	assert_match "${stacks[2]}" '^round=0 stack="(after;){126,127}leaf"$'
 	assert_eq "$(fields "$recursion/log" | from_main)" 'depth=0 stack="main;before;before;before"'
 }
