@@ -77,10 +77,9 @@ check_the_kernel_accepts_what_is_listed_and_little_else() {
 	((${#unlisted[@]} * 100 <= accepted)) || fail "of $accepted accepted, not listed: ${unlisted[*]}"
 }
 
-# The daemon's kprobes in the form of perf_sites.
+# our_sites PROBE: its kprobes in the form of perf_sites, with the locations that its program reads.
 our_sites() {
-	sed -nE "s/ [^ =]+=([^ :]+)(:[^ ]*)?/ \1/g; s/^p:probefs_${OWNER}[^ ]+ //p" "$TRACEFS/kprobe_events" |
-		sed -E 's/^([^ +]+)( |$)/\1+0\2/; s/$/ /'
+	awk -f "$CHECKOUT/tests/lib/locations.awk" "$1/info" "$1/program"
 }
 
 # Where the two may differ, and why:
@@ -96,7 +95,7 @@ compare_with_perf() {
 		assert_match "$(tail -n1 "$MNT/errors")" 'EPERM.*(notrace|blacklist|init code|jump label)'
 		return
 	fi
-	ours=$(our_sites)
+	ours=$(our_sites "$probe")
 	while read -r place locations; do
 		if ! site=$(awk -v place="$place" '$1 == place { print; found = 1 } END { exit !found }' <<<"$ours"); then
 			[[ $probe == */line/* || $place == *.part.* || $(<"${probe%%/*}/info") == *notrace* ]] ||

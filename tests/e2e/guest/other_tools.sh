@@ -8,6 +8,7 @@ fixtures() {
 setup() {
 	hide_debug_files
 	mount_probefs
+	ulimit -l unlimited # Linux 5.10 charges all of root's maps and programs to it
 	start_calls "$FIXTURES/other_tool"
 }
 

@@ -34,6 +34,8 @@ test_other_tools_keep_their_probes_and_their_events() { # needs: tools
 test_a_cpu_goes_offline_and_comes_back() {
 	local probe online=/sys/devices/system/cpu/cpu1/online
 	mount_calls
+	# The perf event that holds a probe is on the CPU of the thread that made it.
+	taskset -apc 1 "$DAEMON" >/dev/null
 	mkdir "$ADD"/entry{,@stack}
 	echo user >"$ADD/entry@stack/stack"
 	"$CALLS" pin 1 add 100
