@@ -59,7 +59,7 @@ static void emit_name_equals(struct code *code, const struct side *left, const s
 }
 
 /* In these two, `kind` is not a negation, and no side has faulted. */
-static void emit_with_constant(struct comparison *comparison, enum test_kind kind,
+static void emit_with_constant(struct comparison_code *comparison, enum test_kind kind,
 			       const struct side *left, const struct filter_operand *right,
 			       struct outcomes outcomes)
 {
@@ -79,7 +79,7 @@ static void emit_with_constant(struct comparison *comparison, enum test_kind kin
 	}
 }
 
-static void emit_with_field(struct comparison *comparison, enum test_kind kind,
+static void emit_with_field(struct comparison_code *comparison, enum test_kind kind,
 			    const struct side *left, const struct side *right,
 			    struct outcomes outcomes)
 {
@@ -109,7 +109,7 @@ static struct filter_operand as_operand(const struct field_value *constant)
 				       .is_whole = true};
 }
 
-void emit_comparison(struct comparison *comparison, const struct event_sites *sites,
+void emit_comparison(struct comparison_code *comparison, const struct event_sites *sites,
 		     const struct filter *test, struct outcomes outcomes)
 {
 	struct side left = side_find(sites, &test->field);

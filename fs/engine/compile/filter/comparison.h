@@ -5,5 +5,5 @@
 #include "fs/engine/compile/filter/side.h"
 #include "fs/filter/filter.h"
 
-void emit_comparison(struct comparison *comparison, const struct event_sites *sites,
+void emit_comparison(struct comparison_code *comparison, const struct event_sites *sites,
 		     const struct filter *test, struct outcomes outcomes);

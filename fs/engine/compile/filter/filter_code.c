@@ -194,9 +194,9 @@ enum filter_share emit_filter(struct code *code, const struct filter *filter,
 	code_comment(code, "the filter");
 	if (site->site->role == SITE_CALL_END)
 		find_beginnings(&beginnings, filter, site);
-	if (runs->len == 1)
+	if (beginnings.layout_count == 1)
 		sites.begin = beginnings.layouts[0];
-	if (runs->len > 1 && 4 * runs->len < MIN(budget.instructions, budget.work))
+	if (beginnings.layout_count > 1 && 4 * runs->len < MIN(budget.instructions, budget.work))
 		coverage = emit_for_each(code, filter, sites, &beginnings, budget, rejected);
 	else
 		coverage = emit_logic(code, filter, &sites, budget, rejected);

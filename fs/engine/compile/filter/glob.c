@@ -104,7 +104,7 @@ static void emit_step(struct code *code, int offset, unsigned entry_size)
 }
 
 /* Jumps unless the sets are in the R8 bytes of the copy from `offset` on. Keeps R9. */
-static void emit_search(struct comparison *comparison, int offset, struct sets sets,
+static void emit_search(struct comparison_code *comparison, int offset, struct sets sets,
 			unsigned longest, struct outcomes outcomes)
 {
 	struct code *code = comparison->code;
@@ -132,7 +132,7 @@ static void emit_search(struct comparison *comparison, int offset, struct sets s
 }
 
 /* Jumps unless all that follows the head matches. False if some of it could not be looked at. */
-static bool emit_rest(struct comparison *comparison, const struct side *side, unsigned head,
+static bool emit_rest(struct comparison_code *comparison, const struct side *side, unsigned head,
 		      struct sets middle, struct sets tail, struct outcomes outcomes)
 {
 	struct code *code = comparison->code;
@@ -160,7 +160,7 @@ static bool emit_rest(struct comparison *comparison, const struct side *side, un
 	return is_whole;
 }
 
-void emit_glob(struct comparison *comparison, const struct side *side, const char *glob,
+void emit_glob(struct comparison_code *comparison, const struct side *side, const char *glob,
 	       struct outcomes outcomes)
 {
 	struct code *code = comparison->code;

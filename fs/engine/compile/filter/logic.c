@@ -42,10 +42,10 @@ static const struct clause *keep(struct logic *logic, struct clause clause)
 	return kept;
 }
 
-static struct comparison emit_test(struct code *code, const struct logic *logic,
-				   const struct clause *clause, struct outcomes outcomes)
+static struct comparison_code emit_test(struct code *code, const struct logic *logic,
+					const struct clause *clause, struct outcomes outcomes)
 {
-	struct comparison comparison = {.code = code, .reach = logic->reach};
+	struct comparison_code comparison = {.code = code, .reach = logic->reach};
 
 	outcomes.unsure = outcomes.yes;
 	emit_comparison(&comparison, logic->sites, clause->test,
@@ -86,7 +86,7 @@ static const struct clause *try_comparison(struct logic *logic, const struct fil
 	outcomes.yes = code_label(trial);
 	outcomes.no = code_label(trial);
 
-	struct comparison comparison = emit_test(trial, logic, &clause, outcomes);
+	struct comparison_code comparison = emit_test(trial, logic, &clause, outcomes);
 	clause.is_exact = !comparison.is_inexact;
 	if (!jumps_to(trial, outcomes.yes))
 		clause = (struct clause){.kind = CLAUSE_NEVER, .is_exact = true};

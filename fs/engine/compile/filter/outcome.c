@@ -16,7 +16,7 @@ void emit_outcome(struct code *code, bool holds, struct outcomes outcomes)
 	emit_last_jump(code, holds ? outcomes.yes : outcomes.no, outcomes);
 }
 
-void emit_unsure(struct comparison *comparison, struct outcomes outcomes)
+void emit_unsure(struct comparison_code *comparison, struct outcomes outcomes)
 {
 	comparison->is_inexact = true;
 	emit_last_jump(comparison->code, outcomes.unsure, outcomes);

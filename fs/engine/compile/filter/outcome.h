@@ -11,7 +11,7 @@ struct outcomes {
 };
 
 /* The code of one comparison, and what is learnt in making it. */
-struct comparison {
+struct comparison_code {
 	struct code *code;
 	unsigned reach;	   /* how many bytes of a string a loop may go through */
 	unsigned repeated; /* how many instructions the verifier walks in its loops */
@@ -25,7 +25,7 @@ static inline struct outcomes outcomes_negated(struct outcomes outcomes)
 
 /* Each of these ends the code. `test` is BPF_JEQ or the like. The last spoils R0. */
 void emit_outcome(struct code *code, bool holds, struct outcomes outcomes);
-void emit_unsure(struct comparison *comparison, struct outcomes outcomes);
+void emit_unsure(struct comparison_code *comparison, struct outcomes outcomes);
 void emit_decision(struct code *code, uint8_t test, enum bpf_register left, enum bpf_register right,
 		   struct outcomes outcomes);
 void emit_decision_constant(struct code *code, uint8_t test, enum bpf_register left, uint64_t right,

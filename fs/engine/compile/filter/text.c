@@ -100,7 +100,7 @@ void emit_text_is(struct code *code, const struct side *left, struct text right,
 		emit_text_ends(code, right.length, outcomes);
 }
 
-unsigned emit_within_reach(struct comparison *comparison, unsigned longest,
+unsigned emit_within_reach(struct comparison_code *comparison, unsigned longest,
 			   struct outcomes outcomes)
 {
 	comparison->is_inexact |= longest > comparison->reach;
@@ -113,7 +113,7 @@ unsigned emit_within_reach(struct comparison *comparison, unsigned longest,
  * Linux 5.10's verifier sees the loop end only if the number that it knows is on the right. It
  * follows the exit first, so the rounds do not pile up among the paths that it has yet to walk.
  */
-void emit_next_round(struct comparison *comparison, struct label round, unsigned longest)
+void emit_next_round(struct comparison_code *comparison, struct label round, unsigned longest)
 {
 	struct code *code = comparison->code;
 
@@ -134,7 +134,7 @@ static void emit_true_length(struct code *code, const struct side *side, struct 
 		emit_text_copy(code, side, outcomes);
 }
 
-void emit_texts_equal(struct comparison *comparison, const struct side *left,
+void emit_texts_equal(struct comparison_code *comparison, const struct side *left,
 		      const struct side *right, struct outcomes outcomes)
 {
 	struct code *code = comparison->code;

@@ -29,17 +29,17 @@ void emit_text_ends(struct code *code, unsigned length, struct outcomes outcomes
 
 /* Makes the code leave a length in R8 to the daemon if a loop may not go so far. The longest left.
  */
-unsigned emit_within_reach(struct comparison *comparison, unsigned longest,
+unsigned emit_within_reach(struct comparison_code *comparison, unsigned longest,
 			   struct outcomes outcomes);
 
 /*
  * Ends a loop over R8 bytes, from 1 to `longest`, of which R3 were done before this round. Leaves
  * in R3 how far the last round went past the end.
  */
-void emit_next_round(struct comparison *comparison, struct label round, unsigned longest);
+void emit_next_round(struct comparison_code *comparison, struct label round, unsigned longest);
 
 /* These two do not ask whether a string was cut. */
 void emit_text_is(struct code *code, const struct side *left, struct text right,
 		  struct outcomes outcomes);
-void emit_texts_equal(struct comparison *comparison, const struct side *left,
+void emit_texts_equal(struct comparison_code *comparison, const struct side *left,
 		      const struct side *right, struct outcomes outcomes);
