@@ -201,7 +201,6 @@ const struct event *sample_add(struct event_source *source, unsigned site,
 		.time = sample->time,
 		.tid = sample->tid,
 		.hit = write_values(blocks[0], source, site, sample),
-		.duration = sample->duration,
 	};
 
 	if (source->layout->sites[site].site->role == SITE_CALL_END)

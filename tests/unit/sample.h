@@ -15,7 +15,6 @@ struct sample {
 	uint32_t colour;
 	const char *text; /* NULL for one that faulted */
 	int32_t m;
-	uint64_t duration; /* of a call */
 };
 
 /* A source without a capture. It takes the layout. */

@@ -57,13 +57,13 @@ test_the_kernel_checks_each_read_and_cuts_long_strings() {
 	local long=kernel/${SYSCALL}_symlinkat/entry
 	hide_debug_files
 	mount_probefs
-	probe "$text" 'text=arg2:string user=arg2:ustring'
+	probe "$text" 'folder=arg1:s32 text=arg2:string user=arg2:ustring'
 	probe "$numbers" 'first=+0($arg2):s32 pair=+u0($arg2):s32[2]'
 	probe "$long"
-	put "$MNT/$text/filter" 'comm == "pages"'
+	put "$MNT/$text/filter" 'folder == -77'
 	"$FIXTURES/values/pages"
 	"$CALLS" compare 3,4 compare 4096,4097 compare 9000,3
-	assert_eq "$(fields "$MNT/$text/log" | uniq -c | xargs -d '\n' | tr -s ' ')" \
+	assert_eq "$(fields "$MNT/$text/log" | cut -d' ' -f2- | uniq -c | xargs -d '\n' | tr -s ' ')" \
 		' 6 text=? user=? 1 text="" user="" 1 text="last" user="last" 4 text=? user=?'
 	assert_lines "$(fields "$MNT/$numbers/log")" 'first=? pair=?' 'first=7 pair={7,-8}' \
 		'first=7 pair=?' 'first=? pair=?'
