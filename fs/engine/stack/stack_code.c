@@ -11,6 +11,7 @@
 
 #include "fs/engine/compile/value/formula_code.h"
 #include "fs/engine/scope/task_ids.h"
+#include "fs/engine/stack/kretprobe_caller.h"
 
 #include <string.h>
 
@@ -81,12 +82,22 @@ static void emit_get_stack(struct code *code, int flags, int count, enum stack_f
 	code_place(code, done);
 }
 
+/* No feature tells Linux 5.16 from 5.15, so this goes by one of 6.0. The search does no harm. */
+static bool may_hide_caller(const struct compilation *compilation, const struct site *site)
+{
+	return site->on_return && compilation->plan->kind == PLAN_KERNEL &&
+	       !compilation->features->has_sleepable_uprobes;
+}
+
 static void emit_caller(struct code *code, const struct compilation *compilation,
 			const struct site *site)
 {
 	struct label unknown = code_label(code);
 
-	emit_formula(code, compilation, site, site->caller, unknown);
+	if (may_hide_caller(compilation, site))
+		emit_kretprobe_caller(code, compilation->plan->arch, unknown);
+	else
+		emit_formula(code, compilation, site, site->caller, unknown);
 	emit_store(code, sizeof(uint64_t), HEADER, IN_HEADER(caller), R0);
 	emit_flag(code, STACK_HAS_CALLER);
 	code_place(code, unknown);
@@ -116,7 +127,8 @@ void emit_stack(struct code *code, const struct engine *engine,
 		emit_store_constant(code, sizeof(uint64_t), HEADER, offset, 0);
 	emit_constant(code, R0, FRAMES);
 	emit_grow(code, R0);
-	if (site->caller && (in_kernel ? kind & STACK_KERNEL : has_user))
+	if ((site->caller || may_hide_caller(compilation, site)) &&
+	    (in_kernel ? kind & STACK_KERNEL : has_user))
 		emit_caller(code, compilation, site);
 	if (has_user) {
 		emit_local_pid(code, engine);
