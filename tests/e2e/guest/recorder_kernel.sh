@@ -1,4 +1,4 @@
-# The flight recorder, for probes in the kernel.
+# The flight recorder and waiting readers, for probes in the kernel.
 source "$CHECKOUT/tests/lib/safety.sh"
 
 fixtures() {
@@ -35,4 +35,20 @@ test_a_tracepoint_and_a_kernel_stack_keep_the_newest() {
 		assert test "$lost" -le 1080
 	done
 	assert_contains "$(tail -n 1 out)" ';ksys_write"'
+}
+
+# Each record of the tracepoint calls the probed helper once, where no other program can run.
+test_a_waiting_reader_is_told_of_misses_that_no_event_follows() {
+	local traced=$MNT/tracepoint/task/task_rename/entry helper=$MNT/kernel/bpf_ringbuf_query/entry round
+	hide_debug_files
+	mount_probefs
+	mkdir "$traced"
+	echo 'newcomm == "marked"' >"$traced/filter"
+	mkdir "$helper"
+	follow "$helper" out
+	for round in 1 2; do
+		"$CALLS" name marked
+		wait_until has_lines out "$round"
+	done
+	assert_lines "$(<out)" '# missed 1' '# missed 1'
 }
