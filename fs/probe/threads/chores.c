@@ -14,6 +14,10 @@
 #include <sys/socket.h>
 #include <sys/timerfd.h>
 
+/* While a reader waits and nothing happens, misses are asked about less and less often. */
+#define FIRST_PAUSE_MS 2000
+#define LONGEST_PAUSE_MS 32000
+
 struct chores {
 	struct probe_set *set;
 	int uevents; /* or -1 */
@@ -82,17 +86,22 @@ static bool needs_asking(struct probe *probe)
 	return probe_may_have_missed(probe);
 }
 
-static void report_misses(struct chores *chores)
+/* Returns whether some probe may miss more without a sign. */
+static bool report_misses(struct chores *chores)
 {
-	chores->is_timing_misses = false;
-
 	owned(probe_list) list = registry_list(chores->set->registry);
+	bool may_miss_more = false;
+
 	for (unsigned i = 0; i < list->count; i++) {
 		struct probe *probe = list->probes[i];
 
-		if (needs_asking(probe) && (!probe_inspect(probe, false) || needs_asking(probe)))
+		if (!needs_asking(probe))
+			continue;
+		if (!probe_inspect(probe, false))
 			chores_schedule_misses(chores);
+		may_miss_more |= needs_asking(probe);
 	}
+	return may_miss_more;
 }
 
 /* Empties what is ready, and says whether it was. */
@@ -118,15 +127,21 @@ static gpointer do_chores(gpointer data)
 		[MISSES] = {chores->miss_timer, POLLIN, 0},
 	};
 	char news[4096] = "";
+	int pause = -1;
 
-	while (poll(waits, G_N_ELEMENTS(waits), -1) < 0 || !waits[STOP].revents) {
+	for (int ready;
+	     (ready = poll(waits, G_N_ELEMENTS(waits), pause)) < 0 || !waits[STOP].revents;) {
 		if (heard(&waits[YIELDS], news, sizeof(news)))
 			each_probe(chores, probe_retire_if_written);
 		if (heard(&waits[UEVENTS], news, sizeof(news)) &&
 		    g_str_has_prefix(news, "online@/devices/system/cpu/"))
 			engine_follow_cpus(chores->set->engine);
-		if (heard(&waits[MISSES], news, sizeof(news)))
-			report_misses(chores);
+		if (heard(&waits[MISSES], news, sizeof(news))) {
+			chores->is_timing_misses = false;
+			pause = report_misses(chores) ? FIRST_PAUSE_MS : -1;
+		} else if (!ready) {
+			pause = report_misses(chores) ? MIN(2 * pause, LONGEST_PAUSE_MS) : -1;
+		}
 	}
 	return NULL;
 }

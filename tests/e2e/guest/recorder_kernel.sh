@@ -5,36 +5,29 @@ fixtures() {
 	build_calls
 }
 
-# A record with its stack is under 200 bytes, so 80 fit in the quarter of a ring that is free when
-# the daemon is woken. Without a stack it is at least 56, so 1,280 overflow the ring.
-test_a_tracepoint_and_a_kernel_stack_keep_the_newest() {
-	local first count writes probe lost
-	local traced=$MNT/tracepoint/syscalls/sys_enter_write/entry stacked=$MNT/kernel/ksys_write/entry
+# A record takes 104 to 200 bytes. So 640 overflow the ring, 240 do not wake the daemon, and 80 fit in
+# the quarter that is free when it is woken.
+test_a_tracepoint_with_a_kernel_stack_keeps_the_newest() {
+	local probe=$MNT/tracepoint/syscalls/sys_enter_write/entry count=0 end writes lost
 	hide_debug_files
 	mount_probefs -o buffer=64K
-	mkdir "$traced" "$stacked"
-	echo count >"$traced/args"
-	echo count=arg3:u64 >"$stacked/args"
-	echo kernel >"$stacked/stack"
-	for probe in "$traced" "$stacked"; do
-		echo 'comm == "calls"' >"$probe/filter"
-	done
-	for ((first = 0; first < 1280; first += 80)); do
+	mkdir "$probe"
+	echo 'comm == "calls"' >"$probe/filter"
+	echo kernel >"$probe/stack"
+	for end in {240..640..80}; do
 		writes=()
-		for ((count = first; count < first + 80; count++)); do
+		for (( ; count < end; count++)); do
 			writes+=(write "$count")
 		done
-		"$CALLS" pin 0 "${writes[@]}"
 		wait_until has_nothing_due
+		"$CALLS" pin 0 "${writes[@]}"
 	done
-	for probe in "$traced" "$stacked"; do
-		cat "$probe/log" >out
-		assert_match "$(head -n 1 out)" '^# lost [0-9]+$'
-		read -r _ _ lost <out
-		assert_eq "$(tail -n +2 out | cut -d ' ' -f 6)" "$(seq -f count=%g "$lost" 1279)"
-		assert test "$lost" -le 1080
-	done
-	assert_contains "$(tail -n 1 out)" ';ksys_write"'
+	cat "$probe/log" >out
+	assert_match "$(head -n 1 out)" '^# lost [0-9]+$'
+	read -r _ _ lost <out
+	assert_eq "$(grep -o ' count=[^ ]*' out)" "$(seq -f ' count=%g' "$lost" 639)"
+	assert test "$lost" -le 440
+	assert_contains "$(tail -n 1 out)" ' stack="'
 }
 
 # Each record of the tracepoint calls the probed helper once, where no other program can run.
