@@ -30,15 +30,16 @@ test_a_tracepoint_with_a_kernel_stack_keeps_the_newest() {
 	assert_contains "$(tail -n 1 out)" ' stack="'
 }
 
-# Each record of the tracepoint calls the probed helper once, where no other program can run.
+# Each stack of the tracepoint is one call of the walker, where no other program can run.
 test_a_waiting_reader_is_told_of_misses_that_no_event_follows() {
-	local traced=$MNT/tracepoint/task/task_rename/entry helper=$MNT/kernel/bpf_ringbuf_query/entry round
+	local traced=$MNT/tracepoint/task/task_rename/entry walker=$MNT/kernel/get_perf_callchain/entry round
 	hide_debug_files
 	mount_probefs
 	mkdir "$traced"
 	echo 'newcomm == "marked"' >"$traced/filter"
-	mkdir "$helper"
-	follow "$helper" out
+	echo kernel >"$traced/stack"
+	mkdir "$walker"
+	follow "$walker" out
 	for round in 1 2; do
 		"$CALLS" name marked
 		wait_until has_lines out "$round"
