@@ -3,7 +3,7 @@
 #include "tests/unit/sample.h"
 #include "tests/unit/suite.h"
 
-static const struct sample hit = {2000000, 77, "nginx", -5, UINT64_MAX, 0, 7, "/etc/passwd", 3, 0};
+static const struct sample hit = {2000000, 77, "nginx", -5, UINT64_MAX, 0, 7, "/etc/passwd", 3};
 
 static const struct {
 	const char *text;
