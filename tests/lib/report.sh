@@ -62,7 +62,7 @@ run_file() {
 	seconds=$(($(timeout_of "$2") * ${SLOWNESS:-1}))
 	for test in $3; do
 		started=${EPOCHREALTIME/./}
-		OWNERS=$RUN/owners.$$ unshare --mount "$CHECKOUT/tests/lib/supervise" "$2" "$test" "$seconds" &>"$log"
+		OWNER_LIST=$RUN/owners.$$ unshare --mount "$CHECKOUT/tests/lib/supervise" "$2" "$test" "$seconds" &>"$log"
 		status=$?
 		printf -v started %02d $(((${EPOCHREALTIME/./} - started) / 100000))
 		report "$status" "$1/${name%.sh} $test (${started%?}.${started: -1} s)" "$(<"$log")"
@@ -72,12 +72,12 @@ run_file() {
 # report_leaked_maps PLACE: after all the tests that this shell has run. The kernel frees maps a grace
 # period late, which is too long to wait after each test.
 report_leaked_maps() (
-	local owners owner test left
+	local owners owner test
 	[[ -s $RUN/owners.$$ ]] || return 0
 	source "$CHECKOUT/tests/lib/test.sh"
 	mapfile -t owners < <(cut -d' ' -f1 "$RUN/owners.$$")
 	eventually has_no_bpf map "${owners[@]}" || while read -r owner test; do
-		left=$(bpf_objects map "$owner") && [[ -z $left ]] || report 1 "$1/$test left maps in the kernel" "$left"
+		has_no_bpf map "$owner" || report 1 "$1/$test left maps in the kernel" "$(bpf_objects map "$owner")"
 	done <"$RUN/owners.$$"
 	rm "$RUN/owners.$$"
 )

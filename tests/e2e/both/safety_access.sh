@@ -61,7 +61,7 @@ test_cap_sys_admin_alone_will_do() {
 	[[ -v GUEST ]] || return 0
 
 	mkdir "$write" "$exec"
-	put "$write/args" 'size=$arg3:u64'
+	put "$write/args" "size=\$arg3:u64"
 	put "$write/filter" 'size == 4242'
 	put "$exec/args" filename
 	dd if=/dev/zero of=/dev/null bs=4242 count=1 status=none
