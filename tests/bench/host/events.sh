@@ -117,7 +117,7 @@ decode() {
 }
 
 test_decoding() {
-	mount_hot -o buffer=256M,memory=64G
+	mount_hot -o buffer=512M,memory=64G
 	repeat decode
 }
 
