@@ -1,5 +1,6 @@
 #include "arch/machines.h"
 #include "fs/engine/attach/grouping.h"
+#include "fs/engine/bpf/code.h"
 #include "tests/unit/suite.h"
 
 #define TEXT 0xffffffff81000000

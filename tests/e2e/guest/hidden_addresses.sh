@@ -18,7 +18,7 @@ install_probes() {
 
 test_a_glob_and_a_variable() {
 	local expected='getparam/entry wild=?'
-	CALL=$MNT/kernel/${SYSCALL}_sched_get*/call WILD=$MNT/kernel/${SYSCALL}_sched_getparam/entry
+	CALL="$MNT/kernel/${SYSCALL}_sched_get*/call" WILD=$MNT/kernel/${SYSCALL}_sched_getparam/entry
 	[[ $HOSTTYPE != x86_64 ]] || expected+=" threads=$(</proc/sys/kernel/threads-max)"
 	hide_debug_files
 	mount_probefs

@@ -91,7 +91,7 @@ our_sites() {
 # - we read a string through its pointer, which is still in our expression.
 compare_with_perf() {
 	local probe=$1 theirs=$2 ours place locations location site shared=0
-	if ! touch "$probe" 2>/dev/null; then
+	if ! mkdir "$probe" 2>/dev/null; then
 		assert_match "$(tail -n1 "$MNT/errors")" 'EPERM.*(notrace|blacklist|init code|jump label)'
 		return
 	fi
@@ -109,7 +109,7 @@ compare_with_perf() {
 		done
 	done <<<"$theirs"
 	((shared)) || fail "$probe: perf has $theirs, and we have: $ours"
-	rm "$probe"
+	rmdir "$probe"
 	compared=$((compared + 1))
 }
 

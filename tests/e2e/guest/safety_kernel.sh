@@ -38,6 +38,7 @@ test_a_cpu_goes_offline_and_comes_back() {
 	taskset -apc 1 "$DAEMON" >/dev/null
 	mkdir "$ADD"/entry{,@stack}
 	echo user >"$ADD/entry@stack/stack"
+	taskset -apc 0,1 "$DAEMON" >/dev/null
 	"$CALLS" pin 1 add 100
 	echo 0 >"$online"
 	mkdir "$ADD/entry@late"
