@@ -274,8 +274,12 @@ void dynamic_events_free(struct dynamic_events *dynamic_events)
 {
 	/* Deleting takes a descriptor, of which there may be none to spare until these are closed.
 	 */
-	for (unsigned i = 0; i < dynamic_events->events->len; i++)
-		owned_close(&((struct kernel_event *)dynamic_events->events->pdata[i])->program);
+	for (unsigned i = 0; i < dynamic_events->events->len; i++) {
+		struct kernel_event *event = dynamic_events->events->pdata[i];
+
+		owned_close(&event->program);
+		event->program = -1;
+	}
 
 	for (unsigned i = 0; i < dynamic_events->events->len; i++)
 		delete_event(dynamic_events, dynamic_events->events->pdata[i]);

@@ -163,8 +163,10 @@ bool tracepoint_misses_start(struct tracepoint_misses *misses, GError **error)
 
 void tracepoint_misses_stop(struct tracepoint_misses *misses)
 {
-	for (unsigned i = 0; i < misses->events->len; i++)
+	for (unsigned i = 0; i < misses->events->len; i++) {
 		owned_close(&misses->counters[i].link);
+		misses->counters[i].link = -1;
+	}
 }
 
 /*
