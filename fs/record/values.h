@@ -72,13 +72,3 @@ static inline struct record_string record_string(const struct record_value *valu
 	memcpy(&string, block + value->offset, sizeof(string));
 	return string;
 }
-
-/* False if the site has no such number, or it has faulted. */
-static inline bool record_get(const struct record_value *value, const uint8_t *block,
-			      uint64_t *number)
-{
-	if (!value->size || record_status(value, block) == VALUE_FAULTED)
-		return false;
-	*number = record_number(value, block);
-	return true;
-}

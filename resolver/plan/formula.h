@@ -1,8 +1,8 @@
 /*
  * A formula says how to get one 64-bit number at a hit, from the registers and the memory of the
  * thread that was stopped. It is a list of steps for a stack machine, in postfix order and without
- * jumps, so it is simple to check when it comes from a parser, and simple for an engine to compile.
- * `file->f_flags`, with `file` in register 5, is
+ * jumps, so it is simple to check when it comes from a parser, and simple for the engine to
+ *compile. `file->f_flags`, with `file` in register 5, is
  *
  *	REGISTER 5, CONSTANT 72, OPERATION ADD, LOAD 4
  *

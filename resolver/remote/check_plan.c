@@ -24,7 +24,7 @@ static bool is_word(const char *text, const char *forbidden)
 	return true;
 }
 
-/* An engine may write these into a command, so none has what could end one or make it another. */
+/* The engine writes these into a command, so none has what could end one or make it another. */
 static bool is_kernel_name(const char *text)
 {
 	return is_word(text, "#;%/") && strlen(text) <= LONGEST_NAME;

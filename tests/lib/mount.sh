@@ -30,7 +30,7 @@ is_mounted() {
 	[[ $(</proc/self/mounts) == *" $1 fuse"* ]]
 }
 
-# kernel_state [OWNER]: the dynamic events and trace instances of one daemon, or of everybody.
+# kernel_state [OWNER]: the dynamic events of one daemon; or everybody's, and the trace instances.
 kernel_state() {
 	local path everybodys
 	if (($#)); then
@@ -40,10 +40,10 @@ kernel_state() {
 	else
 		everybodys=$(<"$TRACEFS/dynamic_events")
 		[[ -z $everybodys ]] || echo "$everybodys"
+		for path in "$TRACEFS"/instances/*; do
+			[[ ! -e $path ]] || echo "instance ${path##*/}"
+		done
 	fi
-	for path in "$TRACEFS/instances/${1:+probefs_$1_}"*; do
-		[[ ! -e $path ]] || echo "instance ${path##*/}"
-	done
 }
 
 build_bpf_objects() {

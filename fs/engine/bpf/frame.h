@@ -3,7 +3,7 @@
  * record in scratch memory, and then copies it to a ring.
  *
  * Unless it says otherwise, the code of each emit_ function keeps CONTEXT and SCRATCH, and spoils
- * the other registers, the top STACK_FOR_PARTS bytes of the stack and the scratch's `work`.
+ * the other registers, the stack and the scratch's `work`.
  */
 #pragma once
 
@@ -13,8 +13,6 @@
 
 #define CONTEXT R6 /* struct pt_regs, or a tracepoint's record */
 #define SCRATCH R7 /* struct scratch */
-
-#define STACK_FOR_PARTS 128
 
 /*
  * A hit's record has these, each padded to 8 bytes:

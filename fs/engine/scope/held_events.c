@@ -99,15 +99,6 @@ enum {
 	HEAD = COPY - KERNEL_WORD,
 };
 
-/* From R8 + offset to COPY. */
-static void emit_copy(struct code *code, int offset, unsigned size)
-{
-	emit_address(code, R3, R8, offset);
-	emit_address(code, R1, R10, COPY);
-	emit_constant(code, R2, size);
-	emit_call(code, BPF_FUNC_probe_read_kernel);
-}
-
 /* For the context in R8. An event that is freed meanwhile can lead astray, but not to the head. */
 static void emit_search(struct code *code, const struct event_list *list, unsigned event_id,
 			struct label held, struct label not_held)
@@ -121,11 +112,11 @@ static void emit_search(struct code *code, const struct event_list *list, unsign
 	code_place(code, next);
 	emit_alu_constant(code, BPF_ADD, R9, 1);
 	emit_branch_constant(code, BPF_JGT, R9, MOST_EVENTS_SEARCHED, held);
-	emit_copy(code, 0, KERNEL_WORD);
+	emit_kernel_copy(code, COPY, R8, 0, KERNEL_WORD);
 	emit_load(code, KERNEL_WORD, R8, R10, COPY);
 	emit_load(code, KERNEL_WORD, R1, R10, HEAD);
 	emit_branch(code, BPF_JEQ, R8, R1, not_held);
-	emit_copy(code, list->attributes, -COPY);
+	emit_kernel_copy(code, COPY, R8, list->attributes, -COPY);
 
 	/* One test for both, so that the verifier has one path through a round. */
 	emit_load(code, sizeof(uint32_t), R0, R10,
@@ -145,7 +136,7 @@ void emit_unless_event_held(struct code *code, const struct engine *engine,
 
 	emit_call(code, BPF_FUNC_get_current_task);
 	emit_move(code, R8, R0);
-	emit_copy(code, list->context, KERNEL_WORD);
+	emit_kernel_copy(code, COPY, R8, list->context, KERNEL_WORD);
 	emit_load(code, KERNEL_WORD, R8, R10, COPY);
 	emit_branch_constant(code, BPF_JEQ, R8, 0, target);
 	emit_local_pid(code, engine);

@@ -112,3 +112,11 @@ uint64_t kernel_read_task_pointer(struct kernel_reader *reader, int offset)
 
 	return kernel_is_pointer(reader, word) ? word : 0;
 }
+
+void emit_kernel_copy(struct code *code, int to, enum bpf_register base, int offset, unsigned size)
+{
+	emit_address(code, R3, base, offset);
+	emit_address(code, R1, R10, to);
+	emit_constant(code, R2, size);
+	emit_call(code, BPF_FUNC_probe_read_kernel);
+}

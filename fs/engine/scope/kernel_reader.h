@@ -4,10 +4,7 @@
  */
 #pragma once
 
-#include "resolver/common/owned.h"
-#include "resolver/common/refusal.h"
-
-#include <stdint.h>
+#include "fs/engine/bpf/code.h"
 
 #define KERNEL_WORD ((int)sizeof(uint64_t))
 #define LARGEST_TASK 32768 /* struct task_struct */
@@ -41,3 +38,6 @@ bool kernel_is_pointer(const struct kernel_reader *reader, uint64_t word);
 
 /* The member of the thread's task at this offset if it could; else 0. */
 uint64_t kernel_read_task_pointer(struct kernel_reader *reader, int offset);
+
+/* For the programs that use what was found. `to` is on the stack; a failure leaves zeros there. */
+void emit_kernel_copy(struct code *code, int to, enum bpf_register base, int offset, unsigned size);

@@ -89,18 +89,9 @@ enum {
 	SAVED = COPY - KERNEL_WORD,
 };
 
-/* From R0 + offset to COPY, which a failure leaves zeroed. */
-static void emit_copy(struct code *code, int offset, unsigned size)
-{
-	emit_address(code, R3, R0, offset);
-	emit_address(code, R1, R10, COPY);
-	emit_constant(code, R2, size);
-	emit_call(code, BPF_FUNC_probe_read_kernel);
-}
-
 static void emit_follow(struct code *code, int offset, unsigned size)
 {
-	emit_copy(code, offset, size);
+	emit_kernel_copy(code, COPY, R0, offset, size);
 	emit_load(code, size, R0, R10, COPY);
 }
 
@@ -117,7 +108,7 @@ void emit_id_of_task(struct code *code, const struct task_layout *layout)
 	emit_follow(code, PID_LEVEL, sizeof(uint32_t));
 	emit_branch_constant(code, BPF_JLT, R0, (int32_t)layout->level, none);
 	emit_load(code, KERNEL_WORD, R0, R10, SAVED);
-	emit_copy(code, layout->upid, sizeof(struct upid));
+	emit_kernel_copy(code, COPY, R0, layout->upid, sizeof(struct upid));
 	emit_load(code, sizeof(uint32_t), R0, R10, COPY);
 	emit_load(code, KERNEL_WORD, R1, R10, COPY + (int)offsetof(struct upid, namespace));
 	emit_constant(code, R2, layout->namespace);
