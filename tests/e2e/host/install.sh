@@ -35,9 +35,11 @@ make_quickly() {
 	step make -j"$(nproc)" O=build CFLAGS=-O0 "$@"
 }
 
+# Until the test ends, as the check for leaks is a program in there.
 hide_checkout() {
 	mount -t tmpfs hidden "$BUILD"
 	mount -t tmpfs hidden "$CHECKOUT"
+	trap 'umount --lazy "$CHECKOUT" "$BUILD" "$TMP/layers"' EXIT
 }
 
 # probe_the_shop SOURCES: with the installed program, mounted as any filesystem is.
