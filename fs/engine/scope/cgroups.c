@@ -9,7 +9,8 @@
 
 #include <bpf/bpf.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <linux/stat.h>
+#include <sys/syscall.h>
 
 /* A cgroup's id is its folder's inode number. */
 #define ROOT_ID 1
@@ -41,7 +42,7 @@ static bool find_levels(struct subtree *subtree, int folder, GError **error)
 	g_autoptr(GString) path = g_string_new(".");
 
 	for (struct statx about;; g_string_append(path, "/.."), subtree->least_level++) {
-		if (statx(folder, path->str, 0, STATX_INO, &about) < 0)
+		if (syscall(SYS_statx, folder, path->str, 0, STATX_INO, &about) < 0)
 			return refuse_from_kernel(error, errno, "find the cgroup's place");
 		subtree->id = subtree->id ?: about.stx_ino;
 		if (about.stx_ino == ROOT_ID) {

@@ -4,8 +4,8 @@
 #include "fs/engine/scope/interrupts.h"
 #include "fs/system/kernel_error.h"
 
-#include <signal.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #define KERNEL_MINOR_BITS 20
@@ -75,7 +75,7 @@ bool own_has_thread(const struct own *own, pid_t thread)
 	for (unsigned i = 0; i < own->count; i++)
 		if (pids[i] == thread)
 			return true;
-	return tgkill(pids[OWN_DAEMON], thread, 0) == 0;
+	return syscall(SYS_tgkill, pids[OWN_DAEMON], thread, 0) == 0;
 }
 
 bool own_prepare(struct own *own, enum plan_kind kind, GError **error)

@@ -112,7 +112,7 @@ check_against_ftrace() {
 test_switches_and_interrupts_on_the_daemon_are_seen_and_its_own_work_is_not() {
 	local switch=$MNT/tracepoint/sched/sched_switch/entry softirq=$MNT/tracepoint/irq/softirq_entry/entry
 	local tick=$MNT/kernel/update_process_times/entry read=$MNT/kernel/vfs_read/entry
-	local wake=$MNT/kernel/bpf_ringbuf_notify/entry
+	local wake=$MNT/kernel/ep_poll_callback/entry
 	mount_probefs
 	mkdir "$switch" "$tick" "$wake"
 	follow "$tick" /dev/null
