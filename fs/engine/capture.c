@@ -39,9 +39,9 @@ static bool make_parts(struct capture *capture, const struct capture_options *op
 	if (plan_has_idle_hits(plan) &&
 	    !(capture->idle_hits = idle_hits_new(engine, plan, capture->scope, error)))
 		return false;
-	capture->scratchless = counters_new("missed", 1, engine->cpus, error);
-	if (!capture->scratchless || !options->stack)
-		return capture->scratchless;
+	capture->unhandled = counters_new("missed", 1, engine->cpus, error);
+	if (!capture->unhandled || !options->stack)
+		return capture->unhandled;
 	capture->stacks =
 		stacks_new(engine, plan, options->stack, capture->scope, options->resolver, error);
 	return capture->stacks;
@@ -58,7 +58,7 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 		.layout = options->layout,
 		.stack = options->stack,
 		.scratch = scratch_pool_for(capture->engine, capture->plan->kind, error),
-		.scratchless = capture->scratchless,
+		.unhandled = capture->unhandled,
 		.gate = capture->gate,
 		.calls = capture->calls,
 		.rings = capture->rings,
@@ -160,7 +160,7 @@ void capture_close(struct capture *capture)
 	g_clear_pointer(&capture->misses, misses_free);
 	g_clear_pointer(&capture->programs, programs_free);
 	g_clear_pointer(&capture->idle_hits, idle_hits_free);
-	g_clear_pointer(&capture->scratchless, counters_free);
+	g_clear_pointer(&capture->unhandled, counters_free);
 	g_clear_pointer(&capture->calls, calls_free);
 	g_clear_pointer(&capture->gate, gate_free);
 	g_clear_pointer(&capture->compilation, compilation_free);
@@ -186,7 +186,7 @@ uint64_t capture_missed(struct capture *capture)
 {
 	BATCH(capture->engine->tracefs);
 	return misses_count(capture->misses) + calls_missed(capture->calls) +
-	       counters_read(capture->scratchless, 0);
+	       counters_read(capture->unhandled, 0);
 }
 
 uint64_t capture_unpaired(struct capture *capture)

@@ -14,7 +14,7 @@ struct capture {
 	struct compilation *compilation;
 	struct gate *gate;
 	struct calls *calls;
-	struct counters *scratchless;
+	struct counters *unhandled;
 	struct idle_hits *idle_hits; /* NULL if the plan has none */
 	struct programs *programs;
 	struct dynamic_events *dynamic_events;

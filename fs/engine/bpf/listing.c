@@ -43,6 +43,10 @@ static void list_memory(const struct bpf_insn *bits, unsigned base, GString *lin
 
 static void list_arithmetic(const struct bpf_insn *bits, GString *line)
 {
+	if (bits->code == (BPF_ALU | BPF_MOV | BPF_X)) {
+		g_string_append_printf(line, "w%u = w%u", bits->dst_reg, bits->src_reg);
+		return;
+	}
 	if (BPF_OP(bits->code) == BPF_NEG) {
 		g_string_append_printf(line, "r%u = -r%u", bits->dst_reg, bits->dst_reg);
 		return;

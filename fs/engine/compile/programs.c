@@ -182,10 +182,17 @@ static void emit_probes(const struct assembly *assembly,
 			const struct kernel_event *event)
 {
 	g_autofree struct label *labels = g_new(struct label, event->probes->len);
+	struct label unknown = code_label(assembly->code);
 
 	for (unsigned i = 0; i < event->probes->len; i++)
 		labels[i] = code_label(assembly->code);
-	emit_dispatch(assembly->code, dynamic_events, event, labels, assembly->release);
+	emit_dispatch(assembly->code, dynamic_events, event, labels, unknown);
+
+	/* The probes of a call that the kernel refused in part stay, and are nobody's loss. */
+	code_place(assembly->code, unknown);
+	if (event->probes->len == event->defined->len)
+		emit_count(assembly->code, assembly->programs->parts.unhandled, 0);
+	emit_jump(assembly->code, assembly->release);
 	for (unsigned i = 0; i < event->probes->len; i++) {
 		code_place(assembly->code, labels[i]);
 		emit_probe(assembly, event->probes->pdata[i]);
@@ -275,7 +282,7 @@ static struct code *event_code(const struct programs *programs,
 
 	code_place(code, scratchless);
 	code_comment(code, "count a hit that found no scratch");
-	emit_count(code, parts->scratchless, 0);
+	emit_count(code, parts->unhandled, 0);
 	emit_jump(code, end);
 
 	code_place(code, assembly.send);
