@@ -7,6 +7,7 @@ INSTANCE=$TRACEFS/instances/$GROUP
 
 fixtures() {
 	build_hot
+	fixture bench_hot_push "$CC" -O0 -g -fcf-protection=none bench_hot.c
 }
 
 bytes_read() {
@@ -39,8 +40,9 @@ flood() {
 	wait
 }
 
+# define_by_hand DEFINITION
 define_by_hand() {
-	perf probe --quiet -x "$HOT" --add "$GROUP:work=work number name:string"
+	perf probe --quiet -x "$HOT" --add "$GROUP:work=$1"
 	mkdir "$INSTANCE"
 	trap undefine_by_hand EXIT
 }
@@ -98,8 +100,28 @@ one_of_each() {
 
 test_events() {
 	mount_hot
-	define_by_hand
+	define_by_hand 'work number name:string'
 	repeat one_of_each
+}
+
+without_readers() {
+	local before
+	mkdir "$WORK/entry"
+	before=$(daemon_ns)
+	sample push_call "$("$HOT" flood "$HITS")"
+	sample push_daemon "($(daemon_ns) - $before) / $HITS"
+	rmdir "$WORK/entry"
+	echo 1 >"$INSTANCE/events/$GROUP/work/enable"
+	sample push_ring_call "$("$HOT" flood "$HITS")"
+	echo 0 >"$INSTANCE/events/$GROUP/work/enable"
+}
+
+# The kernel emulates a push, which takes one trap for two. So less of the cost is the same for all.
+test_emulated_instruction() { # needs: x86
+	HOT=$FIXTURES/bench_hot_push
+	mount_hot
+	define_by_hand 'work+0 number=%di:s32 name=+0(%si):string'
+	repeat without_readers
 }
 
 # An open `log` has the events formatted, and its size is what makes the daemon read the ring.
