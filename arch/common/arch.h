@@ -50,7 +50,8 @@ struct arch {
 	const char *const *registers;
 	unsigned register_count;
 
-	/* Those with no DWARF number, which are numbered on from `register_count`. Ends with NULL.
+	/*
+	 * Those with no DWARF number, which are numbered on from `register_count`. Ends with NULL.
 	 */
 	const char *const *other_registers;
 	const char *program_counter;
@@ -79,7 +80,8 @@ struct arch {
 	bool (*parse_operand)(const struct arch *arch, const char *text, struct operand *operand);
 };
 
-/* The same number, or NO_REGISTER for one that a probe cannot read, such as a floating-point one.
+/*
+ * The same number, or NO_REGISTER for one that a probe cannot read, such as a floating-point one.
  */
 int arch_dwarf_register(const struct arch *arch, uint64_t number);
 

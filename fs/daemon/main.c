@@ -36,7 +36,8 @@ static void log_to_syslog(void)
 	g_log_set_default_handler(log_from_glib, NULL);
 }
 
-/* Blocks, for this thread and all later ones, every signal that the daemon reads or must not get.
+/*
+ * Blocks, for this thread and all later ones, every signal that the daemon reads or must not get.
  */
 static sigset_t block_signals(void)
 {

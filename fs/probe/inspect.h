@@ -1,5 +1,4 @@
-/* Asks the kernel what a probe's rings do not tell: hits that it missed, and sites that have gone.
- */
+/* Asks the kernel what a probe's rings do not tell: hits missed, and calls unpaired. */
 #pragma once
 
 #include "fs/probe/state/probe.h"

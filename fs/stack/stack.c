@@ -59,8 +59,7 @@ const char *stack_blind_spot(const struct stack_namer *namer)
 	return namer->kernel && target_has_symbol(namer->kernel, "kretprobe_trampoline")
 		       ? "before Linux 5.16, a return probe on a function hides its callers from "
 			 "other kernel stacks, which show [unknown] there; a call probe's own "
-			 "stack "
-			 "has them"
+			 "stack has them"
 		       : NULL;
 }
 

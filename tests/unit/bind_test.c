@@ -486,7 +486,8 @@ static char *random_item(GRand *random)
 	return g_string_free(item, FALSE);
 }
 
-/* Spacing never matters, all that is accepted fits a program, and `args` reads back as it means.
+/*
+ * Spacing never matters, all that is accepted fits a program, and `args` reads back as it means.
  */
 START_TEST(random_args_keep_the_promises)
 {

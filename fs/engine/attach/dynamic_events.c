@@ -134,7 +134,8 @@ static bool define_events(struct dynamic_events *dynamic_events, GError **error)
 	return true;
 }
 
-/* Half of a call is of no use. Its other probes may stay in the kernel, and their hits are ignored.
+/*
+ * Half of a call is of no use. Its other probes may stay in the kernel, and their hits are ignored.
  */
 static void drop_broken_calls(struct dynamic_events *dynamic_events, const bool *omitted)
 {
@@ -272,7 +273,8 @@ struct dynamic_events *dynamic_events_new(struct engine *engine, const struct pl
 
 void dynamic_events_free(struct dynamic_events *dynamic_events)
 {
-	/* Deleting takes a descriptor, of which there may be none to spare until these are closed.
+	/*
+	 * Deleting takes a descriptor, of which there may be none to spare until these are closed.
 	 */
 	for (unsigned i = 0; i < dynamic_events->events->len; i++) {
 		struct kernel_event *event = dynamic_events->events->pdata[i];

@@ -1,4 +1,5 @@
-/* Counts that programs raise and the daemon reads. CPUs count apart, so as not to slow each other.
+/*
+ * Counts that programs raise and the daemon reads. CPUs count apart, so as not to slow each other.
  */
 #pragma once
 

@@ -6,7 +6,8 @@
 /* As refuse_from_kernel. */
 bool refuse_from_bpf(GError **error, int code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Before Linux 5.11, maps and programs count as locked memory. Raises its limit as far as allowed.
+/*
+ * Before Linux 5.11, maps and programs count as locked memory. Raises its limit as far as allowed.
  */
 void memlock_raise(void);
 

@@ -32,7 +32,8 @@ struct table_access {
 	const struct map *arming; /* shared; it begins with the capture's arming, or 0 for none */
 	bool is_by_process;	  /* the record can outlive the thread that wrote it */
 
-	/* The most that a hit's record has; or 0 for the first word of the chunk's bytes instead.
+	/*
+	 * The most that a hit's record has; or 0 for the first word of the chunk's bytes instead.
 	 */
 	unsigned record_bytes;
 };

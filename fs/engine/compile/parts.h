@@ -11,8 +11,7 @@ struct program_parts {
 	const struct event_layout *layout; /* for the filter */
 	enum stack_kind stack;
 	const struct scratch_pool *scratch;
-	const struct counters
-		*unhandled; /* one count: the hits that found no scratch, or no site */
+	const struct counters *unhandled; /* one count: hits without a scratch or a site */
 	const struct gate *gate;
 	const struct calls *calls;
 	const struct rings *rings;

@@ -17,6 +17,7 @@ struct fault_sources *fault_sources_add(const struct dynamic_events *dynamic_eve
 					bool walks_user_stack);
 void fault_sources_remove(struct fault_sources *sources);
 
-/* 0 while a probe in the site's function can fault. Otherwise equal only if none could meanwhile.
+/*
+ * 0 while a probe in the site's function can fault. Otherwise equal only if none could meanwhile.
  */
 uint64_t fault_sources_epoch(const struct site *site);

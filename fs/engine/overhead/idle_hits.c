@@ -30,7 +30,8 @@ struct idle_hits {
 	struct map *stopwatches; /* for a plan with loops in the kernel; else NULL */
 	unsigned cpus;
 
-	/* A ring buffer, whose records say nothing. Its first two pages begin with its positions.
+	/*
+	 * A ring buffer, whose records say nothing. Its first two pages begin with its positions.
 	 */
 	struct map *bell;
 	int epoll;

@@ -48,7 +48,8 @@ void queue_consume(struct ring_queue *queue);
 /* Whether the ring has anything that was not consumed, even if it is still being written. */
 bool queue_has_news(const struct ring_queue *queue);
 
-/* Asks for a wake-up once the ring holds so many bytes, or refuses some. False if it has already.
+/*
+ * Asks for a wake-up once the ring holds so many bytes, or refuses some. False if it has already.
  */
 bool queue_set_threshold(struct ring_queue *queue, size_t bytes);
 

@@ -23,8 +23,10 @@ static inline const uint8_t *ring_record(const struct ring *ring, uint64_t posit
 	return ring->data + (position & (ring->size - 1)) + BPF_RINGBUF_HDR_SZ;
 }
 
-/* Of the record at a position before the producer's. While it is being written, has the busy bit
- * and returns false. */
+/*
+ * Of the record at a position before the producer's. While it is being written, has the busy bit
+ * and returns false.
+ */
 static inline bool ring_record_size(const struct ring *ring, uint64_t position, uint32_t *size)
 {
 	*size = __atomic_load_n(
@@ -33,6 +35,7 @@ static inline bool ring_record_size(const struct ring *ring, uint64_t position, 
 	return !(*size & BPF_RINGBUF_BUSY_BIT);
 }
 
-/* Moves a position past whole records, up to the first that starts at or after `end`. Counts them.
+/*
+ * Moves a position past whole records, up to the first that starts at or after `end`. Counts them.
  */
 uint64_t ring_skip(const struct ring *ring, uint64_t *position, uint64_t end);

@@ -104,7 +104,7 @@ const char *gate_blind_spot(const struct gate *gate)
 {
 	if (gate->pid && !gate->event_list.context)
 		return "this kernel's lists of perf events were not found, so a return out of "
-		       "scope "
-		       "is recorded if another probe watches it too; please report its version";
+		       "scope is recorded if another probe watches it too; please report its "
+		       "version";
 	return own_blind_spot(gate->engine->own, gate->kind);
 }

@@ -31,8 +31,7 @@ struct process {
 
 struct semaphores {
 	struct listener listener;
-	const struct scope
-		*scope; /* NULL unless it is a process: a cgroup confines no breakpoint */
+	const struct scope *scope; /* a process, or NULL: a cgroup confines no breakpoint */
 	struct loadable loadable;
 	uint64_t own_mapping; /* its address, until it has been reported */
 	struct spares *spares;

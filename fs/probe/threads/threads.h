@@ -1,4 +1,5 @@
-/* The threads that serve a set of probes: the pump, the chores, the guard and the file watcher's.
+/*
+ * The threads that serve a set of probes: the pump, the chores, the guard and the file watcher's.
  */
 #pragma once
 

@@ -27,7 +27,8 @@ void emit_expect_bytes(struct code *code, int offset, struct text bytes, struct 
 /* With its address in R9 and a recorded length of at least `length` in R8: does it end there? */
 void emit_text_ends(struct code *code, unsigned length, struct outcomes outcomes);
 
-/* Makes the code leave a length in R8 to the daemon if a loop may not go so far. The longest left.
+/*
+ * Makes the code leave a length in R8 to the daemon if a loop may not go so far. The longest left.
  */
 unsigned emit_within_reach(struct comparison_code *comparison, unsigned longest,
 			   struct outcomes outcomes);

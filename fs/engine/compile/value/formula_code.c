@@ -135,7 +135,8 @@ static const struct tep_format_field *field_of(const struct evaluation *evaluati
 		       : NULL;
 }
 
-/* The verifier allows no arithmetic on the context, but takes what comes from a map for a number.
+/*
+ * The verifier allows no arithmetic on the context, but takes what comes from a map for a number.
  */
 static void emit_field_address(const struct evaluation *evaluation,
 			       const struct tep_format_field *field, int spare)

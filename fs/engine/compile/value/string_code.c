@@ -11,9 +11,8 @@
 #include "fs/engine/compile/value/memory_code.h"
 
 #define SOURCE R8 /* the string's address */
-#define EXTENT                                                                                     \
-	R9 /* a counted string's length; for any other, the index of its last byte to read         \
-	    */
+/* A counted string's length; for any other, the index of its last byte to read. */
+#define EXTENT R9
 
 /* On the stack. The verifier remembers that a pointer there is one. */
 #define BYTE (-8)
