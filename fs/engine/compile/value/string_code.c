@@ -2,8 +2,8 @@
  * A string is marked as cut only if more follows, and no page is touched that it does not reach.
  *
  * The helper for strings cannot wait for a page, and puts a NUL in the last byte that it reads. So
- * a sleepable program first reads a byte of each page with the helper that can, and a string that
- * fills its room has its last byte read again.
+ * where it fails, a sleepable program reads a byte of each page with the helper that can, and tries
+ * again. A string that fills its room has its last byte read again.
  */
 #include "fs/engine/compile/value/string_code.h"
 
@@ -143,6 +143,8 @@ static void read_pages(const struct string *string)
 	struct label is_read = code_label(code);
 
 	if (string->compilation->is_sleepable) {
+		read_to_nul(string);
+		emit_branch_constant(code, BPF_JSGE, R0, 0, is_read);
 		read_byte(string, false);
 		read_to_nul(string);
 		emit_branch_constant(code, BPF_JSGE, R0, 0, is_read);
