@@ -149,6 +149,6 @@ void assert_within_limits(const struct plan *plan)
 {
 	unsigned length = sample_compile(plan);
 
-	if (!length || length > CODE_MOST_INSTRUCTIONS / 2)
+	if (!length || length > MOST_VALUE_INSTRUCTIONS)
 		ck_abort_msg("the values of `%s` take %u instructions", plan->args, length);
 }

@@ -6,8 +6,8 @@
 
 #include "fs/engine/compile/value/values_code.h"
 
-/* The other half of a program is for the filter, and for all that is not a value. */
-#define MOST_FIELD_INSTRUCTIONS (CODE_MOST_INSTRUCTIONS / 2 - 32)
+/* The thread's name and the sizes take the others. */
+#define MOST_FIELD_INSTRUCTIONS (MOST_VALUE_INSTRUCTIONS - 32)
 
 /* Of numbers, arrays and the places of strings. */
 #define MOST_FIELD_BYTES 3072
