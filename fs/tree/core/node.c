@@ -60,7 +60,10 @@ static uint64_t hash_name(const char *name)
 
 uint64_t node_inode(const struct node *folder, const char *name)
 {
-	return ((folder->inode * 0x9e3779b97f4a7c15 + hash_name(name)) >> 1) | 2;
+	const struct timespec *mounted = &folder->tree->mounted;
+	uint64_t salt = (uint64_t)mounted->tv_sec << 32 | mounted->tv_nsec;
+
+	return (((folder->inode + salt) * 0x9e3779b97f4a7c15 + hash_name(name)) >> 1) | 2;
 }
 
 char *node_path(const struct node *node, const char *name)

@@ -89,7 +89,7 @@ void node_free_all(struct tree *tree);
 fuse_ino_t node_id(const struct node *node);
 struct node *node_from_id(struct tree *tree, fuse_ino_t id);
 
-/* A stable number for `stat` and `readdir`. */
+/* A stable number for `stat` and `readdir`. writers.c needs it to differ between mounts. */
 uint64_t node_inode(const struct node *folder, const char *name);
 
 /* Within the mount, without a leading slash; with `name` appended if it is not NULL. */

@@ -95,6 +95,16 @@ test_a_default_that_does_not_suit_is_refused() {
 	assert_eq "$(<args)" first=a
 }
 
+test_the_same_setting_in_another_mount_is_no_other_writer() {
+	local other=$TMP/other/bin$CALLS/add/entry
+	MNT=$TMP/other mount_probefs
+	mkdir "$other"
+	exec 3>>"$other/args"
+	echo first=a >args
+	echo 'first == 1' >filter
+	assert_refused EINVAL cp /dev/null args
+}
+
 test_rm_r_does_not_pass_through_the_defaults() {
 	echo first=a >args
 	echo 'first == 1' >filter
