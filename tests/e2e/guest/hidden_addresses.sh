@@ -11,7 +11,7 @@ asked() {
 
 install_probes() {
 	mkdir "$CALL" "$WILD"
-	echo ret >"$CALL/args"
+	echo ret:s64 >"$CALL/args"
 	echo 'wild=+0(@0x10):u64' >"$WILD/args"
 	[[ $HOSTTYPE != x86_64 ]] || echo 'threads=@max_threads:s32' >>"$WILD/args"
 }
