@@ -192,7 +192,7 @@ static void add_events(const struct plan *plan, GArray *members, enum kernel_eve
 	for (unsigned i = members->len; i--;) {
 		struct pending_probe *member = &g_array_index(members, struct pending_probe, i);
 
-		if (member->kind != kind)
+		if (!member->probe || member->kind != kind)
 			continue;
 
 		char *key = place_key(plan, member->probe->place);

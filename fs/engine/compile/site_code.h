@@ -17,7 +17,7 @@ unsigned room_for_values(const struct plan *plan, enum stack_kind stack, size_t 
  * Once the scratch has its header: names the site there, and jumps to `idle` if the hit belongs to
  * no call of its function.
  */
-void emit_site_head(struct code *code, const struct program_parts *parts, unsigned site,
+void emit_site_head(struct code *code, const struct program_parts *parts, unsigned index,
 		    struct label idle);
 
 /*
@@ -25,7 +25,7 @@ void emit_site_head(struct code *code, const struct program_parts *parts, unsign
  * Sites that read alike get the same code. Returns how much of a filter it applies.
  */
 enum filter_share emit_site_body(struct code *code, const struct program_parts *parts,
-				 unsigned site, struct label nothing);
+				 unsigned index, struct label nothing);
 
 /* Adds to that record what takes the same code at every site, and sends it. */
 void emit_send(struct code *code, const struct program_parts *parts);

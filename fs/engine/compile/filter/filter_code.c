@@ -166,8 +166,8 @@ static struct filter_coverage emit_for_each(struct code *code, const struct filt
 
 		emit_branch_constant(code, BPF_JLE, R0, run.last_site, starts[run.layout]);
 	}
-	budget.instructions = (budget.instructions - dispatch) / count;
-	budget.work = (budget.work - dispatch) / count;
+	budget.instructions = (budget.instructions - dispatch) / MAX(count, 1);
+	budget.work = (budget.work - dispatch) / MAX(count, 1);
 	for (unsigned i = 0; i < count; i++) {
 		emit_jump(code, passed);
 		code_place(code, starts[i]);
