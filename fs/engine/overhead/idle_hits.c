@@ -1,10 +1,10 @@
 #include "fs/engine/overhead/idle_hits.h"
 
 #include "fs/engine/bpf/counters.h"
+#include "fs/engine/ring/ring.h"
 #include "fs/system/kernel_error.h"
 
 #include <sys/epoll.h>
-#include <sys/mman.h>
 
 /* On one CPU. These take the target under a millisecond. A power of two. */
 #define HITS_PER_BELL 128
@@ -30,33 +30,16 @@ struct idle_hits {
 	struct map *stopwatches; /* for a plan with loops in the kernel; else NULL */
 	unsigned cpus;
 
-	/*
-	 * A ring buffer, whose records say nothing. Its first two pages begin with its positions.
-	 */
-	struct map *bell;
+	struct ring bell; /* its records say nothing */
 	int epoll;
-	_Atomic unsigned long *consumed;
-	_Atomic unsigned long *produced;
 };
-
-static void *map_page(const struct map *ring, int page, int protection)
-{
-	void *memory = mmap(NULL, getpagesize(), protection, MAP_SHARED, ring->descriptor,
-			    (off_t)page * getpagesize());
-
-	return memory == MAP_FAILED ? NULL : memory;
-}
 
 static bool make_bell(struct idle_hits *idle, GError **error)
 {
-	idle->bell = map_new(
-		"bell", (struct map_shape){BPF_MAP_TYPE_RINGBUF, .entries = getpagesize()}, error);
-	if (!idle->bell)
+	if (!ring_open(&idle->bell, "bell", getpagesize(), error))
 		return false;
-	return ((idle->consumed = map_page(idle->bell, 0, PROT_READ | PROT_WRITE)) &&
-		(idle->produced = map_page(idle->bell, 1, PROT_READ)) &&
-		epoll_ctl(idle->epoll, EPOLL_CTL_ADD, idle->bell->descriptor,
-			  &(struct epoll_event){.events = EPOLLIN}) == 0) ||
+	return epoll_ctl(idle->epoll, EPOLL_CTL_ADD, idle->bell.map->descriptor,
+			 &(struct epoll_event){.events = EPOLLIN}) == 0 ||
 	       refuse_from_kernel(error, errno, "watch for hits that give no event");
 }
 
@@ -84,13 +67,9 @@ struct idle_hits *idle_hits_new(const struct engine *engine, const struct plan *
 
 void idle_hits_free(struct idle_hits *idle)
 {
-	if (idle->bell)
-		epoll_ctl(idle->epoll, EPOLL_CTL_DEL, idle->bell->descriptor, NULL);
-	if (idle->consumed)
-		munmap(idle->consumed, getpagesize());
-	if (idle->produced)
-		munmap(idle->produced, getpagesize());
-	g_clear_pointer(&idle->bell, map_free);
+	if (idle->bell.map)
+		epoll_ctl(idle->epoll, EPOLL_CTL_DEL, idle->bell.map->descriptor, NULL);
+	ring_close(&idle->bell);
 	g_clear_pointer(&idle->stopwatches, map_free);
 	g_clear_pointer(&idle->counts, counters_free);
 	g_free(idle);
@@ -183,7 +162,7 @@ void emit_idle_bell(struct code *code, const struct idle_hits *idle)
 	emit_load(code, sizeof(uint64_t), R0, R1, 0);
 	emit_alu_constant(code, BPF_AND, R0, HITS_PER_BELL - 1);
 	emit_branch_constant(code, BPF_JNE, R0, 0, done);
-	emit_map(code, R1, idle->bell);
+	emit_map(code, R1, idle->bell.map);
 	emit_address(code, R2, SCRATCH, IN_SCRATCH(use));
 	emit_constant(code, R3, SIZE_IN_SCRATCH(use));
 	emit_constant(code, R4, 0);
@@ -207,7 +186,7 @@ uint64_t *idle_hits_read(struct idle_hits *idle)
 {
 	uint64_t *hits = g_new(uint64_t, idle->plan->sites->len);
 
-	*idle->consumed = *idle->produced;
+	*idle->bell.consumer = *idle->bell.producer;
 	for (unsigned i = 0; i < idle->plan->sites->len; i++)
 		hits[i] = counters_read(idle->counts, i);
 	return hits;
