@@ -1,7 +1,7 @@
 # The kernel's table of open calls: when it is full, and when calls never end.
 #
 # A call of nest() or bystander() takes 9 of the table's 32,768 chunks, for its text.
-source "$CHECKOUT/tests/lib/calls.sh"
+source "$CHECKOUT/tests/lib/safety.sh"
 source "$CHECKOUT/tests/lib/namespaces.sh"
 
 fixtures() {
@@ -22,14 +22,9 @@ start_nesting() {
 	start_calls "$UNENDED"
 }
 
-is_stopped() {
-	! grep -qv ') T ' "/proc/$1"/task/*/stat
-}
-
 # unswept COMMAND ARGUMENT...: tells it while the daemon cannot sweep.
 unswept() {
-	kill -STOP "$DAEMON"
-	wait_until is_stopped "$DAEMON"
+	stop_daemon
 	tell "$@"
 	kill -CONT "$DAEMON"
 }
