@@ -10,6 +10,8 @@
 #include "fs/filter/filter.h"
 #include "fs/record/record.h"
 #include "fs/stack/stack.h"
+#include "fs/summary/aggregation.h"
+#include "fs/summary/totals.h"
 #include "fs/system/lease.h"
 #include "fs/system/scope.h"
 #include "resolver/resolver.h"
@@ -106,17 +108,27 @@ struct capture;
  */
 typedef bool capture_notify(void *data, const struct capture *capture, const char *text);
 
+/* For the plan's `start`: each as its namesake below. */
+struct start_options {
+	struct scope *scope;
+	enum stack_kind stack;
+	const bool *omitted;
+	struct lease *lease;
+};
+
 struct capture_options {
 	struct plan *plan;
 	struct scope *scope; /* or NULL */
 	enum stack_kind stack;
 	const bool *omitted; /* for each site of the plan, whether to leave it out; or NULL */
+	struct start_options start;
 
 	/* These must outlast the capture. */
-	const struct filter *filter;	   /* or NULL; the kernel applies what it can of it */
-	const struct event_layout *layout; /* what the filter's names mean */
-	struct lease *lease;		   /* on the plan's file, or NULL; yielding disarms */
-	struct resolver *resolver;	   /* names the frames of stacks */
+	const struct filter *filter;	       /* or NULL; the kernel applies what it can of it */
+	const struct event_layout *layout;     /* what the filter's names mean */
+	const struct aggregation *aggregation; /* what to count; or NULL */
+	struct lease *lease;		       /* on the plan's file, or NULL; yielding disarms */
+	struct resolver *resolver;	       /* names the frames of stacks */
 	capture_notify *notify;
 	void *notify_data;
 };
@@ -186,6 +198,40 @@ bool capture_watch(struct capture *capture, enum wakeup wakeup, int epoll, uint6
 
 /* Makes room in the rings that are nearly full, by counting their oldest records as lost. */
 void capture_trim(struct capture *capture);
+
+/*
+ * The kernel counts events for the summary in slots, one or more for each key. A slot knows only a
+ * hash of its key, so its first hit is also sent as a RECORD_KEY, through a ring that events cannot
+ * fill. A hit that finds no slot goes the same way. None of this needs a system call on a map.
+ */
+
+/* Whether it can count at all. It cannot if the daemon has to apply a part of the filter. */
+bool capture_can_count(const struct capture *capture);
+
+/* Whether each event from now on is counted, and whether it is sent. At first it is only sent. */
+void capture_set_output(struct capture *capture, bool counts, bool sends);
+
+/*
+ * Taking the counts has three steps: close them, read a round of records to its end, which names
+ * their slots, and take them. They then hold each event that was counted before the first step.
+ */
+struct count_taker {
+	/* `slot` is NO_SLOT if there are no keys. */
+	void (*add_totals)(struct count_taker *taker, uint32_t slot, const struct totals *totals);
+	void (*add_bucket)(struct count_taker *taker, uint32_t slot, unsigned bucket,
+			   uint64_t count);
+	void (*add_lost)(struct count_taker *taker, uint64_t lost);
+
+	/* These slots are free again, and their keys mean nothing. */
+	void (*forget)(struct count_taker *taker, uint32_t first_slot, uint32_t slots);
+};
+
+void capture_close_counts(struct capture *capture);
+void capture_take_counts(struct capture *capture, struct count_taker *taker);
+
+/* Whether to take them now, though nobody asks. `capture_watch` also reports when this turns true.
+ */
+bool capture_counts_are_due(const struct capture *capture);
 
 /* The hits so far whose program the kernel skipped, and the calls that found no room. Waits. */
 uint64_t capture_missed(struct capture *capture);

@@ -18,7 +18,10 @@
 enum record_kind {
 	RECORD_HIT,
 	RECORD_LOSS,
+	RECORD_KEY, /* a hit that only the summary is to see */
 };
+
+#define NO_SLOT UINT32_MAX
 
 /* What one site has read, as values.h lays it out. */
 struct site_values {
@@ -36,6 +39,10 @@ struct record {
 	struct site_values begin; /* of a call that ends at a SITE_CALL_END; else without a block */
 	uint64_t duration;	  /* of that */
 	const char *stack;	  /* "outer;inner", or NULL */
+	const char *start_stack;  /* the same of a span's start, which is `begin` */
+
+	bool is_counted; /* a hit: the kernel has counted it for the summary */
+	uint32_t slot;	 /* a key: where the kernel counts this hit and its like; or NO_SLOT */
 
 	/* A loss: this many records are missing between `time` and `lost_until`. */
 	uint64_t lost;

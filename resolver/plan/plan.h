@@ -55,6 +55,7 @@ struct field {
 	GArray *enumerators; /* struct enumerator, for FIELD_ENUM */
 	bool is_signed;	     /* its number or elements are extended by their sign */
 	char *why;	     /* of a FIELD_UNKNOWN; else NULL */
+	bool is_hidden;	     /* it is recorded for another setting, and events do not show it */
 };
 
 enum site_role {
@@ -155,6 +156,10 @@ struct plan {
 	char *source;	    /* the symbol source that was used */
 	GPtrArray *notes;   /* char: each site or field left out and why; what is not seen */
 	GPtrArray *modules; /* char: the kernel modules that hold sites */
+
+	/* For the two points of a span. The daemon sets these before it shares the plan. */
+	struct plan *start; /* of the end: a reference to the plan of `since`; else NULL */
+	GStrv match; /* of both: the fields that must be equal in turn; none for the thread */
 };
 
 GArray *enumerators_new(void);

@@ -17,3 +17,22 @@ struct point {
 	bool relative;	 /* line/+N */
 	uint64_t number; /* of a line or an offset */
 };
+
+/* Which words of `args` a plan is for. */
+enum span_side {
+	SPAN_NONE,  /* all */
+	SPAN_END,   /* those without `start.` */
+	SPAN_START, /* the others; it has no default fields */
+};
+
+/* What to record at a point. */
+struct wanted_fields {
+	const char *args; /* the text of the file, as typed; NULL or blank for the default fields */
+
+	/*
+	 * More words, or NULL. Each that is not a field's name already gives a hidden field whose
+	 * name is the word itself, such as `$uid`, `next_pid` or `start.comm`.
+	 */
+	const char *hidden;
+	enum span_side side;
+};
