@@ -6,7 +6,7 @@
 struct row_key {
 	const char *text; /* as `top` shows it */
 	const char *json; /* an object */
-	size_t size;	  /* of both */
+	size_t size;	  /* of `text`, with its NUL */
 	unsigned hash;	  /* of `text` */
 	bool lacks_stack; /* it names one, and the event had none */
 };

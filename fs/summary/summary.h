@@ -5,10 +5,17 @@
  */
 #pragma once
 
-#include "fs/summary/row_key.h"
-#include "fs/summary/totals.h"
+#include "fs/summary/rows.h"
 
-struct summary;
+/* Only fs/summary looks inside. */
+struct summary {
+	struct aggregation *aggregation;
+	struct summary_rows keyed;
+	struct summary_rows whole; /* only its `all` is used */
+	struct summary_rows interval;
+	bool keeps_interval;
+	GString *buffer; /* for a key's sketch */
+};
 
 /* Takes a reference. */
 struct summary *summary_new(struct aggregation *aggregation);

@@ -1,0 +1,98 @@
+#include "fs/summary/rows.h"
+
+#define MOST_KEYS 65536
+#define MOST_KEY_BYTES ((size_t)16 << 20)
+#define MOST_BUCKETS (1 << 20)
+
+static void row_free(struct summary_row *row)
+{
+	row_key_unref(row->key);
+	distribution_clear(&row->distribution);
+	g_free(row);
+}
+
+void rows_clear(struct summary_rows *rows)
+{
+	g_clear_pointer(&rows->by_key, g_hash_table_unref);
+	distribution_clear(&rows->all.distribution);
+	*rows = (struct summary_rows){0};
+}
+
+struct summary_row *rows_find(const struct summary_rows *rows, const struct row_key *key)
+{
+	return rows->by_key ? g_hash_table_lookup(rows->by_key, key) : NULL;
+}
+
+bool rows_are_full(const struct summary_rows *rows)
+{
+	return rows->by_key &&
+	       (g_hash_table_size(rows->by_key) == MOST_KEYS || rows->key_bytes > MOST_KEY_BYTES);
+}
+
+/* NULL if there is no room. */
+static struct summary_row *row_for(struct summary_rows *rows, struct row_key *key)
+{
+	struct summary_row *row = key ? rows_find(rows, key) : &rows->all;
+
+	if (row || rows_are_full(rows))
+		return row;
+	if (!rows->by_key)
+		rows->by_key =
+			g_hash_table_new_full((GHashFunc)row_key_hash, (GEqualFunc)row_key_equal,
+					      NULL, (GDestroyNotify)row_free);
+	row = g_new0(struct summary_row, 1);
+	row->key = row_key_ref(key);
+	rows->key_bytes += key->size;
+	g_hash_table_insert(rows->by_key, row->key, row);
+	return row;
+}
+
+void rows_add_totals(struct summary_rows *rows, struct row_key *key, const struct totals *totals)
+{
+	struct summary_row *row = row_for(rows, key);
+
+	if (!row)
+		rows->dropped += totals->count;
+	else if (row != &rows->all)
+		totals_add(&row->totals, totals);
+	if (key && key->lacks_stack)
+		rows->stackless += totals->count;
+	totals_add(&rows->all.totals, totals);
+}
+
+void rows_add_bucket(struct summary_rows *rows, struct row_key *key, unsigned bucket,
+		     uint64_t count)
+{
+	struct summary_row *row = row_for(rows, key);
+
+	if (!row || row->distribution.is_given_up ||
+	    !distribution_add(&row->distribution, bucket, count) || !key ||
+	    ++rows->buckets <= MOST_BUCKETS)
+		return;
+
+	/* Without one of its values, the percentiles could be wrong. */
+	rows->buckets -= row->distribution.length;
+	rows->given_up++;
+	distribution_clear(&row->distribution);
+	row->distribution.is_given_up = true;
+}
+
+static int largest_count_first(const struct summary_row *a, const struct summary_row *b)
+{
+	if (a->totals.count != b->totals.count)
+		return a->totals.count < b->totals.count ? 1 : -1;
+	return strcmp(a->key->text, b->key->text);
+}
+
+static int largest_sum_first(const struct summary_row *a, const struct summary_row *b)
+{
+	if (a->totals.sum != b->totals.sum)
+		return a->totals.sum < b->totals.sum ? 1 : -1;
+	return largest_count_first(a, b);
+}
+
+GList *rows_sorted(const struct summary_rows *rows, bool by_sum)
+{
+	return g_list_sort(rows->by_key ? g_hash_table_get_values(rows->by_key) : NULL,
+			   (GCompareFunc)(by_sum ? largest_sum_first : largest_count_first));
+}

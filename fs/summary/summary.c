@@ -1,0 +1,111 @@
+#include "fs/summary/summary.h"
+
+struct summary *summary_new(struct aggregation *aggregation)
+{
+	struct summary *summary = g_new0(struct summary, 1);
+
+	summary->aggregation = aggregation_ref(aggregation);
+	summary->buffer = g_string_new(NULL);
+	return summary;
+}
+
+void summary_free(struct summary *summary)
+{
+	summary_clear(summary, SUMMARY_ALL);
+	aggregation_unref(summary->aggregation);
+	g_string_free(summary->buffer, TRUE);
+	g_free(summary);
+}
+
+const struct aggregation *summary_aggregation(const struct summary *summary)
+{
+	return summary->aggregation;
+}
+
+void summary_set_aggregation(struct summary *summary, struct aggregation *aggregation)
+{
+	G_GNUC_UNUSED owned(aggregation) former = summary->aggregation;
+
+	summary->aggregation = aggregation_ref(aggregation);
+}
+
+void summary_clear(struct summary *summary, enum summary_part parts)
+{
+	if (parts & SUMMARY_ROWS) {
+		rows_clear(&summary->keyed);
+		rows_clear(&summary->interval);
+	}
+	if (parts & SUMMARY_WHOLE)
+		rows_clear(&summary->whole);
+}
+
+void summary_add_totals(struct summary *summary, struct row_key *key, const struct totals *totals)
+{
+	rows_add_totals(&summary->whole, NULL, totals);
+	if (key)
+		rows_add_totals(&summary->keyed, key, totals);
+	if (summary->keeps_interval)
+		rows_add_totals(&summary->interval, key, totals);
+}
+
+void summary_add_bucket(struct summary *summary, struct row_key *key, unsigned bucket,
+			uint64_t count)
+{
+	rows_add_bucket(&summary->whole, NULL, bucket, count);
+	if (key)
+		rows_add_bucket(&summary->keyed, key, bucket, count);
+}
+
+static void add_value(struct summary *summary, struct row_key *key, const struct event *event)
+{
+	struct totals one = {.count = 1};
+
+	if (aggregation_value(summary->aggregation, event, &one.sum)) {
+		one.known = 1;
+		one.min = one.max = one.sum;
+		summary_add_bucket(summary, key, bucket_of(one.sum), 1);
+	} else {
+		one.sum = 0;
+	}
+	summary_add_totals(summary, key, &one);
+}
+
+static bool would_keep(const struct summary_rows *rows, const struct row_key *key)
+{
+	return !rows_are_full(rows) && !rows_find(rows, key);
+}
+
+void summary_add_event(struct summary *summary, const struct event *event)
+{
+	if (!summary->aggregation->key_count) {
+		add_value(summary, NULL, event);
+		return;
+	}
+
+	struct row_key sketch = row_key_sketch(summary->aggregation, event, summary->buffer);
+	bool is_new = would_keep(&summary->keyed, &sketch) ||
+		      (summary->keeps_interval && would_keep(&summary->interval, &sketch));
+	owned(row_key) key = is_new ? row_key_new(summary->aggregation, event) : NULL;
+
+	add_value(summary, key ?: &sketch, event);
+}
+
+void summary_add_lost(struct summary *summary, uint64_t lost)
+{
+	summary->keyed.lost += lost;
+	summary->whole.lost += lost;
+	summary->interval.lost += lost;
+}
+
+void summary_add_missed(struct summary *summary, uint64_t missed)
+{
+	summary->keyed.missed += missed;
+	summary->whole.missed += missed;
+	summary->interval.missed += missed;
+}
+
+void summary_keep_interval(struct summary *summary, bool on)
+{
+	rows_clear(&summary->interval);
+	summary->keeps_interval = on;
+}
