@@ -18,7 +18,7 @@ static const struct statistic {
 /* printf has no conversion for 128 bits. */
 static void append_number(GString *text, __int128 number)
 {
-	unsigned __int128 magnitude = number < 0 ? -(unsigned __int128)number : number;
+	__int128 magnitude = ABS(number);
 	char digits[48];
 	char *first = digits + sizeof(digits);
 

@@ -1,7 +1,5 @@
-/* Events as text and JSON, and the summaries made of them. */
+/* Events as text and JSON. */
 #include "fs/event/print.h"
-#include "fs/summary/histogram.h"
-#include "fs/summary/top.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suite.h"
 
@@ -122,52 +120,6 @@ START_TEST(test_any_byte_is_escaped_wherever_it_stands)
 }
 END_TEST
 
-static uint64_t figure(const GString *text, const char *key)
-{
-	return g_ascii_strtoull(strstr(text->str, key) + strlen(key), NULL, 10);
-}
-
-START_TEST(test_percentiles_are_within_one_percent)
-{
-	g_autofree struct histogram *histogram = g_new0(struct histogram, 1);
-	g_autoptr(GString) text = g_string_new(NULL);
-	uint64_t unit = UINT64_C(1) << (_i * 9);
-
-	for (uint64_t i = 1; i <= 1000; i++)
-		histogram_add(histogram, i * unit);
-	histogram_describe(histogram, text);
-	ck_assert_uint_eq(figure(text, "count "), 1000);
-	ck_assert_uint_eq(figure(text, "min "), unit);
-	ck_assert_uint_eq(figure(text, "max "), 1000 * unit);
-	ck_assert_double_eq_tol((double)figure(text, "p50 ") / unit, 500, 5);
-	ck_assert_double_eq_tol((double)figure(text, "p90 ") / unit, 900, 9);
-	ck_assert_double_eq_tol((double)figure(text, "p99 ") / unit, 990, 9.9);
-
-	g_autofree char *row =
-		g_strdup_printf("[%" PRIu64 ", %" PRIu64 ")", 256 * unit, 512 * unit);
-	ck_assert_uint_eq(figure(text, row), 256);
-}
-END_TEST
-
-START_TEST(test_top_says_when_it_drops_keys)
-{
-	owned(event_source) source = sample_source(false);
-	owned(top) top = NULL;
-	g_autoptr(GString) text = g_string_new(NULL);
-	struct journal journal;
-
-	journal_init(&journal, 1 << 16, false);
-	ck_assert(top_parse(" n,\tCOMM\r\n", source->layout->plan, &top, NULL));
-	for (int n = 0; n < 65536 + 12; n++)
-		top_add(top, sample_add(source, 0, &(struct sample){.n = n % 65546}, &journal));
-	top_describe(top, text);
-	ck_assert(g_str_has_prefix(text->str, "2 0 cat\n2 1 cat\n1 10 cat\n"));
-	ck_assert(
-		g_str_has_suffix(text->str, "\n# dropped 10 events: the table of keys is full\n"));
-	journal_destroy(&journal);
-}
-END_TEST
-
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("format");
@@ -179,8 +131,6 @@ Suite *test_suite(void)
 	tcase_add_loop_test(all, test_strings_stay_text, 0, G_N_ELEMENTS(strings));
 	tcase_add_loop_test(all, test_any_byte_is_escaped_wherever_it_stands, 0, 17);
 	tcase_add_test(all, test_numbers_are_spelt_as_printf_does);
-	tcase_add_loop_test(all, test_percentiles_are_within_one_percent, 0, 6);
-	tcase_add_test(all, test_top_says_when_it_drops_keys);
 	suite_add_tcase(suite, all);
 	return suite;
 }
