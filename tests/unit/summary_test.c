@@ -24,7 +24,7 @@ static void tear_down(void)
 {
 	g_clear_pointer(&summary, summary_free);
 	journal_destroy(&journal);
-	event_source_free(source);
+	sample_source_free(source);
 	g_string_free(text, TRUE);
 }
 
