@@ -54,6 +54,18 @@ check_examples() {
 	assert test "$checked" -ge "$2"
 }
 
+# follow_recipe PAGE HEADING: runs the one block under that heading in this shell,
+# from the top of the mount. Its probes stay, and so does the folder in which it ends.
+follow_recipe() {
+	local block
+	block=$(awk -v heading="## $2" '/^## / { here = $0 == heading } /^```$/ { inside = 0 }
+		here && inside; /^```console$/ { inside = 1 }' "$CHECKOUT/$1")
+	[[ $block ]] || fail "$1 has no recipe \"$2\""
+	cd "$MNT" || exit
+	eval "$(sed -n 's/^# //p' <<<"$block")" >"$TMP/printed"
+	assert_shown "$(<"$TMP/printed")" "$(sed '/^# /d' <<<"$block")"
+}
+
 # block_of PAGE LANGUAGE: the text of its blocks in that language.
 block_of() {
 	sed -n "/^\`\`\`$2\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$CHECKOUT/$1"
