@@ -72,3 +72,15 @@ has() {
 use_aslr() {
 	[[ ! -v GUEST ]] || echo 2 >/proc/sys/kernel/randomize_va_space
 }
+
+# unpack PACKAGE...: a fixture's function for Debian's packages. Installing would start a service.
+unpack() {
+	local package
+	mkdir "$OUT.part" 2>/dev/null || rm -rf "${OUT:?}.part"/*
+	(cd "$OUT.part" && apt-get -qq -o APT::Sandbox::User=root download "$@")
+	for package in "$OUT.part"/*.deb; do
+		dpkg-deb -x "$package" "$OUT.part"
+		rm "$package"
+	done
+	mv "$OUT.part" "$OUT"
+}
