@@ -11,6 +11,7 @@
 #include "resolver/symbol/elf/demangle.h"
 #include "resolver/symbol/elf/variants.h"
 #include "resolver/value/bind/bind_site.h"
+#include "tests/unit/picture.h"
 #include "tests/unit/sample.h"
 
 #include <fcntl.h>
@@ -178,6 +179,11 @@ static void feed_index(const char *text, size_t size)
 	g_assert_true(!loaded || (index_named(loaded, "main") && index_at(loaded, 0x1008)));
 }
 
+static void feed_flame(const char *text, G_GNUC_UNUSED size_t size)
+{
+	picture_free(picture_draw(text, text, text));
+}
+
 #define EXAMPLES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 const struct parser_under_test parsers_under_test[PARSERS_UNDER_TEST] = {
@@ -197,4 +203,8 @@ const struct parser_under_test parsers_under_test[PARSERS_UNDER_TEST] = {
 		  "colour != BLUE or m < n", "comm, text stack")},
 	{"scope", feed_scope, EXAMPLES("pid 1", " PID\t2147483647\r", "cgroup /sys/fs/cgroup")},
 	{"index", feed_index, EXAMPLES("", "abcdef", "a")},
+	{"flame", feed_flame,
+	 EXAMPLES("a;b<c> 30000\na;\"]]> &\" 2\n# lost 1 events\n",
+		  "a -5\n\xef\xbf\xbd;日本 1\nb 0",
+		  "a;b 170141183460469231731687303715884105727\na 1\n")},
 };
