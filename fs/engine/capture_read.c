@@ -107,6 +107,7 @@ G_GNUC_NO_INLINE static void decode_loss(struct ring_merge *merge, const struct 
 	merge->record = (struct record){
 		.kind = RECORD_LOSS,
 		.lost = queue->lost,
+		.lost_uncounted = queue->lost,
 		.lost_until = queue->head ? shifted(merge, queue->head->time) : record_clock(),
 	};
 }

@@ -47,6 +47,7 @@ struct record {
 	/* A loss: this many records are missing between `time` and `lost_until`. */
 	uint64_t lost;
 	uint64_t lost_until;
+	uint64_t lost_uncounted; /* of those, the ones that a ring refused without `is_counted` */
 };
 
 /* The clock of the records that captures hand over: that of the daemon's time namespace. */
