@@ -20,6 +20,7 @@ struct capture {
 	struct dynamic_events *dynamic_events;
 	struct perf_events *pin; /* or NULL */
 	struct misses *misses;
+	struct capture *start;	  /* of the plan's, without rings; or NULL */
 	struct ring_merge *merge; /* the reader's own */
 
 	struct semaphores *semaphores; /* while it is armed, if the plan needs them */

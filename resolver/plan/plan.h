@@ -189,5 +189,11 @@ bool plan_has_role(const struct plan *plan, enum site_role role);
 /* Whether some event is made of two hits, a call's beginning and its end. */
 bool plan_pairs_calls(const struct plan *plan);
 
+/* Whether each event of this site of the plan has a `begin`: a call's beginning, or a start. */
+static inline bool site_has_begin(const struct plan *plan, const struct site *site)
+{
+	return site->role == SITE_CALL_END || (plan->start && site->role == SITE_HIT);
+}
+
 /* Whether some site is also hit when its function is not being called. */
 bool plan_has_idle_hits(const struct plan *plan);

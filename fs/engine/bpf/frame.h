@@ -20,7 +20,8 @@
  *   struct record_header
  *   the values            as fs/record/values.h lays them out
  *   struct stack_header   if the probe takes stacks; then the frames that it counts, in that order
- *   a second record       at a SITE_CALL_END: that of the call's beginning, without user frames
+ *   a second record       at a SITE_CALL_END: that of the call's beginning, without user frames;
+ *                         at a span's end: that of its start, with the stack that the start takes
  */
 struct record_header {
 	uint64_t time;	  /* by the kernel's own CLOCK_MONOTONIC */
@@ -73,7 +74,7 @@ struct scratch {
 	uint32_t function;   /* by which the site's calls are paired */
 	uint64_t work[160];
 
-	struct begin_record begin; /* of the call that is ending */
+	struct begin_record begin; /* of the call or the span that is ending */
 
 	struct record_header header;
 	uint8_t values[MOST_VALUE_BYTES + sizeof(struct stack_header) + 2 * MOST_FRAME_BYTES +
