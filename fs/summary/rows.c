@@ -11,19 +11,19 @@ static void row_free(struct summary_row *row)
 	g_free(row);
 }
 
-void rows_clear(struct summary_rows *rows)
+void summary_rows_clear(struct summary_rows *rows)
 {
 	g_clear_pointer(&rows->by_key, g_hash_table_unref);
 	distribution_clear(&rows->all.distribution);
 	*rows = (struct summary_rows){0};
 }
 
-struct summary_row *rows_find(const struct summary_rows *rows, const struct row_key *key)
+struct summary_row *summary_rows_find(const struct summary_rows *rows, const struct row_key *key)
 {
 	return rows->by_key ? g_hash_table_lookup(rows->by_key, key) : NULL;
 }
 
-bool rows_are_full(const struct summary_rows *rows)
+bool summary_rows_are_full(const struct summary_rows *rows)
 {
 	return rows->by_key &&
 	       (g_hash_table_size(rows->by_key) == MOST_KEYS || rows->key_bytes > MOST_KEY_BYTES);
@@ -32,9 +32,9 @@ bool rows_are_full(const struct summary_rows *rows)
 /* NULL if there is no room. */
 static struct summary_row *row_for(struct summary_rows *rows, struct row_key *key)
 {
-	struct summary_row *row = key ? rows_find(rows, key) : &rows->all;
+	struct summary_row *row = key ? summary_rows_find(rows, key) : &rows->all;
 
-	if (row || rows_are_full(rows))
+	if (row || summary_rows_are_full(rows))
 		return row;
 	if (!rows->by_key)
 		rows->by_key =
@@ -47,7 +47,8 @@ static struct summary_row *row_for(struct summary_rows *rows, struct row_key *ke
 	return row;
 }
 
-void rows_add_totals(struct summary_rows *rows, struct row_key *key, const struct totals *totals)
+void summary_rows_add_totals(struct summary_rows *rows, struct row_key *key,
+			     const struct totals *totals)
 {
 	struct summary_row *row = row_for(rows, key);
 
@@ -60,8 +61,8 @@ void rows_add_totals(struct summary_rows *rows, struct row_key *key, const struc
 	totals_add(&rows->all.totals, totals);
 }
 
-void rows_add_bucket(struct summary_rows *rows, struct row_key *key, unsigned bucket,
-		     uint64_t count)
+void summary_rows_add_bucket(struct summary_rows *rows, struct row_key *key, unsigned bucket,
+			     uint64_t count)
 {
 	struct summary_row *row = row_for(rows, key);
 
@@ -91,7 +92,7 @@ static int largest_sum_first(const struct summary_row *a, const struct summary_r
 	return largest_count_first(a, b);
 }
 
-GList *rows_sorted(const struct summary_rows *rows, bool by_sum)
+GList *summary_rows_sorted(const struct summary_rows *rows, bool by_sum)
 {
 	return g_list_sort(rows->by_key ? g_hash_table_get_values(rows->by_key) : NULL,
 			   (GCompareFunc)(by_sum ? largest_sum_first : largest_count_first));

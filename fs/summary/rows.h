@@ -27,16 +27,17 @@ struct summary_rows {
 	uint64_t missed;
 };
 
-void rows_clear(struct summary_rows *rows);
+void summary_rows_clear(struct summary_rows *rows);
 
 /* NULL if it has none. The key may be a sketch. */
-struct summary_row *rows_find(const struct summary_rows *rows, const struct row_key *key);
-bool rows_are_full(const struct summary_rows *rows);
+struct summary_row *summary_rows_find(const struct summary_rows *rows, const struct row_key *key);
+bool summary_rows_are_full(const struct summary_rows *rows);
 
 /* A key gets its row here. It may be a sketch if it has one already, or the table is full. */
-void rows_add_totals(struct summary_rows *rows, struct row_key *key, const struct totals *totals);
-void rows_add_bucket(struct summary_rows *rows, struct row_key *key, unsigned bucket,
-		     uint64_t count);
+void summary_rows_add_totals(struct summary_rows *rows, struct row_key *key,
+			     const struct totals *totals);
+void summary_rows_add_bucket(struct summary_rows *rows, struct row_key *key, unsigned bucket,
+			     uint64_t count);
 
 /* Its struct summary_row, largest first: by their sums, or else by their counts. */
-GList *rows_sorted(const struct summary_rows *rows, bool by_sum);
+GList *summary_rows_sorted(const struct summary_rows *rows, bool by_sum);

@@ -32,28 +32,28 @@ void summary_set_aggregation(struct summary *summary, struct aggregation *aggreg
 void summary_clear(struct summary *summary, enum summary_part parts)
 {
 	if (parts & SUMMARY_ROWS) {
-		rows_clear(&summary->keyed);
-		rows_clear(&summary->interval);
+		summary_rows_clear(&summary->keyed);
+		summary_rows_clear(&summary->interval);
 	}
 	if (parts & SUMMARY_WHOLE)
-		rows_clear(&summary->whole);
+		summary_rows_clear(&summary->whole);
 }
 
 void summary_add_totals(struct summary *summary, struct row_key *key, const struct totals *totals)
 {
-	rows_add_totals(&summary->whole, NULL, totals);
+	summary_rows_add_totals(&summary->whole, NULL, totals);
 	if (key)
-		rows_add_totals(&summary->keyed, key, totals);
+		summary_rows_add_totals(&summary->keyed, key, totals);
 	if (summary->keeps_interval)
-		rows_add_totals(&summary->interval, key, totals);
+		summary_rows_add_totals(&summary->interval, key, totals);
 }
 
 void summary_add_bucket(struct summary *summary, struct row_key *key, unsigned bucket,
 			uint64_t count)
 {
-	rows_add_bucket(&summary->whole, NULL, bucket, count);
+	summary_rows_add_bucket(&summary->whole, NULL, bucket, count);
 	if (key)
-		rows_add_bucket(&summary->keyed, key, bucket, count);
+		summary_rows_add_bucket(&summary->keyed, key, bucket, count);
 }
 
 static void add_value(struct summary *summary, struct row_key *key, const struct event *event)
@@ -72,7 +72,7 @@ static void add_value(struct summary *summary, struct row_key *key, const struct
 
 static bool would_keep(const struct summary_rows *rows, const struct row_key *key)
 {
-	return !rows_are_full(rows) && !rows_find(rows, key);
+	return !summary_rows_are_full(rows) && !summary_rows_find(rows, key);
 }
 
 void summary_add_event(struct summary *summary, const struct event *event)
@@ -106,6 +106,6 @@ void summary_add_missed(struct summary *summary, uint64_t missed)
 
 void summary_keep_interval(struct summary *summary, bool on)
 {
-	rows_clear(&summary->interval);
+	summary_rows_clear(&summary->interval);
 	summary->keeps_interval = on;
 }

@@ -86,7 +86,7 @@ static const struct summary_rows *shown_rows(const struct summary *summary)
 
 static GList *list_rows(const struct summary *summary, const struct summary_rows *rows, bool by_sum)
 {
-	return summary->aggregation->key_count ? rows_sorted(rows, by_sum)
+	return summary->aggregation->key_count ? summary_rows_sorted(rows, by_sum)
 					       : g_list_append(NULL, (gpointer)&rows->all);
 }
 
