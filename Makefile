@@ -39,9 +39,10 @@ TEST_PACKAGES := check g++ libc6-dev-i386 lib32gcc-12-dev clang lld mold llvm go
 	qemu-system-x86 busybox-static cpio kmod xz-utils
 FUZZ_PACKAGES := clang libclang-rt-dev
 BENCH_PACKAGES := bpftrace libllvm14
-# The tests unpack rsyslog and prometheus, since installing them would start their services.
+# The tests unpack rsyslog, prometheus and PostgreSQL, since installing them would start their services.
 TEST_PACKAGES += git python3 tmux tree less bash-completion groff-base systemd \
-	libestr0 libfastjson4 liblognorm5
+	libestr0 libfastjson4 liblognorm5 \
+	libpq5 libicu72 libxml2 libldap-2.5-0 libgssapi-krb5-2 libreadline8 tzdata
 DEB_PACKAGES := build-essential debhelper
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 LIBRARIES := fuse3 libdw libelf libtraceevent libbpf glib-2.0 liblzma
