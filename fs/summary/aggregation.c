@@ -79,7 +79,7 @@ static bool find_duration(const struct plan *plan, struct selector *selector)
 static bool check_value(const struct aggregation *aggregation, const struct plan *plan,
 			GError **error)
 {
-	g_autoptr(GPtrArray) numbers = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+	g_autoptr(GPtrArray) numbers = g_ptr_array_new();
 	const char *unfit = survey_fields(plan, &aggregation->value, numbers);
 
 	if (plan->start)
@@ -90,11 +90,12 @@ static bool check_value(const struct aggregation *aggregation, const struct plan
 		return true;
 	if (find_duration(plan, &(struct selector){0}))
 		g_ptr_array_add(numbers, "duration");
+	g_ptr_array_add(numbers, NULL);
 
-	g_autofree char *names = numbers->len ? g_strjoinv(" ", (char **)numbers->pdata) : NULL;
+	g_autofree char *names = g_strjoinv(" ", (char **)numbers->pdata);
 	return refuse(error, EINVAL, "%s is %s, and value takes a whole number; %s%s",
-		      aggregation->value_name, unfit, names ? "name one of: " : "add one to args",
-		      names ?: "");
+		      aggregation->value_name, unfit, *names ? "name one of: " : "add one to args",
+		      names);
 }
 
 static bool parse_value(struct aggregation *aggregation, const char *value, const struct plan *plan,

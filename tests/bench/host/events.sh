@@ -175,6 +175,26 @@ test_histograms() {
 	repeat histograms
 }
 
+sums() {
+	local before
+	mkdir "$WORK/entry"
+	put "$WORK/entry/enable" summary
+	put "$WORK/entry/by" 'comm name'
+	put "$WORK/entry/value" number
+	before=$(daemon_ns)
+	sample sum_call "$("$HOT" flood "$HITS")"
+	sample sum_lost "100 * ($HITS - $(value_of "$WORK/entry/hist" count)) / $HITS"
+	sample sum_daemon "($(daemon_ns) - $before) / $HITS"
+	rmdir "$WORK/entry"
+	with_bpftrace bpfsum "uprobe:$HOT:work { @sums[comm, str(arg1)] = sum(arg0); }"
+}
+
+test_sums() { # needs: x86
+	HOT=$FIXTURES/bench_hot_push
+	mount_hot
+	repeat sums
+}
+
 # What a probe on one process costs another that runs the same program.
 bystander() {
 	sample unprobed_call "$("$HOT" flood 300000000)"
