@@ -73,10 +73,10 @@ static void cut_over(struct probe *probe)
 
 /* Returns the attachment that is left unused: the old one, or on failure the successor. */
 static struct attachment *hand_over(struct probe *probe, struct attachment *successor,
-				    GError **error)
+				    struct restart restart, GError **error)
 {
 	lock_take(&probe->lock);
-	stream_begin_change(&probe->stream, &successor->source);
+	stream_begin_change(&probe->stream, &successor->source, restart);
 	probe_announce(probe);
 	lock_release(&probe->lock);
 
@@ -102,11 +102,11 @@ static struct attachment *hand_over(struct probe *probe, struct attachment *succ
 }
 
 static bool replace_attachment(struct probe *probe, const struct settings *settings,
-			       const bool *omitted, GError **error)
+			       const bool *omitted, struct restart restart, GError **error)
 {
 	CHANGE_SITES(probe, settings->plan);
 	struct attachment *successor = probe_attach(probe, settings, omitted, error);
-	owned(attachment) unused = successor ? hand_over(probe, successor, error) : NULL;
+	owned(attachment) unused = successor ? hand_over(probe, successor, restart, error) : NULL;
 
 	if (unused == successor && lease_is_broken(probe->lease)) {
 		g_clear_error(error);
@@ -117,19 +117,36 @@ static bool replace_attachment(struct probe *probe, const struct settings *setti
 
 bool probe_renew(struct probe *probe, GError **error)
 {
-	return replace_attachment(probe, &probe->settings, NULL, error);
+	return replace_attachment(probe, &probe->settings, NULL, (struct restart){0}, error);
 }
 
-bool probe_apply(struct probe *probe, const struct settings *settings, GError **error)
+static const struct restart restarts[SETTINGS] = {
+	[SETTING_ARGS] = {SUMMARY_WHOLE, true},	 [SETTING_FILTER] = {SUMMARY_WHOLE, true},
+	[SETTING_SCOPE] = {SUMMARY_WHOLE, true}, [SETTING_STACK] = {SUMMARY_WHOLE, true},
+	[SETTING_BY] = {SUMMARY_ROWS, false},	 [SETTING_VALUE] = {SUMMARY_ALL, false},
+	[SETTING_SINCE] = {SUMMARY_ALL, true},	 [SETTING_MATCH] = {SUMMARY_ALL, true},
+};
+
+bool probe_apply(struct probe *probe, const struct settings *settings, enum setting changed,
+		 GError **error)
 {
-	if (!replace_attachment(probe, settings, NULL, error))
+	struct restart restart = restarts[changed];
+	bool keeps_attachment =
+		!restart.clears_history && settings->aggregation == probe->settings.aggregation;
+
+	if (keeps_attachment)
+		probe_count_missed(probe);
+	else if (!replace_attachment(probe, settings, NULL, restart, error))
 		return false;
 
 	HOLD(probe);
 	struct settings old = probe->settings;
 	probe->settings = settings_copy(settings);
 	settings_clear(&old);
-	stream_clear(&probe->stream);
+	if (keeps_attachment) {
+		stream_restart_summary(&probe->stream, restart.parts);
+		probe_announce(probe);
+	}
 	return true;
 }
 
@@ -137,8 +154,9 @@ void probe_take_out(struct probe *probe, const bool *omitted)
 {
 	CHANGE_SITES(probe, probe->settings.plan);
 	const struct plan *plan = probe->settings.plan;
-	bool keeps_some = memchr(omitted, false, plan->sites->len) &&
-			  replace_attachment(probe, &probe->settings, omitted, NULL);
+	bool keeps_some =
+		memchr(omitted, false, plan->sites->len) &&
+		replace_attachment(probe, &probe->settings, omitted, (struct restart){0}, NULL);
 	g_autofree char *calls = plan_describe_omitted(plan, keeps_some ? omitted : NULL);
 
 	if (!keeps_some)
@@ -157,37 +175,47 @@ void probe_take_out(struct probe *probe, const bool *omitted)
 	probe_announce(probe);
 }
 
-static void set_enabled(struct probe *probe, bool on)
+enum probe_state probe_state(const struct probe *probe)
+{
+	if (!probe->is_enabled)
+		return PROBE_OFF;
+	return probe->stream.is_summary_only ? PROBE_SUMMARY : PROBE_ON;
+}
+
+static void set_state(struct probe *probe, enum probe_state state)
 {
 	HOLD(probe);
 
-	probe->is_enabled = on;
+	probe->is_enabled = state != PROBE_OFF;
 	probe->fault = NULL;
-	probe_catch_up(probe);
+	stream_set_summary_only(&probe->stream, state == PROBE_SUMMARY);
+	probe_announce(probe);
 }
 
-bool probe_enable(struct probe *probe, bool on, GError **error)
+bool probe_enable(struct probe *probe, enum probe_state state, GError **error)
 {
 	CHANGE_SITES(probe, probe->settings.plan);
+	enum probe_state former = probe_state(probe);
 
-	if (!on) {
+	if (state == PROBE_OFF) {
 		bool is_off = probe_disarm(probe, error);
 
 		probe_count_missed(probe);
-		set_enabled(probe, !is_off);
+		set_state(probe, is_off ? PROBE_OFF : former);
 		return is_off;
 	}
-
-	bool was_enabled = probe->is_enabled;
-	if (!was_enabled)
-		set_enabled(probe, true);
+	if (state != former && former != PROBE_OFF)
+		probe_count_missed(probe);
+	if (state != former)
+		set_state(probe, state);
 
 	/* If another tool or the overhead guard has been at its sites, it is installed afresh. */
 	struct attachment *attachment = probe->attachment;
-	if ((!attachment->unseen && (was_enabled || capture_arm(attachment->capture, true, NULL)) &&
+	if ((!attachment->unseen &&
+	     (former != PROBE_OFF || capture_arm(attachment->capture, true, NULL)) &&
 	     !probe_fault(probe)) ||
 	    probe_renew(probe, error))
 		return true;
-	set_enabled(probe, was_enabled);
+	set_state(probe, former);
 	return false;
 }

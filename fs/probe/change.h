@@ -17,10 +17,15 @@ bool probe_check_alive(const struct probe *probe, GError **error);
 
 bool probe_disarm(struct probe *probe, GError **error);
 
-/* Replaces the attachment with one for these settings, or changes nothing. */
-bool probe_apply(struct probe *probe, const struct settings *settings, GError **error);
+/*
+ * Replaces the attachment with one for these settings, or changes nothing. What starts again
+ * depends on the setting that has `changed`. If that is `by` or `value` and the aggregation is the
+ * very same, the attachment stays.
+ */
+bool probe_apply(struct probe *probe, const struct settings *settings, enum setting changed,
+		 GError **error);
 
-/* The same with the settings unchanged, which keeps the history. */
+/* The same with the settings unchanged, which keeps the history and the summary. */
 bool probe_renew(struct probe *probe, GError **error);
 
 /*
@@ -29,4 +34,13 @@ bool probe_renew(struct probe *probe, GError **error);
  */
 void probe_take_out(struct probe *probe, const bool *omitted);
 
-bool probe_enable(struct probe *probe, bool on, GError **error);
+enum probe_state {
+	PROBE_OFF,
+	PROBE_ON,
+	PROBE_SUMMARY, /* it counts, and records no events */
+};
+
+bool probe_enable(struct probe *probe, enum probe_state state, GError **error);
+
+/* For any probe, under either of its locks. */
+enum probe_state probe_state(const struct probe *probe);

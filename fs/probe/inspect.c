@@ -13,7 +13,7 @@ bool probe_may_have_missed(const struct probe *probe)
 
 	if (!probe->attachment)
 		return false;
-	return stream->records != probe->records_checked ||
+	return stream->records != probe->records_checked || (probe->is_enabled && stream->rate) ||
 	       (probe->is_enabled && stream->source->layout->plan->kind != PLAN_PROGRAM &&
 		(probe->set->has_timeline || readers_have_room(&stream->journal)));
 }
@@ -32,7 +32,7 @@ void probe_count_missed(struct probe *probe)
 
 void probe_count_unpaired(struct probe *probe)
 {
-	if (!probe->is_call)
+	if (!probe->stream.has_pairs)
 		return;
 
 	uint64_t unpaired = capture_unpaired(probe->attachment->capture);

@@ -62,7 +62,9 @@ static bool make_plan(struct probe *probe, GError **error)
 	if ((probe->lease && file_watcher_finds_broken(probe->set->watcher, probe->lease)) ||
 	    (settings->plan && !is_on_leased_file(settings->plan, probe->lease)))
 		return refuse_rewritten(error);
-	return settings->plan;
+	if (settings->plan)
+		settings->aggregation = aggregation_parse("", "", settings->plan, error);
+	return settings->aggregation;
 }
 
 /* Shows the probe to other threads. Takes over the attachment, unless it fails. */
@@ -73,7 +75,6 @@ static bool publish(struct probe *probe, struct attachment *attachment, GError *
 	if (!registry_add(probe->set->registry, probe, error))
 		return false;
 	attachment->source.layout->probe = probe->number;
-	probe->is_call = attachment->source.layout->is_call;
 	probe->attachment = attachment;
 	stream_init(&probe->stream, &attachment->source, probe->set->limits.history);
 	probe_announce(probe);
@@ -86,6 +87,9 @@ static bool start(struct probe *probe, GError **error)
 	struct attachment *attachment = probe_attach(probe, &probe->settings, NULL, error);
 
 	probe->target_watch = target_watch_new(probe->settings.plan, probe->lease);
+	if (attachment)
+		capture_set_output(attachment->capture, capture_can_count(attachment->capture),
+				   true);
 	if (attachment && capture_arm(attachment->capture, true, error) &&
 	    publish(probe, attachment, error))
 		return true;
@@ -173,7 +177,9 @@ static void shed_files(struct probe *probe)
 	blank->args = g_strdup("");
 	blank->source = g_strdup("none: the probe has been removed");
 	settings_clear(&probe->settings);
-	probe->settings = (struct settings){.plan = blank, .filter = g_strdup("")};
+	probe->settings = (struct settings){.plan = blank,
+					    .filter = g_strdup(""),
+					    .aggregation = aggregation_parse("", "", blank, NULL)};
 	g_clear_pointer(&probe->target, target_unref);
 	g_clear_pointer(&probe->process, scope_unref);
 }

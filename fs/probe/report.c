@@ -103,21 +103,3 @@ void report_program(struct probe *probe, GString *text)
 		capture_list(probe->attachment->capture, lines);
 	put_lines(lines, text);
 }
-
-void report_top(struct probe *probe, GString *text)
-{
-	HOLD(probe);
-
-	probe_catch_up(probe);
-	if (probe->stream.top)
-		top_describe(probe->stream.top, text);
-}
-
-void report_histogram(struct probe *probe, GString *text)
-{
-	HOLD(probe);
-
-	probe_catch_up(probe);
-	if (probe->stream.histogram)
-		histogram_describe(probe->stream.histogram, text);
-}

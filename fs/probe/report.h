@@ -15,6 +15,3 @@ void report_info(struct probe *probe, GString *text);
 
 /* Compiles the probe's programs again. Waits for a change that is under way. */
 void report_program(struct probe *probe, GString *text);
-
-void report_top(struct probe *probe, GString *text);
-void report_histogram(struct probe *probe, GString *text);

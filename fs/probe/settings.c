@@ -9,6 +9,9 @@
 static const char *const stack_names[] = {
 	[STACK_NONE] = "", [STACK_KERNEL] = "kernel", [STACK_USER] = "user", [STACK_BOTH] = "both"};
 
+static const char *const state_names[] = {
+	[PROBE_OFF] = "0", [PROBE_ON] = "1", [PROBE_SUMMARY] = "summary"};
+
 /* For a setting that is one value, so that a later write through the same file replaces it. */
 static char *last_line(const char *text)
 {
@@ -30,31 +33,47 @@ static char *tidy(const char *text)
 	return g_string_free(tidied, FALSE);
 }
 
-static const char *current_by(const struct probe *probe)
+static char *current_by(const struct probe *probe)
 {
-	return probe->stream.top ? top_names(probe->stream.top) : "";
+	return g_strjoinv(" ", probe->settings.aggregation->key_names);
 }
 
-static bool still_fits(const struct probe *probe, const struct plan *plan, GError **error)
+static const char *current_value(const struct probe *probe)
+{
+	const struct aggregation *aggregation = probe->settings.aggregation;
+
+	return aggregation->is_summed ? aggregation->value_name : "";
+}
+
+/* The aggregation for that plan; NULL if a setting names a field that it lacks. */
+static struct aggregation *refit(const struct probe *probe, const struct plan *plan, GError **error)
 {
 	owned(filter) filter = NULL;
-	owned(top) top = NULL;
+	g_autofree char *by = current_by(probe);
 	g_autoptr(GError) problem = NULL;
 	bool filter_fits = filter_parse(probe->settings.filter, plan, &filter, &problem);
+	owned(aggregation) keys = filter_fits ? aggregation_parse(by, "", plan, &problem) : NULL;
+	struct aggregation *aggregation =
+		keys ? aggregation_parse(by, current_value(probe), plan, &problem) : NULL;
 
-	if (filter_fits && top_parse(current_by(probe), plan, &top, &problem))
-		return true;
-	return refuse(error, EINVAL, "these args do not suit %s, so clear that first: %s",
-		      filter_fits ? "by" : "filter", problem->message);
+	if (!aggregation)
+		refuse(error, EINVAL, "these args do not suit %s, so clear that first: %s",
+		       keys	     ? "value"
+		       : filter_fits ? "by"
+				     : "filter",
+		       problem->message);
+	return aggregation;
 }
 
 static bool set_args(struct probe *probe, const char *text, GError **error)
 {
 	struct settings settings = probe->settings;
 	owned(plan) plan = target_plan(probe->target, probe->function, &probe->point, text, error);
+	owned(aggregation) aggregation = plan ? refit(probe, plan, error) : NULL;
 
 	settings.plan = plan;
-	return plan && still_fits(probe, plan, error) && probe_apply(probe, &settings, error);
+	settings.aggregation = aggregation;
+	return aggregation && probe_apply(probe, &settings, SETTING_ARGS, error);
 }
 
 static bool set_filter(struct probe *probe, const char *text, GError **error)
@@ -67,7 +86,7 @@ static bool set_filter(struct probe *probe, const char *text, GError **error)
 	/* Checked as typed, so that a mistake's position is the one that the user sees. */
 	settings.filter = tidied;
 	if (filter_parse(text, settings.plan, &filter, &problem))
-		return probe_apply(probe, &settings, error);
+		return probe_apply(probe, &settings, SETTING_FILTER, error);
 
 	bool is_unfinished = g_str_has_suffix(tidied, "&&") || g_str_has_suffix(tidied, "||");
 	return refuse(error, problem->code, "%s%s", problem->message,
@@ -85,7 +104,7 @@ static bool set_scope(struct probe *probe, const char *text, GError **error)
 	if (!scope_parse(line, &scope, error))
 		return false;
 	settings.scope = scope;
-	return probe_apply(probe, &settings, error);
+	return probe_apply(probe, &settings, SETTING_SCOPE, error);
 }
 
 static bool set_stack(struct probe *probe, const char *text, GError **error)
@@ -99,7 +118,7 @@ static bool set_stack(struct probe *probe, const char *text, GError **error)
 		if (settings.stack == STACK_KERNEL && settings.plan->kind == PLAN_PROGRAM)
 			return refuse(error, EOPNOTSUPP,
 				      "a probe in a program has no kernel stack; write user");
-		return probe_apply(probe, &settings, error);
+		return probe_apply(probe, &settings, SETTING_STACK, error);
 	}
 	return refuse(error, EINVAL,
 		      "\"%s\" is no kind of stack; write kernel, user, both or a blank line", word);
@@ -109,29 +128,39 @@ static bool set_enable(struct probe *probe, const char *text, GError **error)
 {
 	g_autofree char *word = last_line(text);
 
-	if (*word && strcmp(word, "0") != 0 && strcmp(word, "1") != 0)
-		return refuse(error, EINVAL, "\"%s\" is neither on nor off; write 1 or 0", word);
-	return probe_enable(probe, *word != '0', error);
+	for (enum probe_state state = PROBE_OFF; state <= PROBE_SUMMARY; state++)
+		if (g_ascii_strcasecmp(*word ? word : "1", state_names[state]) == 0)
+			return probe_enable(probe, state, error);
+	return refuse(error, EINVAL,
+		      "\"%s\" is neither on nor off; write 1 or 0, or summary to count without "
+		      "recording events",
+		      word);
 }
 
 static bool set_by(struct probe *probe, const char *text, GError **error)
 {
-	struct top *top;
+	struct settings settings = probe->settings;
+	owned(aggregation) aggregation =
+		aggregation_parse(text, current_value(probe), settings.plan, error);
 
-	if (!top_parse(text, probe->settings.plan, &top, error))
-		return false;
+	settings.aggregation = aggregation;
+	return aggregation && probe_apply(probe, &settings, SETTING_BY, error);
+}
 
-	HOLD(probe);
-	probe_catch_up(probe);
-	g_clear_pointer(&probe->stream.top, top_free);
-	probe->stream.top = top;
-	probe_announce(probe);
-	return true;
+static bool set_value(struct probe *probe, const char *text, GError **error)
+{
+	struct settings settings = probe->settings;
+	g_autofree char *by = current_by(probe);
+	owned(aggregation) aggregation = aggregation_parse(by, text, settings.plan, error);
+
+	settings.aggregation = aggregation;
+	return aggregation && probe_apply(probe, &settings, SETTING_VALUE, error);
 }
 
 static bool (*const setters[])(struct probe *probe, const char *text, GError **error) = {
 	[SETTING_ARGS] = set_args,   [SETTING_FILTER] = set_filter, [SETTING_SCOPE] = set_scope,
 	[SETTING_STACK] = set_stack, [SETTING_ENABLE] = set_enable, [SETTING_BY] = set_by,
+	[SETTING_VALUE] = set_value,
 };
 
 bool setting_set(struct probe *probe, enum setting setting, const char *text, GError **error)
@@ -150,13 +179,15 @@ void setting_show(struct probe *probe, enum setting setting, GString *text)
 {
 	HOLD(probe);
 	const struct settings *settings = &probe->settings;
+	g_autofree char *by = current_by(probe);
 	const char *const values[] = {
 		[SETTING_ARGS] = settings->plan->args,
 		[SETTING_FILTER] = settings->filter,
 		[SETTING_SCOPE] = settings->scope ? settings->scope->text : "",
 		[SETTING_STACK] = stack_names[settings->stack],
-		[SETTING_ENABLE] = probe->is_enabled ? "1" : "0",
-		[SETTING_BY] = current_by(probe),
+		[SETTING_ENABLE] = state_names[probe_state(probe)],
+		[SETTING_BY] = by,
+		[SETTING_VALUE] = current_value(probe),
 	};
 
 	if (*values[setting])

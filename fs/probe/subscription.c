@@ -6,10 +6,11 @@
 #include "fs/probe/state/subscriber.h"
 #include "fs/probe/state/timeline.h"
 
-/* A probe's stream, or the timeline. */
+/* A probe's stream or its rate, or the timeline. */
 struct feed {
 	struct probe_set *set;
 	struct probe *probe; /* or NULL */
+	bool is_rate;
 };
 
 struct subscription {
@@ -21,6 +22,8 @@ struct subscription {
 
 static struct journal *journal_of(struct feed feed)
 {
+	if (feed.is_rate)
+		return &feed.probe->stream.rate->journal;
 	return feed.probe ? &feed.probe->stream.journal : &feed.set->timeline->journal;
 }
 
@@ -31,10 +34,10 @@ static bool has_ended(struct feed feed)
 
 static void catch_up(struct feed feed)
 {
-	if (feed.probe)
-		probe_catch_up(feed.probe);
-	else
+	if (!feed.probe)
 		timeline_catch_up(feed.set->timeline);
+	else if (!feed.is_rate)
+		probe_catch_up(feed.probe);
 }
 
 static void ask_for_more(struct feed feed)
@@ -55,25 +58,39 @@ static bool is_readable(const struct subscription *subscription)
 	return subscriber_is_readable(&subscription->subscriber, has_ended(subscription->feed));
 }
 
-struct subscription *subscription_open(struct probe_set *set, struct probe *probe,
-				       enum encoding encoding, bool follows, GError **error)
+static struct subscription *subscribe(struct feed feed, enum encoding encoding, bool follows,
+				      GError **error)
 {
-	struct feed feed = {set, probe};
 	HOLD_FEED(feed);
 
-	if (!registry_add_reader(set->registry, error))
+	if (!registry_add_reader(feed.set->registry, error))
 		return NULL;
-	if (!probe && !set->has_timeline)
-		timeline_open(set->timeline);
+	if (!feed.probe && !feed.set->has_timeline)
+		timeline_open(feed.set->timeline);
+	if (feed.is_rate) {
+		stream_open_rate(&feed.probe->stream);
+		probe_announce(feed.probe);
+	}
 	catch_up(feed);
 
 	struct subscription *subscription = g_new(struct subscription, 1);
 	subscription->feed = feed;
 	subscriber_open(&subscription->subscriber, &journal_of(feed)->views[encoding], follows);
-	if (!probe)
+	if (!feed.probe || feed.is_rate)
 		reader_skip_to_end(&subscription->subscriber.reader);
 	ask_for_more(feed);
 	return subscription;
+}
+
+struct subscription *subscription_open(struct probe_set *set, struct probe *probe,
+				       enum encoding encoding, bool follows, GError **error)
+{
+	return subscribe((struct feed){set, probe, false}, encoding, follows, error);
+}
+
+struct subscription *subscription_open_rate(struct probe *probe, GError **error)
+{
+	return subscribe((struct feed){probe->set, probe, true}, ENCODING_TEXT, true, error);
 }
 
 void subscription_close(struct subscription *subscription)
@@ -83,10 +100,14 @@ void subscription_close(struct subscription *subscription)
 
 	subscriber_close(&subscription->subscriber);
 	g_free(subscription);
-	if (feed.probe)
+	if (feed.is_rate) {
+		stream_close_rate(&feed.probe->stream);
+		probe_announce(feed.probe);
+	} else if (feed.probe) {
 		probe_shed_history(feed.probe);
-	else if (!journal_readers(journal_of(feed)))
+	} else if (!journal_readers(journal_of(feed))) {
 		timeline_close(feed.set->timeline);
+	}
 	registry_remove_reader(feed.set->registry);
 }
 
@@ -144,21 +165,34 @@ void subscription_expect_seek(struct subscription *subscription, bool was_empty)
 
 bool subscriptions_cancel_read(struct probe_set *set, struct probe *probe, const void *data)
 {
-	struct feed feed = {set, probe};
+	struct feed feed = {set, probe, false};
 	HOLD_FEED(feed);
 
-	return subscribers_cancel_read(journal_of(feed), data);
+	return subscribers_cancel_read(journal_of(feed), data) ||
+	       (probe && probe->stream.rate &&
+		subscribers_cancel_read(&probe->stream.rate->journal, data));
 }
 
 void events_measure(struct probe_set *set, struct probe *probe, enum encoding encoding,
 		    struct stat *about)
 {
-	struct feed feed = {set, probe};
+	struct feed feed = {set, probe, false};
 	HOLD_FEED(feed);
 
 	catch_up(feed);
 	about->st_size = (off_t)view_update(&journal_of(feed)->views[encoding]);
 	about->st_mtim = journal_of(feed)->modified;
+}
+
+void rate_measure(struct probe *probe, struct stat *about)
+{
+	HOLD(probe);
+	struct rate *rate = probe->stream.rate;
+
+	if (!rate)
+		return;
+	about->st_size = (off_t)view_update(&rate->journal.views[ENCODING_TEXT]);
+	about->st_mtim = rate->journal.modified;
 }
 
 void events_clear(struct probe *probe)

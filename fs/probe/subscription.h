@@ -18,6 +18,9 @@ struct subscription;
 struct subscription *subscription_open(struct probe_set *set, struct probe *probe,
 				       enum encoding encoding, bool follows, GError **error);
 
+/* The same for a probe's `rate`, from the second that is under way. */
+struct subscription *subscription_open_rate(struct probe *probe, GError **error);
+
 /* Tells what still waits that no answer will come. */
 void subscription_close(struct subscription *subscription);
 
@@ -41,6 +44,9 @@ bool subscriptions_cancel_read(struct probe_set *set, struct probe *probe, const
 /* Sets the size and the time of the events as a file, with all that has happened so far. */
 void events_measure(struct probe_set *set, struct probe *probe, enum encoding encoding,
 		    struct stat *about);
+
+/* The same for `rate`, which is empty while it has no reader. */
+void rate_measure(struct probe *probe, struct stat *about);
 
 /* Empties a probe's history, and has its files start again at offset 0. */
 void events_clear(struct probe *probe);

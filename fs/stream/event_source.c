@@ -3,6 +3,8 @@
 void event_source_destroy(struct event_source *source)
 {
 	g_clear_pointer(&source->filter, filter_free);
+	slot_keys_destroy(&source->slot_keys);
+	g_clear_pointer(&source->aggregation, aggregation_unref);
 	g_clear_pointer(&source->layout, event_layout_unref);
 }
 
@@ -35,5 +37,7 @@ struct event *event_source_build(const struct event_source *source, const struct
 			   (const char *)record->begin.block, record->begin.size);
 	if (record->stack)
 		memcpy(event->data + values_size, record->stack, stack_size);
-	return !source->filter || filter_passes(source->filter, event) ? event : NULL;
+	if (!source->filter || record->kind == RECORD_KEY)
+		return event;
+	return filter_passes(source->filter, event) ? event : NULL;
 }

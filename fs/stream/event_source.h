@@ -7,13 +7,16 @@
 #include "fs/engine/engine.h"
 #include "fs/filter/filter.h"
 #include "fs/stream/journal.h"
+#include "fs/stream/slot_keys.h"
 
-/* Whoever opens the capture fills in the first three. */
+/* Whoever opens the capture fills in the first four. */
 struct event_source {
 	struct capture *capture; /* borrowed, and only read from */
 	struct event_layout *layout;
 	struct filter *filter; /* or NULL */
-	uint64_t missed;       /* these two as the capture last gave them */
+	struct aggregation *aggregation;
+	struct slot_keys slot_keys;
+	uint64_t missed; /* these two as the capture last gave them */
 	uint64_t unpaired;
 };
 
@@ -26,6 +29,9 @@ static inline const struct site *event_source_site(const struct event_source *so
 	return source->layout->sites[hit->hit.site].site;
 }
 
-/* Builds a hit's event in the journal, and leaves it uncommitted. NULL if the filter rejects it. */
+/*
+ * Builds a hit's event in the journal, and leaves it uncommitted. NULL if the filter rejects it,
+ * which a RECORD_KEY has passed already.
+ */
 struct event *event_source_build(const struct event_source *source, const struct record *record,
 				 struct journal *journal);

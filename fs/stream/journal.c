@@ -111,6 +111,13 @@ PER_EVENT uint64_t view_update(struct view *view)
 	return chunk_log_end(&view->lines) - view->origin;
 }
 
+void view_add_lines(struct view *view, const GString *lines, uint64_t events)
+{
+	clock_gettime(CLOCK_REALTIME, &view->journal->modified);
+	memcpy(chunk_log_reserve(&view->lines, lines->len), lines->str, lines->len);
+	chunk_log_commit(&view->lines, lines->len, events);
+}
+
 G_GNUC_NO_INLINE void journal_publish(struct journal *journal)
 {
 	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++)

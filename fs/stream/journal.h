@@ -74,3 +74,7 @@ static inline const struct event *journal_peek(const struct journal *journal, st
 
 /* Brings the view up to date, and returns the size of its file. */
 uint64_t view_update(struct view *view);
+
+/* For a journal that has no events: adds lines that stand for so many. A reader gets all or none.
+ */
+void view_add_lines(struct view *view, const GString *lines, uint64_t events);

@@ -1,75 +1,139 @@
 /*
  * The way of every event: stream_drain takes a record from the capture, has its source build the
- * event in the journal, and shows it to the summaries. While the settings change there are two
- * sources, whose records are taken in time order.
+ * event in the journal, and counts it unless the kernel has. While the settings change there are
+ * two sources, whose records are taken in time order. Both see each hit then, and only the daemon
+ * can tell which of them speaks for it, so the kernel counts for neither.
  */
 #include "fs/stream/stream.h"
 
+#include "fs/stream/counts.h"
 #include "resolver/common/name.h"
 
 #include <inttypes.h>
 
+static bool kernel_counts(const struct stream *stream)
+{
+	return !stream->handover && capture_can_count(stream->source->capture);
+}
+
+static void set_output(struct stream *stream)
+{
+	bool counts = kernel_counts(stream);
+
+	capture_set_output(stream->source->capture, counts, !counts || !stream->is_summary_only);
+}
+
+static void set_source(struct stream *stream, struct event_source *source)
+{
+	stream->source = source;
+	stream->has_pairs = source->layout->is_call || source->layout->plan->start;
+}
+
 void stream_init(struct stream *stream, struct event_source *source, size_t history)
 {
-	*stream = (struct stream){.source = source};
+	*stream = (struct stream){.summary = summary_new(source->aggregation)};
 	journal_init(&stream->journal, history, false);
-	if (source->layout->is_call)
-		stream->histogram = g_new0(struct histogram, 1);
+	set_source(stream, source);
+	set_output(stream);
 }
 
 void stream_destroy(struct stream *stream)
 {
 	journal_destroy(&stream->journal);
-	g_clear_pointer(&stream->top, top_free);
-	g_clear_pointer(&stream->histogram, g_free);
+	g_clear_pointer(&stream->summary, summary_free);
 }
 
 void stream_empty(struct stream *stream)
 {
 	size_t history = stream->journal.events.limit;
 
-	stream_destroy(stream);
+	journal_destroy(&stream->journal);
 	journal_init(&stream->journal, history, false);
+	summary_clear(stream->summary, SUMMARY_ALL);
 }
 
-G_GNUC_NO_INLINE static void add_lost(struct stream *stream, uint64_t lost)
+G_GNUC_NO_INLINE static void add_loss(struct stream *stream, const struct event_source *source,
+				      const struct record *loss)
 {
-	stream->lost += lost;
-	journal_add_notice(&stream->journal, EVENT_LOST, lost, stream->complete_until);
-	if (stream->top)
-		top_add_lost(stream->top, lost);
-	if (stream->histogram)
-		stream->histogram->lost += lost;
+	stream->lost += loss->lost;
+	if (!stream->is_summary_only)
+		journal_add_notice(&stream->journal, EVENT_LOST, loss->lost,
+				   stream->complete_until);
+	summary_add_lost(stream->summary,
+			 capture_can_count(source->capture) ? loss->lost_uncounted : loss->lost);
 }
 
-static void add_event(struct stream *stream, struct event *event)
+/*
+ * Around the cut, an event can come from the source that the summary is not set up for. Its fields
+ * may lie elsewhere, and under another `value` it means nothing.
+ */
+G_GNUC_NO_INLINE static void
+count_straggler(struct stream *stream, const struct event_source *source, const struct event *event)
 {
+	struct event_source *other =
+		source == stream->source ? stream->handover->successor : stream->source;
+
+	if (stream->restart.parts == SUMMARY_ALL)
+		return;
+	summary_set_aggregation(stream->summary, source->aggregation);
+	summary_add_event(stream->summary, event);
+	summary_set_aggregation(stream->summary, other->aggregation);
+}
+
+static void count_event(struct stream *stream, const struct event_source *source,
+			const struct event *event)
+{
+	if (source->aggregation == summary_aggregation(stream->summary))
+		summary_add_event(stream->summary, event);
+	else
+		count_straggler(stream, source, event);
+}
+
+G_GNUC_NO_INLINE static void take_key(struct stream *stream, struct event_source *source,
+				      const struct record *record)
+{
+	const struct event *event = event_source_build(source, record, &stream->journal);
+
+	if (record->slot == NO_SLOT)
+		count_event(stream, source, event);
+	else if (source->aggregation->key_count)
+		slot_keys_add(&source->slot_keys, record->slot, source->aggregation, event);
+}
+
+static void take_hit(struct stream *stream, const struct event_source *source,
+		     const struct record *record)
+{
+	struct event *event = event_source_build(source, record, &stream->journal);
+
+	if (!event)
+		return;
 	/*
 	 * A record with a time that has been passed was still being written then, so its thread
 	 * was in the probe at the later time too.
 	 */
 	event->time = stream->complete_until = MAX(event->time, stream->complete_until);
+	if (!record->is_counted)
+		count_event(stream, source, event);
+	if (stream->is_summary_only)
+		return;
 	stream->events++;
 	journal_commit(&stream->journal, event);
-	if (stream->top)
-		top_add(stream->top, event);
-	if (stream->histogram)
-		histogram_add(stream->histogram, event->duration);
 }
 
-static void take_record(struct stream *stream, const struct event_source *source,
+static void take_record(struct stream *stream, struct event_source *source,
 			const struct record *record)
 {
-	if (stream->handover && !handover_keeps(stream->handover, source, record))
-		return;
-	if (record->kind == RECORD_LOSS) {
-		add_lost(stream, record->lost);
+	if (record->kind == RECORD_KEY) {
+		take_key(stream, source, record);
 		return;
 	}
-
-	struct event *event = event_source_build(source, record, &stream->journal);
-	if (event)
-		add_event(stream, event);
+	stream->records++;
+	if (stream->handover && !handover_keeps(stream->handover, source, record))
+		return;
+	if (record->kind == RECORD_LOSS)
+		add_loss(stream, source, record);
+	else
+		take_hit(stream, source, record);
 }
 
 static bool take_next(struct stream *stream, uint64_t horizon)
@@ -107,7 +171,6 @@ PER_EVENT void stream_drain(struct stream *stream, uint64_t horizon, uint64_t mo
 			stream->is_behind = take_next(stream, horizon);
 			if (!stream->is_behind)
 				break;
-			stream->records++;
 		}
 		journal_publish(&stream->journal);
 	}
@@ -120,12 +183,93 @@ void stream_catch_up(struct stream *stream)
 	stream_drain(stream, record_clock(), UINT64_MAX);
 }
 
+static struct closing close_counts(struct stream *stream)
+{
+	struct closing closing = {.earliest = record_clock()};
+
+	if (stream->source)
+		capture_close_counts(stream->source->capture);
+	closing.latest = record_clock();
+	return closing;
+}
+
+static void take_closed_counts(struct stream *stream, struct closing closing)
+{
+	stream_drain(stream, closing.latest, UINT64_MAX);
+	if (stream->source)
+		counts_take(stream->source, stream->summary);
+}
+
+static struct closing take_counts(struct stream *stream)
+{
+	struct closing closing = close_counts(stream);
+
+	take_closed_counts(stream, closing);
+	return closing;
+}
+
+void stream_take_counts(struct stream *stream)
+{
+	take_counts(stream);
+}
+
+bool stream_take_due_counts(struct stream *stream)
+{
+	bool is_due = capture_counts_are_due(stream->source->capture);
+
+	if (is_due)
+		take_counts(stream);
+	return is_due;
+}
+
+void stream_restart_summary(struct stream *stream, enum summary_part parts)
+{
+	take_counts(stream);
+	summary_clear(stream->summary, parts);
+}
+
+void stream_set_summary_only(struct stream *stream, bool on)
+{
+	stream_catch_up(stream);
+	stream->is_summary_only = on;
+	set_output(stream);
+}
+
+void stream_open_rate(struct stream *stream)
+{
+	if (!stream->rate)
+		stream->rate = rate_new(stream->summary, stream->journal.events.limit,
+					take_counts(stream));
+}
+
+void stream_close_rate(struct stream *stream)
+{
+	if (!journal_readers(&stream->rate->journal))
+		rate_free(g_steal_pointer(&stream->rate), stream->summary);
+}
+
+void stream_end_second(struct stream *stream)
+{
+	struct closing closing = take_counts(stream);
+
+	if (stream->rate)
+		rate_end_second(stream->rate, stream->summary, closing);
+}
+
+/* Every probe has a count, but one that nobody has asked for is not worth reading a flood. */
+static bool is_summary_wanted(const struct stream *stream)
+{
+	const struct aggregation *aggregation = stream->source->aggregation;
+
+	return aggregation->key_count || aggregation->value_name || stream->is_summary_only ||
+	       stream->rate;
+}
+
 bool stream_is_counting(const struct stream *stream)
 {
-	const struct event_source *source = stream->source;
-
-	return source && (stream->top || stream->histogram || stream->handover ||
-			  !capture_is_recorder(source->capture));
+	return stream->source &&
+	       (stream->handover || !capture_is_recorder(stream->source->capture) ||
+		(!kernel_counts(stream) && is_summary_wanted(stream)));
 }
 
 bool stream_watch(struct stream *stream, enum wakeup wakeup, int epoll, uint64_t key)
@@ -145,8 +289,10 @@ bool stream_note_missed(struct stream *stream, uint64_t missed)
 	if (missed <= source->missed)
 		return false;
 	stream_catch_up(stream);
-	journal_add_notice(&stream->journal, EVENT_MISSED, missed - source->missed,
-			   stream->complete_until);
+	if (!stream->is_summary_only)
+		journal_add_notice(&stream->journal, EVENT_MISSED, missed - source->missed,
+				   stream->complete_until);
+	summary_add_missed(stream->summary, missed - source->missed);
 	stream->missed += missed - source->missed;
 	source->missed = missed;
 	journal_publish(&stream->journal);
@@ -168,16 +314,29 @@ void stream_add_notice(struct stream *stream, const char *text)
 	journal_publish(&stream->journal);
 }
 
-void stream_begin_change(struct stream *stream, struct event_source *successor)
+void stream_begin_change(struct stream *stream, struct event_source *successor,
+			 struct restart restart)
 {
+	/* The ring is about to hold hits that nothing else has counted, so it gets all its room. */
+	stream_catch_up(stream);
 	stream->handover = handover_new(successor);
+	stream->restart = restart;
+	set_output(stream);
 }
 
 void stream_cut(struct stream *stream)
 {
-	stream->handover->cut = record_clock();
+	struct handover *handover = stream->handover;
+	struct closing closing = close_counts(stream);
+
+	handover->cut = closing.latest;
+	take_closed_counts(stream, closing);
+	if (stream->rate && (stream->restart.parts & SUMMARY_ROWS))
+		rate_end_second(stream->rate, stream->summary, closing);
+	summary_set_aggregation(stream->summary, handover->successor->aggregation);
+	summary_clear(stream->summary, stream->restart.parts);
 	stream_catch_up(stream);
-	stream->handover->is_past_cut = true;
+	handover->is_past_cut = true;
 }
 
 bool stream_awaits_stragglers(struct stream *stream, bool is_last_look)
@@ -192,24 +351,30 @@ bool stream_finish_change(struct stream *stream)
 {
 	bool was_cut = stream->handover->cut != UINT64_MAX;
 
-	stream_catch_up(stream);
-	if (was_cut)
-		stream->source = stream->handover->successor;
+	take_counts(stream);
+	if (was_cut) {
+		/* Once more, for what the old source has added since the cut. */
+		summary_clear(stream->summary, stream->restart.parts);
+		if (stream->restart.clears_history)
+			journal_clear(&stream->journal, false);
+		set_source(stream, stream->handover->successor);
+	}
 	g_clear_pointer(&stream->handover, handover_free);
+	set_output(stream);
+	stream_catch_up(stream);
 	return was_cut;
-}
-
-void stream_clear(struct stream *stream)
-{
-	journal_clear(&stream->journal, false);
-	if (stream->histogram)
-		memset(stream->histogram, 0, sizeof(*stream->histogram));
 }
 
 void stream_end(struct stream *stream)
 {
-	stream_catch_up(stream);
+	stream_end_second(stream);
 	stream->source = NULL;
+}
+
+static unsigned count_readers(const struct stream *stream)
+{
+	return journal_readers(&stream->journal) +
+	       (stream->rate ? journal_readers(&stream->rate->journal) : 0);
 }
 
 void stream_describe(const struct stream *stream, bool is_taken_out, GString *text)
@@ -218,10 +383,10 @@ void stream_describe(const struct stream *stream, bool is_taken_out, GString *te
 
 	g_string_append_printf(text, "events %" PRIu64 "\nlost %" PRIu64 "\nmissed %" PRIu64 "\n",
 			       stream->events, stream->lost, stream->missed);
-	if (stream->histogram)
+	if (stream->has_pairs)
 		g_string_append_printf(text, "unpaired %" PRIu64 "\n", stream->unpaired);
 	g_string_append_printf(text, "sites %u\nreaders %u\nrecords %" PRIu64 "\nbuffer %zu\n",
 			       source && !is_taken_out ? capture_site_count(source->capture) : 0,
-			       journal_readers(&stream->journal), stream->records,
+			       count_readers(stream), stream->records,
 			       source ? capture_ring_size(source->capture) : 0);
 }

@@ -34,6 +34,14 @@ bool distribution_add(struct distribution *distribution, unsigned bucket, uint64
 	return true;
 }
 
+struct distribution distribution_copy(const struct distribution *distribution)
+{
+	struct distribution copy = *distribution;
+
+	copy.counts = g_memdup2(copy.counts, copy.length * sizeof(*copy.counts));
+	return copy;
+}
+
 void distribution_clear(struct distribution *distribution)
 {
 	g_free(distribution->counts);

@@ -18,6 +18,7 @@ struct distribution {
 
 /* Returns whether that has made it longer. */
 bool distribution_add(struct distribution *distribution, unsigned bucket, uint64_t count);
+struct distribution distribution_copy(const struct distribution *distribution);
 void distribution_clear(struct distribution *distribution);
 
 /* For one that has counts. `totals` are those of the same values. */

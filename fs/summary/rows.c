@@ -18,6 +18,32 @@ void summary_rows_clear(struct summary_rows *rows)
 	*rows = (struct summary_rows){0};
 }
 
+static GHashTable *table_new(void)
+{
+	return g_hash_table_new_full((GHashFunc)row_key_hash, (GEqualFunc)row_key_equal, NULL,
+				     (GDestroyNotify)row_free);
+}
+
+static void copy_row(gpointer key, gpointer original, gpointer table)
+{
+	struct summary_row *row = g_memdup2(original, sizeof(*row));
+
+	row->distribution = distribution_copy(&row->distribution);
+	g_hash_table_insert(table, row_key_ref(key), row);
+}
+
+struct summary_rows summary_rows_copy(const struct summary_rows *rows)
+{
+	struct summary_rows copy = *rows;
+
+	copy.all.distribution = distribution_copy(&rows->all.distribution);
+	if (rows->by_key) {
+		copy.by_key = table_new();
+		g_hash_table_foreach(rows->by_key, copy_row, copy.by_key);
+	}
+	return copy;
+}
+
 struct summary_row *summary_rows_find(const struct summary_rows *rows, const struct row_key *key)
 {
 	return rows->by_key ? g_hash_table_lookup(rows->by_key, key) : NULL;
@@ -37,9 +63,7 @@ static struct summary_row *row_for(struct summary_rows *rows, struct row_key *ke
 	if (row || summary_rows_are_full(rows))
 		return row;
 	if (!rows->by_key)
-		rows->by_key =
-			g_hash_table_new_full((GHashFunc)row_key_hash, (GEqualFunc)row_key_equal,
-					      NULL, (GDestroyNotify)row_free);
+		rows->by_key = table_new();
 	row = g_new0(struct summary_row, 1);
 	row->key = row_key_ref(key);
 	rows->key_bytes += key->size;

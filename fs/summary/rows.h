@@ -28,6 +28,7 @@ struct summary_rows {
 };
 
 void summary_rows_clear(struct summary_rows *rows);
+struct summary_rows summary_rows_copy(const struct summary_rows *rows);
 
 /* NULL if it has none. The key may be a sketch. */
 struct summary_row *summary_rows_find(const struct summary_rows *rows, const struct row_key *key);

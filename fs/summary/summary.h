@@ -14,6 +14,7 @@ struct summary {
 	struct summary_rows whole; /* only its `all` is used */
 	struct summary_rows interval;
 	bool keeps_interval;
+	uint64_t revision;
 	GString *buffer; /* for a key's sketch */
 };
 
@@ -32,11 +33,22 @@ enum summary_part {
 
 /* Goes on under another aggregation. Clear the parts that it gives another meaning. */
 void summary_set_aggregation(struct summary *summary, struct aggregation *aggregation);
+
+/* The rows of the current second stay. */
 void summary_clear(struct summary *summary, enum summary_part parts);
+
+/* Only to be printed, which another thread may do. */
+struct summary *summary_copy(const struct summary *summary, enum summary_part parts);
+
+/* It is never 0, and stays the same only while the texts do. */
+uint64_t summary_revision(const struct summary *summary);
 
 void summary_add_event(struct summary *summary, const struct event *event);
 
-/* `key` is NULL if `by` is empty. Each known value of the totals belongs in some bucket too. */
+/*
+ * `key` is NULL if `by` is empty, or there was no room for it. Each known value of the totals
+ * belongs in some bucket too.
+ */
 void summary_add_totals(struct summary *summary, struct row_key *key, const struct totals *totals);
 void summary_add_bucket(struct summary *summary, struct row_key *key, unsigned bucket,
 			uint64_t count);
@@ -47,3 +59,4 @@ void summary_add_missed(struct summary *summary, uint64_t missed);
 
 /* While this is on, it also keeps the rows for `rate`. Each call starts those again. */
 void summary_keep_interval(struct summary *summary, bool on);
+uint64_t summary_interval_events(const struct summary *summary);

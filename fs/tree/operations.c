@@ -143,9 +143,8 @@ static struct node *make_folder(struct node *folder, const char *name, mode_t mo
 	if (!(mode & PROBE_MARK))
 		return create(folder, name, S_IFDIR, error);
 	refuse(error, EINVAL,
-	       "a probe's folder cannot be copied; make one with plain mkdir, and copy args, "
-	       "filter, "
-	       "scope, stack, by and enable into it");
+	       "a probe's folder cannot be copied; make one with plain mkdir, and "
+	       "copy " SETTING_NAMES " into it");
 	return NULL;
 }
 
@@ -166,13 +165,11 @@ static bool open_file(struct node *node, struct fuse_file_info *file, GError **e
 	struct handle *handle;
 
 	if ((file->flags & O_ACCMODE) != O_RDONLY && !(node->kind->mode & S_IWUSR))
-		return refuse(
-			error, EACCES,
-			"this file is read-only; the settings are args, filter, scope, stack, "
-			"enable and by");
+		return refuse(error, EACCES,
+			      "this file is read-only; the settings are " SETTING_NAMES);
 	handle = node->kind->open ? node->kind->open(node, file->flags, error)
 				  : text_file_open(node, error);
-	if (handle && (file->flags & O_TRUNC) && node->kind == &log_kind)
+	if (handle && (file->flags & O_TRUNC) && node->kind->write)
 		node->kind->truncate(node, 0, NULL);
 	file->fh = (uintptr_t)handle;
 	file->direct_io = 1;
@@ -286,9 +283,8 @@ static void on_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, const char
 	struct handle *handle = handle_of(file);
 	g_autoptr(GError) error = NULL;
 
-	if (!handle->edit)
-		refuse(&error, EINVAL, "only events go into a log; to clear it, use : > log");
-	if (handle->edit && handle_write(handle, bytes, size, &error))
+	if (handle->edit ? handle_write(handle, bytes, size, &error)
+			 : handle->node->kind->write(handle->node, bytes, size, &error))
 		fuse_reply_write(request, size);
 	else
 		reply_refusal(request, handle->node, NULL, error);

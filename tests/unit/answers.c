@@ -3,7 +3,7 @@
 #include "arch/machines.h"
 #include "fs/filter/filter_parse.h"
 #include "fs/probe/state/breakpoints.h"
-#include "fs/summary/top.h"
+#include "fs/summary/summary.h"
 #include "resolver/answer.h"
 #include "resolver/common/name.h"
 #include "resolver/remote/delegate.h"
@@ -187,7 +187,7 @@ static GByteArray *lay_out(const struct site_layout *site, uint8_t filling)
 }
 
 /* Into just the room that the daemon would set aside, so that the sanitizer sees an overrun. */
-static void use_event(const struct event *event, struct top *top)
+static void use_event(const struct event *event, struct summary *summary)
 {
 	for (enum encoding encoding = 0; encoding < ENCODINGS; encoding++) {
 		g_autofree char *line = g_malloc(format_bound(event));
@@ -195,13 +195,13 @@ static void use_event(const struct event *event, struct top *top)
 		format_event(&(struct formatter){.encoding = encoding}, event, line)[-1] = '\0';
 		assert_line(line, "");
 	}
-	if (top)
-		top_add(top, event);
+	if (summary)
+		summary_add_event(summary, event);
 }
 
 /* `begin` is a call's beginning, and counts only at its end. */
 static void use_hit(const struct event_source *source, unsigned site, unsigned begin,
-		    uint8_t filling, struct top *top)
+		    uint8_t filling, struct summary *summary)
 {
 	const struct site_layout *sites = source->layout->sites;
 	g_autoptr(GByteArray) block = lay_out(&sites[site], filling);
@@ -217,17 +217,18 @@ static void use_hit(const struct event_source *source, unsigned site, unsigned b
 	const struct event *event = event_source_build(&unfiltered, &record, &journal);
 	if (source->filter)
 		filter_passes(source->filter, event);
-	use_event(event, top);
+	use_event(event, summary);
 	journal_destroy(&journal);
 }
 
 static void use_sites(const struct event_source *source)
 {
 	const struct plan *plan = source->layout->plan;
-	owned(top) top = NULL;
+	owned(aggregation) aggregation =
+		aggregation_parse("colours counted code function", "", plan, NULL);
+	owned(summary) summary = aggregation ? summary_new(aggregation) : NULL;
 	unsigned begin = 0;
 
-	top_parse("colours counted code function", plan, &top, NULL);
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		enum site_role role = source->layout->sites[i].site->role;
 
@@ -237,8 +238,8 @@ static void use_sites(const struct event_source *source)
 			continue;
 		if (source->filter)
 			sample_filter_share(source, i);
-		use_hit(source, i, begin, 0, top);
-		use_hit(source, i, begin, 0x81, top);
+		use_hit(source, i, begin, 0, summary);
+		use_hit(source, i, begin, 0x81, summary);
 	}
 }
 

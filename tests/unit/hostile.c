@@ -5,7 +5,7 @@
 #include "fs/event/print.h"
 #include "fs/filter/filter_parse.h"
 #include "fs/probe/point_name.h"
-#include "fs/summary/top.h"
+#include "fs/summary/summary_text.h"
 #include "resolver/common/name.h"
 #include "resolver/symbol/dwarf/index.h"
 #include "resolver/symbol/elf/demangle.h"
@@ -118,22 +118,38 @@ static void feed_operands(const char *text, G_GNUC_UNUSED size_t size)
 	}
 }
 
+/* `event` may be NULL. */
+static void summarise(const char *by, const char *value, const struct plan *plan,
+		      const struct event *event)
+{
+	g_autoptr(GError) error = NULL;
+	owned(aggregation) aggregation = aggregation_parse(by, value, plan, &error);
+
+	assert_refusal(aggregation, &error);
+	if (!aggregation || !event)
+		return;
+
+	owned(summary) summary = summary_new(aggregation);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	summary_add_event(summary, event);
+	summary_print_json(summary, text);
+}
+
 static void feed_filter(const char *text, G_GNUC_UNUSED size_t size)
 {
 	owned(event_source) source = sample_source(false);
 	const struct plan *plan = source->layout->plan;
-	owned(top) top = NULL;
 	g_autoptr(GError) error = NULL;
 	struct journal journal;
 
 	journal_init(&journal, 4096, false);
-	assert_refusal(top_parse(text, plan, &top, &error), &error);
 	assert_refusal(filter_parse(text, plan, &source->filter, &error), &error);
 
 	const struct event *event =
 		sample_add(source, 0, &(struct sample){.p = 1, .text = "x"}, &journal);
-	if (top && event)
-		top_add(top, event);
+	summarise(text, "", plan, event);
+	summarise("", text, plan, event);
 	if (source->filter)
 		sample_filter_share(source, 0);
 	journal_destroy(&journal);

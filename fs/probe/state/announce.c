@@ -22,6 +22,9 @@ void probe_announce(struct probe *probe)
 	struct stream *stream = &probe->stream;
 
 	subscribers_wake(&stream->journal, !probe->attachment);
+	if (stream->rate)
+		subscribers_wake(&stream->rate->journal, !probe->attachment);
+	probe->second_due = stream->rate && probe->attachment ? stream->rate->due : 0;
 	if (stream_is_counting(stream) || readers_have_room(&stream->journal) ||
 	    probe->set->has_timeline)
 		probe->pump_wait = WAITS_FOR_NOTHING;

@@ -9,6 +9,7 @@ struct settings settings_copy(const struct settings *settings)
 		.filter = g_strdup(settings->filter),
 		.scope = settings->scope ? scope_ref(settings->scope) : NULL,
 		.stack = settings->stack,
+		.aggregation = aggregation_ref(settings->aggregation),
 	};
 }
 
@@ -17,6 +18,7 @@ void settings_clear(struct settings *settings)
 	g_clear_pointer(&settings->plan, plan_unref);
 	g_clear_pointer(&settings->filter, g_free);
 	g_clear_pointer(&settings->scope, scope_unref);
+	g_clear_pointer(&settings->aggregation, aggregation_unref);
 }
 
 struct attachment *attachment_open(struct engine *engine, const struct attach_options *options,
@@ -36,6 +38,7 @@ struct attachment *attachment_open(struct engine *engine, const struct attach_op
 		attachment->uprobe_cost = engine_uprobe_cost(engine);
 	source->layout = event_layout_new(plan, options->target, options->point, options->probe);
 	source->filter = g_steal_pointer(&filter);
+	source->aggregation = aggregation_ref(options->settings->aggregation);
 
 	struct capture_options wanted = {
 		.plan = plan,
@@ -44,6 +47,7 @@ struct attachment *attachment_open(struct engine *engine, const struct attach_op
 		.omitted = options->omitted,
 		.filter = source->filter,
 		.layout = source->layout,
+		.aggregation = source->aggregation,
 		.lease = options->lease,
 		.resolver = options->resolver,
 		.notify = options->notify,

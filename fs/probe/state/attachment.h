@@ -13,6 +13,7 @@ struct settings {
 	char *filter;
 	struct scope *scope;
 	enum stack_kind stack;
+	struct aggregation *aggregation; /* `by` and `value`, for that plan */
 };
 
 struct settings settings_copy(const struct settings *settings);

@@ -12,6 +12,7 @@
 #include "fs/probe/state/change_lock.h"
 #include "fs/probe/state/limits.h"
 #include "fs/probe/state/setting.h"
+#include "fs/probe/state/summary_file.h"
 #include "fs/probe/state/target_watch.h"
 #include "fs/stream/stream.h"
 #include "fs/system/lock.h"
@@ -39,6 +40,12 @@ enum pump_wait {
 	WAITS_TO_TRIM,
 };
 
+/* What a summary's file held at that revision of the summary. */
+struct printed_text {
+	uint64_t revision;
+	struct text_digest digest;
+};
+
 struct probe {
 	/* These never change once it is installed. */
 	struct probe_set *set;
@@ -47,9 +54,8 @@ struct probe {
 	char *function;
 	char *point_name; /* as events show it */
 	struct point point;
-	bool is_call;
 
-	/* These, and the stream's `top`, are written under both locks, and read under either. */
+	/* These are written under both locks, and read under either. */
 	struct change_lock changing;
 	struct attachment *attachment; /* NULL once it has been retired */
 	struct target *target;
@@ -67,11 +73,13 @@ struct probe {
 	/* Guards the rest, and the stream's subscribers. */
 	struct lock lock;
 	struct stream stream;
+	struct printed_text printed[SUMMARY_FILES];
 	const char *outdated; /* these two as `stats` last found them, or NULL */
 	const char *fault;
 	uint64_t records_checked; /* when the kernel was last asked what it missed */
 	enum pump_wait pump_wait;
 	uint64_t last_trimmed;
 	uint64_t backlog; /* the records that the pump has taken since it last emptied the rings */
-	_Atomic bool needs_pump; /* if not, the pump passes it by without taking the lock */
+	_Atomic bool needs_pump;     /* if not, the pump passes it by without taking the lock */
+	_Atomic uint64_t second_due; /* when the pump is to end a second of `rate`, or 0 */
 };

@@ -30,8 +30,3 @@ uint64_t probe_number(const struct probe *probe)
 {
 	return probe->number;
 }
-
-bool probe_is_call(const struct probe *probe)
-{
-	return probe->is_call;
-}

@@ -13,6 +13,5 @@ struct probe *probe_ref(struct probe *probe);
 void probe_unref(struct probe *probe);
 DEFINE_OWNED(probe, probe_unref)
 
-/* These two are for a probe that is or was installed. */
+/* For a probe that is or was installed. */
 uint64_t probe_number(const struct probe *probe);
-bool probe_is_call(const struct probe *probe);

@@ -2,8 +2,9 @@
  * Waking for each record would cost the target and the daemon more than the record does, and waking
  * on a timer would cost an idle machine. So the pump sleeps on the rings' wake-ups while no events
  * flow, and takes turns a short time apart while they do. It leaves alone a probe that nobody
- * follows or counts, or whose readers have all fallen behind: that probe's rings are a flight
- * recorder, and the pump only drops their oldest records when they are nearly full.
+ * follows and whose hits the kernel counts, or whose readers have all fallen behind: that probe's
+ * rings are a flight recorder, and the pump only drops their oldest records when they are nearly
+ * full. It takes the kernel's counts when room for them runs out, and each second for `rate`.
  *
  * In a turn each probe gets a bounded amount of work, under its own lock alone. That lock serves in
  * order of arrival, so a request gets in between any two turns of a flood.
@@ -111,6 +112,8 @@ static void hasten(struct pump *pump, uint64_t due)
 /* False if the rings have filled again meanwhile. */
 static bool trim(const struct pump *pump, struct probe *probe, uint64_t now)
 {
+	if (stream_take_due_counts(&probe->stream))
+		subscribers_wake(&probe->stream.journal, false);
 	capture_trim(probe->attachment->capture);
 	probe->last_trimmed = now;
 
@@ -159,6 +162,7 @@ static uint64_t serve(struct pump *pump, struct probe *probe, uint64_t now)
 	uint64_t before = stream->records;
 
 	stream_drain(stream, now, (uint64_t)STEPS_PER_TURN * journal_step(&stream->journal));
+	stream_take_due_counts(stream);
 
 	uint64_t records = stream->records - before;
 	if (records)
@@ -262,21 +266,69 @@ static bool hear(struct pump *pump, const struct epoll_event *wakeups, int count
 	return true;
 }
 
+static void end_second(struct pump *pump, struct probe *probe)
+{
+	HOLD(probe);
+
+	if (!probe->second_due || probe->second_due > record_clock())
+		return;
+	stream_end_second(&probe->stream);
+	probe_announce(probe);
+	chores_schedule_misses(pump->chores);
+}
+
+static void end_seconds(struct pump *pump)
+{
+	owned(probe_list) list = registry_list(pump->set->registry);
+	uint64_t now = record_clock();
+
+	for (unsigned i = 0; i < list->count; i++) {
+		uint64_t due = list->probes[i]->second_due;
+
+		if (due && due <= now)
+			end_second(pump, list->probes[i]);
+	}
+}
+
+/* UINT64_MAX if nobody reads a `rate`. */
+static uint64_t next_second_due(const struct pump *pump)
+{
+	owned(probe_list) list = registry_list(pump->set->registry);
+	uint64_t earliest = UINT64_MAX;
+
+	for (unsigned i = 0; i < list->count; i++) {
+		uint64_t due = list->probes[i]->second_due;
+
+		if (due)
+			earliest = MIN(earliest, due);
+	}
+	return earliest;
+}
+
+static int milliseconds_until(uint64_t time)
+{
+	uint64_t now = record_clock();
+
+	return time == UINT64_MAX ? -1
+				  : (int)((MAX(time, now) - now + MILLISECOND - 1) / MILLISECOND);
+}
+
 /* Returns the milliseconds to sleep for, or -1 for no limit. */
 static int work(struct pump *pump)
 {
 	pump->set->pump_is_idle = false;
+	end_seconds(pump);
 	if (record_clock() >= pump->next_turn && any_has_work(pump))
 		take_turn(pump, record_clock());
 
 	/* Set before the look, so that whoever brings work too late for that rings the bell. */
 	pump->set->pump_is_idle = true;
 	if (!any_has_work(pump))
-		return -1;
+		return milliseconds_until(next_second_due(pump));
 	pump->set->pump_is_idle = false;
 
-	uint64_t now = record_clock();
-	return (int)((MAX(pump->next_turn, now) - now + MILLISECOND - 1) / MILLISECOND);
+	uint64_t second_due = next_second_due(pump);
+	return milliseconds_until(MIN(pump->next_turn, second_due));
 }
 
 static gpointer run_pump(gpointer data)

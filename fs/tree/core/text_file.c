@@ -29,30 +29,43 @@ static void measure_snapshot(struct handle *handle, struct stat *about)
 static const struct handle_kind text_handle = {
 	.read = text_read, .measure = measure_snapshot, .free = text_free};
 
-struct handle *text_file_open(struct node *node, GError **error)
+static struct handle *open_snapshot(struct node *node, GString *text)
 {
-	g_autoptr(GString) text = g_string_new(NULL);
-
-	if (!node->kind->text(node, text, error))
-		return NULL;
-
 	struct text_file *file = g_new(struct text_file, 1);
-	file->text = g_steal_pointer(&text);
+
+	file->text = text;
 	handle_init(&file->handle, &text_handle, node);
 	return &file->handle;
 }
 
-/* `rsync` passes over a file that has the size and the second that it had. */
-void text_measure(struct node *node, const GString *text, struct stat *about)
+struct handle *text_file_open(struct node *node, GError **error)
 {
-	guint digest = g_string_hash(text);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	return node->kind->text(node, text, error) ? open_snapshot(node, g_steal_pointer(&text))
+						   : NULL;
+}
+
+struct handle *text_file_open_empty(struct node *node)
+{
+	return open_snapshot(node, g_string_new(NULL));
+}
+
+/* `rsync` passes over a file that has the size and the second that it had. */
+void text_measure_digest(struct node *node, size_t size, guint digest, struct stat *about)
+{
 	HOLD(node->tree);
 
 	if (!node->modified || digest != node->digest)
 		node->modified = time(NULL);
 	node->digest = digest;
-	about->st_size = (off_t)text->len;
+	about->st_size = (off_t)size;
 	about->st_mtim = (struct timespec){.tv_sec = node->modified};
+}
+
+void text_measure(struct node *node, const GString *text, struct stat *about)
+{
+	text_measure_digest(node, text->len, g_string_hash(text), about);
 }
 
 void text_file_measure(struct node *node, struct stat *about)

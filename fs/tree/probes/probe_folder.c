@@ -5,6 +5,7 @@
 #include "fs/tree/probes/probe_node.h"
 #include "fs/tree/probes/setting_file.h"
 #include "fs/tree/probes/stream_nodes.h"
+#include "fs/tree/probes/summary_files.h"
 
 static void stats_measure(struct node *node, struct stat *about)
 {
@@ -32,18 +33,6 @@ static bool program_text(struct node *node, GString *text, G_GNUC_UNUSED GError 
 	return true;
 }
 
-static bool top_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
-{
-	report_top(node->parent->probe, text);
-	return true;
-}
-
-static bool hist_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
-{
-	report_histogram(node->parent->probe, text);
-	return true;
-}
-
 #define REPORT(describe, size)                                                                     \
 	{                                                                                          \
 		.mode = READ_ONLY_MODE, .text = (describe), .measure = (size),                     \
@@ -52,12 +41,9 @@ static bool hist_text(struct node *node, GString *text, G_GNUC_UNUSED GError **e
 static const struct node_kind stats_kind = REPORT(stats_text, stats_measure);
 static const struct node_kind info_kind = REPORT(info_text, text_file_measure);
 static const struct node_kind program_kind = REPORT(program_text, NULL);
-static const struct node_kind top_kind = REPORT(top_text, text_file_measure);
-static const struct node_kind hist_kind = REPORT(hist_text, text_file_measure);
 
-/* Only a call has the first. `events` comes before the settings, for the sake of `rm -r`. */
+/* `events` comes before the settings, for the sake of `rm -r`. */
 static const struct child children[] = {
-	{"hist", &hist_kind, 0, false},
 	{"events", &events_link_kind, 0, false},
 	{"events.json", &events_link_kind, 0, false},
 	{".events", &events_kind, ENCODING_TEXT, true},
@@ -70,7 +56,12 @@ static const struct child children[] = {
 	{"stack", &setting_kind, SETTING_STACK, false},
 	{"enable", &setting_kind, SETTING_ENABLE, false},
 	{"by", &setting_kind, SETTING_BY, false},
-	{"top", &top_kind, 0, false},
+	{"value", &setting_kind, SETTING_VALUE, false},
+	{"top", &top_kind, FILE_TOP, false},
+	{"summary", &summary_kind, FILE_SUMMARY, false},
+	{"summary.json", &summary_kind, FILE_SUMMARY_JSON, false},
+	{"rate", &events_link_kind, 0, false},
+	{".rate", &rate_kind, 0, true},
 	{"info", &info_kind, 0, false},
 	{"program", &program_kind, 0, true},
 	{"stats", &stats_kind, 0, false},
@@ -80,22 +71,15 @@ static const struct child children[] = {
 static struct node *refuse_file(G_GNUC_UNUSED struct node *folder, const char *name,
 				G_GNUC_UNUSED mode_t type, GError **error)
 {
-	refuse(error, EINVAL,
-	       "a probe has no %s; its settings are args, filter, scope, stack, enable and by",
-	       name);
+	refuse(error, EINVAL, "a probe has no %s; its settings are " SETTING_NAMES, name);
 	return NULL;
 }
 
 const struct node_kind probe_folder_kind = {
 	.mode = FOLDER_MODE | PROBE_MARK,
-	.children = children + 1,
-	.create = refuse_file,
-	.remove = remove_probe_node,
-};
-
-const struct node_kind call_folder_kind = {
-	.mode = FOLDER_MODE | PROBE_MARK,
 	.children = children,
+	.lookup = summary_files_lookup,
+	.list = summary_files_list,
 	.create = refuse_file,
 	.remove = remove_probe_node,
 };

@@ -5,5 +5,7 @@
 
 #define PROBE_MARK S_ISVTX /* on a probe's folder; `cp -r` gives itself away by copying it */
 
+/* For refusals. */
+#define SETTING_NAMES "args, filter, scope, stack, since, match, by, value and enable"
+
 extern const struct node_kind probe_folder_kind;
-extern const struct node_kind call_folder_kind; /* which also has `hist` */

@@ -123,9 +123,12 @@ struct handle *stream_file_open(struct node *node, struct probe *probe, enum str
 		handle_edit_setting(&file->handle, probe, SETTING_ARGS, open_flags);
 	if ((open_flags & O_ACCMODE) == O_WRONLY)
 		return &file->handle;
-	file->subscription =
-		subscription_open(node->tree->probes, probe, (enum encoding)(flags & STREAM_JSON),
-				  !(flags & STREAM_ENDS), error);
+	if (flags & STREAM_RATE)
+		file->subscription = subscription_open_rate(probe, error);
+	else
+		file->subscription = subscription_open(node->tree->probes, probe,
+						       (enum encoding)(flags & STREAM_JSON),
+						       !(flags & STREAM_ENDS), error);
 	if (file->subscription)
 		return &file->handle;
 	handle_close(&file->handle);

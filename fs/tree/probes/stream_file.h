@@ -1,4 +1,4 @@
-/* An open stream of events: `events`, `log`, their .json forms, or a probe that is one file. */
+/* An open stream: `events`, `log`, their .json forms, `rate`, or a probe that is one file. */
 #pragma once
 
 #include "fs/probe/subscription.h"
@@ -9,6 +9,7 @@ enum stream_flags {
 	STREAM_ENDS = 2,      /* gives end-of-file where it would wait */
 	STREAM_SETS_ARGS = 4, /* on being written to */
 	STREAM_OWNS_PROBE = 8,
+	STREAM_RATE = 16,
 };
 
 /* With `probe` NULL, the stream of all probes. `open_flags` are open(2)'s. */

@@ -47,6 +47,24 @@ const struct node_kind events_kind = {
 	.remove = remove_within_probe,
 };
 
+static struct handle *rate_open(struct node *node, int flags, GError **error)
+{
+	probe_inspect(probe_of(node), false); /* earlier misses are not of the first second */
+	return stream_file_open(node, probe_of(node), STREAM_RATE, flags, error);
+}
+
+static void measure_rate(struct node *node, struct stat *about)
+{
+	rate_measure(probe_of(node), about);
+}
+
+const struct node_kind rate_kind = {
+	.mode = READ_ONLY_MODE,
+	.open = rate_open,
+	.measure = measure_rate,
+	.remove = remove_nothing,
+};
+
 /* A log is read after the fact, so it is whole when opened: with what the kernel missed too. */
 static struct handle *log_open(struct node *node, int flags, GError **error)
 {
@@ -63,10 +81,17 @@ static bool log_truncate(struct node *node, off_t size, G_GNUC_UNUSED GError **e
 	return true;
 }
 
+static bool log_write(G_GNUC_UNUSED struct node *node, G_GNUC_UNUSED const char *bytes,
+		      G_GNUC_UNUSED size_t size, GError **error)
+{
+	return refuse(error, EINVAL, "only events go into a log; to clear it, use : > log");
+}
+
 const struct node_kind log_kind = {
 	.mode = WRITABLE_MODE,
 	.open = log_open,
 	.measure = measure,
+	.write = log_write,
 	.truncate = log_truncate,
 	.remove = remove_nothing,
 };

@@ -8,6 +8,7 @@
 extern const struct node_kind events_kind;
 extern const struct node_kind events_link_kind;
 extern const struct node_kind log_kind;
+extern const struct node_kind rate_kind;
 
 /* A probe made by `touch`, and one that lasts while it is open. */
 extern const struct node_kind probe_file_kind;

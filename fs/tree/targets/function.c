@@ -30,10 +30,8 @@ static struct node *points_create(struct node *folder, const char *name, mode_t 
 
 	if (!probe)
 		return NULL;
-
-	const struct node_kind *kind =
-		probe_is_call(probe) ? &call_folder_kind : &probe_folder_kind;
-	return node_attach_probe(folder, name, type == S_IFREG ? &probe_file_kind : kind, probe);
+	return node_attach_probe(folder, name,
+				 type == S_IFREG ? &probe_file_kind : &probe_folder_kind, probe);
 }
 
 static const struct node_kind numbers_kind = {

@@ -72,7 +72,8 @@ test_a_function_folder_lists_only_installed_points() {
 }
 
 test_a_probe_folder_lists_its_files() {
-	local common=(args by enable events events.json filter info log log.json scope stack stats top)
+	local common=(args by enable events events.json filter info log log.json rate scope stack stats summary
+		summary.json top value)
 	mkdir "$ADD/entry" "$ADD/call"
 	assert_lines "$(ls -A "$ADD/entry")" "${common[@]}"
 	assert_eq "$(ls -A "$ADD/call")" "$(printf '%s\n' "${common[@]}" hist | sort)"
