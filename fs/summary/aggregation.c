@@ -71,9 +71,10 @@ static bool is_text(enum builtin builtin)
 	       builtin == BUILTIN_STACK;
 }
 
+/* A removed probe has a plan without sites. */
 static bool find_duration(const struct plan *plan, struct selector *selector)
 {
-	return selector_find(plan, "duration", selector, NULL);
+	return plan->sites->len && selector_find(plan, "duration", selector, NULL);
 }
 
 static bool check_value(const struct aggregation *aggregation, const struct plan *plan,
