@@ -146,6 +146,25 @@ static unsigned colour_of(const char *name)
 	return (235 + hash % 21) << 16 | (120 + (hash >> 8) % 105) << 8 | (60 + (hash >> 20) % 45);
 }
 
+/* C++ and Go names are full of %20 and %2F. In a quoted string those are no escapes. */
+static void put_label(GString *svg, const char *name, size_t columns)
+{
+	g_autofree char *label = g_strdup(name);
+	bool has_escapes = !strchr(name, '"');
+	char *out = label;
+
+	for (; *name; name++) {
+		if (has_escapes && (strncmp(name, "%20", 3) == 0 || strncmp(name, "%2F", 3) == 0)) {
+			name += 2;
+			*out++ = *name == '0' ? ' ' : '/';
+		} else {
+			*out++ = *name;
+		}
+	}
+	*out = '\0';
+	put_text(svg, label, columns);
+}
+
 /* What is not a frame of a stack is grey: the whole, and merged frames. */
 static void put_frame(struct flame *flame, const struct flame_frame *frame, bool is_grey)
 {
@@ -172,7 +191,7 @@ static void put_frame(struct flame *flame, const struct flame_frame *frame, bool
 	g_string_append_printf(svg, "/><text x=\"%ld\" y=\"%d\">", x / PARTS_OF_PIXEL + PADDING,
 			       y + 12);
 	if (columns >= LEAST_LABEL_COLUMNS)
-		put_text(svg, frame->name, (size_t)columns);
+		put_label(svg, frame->name, (size_t)columns);
 	g_string_append(svg, "</text></g>\n");
 	flame->rows = MAX(flame->rows, frame->depth + 1);
 }

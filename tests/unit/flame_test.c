@@ -76,6 +76,16 @@ START_TEST(test_labels_are_cut_to_fit)
 }
 END_TEST
 
+START_TEST(test_labels_of_symbols_have_their_spaces_and_slashes)
+{
+	owned(picture) picture = picture_draw("a%20b%2Fc%2520%0A%2;\"%20\" 1\n", "", "events");
+
+	ck_assert_str_eq(frame_at(picture, 1)->label, "a b/c%2520%0A%2");
+	ck_assert_str_eq(frame_at(picture, 1)->tooltip, "a%20b%2Fc%2520%0A%2\nevents: 1 (100.00%)");
+	ck_assert_str_eq(frame_at(picture, 2)->label, "\"%20\"");
+}
+END_TEST
+
 static const struct {
 	const char *name;
 	const char *shown; /* NULL if it is the same */
@@ -83,7 +93,7 @@ static const struct {
 	{"<script>alert(1)</script>", NULL},
 	{"]]><!--<?x &amp &#0 &", NULL},
 	{"\"' onload='x\" y  2\"", NULL},
-	{"map<int,%20vector<T>>::operator[]", NULL},
+	{"map<int,vector<T>>::operator[]", NULL},
 	{"%s%n%3C", NULL},
 	{"#", NULL},
 	{"#comm", NULL},
@@ -210,6 +220,7 @@ Suite *test_suite(void)
 	tcase_add_test(all, test_frames_are_as_wide_as_their_sums);
 	tcase_add_test(all, test_a_colour_depends_on_the_name_alone);
 	tcase_add_test(all, test_labels_are_cut_to_fit);
+	tcase_add_test(all, test_labels_of_symbols_have_their_spaces_and_slashes);
 	tcase_add_loop_test(all, test_names_stay_text, 0, G_N_ELEMENTS(awkward_names));
 	tcase_add_test(all, test_sums_have_128_bits);
 	tcase_add_test(all, test_it_says_what_it_leaves_out);
