@@ -39,3 +39,30 @@ test_settings_change_under_a_reader_with_no_event_doubled_or_lost() {
 	assert_eq "$(cut -d' ' -f6 out)" "$(seq -f a=%g 0 $(($(<made) - 1)))"
 	assert_lines "$(sed -E 's/.* a=[0-9]+/a/; s/=.*//' out | uniq)" 'a b' a 'a stack' a 'a c'
 }
+
+has_counted() {
+	(($(value_of "$ADD/entry@hist/hist" count) >= $1))
+}
+
+# A change of `by` leaves `hist` alone, and the other settings leave `top` alone.
+test_each_hit_is_counted_once_while_settings_change() {
+	local caller setting probe name value made
+	mount_calls
+	mkdir "$ADD"/entry@{top,hist}
+	echo b >"$ADD/entry@top/by"
+	echo a >"$ADD/entry@hist/value"
+	"$CALLS" add-until "$TMP/stop" >made &
+	caller=$!
+	for setting in 'top args b a' 'hist by b' 'top enable summary' 'top filter a >= 0' 'hist enable summary' \
+		'hist by' 'top stack user' 'top filter stack !~ "*nowhere*"' 'top enable 1' 'top filter'; do
+		wait_until has_counted $(($(value_of "$ADD/entry@hist/hist" count) + 5))
+		read -r probe name value <<<"$setting"
+		echo "$value" >"$ADD/entry@$probe/$name"
+	done
+	: >stop
+	wait "$caller"
+	made=$(<made)
+	assert_eq "$(<"$ADD/entry@top/top")" "$made 100"
+	assert_eq "$(value_of "$ADD/entry@hist/hist" count)" "$made"
+	assert_eq "$(value_of "$ADD/entry@hist/hist" sum)" $((made * (made - 1) / 2))
+}
