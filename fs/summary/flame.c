@@ -19,6 +19,7 @@
 	7.25 /* monospace fonts are 0.6 times as wide as their size, or a little more */
 #define TITLE_COLUMN_WIDTH 9.7
 #define LEAST_FRAME_WIDTH 0.1
+#define LEAST_TAPER 0.004
 
 #define PARTS_OF_PIXEL 10000 /* a narrow frame must still be right when it is zoomed */
 #define LEAST_LABEL_COLUMNS 3
@@ -42,11 +43,10 @@ static const char style[] = "text{font:12px monospace;fill:#1a1a1a;white-space:p
 struct flame {
 	const struct folded *folded;
 	const char *unit;
-	double least_width; /* narrower frames are merged */
+	double taper; /* how much wider a frame must be for each one below it, or be merged */
 	GString *frames;
 	unsigned rows;
-	bool has_narrow;
-	bool has_deep;
+	unsigned __int128 widest_merged;
 };
 
 struct flame_frame {
@@ -218,7 +218,6 @@ static void put_merged(struct flame *flame, struct flame_frame merged, size_t co
 
 	merged.name = name;
 	put_frame(flame, &merged, true);
-	*(merged.depth > MOST_DEPTH ? &flame->has_deep : &flame->has_narrow) = true;
 }
 
 /* False once the picture is too large. */
@@ -235,7 +234,9 @@ static bool put_callees(struct flame *flame, const struct flame_frame *caller)
 
 		row = callee.end;
 		if (callee.depth > MOST_DEPTH ||
-		    WIDTH * share(flame, callee.sum) < flame->least_width) {
+		    WIDTH * share(flame, callee.sum) <
+			    LEAST_FRAME_WIDTH + flame->taper * callee.depth) {
+			flame->widest_merged = MAX(flame->widest_merged, callee.sum);
 			merged.sum += callee.sum;
 			merged_count++;
 			continue;
@@ -251,7 +252,7 @@ static bool put_callees(struct flame *flame, const struct flame_frame *caller)
 	return flame->frames->len <= MOST_FRAME_BYTES;
 }
 
-/* Merges ever wider frames until the rest fit. */
+/* Merges ever wider frames until the rest fit, the deep ones first. */
 static void put_frames(struct flame *flame)
 {
 	const GArray *rows = flame->folded->rows;
@@ -260,10 +261,10 @@ static void put_frames(struct flame *flame)
 				  .first = &g_array_index(rows, struct folded_row, 0),
 				  .end = &g_array_index(rows, struct folded_row, rows->len)};
 
-	for (flame->least_width = LEAST_FRAME_WIDTH;; flame->least_width *= 2) {
+	for (;; flame->taper = MAX(2 * flame->taper, LEAST_TAPER)) {
 		g_string_truncate(flame->frames, 0);
 		flame->rows = 0;
-		flame->has_narrow = flame->has_deep = false;
+		flame->widest_merged = 0;
 		put_frame(flame, &all, true);
 		if (put_callees(flame, &all))
 			return;
@@ -294,17 +295,13 @@ static GPtrArray *notes_of(const struct flame *flame)
 {
 	const GPtrArray *notices = flame->folded->notices;
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
-	long thousandths = lround(ceil(100000 * MIN(flame->least_width / WIDTH, 1)));
 
 	note_left_out(notes, flame->folded);
-	if (flame->has_narrow)
+	if (flame->widest_merged)
 		add_note(notes,
-			 "Frames under %ld.%03ld%% of the whole are merged into grey ones, without "
-			 "their callees; top has them all.",
-			 thousandths / 1000, thousandths % 1000);
-	if (flame->has_deep)
-		add_note(notes, "Frames over %d deep are merged into grey ones; top has them all.",
-			 MOST_DEPTH);
+			 "Frames too narrow or too deep to draw are merged into grey ones; the "
+			 "widest had a sum of %s. top has them all.",
+			 grouped(flame->widest_merged).text);
 	for (unsigned i = 0; i < MIN(notices->len, MOST_NOTICES); i++)
 		g_ptr_array_add(notes, g_strdup(notices->pdata[i]));
 	if (notices->len > MOST_NOTICES)

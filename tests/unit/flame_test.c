@@ -165,7 +165,7 @@ START_TEST(test_narrow_frames_are_merged)
 			       "2 0+0.1 b|events: 10 (0.01%)\n"
 			       "2 0.1+1179.8 d|events: 117,980 (99.98%)\n"
 			       "2 1179.9+0.1 (2 merged)|events: 10 (0.01%)\n");
-	assert_says(picture, "Frames under 0.009% of the whole are merged");
+	assert_says(picture, "are merged into grey ones; the widest had a sum of 6.");
 }
 END_TEST
 
@@ -192,8 +192,26 @@ START_TEST(test_a_full_table_gives_a_bounded_picture)
 	ck_assert_uint_le(picture->size, MOST_BYTES);
 	ck_assert_uint_gt(picture->frames->len, 10000);
 	ck_assert_double_eq_tol(covered, 1180, 0.001);
-	assert_says(picture, "Frames under 0.017% of the whole are merged");
+	assert_says(picture, "are merged into grey ones");
 	assert_says(picture, "events: 126,976\n");
+}
+END_TEST
+
+START_TEST(test_equal_towers_lose_their_tops_and_keep_their_bases)
+{
+	g_autoptr(GString) top = g_string_new(NULL);
+	g_autofree char *tower = g_strnfill(200, ';');
+	unsigned bases = 0;
+
+	for (unsigned row = 0; row < 400; row++)
+		g_string_append_printf(top, "%u%s 1\n", row, tower);
+
+	owned(picture) picture = picture_draw(top->str, "", "events");
+	for (unsigned i = 0; i < picture->frames->len; i++)
+		bases += frame_at(picture, i)->y == frame_at(picture, 1)->y;
+	ck_assert_uint_le(picture->size, MOST_BYTES);
+	ck_assert_uint_eq(bases, 400);
+	assert_says(picture, "the widest had a sum of 1.");
 }
 END_TEST
 
@@ -208,7 +226,7 @@ START_TEST(test_depth_and_names_are_bounded)
 	ck_assert_uint_eq(picture->frames->len, 603);
 	ck_assert_str_eq(frame_at(picture, 601)->label, "(1 merged)");
 	ck_assert(strstr(frame_at(picture, 602)->tooltip, "<…\n"));
-	assert_says(picture, "Frames over 600 deep are merged");
+	assert_says(picture, "too deep to draw are merged");
 }
 END_TEST
 
@@ -226,6 +244,7 @@ Suite *test_suite(void)
 	tcase_add_test(all, test_it_says_what_it_leaves_out);
 	tcase_add_test(all, test_narrow_frames_are_merged);
 	tcase_add_test(all, test_a_full_table_gives_a_bounded_picture);
+	tcase_add_test(all, test_equal_towers_lose_their_tops_and_keep_their_bases);
 	tcase_add_test(all, test_depth_and_names_are_bounded);
 	suite_add_tcase(suite, all);
 	return suite;
