@@ -12,20 +12,17 @@
 #include "fs/engine/ring/rings.h"
 #include "fs/engine/scope/gate.h"
 #include "fs/engine/semaphore/semaphores.h"
+#include "fs/engine/spans/order.h"
+#include "fs/engine/spans/spans.h"
 #include "fs/engine/stack/stacks.h"
 
-/* Makes the maps that the programs use. */
+/* Makes the maps that the programs use, for records of at most `record_bytes`. */
 static bool make_parts(struct capture *capture, const struct capture_options *options,
-		       GError **error)
+		       size_t record_bytes, GError **error)
 {
 	struct engine *engine = capture->engine;
 	const struct plan *plan = capture->plan;
 
-	capture->rings = rings_new(engine, error);
-	if (!capture->rings)
-		return false;
-
-	size_t record_bytes = rings_most_record_bytes(capture->rings);
 	capture->compilation = compilation_new(
 		engine, plan, room_for_values(plan, options->stack, record_bytes), error);
 	if (!capture->compilation)
@@ -49,7 +46,7 @@ static bool make_parts(struct capture *capture, const struct capture_options *op
 
 /* The sites are compiled first, as their lengths decide how many can share an event. */
 static bool make_programs(struct capture *capture, const struct capture_options *options,
-			  GError **error)
+			  const struct spans *spans, GError **error)
 {
 	struct program_parts parts = {
 		.engine = capture->engine,
@@ -61,6 +58,7 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 		.unhandled = capture->unhandled,
 		.gate = capture->gate,
 		.calls = capture->calls,
+		.spans = spans,
 		.rings = capture->rings,
 		.idle_hits = capture->idle_hits,
 	};
@@ -74,16 +72,15 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 	if (!capture->dynamic_events ||
 	    !inode_pin(&capture->pin, capture->dynamic_events, capture->scope, error))
 		return false;
-	capture->misses = misses_new(capture->dynamic_events, capture->gate,
+	capture->misses = misses_new(capture->dynamic_events, capture->gate, spans,
 				     options->stack & STACK_USER, error);
 	return capture->misses &&
 	       programs_load(capture->programs, capture->dynamic_events, capture->misses, error);
 }
 
-struct capture *capture_open(struct engine *engine, const struct capture_options *options,
-			     GError **error)
+static struct capture *capture_new(struct engine *engine, const struct capture_options *options)
 {
-	owned(capture) capture = g_new(struct capture, 1);
+	struct capture *capture = g_new(struct capture, 1);
 
 	*capture = (struct capture){
 		.engine = engine,
@@ -92,7 +89,58 @@ struct capture *capture_open(struct engine *engine, const struct capture_options
 		.notifier = {options->notify, options->notify_data, capture},
 	};
 	g_mutex_init(&capture->lock);
-	if (!make_parts(capture, options, error) || !make_programs(capture, options, error))
+	return capture;
+}
+
+static bool blame_start(GError **error)
+{
+	g_prefix_error(error, "since: ");
+	return false;
+}
+
+/* The start may take half of a record, and the end has the rest. */
+static bool make_span(struct capture *capture, const struct capture_options *options,
+		      size_t record_bytes, GError **error)
+{
+	struct capture_options of_start = {
+		.plan = capture->plan->start,
+		.scope = options->start.scope,
+		.stack = options->start.stack,
+		.omitted = options->start.omitted,
+		.lease = options->start.lease,
+		.resolver = options->resolver,
+	};
+	struct capture *start = capture->start = capture_new(capture->engine, &of_start);
+
+	start->notifier = capture->notifier;
+	if (!make_parts(start, &of_start, MIN(record_bytes / 2, MOST_START_BYTES), error))
+		return blame_start(error);
+
+	unsigned start_bytes = most_record_bytes(start->compilation, of_start.stack);
+	if (!make_parts(capture, options, record_bytes - MIN(start_bytes, record_bytes), error) ||
+	    !(capture->spans = spans_new(capture->engine, capture->plan, start_bytes, error)))
+		return false;
+
+	bool start_first = start_is_installed_first(capture->plan, options->start.is_earlier);
+	capture->installs_start_first = start_first;
+	return (start_first || make_programs(capture, options, capture->spans, error)) &&
+	       (make_programs(start, &of_start, capture->spans, error) || blame_start(error)) &&
+	       (!start_first || make_programs(capture, options, capture->spans, error));
+}
+
+struct capture *capture_open(struct engine *engine, const struct capture_options *options,
+			     GError **error)
+{
+	owned(capture) capture = capture_new(engine, options);
+
+	capture->rings = rings_new(engine, error);
+	if (!capture->rings)
+		return NULL;
+
+	size_t record_bytes = rings_most_record_bytes(capture->rings);
+	if (capture->plan->start ? !make_span(capture, options, record_bytes, error)
+				 : !make_parts(capture, options, record_bytes, error) ||
+					   !make_programs(capture, options, NULL, error))
 		return NULL;
 	rings_close_descriptors(capture->rings);
 	capture_start_reading(capture);
@@ -135,17 +183,38 @@ static bool arm(struct capture *capture, GError **error)
 
 static void disarm(struct capture *capture)
 {
+	if (!capture->links)
+		return;
 	calls_arm(capture->calls, false);
 	misses_arm(capture->misses, false, NULL);
 	detach(capture, swap_links(capture, NULL));
 }
 
+static bool arm_span(struct capture *capture, GError **error)
+{
+	bool start_first = capture->installs_start_first;
+
+	if ((start_first || arm(capture, error)) &&
+	    (arm(capture->start, error) || blame_start(error)) &&
+	    (!start_first || arm(capture, error))) {
+		spans_arm(capture->spans, true);
+		return true;
+	}
+	disarm(capture->start);
+	disarm(capture);
+	return false;
+}
+
 bool capture_arm(struct capture *capture, bool on, GError **error)
 {
 	if (on)
-		return capture->links || arm(capture, error);
-	if (capture->links)
-		disarm(capture);
+		return capture->links ||
+		       (capture->spans ? arm_span(capture, error) : arm(capture, error));
+	if (capture->spans) {
+		spans_arm(capture->spans, false);
+		disarm(capture->start);
+	}
+	disarm(capture);
 	return true;
 }
 
@@ -156,6 +225,8 @@ void capture_close(struct capture *capture)
 		capture_stop_reading(capture);
 	/* These go first: with no descriptor to spare, the events could not be deleted. */
 	g_clear_pointer(&capture->rings, rings_free);
+	g_clear_pointer(&capture->spans, spans_free);
+	g_clear_pointer(&capture->start, capture_close);
 	g_clear_pointer(&capture->stacks, stacks_free);
 	g_clear_pointer(&capture->misses, misses_free);
 	g_clear_pointer(&capture->programs, programs_free);
@@ -174,7 +245,8 @@ void capture_close(struct capture *capture)
 
 unsigned capture_site_count(const struct capture *capture)
 {
-	return capture->dynamic_events->installed;
+	return capture->dynamic_events->installed +
+	       (capture->start ? capture->start->dynamic_events->installed : 0);
 }
 
 size_t capture_ring_size(const struct capture *capture)
@@ -182,21 +254,42 @@ size_t capture_ring_size(const struct capture *capture)
 	return rings_size(capture->rings);
 }
 
+/* Adds to `unnoticed` those at which no program has voided the spans. */
+static uint64_t count_missed(struct capture *capture, uint64_t *unnoticed)
+{
+	uint64_t skipped = misses_count(capture->misses);
+	uint64_t without_room = calls_missed(capture->calls);
+
+	*unnoticed += without_room + (misses_are_noticed(capture->misses) ? 0 : skipped);
+	return skipped + without_room + counters_read(capture->unhandled, 0);
+}
+
 uint64_t capture_missed(struct capture *capture)
 {
 	BATCH(capture->engine->tracefs);
-	return misses_count(capture->misses) + calls_missed(capture->calls) +
-	       counters_read(capture->unhandled, 0);
+	uint64_t unnoticed = 0;
+	uint64_t missed = count_missed(capture, &unnoticed);
+
+	if (capture->spans) {
+		missed += count_missed(capture->start, &unnoticed);
+		spans_note_missed(capture->spans, unnoticed);
+	}
+	return missed;
 }
 
 uint64_t capture_unpaired(struct capture *capture)
 {
-	return calls_unpaired(capture->calls);
+	return capture->spans ? spans_unpaired(capture->spans) : calls_unpaired(capture->calls);
 }
 
-const char *capture_fault(struct capture *capture)
+static const char *find_fault(struct capture *capture)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&capture->lock);
 
 	return capture->links ? links_fault(capture->links) ?: gate_fault(capture->gate) : NULL;
+}
+
+const char *capture_fault(struct capture *capture)
+{
+	return find_fault(capture) ?: capture->start ? find_fault(capture->start) : NULL;
 }

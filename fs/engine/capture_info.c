@@ -5,6 +5,7 @@
 #include "fs/engine/compile/programs.h"
 #include "fs/engine/compile/value/compilation.h"
 #include "fs/engine/scope/gate.h"
+#include "fs/engine/spans/spans.h"
 #include "fs/engine/stack/stacks.h"
 
 #define ADD_LINE(lines, ...) g_ptr_array_add(lines, g_strdup_printf(__VA_ARGS__))
@@ -49,6 +50,14 @@ static struct placement *find_placements(const struct dynamic_events *dynamic_ev
 	return placements;
 }
 
+static const char *work_at(const struct capture *capture, const struct site *site)
+{
+	if (!capture->programs->parts.spans || site->role != SITE_HIT)
+		return role_work[site->role];
+	return capture->start ? "pairs the span's end with its start, and sends one record"
+			      : "keeps the span's start";
+}
+
 static void describe_site(const struct capture *capture, unsigned index, struct placement placement,
 			  GPtrArray *lines)
 {
@@ -59,7 +68,7 @@ static void describe_site(const struct capture *capture, unsigned index, struct 
 		ADD_LINE(lines, "  %s", placement.probe->command);
 	else
 		ADD_LINE(lines, "  tracepoint %s", placement.event->name);
-	ADD_LINE(lines, "  kernel: %s%s%s", role_work[site->role],
+	ADD_LINE(lines, "  kernel: %s%s%s", work_at(capture, site),
 		 site->condition ? ", if the site's condition holds" : "",
 		 site->is_in_callee ? ", only in a frame that a tail call leads to" : "");
 	if (capture->programs->parts.filter && site_sends(site->role))
@@ -103,7 +112,7 @@ static const char *page_work(const struct capture *capture)
 		       : "are not faulted in: a value on one that is not resident is ?";
 }
 
-void capture_describe(struct capture *capture, GPtrArray *lines)
+static void describe_point(struct capture *capture, GPtrArray *lines)
 {
 	const char *stacks_lack = capture->stacks ? stacks_blind_spot(capture->stacks) : NULL;
 
@@ -120,7 +129,24 @@ void capture_describe(struct capture *capture, GPtrArray *lines)
 		ADD_LINE(lines, "note %s", capture->blind_spot);
 }
 
+void capture_describe(struct capture *capture, GPtrArray *lines)
+{
+	describe_point(capture, lines);
+	if (!capture->start)
+		return;
+
+	g_autoptr(GPtrArray) of_start = g_ptr_array_new_with_free_func(g_free);
+	describe_point(capture->start, of_start);
+	for (unsigned i = 0; i < of_start->len; i++) {
+		const char *line = of_start->pdata[i];
+
+		ADD_LINE(lines, "%s%s", *line == ' ' ? "" : "start ", line);
+	}
+	spans_describe(capture->spans, lines);
+}
+
 void capture_list(const struct capture *capture, GPtrArray *lines)
 {
-	programs_list(capture->programs, capture->dynamic_events, capture->misses, lines);
+	for (const struct capture *each = capture; each; each = each->start)
+		programs_list(each->programs, each->dynamic_events, each->misses, lines);
 }

@@ -7,6 +7,11 @@ int engine_idle_signal(const struct engine *engine)
 	return engine->idle_bells;
 }
 
+struct capture *capture_of_start(const struct capture *capture)
+{
+	return capture->start;
+}
+
 unsigned *capture_first_sites(const struct capture *capture)
 {
 	const GPtrArray *events = capture->dynamic_events->events;

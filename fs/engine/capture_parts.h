@@ -20,7 +20,9 @@ struct capture {
 	struct dynamic_events *dynamic_events;
 	struct perf_events *pin; /* or NULL */
 	struct misses *misses;
-	struct capture *start;	  /* of the plan's, without rings; or NULL */
+	struct spans *spans;   /* between the start's sites and these; or NULL */
+	struct capture *start; /* of the plan's, without rings; or NULL */
+	bool installs_start_first;
 	struct ring_merge *merge; /* the reader's own */
 
 	struct semaphores *semaphores; /* while it is armed, if the plan needs them */

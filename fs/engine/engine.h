@@ -114,6 +114,8 @@ struct start_options {
 	enum stack_kind stack;
 	const bool *omitted;
 	struct lease *lease;
+
+	bool is_earlier; /* its point would come before the end's in one function */
 };
 
 struct capture_options {
@@ -148,6 +150,9 @@ uint64_t engine_uprobe_cost(struct engine *engine);
  * of them since they were last counted. The next four calls are only for plans that can have them.
  */
 int engine_idle_signal(const struct engine *engine);
+
+/* The part for the plan's `start`, or NULL. Only those four calls take it. */
+struct capture *capture_of_start(const struct capture *capture);
 
 /* Sites at one address are one breakpoint. For each site, the first of those; a new array. */
 unsigned *capture_first_sites(const struct capture *capture);
@@ -236,7 +241,7 @@ bool capture_counts_are_due(const struct capture *capture);
 /* The hits so far whose program the kernel skipped, and the calls that found no room. Waits. */
 uint64_t capture_missed(struct capture *capture);
 
-/* The beginnings and ends of calls so far that found no other half. Waits. */
+/* The beginnings and ends of calls or spans so far that found no other half. Waits. */
 uint64_t capture_unpaired(struct capture *capture);
 
 /* Why an armed capture does not record all that it should, or NULL. Any thread may ask. */

@@ -63,6 +63,12 @@ enum hit_use {
 	HIT_OUTSIDE, /* the scope */
 };
 
+/* Which span a hit belongs to. */
+struct span_key {
+	uint64_t hashes[2];
+	uint64_t seal; /* equal at a span's two hits, unless it has been voided */
+};
+
 struct scratch {
 	uint64_t claim;
 	uint64_t spare_bit;
@@ -72,6 +78,7 @@ struct scratch {
 	uint32_t begin_size; /* the same of `begin` */
 	uint32_t use;	     /* enum hit_use, if the plan has idle hits */
 	uint32_t function;   /* by which the site's calls are paired */
+	struct span_key span;
 	uint64_t work[160];
 
 	struct begin_record begin; /* of the call or the span that is ending */

@@ -14,6 +14,7 @@ struct program_parts {
 	const struct counters *unhandled; /* one count: hits without a scratch or a site */
 	const struct gate *gate;
 	const struct calls *calls;
-	const struct rings *rings;
+	const struct spans *spans;	   /* or NULL */
+	const struct rings *rings;	   /* NULL for a span's start */
 	const struct idle_hits *idle_hits; /* or NULL */
 };

@@ -12,6 +12,7 @@
 #include "fs/engine/compile/scratch.h"
 #include "fs/engine/misses/misses.h"
 #include "fs/engine/overhead/idle_hits.h"
+#include "fs/engine/spans/spans.h"
 
 #define JUMPS_AFTER_SITE 2
 
@@ -177,6 +178,13 @@ static void emit_probe(const struct assembly *assembly, const struct kernel_prob
 		emit_jump(assembly->code, assembly->release);
 }
 
+static void emit_unhandled(struct code *code, const struct program_parts *parts)
+{
+	emit_count(code, parts->unhandled, 0);
+	if (parts->spans)
+		emit_span_missed(code, parts->spans);
+}
+
 static void emit_probes(const struct assembly *assembly,
 			const struct dynamic_events *dynamic_events,
 			const struct kernel_event *event)
@@ -191,7 +199,7 @@ static void emit_probes(const struct assembly *assembly,
 	/* The probes of a call that the kernel refused in part stay, and are nobody's loss. */
 	code_place(assembly->code, unknown);
 	if (event->probes->len == event->defined->len)
-		emit_count(assembly->code, assembly->programs->parts.unhandled, 0);
+		emit_unhandled(assembly->code, &assembly->programs->parts);
 	emit_jump(assembly->code, assembly->release);
 	for (unsigned i = 0; i < event->probes->len; i++) {
 		code_place(assembly->code, labels[i]);
@@ -282,7 +290,7 @@ static struct code *event_code(const struct programs *programs,
 
 	code_place(code, scratchless);
 	code_comment(code, "count a hit that found no scratch");
-	emit_count(code, parts->unhandled, 0);
+	emit_unhandled(code, parts);
 	emit_jump(code, end);
 
 	code_place(code, assembly.send);

@@ -3,6 +3,7 @@
 #include "fs/engine/calls/calls.h"
 #include "fs/engine/compile/value/values_code.h"
 #include "fs/engine/ring/rings.h"
+#include "fs/engine/spans/spans.h"
 #include "fs/engine/stack/stack_code.h"
 
 unsigned room_for_values(const struct plan *plan, enum stack_kind stack, size_t bytes)
@@ -12,6 +13,34 @@ unsigned room_for_values(const struct plan *plan, enum stack_kind stack, size_t 
 		      (halves - 1) * stack_most_bytes(plan, stack, true);
 	size_t each = (bytes - MIN(rest, bytes)) / halves;
 	return MIN(each & ~(sizeof(uint64_t) - 1), MOST_VALUE_BYTES);
+}
+
+unsigned most_record_bytes(const struct compilation *compilation, enum stack_kind stack)
+{
+	const struct plan *plan = compilation->plan;
+	unsigned values = 0;
+
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		values = MAX(values, values_most_bytes(plan, plan->sites->pdata[i]));
+	values = MIN(values, compilation->most_value_bytes);
+	return sizeof(struct record_header) + ((values + 7) & ~7U) +
+	       stack_most_bytes(plan, stack, false);
+}
+
+/* Where the key needs no values, they are not read for an end that has no start. */
+static void emit_paired_values(struct code *code, const struct program_parts *parts,
+			       const struct site *site, struct label nothing)
+{
+	const struct plan *plan = parts->compilation->plan;
+	bool key_has_values = plan->match && plan->match[0];
+
+	if (key_has_values)
+		emit_values(code, parts->compilation, site);
+	emit_span_key(code, parts->spans, plan, site, nothing);
+	if (plan->start)
+		emit_span_end(code, parts->spans, nothing);
+	if (!key_has_values)
+		emit_values(code, parts->compilation, site);
 }
 
 static void emit_beginning(struct code *code, const struct program_parts *parts, unsigned index)
@@ -28,7 +57,10 @@ static void emit_event(struct code *code, const struct program_parts *parts, uns
 {
 	const struct site *site = parts->compilation->plan->sites->pdata[index];
 
-	emit_values(code, parts->compilation, site);
+	if (parts->spans)
+		emit_paired_values(code, parts, site, nothing);
+	else
+		emit_values(code, parts->compilation, site);
 	if (site->role == SITE_CALL_END)
 		emit_call_end(code, parts->calls, index, nothing);
 	if (parts->filter)
@@ -44,7 +76,11 @@ void emit_send(struct code *code, const struct program_parts *parts)
 	const struct plan *plan = parts->compilation->plan;
 
 	emit_stack_walk(code, plan, parts->stack);
-	if (plan_pairs_calls(plan)) {
+	if (parts->spans && !plan->start) {
+		emit_span_start(code, parts->spans);
+		return;
+	}
+	if (plan->start || plan_pairs_calls(plan)) {
 		struct label whole = code_label(code);
 
 		EMIT_GET(code, R0, begin_size);

@@ -13,6 +13,9 @@ static inline bool site_sends(enum site_role role)
 /* How much one site's values may take, so that the plan's largest record has at most `bytes`. */
 unsigned room_for_values(const struct plan *plan, enum stack_kind stack, size_t bytes);
 
+/* How large a record can get of a plan that pairs nothing. */
+unsigned most_record_bytes(const struct compilation *compilation, enum stack_kind stack);
+
 /*
  * Once the scratch has its header: names the site there, and jumps to `idle` if the hit belongs to
  * no call of its function.
@@ -27,5 +30,5 @@ void emit_site_head(struct code *code, const struct program_parts *parts, unsign
 enum filter_share emit_site_body(struct code *code, const struct program_parts *parts,
 				 unsigned index, struct label nothing);
 
-/* Adds to that record what takes the same code at every site, and sends it. */
+/* Adds to that record what takes the same code at every site, and sends it. A start keeps it. */
 void emit_send(struct code *code, const struct program_parts *parts);

@@ -16,7 +16,7 @@ struct misses {
 };
 
 struct misses *misses_new(const struct dynamic_events *dynamic_events, const struct gate *gate,
-			  bool walks_user_stack, GError **error)
+			  const struct spans *spans, bool walks_user_stack, GError **error)
 {
 	owned(misses) misses = g_new0(struct misses, 1);
 	enum plan_kind kind = dynamic_events->plan->kind;
@@ -25,7 +25,7 @@ struct misses *misses_new(const struct dynamic_events *dynamic_events, const str
 	if (kind == PLAN_KERNEL)
 		misses->kprobes = kprobe_misses_new(dynamic_events, walks_user_stack, error);
 	else if (kind == PLAN_TRACEPOINT)
-		misses->tracepoints = tracepoint_misses_new(dynamic_events, gate, error);
+		misses->tracepoints = tracepoint_misses_new(dynamic_events, gate, spans, error);
 	if (kind != PLAN_PROGRAM && !misses->kprobes && !misses->tracepoints)
 		return NULL;
 	return g_steal_pointer(&misses);
@@ -77,4 +77,9 @@ uint64_t misses_count(struct misses *misses)
 		since = tracepoint_misses_count(misses->tracepoints);
 	misses->count = MAX(misses->count, misses->earlier + since);
 	return misses->count;
+}
+
+bool misses_are_noticed(const struct misses *misses)
+{
+	return misses->tracepoints && tracepoint_misses_are_noticed(misses->tracepoints);
 }

@@ -7,10 +7,11 @@
 
 #include "fs/engine/attach/dynamic_events.h"
 #include "fs/engine/scope/gate.h"
+#include "fs/engine/spans/spans.h"
 
-/* For any plan. Borrows both. */
+/* For any plan. Borrows all. `spans` may be NULL. */
 struct misses *misses_new(const struct dynamic_events *dynamic_events, const struct gate *gate,
-			  bool walks_user_stack, GError **error);
+			  const struct spans *spans, bool walks_user_stack, GError **error);
 void misses_free(struct misses *misses);
 DEFINE_OWNED(misses, misses_free)
 
@@ -23,3 +24,6 @@ bool misses_arm(struct misses *misses, bool on, GError **error);
 
 /* Over all the time that it was armed. It never goes back. Waits. */
 uint64_t misses_count(struct misses *misses);
+
+/* Whether a program voids the spans at each of those. */
+bool misses_are_noticed(const struct misses *misses);

@@ -6,6 +6,8 @@
 
 #include <bpf/bpf.h>
 
+#define CACHE_LINE 128
+
 /* Each event has these. The second of a pair is for the hits that the gate turns away. */
 enum count {
 	HITS,
@@ -31,8 +33,31 @@ struct tracepoint_misses {
 	const GPtrArray *events;
 	const struct gate *gate;
 	struct counters *counts;
+
+	const struct spans *spans; /* or NULL, and then there are no marks */
+	struct map *marks; /* a byte for each CPU and event: it has had a run, and awaits the hit */
+	unsigned cpus;
+
 	struct counter counters[];
 };
+
+static unsigned marks_per_cpu(const struct tracepoint_misses *misses)
+{
+	return (misses->events->len + CACHE_LINE - 1) & -CACHE_LINE;
+}
+
+/* Sets this CPU's mark, and leaves the former one in R0. */
+static void emit_swap_mark(struct code *code, const struct tracepoint_misses *misses,
+			   unsigned event, bool mark, struct label impossible)
+{
+	emit_call(code, BPF_FUNC_get_smp_processor_id);
+	emit_branch_constant(code, BPF_JGE, R0, (int32_t)misses->cpus, impossible);
+	emit_alu_constant(code, BPF_MUL, R0, (int32_t)marks_per_cpu(misses));
+	emit_shared(code, R1, misses->marks, event);
+	emit_alu(code, BPF_ADD, R1, R0);
+	emit_load(code, 1, R0, R1, 0);
+	emit_store_constant(code, 1, R1, 0, mark);
+}
 
 static void emit_count_by_gate(struct code *code, const struct tracepoint_misses *misses,
 			       const struct kernel_event *event, enum count first,
@@ -64,10 +89,18 @@ static bool has_own_tracepoint(const struct kernel_event *event)
 void emit_tracepoint_run(struct code *code, const struct tracepoint_misses *misses,
 			 const struct kernel_event *event, struct label outside)
 {
-	if (has_own_tracepoint(event))
-		emit_count_by_gate(code, misses, event, RUNS, outside);
-	else
+	if (!has_own_tracepoint(event)) {
 		emit_gate(code, misses->gate, event->name, outside);
+		return;
+	}
+	emit_count_by_gate(code, misses, event, RUNS, outside);
+	if (misses->spans) {
+		struct label marked = code_label(code);
+
+		code_comment(code, "tell the counting program that this hit was not skipped");
+		emit_swap_mark(code, misses, event->index, true, marked);
+		code_place(code, marked);
+	}
 }
 
 static int load_counter(const struct tracepoint_misses *misses, unsigned index, GError **error)
@@ -77,13 +110,19 @@ static int load_counter(const struct tracepoint_misses *misses, unsigned index, 
 
 	emit_move(code, CONTEXT, R1);
 	emit_count_by_gate(code, misses, misses->events->pdata[index], HITS, end);
+	if (misses->spans) {
+		emit_swap_mark(code, misses, index, false, end);
+		emit_branch_constant(code, BPF_JNE, R0, false, end);
+		emit_span_missed(code, misses->spans);
+	}
 	code_place(code, end);
 	emit_return(code, 0);
 	return program_load(code, "count", BPF_PROG_TYPE_RAW_TRACEPOINT, false, error);
 }
 
 struct tracepoint_misses *tracepoint_misses_new(const struct dynamic_events *dynamic_events,
-						const struct gate *gate, GError **error)
+						const struct gate *gate, const struct spans *spans,
+						GError **error)
 {
 	const GPtrArray *events = dynamic_events->events;
 	owned(tracepoint_misses) misses =
@@ -91,11 +130,15 @@ struct tracepoint_misses *tracepoint_misses_new(const struct dynamic_events *dyn
 
 	misses->events = events;
 	misses->gate = gate;
+	misses->spans = spans;
+	misses->cpus = dynamic_events->engine->cpus;
 	for (unsigned i = 0; i < events->len; i++)
 		misses->counters[i] = (struct counter){.program = -1, .link = -1};
-	misses->counts =
-		counters_new("runs", events->len * COUNTS, dynamic_events->engine->cpus, error);
+	misses->counts = counters_new("runs", events->len * COUNTS, misses->cpus, error);
 	if (!misses->counts)
+		return NULL;
+	if (spans && !(misses->marks = map_new_shared(
+			       "marks", (size_t)misses->cpus * marks_per_cpu(misses), error)))
 		return NULL;
 	for (unsigned i = 0; i < events->len; i++)
 		if (has_own_tracepoint(events->pdata[i]) &&
@@ -110,6 +153,7 @@ void tracepoint_misses_free(struct tracepoint_misses *misses)
 	for (unsigned i = 0; i < misses->events->len; i++)
 		owned_close(&misses->counters[i].program);
 	g_clear_pointer(&misses->counts, counters_free);
+	g_clear_pointer(&misses->marks, map_free);
 	g_free(misses);
 }
 
@@ -158,6 +202,9 @@ bool tracepoint_misses_start(struct tracepoint_misses *misses, GError **error)
 			return false;
 		}
 	}
+	/* A run before the raw program was attached has left its mark. */
+	if (misses->marks)
+		memset(misses->marks->memory, 0, misses->marks->size);
 	return true;
 }
 
@@ -196,4 +243,12 @@ uint64_t tracepoint_misses_count(const struct tracepoint_misses *misses)
 		sum += MAX(count, 0);
 	}
 	return sum;
+}
+
+bool tracepoint_misses_are_noticed(const struct tracepoint_misses *misses)
+{
+	for (unsigned i = 0; i < misses->events->len; i++)
+		if (misses->counters[i].link < 0)
+			return false;
+	return true;
 }

@@ -6,10 +6,12 @@
 
 #include "fs/engine/attach/dynamic_events.h"
 #include "fs/engine/scope/gate.h"
+#include "fs/engine/spans/spans.h"
 
-/* Borrows both. */
+/* Borrows all. If there are `spans`, a hit whose program was skipped voids them. */
 struct tracepoint_misses *tracepoint_misses_new(const struct dynamic_events *dynamic_events,
-						const struct gate *gate, GError **error);
+						const struct gate *gate, const struct spans *spans,
+						GError **error);
 void tracepoint_misses_free(struct tracepoint_misses *misses);
 DEFINE_OWNED(tracepoint_misses, tracepoint_misses_free)
 
@@ -23,3 +25,6 @@ void tracepoint_misses_stop(struct tracepoint_misses *misses);
 
 /* At least so many since the start. */
 uint64_t tracepoint_misses_count(const struct tracepoint_misses *misses);
+
+/* Whether each of its events has a raw program. */
+bool tracepoint_misses_are_noticed(const struct tracepoint_misses *misses);

@@ -95,15 +95,22 @@ static void emit_follow(struct code *code, int offset, unsigned size)
 	emit_load(code, size, R0, R10, COPY);
 }
 
-void emit_id_of_task(struct code *code, const struct task_layout *layout)
+void emit_host_id_of_task(struct code *code, const struct task_layout *layout)
 {
 	emit_follow(code, layout->thread_pid, KERNEL_WORD);
+	emit_follow(code, layout->upid - (int)(layout->level * sizeof(struct upid)),
+		    sizeof(uint32_t));
+}
+
+void emit_id_of_task(struct code *code, const struct task_layout *layout)
+{
 	if (!layout->level) {
-		emit_follow(code, layout->upid, sizeof(uint32_t));
+		emit_host_id_of_task(code, layout);
 		return;
 	}
 
 	struct label none = code_label(code), done = code_label(code);
+	emit_follow(code, layout->thread_pid, KERNEL_WORD);
 	emit_store(code, KERNEL_WORD, R10, SAVED, R0);
 	emit_follow(code, PID_LEVEL, sizeof(uint32_t));
 	emit_branch_constant(code, BPF_JLT, R0, (int32_t)layout->level, none);

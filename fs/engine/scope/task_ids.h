@@ -27,6 +27,9 @@ struct task_layout *task_layout_find(GError **error);
 /* Of the thread whose struct task_struct is at R0. */
 void emit_id_of_task(struct code *code, const struct task_layout *layout);
 
+/* The same, but the host's id. */
+void emit_host_id_of_task(struct code *code, const struct task_layout *layout);
+
 /* Of the current process, and of the current thread. */
 void emit_local_pid(struct code *code, const struct engine *engine);
 void emit_local_tid(struct code *code, const struct engine *engine);
