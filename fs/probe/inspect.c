@@ -3,9 +3,15 @@
 #include "fs/probe/state/announce.h"
 #include "fs/stream/reader.h"
 
+static bool has_site_in_kernel(const struct plan *plan)
+{
+	return plan->kind != PLAN_PROGRAM || (plan->start && plan->start->kind != PLAN_PROGRAM);
+}
+
 /*
  * When the kernel skips the program of a kprobe or a tracepoint, nothing runs that could wake the
  * daemon. So for as long as a reader waits for such a probe, there is never a last time to ask.
+ * Nor is there for a reader of `rate`, whose hits may send no records.
  */
 bool probe_may_have_missed(const struct probe *probe)
 {
@@ -14,7 +20,7 @@ bool probe_may_have_missed(const struct probe *probe)
 	if (!probe->attachment)
 		return false;
 	return stream->records != probe->records_checked || (probe->is_enabled && stream->rate) ||
-	       (probe->is_enabled && stream->source->layout->plan->kind != PLAN_PROGRAM &&
+	       (probe->is_enabled && has_site_in_kernel(stream->source->layout->plan) &&
 		(probe->set->has_timeline || readers_have_room(&stream->journal)));
 }
 

@@ -68,7 +68,7 @@ test_a_longer_time_is_not_passed_off_as_a_second() {
 	rmdir "$PROBE"
 	assert_exits "$reader" 0
 	assert has_sums out 125
-	assert awk '/^# notice the next rows cover/ && $7 >= 1.2 { found = 1 } END { exit !found }' out
+	assert_match "$(awk '/^# notice the next rows cover/ && $7 >= 1.2' out)" seconds
 	refute grep -vE '^[0-9]+\.[0-9]{9} [0-9]+$|^# notice' out
 }
 
