@@ -145,6 +145,7 @@ enum plan_kind {
 	PLAN_KERNEL,
 	PLAN_PROGRAM,
 	PLAN_TRACEPOINT,
+	PLAN_TIMER, /* one site, whose registers are those of the code that it interrupts */
 };
 
 struct plan {
