@@ -15,6 +15,7 @@
 #include "fs/engine/spans/order.h"
 #include "fs/engine/spans/spans.h"
 #include "fs/engine/stack/stacks.h"
+#include "fs/engine/summary/counts.h"
 
 /* Makes the maps that the programs use, for records of at most `record_bytes`. */
 static bool make_parts(struct capture *capture, const struct capture_options *options,
@@ -44,6 +45,32 @@ static bool make_parts(struct capture *capture, const struct capture_options *op
 	return capture->stacks;
 }
 
+static bool make_counts(struct capture *capture, const struct capture_options *options,
+			GError **error)
+{
+	struct count_options wanted = {
+		.engine = capture->engine,
+		.aggregation = options->aggregation,
+		.layout = options->layout,
+		.stack = options->stack,
+		.start_stack = options->start.stack,
+		.bell = rings_bell(capture->rings),
+	};
+
+	capture->counts = counts_new(&wanted, error);
+	return capture->counts;
+}
+
+/* A hit that the daemon may yet reject is no event to count. */
+static void check_counting(struct capture *capture, const bool *omitted)
+{
+	if (!capture->counts || programs_apply_filter(capture->programs, omitted))
+		return;
+	capture->programs->parts.counts = NULL;
+	g_clear_pointer(&capture->counts, counts_free);
+	capture->why_uncounted = "the kernel cannot apply all of the filter";
+}
+
 /* The sites are compiled first, as their lengths decide how many can share an event. */
 static bool make_programs(struct capture *capture, const struct capture_options *options,
 			  const struct spans *spans, GError **error)
@@ -60,12 +87,14 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 		.calls = capture->calls,
 		.spans = spans,
 		.rings = capture->rings,
+		.counts = capture->counts,
 		.idle_hits = capture->idle_hits,
 	};
 
 	if (!parts.scratch)
 		return false;
 	capture->programs = programs_new(&parts, options->omitted);
+	check_counting(capture, options->omitted);
 	capture->dynamic_events =
 		dynamic_events_new(capture->engine, capture->plan, options->lease, options->omitted,
 				   capture->programs->lengths, error);
@@ -134,7 +163,7 @@ struct capture *capture_open(struct engine *engine, const struct capture_options
 	owned(capture) capture = capture_new(engine, options);
 
 	capture->rings = rings_new(engine, error);
-	if (!capture->rings)
+	if (!capture->rings || (options->aggregation && !capture->plan->start && !make_counts(capture, options, error)))
 		return NULL;
 
 	size_t record_bytes = rings_most_record_bytes(capture->rings);
@@ -143,6 +172,8 @@ struct capture *capture_open(struct engine *engine, const struct capture_options
 					   !make_programs(capture, options, NULL, error))
 		return NULL;
 	rings_close_descriptors(capture->rings);
+	if (capture->counts)
+		counts_close_descriptors(capture->counts);
 	capture_start_reading(capture);
 	return g_steal_pointer(&capture);
 }
@@ -224,6 +255,7 @@ void capture_close(struct capture *capture)
 	if (capture->merge)
 		capture_stop_reading(capture);
 	/* These go first: with no descriptor to spare, the events could not be deleted. */
+	g_clear_pointer(&capture->counts, counts_free);
 	g_clear_pointer(&capture->rings, rings_free);
 	g_clear_pointer(&capture->spans, spans_free);
 	g_clear_pointer(&capture->start, capture_close);

@@ -1,26 +1,57 @@
 /* The part of engine.h that hands over what the kernel has counted. */
 #include "fs/engine/capture_parts.h"
 
-bool capture_can_count(G_GNUC_UNUSED const struct capture *capture)
+#include "fs/engine/stack/stacks.h"
+#include "fs/engine/summary/harvest.h"
+
+struct stack_judge {
+	struct key_judge judge;
+	const struct capture *capture;
+};
+
+bool capture_can_count(const struct capture *capture)
 {
+	return capture->counts;
+}
+
+void capture_set_output(struct capture *capture, bool counts, bool sends)
+{
+	if (capture->counts)
+		counts_set_output(capture->counts, counts, sends);
+}
+
+void capture_close_counts(struct capture *capture)
+{
+	if (capture->counts)
+		harvest_close(capture->harvest);
+}
+
+static bool is_outdated(struct key_judge *judge, uint32_t slot, uint64_t time)
+{
+	for (const struct capture *each = ((struct stack_judge *)judge)->capture; each;
+	     each = each->start)
+		if (each->stacks && stacks_had_changed(each->stacks, slot, time))
+			return true;
 	return false;
 }
 
-void capture_set_output(G_GNUC_UNUSED struct capture *capture, G_GNUC_UNUSED bool counts,
-			G_GNUC_UNUSED bool sends)
+static void forget(struct key_judge *judge, uint32_t first_slot, uint32_t slots)
 {
+	for (const struct capture *each = ((struct stack_judge *)judge)->capture; each;
+	     each = each->start)
+		if (each->stacks)
+			stacks_stop_watching(each->stacks, first_slot, slots);
 }
 
-void capture_close_counts(G_GNUC_UNUSED struct capture *capture)
+void capture_take_counts(struct capture *capture, struct count_taker *taker)
 {
+	struct stack_judge stacks = {{is_outdated, forget}, capture};
+
+	if (capture->counts)
+		harvest_take(capture->harvest, taker, &stacks.judge);
 }
 
-void capture_take_counts(G_GNUC_UNUSED struct capture *capture,
-			 G_GNUC_UNUSED struct count_taker *taker)
+bool capture_counts_are_due(const struct capture *capture)
 {
-}
-
-bool capture_counts_are_due(G_GNUC_UNUSED const struct capture *capture)
-{
-	return false;
+	return capture->counts && counts_are_due(capture->counts);
 }

@@ -7,6 +7,7 @@
 #include "fs/engine/scope/gate.h"
 #include "fs/engine/spans/spans.h"
 #include "fs/engine/stack/stacks.h"
+#include "fs/engine/summary/counts.h"
 
 #define ADD_LINE(lines, ...) g_ptr_array_add(lines, g_strdup_printf(__VA_ARGS__))
 
@@ -129,8 +130,19 @@ static void describe_point(struct capture *capture, GPtrArray *lines)
 		ADD_LINE(lines, "note %s", capture->blind_spot);
 }
 
+static void describe_counting(const struct capture *capture, GPtrArray *lines)
+{
+	if (capture->counts)
+		ADD_LINE(lines, "summary is counted in the kernel, in %zu KiB",
+			 (counts_bytes(capture->counts) + 1023) >> 10);
+	else if (capture->why_uncounted)
+		ADD_LINE(lines, "summary is counted in the daemon, so a flood can lose events: %s",
+			 capture->why_uncounted);
+}
+
 void capture_describe(struct capture *capture, GPtrArray *lines)
 {
+	describe_counting(capture, lines);
 	describe_point(capture, lines);
 	if (!capture->start)
 		return;

@@ -16,6 +16,8 @@ struct capture {
 	struct calls *calls;
 	struct counters *unhandled;
 	struct idle_hits *idle_hits; /* NULL if the plan has none */
+	struct counts *counts;	     /* NULL unless the kernel counts for the summary */
+	const char *why_uncounted;   /* if it was asked to, and cannot */
 	struct programs *programs;
 	struct dynamic_events *dynamic_events;
 	struct perf_events *pin; /* or NULL */
@@ -24,6 +26,7 @@ struct capture {
 	struct capture *start; /* of the plan's, without rings; or NULL */
 	bool installs_start_first;
 	struct ring_merge *merge; /* the reader's own */
+	struct harvest *harvest;  /* likewise, if there are counts */
 
 	struct semaphores *semaphores; /* while it is armed, if the plan needs them */
 

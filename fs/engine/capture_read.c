@@ -3,6 +3,7 @@
 #include "fs/engine/ring/queue.h"
 #include "fs/engine/ring/rings.h"
 #include "fs/engine/stack/stacks.h"
+#include "fs/engine/summary/harvest.h"
 
 #include <sys/epoll.h>
 
@@ -13,6 +14,8 @@ struct ring_merge {
 	bool has_record; /* that is the oldest queue's next */
 	bool is_watched;
 	int64_t clock_offset;
+	struct ring_queue *keys; /* the last queue, if the kernel counts by key; else NULL */
+	unsigned event_queues;
 	unsigned count;
 	struct ring_queue queues[];
 };
@@ -20,18 +23,26 @@ struct ring_merge {
 void capture_start_reading(struct capture *capture)
 {
 	struct rings *rings = capture->rings;
-	unsigned count = rings_count(rings);
+	const struct ring *keys = capture->counts ? counts_key_ring(capture->counts) : NULL;
+	unsigned count = rings_count(rings) + !!keys;
 	struct ring_merge *merge = g_malloc0(sizeof(*merge) + count * sizeof(struct ring_queue));
 
 	merge->clock_offset = capture->engine->clock_offset;
+	merge->event_queues = rings_count(rings);
 	merge->count = count;
-	for (unsigned i = 0; i < count; i++)
+	for (unsigned i = 0; i < merge->event_queues; i++)
 		queue_init(&merge->queues[i], &rings->each[i], &rings_shared(rings)->states[i]);
+	if (keys) {
+		merge->keys = &merge->queues[merge->event_queues];
+		queue_init(merge->keys, keys, counts_key_state(capture->counts));
+	}
 	capture->merge = merge;
+	capture->harvest = capture->counts ? harvest_new(capture->counts) : NULL;
 }
 
 void capture_stop_reading(struct capture *capture)
 {
+	g_clear_pointer(&capture->harvest, harvest_free);
 	g_clear_pointer(&capture->merge, g_free);
 }
 
@@ -65,7 +76,7 @@ static uint64_t shifted(const struct ring_merge *merge, uint64_t time)
 
 static struct site_values values_of(const struct record_header *header)
 {
-	return (struct site_values){header->site, header->values_size,
+	return (struct site_values){record_site(header), header->values_size,
 				    (const uint8_t *)(header + 1)};
 }
 
@@ -81,13 +92,32 @@ static const uint8_t *find_stack(const struct capture *capture, struct stack_sam
 	return end + stack_bytes(sample->stack);
 }
 
+/* Of the hit, or of its span's start. A key gets only the stacks that are a part of it. */
+static const char *name_stack(const struct capture *capture, bool of_start,
+			      struct stack_sample sample, struct stack_sample begin)
+{
+	const struct record *record = &capture->merge->record;
+	struct stacks *stacks = of_start ? capture->start->stacks : capture->stacks;
+	bool is_key = record->kind == RECORD_KEY;
+
+	if (!stacks || (is_key && !counts_use_stack(capture->counts, of_start)))
+		return NULL;
+
+	const char *name = stacks_name(stacks, sample, begin);
+	if (is_key && record->slot != NO_SLOT)
+		stacks_watch(stacks, sample, record->slot);
+	return name;
+}
+
 static void decode_hit(struct capture *capture, const struct ring_queue *queue)
 {
 	struct record *record = &capture->merge->record;
-	struct stack_sample hit = {.header = queue->head}, begin = {0};
+	struct stack_sample hit = {.header = queue->head}, begin = {0}, none = {0};
 	const uint8_t *rest = find_stack(capture, &hit);
 
-	record->kind = RECORD_HIT;
+	record->kind = queue == capture->merge->keys ? RECORD_KEY : RECORD_HIT;
+	record->slot = record->kind == RECORD_KEY ? hit.header->refused : NO_SLOT;
+	record->is_counted = hit.header->site & RECORD_IS_COUNTED;
 	record->cpu = hit.header->cpu;
 	record->tid = hit.header->tid;
 	record->hit = values_of(hit.header);
@@ -95,11 +125,13 @@ static void decode_hit(struct capture *capture, const struct ring_queue *queue)
 	record->duration = 0;
 	if (rest < (const uint8_t *)hit.header + queue->head_size) {
 		begin.header = (const struct record_header *)rest;
-		find_stack(capture, &begin);
+		find_stack(capture->start ?: capture, &begin);
 		record->begin = values_of(begin.header);
 		record->duration = hit.header->time - MIN(begin.header->time, hit.header->time);
 	}
-	record->stack = capture->stacks ? stacks_name(capture->stacks, hit, begin) : NULL;
+	record->start_stack =
+		capture->start && begin.header ? name_stack(capture, true, begin, none) : NULL;
+	record->stack = name_stack(capture, false, hit, capture->start ? none : begin);
 }
 
 G_GNUC_NO_INLINE static void decode_loss(struct ring_merge *merge, const struct ring_queue *queue)
@@ -107,7 +139,7 @@ G_GNUC_NO_INLINE static void decode_loss(struct ring_merge *merge, const struct 
 	merge->record = (struct record){
 		.kind = RECORD_LOSS,
 		.lost = queue->lost,
-		.lost_uncounted = queue->lost,
+		.lost_uncounted = queue_lost_uncounted(queue),
 		.lost_until = queue->head ? shifted(merge, queue->head->time) : record_clock(),
 	};
 }
@@ -141,6 +173,8 @@ void capture_consume(struct capture *capture)
 {
 	struct ring_merge *merge = capture->merge;
 
+	if (merge->oldest == merge->keys && merge->record.slot != NO_SLOT)
+		harvest_name_slot(capture->harvest, merge->record.slot);
 	queue_consume(merge->oldest);
 	merge->has_record = false;
 	if (merge->oldest->time > merge->runner_up)
@@ -149,7 +183,10 @@ void capture_consume(struct capture *capture)
 
 bool capture_is_recorder(const struct capture *capture)
 {
-	return !capture->stacks || !stacks_need_reader(capture->stacks);
+	for (const struct capture *each = capture; each; each = each->start)
+		if (each->stacks && stacks_need_reader(each->stacks))
+			return false;
+	return true;
 }
 
 static size_t threshold_of(const struct capture *capture, enum wakeup wakeup)
@@ -178,6 +215,21 @@ static void empty_bell(const struct ring *bell)
 		*bell->consumer = position;
 }
 
+static bool watch_queue(struct ring_queue *queue, enum wakeup wakeup, size_t threshold)
+{
+	return queue_set_threshold(queue, threshold) &&
+	       !(wakeup == WAKE_AT_FIRST && queue_has_news(queue));
+}
+
+/* No reader waits for a key, but a stack has to be named while it is fresh. */
+static bool watch_keys(const struct capture *capture, enum wakeup wakeup)
+{
+	bool is_urgent = wakeup == WAKE_AT_FIRST && !capture_is_recorder(capture);
+
+	return queue_set_threshold(capture->merge->keys, is_urgent ? 1 : counts_key_threshold()) &&
+	       !counts_are_due(capture->counts);
+}
+
 bool capture_watch(struct capture *capture, enum wakeup wakeup, int epoll, uint64_t key)
 {
 	struct ring_merge *merge = capture->merge;
@@ -186,12 +238,10 @@ bool capture_watch(struct capture *capture, enum wakeup wakeup, int epoll, uint6
 
 	listen_to_bell(capture, epoll, key);
 	empty_bell(&capture->rings->bell);
-	for (unsigned i = 0; i < merge->count; i++) {
-		struct ring_queue *queue = &merge->queues[i];
-
-		will_wake &= queue_set_threshold(queue, threshold) &&
-			     !(wakeup == WAKE_AT_FIRST && queue_has_news(queue));
-	}
+	for (unsigned i = 0; i < merge->event_queues; i++)
+		will_wake &= watch_queue(&merge->queues[i], wakeup, threshold);
+	if (merge->keys)
+		will_wake &= watch_keys(capture, wakeup);
 	return will_wake && merge->is_watched;
 }
 
@@ -201,6 +251,6 @@ void capture_trim(struct capture *capture)
 	size_t size = rings_size(capture->rings);
 	size_t kept = MIN(size / 8 * 5, size - rings_most_record_bytes(capture->rings));
 
-	for (unsigned i = 0; i < merge->count; i++)
+	for (unsigned i = 0; i < merge->event_queues; i++)
 		queue_trim(&merge->queues[i], threshold_of(capture, WAKE_NEARLY_FULL), kept);
 }

@@ -11,7 +11,7 @@
 #include "fs/record/record.h"
 #include "fs/stack/stack.h"
 #include "fs/summary/aggregation.h"
-#include "fs/summary/totals.h"
+#include "fs/summary/count_taker.h"
 #include "fs/system/lease.h"
 #include "fs/system/scope.h"
 #include "resolver/resolver.h"
@@ -219,23 +219,12 @@ void capture_set_output(struct capture *capture, bool counts, bool sends);
 /*
  * Taking the counts has three steps: close them, read a round of records to its end, which names
  * their slots, and take them. They then hold each event that was counted before the first step.
+ * Closing can wait 10 ms for a program that is preempted.
  */
-struct count_taker {
-	/* `slot` is NO_SLOT if there are no keys. */
-	void (*add_totals)(struct count_taker *taker, uint32_t slot, const struct totals *totals);
-	void (*add_bucket)(struct count_taker *taker, uint32_t slot, unsigned bucket,
-			   uint64_t count);
-	void (*add_lost)(struct count_taker *taker, uint64_t lost);
-
-	/* These slots are free again, and their keys mean nothing. */
-	void (*forget)(struct count_taker *taker, uint32_t first_slot, uint32_t slots);
-};
-
 void capture_close_counts(struct capture *capture);
 void capture_take_counts(struct capture *capture, struct count_taker *taker);
 
-/* Whether to take them now, though nobody asks. `capture_watch` also reports when this turns true.
- */
+/* Whether to take them now, though nobody asks. `capture_watch` reports that too. */
 bool capture_counts_are_due(const struct capture *capture);
 
 /* The hits so far whose program the kernel skipped, and the calls that found no room. Waits. */

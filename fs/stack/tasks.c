@@ -270,6 +270,17 @@ bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char 
 	return range && strcmp(range->file->path, path) == 0;
 }
 
+uint64_t tasks_identify(struct tasks *tasks, pid_t pid, uint64_t address)
+{
+	const struct mapped_range *range = find_range(tasks, pid, address);
+
+	if (!range)
+		return 0;
+
+	uint64_t offset = range->file->inode ? address - range->start + range->offset : 0;
+	return (((uint64_t)g_str_hash(range->file->key) << 32) + offset) | UINT64_C(1) << 63;
+}
+
 void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name)
 {
 	const struct mapped_range *range = find_range(tasks, pid, address);

@@ -28,5 +28,9 @@ void tasks_forget(struct tasks *tasks);
 /* Whether the mapping that holds a user address has this path. */
 bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path);
 
+/* A hash of the file and the offset at a user address, which decide its name; 0 if there is none.
+ */
+uint64_t tasks_identify(struct tasks *tasks, pid_t pid, uint64_t address);
+
 /* Appends the name of the function at a user address, or else of its file, or "[unknown]". */
 void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name);

@@ -9,8 +9,6 @@
 #define MOST_KPROBES_IN_EVENT 32
 #define MOST_UPROBES_IN_EVENT 256
 
-/* The rest of a program is for what comes before the dispatch, and after the sites. */
-#define ROOM_FOR_PROBES (CODE_MOST_INSTRUCTIONS - 1500)
 #define DISPATCH_LENGTH 8 /* for each probe */
 
 /*

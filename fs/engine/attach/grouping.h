@@ -7,6 +7,9 @@
 
 #include "fs/engine/attach/kernel_event.h"
 
+/* The rest of a program is for what comes before the dispatch, and after the sites. */
+#define ROOM_FOR_PROBES (CODE_MOST_INSTRUCTIONS - 1500)
+
 /*
  * Returns struct kernel_event, by kind, with only `defined` filled in. The parameters are as for
  * `dynamic_events_new`. Waits.

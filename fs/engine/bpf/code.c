@@ -195,6 +195,11 @@ void emit_alu_constant(struct code *code, uint8_t operation, enum bpf_register t
 	emit_bits(code, BPF_ALU64 | operation | BPF_K, to, R0, 0, value);
 }
 
+void emit_reverse_bytes(struct code *code, enum bpf_register number)
+{
+	emit_bits(code, BPF_ALU | BPF_END | BPF_TO_BE, number, R0, 0, 64);
+}
+
 void emit_address(struct code *code, enum bpf_register to, enum bpf_register base, int offset)
 {
 	if (to != base)
@@ -248,6 +253,12 @@ void emit_atomic_fetch(struct code *code, uint8_t operation, enum bpf_register a
 		       enum bpf_register operand)
 {
 	emit_bits(code, BPF_STX | BPF_ATOMIC | BPF_DW, address, operand, 0, operation | BPF_FETCH);
+}
+
+void emit_compare_and_swap(struct code *code, enum bpf_register base, int offset,
+			   enum bpf_register from)
+{
+	emit_bits(code, BPF_STX | BPF_ATOMIC | BPF_DW, base, from, offset, BPF_CMPXCHG);
 }
 
 void emit_jump(struct code *code, struct label target)

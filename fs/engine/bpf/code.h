@@ -88,6 +88,9 @@ void emit_constant(struct code *code, enum bpf_register to, uint64_t value);
 void emit_alu(struct code *code, uint8_t operation, enum bpf_register to, enum bpf_register from);
 void emit_alu_constant(struct code *code, uint8_t operation, enum bpf_register to, int32_t value);
 
+/* Reverses the order of all eight, as every supported machine is little-endian. */
+void emit_reverse_bytes(struct code *code, enum bpf_register number);
+
 /* to = base + offset */
 void emit_address(struct code *code, enum bpf_register to, enum bpf_register base, int offset);
 
@@ -106,6 +109,10 @@ void emit_atomic_add(struct code *code, unsigned size, enum bpf_register base, i
 /* From Linux 5.12 at the earliest. Of 8 bytes, and a barrier. Leaves the old value in `operand`. */
 void emit_atomic_fetch(struct code *code, uint8_t operation, enum bpf_register address,
 		       enum bpf_register operand);
+
+/* The same, but it stores `from` only if the old value equals R0, and leaves that value in R0. */
+void emit_compare_and_swap(struct code *code, enum bpf_register base, int offset,
+			   enum bpf_register from);
 
 /* `test` is BPF_JEQ or the like. */
 void emit_jump(struct code *code, struct label target);

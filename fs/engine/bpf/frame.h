@@ -26,11 +26,18 @@
 struct record_header {
 	uint64_t time;	  /* by the kernel's own CLOCK_MONOTONIC */
 	uint32_t tid;	  /* the host's */
-	uint32_t site;	  /* its index in the plan */
+	uint32_t site;	  /* its index in the plan; in a ring, with RECORD_IS_COUNTED */
 	uint32_t refused; /* how many records its ring had no room for so far; wraps around */
 	uint16_t cpu;
 	uint16_t values_size;
 };
+
+#define RECORD_IS_COUNTED (1 << 30) /* for the summary, by the kernel */
+
+static inline unsigned record_site(const struct record_header *header)
+{
+	return header->site & ~RECORD_IS_COUNTED;
+}
 
 enum stack_flag {
 	STACK_HAS_CALLER = 1,

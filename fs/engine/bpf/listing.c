@@ -47,6 +47,11 @@ static void list_arithmetic(const struct bpf_insn *bits, GString *line)
 		g_string_append_printf(line, "w%u = w%u", bits->dst_reg, bits->src_reg);
 		return;
 	}
+	if (BPF_OP(bits->code) == BPF_END) {
+		g_string_append_printf(line, "r%u = be%d r%u", bits->dst_reg, bits->imm,
+				       bits->dst_reg);
+		return;
+	}
 	if (BPF_OP(bits->code) == BPF_NEG) {
 		g_string_append_printf(line, "r%u = -r%u", bits->dst_reg, bits->dst_reg);
 		return;
@@ -112,6 +117,12 @@ static void list_instruction(const struct code_line *instruction, unsigned index
 		g_string_append_printf(line, " = %d", bits->imm);
 		break;
 	case BPF_STX:
+		if (bits->imm == BPF_CMPXCHG) {
+			g_string_append(line, "r0 = cmpxchg ");
+			list_memory(bits, bits->dst_reg, line);
+			g_string_append_printf(line, ", r0, r%u", bits->src_reg);
+			break;
+		}
 		if (bits->imm & BPF_FETCH)
 			g_string_append_printf(line, "r%u = fetch and ", bits->src_reg);
 		g_string_append(line, is_atomic ? "lock " : "");

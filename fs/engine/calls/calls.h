@@ -36,8 +36,8 @@ void emit_call_begin(struct code *code, const struct calls *calls, unsigned inde
 void emit_call_end(struct code *code, const struct calls *calls, unsigned index,
 		   struct label unpaired);
 
-/* Adds `begin` to the scratch's record. */
-void emit_append_begin(struct code *code);
+/* Adds `begin` to the scratch's record, if the hit has one. Keeps R8, R9 and `work`. */
+void emit_append_begin(struct code *code, const struct plan *plan);
 
 /* The calls so far that there was no room to keep. */
 uint64_t calls_missed(struct calls *calls);

@@ -290,14 +290,17 @@ void emit_call_end(struct code *code, const struct calls *calls, unsigned index,
 }
 
 /* Both sizes are within these bounds, but the verifier has to see that. */
-void emit_append_begin(struct code *code)
+void emit_append_begin(struct code *code, const struct plan *plan)
 {
 	const int32_t most = sizeof(struct scratch) - IN_SCRATCH(header) - SIZE_IN_SCRATCH(begin);
 	struct label done = code_label(code);
 
-	code_comment(code, "append the call's beginning");
+	if (!plan->start && !plan_pairs_calls(plan))
+		return;
+	code_comment(code, "append the %s", plan->start ? "span's start" : "call's beginning");
 	EMIT_GET(code, R0, size);
 	EMIT_GET(code, R2, begin_size);
+	emit_branch_constant(code, BPF_JEQ, R2, 0, done);
 	emit_branch_constant(code, BPF_JGT, R0, most, done);
 	emit_branch_constant(code, BPF_JGT, R2, SIZE_IN_SCRATCH(begin), done);
 	emit_address(code, R1, SCRATCH, IN_SCRATCH(header));

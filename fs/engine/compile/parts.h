@@ -16,5 +16,6 @@ struct program_parts {
 	const struct calls *calls;
 	const struct spans *spans;	   /* or NULL */
 	const struct rings *rings;	   /* NULL for a span's start */
+	const struct counts *counts;	   /* or NULL */
 	const struct idle_hits *idle_hits; /* or NULL */
 };

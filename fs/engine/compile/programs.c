@@ -6,6 +6,7 @@
 #include "fs/engine/compile/programs.h"
 
 #include "fs/engine/attach/dispatch.h"
+#include "fs/engine/attach/grouping.h"
 #include "fs/engine/bpf/counters.h"
 #include "fs/engine/bpf/listing.h"
 #include "fs/engine/bpf/load.h"
@@ -13,6 +14,7 @@
 #include "fs/engine/misses/misses.h"
 #include "fs/engine/overhead/idle_hits.h"
 #include "fs/engine/spans/spans.h"
+#include "fs/engine/summary/count_code.h"
 
 #define JUMPS_AFTER_SITE 2
 
@@ -36,6 +38,15 @@ static unsigned sending_length(const struct program_parts *parts)
 	owned(code) code = code_new();
 
 	emit_send(code, parts);
+	return code_length(code);
+}
+
+static unsigned counting_length(const struct program_parts *parts)
+{
+	owned(code) code = code_new();
+
+	if (parts->counts)
+		emit_counting(code, parts->counts, code_label(code));
 	return code_length(code);
 }
 
@@ -71,6 +82,15 @@ static unsigned measure_site(struct programs *programs, unsigned index, GHashTab
 	return length;
 }
 
+/*
+ * The grouping of sites leaves no room for the code that counts, which a program has once. So each
+ * site is charged a part of that, in proportion to its length.
+ */
+static unsigned with_counting(unsigned length, unsigned counting)
+{
+	return length + length * counting / (ROOM_FOR_PROBES - counting);
+}
+
 /* The last site of a probe shares the program's code for sending. The others have their own. */
 static void measure_sites(struct programs *programs, const bool *omitted)
 {
@@ -79,7 +99,8 @@ static void measure_sites(struct programs *programs, const bool *omitted)
 							     (GDestroyNotify)g_bytes_unref, NULL);
 	unsigned output = sending_length(&programs->parts);
 	const struct idle_hits *idle = programs->parts.idle_hits;
-	unsigned counting = idle ? idle_code_length(idle) : 0;
+	unsigned idle_length = idle ? idle_code_length(idle) : 0;
+	unsigned counting = counting_length(&programs->parts);
 
 	for (unsigned i = programs->parts.compilation->plan->sites->len; i--;) {
 		const struct site *site = site_at(programs, i);
@@ -88,9 +109,11 @@ static void measure_sites(struct programs *programs, const bool *omitted)
 			continue;
 
 		bool is_last = g_hash_table_add(later, place_of(site));
-		programs->lengths[i] = measure_site(programs, i, bodies) +
-				       (site_sends(site->role) && !is_last ? output : 0) +
-				       (is_last ? counting : 0);
+		unsigned length = measure_site(programs, i, bodies) +
+				  (site_sends(site->role) && !is_last ? output : 0) +
+				  (is_last ? idle_length : 0);
+
+		programs->lengths[i] = with_counting(length, counting);
 	}
 }
 
@@ -115,6 +138,17 @@ void programs_free(struct programs *programs)
 	g_free(programs->bodies);
 	g_free(programs->shares);
 	g_free(programs);
+}
+
+bool programs_apply_filter(const struct programs *programs, const bool *omitted)
+{
+	unsigned count = programs->parts.compilation->plan->sites->len;
+
+	for (unsigned i = 0; programs->parts.filter && i < count; i++)
+		if (site_sends(site_at(programs, i)->role) && !(omitted && omitted[i]) &&
+		    programs->shares[i] != FILTER_IN_KERNEL)
+			return false;
+	return true;
 }
 
 static void emit_earlier_site(const struct assembly *assembly, unsigned index)

@@ -20,6 +20,9 @@ struct programs *programs_new(const struct program_parts *parts, const bool *omi
 void programs_free(struct programs *programs);
 DEFINE_OWNED(programs, programs_free)
 
+/* Whether they apply all of the filter, so that each record that they send is an event. */
+bool programs_apply_filter(const struct programs *programs, const bool *omitted);
+
 /* Gives each event that has probes its `program`. Waits. */
 bool programs_load(const struct programs *programs, const struct dynamic_events *dynamic_events,
 		   const struct misses *misses, GError **error);

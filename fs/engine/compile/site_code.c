@@ -5,6 +5,7 @@
 #include "fs/engine/ring/rings.h"
 #include "fs/engine/spans/spans.h"
 #include "fs/engine/stack/stack_code.h"
+#include "fs/engine/summary/count_code.h"
 
 unsigned room_for_values(const struct plan *plan, enum stack_kind stack, size_t bytes)
 {
@@ -80,15 +81,13 @@ void emit_send(struct code *code, const struct program_parts *parts)
 		emit_span_start(code, parts->spans);
 		return;
 	}
-	if (plan->start || plan_pairs_calls(plan)) {
-		struct label whole = code_label(code);
 
-		EMIT_GET(code, R0, begin_size);
-		emit_branch_constant(code, BPF_JEQ, R0, 0, whole);
-		emit_append_begin(code);
-		code_place(code, whole);
-	}
+	struct label unsent = code_label(code);
+	if (parts->counts)
+		emit_counting(code, parts->counts, unsent);
+	emit_append_begin(code, plan);
 	emit_output(code, parts->rings);
+	code_place(code, unsent);
 }
 
 void emit_site_head(struct code *code, const struct program_parts *parts, unsigned index,

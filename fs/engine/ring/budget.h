@@ -4,7 +4,7 @@
 #include "fs/engine/common/state.h"
 
 /* A program can name 64 maps, and needs some for other things. */
-#define MOST_RINGS 48
+#define MOST_RINGS 32
 
 /* Each takes two of a process's 65,530 mappings, by the default of vm.max_map_count. */
 #define MOST_RINGS_IN_ALL 16384

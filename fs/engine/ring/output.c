@@ -49,15 +49,35 @@ static void emit_find_ring(struct code *code, const struct rings *rings, struct 
 	code_place(code, chosen);
 }
 
-/* Leaves 0 in R0 if it has rung. In an NMI it can find the lock taken. */
-static void emit_bell(struct code *code, const struct rings *rings)
+/* In an NMI it can find the lock taken. */
+void emit_bell(struct code *code, const struct ring *bell)
 {
 	emit_store_constant(code, WORD, R10, -(int)WORD, 0);
-	emit_map(code, R1, rings->bell.map);
+	emit_map(code, R1, bell->map);
 	emit_address(code, R2, R10, -(int)WORD);
 	emit_constant(code, R3, 0);
 	emit_constant(code, R4, BPF_RB_FORCE_WAKEUP);
 	emit_call(code, BPF_FUNC_ringbuf_output);
+}
+
+/* To the ring in R1. */
+static void emit_write(struct code *code)
+{
+	struct label done = code_label(code);
+
+	emit_constant(code, R0, -E2BIG);
+	emit_address(code, R2, SCRATCH, IN_SCRATCH(header));
+	EMIT_GET(code, R3, size);
+	emit_branch_constant(code, BPF_JGT, R3, sizeof(struct scratch) - IN_SCRATCH(header), done);
+	emit_constant(code, R4, BPF_RB_NO_WAKEUP);
+	emit_call(code, BPF_FUNC_ringbuf_output);
+	code_place(code, done);
+}
+
+void emit_write_record(struct code *code, const struct map *ring)
+{
+	emit_map(code, R1, ring);
+	emit_write(code);
 }
 
 /* Jumps if the ring has no room. */
@@ -66,13 +86,21 @@ static void emit_send(struct code *code, struct label refused)
 	emit_load(code, WORD, R0, STATE, IN_STATE(refused));
 	EMIT_SET(code, header.refused, R0);
 	emit_move(code, R1, RING);
-	emit_address(code, R2, SCRATCH, IN_SCRATCH(header));
-	EMIT_GET(code, R3, size);
-	emit_branch_constant(code, BPF_JGT, R3, sizeof(struct scratch) - IN_SCRATCH(header),
-			     refused);
-	emit_constant(code, R4, BPF_RB_NO_WAKEUP);
-	emit_call(code, BPF_FUNC_ringbuf_output);
+	emit_write(code);
 	emit_branch_constant(code, BPF_JNE, R0, 0, refused);
+}
+
+/* In this order, so that the reader never sees a refusal without knowing its kind. */
+static void emit_count_refusal(struct code *code)
+{
+	struct label is_counted = code_label(code);
+
+	emit_constant(code, R0, 1);
+	EMIT_GET(code, R1, header.site);
+	emit_branch_constant(code, BPF_JGE, R1, RECORD_IS_COUNTED, is_counted);
+	emit_atomic_add(code, WORD, STATE, IN_STATE(uncounted), R0);
+	code_place(code, is_counted);
+	emit_atomic_add(code, WORD, STATE, IN_STATE(refused), R0);
 }
 
 void emit_output(struct code *code, const struct rings *rings)
@@ -92,15 +120,14 @@ void emit_output(struct code *code, const struct rings *rings)
 
 	code_place(code, refused);
 	code_comment(code, "count it as lost");
-	emit_constant(code, R0, 1);
-	emit_atomic_add(code, WORD, STATE, IN_STATE(refused), R0);
+	emit_count_refusal(code);
 	emit_load(code, WORD, R1, STATE, IN_STATE(threshold));
 	emit_branch_constant(code, BPF_JEQ, R1, NO_THRESHOLD, done);
 
 	code_place(code, wake);
 	code_comment(code, "wake the daemon, or leave that to the next hit");
 	emit_store_constant(code, WORD, STATE, IN_STATE(threshold), NO_THRESHOLD);
-	emit_bell(code, rings);
+	emit_bell(code, &rings->bell);
 	emit_branch_constant(code, BPF_JEQ, R0, 0, done);
 	emit_store_constant(code, WORD, STATE, IN_STATE(threshold), 0);
 	code_place(code, done);

@@ -35,6 +35,7 @@ G_GNUC_NO_INLINE static void note_refusals(struct ring_queue *queue, uint32_t re
 
 	queue->refused_seen += lost;
 	queue->lost += lost;
+	queue->uncounted = queue->state->uncounted;
 }
 
 static void reach_end(struct ring_queue *queue)
@@ -106,13 +107,20 @@ static void pass_head(struct ring_queue *queue)
 void queue_begin_round(struct ring_queue *queue)
 {
 	queue->refused = queue->state->refused;
+	queue->uncounted = queue->state->uncounted;
 	queue->end = *queue->ring->producer;
 	find_head(queue);
+}
+
+uint64_t queue_lost_uncounted(const struct ring_queue *queue)
+{
+	return MIN(queue->lost, queue->uncounted - queue->uncounted_seen);
 }
 
 void queue_consume(struct ring_queue *queue)
 {
 	if (queue->lost) {
+		queue->uncounted_seen += queue_lost_uncounted(queue);
 		queue->lost = 0;
 	} else {
 		queue->last_time = queue->head->time;

@@ -27,7 +27,9 @@ struct ring_queue {
 	uint64_t refused;
 
 	uint64_t refused_seen; /* those that have been added to `lost` */
-	uint64_t last_time;    /* of the latest record that was consumed */
+	uint64_t uncounted;    /* the state's, read after the refusals that it knows of */
+	uint64_t uncounted_seen;
+	uint64_t last_time; /* of the latest record that was consumed */
 
 	/* What comes next is a gap, if `lost` is not 0; and then `head`, if there is one. */
 	uint64_t lost;
@@ -41,6 +43,9 @@ void queue_init(struct ring_queue *queue, const struct ring *ring, struct ring_s
 
 /* Takes in all that the ring has now. */
 void queue_begin_round(struct ring_queue *queue);
+
+/* How many in the gap that comes next were refused without having been counted for the summary. */
+uint64_t queue_lost_uncounted(const struct ring_queue *queue);
 
 /* Moves past the gap, or else the record. */
 void queue_consume(struct ring_queue *queue);

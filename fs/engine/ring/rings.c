@@ -76,6 +76,11 @@ void rings_close_descriptors(struct rings *rings)
 		map_close(rings->each[i].map);
 }
 
+const struct ring *rings_bell(const struct rings *rings)
+{
+	return &rings->bell;
+}
+
 unsigned rings_count(const struct rings *rings)
 {
 	return rings->share.count;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fs/engine/bpf/frame.h"
+#include "fs/engine/bpf/map.h"
 #include "fs/engine/common/state.h"
 
 /* Takes their memory from the engine's budget. */
@@ -19,3 +20,10 @@ size_t rings_most_record_bytes(const struct rings *rings);
 
 /* Sends the scratch's record, or counts it as lost. Long on a machine with many CPUs. */
 void emit_output(struct code *code, const struct rings *rings);
+
+/* The daemon is woken by a record in this one. */
+const struct ring *rings_bell(const struct rings *rings);
+
+/* Each of these leaves 0 in R0 if it has worked, and keeps R8, R9 and the scratch. */
+void emit_write_record(struct code *code, const struct map *ring);
+void emit_bell(struct code *code, const struct ring *bell);

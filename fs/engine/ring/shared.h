@@ -20,6 +20,7 @@
 /* Each has a cache line to itself. */
 struct ring_state {
 	_Alignas(128) _Atomic uint64_t refused; /* the records that found no room, or no lock */
+	_Atomic uint64_t uncounted; /* those of them that the kernel's summary lacks too */
 	_Atomic uint64_t threshold; /* the producer's position at which to wake the reader */
 };
 

@@ -62,7 +62,7 @@ static struct call_chain chain_of(struct stack_sample sample, pid_t pid)
 	const uint64_t *frames = (const uint64_t *)(stack + 1);
 
 	return (struct call_chain){
-		.site = sample.header->site,
+		.site = record_site(sample.header),
 		.pid = pid,
 		.kernel = {frames, stack->kernel_frames, stack->flags & STACK_LACKS_KERNEL},
 		.user = {frames + stack->kernel_frames, stack->user_frames,
@@ -72,6 +72,14 @@ static struct call_chain chain_of(struct stack_sample sample, pid_t pid)
 	};
 }
 
+static void take_walked_frames(const struct stacks *stacks, struct stack_sample sample,
+			       struct walked_frames *frames, struct call_chain *chain)
+{
+	walked_frames_read(frames, sample.stack, stacks->address_bits);
+	chain->user = (struct address_list){frames->addresses, frames->length, false};
+	chain->caller = frames->caller;
+}
+
 static const char *name_in_program(struct stacks *stacks, struct tasks *tasks,
 				   struct stack_sample hit, pid_t pid)
 {
@@ -79,9 +87,7 @@ static const char *name_in_program(struct stacks *stacks, struct tasks *tasks,
 	struct walked_frames frames;
 	unsigned kernel_frames;
 
-	walked_frames_read(&frames, hit.stack, stacks->address_bits);
-	chain.user = (struct address_list){frames.addresses, frames.length, false};
-	chain.caller = frames.caller;
+	take_walked_frames(stacks, hit, &frames, &chain);
 	chain.skips_caller = !stacks->plan->arch->stacks_hold_link;
 	return stack_name(stacks->namer, tasks, &chain, &kernel_frames);
 }
@@ -118,4 +124,45 @@ const char *stacks_name(struct stacks *stacks, struct stack_sample hit, struct s
 	if (tasks)
 		task_feed_let_go(stacks->feed);
 	return text;
+}
+
+void stacks_watch(struct stacks *stacks, struct stack_sample sample, uint32_t slot)
+{
+	struct call_chain chain = chain_of(sample, (pid_t)sample.stack->pid);
+	struct walked_frames frames;
+	bool is_known;
+
+	if (!stacks->feed)
+		return;
+	if (stacks->plan->kind == PLAN_PROGRAM)
+		take_walked_frames(stacks, sample, &frames, &chain);
+
+	struct tasks *tasks = task_feed_hold(stacks->feed, 0, &is_known);
+	watched_stacks_add(task_feed_watched(stacks->feed), tasks, slot, &chain);
+	task_feed_let_go(stacks->feed);
+}
+
+bool stacks_had_changed(struct stacks *stacks, uint32_t slot, uint64_t time)
+{
+	bool is_known;
+
+	if (!stacks->feed)
+		return false;
+	task_feed_hold(stacks->feed, time + stacks->engine->clock_offset, &is_known);
+
+	bool had_changed = watched_stacks_had_changed(task_feed_watched(stacks->feed), slot,
+						      time + stacks->engine->clock_offset);
+	task_feed_let_go(stacks->feed);
+	return had_changed;
+}
+
+void stacks_stop_watching(struct stacks *stacks, uint32_t first_slot, uint32_t slots)
+{
+	bool is_known;
+
+	if (!stacks->feed)
+		return;
+	task_feed_hold(stacks->feed, 0, &is_known);
+	watched_stacks_remove(task_feed_watched(stacks->feed), first_slot, slots);
+	task_feed_let_go(stacks->feed);
 }

@@ -36,3 +36,12 @@ struct stack_sample {
  * until the next call.
  */
 const char *stacks_name(struct stacks *stacks, struct stack_sample hit, struct stack_sample begin);
+
+/*
+ * Right after it is named, has a stack watched under the number of the slot that counts its like.
+ * The name may no longer fit those hits if the code at its addresses had changed by their time,
+ * which is by the kernel's clock.
+ */
+void stacks_watch(struct stacks *stacks, struct stack_sample sample, uint32_t slot);
+bool stacks_had_changed(struct stacks *stacks, uint32_t slot, uint64_t time);
+void stacks_stop_watching(struct stacks *stacks, uint32_t first_slot, uint32_t slots);

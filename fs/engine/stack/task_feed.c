@@ -14,8 +14,9 @@ struct task_feed {
 	struct listener listener;
 	struct sideband_thread *thread;
 
-	GMutex lock; /* guards the next three; held while a parser names a frame */
+	GMutex lock; /* guards the next four; held while a parser names a frame */
 	struct tasks *tasks;
+	struct watched_stacks *watched;
 	uint64_t collected_until; /* each report from before this has been noted */
 	uint64_t forced_until;	  /* the latest that was applied for want of room */
 
@@ -51,11 +52,15 @@ static void note(struct listener *listener, const struct report *reports, unsign
 	}
 }
 
-static void apply(struct tasks *tasks, const struct report *report)
+static void apply(const struct task_feed *feed, const struct report *report)
 {
+	struct tasks *tasks = feed->tasks;
+
 	switch (report->kind) {
 	case REPORT_FORK:
 		tasks_fork(tasks, report->parent, report->pid);
+		watched_stacks_check(feed->watched, tasks, report->pid, 0, UINT64_MAX,
+				     report->time);
 		break;
 	case REPORT_THREAD:
 		tasks_add_thread(tasks, report->pid, report->thread);
@@ -68,6 +73,8 @@ static void apply(struct tasks *tasks, const struct report *report)
 		break;
 	case REPORT_MAP:
 		tasks_map(tasks, report->pid, &report->mapping);
+		watched_stacks_check(feed->watched, tasks, report->pid, report->mapping.start,
+				     report->mapping.end, report->time);
 		break;
 	case REPORT_LOSS:
 		tasks_forget(tasks);
@@ -93,7 +100,7 @@ static uint64_t hear(struct listener *listener, G_GNUC_UNUSED const GArray *repo
 	if (!g_mutex_trylock(&feed->lock))
 		return NEVER;
 	for (struct report *report; (report = take(feed, NEVER, MOST_WAITING)); g_free(report)) {
-		apply(feed->tasks, report);
+		apply(feed, report);
 		feed->forced_until = report->time;
 	}
 	g_mutex_unlock(&feed->lock);
@@ -107,6 +114,7 @@ struct task_feed *task_feed_new(struct engine *engine, const struct scope *scope
 	struct task_feed *feed = g_new(struct task_feed, 1);
 
 	*feed = (struct task_feed){{.hear = hear, .note = note}, .thread = engine->sideband_thread};
+	feed->watched = watched_stacks_new();
 	g_mutex_init(&feed->lock);
 	g_mutex_init(&feed->queue_lock);
 	if (!sideband_thread_add(feed->thread, &feed->listener, error)) {
@@ -126,6 +134,7 @@ void task_feed_free(struct task_feed *feed)
 		g_array_unref(sideband_thread_remove(feed->thread, &feed->listener));
 		tasks_free(feed->tasks);
 	}
+	watched_stacks_free(feed->watched);
 	g_queue_clear_full(&feed->waiting, g_free);
 	g_mutex_clear(&feed->queue_lock);
 	g_mutex_clear(&feed->lock);
@@ -140,7 +149,7 @@ struct tasks *task_feed_hold(struct task_feed *feed, uint64_t time, bool *is_kno
 		sideband_thread_collect(feed->thread);
 	}
 	for (struct report *report; (report = take(feed, time, 0)); g_free(report))
-		apply(feed->tasks, report);
+		apply(feed, report);
 	*is_known = time >= feed->forced_until;
 	return feed->tasks;
 }
@@ -148,4 +157,9 @@ struct tasks *task_feed_hold(struct task_feed *feed, uint64_t time, bool *is_kno
 void task_feed_let_go(struct task_feed *feed)
 {
 	g_mutex_unlock(&feed->lock);
+}
+
+struct watched_stacks *task_feed_watched(const struct task_feed *feed)
+{
+	return feed->watched;
 }

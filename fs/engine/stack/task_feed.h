@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/engine/common/state.h"
-#include "fs/stack/tasks.h"
+#include "fs/engine/stack/watched_stacks.h"
 #include "fs/system/scope.h"
 
 /* Borrows the engine and the resolver. `scope` may be NULL. */
@@ -16,3 +16,6 @@ void task_feed_free(struct task_feed *feed);
  */
 struct tasks *task_feed_hold(struct task_feed *feed, uint64_t time, bool *is_known);
 void task_feed_let_go(struct task_feed *feed);
+
+/* The stacks that it checks at each change. They may be used while the tasks are held. */
+struct watched_stacks *task_feed_watched(const struct task_feed *feed);

@@ -1,0 +1,173 @@
+#include "fs/engine/summary/places.h"
+
+#include "fs/engine/compile/filter/side.h"
+#include "fs/engine/compile/value/string_code.h"
+#include "fs/engine/summary/tables.h"
+
+/* A site, as a row of the table. */
+struct place_row {
+	const struct site_layout *site;
+	bool is_begin;
+};
+
+static uint64_t salted(uint64_t salt, uint64_t word)
+{
+	salt = (salt ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return salt ^ salt >> 32;
+}
+
+static uint64_t salt_of(const struct field_layout *layout)
+{
+	const struct field *field = layout->field;
+	const uint64_t traits[] = {field->kind,
+				   field->size,
+				   layout->value.size,
+				   layout->is_array,
+				   layout->value.is_signed,
+				   !field->length};
+	uint64_t salt = layout->key;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
+		salt = salted(salt, traits[i]);
+	for (unsigned i = 0; field->enumerators && i < field->enumerators->len; i++) {
+		const struct enumerator *each =
+			&g_array_index(field->enumerators, struct enumerator, i);
+
+		salt = salted(salted(salt, each->value), field_key(each->name));
+	}
+	return salt;
+}
+
+static struct place fixed_place(struct place_row row, const struct record_value *value,
+				uint64_t salt)
+{
+	int block = row.is_begin ? IN_SCRATCH(begin.values) : IN_SCRATCH(values);
+
+	return (struct place){
+		.salt = salt | 1,
+		.offset = block + value->offset,
+		.status = block + value->status_offset,
+		.block = block,
+		.size = value->size,
+		.form = PLACE_FIXED,
+		.unused_bits = 64 - 8 * MIN(value->size, sizeof(uint64_t)),
+		.is_extended = value->is_signed,
+	};
+}
+
+static struct place field_place(struct place_row row, const struct field_layout *layout,
+				struct place_column *column)
+{
+	const struct field *field = layout->field;
+	struct place place = fixed_place(row, &layout->value, salt_of(layout));
+	bool is_signed =
+		field_value_is_signed(&(struct field_value){.kind = field->kind, .field = field});
+
+	place.kind = is_signed ? NUMBER_SIGNED : NUMBER_UNSIGNED;
+	place.is_bool = field->kind == FIELD_BOOL;
+	column->can_be_negative |= is_signed;
+	column->most_bytes = MAX(column->most_bytes, place.size);
+	if (field->kind == FIELD_STRING) {
+		place.form = PLACE_STRING;
+		column->has_string = true;
+		column->most_bytes =
+			MAX(column->most_bytes, MAX(string_most_bytes(field), COMM_SIZE));
+	}
+	return place;
+}
+
+static struct place find_place(struct place_row row, unsigned index, struct place_column *column)
+{
+	const struct site_layout *site = row.site;
+	const struct field_layout *layout = side_field(site, &column->selector);
+
+	if (column->selector.builtin == BUILTIN_FUNCTION)
+		return (struct place){.salt = field_key(site->site->function)};
+	if (!layout && !row.is_begin && site_has_begin(site->event_layout->plan, site->site)) {
+		column->can_be_in_begin = true;
+		return (struct place){.form = PLACE_IN_BEGIN};
+	}
+	if (!layout || !layout->value.size)
+		return (struct place){.form = PLACE_NONE};
+	if (!column->is_site_address)
+		return field_place(row, layout, column);
+	if (layout->field->kind != FIELD_SYMBOL || !site->record.address.size)
+		return (struct place){.form = PLACE_NONE};
+	column->most_bytes = sizeof(uint64_t);
+	return fixed_place(row, &site->record.address, salted(layout->key, index));
+}
+
+static void add_rows(GArray *rows, const struct event_layout *layout, bool is_start)
+{
+	for (unsigned i = 0; i < layout->plan->sites->len; i++) {
+		const struct site_layout *site = &layout->sites[i];
+		struct place_row row = {site, is_start || site->site->role == SITE_CALL_BEGIN};
+
+		g_array_append_val(rows, row);
+	}
+}
+
+static bool needs_site_address(const GArray *rows, const struct selector *selector)
+{
+	for (unsigned i = 0; i < rows->len; i++) {
+		const struct site_layout *site = g_array_index(rows, struct place_row, i).site;
+		const struct field_layout *layout = side_field(site, selector);
+
+		if (layout && layout->field->kind == FIELD_SYMBOL && site->record.address.size)
+			return true;
+	}
+	return false;
+}
+
+static void add_column(struct places *places, const struct selector *selector, bool is_site_address)
+{
+	places->columns[places->column_count++] =
+		(struct place_column){.selector = *selector, .is_site_address = is_site_address};
+}
+
+static void choose_columns(struct places *places, const struct aggregation *aggregation,
+			   const GArray *rows)
+{
+	for (unsigned i = 0; i < aggregation->key_count; i++) {
+		const struct selector *key = &aggregation->keys[i];
+
+		if (has_column(key))
+			add_column(places, key, false);
+		if (needs_site_address(rows, key))
+			add_column(places, key, true);
+	}
+	places->key_columns = places->column_count;
+	if (aggregation->value_name && has_column(&aggregation->value))
+		add_column(places, &aggregation->value, false);
+}
+
+struct places *places_new(const struct aggregation *aggregation, const struct event_layout *layout,
+			  GError **error)
+{
+	owned(places) places = g_new0(struct places, 1);
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct place_row));
+
+	add_rows(rows, layout, false);
+	places->rows = rows->len;
+	choose_columns(places, aggregation, rows);
+	if (!places->column_count)
+		return g_steal_pointer(&places);
+
+	places->map = map_new_shared(
+		"places", sizeof(struct place) * places->column_count * places->rows, error);
+	if (!places->map)
+		return NULL;
+
+	struct place *place = (struct place *)places->map->memory;
+	for (unsigned i = 0; i < rows->len; i++)
+		for (unsigned j = 0; j < places->column_count; j++)
+			*place++ = find_place(g_array_index(rows, struct place_row, i), i,
+					      &places->columns[j]);
+	return g_steal_pointer(&places);
+}
+
+void places_free(struct places *places)
+{
+	g_clear_pointer(&places->map, map_free);
+	g_free(places);
+}
