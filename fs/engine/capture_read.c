@@ -120,6 +120,7 @@ static void decode_hit(struct capture *capture, const struct ring_queue *queue)
 	record->is_counted = hit.header->site & RECORD_IS_COUNTED;
 	record->cpu = hit.header->cpu;
 	record->tid = hit.header->tid;
+	record->pid = hit.header->pid;
 	record->hit = values_of(hit.header);
 	record->begin = (struct site_values){0};
 	record->duration = 0;

@@ -19,8 +19,9 @@ struct event {
 	bool has_stack;
 	uint16_t cpu;
 	uint32_t tid;
-	uint32_t hit_size; /* these three are the sizes of the pieces of `data` */
-	uint32_t begin_size;
+	uint32_t pid;
+	uint16_t hit_size; /* these three are the sizes of the pieces of `data` */
+	uint16_t begin_size;
 	uint32_t stack_size;
 	uint64_t time;
 	union {

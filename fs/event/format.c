@@ -201,7 +201,8 @@ G_GNUC_NO_INLINE static char *print_thread(char *out, const struct event *event,
 		out = print_unsigned(print_literal(out, ",\"cpu\":"), event->cpu);
 		out = print_string(print_literal(out, ",\"comm\":"), comm.bytes, comm.length,
 				   encoding);
-		return print_unsigned(print_literal(out, ",\"tid\":"), event->tid);
+		out = print_unsigned(print_literal(out, ",\"tid\":"), event->tid);
+		return print_unsigned(print_literal(out, ",\"pid\":"), event->pid);
 	}
 	out = print_unsigned(print_literal(out, " "), event->cpu);
 	*out++ = ' ';
@@ -214,10 +215,11 @@ static char *put_thread(struct formatter *formatter, const struct event *event, 
 {
 	struct thread_identity *last = &formatter->thread;
 
-	if (last->cpu != event->cpu || last->tid != event->tid ||
+	if (last->cpu != event->cpu || last->tid != event->tid || last->pid != event->pid ||
 	    memcmp(last->comm, event->data, COMM_SIZE) != 0 || !formatter->thread_length) {
 		last->cpu = event->cpu;
 		last->tid = event->tid;
+		last->pid = event->pid;
 		memcpy(last->comm, event->data, COMM_SIZE);
 		formatter->thread_length =
 			print_thread(formatter->thread_text, event, formatter->encoding) -

@@ -16,7 +16,7 @@ struct formatter {
 	size_t opening_length;
 
 	struct thread_identity {
-		uint32_t cpu, tid;
+		uint32_t cpu, tid, pid;
 		char comm[COMM_SIZE];
 	} thread;
 	char thread_text[192];

@@ -34,7 +34,8 @@ struct record {
 	enum record_kind kind;
 	uint32_t cpu;
 	uint64_t time;
-	uint32_t tid;		  /* the host's */
+	uint32_t tid; /* these two are the host's */
+	uint32_t pid;
 	struct site_values hit;	  /* for a call, its end */
 	struct site_values begin; /* of a call that ends at a SITE_CALL_END; else without a block */
 	uint64_t duration;	  /* of that */

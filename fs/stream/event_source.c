@@ -23,6 +23,7 @@ struct event *event_source_build(const struct event_source *source, const struct
 		.has_stack = record->stack,
 		.cpu = record->cpu,
 		.tid = record->tid,
+		.pid = record->pid,
 		.hit_size = record->hit.size,
 		.begin_size = record->begin.size,
 		.stack_size = stack_size,

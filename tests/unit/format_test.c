@@ -41,8 +41,8 @@ START_TEST(test_a_line_of_json)
 
 	ck_assert_str_eq(line,
 			 "{\"time\":812.253875120,\"wall\":\"2026-12-25T10:00:12.253875120Z\","
-			 "\"cpu\":1,\"comm\":\"my prog\",\"tid\":115,\"function\":\"work\","
-			 "\"point\":\"entry\",\"args\":{\"n\":-2147483648,"
+			 "\"cpu\":1,\"comm\":\"my prog\",\"tid\":115,\"pid\":100,"
+			 "\"function\":\"work\",\"point\":\"entry\",\"args\":{\"n\":-2147483648,"
 			 "\"u\":18446744073709551615,\"p\":\"0xffff888004a1c130\","
 			 "\"colour\":\"BLUE\",\"text\":\"a \\\"b\\\"\",\"m\":-1}}\n");
 }

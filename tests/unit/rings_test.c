@@ -87,8 +87,8 @@ START_TEST(test_a_buffer_is_as_near_as_a_ring_can_be)
 }
 END_TEST
 
-#define RING_SIZE 1024
-#define RECORD_SIZE (BPF_RINGBUF_HDR_SZ + sizeof(struct record_header))
+#define RING_SIZE 2048
+#define RECORD_SIZE 64UL /* with the ring's own header */
 
 static _Alignas(8) uint8_t data[RING_SIZE];
 static _Atomic unsigned long consumer, producer;
@@ -108,7 +108,7 @@ static uint32_t *reserve(uint64_t time, uint32_t refused)
 {
 	uint32_t *length = (uint32_t *)(data + producer % RING_SIZE);
 
-	*length = sizeof(struct record_header) | BPF_RINGBUF_BUSY_BIT;
+	*length = (RECORD_SIZE - BPF_RINGBUF_HDR_SZ) | BPF_RINGBUF_BUSY_BIT;
 	*(struct record_header *)(length + 2) =
 		(struct record_header){.time = time, .refused = refused};
 	producer += RECORD_SIZE;

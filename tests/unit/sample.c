@@ -200,6 +200,7 @@ const struct event *sample_add(struct event_source *source, unsigned site,
 		.cpu = 1,
 		.time = sample->time,
 		.tid = sample->tid,
+		.pid = 100,
 		.hit = write_values(blocks[0], source, site, sample),
 	};
 

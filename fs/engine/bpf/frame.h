@@ -24,8 +24,9 @@
  *                         at a span's end: that of its start, with the stack that the start takes
  */
 struct record_header {
-	uint64_t time;	  /* by the kernel's own CLOCK_MONOTONIC */
-	uint32_t tid;	  /* the host's */
+	uint64_t time; /* by the kernel's own CLOCK_MONOTONIC */
+	uint32_t tid;  /* these two are the host's */
+	uint32_t pid;
 	uint32_t site;	  /* its index in the plan; in a ring, with RECORD_IS_COUNTED */
 	uint32_t refused; /* how many records its ring had no room for so far; wraps around */
 	uint16_t cpu;

@@ -268,6 +268,8 @@ static void emit_header(struct code *code, const struct scratch_pool *pool, stru
 	emit_call(code, BPF_FUNC_get_current_pid_tgid);
 	EMIT_SET(code, pid_tgid, R0);
 	EMIT_SET(code, header.tid, R0);
+	emit_alu_constant(code, BPF_RSH, R0, 32);
+	EMIT_SET(code, header.pid, R0);
 }
 
 /* Where a hit outside the scope may be an idle one, it has to be told from the others too. */

@@ -80,6 +80,7 @@ test_json_is_the_same_event() {
 	wall=$(jq -r .wall "$BIN/store/entry/log.json")
 	assert_eq "$(<"$BIN/store/entry/log.json")" "$(
 		printf '{"time":%s,"wall":"%s","cpu":%s,"comm":"calls","tid":%s,' "$time" "$wall" "$cpu" "$tid"
+		printf '"pid":%s,' "$tid"
 		printf '"function":"store","point":"entry","args":{"data":"0x1000","size":5,"scratch":"0x2000"}}'
 	)"
 	assert_match "$wall" "^[0-9-]{10}T[0-9:]{8}\.[0-9]{9}Z$"
