@@ -58,7 +58,10 @@ static void work(struct target *target, const struct request *request, struct re
 		reply->text = target_lines(target, function, error);
 		break;
 	case VERB_PLAN:
-		reply->plan = target_plan(target, function, &request->point, request->args, error);
+		reply->plan = target_plan(
+			target, function, &request->point,
+			&(struct wanted_fields){request->args, request->hidden, request->side},
+			error);
 		break;
 	case VERB_ADDRESS_TABLE:
 		reply->block = target->ops->address_table(target, false, error);

@@ -1,6 +1,7 @@
 /*
  * An event as a history keeps it: in binary, since most are never read, or only counted. It holds
- * the values of one hit, or of two for a call, and points to the layouts that give them meaning.
+ * the values of one hit, or of two for a call or a span, and points to the layouts that give them
+ * meaning.
  */
 #pragma once
 
@@ -16,7 +17,8 @@ enum event_kind {
 struct event {
 	uint32_t size; /* with all that follows, rounded up to 8 */
 	uint8_t kind;
-	bool has_stack;
+	bool has_stack : 1;
+	bool has_start_stack : 1; /* its text comes last, and ends with a NUL */
 	uint16_t cpu;
 	uint32_t tid;
 	uint32_t pid;
@@ -25,12 +27,12 @@ struct event {
 	uint32_t stack_size;
 	uint64_t time;
 	union {
-		uint64_t duration; /* of a call */
+		uint64_t duration; /* of a call or a span */
 		uint64_t count;	   /* of a notice */
 	};
 	const struct site_layout *site;
-	const struct site_layout *begin; /* of a call; else NULL */
-	uint8_t data[]; /* the hit's values, those of the call's beginning, the stack's text */
+	const struct site_layout *begin; /* a call's beginning or a span's start; else NULL */
+	uint8_t data[]; /* the values of the hit and of `begin`, then the text of their stacks */
 };
 
 /* The values that one site recorded. */
@@ -55,6 +57,13 @@ static inline struct text event_stack(const struct event *event)
 {
 	return (struct text){(const char *)event->data + event->hit_size + event->begin_size,
 			     event->stack_size};
+}
+
+static inline struct text event_start_stack(const struct event *event)
+{
+	const char *text = event_stack(event).bytes + event->stack_size;
+
+	return (struct text){text, event->has_start_stack ? strlen(text) : 0};
 }
 
 static inline struct text event_comm(const struct event *event)

@@ -41,21 +41,27 @@ static size_t number_bound(const struct field *field)
 	return PRINT_NUMBER_BOUND + PRINT_BYTE_BOUND * name;
 }
 
+static void make_labels(struct event_layout *event_layout, const char *name,
+			struct text labels[ENCODINGS])
+{
+	g_autofree char *quoted = json_string(name);
+
+	labels[ENCODING_TEXT] = keep(event_layout, g_strconcat(" ", name, "=", NULL));
+	labels[ENCODING_JSON] = keep(event_layout, g_strconcat(quoted, ":", NULL));
+}
+
 static void compile_field(struct site_layout *site, unsigned index)
 {
 	const struct field *field = site->site->fields->pdata[index];
-	struct field_layout *layout = &site->fields[index];
-	g_autofree char *quoted = json_string(field->name);
+	struct field_layout *layout = &site->fields[site->field_count++];
 	size_t numbers = 1;
 
 	layout->field = field;
 	layout->key = field_key(field->name);
 	layout->value = site->record.fields[index];
-	layout->label[ENCODING_TEXT] =
-		keep(site->event_layout, g_strconcat(" ", field->name, "=", NULL));
-	layout->label[ENCODING_JSON] = keep(site->event_layout, g_strconcat(quoted, ":", NULL));
+	make_labels(site->event_layout, field->name, layout->label);
 	layout->is_array = layout->value.size && !field->number && field->kind != FIELD_STRING;
-	if (!layout->is_array && !field->length)
+	if (!layout->is_array && !field->length && field->style != STYLE_TIME)
 		layout->plain_kind = field->kind;
 
 	if (field->kind == FIELD_STRING)
@@ -63,6 +69,13 @@ static void compile_field(struct site_layout *site, unsigned index)
 	else if (layout->is_array)
 		numbers += layout->value.size / field->size;
 	site->fixed_bound += layout->label[ENCODING_JSON].length + numbers * number_bound(field);
+}
+
+static void compile_fields(struct site_layout *site, bool hidden)
+{
+	for (unsigned i = 0; i < site->site->fields->len; i++)
+		if (((const struct field *)site->site->fields->pdata[i])->is_hidden == hidden)
+			compile_field(site, i);
 }
 
 static void compile_site(struct site_layout *site)
@@ -77,10 +90,11 @@ static void compile_site(struct site_layout *site)
 	site->place[ENCODING_JSON] = keep(
 		event_layout, g_strconcat(",\"function\":", function, ",\"point\":", point, NULL));
 	site->fixed_bound = site->place[ENCODING_JSON].length;
-	site->field_count = site->site->fields->len;
-	site->fields = g_new0(struct field_layout, site->field_count);
-	for (unsigned i = 0; i < site->field_count; i++)
-		compile_field(site, i);
+	site->fixed_bound += event_layout->stack_label[ENCODING_JSON].length;
+	site->fields = g_new0(struct field_layout, site->site->fields->len);
+	compile_fields(site, false);
+	site->shown_count = site->field_count;
+	compile_fields(site, true);
 }
 
 struct event_layout *event_layout_new(struct plan *plan, struct target *target, const char *point,
@@ -93,17 +107,25 @@ struct event_layout *event_layout_new(struct plan *plan, struct target *target, 
 	event_layout->point = g_strdup(point);
 	event_layout->probe = probe;
 	event_layout->strings = g_string_chunk_new(256);
+	event_layout->has_duration = plan_has_duration(plan);
+	event_layout->start =
+		plan->start ? event_layout_new(plan->start, NULL, point, probe) : NULL;
+	if (plan->stack_name)
+		make_labels(event_layout, plan->stack_name, event_layout->stack_label);
 	event_layout->sites = g_new0(struct site_layout, plan->sites->len);
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		struct site_layout *site = &event_layout->sites[i];
 
 		site->event_layout = event_layout;
 		site->site = plan->sites->pdata[i];
-		event_layout->is_call |=
-			site->site->role == SITE_CALL_END || site->site->role == SITE_CALL_WHOLE;
 		compile_site(site);
 	}
 	return event_layout;
+}
+
+void event_layout_set_start_target(struct event_layout *event_layout, struct target *target)
+{
+	event_layout->start->target = target_ref(target);
 }
 
 struct event_layout *event_layout_ref(struct event_layout *event_layout)
@@ -118,6 +140,7 @@ static void event_layout_clear(struct event_layout *event_layout)
 		g_free(event_layout->sites[i].fields);
 	}
 	g_free(event_layout->sites);
+	g_clear_pointer(&event_layout->start, event_layout_unref);
 	g_string_chunk_free(event_layout->strings);
 	g_free(event_layout->point);
 	g_clear_pointer(&event_layout->target, target_unref);

@@ -23,8 +23,9 @@ struct site_layout {
 	struct event_layout *event_layout;
 	const struct site *site;
 	struct record_layout record;
-	struct field_layout *fields;
+	struct field_layout *fields; /* the hidden ones last */
 	unsigned field_count;
+	unsigned shown_count;
 	struct text place[ENCODINGS]; /* the function and the point, formatted */
 	size_t fixed_bound;	      /* formatting takes at most this many bytes, */
 	size_t bound_per_byte;	      /* and this many for each byte of the values */
@@ -35,14 +36,20 @@ struct event_layout {
 	struct target *target;
 	char *point;
 	uint64_t probe;
-	bool is_call;
-	struct site_layout *sites; /* one for each of the plan's */
+	bool has_duration;
+	struct event_layout *start;	    /* that of the plan's start, or NULL */
+	struct text stack_label[ENCODINGS]; /* of a start whose stack events show */
+	struct site_layout *sites;	    /* one for each of the plan's */
 	GStringChunk *strings;
 };
 
 /* `target`, which may be NULL, names function pointers. */
 struct event_layout *event_layout_new(struct plan *plan, struct target *target, const char *point,
 				      uint64_t probe);
+
+/* Before the first event: the same for those of the start. */
+void event_layout_set_start_target(struct event_layout *event_layout, struct target *target);
+
 struct event_layout *event_layout_ref(struct event_layout *event_layout);
 void event_layout_unref(struct event_layout *event_layout);
 DEFINE_OWNED(event_layout, event_layout_unref)

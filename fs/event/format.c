@@ -29,7 +29,7 @@ size_t format_bound(const struct event *event)
 	if (event->kind != EVENT_HIT)
 		return FORMAT_NOTICE_BOUND;
 	return COLUMNS_BOUND + hit_bound(event_hit(event)) + hit_bound(event_begin(event)) +
-	       (size_t)PRINT_BYTE_BOUND * event->stack_size;
+	       (size_t)PRINT_BYTE_BOUND * (event->stack_size + event_start_stack(event).length);
 }
 
 char *format_notice(char *out, enum event_kind kind, uint64_t count, enum encoding encoding)
@@ -80,6 +80,10 @@ static char *put_number(char *out, const struct field_value *value, enum encodin
 		return put_hex(out, value->number, encoding);
 	if (value->kind == FIELD_BOOL)
 		return stpcpy(out, value->number ? "true" : "false");
+	if (value->field && value->field->style == STYLE_TIME)
+		return print_nanoseconds(
+			print_literal(print_unsigned(out, value->number / BILLION), "."),
+			value->number % BILLION);
 	if (value->kind == FIELD_FLOAT)
 		return put_float(out, value, encoding);
 	return field_value_is_signed(value) ? print_signed(out, (int64_t)value->number)
@@ -137,7 +141,7 @@ static inline char *put_fields(char *out, struct hit hit, enum encoding encoding
 {
 	const struct field_layout *field = hit.site->fields;
 
-	for (unsigned left = hit.site->field_count; left; left--, field++) {
+	for (unsigned left = hit.site->shown_count; left; left--, field++) {
 		const struct record_value *value = &field->value;
 		enum field_kind kind = record_status(value, hit.values) == VALUE_WHOLE
 					       ? field->plain_kind
@@ -159,6 +163,28 @@ static inline char *put_fields(char *out, struct hit hit, enum encoding encoding
 			*out++ = ',';
 	}
 	return out;
+}
+
+G_GNUC_NO_INLINE static char *put_start_stack(char *out, const struct event *event,
+					      enum encoding encoding)
+{
+	struct field_value stack = {.kind = event->has_start_stack ? FIELD_STRING : FIELD_UNKNOWN,
+				    .text = event_start_stack(event)};
+
+	out = print_text(out, event->begin->event_layout->stack_label[encoding]);
+	out = format_value(out, &stack, encoding);
+	return encoding == ENCODING_JSON ? print_literal(out, ",") : out;
+}
+
+/* In JSON each is followed by a comma. */
+static inline char *put_all_fields(char *out, const struct event *event, enum encoding encoding)
+{
+	if (event->begin) {
+		out = put_fields(out, event_begin(event), encoding);
+		if (event->begin->event_layout->stack_label[encoding].length)
+			out = put_start_stack(out, event, encoding);
+	}
+	return put_fields(out, event_hit(event), encoding);
 }
 
 static char *put_time(struct formatter *formatter, uint64_t time, char *out)
@@ -232,10 +258,8 @@ static char *put_text_line(struct formatter *formatter, const struct event *even
 {
 	out = put_thread(formatter, event, put_time(formatter, event->time, out));
 	out = print_text(out, event->site->place[ENCODING_TEXT]);
-	if (event->begin)
-		out = put_fields(out, event_begin(event), ENCODING_TEXT);
-	out = put_fields(out, event_hit(event), ENCODING_TEXT);
-	if (event->site->event_layout->is_call)
+	out = put_all_fields(out, event, ENCODING_TEXT);
+	if (event->site->event_layout->has_duration)
 		out = print_unsigned(print_literal(out, " duration="), event->duration);
 	if (event->has_stack)
 		out = print_string(print_literal(out, " stack="), event_stack(event).bytes,
@@ -251,10 +275,8 @@ static char *put_json_line(struct formatter *formatter, const struct event *even
 	out = put_wall(formatter, event->time, put_time(formatter, event->time, out));
 	out = print_text(put_thread(formatter, event, out), event->site->place[ENCODING_JSON]);
 	out = print_literal(out, ",\"args\":{");
-	if (event->begin)
-		out = put_fields(out, event_begin(event), ENCODING_JSON);
-	out = put_fields(out, event_hit(event), ENCODING_JSON);
-	if (event->site->event_layout->is_call)
+	out = put_all_fields(out, event, ENCODING_JSON);
+	if (event->site->event_layout->has_duration)
 		out = print_unsigned(print_literal(out, "\"duration\":"), event->duration);
 	out = print_literal(out - (out[-1] == ','), "}");
 	if (event->has_stack)

@@ -9,45 +9,91 @@ static const char *const builtin_names[] = {
 	[BUILTIN_PROBE] = "probe", [BUILTIN_STACK] = "stack",	    [BUILTIN_DURATION] = "duration",
 };
 
+/* Whoever makes a plan adds these as hidden fields, if a setting names them. */
+static const char *const task_names[] = {"pid", "ppid", "uid", "gid", "cgroup"};
+static const char *const start_names[] = {"start.comm",	 "start.tid",	"start.cpu",  "start.time",
+					  "start.stack", "start.pid",	"start.ppid", "start.uid",
+					  "start.gid",	 "start.cgroup"};
+
 static bool has_builtin(const struct plan *plan, enum builtin builtin)
 {
-	const struct site *site = plan->sites->pdata[0];
-
-	return builtin != BUILTIN_DURATION || site->role != SITE_HIT;
+	return builtin != BUILTIN_DURATION || plan_has_duration(plan);
 }
 
-bool selector_find(const struct plan *plan, const char *name, struct selector *selector,
-		   GError **error)
+static enum builtin find_builtin(const struct plan *plan, const char *name)
 {
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GString) names = g_string_new(NULL);
+	const struct plan *start = plan->start;
 
-	*selector = (struct selector){BUILTIN_NONE, field_key(name)};
+	for (enum builtin builtin = 0; builtin < G_N_ELEMENTS(builtin_names); builtin++)
+		if (g_ascii_strcasecmp(name, builtin_names[builtin]) == 0 &&
+		    has_builtin(plan, builtin))
+			return builtin;
+	if (start && start->wants_stack &&
+	    (g_ascii_strcasecmp(name, START_PREFIX "stack") == 0 ||
+	     g_strcmp0(name, start->stack_name) == 0))
+		return BUILTIN_START_STACK;
+	return BUILTIN_NONE;
+}
+
+static void list_name(GString *names, GHashTable *seen, const char *name)
+{
+	if (g_hash_table_add(seen, (char *)name))
+		g_string_append_printf(names, " %s", name);
+}
+
+static void list_shown(GString *names, GHashTable *seen, const struct plan *plan)
+{
+	unsigned most = g_hash_table_size(seen) + NAMES_SHOWN;
+
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		const struct site *site = plan->sites->pdata[i];
 
 		for (unsigned j = 0; j < site->fields->len; j++) {
 			const struct field *field = site->fields->pdata[j];
 
-			if (strcmp(field->name, name) == 0)
-				return true;
-			if (g_hash_table_add(seen, field->name) &&
-			    g_hash_table_size(seen) <= NAMES_SHOWN)
-				g_string_append_printf(names, " %s", field->name);
+			if (field->is_hidden || g_hash_table_contains(seen, field->name))
+				continue;
+			if (g_hash_table_size(seen) == most) {
+				g_string_append(names, " ...");
+				return;
+			}
+			list_name(names, seen, field->name);
 		}
 	}
-	if (g_hash_table_size(seen) > NAMES_SHOWN)
-		g_string_append(names, " ...");
-	for (enum builtin builtin = 0; builtin < BUILTIN_NONE; builtin++) {
-		if (!has_builtin(plan, builtin))
-			continue;
-		selector->builtin = builtin;
-		if (g_ascii_strcasecmp(name, builtin_names[builtin]) == 0)
-			return true;
-		g_string_append_printf(names, " %s", builtin_names[builtin]);
-	}
-	return refuse(error, EINVAL, "there is no field %s; the fields are%s, and args adds others",
-		      name, names->str);
+}
+
+static bool refuse_name(const struct plan *plan, const char *name, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GString) names = g_string_new(NULL);
+	bool lacks_since =
+		!plan->start && g_ascii_strncasecmp(name, START_PREFIX, strlen(START_PREFIX)) == 0;
+
+	if (plan->start)
+		list_shown(names, seen, plan->start);
+	if (plan->start && plan->start->stack_name)
+		list_name(names, seen, plan->start->stack_name);
+	list_shown(names, seen, plan);
+	for (enum builtin builtin = 0; builtin < G_N_ELEMENTS(builtin_names); builtin++)
+		if (has_builtin(plan, builtin))
+			list_name(names, seen, builtin_names[builtin]);
+	for (size_t i = 0; i < G_N_ELEMENTS(task_names); i++)
+		list_name(names, seen, task_names[i]);
+	for (size_t i = 0; plan->start && i < G_N_ELEMENTS(start_names); i++)
+		list_name(names, seen, start_names[i]);
+	return refuse(error, EINVAL,
+		      "there is no field %s; the fields are%s, and args adds others%s", name,
+		      names->str, lacks_since ? "; a start's fields need since" : "");
+}
+
+bool selector_find(const struct plan *plan, const char *name, struct selector *selector,
+		   GError **error)
+{
+	*selector = (struct selector){BUILTIN_NONE, field_key(name)};
+	if (plan_find_field(plan, name) || (plan->start && plan_find_field(plan->start, name)))
+		return true;
+	selector->builtin = find_builtin(plan, name);
+	return selector->builtin != BUILTIN_NONE || (error && refuse_name(plan, name, error));
 }
 
 static bool select_in_hit(struct hit hit, uint64_t key, struct field_value *value)
@@ -95,6 +141,11 @@ static struct field_value builtin_value(const struct event *event, enum builtin 
 	case BUILTIN_STACK:
 		if (event->has_stack)
 			return name(event_stack(event).bytes, event->stack_size);
+		break;
+	case BUILTIN_START_STACK:
+		if (event->has_start_stack)
+			return name(event_start_stack(event).bytes,
+				    event_start_stack(event).length);
 		break;
 	case BUILTIN_NONE:
 		break;

@@ -58,29 +58,32 @@ static void add_traits(struct traits *traits, const struct field *field)
 				&g_array_index(field->enumerators, struct enumerator, i));
 }
 
-static struct traits traits_of(const struct plan *plan, const struct selector *selector,
-			       GPtrArray *enumerators)
+static void add_traits_in(struct traits *traits, const struct plan *plan, uint64_t key)
 {
-	struct traits traits = {.enumerators = enumerators};
-
-	if (selector->builtin != BUILTIN_NONE) {
-		traits.can_be_text = selector->builtin == BUILTIN_COMM ||
-				     selector->builtin == BUILTIN_FUNCTION ||
-				     selector->builtin == BUILTIN_POINT ||
-				     selector->builtin == BUILTIN_STACK;
-		traits.can_be_number = !traits.can_be_text;
-		return traits;
-	}
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		const struct site *site = plan->sites->pdata[i];
 
 		for (unsigned j = 0; j < site->fields->len; j++) {
 			const struct field *field = site->fields->pdata[j];
 
-			if (field_key(field->name) == selector->key)
-				add_traits(&traits, field);
+			if (field_key(field->name) == key)
+				add_traits(traits, field);
 		}
 	}
+}
+
+static struct traits traits_of(const struct plan *plan, const struct selector *selector,
+			       GPtrArray *enumerators)
+{
+	struct traits traits = {.enumerators = enumerators};
+
+	if (selector->builtin != BUILTIN_NONE) {
+		traits.can_be_text = selector_is_built_in_text(selector);
+		traits.can_be_number = !traits.can_be_text;
+		return traits;
+	}
+	for (; plan; plan = plan->start)
+		add_traits_in(&traits, plan, selector->key);
 	return traits;
 }
 

@@ -68,7 +68,8 @@ static struct aggregation *refit(const struct probe *probe, const struct plan *p
 static bool set_args(struct probe *probe, const char *text, GError **error)
 {
 	struct settings settings = probe->settings;
-	owned(plan) plan = target_plan(probe->target, probe->function, &probe->point, text, error);
+	owned(plan) plan = target_plan(probe->target, probe->function, &probe->point,
+				       &(struct wanted_fields){.args = text}, error);
 	owned(aggregation) aggregation = plan ? refit(probe, plan, error) : NULL;
 
 	settings.plan = plan;

@@ -26,7 +26,7 @@ static void set_output(struct stream *stream)
 static void set_source(struct stream *stream, struct event_source *source)
 {
 	stream->source = source;
-	stream->has_pairs = source->layout->is_call || source->layout->plan->start;
+	stream->has_pairs = source->layout->has_duration;
 }
 
 void stream_init(struct stream *stream, struct event_source *source, size_t history)

@@ -25,7 +25,7 @@ static bool parse_keys(struct aggregation *aggregation, const char *by, const st
 
 		if (!selector_find(plan, *name, key, error))
 			return false;
-		aggregation->is_folded |= key->builtin == BUILTIN_STACK;
+		aggregation->is_folded |= selector_is_stack(key);
 	}
 	return true;
 }
@@ -65,12 +65,6 @@ static const char *survey_fields(const struct plan *plan, const struct selector 
 	return unfit;
 }
 
-static bool is_text(enum builtin builtin)
-{
-	return builtin == BUILTIN_COMM || builtin == BUILTIN_FUNCTION || builtin == BUILTIN_POINT ||
-	       builtin == BUILTIN_STACK;
-}
-
 /* A removed probe has a plan without sites. */
 static bool find_duration(const struct plan *plan, struct selector *selector)
 {
@@ -85,7 +79,7 @@ static bool check_value(const struct aggregation *aggregation, const struct plan
 
 	if (plan->start)
 		unfit = survey_fields(plan->start, &aggregation->value, numbers) ?: unfit;
-	if (is_text(aggregation->value.builtin))
+	if (selector_is_built_in_text(&aggregation->value))
 		unfit = "text";
 	if (!unfit)
 		return true;

@@ -10,13 +10,14 @@ static char *put_field(const struct aggregation *aggregation, const struct event
 	char *end;
 
 	event_select(event, field, &value);
-	if (field->builtin == BUILTIN_COMM)
+	if (field->builtin == BUILTIN_COMM ||
+	    (value.kind == FIELD_STRING && value.field && value.field->style == STYLE_COMM))
 		end = name_escape_into(out, value.text.bytes, value.text.length);
 	else if (value.is_name)
 		end = copy_short(out, value.text.bytes, value.text.length);
 	else
 		end = format_value(out, &value, ENCODING_TEXT);
-	for (; aggregation->is_folded && field->builtin != BUILTIN_STACK && out < end; out++)
+	for (; aggregation->is_folded && !selector_is_stack(field) && out < end; out++)
 		if (*out == ';')
 			*out = ':';
 	return end;

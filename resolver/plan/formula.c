@@ -46,6 +46,8 @@ static bool step_is_sound(const struct formula_step *step)
 		return operand == 1 || operand == 2 || operand == 4 || operand == 8;
 	if (step->kind == FORMULA_OPERATION)
 		return operand <= OPERATION_PROVIDED;
+	if (step->kind == FORMULA_HIT)
+		return operand <= HIT_FACT_TIME;
 	return step->kind <= FORMULA_COMM;
 }
 

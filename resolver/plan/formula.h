@@ -42,6 +42,13 @@ enum operation {
 /* Defines each operation for all inputs. False where there is no value. */
 bool operation_apply(enum operation operation, uint64_t left, uint64_t right, uint64_t *result);
 
+/* What every hit has, wherever it is. */
+enum hit_fact {
+	HIT_FACT_TID,
+	HIT_FACT_CPU,
+	HIT_FACT_TIME,
+};
+
 enum formula_step_kind {
 	/* These push a number. An operand that is a name is an index in the site's `names`. */
 	FORMULA_CONSTANT,
@@ -49,6 +56,7 @@ enum formula_step_kind {
 	FORMULA_STATIC,	  /* where this link address of the program is at run time */
 	FORMULA_SYMBOL,	  /* the address of the kernel's symbol of that name */
 	FORMULA_FIELD,	  /* the address of the contents of the tracepoint's field of that name */
+	FORMULA_HIT,	  /* the enum hit_fact, as an event would give it */
 	FORMULA_COMM,	  /* the address of the thread's name */
 
 	/* These replace an address by the 1, 2, 4 or 8 bytes there, extended with zeros. */

@@ -69,6 +69,17 @@ void site_free(struct site *site)
 	g_free(site);
 }
 
+const struct field *site_find_field(const struct site *site, const char *name)
+{
+	for (unsigned i = 0; i < site->fields->len; i++) {
+		const struct field *field = site->fields->pdata[i];
+
+		if (strcmp(field->name, name) == 0)
+			return field;
+	}
+	return NULL;
+}
+
 unsigned site_intern(struct site *site, const char *name)
 {
 	unsigned index;
@@ -101,6 +112,7 @@ static void plan_clear(struct plan *plan)
 	owned_close(&plan->file);
 	g_ptr_array_unref(plan->sites);
 	g_free(plan->args);
+	g_free(plan->stack_name);
 	g_free(plan->source);
 	g_ptr_array_unref(plan->notes);
 	g_ptr_array_unref(plan->modules);
@@ -109,6 +121,15 @@ static void plan_clear(struct plan *plan)
 void plan_unref(struct plan *plan)
 {
 	g_atomic_rc_box_release_full(plan, (GDestroyNotify)plan_clear);
+}
+
+const struct field *plan_find_field(const struct plan *plan, const char *name)
+{
+	const struct field *field = NULL;
+
+	for (unsigned i = 0; !field && i < plan->sites->len; i++)
+		field = site_find_field(plan->sites->pdata[i], name);
+	return field;
 }
 
 bool plan_has_role(const struct plan *plan, enum site_role role)
@@ -122,6 +143,12 @@ bool plan_has_role(const struct plan *plan, enum site_role role)
 bool plan_pairs_calls(const struct plan *plan)
 {
 	return plan_has_role(plan, SITE_CALL_END);
+}
+
+bool plan_has_duration(const struct plan *plan)
+{
+	return plan->start || plan_has_role(plan, SITE_CALL_END) ||
+	       plan_has_role(plan, SITE_CALL_WHOLE);
 }
 
 bool plan_has_idle_hits(const struct plan *plan)

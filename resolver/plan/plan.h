@@ -29,6 +29,13 @@ enum field_kind {
 	FIELD_STRING,
 };
 
+/* A start's `comm` and `time` are fields, but are written as an event's own are. */
+enum field_style {
+	STYLE_PLAIN,
+	STYLE_COMM, /* of a string */
+	STYLE_TIME, /* of an unsigned number */
+};
+
 struct enumerator {
 	char *name;
 	int64_t value;
@@ -56,6 +63,7 @@ struct field {
 	bool is_signed;	     /* its number or elements are extended by their sign */
 	char *why;	     /* of a FIELD_UNKNOWN; else NULL */
 	bool is_hidden;	     /* it is recorded for another setting, and events do not show it */
+	enum field_style style;
 };
 
 enum site_role {
@@ -158,6 +166,10 @@ struct plan {
 	GPtrArray *notes;   /* char: each site or field left out and why; what is not seen */
 	GPtrArray *modules; /* char: the kernel modules that hold sites */
 
+	/* Of a span's start. Its stack is no field of its sites. */
+	bool wants_stack;
+	char *stack_name; /* as events show it, or NULL if they do not */
+
 	/* For the two points of a span. The daemon sets these before it shares the plan. */
 	struct plan *start; /* of the end: a reference to the plan of `since`; else NULL */
 	GStrv match; /* of both: the fields that must be equal in turn; none for the thread */
@@ -176,6 +188,8 @@ struct site *site_new(void);
 void site_free(struct site *site);
 DEFINE_OWNED(site, site_free)
 
+const struct field *site_find_field(const struct site *site, const char *name);
+
 /* The index of a name in `names`, to which it is added if it is new. */
 unsigned site_intern(struct site *site, const char *name);
 
@@ -185,10 +199,16 @@ struct plan *plan_ref(struct plan *plan);
 void plan_unref(struct plan *plan);
 DEFINE_OWNED(plan, plan_unref)
 
+/* The first field of that name at any site, or NULL. */
+const struct field *plan_find_field(const struct plan *plan, const char *name);
+
 bool plan_has_role(const struct plan *plan, enum site_role role);
 
 /* Whether some event is made of two hits, a call's beginning and its end. */
 bool plan_pairs_calls(const struct plan *plan);
+
+/* Whether its events are calls or spans. */
+bool plan_has_duration(const struct plan *plan);
 
 /* Whether each event of this site of the plan has a `begin`: a call's beginning, or a start. */
 static inline bool site_has_begin(const struct plan *plan, const struct site *site)

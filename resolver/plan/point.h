@@ -18,6 +18,8 @@ struct point {
 	uint64_t number; /* of a line or an offset */
 };
 
+#define START_PREFIX "start."
+
 /* Which words of `args` a plan is for. */
 enum span_side {
 	SPAN_NONE,  /* all */

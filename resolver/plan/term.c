@@ -173,6 +173,8 @@ static struct formula_step last_step(const struct term *term, struct site *site)
 		return (struct formula_step){FORMULA_SYMBOL, site_intern(site, term->text)};
 	case TERM_FIELD:
 		return (struct formula_step){FORMULA_FIELD, site_intern(site, term->text)};
+	case TERM_HIT:
+		return (struct formula_step){FORMULA_HIT, term->number};
 	case TERM_COMM:
 		return (struct formula_step){FORMULA_COMM, 0};
 	case TERM_LOAD:
@@ -214,7 +216,7 @@ static const struct term *read_steps(struct arena *arena, const struct formula_s
 		[FORMULA_STATIC] = TERM_STATIC,	      [FORMULA_SYMBOL] = TERM_SYMBOL,
 		[FORMULA_FIELD] = TERM_FIELD,	      [FORMULA_COMM] = TERM_COMM,
 		[FORMULA_LOAD] = TERM_LOAD,	      [FORMULA_USER_LOAD] = TERM_LOAD,
-		[FORMULA_OPERATION] = TERM_OPERATION,
+		[FORMULA_OPERATION] = TERM_OPERATION, [FORMULA_HIT] = TERM_HIT,
 	};
 	const struct formula_step *step = --*end;
 	struct term term = {.arena = arena,

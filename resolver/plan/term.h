@@ -16,6 +16,7 @@ enum term_kind {
 	TERM_STATIC,	/* where a program's link address `number` is at run time */
 	TERM_SYMBOL,	/* the address of the kernel's symbol `text` */
 	TERM_FIELD,	/* the address of the tracepoint's field `text` */
+	TERM_HIT,	/* the enum hit_fact `number` */
 	TERM_COMM,	/* the address of the thread's name */
 	TERM_LOAD,	/* `number` bytes at the address `left` */
 	TERM_OPERATION, /* on `left` and `right` */

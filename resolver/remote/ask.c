@@ -133,10 +133,16 @@ static bool shows_symbols(const struct plan *plan)
 }
 
 static struct plan *plan(struct target *target, const char *name, const struct point *point,
-			 const char *args, GError **error)
+			 const struct wanted_fields *wanted, GError **error)
 {
 	struct request request = {
-		.verb = VERB_PLAN, .function = (char *)name, .point = *point, .args = (char *)args};
+		.verb = VERB_PLAN,
+		.function = (char *)name,
+		.point = *point,
+		.args = (char *)wanted->args,
+		.hidden = (char *)wanted->hidden,
+		.side = wanted->side,
+	};
 	owned_reply reply = {0};
 
 	if (!ask(target, request, false, &reply, error) ||

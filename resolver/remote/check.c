@@ -13,6 +13,7 @@ static bool plan_fits(const struct plan *plan, const struct request *request,
 {
 	return plan->kind == (target->kernel ? PLAN_KERNEL : PLAN_PROGRAM) &&
 	       plan->sites->len <= target->options->max_sites &&
+	       (!plan->wants_stack || request->side == SPAN_START) &&
 	       plan_is_sound(plan, request->point.kind);
 }
 

@@ -118,6 +118,20 @@ static bool value_is_sound(const struct field *field)
 	       !(field->size & (field->size - 1));
 }
 
+static bool style_is_sound(const struct field *field)
+{
+	if (field->style == STYLE_COMM)
+		return field->kind == FIELD_STRING;
+	if (field->style == STYLE_TIME)
+		return field->kind == FIELD_UNSIGNED && field->number;
+	return field->style == STYLE_PLAIN;
+}
+
+static bool is_field_name(const char *name)
+{
+	return is_word(name, "\"\\=");
+}
+
 static size_t longest_text(const struct field *field)
 {
 	const GArray *enumerators = field->enumerators;
@@ -137,8 +151,8 @@ static bool fields_are_sound(const struct site *site, const struct plan *plan)
 	for (unsigned i = 0; i < site->fields->len; i++) {
 		const struct field *field = site->fields->pdata[i];
 
-		if (!is_word(field->name, "\"\\=") || !value_is_sound(field) ||
-		    !field_formulas_are_sound(field, site, plan) ||
+		if (!is_field_name(field->name) || !value_is_sound(field) ||
+		    !style_is_sound(field) || !field_formulas_are_sound(field, site, plan) ||
 		    !enumerators_are_sound(field->enumerators))
 			return false;
 		text += longest_text(field);
@@ -208,6 +222,9 @@ static bool texts_are_sound(const struct plan *plan)
 	for (unsigned i = 0; i < plan->modules->len; i++)
 		if (!is_word(plan->modules->pdata[i], "/"))
 			return false;
+	if (plan->stack_name && (!is_field_name(plan->stack_name) || !plan->wants_stack ||
+				 strlen(plan->stack_name) > LONGEST_NAME))
+		return false;
 	return !g_ptr_array_find(plan->notes, NULL, NULL) && plan->source && plan->args &&
 	       text_is_printable(plan->args, "");
 }

@@ -12,6 +12,8 @@ void wire_request(struct wire *wire, struct request *request)
 	wire_text(wire, &request->function);
 	wire_plain(wire, request->point);
 	wire_text(wire, &request->args);
+	wire_text(wire, &request->hidden);
+	wire_plain(wire, request->side);
 	wire_plain(wire, request->stamp);
 }
 
@@ -31,6 +33,7 @@ void request_clear(struct request *request)
 	g_free(request->root);
 	g_free(request->function);
 	g_free(request->args);
+	g_free(request->hidden);
 }
 
 void reply_clear(struct reply *reply)

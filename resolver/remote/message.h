@@ -22,7 +22,9 @@ struct request {
 	char *root;
 	char *function;
 	struct point point;
-	char *args;
+	char *args; /* these three as in struct wanted_fields */
+	char *hidden;
+	enum span_side side;
 	uint64_t stamp; /* of the listing that the asker has */
 };
 

@@ -86,6 +86,8 @@ static void wire_field(struct wire *wire, struct field *field)
 	wire_enumerators(wire, field);
 	wire_flag(wire, &field->is_signed);
 	wire_text(wire, &field->why);
+	wire_flag(wire, &field->is_hidden);
+	wire_plain(wire, field->style);
 }
 
 static void wire_site(struct wire *wire, struct site *site)
@@ -155,4 +157,6 @@ void wire_plan(struct wire *wire, struct plan **place)
 	wire_text(wire, &plan->source);
 	wire_texts(wire, plan->notes);
 	wire_texts(wire, plan->modules);
+	wire_flag(wire, &plan->wants_stack);
+	wire_text(wire, &plan->stack_name);
 }

@@ -177,11 +177,11 @@ static bool add_sites(struct plan *plan, GArray *positions, GArray *copies, stru
 }
 
 struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
-			   const char *text, GError **error)
+			   const struct wanted_fields *wanted, GError **error)
 {
 	g_autoptr(GArray) copies = copies_select(images, name, error);
 	owned(plan) plan = copies ? plan_for_image(copies_get(copies, 0)->image, error) : NULL;
-	owned(args) args = plan ? args_parse(text, error) : NULL;
+	owned(args) args = plan ? args_parse(wanted, error) : NULL;
 	owned(position_set) set = args ? point_positions(copies, name, point, error) : NULL;
 
 	if (!set)

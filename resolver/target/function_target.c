@@ -152,13 +152,13 @@ static char *lines(struct target *target, const char *name, GError **error)
 }
 
 static struct plan *plan(struct target *target, const char *name, const struct point *point,
-			 const char *args, GError **error)
+			 const struct wanted_fields *wanted, GError **error)
 {
 	g_autoptr(HeldImages) images = hold(target, true, error);
 
 	if (images && names_marker(target, name))
-		return marker_plan(images->pdata[0], name, point, args, error);
-	return images ? function_plan(images, name, point, args, error) : NULL;
+		return marker_plan(images->pdata[0], name, point, wanted, error);
+	return images ? function_plan(images, name, point, wanted, error) : NULL;
 }
 
 static GBytes *address_table(struct target *target, bool is_hurried G_GNUC_UNUSED, GError **error)

@@ -172,7 +172,7 @@ static bool add_site(struct plan *plan, struct image *image, const struct marker
 }
 
 struct plan *marker_plan(struct image *image, const char *name, const struct point *point,
-			 const char *text, GError **error)
+			 const struct wanted_fields *wanted, GError **error)
 {
 	g_autoptr(GPtrArray) markers = select_markers(image, name, error);
 
@@ -181,7 +181,7 @@ struct plan *marker_plan(struct image *image, const char *name, const struct poi
 		return NULL;
 
 	owned(plan) plan = plan_for_image(image, error);
-	owned(args) args = plan ? args_parse(text, error) : NULL;
+	owned(args) args = plan ? args_parse(wanted, error) : NULL;
 
 	if (!args)
 		return NULL;

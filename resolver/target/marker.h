@@ -9,4 +9,4 @@ bool is_marker_name(const char *name);
 bool marker_lookup(struct image *image, const char *name, GError **error);
 char *marker_info(struct image *image, const char *name, GError **error);
 struct plan *marker_plan(struct image *image, const char *name, const struct point *point,
-			 const char *text, GError **error);
+			 const struct wanted_fields *wanted, GError **error);

@@ -74,9 +74,10 @@ char *target_lines(struct target *target, const char *function, GError **error)
 }
 
 struct plan *target_plan(struct target *target, const char *function, const struct point *point,
-			 const char *args, GError **error)
+			 const struct wanted_fields *wanted, GError **error)
 {
-	return target->ops->plan(target, function, point, args, error);
+	return target->ops->plan(target, function, point, wanted ?: &(struct wanted_fields){0},
+				 error);
 }
 
 static bool load_address_table(struct target *target, bool is_hurried, GError **error)

@@ -33,9 +33,9 @@ bool target_lookup(struct target *target, const char *function, GError **error);
 char *target_info(struct target *target, const char *function, GError **error);
 char *target_lines(struct target *target, const char *function, GError **error);
 
-/* `args` is the text of the `args` file, as typed; NULL or blank asks for the default fields. */
+/* A NULL `wanted` asks for the default fields. */
 struct plan *target_plan(struct target *target, const char *function, const struct point *point,
-			 const char *args, GError **error);
+			 const struct wanted_fields *wanted, GError **error);
 
 /* Loads what the next two need. Otherwise their first call does, in a hurry and only once. */
 bool target_prepare_names(struct target *target, GError **error);

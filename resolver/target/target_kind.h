@@ -18,7 +18,7 @@ struct target_ops {
 	char *(*info)(struct target *target, const char *name, GError **error);
 	char *(*lines)(struct target *target, const char *name, GError **error);
 	struct plan *(*plan)(struct target *target, const char *name, const struct point *point,
-			     const char *args, GError **error);
+			     const struct wanted_fields *wanted, GError **error);
 	GBytes *(*address_table)(struct target *target, bool is_hurried,
 				 GError **error); /* may be NULL */
 };

@@ -147,7 +147,7 @@ static char *lines(struct target *target, const char *name, GError **error)
 }
 
 static struct plan *plan(struct target *target, const char *name, const struct point *point,
-			 const char *text, GError **error)
+			 const struct wanted_fields *wanted, GError **error)
 {
 	g_autoptr(GPtrArray) events = select_events(target, name, error);
 
@@ -155,7 +155,7 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	    !check_only_entry(target->options, name, "tracepoint", point, events->len, error))
 		return NULL;
 
-	owned(args) args = args_parse(text, error);
+	owned(args) args = args_parse(wanted, error);
 	owned(plan) plan = plan_new(PLAN_TRACEPOINT);
 
 	plan->arch = arch_running();

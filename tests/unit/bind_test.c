@@ -419,7 +419,7 @@ START_TEST(malformed_args_are_refused)
 {
 	g_autoptr(GError) error = NULL;
 
-	ck_assert_ptr_null(args_parse(malformed[_i], &error));
+	ck_assert_ptr_null(args_parse(&(struct wanted_fields){.args = malformed[_i]}, &error));
 	ck_assert_int_eq(error->code, EINVAL);
 }
 END_TEST

@@ -29,7 +29,7 @@ static bool bind_within_limits(struct plan *plan, struct pc_context context, str
 struct plan *bound_plan(const struct pc_context *context, enum site_role role, const char *format,
 			const char *args, GError **error)
 {
-	owned(args) parsed = args_parse(args, error);
+	owned(args) parsed = args_parse(&(struct wanted_fields){.args = args}, error);
 	owned(plan) plan = plan_new(PLAN_TRACEPOINT);
 	struct site *site = site_new();
 

@@ -91,8 +91,8 @@ static void assert_harmless(const struct plan *plan)
 static void feed_args(const char *text, G_GNUC_UNUSED size_t size)
 {
 	g_autoptr(GError) error = NULL;
-	owned(plan) plan =
-		target_plan(own_program(), "sample_add", &(struct point){0}, text, &error);
+	owned(plan) plan = target_plan(own_program(), "sample_add", &(struct point){0},
+				       &(struct wanted_fields){.args = text}, &error);
 
 	assert_refusal(plan, &error);
 	if (plan)
@@ -106,7 +106,7 @@ static void feed_operands(const char *text, G_GNUC_UNUSED size_t size)
 	for (size_t i = 0; i < G_N_ELEMENTS(arches); i++) {
 		struct pc_context context = {
 			.arch = arches[i], .limits = &bpf_limits, .operands = text};
-		owned(args) args = args_parse(NULL, NULL);
+		owned(args) args = args_parse(&(struct wanted_fields){0}, NULL);
 		owned(plan) plan = plan_new(PLAN_PROGRAM);
 		struct site *site = site_new();
 		g_autoptr(GError) error = NULL;

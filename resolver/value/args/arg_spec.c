@@ -5,6 +5,8 @@
  *     [NAME=]VARIABLE[->member|.member|[index]]...[:TYPE]     len=skb->len:u32
  *     [NAME=]FETCH[:TYPE]                                     +8(%si):string
  *
+ * With `since`, either may have `start.` after the name, as in size=start.$arg1:u64.
+ *
  * Both come out as a base (the variable, register or symbol that the word starts from), a list of
  * accessors that lead on from it, and a cast. No name is looked up here, because one word may be
  * bound at many sites, each with variables of its own.
@@ -291,6 +293,51 @@ static char *default_name(const struct arg_spec *spec, unsigned position)
 	return field_name(name->str);
 }
 
+static char *whole_name(const struct arg_spec *spec, unsigned position)
+{
+	g_autofree char *name =
+		spec->built_in ? g_ascii_strdown(spec->base, -1) : default_name(spec, position);
+
+	return g_strconcat(spec->is_of_start ? START_PREFIX : "", name, NULL);
+}
+
+static bool parse_side(struct spec_parser *parser)
+{
+	struct arg_spec *spec = parser->spec;
+
+	spec->is_of_start = accept(parser, START_PREFIX);
+	if (spec->is_named && !spec->is_of_start &&
+	    g_ascii_strncasecmp(spec->name, START_PREFIX, strlen(START_PREFIX)) == 0)
+		return refuse(
+			parser->error, EINVAL,
+			"args: `%s` has a name that is kept for the start's fields; rename it, "
+			"or write NAME=start.VALUE",
+			spec->text);
+	return true;
+}
+
+static bool parse_value(struct spec_parser *parser)
+{
+	return *parser->next && strchr("%@$\\+-", *parser->next) ? parse_raw(parser, 0)
+								 : parse_variable(parser);
+}
+
+static enum start_built_in find_built_in(const struct arg_spec *spec)
+{
+	static const char *const names[] = {[START_COMM] = "comm",
+					    [START_TID] = "tid",
+					    [START_CPU] = "cpu",
+					    [START_TIME] = "time",
+					    [START_STACK] = "stack"};
+
+	if (!spec->is_of_start || spec->kind != BASE_VARIABLE || spec->accessors->len)
+		return START_VALUE;
+	for (enum start_built_in each = START_COMM; each <= START_STACK; each++)
+		if (g_ascii_strcasecmp(spec->base, names[each]) == 0)
+			return each;
+	return START_VALUE;
+}
+
 static bool check_whole(const struct spec_parser *parser)
 {
 	const struct arg_spec *spec = parser->spec;
@@ -302,6 +349,11 @@ static bool check_whole(const struct spec_parser *parser)
 			parser->error, EINVAL,
 			"args: `%s` is a list of variables; write it without a name or a type",
 			spec->text);
+	if (find_built_in(spec) && spec->cast.kind)
+		return refuse(parser->error, EINVAL,
+			      "args: `%s` is built in and takes no type; write it alone, or "
+			      "start.%s_ for a variable of that name",
+			      spec->text, spec->base);
 	if (spec->kind == BASE_COMM &&
 	    (spec->accessors->len || (spec->cast.kind && spec->cast.kind != CAST_STRING)))
 		return refuse(parser->error, EINVAL, "args: $comm is a string; write it alone");
@@ -313,7 +365,7 @@ static void accessor_clear(struct accessor *accessor)
 	g_free(accessor->member);
 }
 
-struct arg_spec *arg_spec_parse(const char *text, unsigned position, GError **error)
+struct arg_spec *arg_spec_parse(const char *text, unsigned position, bool has_start, GError **error)
 {
 	owned(arg_spec) spec = g_new0(struct arg_spec, 1);
 
@@ -322,12 +374,12 @@ struct arg_spec *arg_spec_parse(const char *text, unsigned position, GError **er
 	g_array_set_clear_func(spec->accessors, (GDestroyNotify)accessor_clear);
 
 	struct spec_parser parser = {spec, spec->text, error};
-	if (!parse_name(&parser) ||
-	    !(strchr("%@$\\+-", *parser.next) ? parse_raw(&parser, 0) : parse_variable(&parser)) ||
+	if (!parse_name(&parser) || (has_start && !parse_side(&parser)) || !parse_value(&parser) ||
 	    (accept(&parser, ":") && !parse_cast(&parser)) || !check_whole(&parser))
 		return NULL;
+	spec->built_in = find_built_in(spec);
 	if (!spec->name)
-		spec->name = default_name(spec, position);
+		spec->name = whole_name(spec, position);
 	return g_steal_pointer(&spec);
 }
 

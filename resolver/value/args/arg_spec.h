@@ -3,6 +3,7 @@
 
 #include "resolver/common/owned.h"
 #include "resolver/common/refusal.h"
+#include "resolver/plan/point.h"
 
 #include <stdint.h>
 
@@ -27,6 +28,16 @@ enum base_kind {
 	BASE_STACK,
 	BASE_RETVAL,
 	BASE_COMM,
+};
+
+/* What follows `start.`, if that is a built-in field of the start's own hit. */
+enum start_built_in {
+	START_VALUE, /* it is none */
+	START_COMM,
+	START_TID,
+	START_CPU,
+	START_TIME,
+	START_STACK,
 };
 
 enum accessor_kind {
@@ -64,6 +75,9 @@ struct arg_spec {
 	char *text; /* as typed */
 	char *name; /* of its field */
 	bool is_named;
+	bool is_hidden;
+	bool is_of_start; /* it has `start.` in front of all that the rest describe */
+	enum start_built_in built_in;
 	enum base_kind kind;
 	char *base;
 	int64_t number;
@@ -74,8 +88,12 @@ struct arg_spec {
 	GError *problem; /* why not, where there was more to say than "no such variable" */
 };
 
-/* Refuses a word that is not well formed. `position`, from 1, names a field that has no other. */
-struct arg_spec *arg_spec_parse(const char *text, unsigned position, GError **error);
+/*
+ * Refuses a word that is not well formed. `position`, from 1, names a field that has no other.
+ * Unless the probe has a start, `start` is a variable like any other.
+ */
+struct arg_spec *arg_spec_parse(const char *text, unsigned position, bool has_start,
+				GError **error);
 void arg_spec_free(struct arg_spec *spec);
 DEFINE_OWNED(arg_spec, arg_spec_free)
 

@@ -47,7 +47,7 @@ static gboolean has_text(const struct arg_spec *spec, const char *text)
 	return strcmp(spec->text, text) == 0;
 }
 
-static bool parse_specs(GPtrArray *specs, const char *text, GError **error)
+static bool parse_specs(GPtrArray *specs, const char *text, bool has_start, GError **error)
 {
 	if (strnlen(text, ARGS_MAX_BYTES + 1) > ARGS_MAX_BYTES)
 		return refuse(error, E2BIG, "args is over %d bytes long; shorten it",
@@ -62,30 +62,119 @@ static bool parse_specs(GPtrArray *specs, const char *text, GError **error)
 			return refuse(error, E2BIG, "args has over %d fields; use a second probe",
 				      ARGS_MAX_SPECS);
 
-		struct arg_spec *spec = arg_spec_parse(*word, specs->len + 1, error);
+		struct arg_spec *spec = arg_spec_parse(*word, specs->len + 1, has_start, error);
 		if (!spec)
 			return false;
 		g_ptr_array_add(specs, spec);
 	}
-	return settle_names(specs, error);
+	return true;
 }
 
-struct args *args_parse(const char *text, GError **error)
+static bool is_of_side(const struct args *args, const struct arg_spec *spec)
+{
+	return spec->is_of_start == (args->side == SPAN_START);
+}
+
+static bool check_one_stack(const GPtrArray *specs, GError **error)
+{
+	const struct arg_spec *first = NULL;
+
+	for (unsigned i = 0; i < specs->len; i++) {
+		const struct arg_spec *spec = specs->pdata[i];
+
+		if (spec->built_in != START_STACK)
+			continue;
+		if (first)
+			return refuse(error, EINVAL, "args: `%s` repeats `%s`; drop one of them",
+				      spec->text, first->text);
+		first = spec;
+	}
+	return true;
+}
+
+static char *joined_text(const GPtrArray *specs)
+{
+	GString *text = g_string_new(NULL);
+
+	for (unsigned i = 0; i < specs->len; i++)
+		g_string_append_printf(text, "%s%s", i ? " " : "",
+				       ((const struct arg_spec *)specs->pdata[i])->text);
+	return g_string_free(text, FALSE);
+}
+
+static gboolean has_name(const struct arg_spec *spec, const char *name)
+{
+	return !arg_spec_is_list(spec) && strcmp(spec->name, name) == 0;
+}
+
+/* Adds those that do not just name one of the shown words' fields. */
+static bool add_hidden(GPtrArray *specs, const char *text, bool has_start, GError **error)
+{
+	g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func((GDestroyNotify)arg_spec_free);
+
+	if (!parse_specs(hidden, text, has_start, error))
+		return false;
+	while (hidden->len) {
+		owned(arg_spec) spec = g_ptr_array_steal_index(hidden, 0);
+
+		if (arg_spec_is_list(spec) || !can_name_field(spec->text))
+			return refuse(error, EINVAL,
+				      "args: `%s` cannot be a field's name; record it in args as "
+				      "NAME=VALUE, and use that name",
+				      spec->text);
+		if (g_ptr_array_find_with_equal_func(specs, spec->text, (GEqualFunc)has_name, NULL))
+			continue;
+		g_free(spec->name);
+		spec->name = g_strdup(spec->text);
+		spec->is_hidden = true;
+		g_ptr_array_add(specs, g_steal_pointer(&spec));
+	}
+	return true;
+}
+
+static void drop_other_side(struct args *args)
+{
+	for (unsigned i = args->specs->len; i--;) {
+		const struct arg_spec *spec = args->specs->pdata[i];
+
+		if (is_of_side(args, spec))
+			continue;
+		if (spec->is_of_start && spec->is_named)
+			g_ptr_array_add(args->start_names, g_strdup(spec->name));
+		g_ptr_array_remove_index(args->specs, i);
+	}
+}
+
+/* Each side of a span reads all words, so that both settle on the same names. */
+struct args *args_parse(const struct wanted_fields *wanted, GError **error)
 {
 	owned(args) args = g_new0(struct args, 1);
+	bool has_start = wanted->side != SPAN_NONE;
 
+	args->side = wanted->side;
 	args->specs = g_ptr_array_new_with_free_func((GDestroyNotify)arg_spec_free);
+	args->start_names = g_ptr_array_new_with_free_func(g_free);
 	args->names = g_ptr_array_new_with_free_func(g_free);
 	args->functions =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
-	return parse_specs(args->specs, text ?: "", error) ? g_steal_pointer(&args) : NULL;
+	if (!parse_specs(args->specs, wanted->args ?: "", has_start, error) ||
+	    !settle_names(args->specs, error) || !check_one_stack(args->specs, error))
+		return NULL;
+	args->text = joined_text(args->specs);
+	args->wants_defaults = !args->specs->len && args->side != SPAN_START;
+	if (!add_hidden(args->specs, wanted->hidden ?: "", has_start, error))
+		return NULL;
+	drop_other_side(args);
+	return g_steal_pointer(&args);
 }
 
 void args_free(struct args *args)
 {
 	g_ptr_array_unref(args->specs);
+	g_ptr_array_unref(args->start_names);
 	g_ptr_array_unref(args->names);
 	g_hash_table_unref(args->functions);
+	g_free(args->text);
 	g_free(args->defaults);
 	g_free(args);
 }

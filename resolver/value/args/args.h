@@ -13,7 +13,12 @@
 #define ARGS_MAX_SPECS 100
 
 struct args {
-	GPtrArray *specs; /* struct arg_spec; none for the default fields */
+	GPtrArray *specs; /* struct arg_spec, of this side of a span only; the hidden ones last */
+	bool wants_defaults;
+	char *text; /* the words of both sides, as the file shows them */
+	enum span_side side;
+	GPtrArray
+		*start_names; /* char: at an end, the names that were given to the start's fields */
 
 	bool saw_types;
 	const char *dwarf_problem; /* of the first site that had one */
@@ -27,10 +32,15 @@ struct args {
 	unsigned function_searches;
 };
 
-/* NULL or blank text gives the point's default fields. */
-struct args *args_parse(const char *text, GError **error);
+struct args *args_parse(const struct wanted_fields *wanted, GError **error);
 void args_free(struct args *args);
 DEFINE_OWNED(args, args_free)
+
+/* What goes in front of the name of a field that was given none. */
+static inline const char *args_prefix(const struct args *args)
+{
+	return args && args->side == SPAN_START ? START_PREFIX : "";
+}
 
 /* Records what one site has, for the refusal of a name that none has and for `plan->args`. */
 void args_saw_name(struct args *args, const char *variable);

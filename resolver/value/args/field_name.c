@@ -17,6 +17,14 @@ bool name_is_built_in(const char *name)
 	return g_strv_contains(names, name);
 }
 
+bool can_name_field(const char *word)
+{
+	for (; *word; word++)
+		if (!g_ascii_isgraph(*word) || strchr("\"\\=", *word))
+			return false;
+	return true;
+}
+
 char *field_name(const char *variable)
 {
 	GString *name = g_string_new(NULL);

@@ -5,6 +5,9 @@
 
 bool name_is_built_in(const char *name);
 
+/* Whether it has only the characters that a field's name may have. */
+bool can_name_field(const char *word);
+
 /* A variable's name as a field's: in printable ASCII, and with `_` after a built-in's. */
 char *field_name(const char *variable);
 

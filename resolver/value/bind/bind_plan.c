@@ -6,6 +6,8 @@
 #include "resolver/value/bind/bind_plan.h"
 
 #include "resolver/common/name.h"
+#include "resolver/value/args/field_name.h"
+#include "resolver/value/bind/start_fields.h"
 
 #include <string.h>
 
@@ -14,12 +16,19 @@
 static bool refuse_spec(const struct args *args, const struct arg_spec *spec, GError **error)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
+	const char *where = spec->is_of_start ? "at the start" : "here";
 
 	if (spec->problem)
 		return refuse(error, spec->problem->code, "args: `%s`: %s", spec->text,
 			      spec->problem->message);
-	for (unsigned i = 0; i < args->names->len; i++)
-		g_string_append_printf(names, " %s", (const char *)args->names->pdata[i]);
+	for (unsigned i = 0; i < args->names->len; i++) {
+		const char *name = args->names->pdata[i];
+		bool needs_mark =
+			spec->is_of_start && name_is_built_in(name) && strcmp(name, "ret") != 0;
+
+		g_string_append_printf(names, " %s%s%s", args_prefix(args), name,
+				       needs_mark ? "_" : "");
+	}
 	if (!args->saw_types && args->dwarf_problem)
 		return refuse(error, ENODATA, "args: `%s` needs type information, and %s",
 			      spec->base, args->dwarf_problem);
@@ -30,26 +39,20 @@ static bool refuse_spec(const struct args *args, const struct arg_spec *spec, GE
 			"debug file, or use arg1, arg2... or a raw fetch",
 			spec->base);
 	if (!names->len)
-		return refuse(
-			error, EINVAL,
-			"args: there is no variable `%s` here, and no other; name a global or "
-			"use a raw fetch",
-			spec->base);
-	return refuse(error, EINVAL, "args: there is no variable `%s` here; there are:%s",
-		      spec->base, names->str);
+		return refuse(error, EINVAL,
+			      "args: there is no variable `%s` %s, and no other; name a global or "
+			      "use a raw fetch",
+			      spec->base, where);
+	return refuse(error, EINVAL, "args: there is no variable `%s` %s; there are:%s", spec->base,
+		      where, names->str);
 }
 
 static char *current_list(const struct args *args)
 {
-	GString *text = g_string_new(args->specs->len ? NULL : args->defaults);
+	GString *text = g_string_new(args->wants_defaults ? args->defaults : args->text);
 
-	for (unsigned i = 0; i < args->specs->len; i++) {
-		const struct arg_spec *spec = args->specs->pdata[i];
-
-		g_string_append_printf(text, "%s%s", i ? " " : "", spec->text);
-	}
 	/* `ret` alone would not ask for the default, but it is the default without parameters. */
-	if (!args->specs->len && args->saw_call && !args->saw_void)
+	if (args->wants_defaults && args->saw_call && !args->saw_void)
 		g_string_append(text, text->len ? " ret" : "ret");
 	return g_string_free(text, FALSE);
 }
@@ -106,14 +109,40 @@ static void note_unknown_fields(struct plan *plan)
 	}
 }
 
+static bool is_shown(const struct plan *plan, const char *name)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct field *field = site_find_field(plan->sites->pdata[i], name);
+
+		if (field && !field->is_hidden)
+			return true;
+	}
+	return false;
+}
+
+/* A name that one site shows must not mean something else at another, as `pid` could. */
+static void drop_hidden(struct plan *plan, const char *name)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+		const struct field *field = site_find_field(site, name);
+
+		if (field && field->is_hidden)
+			g_ptr_array_remove(site->fields, (void *)field);
+	}
+}
+
 bool bind_finish(struct plan *plan, struct args *args, GError **error)
 {
 	for (unsigned i = 0; i < args->specs->len; i++) {
 		const struct arg_spec *spec = args->specs->pdata[i];
 
-		if (!spec->was_found)
+		if (spec->is_hidden && is_shown(plan, spec->name))
+			drop_hidden(plan, spec->name);
+		else if (!spec->was_found)
 			return refuse_spec(args, spec, error);
 	}
+	finish_span_side(plan, args);
 	g_free(plan->args);
 	plan->args = current_list(args);
 	note_unknown_fields(plan);

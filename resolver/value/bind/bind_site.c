@@ -11,6 +11,7 @@
 #include "resolver/value/args/field_name.h"
 #include "resolver/value/bind/evaluate.h"
 #include "resolver/value/bind/field_builder.h"
+#include "resolver/value/bind/start_fields.h"
 #include "resolver/value/bind/value_fields.h"
 #include "resolver/value/bind/variables.h"
 #include "resolver/value/location/cfa.h"
@@ -41,8 +42,9 @@ static bool is_asked_for(const struct args *args, const char *variable)
 	for (unsigned i = 0; args && i < args->specs->len; i++) {
 		const struct arg_spec *spec = args->specs->pdata[i];
 
-		if (spec->kind == BASE_VARIABLE && !spec->is_named && !spec->accessors->len &&
-		    word_means(spec->base, variable) && !arg_spec_is_result(spec))
+		if (spec->kind == BASE_VARIABLE && !spec->is_named && !spec->is_hidden &&
+		    !spec->built_in && !spec->accessors->len && word_means(spec->base, variable) &&
+		    !arg_spec_is_result(spec))
 			return true;
 	}
 	return false;
@@ -69,7 +71,8 @@ static void add_variables(struct binding *binding, const GArray *variables, bool
 		    is_asked_for(binding->args, variable->name))
 			continue;
 
-		g_autofree char *name = field_name(variable->name);
+		g_autofree char *own = field_name(variable->name);
+		g_autofree char *name = g_strconcat(args_prefix(binding->args), own, NULL);
 		builder->is_full = false;
 		add_value_fields(builder, name, variable->value, NULL, NULL);
 		if (only_readable && !builder->is_full && !any_is_known(builder->site, first))
@@ -141,13 +144,22 @@ static bool is_whole_result(const struct arg_spec *spec)
 /* The return value is the one field that bears a built-in's name. */
 static const char *spec_field_name(const struct binding *binding, const struct arg_spec *spec)
 {
-	if (!pc_is_returning(binding->builder.context) || !arg_spec_is_result(spec))
+	struct arena *arena = binding->scope.frame.arena;
+	const char *prefix = args_prefix(binding->args);
+
+	if (!pc_is_returning(binding->builder.context) || !arg_spec_is_result(spec) ||
+	    spec->is_hidden)
 		return spec->name;
-	if (g_str_has_prefix(spec->text, "ret=") || (is_whole_result(spec) && !spec->is_named))
-		return "ret";
-	if (binding->scope.results->len > 1 && spec->accessors->len == 1 && !spec->is_named &&
-	    !g_str_has_prefix(spec->name, "ret."))
-		return arena_printf(binding->scope.frame.arena, "ret.%s", spec->name);
+	if (spec->is_named)
+		return !spec->is_of_start && g_str_has_prefix(spec->text, "ret=") ? "ret"
+										  : spec->name;
+	if (is_whole_result(spec))
+		return arena_printf(arena, "%sret", prefix);
+
+	const char *own = spec->name + strlen(prefix);
+	if (binding->scope.results->len > 1 && spec->accessors->len == 1 &&
+	    !g_str_has_prefix(own, "ret."))
+		return arena_printf(arena, "%sret.%s", prefix, own);
 	return spec->name;
 }
 
@@ -166,6 +178,13 @@ static bool add_spec(struct binding *binding, const struct arg_spec *spec, GErro
 					   spec->kind == BASE_VARS &&
 						   binding->builder.context->pc_kind == PC_LINE));
 		binding->builder.is_full = false;
+		return true;
+	}
+	if (spec->built_in) {
+		unsigned first = binding->builder.site->fields->len;
+
+		add_start_built_in(binding->builder.site, spec);
+		fields_fit(&binding->builder, first);
 		return true;
 	}
 	if (spec->kind == BASE_COMM) {
@@ -205,6 +224,31 @@ static bool bind_spec(struct binding *binding, struct arg_spec *spec, GError **e
 	       refuse(error, E2BIG,
 		      "args: one event has no room for `%s` and all before it; use a second probe",
 		      spec->text);
+}
+
+static bool bind_hidden(struct binding *binding, struct arg_spec *spec, GError **error)
+{
+	struct site *site = binding->builder.site;
+	unsigned first = site->fields->len;
+
+	if (site_find_field(site, spec->name))
+		return true;
+	if (!bind_spec(binding, spec, error))
+		return false;
+	fields_hide(site, first);
+	return true;
+}
+
+static bool bind_specs(struct binding *binding, bool hidden, GError **error)
+{
+	for (unsigned i = 0; i < binding->args->specs->len; i++) {
+		struct arg_spec *spec = binding->args->specs->pdata[i];
+
+		if (spec->is_hidden == hidden &&
+		    !(hidden ? bind_hidden : bind_spec)(binding, spec, error))
+			return false;
+	}
+	return true;
 }
 
 /* A goroutine's stack moves as it grows, so its frames are told by their depth. */
@@ -293,14 +337,13 @@ bool bind_site(struct site *site, const struct pc_context *context, struct args 
 	    (context->pc_kind == PC_ENTRY || context->pc_kind == PC_RETURNING))
 		site->caller = site_formula(&binding.builder, return_address(&binding.scope.frame));
 	field_builder_open(&binding.builder);
-	if (!args->specs->len)
+	if (args->wants_defaults)
 		add_defaults(&binding);
-	for (unsigned i = 0; i < args->specs->len; i++)
-		if (!bind_spec(&binding, args->specs->pdata[i], error))
-			return false;
+	if (!bind_specs(&binding, false, error))
+		return false;
 	if (ends_call(&binding) && !shows_result(site))
 		add_results(&binding, "ret");
-	return true;
+	return bind_specs(&binding, true, error);
 }
 
 void bind_skip_callers(struct site *site, const struct pc_context *context, uint64_t start,

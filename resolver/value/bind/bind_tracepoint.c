@@ -6,6 +6,7 @@
 
 #include "resolver/value/args/field_name.h"
 #include "resolver/value/bind/field_builder.h"
+#include "resolver/value/bind/start_fields.h"
 #include "resolver/value/bind/value_fields.h"
 #include "resolver/value/type/tracepoint_format.h"
 
@@ -145,10 +146,12 @@ static void add_field(struct site *site, const char *name, const struct tep_form
 	}
 }
 
-static void add_all(struct site *site, const struct tep_format_field *fields, GPtrArray *names)
+static void add_all(struct site *site, const struct tep_format_field *fields,
+		    const struct args *args, GPtrArray *names)
 {
 	for (const struct tep_format_field *source = fields; source; source = source->next) {
-		g_autofree char *name = field_name(source->name);
+		g_autofree char *own = field_name(source->name);
+		g_autofree char *name = g_strconcat(args_prefix(args), own, NULL);
 
 		add_field(site, name, source, &(struct cast){0});
 		if (names)
@@ -157,13 +160,18 @@ static void add_all(struct site *site, const struct tep_format_field *fields, GP
 }
 
 static void add_spec(struct site *site, const struct tep_format_field *fields,
-		     struct arg_spec *spec)
+		     const struct args *args, struct arg_spec *spec)
 {
 	const struct tep_format_field *source = fields;
 	GError *problem = NULL;
 
 	if (arg_spec_is_list(spec)) {
-		add_all(site, fields, NULL);
+		add_all(site, fields, args, NULL);
+		spec->was_found = true;
+		return;
+	}
+	if (spec->built_in) {
+		add_start_built_in(site, spec);
 		spec->was_found = true;
 		return;
 	}
@@ -198,11 +206,18 @@ bool bind_tracepoint(struct site *site, const char *format, struct args *args, G
 	args->saw_types = true;
 	for (const struct tep_format_field *source = fields; source; source = source->next)
 		args_saw_name(args, source->name);
-	for (unsigned i = 0; i < args->specs->len; i++)
-		add_spec(site, fields, args->specs->pdata[i]);
-	if (!args->specs->len) {
-		add_all(site, fields, names);
+	if (args->wants_defaults) {
+		add_all(site, fields, args, names);
 		args_saw_defaults(args, names, "$params");
+	}
+	for (unsigned i = 0; i < args->specs->len; i++) {
+		struct arg_spec *spec = args->specs->pdata[i];
+		unsigned first = site->fields->len;
+
+		if (!spec->is_hidden || !site_find_field(site, spec->name))
+			add_spec(site, fields, args, spec);
+		if (spec->is_hidden)
+			fields_hide(site, first);
 	}
 	return true;
 }

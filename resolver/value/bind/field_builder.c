@@ -7,26 +7,23 @@
  */
 #include "resolver/value/bind/field_builder.h"
 
-#include <string.h>
-
 #define MAX_ERRNO 4095
-
-static gboolean has_name(const struct field *field, const char *name)
-{
-	return strcmp(field->name, name) == 0;
-}
 
 void field_add(struct site *site, struct field *field)
 {
 	g_autofree char *first = g_strdup(field->name);
 
-	for (unsigned copy = 2; g_ptr_array_find_with_equal_func(site->fields, field->name,
-								 (GEqualFunc)has_name, NULL);
-	     copy++) {
+	for (unsigned copy = 2; site_find_field(site, field->name); copy++) {
 		g_free(field->name);
 		field->name = g_strdup_printf("%s_%u", first, copy);
 	}
 	g_ptr_array_add(site->fields, field);
+}
+
+void fields_hide(struct site *site, unsigned first)
+{
+	for (unsigned i = first; i < site->fields->len; i++)
+		((struct field *)site->fields->pdata[i])->is_hidden = true;
 }
 
 static struct field *unknown_field(const char *name, const char *why)

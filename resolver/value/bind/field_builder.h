@@ -41,3 +41,6 @@ void field_add_unknown(struct site *site, const char *name, const char *why);
 
 /* Takes the field. One that repeats another's name gets a number after it. */
 void field_add(struct site *site, struct field *field);
+
+/* Hides the site's fields from `first` on. */
+void fields_hide(struct site *site, unsigned first);

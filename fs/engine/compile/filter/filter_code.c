@@ -1,7 +1,7 @@
 /*
  * A call may have begun at any site of its function, and its parameters lie where that one put
  * them. So at a call's end the filter is compiled once for each layout of the parameters that it
- * names.
+ * names. The same holds for a span, which may have started at any site of its start.
  */
 #include "fs/engine/compile/filter/filter_code.h"
 
@@ -82,7 +82,7 @@ static bool is_same_field(const struct field_layout *one, const struct field_lay
 	       have_same_enumerators(one->field->enumerators, other->field->enumerators);
 }
 
-/* Adds the struct selector of each field that the filter looks for in a call's beginning. */
+/* Adds the struct selector of each field that the filter looks for in a beginning. */
 static void find_parameters(const struct filter *filter, const struct site_layout *end,
 			    GArray *parameters)
 {
@@ -125,10 +125,16 @@ static unsigned layout_of(struct beginnings *beginnings, const struct site_layou
 	return index;
 }
 
+static bool begins_call(const struct site *site, const struct site *end)
+{
+	return site->role == SITE_CALL_BEGIN && strcmp(site->function, end->function) == 0;
+}
+
 static void find_beginnings(struct beginnings *beginnings, const struct filter *filter,
 			    const struct site_layout *end)
 {
-	const struct event_layout *all = end->event_layout;
+	const struct event_layout *start = end->event_layout->start;
+	const struct event_layout *all = start ?: end->event_layout;
 	g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(struct selector));
 	GArray *runs = beginnings->runs;
 
@@ -136,8 +142,7 @@ static void find_beginnings(struct beginnings *beginnings, const struct filter *
 	for (unsigned i = 0; parameters->len && i < all->plan->sites->len; i++) {
 		const struct site_layout *begin = &all->sites[i];
 
-		if (begin->site->role != SITE_CALL_BEGIN ||
-		    strcmp(begin->site->function, end->site->function) != 0)
+		if (start ? begin->site->role != SITE_HIT : !begins_call(begin->site, end->site))
 			continue;
 
 		struct begin_run run = {i, layout_of(beginnings, begin, parameters)};
@@ -192,7 +197,7 @@ enum filter_share emit_filter(struct code *code, const struct filter *filter,
 	struct filter_coverage coverage;
 
 	code_comment(code, "the filter");
-	if (site->site->role == SITE_CALL_END)
+	if (site_has_begin(site->event_layout->plan, site->site))
 		find_beginnings(&beginnings, filter, site);
 	if (beginnings.layout_count == 1)
 		sites.begin = beginnings.layouts[0];

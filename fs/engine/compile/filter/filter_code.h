@@ -17,9 +17,9 @@ enum filter_share {
 };
 
 /*
- * For a site that makes events, once the scratch has its header and values, and at a SITE_CALL_END
- * also `begin`. It spoils what follows the values there, so the stack has to come later.
- * `clock_offset` is the engine's. Returns how much of the filter the code applies.
+ * For a site that makes events, once the scratch has its header and values, and at the end of a
+ * call or a span also `begin`. It spoils what follows the values there, so the stack has to come
+ * later. `clock_offset` is the engine's. Returns how much of the filter the code applies.
  */
 enum filter_share emit_filter(struct code *code, const struct filter *filter,
 			      const struct site_layout *site, int64_t clock_offset,

@@ -21,11 +21,16 @@ static struct side of_field(const struct field_layout *layout, int block)
 	};
 }
 
+static bool has_begin(const struct site_layout *hit)
+{
+	return site_has_begin(hit->event_layout->plan, hit->site);
+}
+
 static struct side find_field(const struct event_sites *sites, const struct selector *selector)
 {
 	const struct field_layout *layout = side_field(sites->hit, selector);
 
-	if (layout || sites->hit->site->role != SITE_CALL_END)
+	if (layout || !has_begin(sites->hit))
 		return of_field(layout, IN_SCRATCH(values));
 	if (!sites->begin)
 		return (struct side){.kind = SIDE_IN_DAEMON};
@@ -72,10 +77,11 @@ struct side side_find(const struct event_sites *sites, const struct selector *se
 	case BUILTIN_PROBE:
 		return constant_number(hit->event_layout->probe);
 	case BUILTIN_DURATION:
-		if (hit->site->role != SITE_CALL_END)
+		if (!has_begin(hit))
 			return constant_number(0);
 		return (struct side){.kind = SIDE_DURATION, .value.kind = FIELD_UNSIGNED};
 	case BUILTIN_STACK:
+	case BUILTIN_START_STACK:
 		return (struct side){.kind = SIDE_IN_DAEMON};
 	case BUILTIN_NONE:
 		break;

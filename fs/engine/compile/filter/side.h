@@ -7,7 +7,7 @@
 /* The sites whose values are in the scratch. */
 struct event_sites {
 	const struct site_layout *hit;
-	const struct site_layout *begin; /* at a SITE_CALL_END, if the code is for one layout */
+	const struct site_layout *begin; /* where there is one, if the code is for one layout */
 	int64_t clock_offset;
 };
 

@@ -162,6 +162,7 @@ struct compilation *compilation_new(struct engine *engine, const struct plan *pl
 		.is_sleepable =
 			plan->kind == PLAN_PROGRAM && engine->features.has_sleepable_uprobes,
 		.most_value_bytes = most_value_bytes,
+		.clock_offset = engine->clock_offset,
 	};
 	if (!values_fit(plan, most_value_bytes, error) ||
 	    (plan->kind == PLAN_KERNEL && !find_symbols(compilation, engine, error)) ||

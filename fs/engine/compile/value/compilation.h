@@ -9,6 +9,7 @@ struct compilation {
 	const struct features *features;
 	bool is_sleepable;	   /* its programs may wait for a page */
 	unsigned most_value_bytes; /* of one hit; its strings are cut to fit */
+	int64_t clock_offset;	   /* the engine's */
 
 	GHashTable *symbols; /* the run-time address of each "SYMBOL" or "MODULE:SYMBOL"; or NULL */
 	GHashTable *formats; /* the struct tep_handle of each site of a tracepoint; or NULL */

@@ -104,6 +104,21 @@ static void emit_symbol(const struct evaluation *evaluation, const char *name)
 		emit_jump(evaluation->code, evaluation->fault);
 }
 
+static void emit_hit_fact(const struct evaluation *evaluation, enum hit_fact fact)
+{
+	struct code *code = evaluation->code;
+
+	if (fact == HIT_FACT_TID) {
+		EMIT_GET(code, R0, header.tid);
+	} else if (fact == HIT_FACT_CPU) {
+		EMIT_GET(code, R0, header.cpu);
+	} else {
+		EMIT_GET(code, R0, header.time);
+		emit_operation_constant(code, OPERATION_ADD, evaluation->compilation->clock_offset,
+					evaluation->fault);
+	}
+}
+
 /* From the address in R3. */
 static void emit_checked_load(const struct evaluation *evaluation, unsigned size,
 			      bool in_user_memory)
@@ -220,6 +235,8 @@ static void emit_term(const struct evaluation *evaluation, const struct term *te
 		emit_static(evaluation, term->number);
 	else if (term->kind == TERM_SYMBOL)
 		emit_symbol(evaluation, term->text);
+	else if (term->kind == TERM_HIT)
+		emit_hit_fact(evaluation, term->number);
 	else if (term->kind == TERM_LOAD)
 		emit_load_term(evaluation, term, spare);
 	else if (term->kind == TERM_OPERATION)
