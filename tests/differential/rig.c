@@ -31,6 +31,16 @@ static struct map *share(const char *name, size_t size)
 	return map;
 }
 
+static bool has_atomics(const struct rig *rig)
+{
+	owned(code) code = rig_code(rig);
+
+	emit_constant(code, R0, 0);
+	emit_compare_and_swap(code, SCRATCH, 0, R0);
+	emit_return(code, 0);
+	return program_would_load(code, type_of(false), false);
+}
+
 struct rig *rig_new(void)
 {
 	struct rig *rig = g_new(struct rig, 1);
@@ -43,6 +53,7 @@ struct rig *rig_new(void)
 	rig->inputs = (struct rig_inputs *)rig->inputs_map->memory;
 	emit_return(nothing, 0);
 	rig->can_sleep = program_would_load(nothing, type_of(true), true);
+	rig->has_atomics = has_atomics(rig);
 	return rig;
 }
 

@@ -22,6 +22,7 @@ struct rig {
 	struct scratch *scratch;
 	struct rig_inputs *inputs;
 	bool can_sleep;
+	bool has_atomics; /* beyond the plain addition */
 };
 
 /* On failure all of these say why, and exit. */

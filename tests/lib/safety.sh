@@ -64,7 +64,7 @@ is_idle() {
 ring_count() {
 	local cpus
 	cpus=$(getconf _NPROCESSORS_ONLN)
-	echo $((cpus < 48 ? cpus : 48))
+	echo $((cpus < 32 ? cpus : 32))
 }
 
 # The daemon has done all that it was woken for: no thread can run, or is in epoll_wait with a timeout.

@@ -386,5 +386,6 @@ void harvest_take(struct harvest *harvest, struct count_taker *taker, struct key
 		return;
 	free_slots(harvest, closed);
 	taker->forget(taker, closed * SLOTS, SLOTS);
-	judge->forget(judge, closed * SLOTS, SLOTS);
+	if (harvest->counts->has_user_stack)
+		judge->forget(judge, closed * SLOTS, SLOTS);
 }

@@ -1,4 +1,4 @@
-# Seeded random formulas and filters, through the kernel's verifier, against their definitions.
+# Seeded random formulas, filters and summaries, through the kernel's verifier, against their definitions.
 # in every guest
 source "$CHECKOUT/tests/lib/test.sh"
 
@@ -19,4 +19,8 @@ test_random_formulas_give_what_their_steps_define() {
 
 test_random_filters_reject_what_the_daemon_would() {
 	compare filters 2000 60
+}
+
+test_random_keys_and_values_are_counted_as_the_daemon_would() {
+	compare counts 100 6
 }
