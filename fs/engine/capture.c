@@ -163,7 +163,7 @@ struct capture *capture_open(struct engine *engine, const struct capture_options
 	owned(capture) capture = capture_new(engine, options);
 
 	capture->rings = rings_new(engine, error);
-	if (!capture->rings || (options->aggregation && !capture->plan->start && !make_counts(capture, options, error)))
+	if (!capture->rings || (options->aggregation && !make_counts(capture, options, error)))
 		return NULL;
 
 	size_t record_bytes = rings_most_record_bytes(capture->rings);

@@ -86,6 +86,14 @@ stop_daemon() {
 	wait_until daemon_is_stopped
 }
 
+# while_stopped COMMAND...: from outside the mount, since bash looks at its working folder.
+while_stopped() (
+	cd "$TMP" || return
+	stop_daemon
+	trap 'kill -CONT "$DAEMON"' EXIT
+	"$@"
+)
+
 # adds_up FILE COUNT: events and losses together are COUNT. Prints the losses.
 adds_up() {
 	local delivered lost

@@ -7,7 +7,8 @@ bool counts_use_stack(const struct counts *counts, bool of_start)
 	const struct aggregation *aggregation = counts->options.aggregation;
 
 	for (unsigned i = 0; i < aggregation->key_count; i++)
-		if (!of_start && aggregation->keys[i].builtin == BUILTIN_STACK)
+		if (aggregation->keys[i].builtin ==
+		    (of_start ? BUILTIN_START_STACK : BUILTIN_STACK))
 			return true;
 	return false;
 }

@@ -355,6 +355,9 @@ static void emit_hash_builtin(struct code *code, const struct counts *counts,
 		if (plan->kind == PLAN_KERNEL && plan_pairs_calls(plan))
 			emit_hash_begin_stack(code, options->stack & STACK_KERNEL, impossible);
 		break;
+	case BUILTIN_START_STACK:
+		emit_hash_begin_stack(code, options->start_stack, impossible);
+		break;
 	default:
 		emit_builtin_number(code, counts, key);
 		emit_mix(code, R1);

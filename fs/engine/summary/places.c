@@ -148,6 +148,10 @@ struct places *places_new(const struct aggregation *aggregation, const struct ev
 	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct place_row));
 
 	add_rows(rows, layout, false);
+	if (layout->start) {
+		places->first_begin_row = rows->len;
+		add_rows(rows, layout->start, true);
+	}
 	places->rows = rows->len;
 	choose_columns(places, aggregation, rows);
 	if (!places->column_count)

@@ -42,9 +42,7 @@ test_a_flood_on_two_cpus_is_counted_exactly_while_the_daemon_is_stopped() {
 	count entry@whole '' value
 	count entry@plain '' ''
 	echo summary >entry@whole/enable
-	stop_daemon
-	"$SUMS" flood 4 "$rounds"
-	kill -CONT "$DAEMON"
+	while_stopped "$SUMS" flood 4 "$rounds"
 	assert_lines "$(exact_columns entry)" \
 		"$(flooded 3 "$rounds")" "$(flooded 2 "$rounds")" "$(flooded 1 "$rounds")" "$(flooded 0 "$rounds")"
 	assert_eq "$(exact_columns entry@whole)" \
@@ -81,9 +79,7 @@ test_a_replaced_library_gets_none_of_the_others_counts() {
 	# These are too many to be named singly, and the daemon cannot free a slot in between.
 	rounds=1500
 	: >entry/top
-	stop_daemon
-	"$SUMS" plugins "$rounds" "$SUMS"-{first,other}.so >/dev/null
-	kill -CONT "$DAEMON"
+	while_stopped taskset -c 0 "$SUMS" plugins "$rounds" "$SUMS"-{first,other}.so >/dev/null
 	lost=$((2 * rounds - 1024))
 	assert_lines "$(sed 's/.*;run_plugin;//' entry/top)" 'first;take 1024' "# lost $lost events"
 }

@@ -15,13 +15,15 @@ setup() {
 	echo value >value
 }
 
-test_more_keys_than_fit_are_accounted_for() {
-	local rows closing
-	stop_daemon
+overfill() {
 	"$SUMS" keys 1 25000
 	"$SUMS" keys 1 25000
 	"$SUMS" keys 25001 75000
-	kill -CONT "$DAEMON"
+}
+
+test_more_keys_than_fit_are_accounted_for() {
+	local rows closing
+	while_stopped overfill
 	cp summary "$TMP/summary"
 
 	# Each row is whole, and the first keys have all found room.
