@@ -189,10 +189,9 @@ static void compare_rows(const struct count_trial *trial)
 
 static struct aggregation *any_aggregation(const struct subject *subject, char **what)
 {
-	static const char *const names[] = {"f0",   "f1",  "f2",  "f3",	      "f4",    "f5",
-					    "f0",   "f1",  "f2",  "f3",	      "f4",    "f5",
-					    "time", "cpu", "tid", "duration", "probe", "comm",
-					    "function", "point"};
+	static const char *const names[] = {
+		"f0", "f1", "f2",   "f3",  "f4",  "f5",	      "f0",    "f1",   "f2",	   "f3",
+		"f4", "f5", "time", "cpu", "tid", "duration", "probe", "comm", "function", "point"};
 
 	for (;;) {
 		g_autoptr(GString) by = g_string_new(NULL);
@@ -262,7 +261,13 @@ void check_counts(const struct rig *rig, struct tally *tally)
 	g_autoptr(GHashTable) expected = rows_by_text();
 	g_autoptr(GHashTable) found = rows_by_text();
 	struct count_trial trial = {{add_totals, add_bucket, add_lost, forget_slots},
-				    what, aggregation, counts, harvest, slots, expected, found};
+				    what,
+				    aggregation,
+				    counts,
+				    harvest,
+				    slots,
+				    expected,
+				    found};
 
 	run_trial(rig, subject, &trial, tally);
 	ring_close(&bell);

@@ -23,7 +23,10 @@ int main(int count, char **arguments)
 		give_up("usage: differential formulas|filters|counts FIRST COUNT");
 
 	owned(rig) rig = rig_new();
-	void (*check)(const struct rig *, struct tally *) = strcmp(arguments[1], "filters") == 0 ? check_filter : strcmp(arguments[1], "counts") == 0 ? check_counts : check_formulas;
+	void (*check)(const struct rig *, struct tally *) =
+		strcmp(arguments[1], "filters") == 0  ? check_filter
+		: strcmp(arguments[1], "counts") == 0 ? check_counts
+						      : check_formulas;
 	unsigned first = strtoul(arguments[2], NULL, 10), trials = strtoul(arguments[3], NULL, 10);
 	struct tally tally = {0};
 

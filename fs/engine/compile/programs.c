@@ -272,6 +272,20 @@ static void emit_header(struct code *code, const struct scratch_pool *pool, stru
 	EMIT_SET(code, header.pid, R0);
 }
 
+static bool each_hit_is_one_event(const struct program_parts *parts,
+				  const struct kernel_event *event)
+{
+	const struct plan *plan = parts->compilation->plan;
+
+	if (parts->filter || parts->spans || parts->idle_hits || plan_pairs_calls(plan) ||
+	    event->probes->len != event->defined->len)
+		return false;
+	for (unsigned i = 0; i < event->probes->len; i++)
+		if (((const struct kernel_probe *)event->probes->pdata[i])->sites->len != 1)
+			return false;
+	return true;
+}
+
 /* Where a hit outside the scope may be an idle one, it has to be told from the others too. */
 static void emit_opening(struct code *code, const struct program_parts *parts,
 			 const struct misses *misses, const struct kernel_event *event,
@@ -281,6 +295,8 @@ static void emit_opening(struct code *code, const struct program_parts *parts,
 	struct label outside = counts_outside ? code_label(code) : end;
 
 	emit_counted_gate(code, misses, event, outside);
+	if (parts->counts && each_hit_is_one_event(parts, event))
+		emit_counting_at_once(code, parts->counts, end);
 	emit_header(code, parts->scratch, scratchless);
 	if (parts->idle_hits)
 		EMIT_SET_CONSTANT(code, use, HIT_IDLE);

@@ -64,15 +64,21 @@ static void emit_to_generation(struct code *code, enum bpf_register address, siz
 	emit_alu(code, BPF_ADD, address, R0);
 }
 
-/* to = the hit's struct cpu_counts. Spoils R0. */
-static void emit_cpu_counts(struct code *code, const struct counts *counts, enum bpf_register to,
-			    struct label impossible)
+/* to = the struct cpu_counts of the CPU in R0, which it spoils. */
+static void emit_counts_of_cpu(struct code *code, const struct counts *counts, enum bpf_register to,
+			       struct label impossible)
 {
-	EMIT_GET(code, R0, header.cpu);
 	emit_branch_constant(code, BPF_JGE, R0, (int32_t)counts->options.engine->cpus, impossible);
 	emit_alu_constant(code, BPF_MUL, R0, sizeof(struct cpu_counts));
 	emit_shared(code, to, counts->shared, IN_SHARED(cpus));
 	emit_alu(code, BPF_ADD, to, R0);
+}
+
+static void emit_cpu_counts(struct code *code, const struct counts *counts, enum bpf_register to,
+			    struct label impossible)
+{
+	EMIT_GET(code, R0, header.cpu);
+	emit_counts_of_cpu(code, counts, to, impossible);
 }
 
 static void emit_open_generation(struct code *code, enum bpf_register to)
@@ -523,14 +529,37 @@ static void emit_keyed(struct code *code, const struct counts *counts, struct en
 	emit_lose(code, counts);
 }
 
-/* A lone counter cannot disagree with anything, and so needs no generations. */
+/* Of the CPU in R0. It cannot disagree with anything, and so needs no generations. */
+static void emit_lone_counter(struct code *code, const struct counts *counts,
+			      struct label impossible)
+{
+	emit_counts_of_cpu(code, counts, R1, impossible);
+	emit_increment(code, WORD, R1, offsetof(struct cpu_counts, keyless[0].valueless));
+}
+
+void emit_counting_at_once(struct code *code, const struct counts *counts, struct label counted)
+{
+	if (counts->has_keys || counts->has_value)
+		return;
+
+	struct label other = code_label(code);
+	code_comment(code, "if events are only counted, that is all");
+	emit_shared(code, R1, counts->shared, 0);
+	EMIT_LOAD(code, R0, R1, counts_shared, output);
+	emit_branch_constant(code, BPF_JNE, R0, OUTPUT_COUNTS, other);
+	emit_call(code, BPF_FUNC_get_smp_processor_id);
+	emit_lone_counter(code, counts, other);
+	emit_jump(code, counted);
+	code_place(code, other);
+}
+
 static void emit_count_hit(struct code *code, const struct counts *counts, struct label impossible)
 {
 	struct endings endings = {code_label(code), code_label(code)};
 
 	if (!counts->has_keys && !counts->has_value) {
-		emit_cpu_counts(code, counts, R1, impossible);
-		emit_increment(code, WORD, R1, offsetof(struct cpu_counts, keyless[0].valueless));
+		EMIT_GET(code, R0, header.cpu);
+		emit_lone_counter(code, counts, impossible);
 		return;
 	}
 	emit_find_value(code, counts, impossible);

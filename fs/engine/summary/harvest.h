@@ -21,5 +21,6 @@ struct key_judge {
 	void (*forget)(struct key_judge *judge, uint32_t first_slot, uint32_t slots);
 };
 
-/* Hands over what it has kept, but for the slots with no name yet. Only user stacks need a judge. */
+/* Hands over what it has kept, but for the slots with no name yet. Only user stacks need a judge.
+ */
 void harvest_take(struct harvest *harvest, struct count_taker *taker, struct key_judge *judge);

@@ -40,11 +40,16 @@ test_more_keys_than_fit_are_accounted_for() {
 	assert_eq "$(<top)" '7 7'
 }
 
+# The ring of keys has room for two such batches, and not for three.
 test_the_daemon_empties_the_tables_though_nobody_reads() {
+	local first
 	echo summary >enable
-	"$SUMS" keys 1 20000
-	"$SUMS" keys 1 20000
-	assert_eq "$(awk '$1 == 2 * $2' top | wc -l) $(wc -l <top)" '20000 20000'
+	for first in 1 20001 40001; do
+		while_stopped "$SUMS" keys "$first" 20000
+		wait_until has_nothing_due
+	done
+	cp top "$TMP/top"
+	assert_eq "$(awk '$1 == $2' "$TMP/top" | wc -l) $(wc -l <"$TMP/top")" '60000 60000'
 }
 
 test_info_and_program_say_where_events_are_counted() {
