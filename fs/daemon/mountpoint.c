@@ -102,6 +102,7 @@ struct mountpoint *mountpoint_mount(const char *path, struct tree *tree, GError 
 
 	struct mountpoint *mountpoint = g_new(struct mountpoint, 1);
 	mountpoint->device = probefs_at(resolved);
+	tree->mount_point = g_strdup(resolved);
 	mountpoint->path = g_steal_pointer(&resolved);
 	mountpoint->session = tree->session = session;
 	return mountpoint;

@@ -44,9 +44,18 @@ struct attachment *probe_attach(struct probe *probe, const struct settings *sett
 	return attachment_open(probe->set->engine, &options, error);
 }
 
+const char *probe_breach(const struct probe *probe)
+{
+	const struct span_start *start = probe->settings.start;
+
+	if (lease_is_broken(probe->lease))
+		return probe->lease->breach;
+	return start && start->lease ? span_start_reason(start->lease->breach) : NULL;
+}
+
 bool probe_check_alive(const struct probe *probe, GError **error)
 {
-	return (probe->attachment && !lease_is_broken(probe->lease)) ||
+	return (probe->attachment && !probe_breach(probe)) ||
 	       refuse(error, ENOENT,
 		      "this probe has been removed, or its file rewritten; make it again");
 }
@@ -108,7 +117,7 @@ static bool replace_attachment(struct probe *probe, const struct settings *setti
 	struct attachment *successor = probe_attach(probe, settings, omitted, error);
 	owned(attachment) unused = successor ? hand_over(probe, successor, restart, error) : NULL;
 
-	if (unused == successor && lease_is_broken(probe->lease)) {
+	if (unused == successor && probe_breach(probe)) {
 		g_clear_error(error);
 		return probe_check_alive(probe, error);
 	}

@@ -4,11 +4,16 @@
 #include "fs/probe/state/internal.h"
 
 /* The rest of the block changes the plan's sites in the kernel. */
-#define CHANGE_SITES(probe, plan) ENGINE_BATCH((probe)->set->engine, (plan)->sites->len)
+#define CHANGE_SITES(probe, plan)                                                                  \
+	ENGINE_BATCH((probe)->set->engine,                                                         \
+		     (plan)->sites->len + ((plan)->start ? (plan)->start->sites->len : 0))
 
 /* An attachment for these settings, disarmed and not yet the probe's. `omitted` may be NULL. */
 struct attachment *probe_attach(struct probe *probe, const struct settings *settings,
 				const bool *omitted, GError **error);
+
+/* Why it has to go, if its file or its start's has been written; else NULL. Needs either lock. */
+const char *probe_breach(const struct probe *probe);
 
 /* Refuses one that has no attachment, or is about to lose it. */
 bool probe_check_alive(const struct probe *probe, GError **error);

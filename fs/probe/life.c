@@ -2,6 +2,7 @@
 
 #include "fs/probe/change.h"
 #include "fs/probe/inspect.h"
+#include "fs/probe/plans/since.h"
 #include "fs/probe/state/announce.h"
 #include "fs/probe/state/file_watcher.h"
 #include "fs/probe/state/registry.h"
@@ -23,8 +24,6 @@ struct probe *probe_prepare(struct probe_set *set, const struct probe_spec *spec
 		.point_name = g_strdup(spec->point_name),
 		.point = spec->point,
 		.process = spec->scope ? scope_ref(spec->scope) : NULL,
-		.settings = {.filter = g_strdup(""),
-			     .scope = spec->scope ? scope_ref(spec->scope) : NULL},
 		.is_enabled = true,
 		.lock = LOCK_INITIALIZER,
 	};
@@ -43,28 +42,17 @@ static bool refuse_rewritten(GError **error)
 		      "again when that is done");
 }
 
-static bool is_on_leased_file(const struct plan *plan, const struct lease *lease)
-{
-	struct stat parsed;
-
-	return plan->kind != PLAN_PROGRAM ||
-	       (lease && fstat(plan->file, &parsed) == 0 &&
-		parsed.st_dev == lease->identity.st_dev && parsed.st_ino == lease->identity.st_ino);
-}
-
 static bool make_plan(struct probe *probe, GError **error)
 {
-	struct settings *settings = &probe->settings;
+	owned(plan) plan = probe->target ? target_plan(probe->target, probe->function,
+						       &probe->point, NULL, error)
+					 : NULL;
 
-	if (probe->target)
-		settings->plan =
-			target_plan(probe->target, probe->function, &probe->point, NULL, error);
-	if ((probe->lease && file_watcher_finds_broken(probe->set->watcher, probe->lease)) ||
-	    (settings->plan && !is_on_leased_file(settings->plan, probe->lease)))
+	if (!is_leased_as_parsed(probe->set, probe->lease, plan))
 		return refuse_rewritten(error);
-	if (settings->plan)
-		settings->aggregation = aggregation_parse("", "", settings->plan, error);
-	return settings->aggregation;
+	if (plan)
+		probe->settings = settings_default(g_steal_pointer(&plan), probe->process);
+	return probe->settings.plan;
 }
 
 /* Shows the probe to other threads. Takes over the attachment, unless it fails. */
@@ -121,8 +109,7 @@ static void retire(struct probe *probe)
 
 	CHANGE_SITES(probe, probe->settings.plan);
 	lock_take(&probe->lock);
-	probe->ending =
-		lease_is_broken(probe->lease) ? probe->lease->breach : "it is being removed";
+	probe->ending = probe_breach(probe) ?: "it is being removed";
 	lock_release(&probe->lock);
 	probe_disarm(probe, NULL);
 	probe_count_missed(probe);
@@ -140,12 +127,13 @@ static void retire(struct probe *probe)
 	attachment_free(attachment);
 	if (lease)
 		file_watcher_drop_lease(probe->set->watcher, lease);
+	since_close(probe->set, probe->settings.start);
 }
 
 static bool is_written(struct probe *probe)
 {
 	HOLD(probe);
-	return lease_is_broken(probe->lease);
+	return probe->attachment && probe_breach(probe);
 }
 
 void probe_retire_if_written(struct probe *probe)
@@ -153,8 +141,10 @@ void probe_retire_if_written(struct probe *probe)
 	if (!is_written(probe))
 		return;
 
+	/* A change that is under way may give it another start. */
 	HOLD_CHANGING(probe);
-	retire(probe);
+	if (probe_breach(probe))
+		retire(probe);
 }
 
 bool probe_has_ended(struct probe *probe)
@@ -177,9 +167,7 @@ static void shed_files(struct probe *probe)
 	blank->args = g_strdup("");
 	blank->source = g_strdup("none: the probe has been removed");
 	settings_clear(&probe->settings);
-	probe->settings = (struct settings){.plan = blank,
-					    .filter = g_strdup(""),
-					    .aggregation = aggregation_parse("", "", blank, NULL)};
+	probe->settings = settings_default(blank, NULL);
 	g_clear_pointer(&probe->target, target_unref);
 	g_clear_pointer(&probe->process, scope_unref);
 }

@@ -42,6 +42,11 @@ void probe_set_free(struct probe_set *set)
 	g_free(set);
 }
 
+void probe_set_use_finder(struct probe_set *set, struct point_finder finder)
+{
+	set->finder = finder;
+}
+
 const struct limits *probe_set_limits(const struct probe_set *set)
 {
 	return &set->limits;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "fs/probe/state/limits.h"
+#include "fs/probe/state/point_finder.h"
 #include "fs/probe/state/probe.h"
 
 struct engine;
@@ -17,6 +18,9 @@ struct probe_set *probe_set_new(struct engine *engine, struct resolver *resolver
 /* No thread, probe or subscription may be left. */
 void probe_set_free(struct probe_set *set);
 DEFINE_OWNED(probe_set, probe_set_free)
+
+/* Call this before the first probe is made. */
+void probe_set_use_finder(struct probe_set *set, struct point_finder finder);
 
 const struct limits *probe_set_limits(const struct probe_set *set);
 const struct engine *probe_set_engine(const struct probe_set *set);

@@ -1,6 +1,7 @@
 #include "fs/probe/report.h"
 
 #include "fs/probe/inspect.h"
+#include "fs/probe/plans/since.h"
 #include "fs/probe/state/announce.h"
 #include "resolver/common/name.h"
 
@@ -27,6 +28,16 @@ static const char *why_outdated(struct probe *probe, int file)
 	return target_watch_check(target_watch, file, is_as_mapped);
 }
 
+static const char *why_start_is_outdated(struct probe *probe)
+{
+	lock_take(&probe->lock);
+	owned(span_start) start =
+		probe->settings.start ? span_start_ref(probe->settings.start) : NULL;
+	lock_release(&probe->lock);
+
+	return start ? since_why_outdated(probe->set, start) : NULL;
+}
+
 /* Needs the probe's lock. */
 static void put_stats(struct probe *probe, GString *text)
 {
@@ -50,7 +61,7 @@ static void put_stats(struct probe *probe, GString *text)
 void report_stats(struct probe *probe, int file, GString *text)
 {
 	bool is_inspected = probe_inspect(probe, true);
-	const char *outdated = why_outdated(probe, file);
+	const char *outdated = why_outdated(probe, file) ?: why_start_is_outdated(probe);
 	HOLD(probe);
 
 	probe->outdated = outdated;
@@ -75,21 +86,36 @@ static void put_lines(const GPtrArray *lines, GString *text)
 	}
 }
 
+static void add_notes(GPtrArray *lines, const char *opening, const struct plan *plan,
+		      const struct lease *lease)
+{
+	g_autofree char *unleased = lease ? lease_describe(lease) : NULL;
+
+	if (unleased)
+		g_ptr_array_add(lines, g_strconcat(opening, unleased, NULL));
+	for (unsigned i = 0; i < plan->notes->len; i++)
+		g_ptr_array_add(lines, g_strconcat(opening, plan->notes->pdata[i], NULL));
+}
+
 void report_info(struct probe *probe, GString *text)
 {
 	HOLD(probe);
 	const struct plan *plan = probe->settings.plan;
-	g_autofree char *unleased = probe->lease ? lease_describe(probe->lease) : NULL;
+	const struct span_start *start = probe->settings.start;
 	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 
 	g_ptr_array_add(lines, g_strdup_printf("probe %" PRIu64 " %s", probe->number, probe->path));
 	g_ptr_array_add(lines, g_strconcat("source ", plan->source, NULL));
+	if (start) {
+		g_ptr_array_add(lines, g_strconcat("since ", start->found.path, NULL));
+		g_ptr_array_add(lines, g_strconcat("  source ", plan->start->source, NULL));
+	}
 	if (probe->attachment)
 		capture_describe(probe->attachment->capture, lines);
-	if (unleased)
-		g_ptr_array_add(lines, g_strconcat("note ", unleased, NULL));
-	for (unsigned i = 0; i < plan->notes->len; i++)
-		g_ptr_array_add(lines, g_strconcat("note ", plan->notes->pdata[i], NULL));
+	add_notes(lines, "note ", plan, probe->lease);
+	if (start)
+		add_notes(lines, "note since: ", plan->start,
+			  probe->attachment ? start->lease : NULL);
 	put_lines(lines, text);
 }
 

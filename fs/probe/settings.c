@@ -1,8 +1,9 @@
 #include "fs/probe/settings.h"
 
-#include "fs/filter/filter_parse.h"
 #include "fs/probe/change.h"
-#include "fs/probe/state/announce.h"
+#include "fs/probe/plans/revise.h"
+#include "fs/probe/plans/since.h"
+#include "fs/probe/state/file_watcher.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -33,67 +34,104 @@ static char *tidy(const char *text)
 	return g_string_free(tidied, FALSE);
 }
 
-static char *current_by(const struct probe *probe)
+static struct own_point own_point_of(const struct probe *probe)
 {
-	return g_strjoinv(" ", probe->settings.aggregation->key_names);
+	return (struct own_point){probe->target, probe->function, &probe->point,
+				  probe->set->limits.sites};
 }
 
-static const char *current_value(const struct probe *probe)
+#define DRAFT(probe)                                                                               \
+	__attribute__((cleanup(settings_clear))) struct settings draft =                           \
+		settings_copy(&(probe)->settings);                                                 \
+	struct own_point own = own_point_of(probe)
+
+static bool revise(struct probe *probe, enum setting setting, const char *text, GError **error)
 {
-	const struct aggregation *aggregation = probe->settings.aggregation;
+	DRAFT(probe);
 
-	return aggregation->is_summed ? aggregation->value_name : "";
-}
-
-/* The aggregation for that plan; NULL if a setting names a field that it lacks. */
-static struct aggregation *refit(const struct probe *probe, const struct plan *plan, GError **error)
-{
-	owned(filter) filter = NULL;
-	g_autofree char *by = current_by(probe);
-	g_autoptr(GError) problem = NULL;
-	bool filter_fits = filter_parse(probe->settings.filter, plan, &filter, &problem);
-	owned(aggregation) keys = filter_fits ? aggregation_parse(by, "", plan, &problem) : NULL;
-	struct aggregation *aggregation =
-		keys ? aggregation_parse(by, current_value(probe), plan, &problem) : NULL;
-
-	if (!aggregation)
-		refuse(error, EINVAL, "these args do not suit %s, so clear that first: %s",
-		       keys	     ? "value"
-		       : filter_fits ? "by"
-				     : "filter",
-		       problem->message);
-	return aggregation;
+	return settings_revise(&draft, &own, setting, text, error) &&
+	       probe_apply(probe, &draft, setting, error);
 }
 
 static bool set_args(struct probe *probe, const char *text, GError **error)
 {
-	struct settings settings = probe->settings;
-	owned(plan) plan = target_plan(probe->target, probe->function, &probe->point,
-				       &(struct wanted_fields){.args = text}, error);
-	owned(aggregation) aggregation = plan ? refit(probe, plan, error) : NULL;
+	return revise(probe, SETTING_ARGS, text, error);
+}
 
-	settings.plan = plan;
-	settings.aggregation = aggregation;
-	return aggregation && probe_apply(probe, &settings, SETTING_ARGS, error);
+static bool set_match(struct probe *probe, const char *text, GError **error)
+{
+	return revise(probe, SETTING_MATCH, text, error);
+}
+
+static bool set_by(struct probe *probe, const char *text, GError **error)
+{
+	return revise(probe, SETTING_BY, text, error);
+}
+
+static bool set_value(struct probe *probe, const char *text, GError **error)
+{
+	g_autofree char *line = last_line(text);
+
+	return revise(probe, SETTING_VALUE, line, error);
 }
 
 static bool set_filter(struct probe *probe, const char *text, GError **error)
 {
-	struct settings settings = probe->settings;
+	DRAFT(probe);
 	g_autofree char *tidied = tidy(text);
-	owned(filter) filter = NULL;
 	g_autoptr(GError) problem = NULL;
 
 	/* Checked as typed, so that a mistake's position is the one that the user sees. */
-	settings.filter = tidied;
-	if (filter_parse(text, settings.plan, &filter, &problem))
-		return probe_apply(probe, &settings, SETTING_FILTER, error);
+	if (settings_revise(&draft, &own, SETTING_FILTER, text, &problem)) {
+		g_free(draft.filter);
+		draft.filter = g_steal_pointer(&tidied);
+		return probe_apply(probe, &draft, SETTING_FILTER, error);
+	}
 
 	bool is_unfinished = g_str_has_suffix(tidied, "&&") || g_str_has_suffix(tidied, "||");
 	return refuse(error, problem->code, "%s%s", problem->message,
 		      is_unfinished ? " (a shell writes a line at a time: begin the next line with "
 				      "the operator, or pipe the text through cat)"
 				    : "");
+}
+
+/* `start` may be NULL. */
+static bool use_start(struct probe *probe, struct span_start *start, const char *path,
+		      GError **error)
+{
+	DRAFT(probe);
+
+	g_clear_pointer(&draft.start, span_start_unref);
+	draft.start = start ? span_start_ref(start) : NULL;
+
+	bool fits = settings_revise(&draft, &own, SETTING_SINCE, path, error);
+	if (start && !since_watch(probe->set, start, fits ? draft.plan->start : NULL, error))
+		return false;
+	if (!fits || probe_apply(probe, &draft, SETTING_SINCE, error))
+		return fits;
+	return start && lease_is_broken(start->lease) && since_refuse_rewritten(error);
+}
+
+static bool set_since(struct probe *probe, const char *text, GError **error)
+{
+	g_autofree char *path = last_line(text);
+	owned(span_start) former =
+		probe->settings.start ? span_start_ref(probe->settings.start) : NULL;
+
+	if (*path && probe->point.kind == POINT_CALL)
+		return refuse(
+			error, EOPNOTSUPP,
+			"a call has its own beginning; end the span at entry, return, line/N or "
+			"offset/N");
+
+	owned(span_start) start = *path ? since_open(probe->set, path, &probe->point, error) : NULL;
+	bool is_set = (start || !*path) && use_start(probe, start, path, error);
+	since_close(probe->set, is_set ? former : start);
+
+	/* The chores thread may have looked at the probe before this lease was its own. */
+	if (is_set && probe_breach(probe))
+		file_watcher_repeat_yield(probe->set->watcher);
+	return is_set;
 }
 
 static bool set_scope(struct probe *probe, const char *text, GError **error)
@@ -138,30 +176,10 @@ static bool set_enable(struct probe *probe, const char *text, GError **error)
 		      word);
 }
 
-static bool set_by(struct probe *probe, const char *text, GError **error)
-{
-	struct settings settings = probe->settings;
-	owned(aggregation) aggregation =
-		aggregation_parse(text, current_value(probe), settings.plan, error);
-
-	settings.aggregation = aggregation;
-	return aggregation && probe_apply(probe, &settings, SETTING_BY, error);
-}
-
-static bool set_value(struct probe *probe, const char *text, GError **error)
-{
-	struct settings settings = probe->settings;
-	g_autofree char *by = current_by(probe);
-	owned(aggregation) aggregation = aggregation_parse(by, text, settings.plan, error);
-
-	settings.aggregation = aggregation;
-	return aggregation && probe_apply(probe, &settings, SETTING_VALUE, error);
-}
-
-static bool (*const setters[])(struct probe *probe, const char *text, GError **error) = {
+static bool (*const setters[SETTINGS])(struct probe *probe, const char *text, GError **error) = {
 	[SETTING_ARGS] = set_args,   [SETTING_FILTER] = set_filter, [SETTING_SCOPE] = set_scope,
 	[SETTING_STACK] = set_stack, [SETTING_ENABLE] = set_enable, [SETTING_BY] = set_by,
-	[SETTING_VALUE] = set_value,
+	[SETTING_VALUE] = set_value, [SETTING_SINCE] = set_since,   [SETTING_MATCH] = set_match,
 };
 
 bool setting_set(struct probe *probe, enum setting setting, const char *text, GError **error)
@@ -173,14 +191,15 @@ bool setting_set(struct probe *probe, enum setting setting, const char *text, GE
 
 bool setting_is_one_line(enum setting setting)
 {
-	return setting == SETTING_SCOPE || setting == SETTING_STACK || setting == SETTING_ENABLE;
+	return setting == SETTING_SCOPE || setting == SETTING_STACK || setting == SETTING_ENABLE ||
+	       setting == SETTING_VALUE || setting == SETTING_SINCE;
 }
 
 void setting_show(struct probe *probe, enum setting setting, GString *text)
 {
 	HOLD(probe);
 	const struct settings *settings = &probe->settings;
-	g_autofree char *by = current_by(probe);
+	g_autofree char *by = settings_by(settings);
 	const char *const values[] = {
 		[SETTING_ARGS] = settings->plan->args,
 		[SETTING_FILTER] = settings->filter,
@@ -188,7 +207,9 @@ void setting_show(struct probe *probe, enum setting setting, GString *text)
 		[SETTING_STACK] = stack_names[settings->stack],
 		[SETTING_ENABLE] = state_names[probe_state(probe)],
 		[SETTING_BY] = by,
-		[SETTING_VALUE] = current_value(probe),
+		[SETTING_VALUE] = settings_value(settings),
+		[SETTING_SINCE] = settings->start ? settings->start->found.path : "",
+		[SETTING_MATCH] = settings->match,
 	};
 
 	if (*values[setting])

@@ -3,6 +3,7 @@
 #include "fs/tree/core/dir_cache.h"
 #include "fs/tree/core/errors.h"
 #include "fs/tree/core/handle.h"
+#include "fs/tree/point_path.h"
 #include "fs/tree/probes/probe_links.h"
 #include "fs/tree/probes/probe_node.h"
 #include "fs/tree/probes/stream_nodes.h"
@@ -51,6 +52,7 @@ struct tree *tree_new(struct probe_set *probes, struct parser_pool *parsers, boo
 	sem_init(&tree->eviction_rounds, 0, 0);
 	clock_gettime(CLOCK_REALTIME, &tree->mounted);
 	tree->root = node_new_root(tree, &root_kind);
+	probe_set_use_finder(probes, point_path_finder(tree));
 	return tree;
 }
 
@@ -70,5 +72,6 @@ void tree_free(struct tree *tree)
 	dir_cache_free(tree->dir_cache);
 	g_queue_clear_full(&tree->errors, g_free);
 	sem_destroy(&tree->eviction_rounds);
+	g_free(tree->mount_point);
 	g_free(tree);
 }

@@ -2,10 +2,27 @@
 
 #include "fs/filter/filter_parse.h"
 
+struct settings settings_default(struct plan *plan, struct scope *scope)
+{
+	return (struct settings){
+		.plan = plan,
+		.args = g_strdup(""),
+		.hidden = g_strdup(""),
+		.match = g_strdup(""),
+		.filter = g_strdup(""),
+		.scope = scope ? scope_ref(scope) : NULL,
+		.aggregation = aggregation_parse("", "", plan, NULL),
+	};
+}
+
 struct settings settings_copy(const struct settings *settings)
 {
 	return (struct settings){
 		.plan = plan_ref(settings->plan),
+		.args = g_strdup(settings->args),
+		.hidden = g_strdup(settings->hidden),
+		.start = settings->start ? span_start_ref(settings->start) : NULL,
+		.match = g_strdup(settings->match),
 		.filter = g_strdup(settings->filter),
 		.scope = settings->scope ? scope_ref(settings->scope) : NULL,
 		.stack = settings->stack,
@@ -16,9 +33,44 @@ struct settings settings_copy(const struct settings *settings)
 void settings_clear(struct settings *settings)
 {
 	g_clear_pointer(&settings->plan, plan_unref);
+	g_clear_pointer(&settings->args, g_free);
+	g_clear_pointer(&settings->hidden, g_free);
+	g_clear_pointer(&settings->start, span_start_unref);
+	g_clear_pointer(&settings->match, g_free);
 	g_clear_pointer(&settings->filter, g_free);
 	g_clear_pointer(&settings->scope, scope_unref);
 	g_clear_pointer(&settings->aggregation, aggregation_unref);
+}
+
+char *settings_by(const struct settings *settings)
+{
+	return g_strjoinv(" ", settings->aggregation->key_names);
+}
+
+const char *settings_value(const struct settings *settings)
+{
+	return settings->aggregation->is_summed ? settings->aggregation->value_name : "";
+}
+
+static enum stack_kind start_stack(const struct settings *settings)
+{
+	const struct plan *plan = settings->plan->start;
+
+	if (!plan->wants_stack)
+		return STACK_NONE;
+	return plan->kind == PLAN_PROGRAM ? STACK_USER : settings->stack ?: STACK_BOTH;
+}
+
+static struct start_options options_for_start(const struct settings *settings)
+{
+	if (!settings->start)
+		return (struct start_options){0};
+	return (struct start_options){
+		.scope = span_start_scope(settings->start, settings->scope),
+		.stack = start_stack(settings),
+		.lease = settings->start->lease,
+		.is_earlier = settings->start->is_earlier,
+	};
 }
 
 struct attachment *attachment_open(struct engine *engine, const struct attach_options *options,
@@ -37,6 +89,8 @@ struct attachment *attachment_open(struct engine *engine, const struct attach_op
 	if (plan_has_idle_hits(plan) && plan->kind == PLAN_PROGRAM)
 		attachment->uprobe_cost = engine_uprobe_cost(engine);
 	source->layout = event_layout_new(plan, options->target, options->point, options->probe);
+	if (plan->start)
+		event_layout_set_start_target(source->layout, options->settings->start->target);
 	source->filter = g_steal_pointer(&filter);
 	source->aggregation = aggregation_ref(options->settings->aggregation);
 
@@ -45,6 +99,7 @@ struct attachment *attachment_open(struct engine *engine, const struct attach_op
 		.scope = options->settings->scope,
 		.stack = options->settings->stack,
 		.omitted = options->omitted,
+		.start = options_for_start(options->settings),
 		.filter = source->filter,
 		.layout = source->layout,
 		.aggregation = source->aggregation,

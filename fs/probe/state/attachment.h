@@ -5,19 +5,31 @@
 #pragma once
 
 #include "fs/probe/state/breakpoints.h"
+#include "fs/probe/state/span_start.h"
 #include "fs/stream/event_source.h"
 
 /* Each member is counted or copied. */
 struct settings {
-	struct plan *plan; /* holds the args */
+	struct plan *plan;
+	char *args;		  /* as they were written, so blank for the default fields */
+	char *hidden;		  /* the other words that the plan was made for */
+	struct span_start *start; /* or NULL */
+	char *match;
 	char *filter;
 	struct scope *scope;
 	enum stack_kind stack;
 	struct aggregation *aggregation; /* `by` and `value`, for that plan */
 };
 
+/* Those of a new probe. Takes over the plan, which has the default fields. */
+struct settings settings_default(struct plan *plan, struct scope *scope);
+
 struct settings settings_copy(const struct settings *settings);
 void settings_clear(struct settings *settings);
+
+/* The texts of these two. */
+char *settings_by(const struct settings *settings);
+const char *settings_value(const struct settings *settings);
 
 /* All borrowed. */
 struct attach_options {

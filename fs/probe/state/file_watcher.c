@@ -70,6 +70,11 @@ int file_watcher_yields(const struct file_watcher *watcher)
 	return watcher->yields;
 }
 
+void file_watcher_repeat_yield(const struct file_watcher *watcher)
+{
+	eventfd_write(watcher->yields, 1);
+}
+
 static struct lease_watch *watch_at(const struct file_watcher *watcher, unsigned index)
 {
 	return &g_array_index(watcher->watches, struct lease_watch, index);

@@ -22,6 +22,9 @@ GThread *file_watcher_start_polling(struct file_watcher *watcher);
 /* An eventfd that becomes readable when a probe's breakpoints have been taken out. */
 int file_watcher_yields(const struct file_watcher *watcher);
 
+/* Makes that readable again. */
+void file_watcher_repeat_yield(const struct file_watcher *watcher);
+
 /*
  * Takes over the descriptor, and has no doubtful parse of the file used again. The lease is valid
  * until it is dropped, when nothing may be armed.

@@ -25,6 +25,7 @@ struct probe_set {
 	struct registry *registry;
 	struct timeline *timeline;
 	struct file_watcher *watcher;
+	struct point_finder finder;
 	int stop;      /* an eventfd, readable once the threads are to end */
 	int pump_bell; /* an eventfd */
 

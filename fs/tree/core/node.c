@@ -193,6 +193,12 @@ static struct node *referenced(struct node *node)
 	return node;
 }
 
+struct node *node_ref(struct node *node)
+{
+	HOLD(node->tree);
+	return referenced(node);
+}
+
 struct node *node_of_probe(struct tree *tree, uint64_t number)
 {
 	HOLD(tree);

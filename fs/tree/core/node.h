@@ -102,6 +102,9 @@ struct node *node_lookup(struct node *folder, const char *name, GError **error);
 void node_drop(struct node *node);
 DEFINE_OWNED(node, node_drop)
 
+/* Another reference, for one who holds the node or something below it. */
+struct node *node_ref(struct node *node);
+
 /* Gives back so many references. */
 void node_forget(struct node *node, uint64_t count);
 

@@ -19,6 +19,7 @@ struct tree {
 	struct resolver *resolver;
 	struct probe_set *probes;
 	struct fuse_session *session;
+	char *mount_point;
 	struct node *root;
 	struct timespec mounted;
 

@@ -55,6 +55,8 @@ static const struct child children[] = {
 	{"scope", &setting_kind, SETTING_SCOPE, false},
 	{"stack", &setting_kind, SETTING_STACK, false},
 	{"enable", &setting_kind, SETTING_ENABLE, false},
+	{"since", &setting_kind, SETTING_SINCE, false},
+	{"match", &setting_kind, SETTING_MATCH, false},
 	{"by", &setting_kind, SETTING_BY, false},
 	{"value", &setting_kind, SETTING_VALUE, false},
 	{"top", &top_kind, FILE_TOP, false},

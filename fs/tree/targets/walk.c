@@ -64,10 +64,9 @@ static bool expand_link(int link, GString *rest)
 	return length > 0;
 }
 
-int walk_path(const char *path, mode_t *type, char **resolved)
+/* Moves names from `rest` to `walked`. One that cannot be opened stays. */
+static int walk_names(GString *rest, GString *walked, mode_t *type)
 {
-	g_autoptr(GString) rest = g_string_new(path);
-	g_autoptr(GString) walked = g_string_new(NULL);
 	owned_fd here = open("/", O_PATH | O_CLOEXEC);
 	int links = 0;
 
@@ -76,9 +75,9 @@ int walk_path(const char *path, mode_t *type, char **resolved)
 		g_autofree char *name = g_strndup(rest->str, strcspn(rest->str, "/"));
 		owned_fd next = walk_step(here, name, type);
 
-		g_string_erase(rest, 0, (gssize)strlen(name));
 		if (next < 0)
 			return -1;
+		g_string_erase(rest, 0, (gssize)strlen(name));
 		if (*type == S_IFLNK) {
 			errno = ELOOP;
 			if (++links > MOST_LINKS || !expand_link(next, rest))
@@ -96,7 +95,26 @@ int walk_path(const char *path, mode_t *type, char **resolved)
 		else if (strcmp(name, "..") != 0 && strcmp(name, ".") != 0)
 			g_string_append_printf(walked, "/%s", name);
 	}
-	if (resolved && here >= 0)
-		*resolved = g_string_free(g_steal_pointer(&walked), FALSE);
 	return g_steal_fd(&here);
+}
+
+int walk_path(const char *path, mode_t *type, char **resolved)
+{
+	g_autoptr(GString) rest = g_string_new(path);
+	g_autoptr(GString) walked = g_string_new(NULL);
+	int found = walk_names(rest, walked, type);
+
+	if (resolved && found >= 0)
+		*resolved = g_string_free(g_steal_pointer(&walked), FALSE);
+	return found;
+}
+
+char *walk_to_hidden_mount(const char *path)
+{
+	g_autoptr(GString) rest = g_string_new(path);
+	g_autoptr(GString) walked = g_string_new(NULL);
+	mode_t type;
+	owned_fd found = walk_names(rest, walked, &type);
+
+	return found < 0 && errno == EXDEV ? g_strconcat(walked->str, "/", rest->str, NULL) : NULL;
 }

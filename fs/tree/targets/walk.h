@@ -17,3 +17,7 @@ int walk_step(int folder, const char *name, mode_t *type);
  * any. Returns -1 with errno set.
  */
 int walk_path(const char *path, mode_t *type, char **resolved);
+
+/* The path with its symlinks followed up to a mount that is not entered; NULL if it reaches none.
+ */
+char *walk_to_hidden_mount(const char *path);

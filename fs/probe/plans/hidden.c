@@ -1,0 +1,98 @@
+#include "fs/probe/plans/hidden.h"
+
+#include "fs/filter/filter_token.h"
+
+struct needs {
+	GArray *words;
+	const char *args;
+	bool has_start;
+};
+
+static void need(const struct needs *needs, const struct setting_word *word)
+{
+	for (unsigned i = 0; i < needs->words->len; i++)
+		if (strcmp(words_at(needs->words, i)->text, word->text) == 0)
+			return;
+	if (!args_give_name(needs->args, word->text))
+		words_add(needs->words, g_strdup(word->text), word->setting, word->whole, word->at);
+}
+
+static bool is_task_field(const char *word)
+{
+	static const char *const names[] = {"pid", "ppid", "uid", "gid", "cgroup", NULL};
+
+	return word_is_one_of(word + (*word == '$'), names) ||
+	       g_ascii_strncasecmp(word, "$task", strlen("$task")) == 0;
+}
+
+static bool needs_no_args(const struct needs *needs, const char *word)
+{
+	static const char *const builtins[] = {"comm", "tid", "cpu", "time", "stack", NULL};
+	const char *of_start = needs->has_start ? word_after_start(word) : NULL;
+
+	return of_start ? word_is_one_of(of_start, builtins) || is_task_field(of_start)
+			: is_task_field(word);
+}
+
+/* After an operator, a word can also be a glob, or a constant such as PID. */
+static bool may_be_field(const struct tokens *tokens, enum test_kind before)
+{
+	if (tokens->kind != TOKEN_WORD || before == TEST_MATCH || before == TEST_MISMATCH)
+		return false;
+	return before < TEST_EQUAL || !g_ascii_isupper(*tokens->start) ||
+	       word_after_start(tokens->word->str);
+}
+
+/* A mistake is left for the filter's parser to find. */
+static void add_of_filter(const struct needs *needs, const char *text)
+{
+	g_autoptr(GString) word = g_string_new(NULL);
+	struct tokens tokens = {.text = text, .end = text, .word = word};
+	enum test_kind before = TEST_AND;
+
+	while (tokens_advance(&tokens, NULL) && tokens.kind != TOKEN_END) {
+		if (may_be_field(&tokens, before) && needs_no_args(needs, word->str))
+			need(needs,
+			     &(struct setting_word){word->str, SETTING_FILTER, text, tokens.start});
+		before = tokens.kind == TOKEN_OPERATOR ? tokens.test : TEST_AND;
+	}
+}
+
+static void add_of_list(const struct needs *needs, enum setting setting, const char *text)
+{
+	g_autoptr(GArray) words = words_split(setting, text);
+
+	for (unsigned i = 0; i < words->len; i++)
+		if (needs_no_args(needs, words_at(words, i)->text))
+			need(needs, words_at(words, i));
+}
+
+static void add_of_match(const struct needs *needs, const GArray *words)
+{
+	for (unsigned i = 0; i < words->len; i++)
+		if (!match_is_builtin(words_at(words, i)->text))
+			need(needs, words_at(words, i));
+}
+
+GArray *hidden_words(const char *const texts[SETTINGS], const struct match *match)
+{
+	struct needs needs = {words_new(), texts[SETTING_ARGS], match};
+
+	if (match) {
+		add_of_match(&needs, match->ends);
+		add_of_match(&needs, match->starts);
+	}
+	add_of_filter(&needs, texts[SETTING_FILTER]);
+	add_of_list(&needs, SETTING_BY, texts[SETTING_BY]);
+	add_of_list(&needs, SETTING_VALUE, texts[SETTING_VALUE]);
+	return needs.words;
+}
+
+char *hidden_join(const GArray *words, unsigned count)
+{
+	GString *joined = g_string_new(NULL);
+
+	for (unsigned i = 0; i < count; i++)
+		g_string_append_printf(joined, "%s%s", i ? " " : "", words_at(words, i)->text);
+	return g_string_free(joined, FALSE);
+}

@@ -1,0 +1,13 @@
+/* Which fields the other settings need that `args` does not have to name. */
+#pragma once
+
+#include "fs/probe/plans/match.h"
+
+/*
+ * Each such word once, as a struct setting_word that borrows from `texts`, which has the text of
+ * `args`, `filter`, `by` and `value`. `match` is NULL without `since`.
+ */
+GArray *hidden_words(const char *const texts[SETTINGS], const struct match *match);
+
+/* The first so many, as the resolver takes them. */
+char *hidden_join(const GArray *words, unsigned count);
