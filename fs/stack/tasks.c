@@ -1,5 +1,6 @@
 #include "fs/stack/tasks.h"
 
+#include "fs/record/record.h"
 #include "resolver/common/name.h"
 
 #include <fcntl.h>
@@ -23,11 +24,15 @@ struct mapped_range {
 	uint64_t end;
 	uint64_t offset;
 	struct mapped_file *file; /* a reference */
+	uint64_t since;		  /* when it was mapped; 0 if /proc told of it */
 };
 
 struct address_space {
-	GArray *ranges;	     /* struct mapped_range; a later one covers an earlier one */
-	GHashTable *threads; /* the ids of those that have not exited */
+	GArray *ranges;		       /* struct mapped_range; a later one covers an earlier one */
+	GHashTable *threads;	       /* the ids of those that have not exited */
+	uint64_t since;		       /* it is known to have been its id's from then on, */
+	uint64_t until;		       /* and up to then */
+	struct address_space *earlier; /* the one that it has replaced, or NULL */
 };
 
 struct tasks {
@@ -35,6 +40,9 @@ struct tasks {
 	GHashTable *spaces; /* by process id */
 	GHashTable *files;  /* by key; holds no reference */
 	GQueue exited;	    /* process ids, oldest first */
+	bool keeps_past;
+	uint64_t change_time;
+	uint64_t asked_time;
 };
 
 static void mapped_file_clear(struct mapped_file *file)
@@ -54,7 +62,13 @@ static void space_free(struct address_space *space)
 {
 	g_array_unref(space->ranges);
 	g_hash_table_unref(space->threads);
+	g_clear_pointer(&space->earlier, space_free);
 	g_free(space);
+}
+
+static struct address_space *find_space(struct tasks *tasks, pid_t pid)
+{
+	return g_hash_table_lookup(tasks->spaces, GINT_TO_POINTER(pid));
 }
 
 static struct address_space *add_space(struct tasks *tasks, pid_t pid)
@@ -64,13 +78,15 @@ static struct address_space *add_space(struct tasks *tasks, pid_t pid)
 	space->ranges = g_array_new(FALSE, FALSE, sizeof(struct mapped_range));
 	g_array_set_clear_func(space->ranges, (GDestroyNotify)range_clear);
 	space->threads = g_hash_table_new(NULL, NULL);
+	space->since = tasks->change_time;
+	space->until = TASKS_PRESENT;
+	if (tasks->keeps_past && g_hash_table_steal_extended(tasks->spaces, GINT_TO_POINTER(pid),
+							     NULL, (gpointer *)&space->earlier)) {
+		space->earlier->until = tasks->change_time;
+		g_clear_pointer(&space->earlier->earlier, space_free);
+	}
 	g_hash_table_insert(tasks->spaces, GINT_TO_POINTER(pid), space);
 	return space;
-}
-
-static struct address_space *find_space(struct tasks *tasks, pid_t pid)
-{
-	return g_hash_table_lookup(tasks->spaces, GINT_TO_POINTER(pid));
 }
 
 static void add_thread(struct address_space *space, pid_t thread)
@@ -79,9 +95,9 @@ static void add_thread(struct address_space *space, pid_t thread)
 }
 
 static void add_range(struct tasks *tasks, struct address_space *space,
-		      const struct mapping *mapping)
+		      const struct mapping *mapping, uint64_t since)
 {
-	struct mapped_range range = {mapping->start, mapping->end, mapping->offset, NULL};
+	struct mapped_range range = {mapping->start, mapping->end, mapping->offset, NULL, since};
 	g_autofree char *key = g_strdup_printf("%" PRIx64 " %" PRIx64 " %s", mapping->device,
 					       mapping->inode, mapping->path);
 
@@ -116,7 +132,8 @@ static void read_process(struct tasks *tasks, pid_t pid)
 	struct address_space *space = add_space(tasks, pid);
 	g_autoptr(GArray) mappings = process_mappings(pid, MAPPINGS_OF_CODE);
 	for (unsigned i = 0; i < mappings->len; i++)
-		add_range(tasks, space, &g_array_index(mappings, struct mapping, i));
+		add_range(tasks, space, &g_array_index(mappings, struct mapping, i), 0);
+	space->since = record_clock();
 	for (unsigned i = 0; i < threads->len; i++)
 		add_thread(space, g_array_index(threads, pid_t, i));
 }
@@ -155,13 +172,15 @@ static void open_target(struct tasks *tasks, pid_t pid, const struct mapped_rang
 		file->target = resolver_program(tasks->resolver, found, file->path, NULL, NULL);
 }
 
-struct tasks *tasks_new(struct resolver *resolver, const GArray *processes)
+struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool keeps_past)
 {
 	struct tasks *tasks = g_new0(struct tasks, 1);
 	g_autoptr(GArray) all = processes ? NULL : process_all();
 	const GArray *pids = processes ? processes : all;
 
 	tasks->resolver = resolver;
+	tasks->keeps_past = keeps_past;
+	tasks->asked_time = TASKS_PRESENT;
 	tasks->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)space_free);
 	tasks->files = g_hash_table_new(g_str_hash, g_str_equal);
 	for (unsigned i = 0; i < pids->len; i++) {
@@ -192,15 +211,22 @@ void tasks_free(struct tasks *tasks)
 	g_free(tasks);
 }
 
+void tasks_set_time(struct tasks *tasks, uint64_t time)
+{
+	tasks->change_time = time;
+}
+
 void tasks_fork(struct tasks *tasks, pid_t parent, pid_t pid)
 {
-	g_hash_table_remove(tasks->spaces, GINT_TO_POINTER(pid));
+	const struct address_space *original = parent == pid ? NULL : find_space(tasks, parent);
 
-	const struct address_space *original = find_space(tasks, parent);
-	if (!original)
+	if (!original) {
+		g_hash_table_remove(tasks->spaces, GINT_TO_POINTER(pid));
 		return;
+	}
 
 	struct address_space *space = add_space(tasks, pid);
+	space->since = MAX(space->since, original->since);
 	add_thread(space, pid);
 	g_array_append_vals(space->ranges, original->ranges->data, original->ranges->len);
 	for (unsigned i = 0; i < space->ranges->len; i++)
@@ -244,21 +270,35 @@ void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping)
 	struct address_space *space = find_space(tasks, pid);
 
 	if (space)
-		add_range(tasks, space, mapping);
+		add_range(tasks, space, mapping, tasks->change_time);
 }
 
-static const struct mapped_range *find_range(struct tasks *tasks, pid_t pid, uint64_t address)
+void tasks_look_back(struct tasks *tasks, uint64_t time)
+{
+	tasks->asked_time = time;
+}
+
+static const struct address_space *asked_space(struct tasks *tasks, pid_t pid)
 {
 	if (pid && !find_space(tasks, pid))
 		read_process(tasks, pid);
 
 	const struct address_space *space = find_space(tasks, pid);
+	while (space && (tasks->asked_time < space->since || tasks->asked_time > space->until))
+		space = space->earlier;
+	return space;
+}
+
+static const struct mapped_range *find_range(struct tasks *tasks, pid_t pid, uint64_t address)
+{
+	const struct address_space *space = asked_space(tasks, pid);
+
 	for (unsigned i = space ? space->ranges->len : 0; i-- > 0;) {
 		const struct mapped_range *range =
 			&g_array_index(space->ranges, struct mapped_range, i);
 
 		if (address >= range->start && address < range->end)
-			return range;
+			return range->since <= tasks->asked_time ? range : NULL;
 	}
 	return NULL;
 }

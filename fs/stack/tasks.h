@@ -4,6 +4,8 @@
  *
  * This keeps each process's mappings of code as they were at the time of the record being read: a
  * snapshot of /proc, then the kernel's reports of changes, in time order.
+ *
+ * A span's start is read only with its end, so after later ones. For those it can look back.
  */
 #pragma once
 
@@ -12,9 +14,17 @@
 
 struct tasks;
 
-/* Takes the snapshot: of `processes` (pid_t), or of all if NULL. */
-struct tasks *tasks_new(struct resolver *resolver, const GArray *processes);
+#define TASKS_PRESENT UINT64_MAX
+
+/*
+ * Takes the snapshot: of `processes` (pid_t), or of all if NULL. With `keeps_past`, it also keeps
+ * the program that each id had before its present one, and so that program's files open.
+ */
+struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool keeps_past);
 void tasks_free(struct tasks *tasks);
+
+/* When the changes that follow happened, by record_clock. */
+void tasks_set_time(struct tasks *tasks, uint64_t time);
 
 void tasks_fork(struct tasks *tasks, pid_t parent, pid_t pid);
 void tasks_add_thread(struct tasks *tasks, pid_t pid, pid_t thread);
@@ -24,6 +34,12 @@ void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping);
 
 /* Reports were lost: forgets what may now be wrong, and asks /proc again when it is needed. */
 void tasks_forget(struct tasks *tasks);
+
+/*
+ * Has the next three answer for an earlier time, until it is TASKS_PRESENT again. An address whose
+ * mapping of that time is no longer known has none.
+ */
+void tasks_look_back(struct tasks *tasks, uint64_t time);
 
 /* Whether the mapping that holds a user address has this path. */
 bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path);

@@ -21,6 +21,11 @@ static uint64_t address_bits(const struct arch *arch)
 				   : UINT64_MAX;
 }
 
+static bool is_of_start(const struct stacks *stacks)
+{
+	return stacks->plan->wants_stack;
+}
+
 struct stacks *stacks_new(struct engine *engine, const struct plan *plan, enum stack_kind kind,
 			  const struct scope *scope, struct resolver *resolver, GError **error)
 {
@@ -33,7 +38,8 @@ struct stacks *stacks_new(struct engine *engine, const struct plan *plan, enum s
 		.address_bits = plan->kind == PLAN_PROGRAM ? address_bits(plan->arch) : UINT64_MAX,
 		.at_beginning = g_string_new(NULL),
 	};
-	if ((kind & STACK_USER) && !(stacks->feed = task_feed_new(engine, scope, resolver, error)))
+	if ((kind & STACK_USER) &&
+	    !(stacks->feed = task_feed_new(engine, scope, resolver, is_of_start(stacks), error)))
 		return NULL;
 	return g_steal_pointer(&stacks);
 }
@@ -116,7 +122,12 @@ const char *stacks_name(struct stacks *stacks, struct stack_sample hit, struct s
 	uint64_t time = hit.header->time + stacks->engine->clock_offset;
 	bool is_known = false;
 	struct tasks *tasks = stacks->feed ? task_feed_hold(stacks->feed, time, &is_known) : NULL;
-	pid_t pid = is_known ? (pid_t)hit.stack->pid : 0;
+	bool looks_back = tasks && is_of_start(stacks);
+	pid_t pid = is_known || looks_back ? (pid_t)hit.stack->pid : 0;
+
+	if (looks_back)
+		tasks_look_back(tasks, time);
+
 	const char *text = stacks->plan->kind == PLAN_PROGRAM
 				   ? name_in_program(stacks, tasks, hit, pid)
 				   : name_in_kernel(stacks, tasks, hit, begin, pid);
@@ -138,7 +149,16 @@ void stacks_watch(struct stacks *stacks, struct stack_sample sample, uint32_t sl
 		take_walked_frames(stacks, sample, &frames, &chain);
 
 	struct tasks *tasks = task_feed_hold(stacks->feed, 0, &is_known);
-	watched_stacks_add(task_feed_watched(stacks->feed), tasks, slot, &chain);
+	struct watched_stacks *watched = task_feed_watched(stacks->feed);
+	uint64_t time = sample.header->time + stacks->engine->clock_offset;
+
+	if (is_of_start(stacks))
+		tasks_look_back(tasks, time);
+	watched_stacks_add(watched, tasks, slot, &chain);
+	if (is_of_start(stacks)) {
+		tasks_look_back(tasks, TASKS_PRESENT);
+		watched_stacks_catch_up(watched, tasks, slot, chain.pid, time);
+	}
 	task_feed_let_go(stacks->feed);
 }
 

@@ -32,8 +32,8 @@ struct stack_sample {
 };
 
 /*
- * Sees the records in time order. `begin` has NULLs but for a call. Returns "outer;inner", valid
- * until the next call.
+ * Sees the records in time order, unless they are a span's starts. `begin` has NULLs but for a
+ * call. Returns "outer;inner", valid until the next call.
  */
 const char *stacks_name(struct stacks *stacks, struct stack_sample hit, struct stack_sample begin);
 

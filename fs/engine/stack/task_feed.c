@@ -56,6 +56,7 @@ static void apply(const struct task_feed *feed, const struct report *report)
 {
 	struct tasks *tasks = feed->tasks;
 
+	tasks_set_time(tasks, report->time);
 	switch (report->kind) {
 	case REPORT_FORK:
 		tasks_fork(tasks, report->parent, report->pid);
@@ -109,7 +110,7 @@ static uint64_t hear(struct listener *listener, G_GNUC_UNUSED const GArray *repo
 
 /* The snapshot is taken once reports are kept, so that no change falls between the two. */
 struct task_feed *task_feed_new(struct engine *engine, const struct scope *scope,
-				struct resolver *resolver, GError **error)
+				struct resolver *resolver, bool keeps_past, GError **error)
 {
 	struct task_feed *feed = g_new(struct task_feed, 1);
 
@@ -123,7 +124,7 @@ struct task_feed *task_feed_new(struct engine *engine, const struct scope *scope
 	}
 
 	g_autoptr(GArray) processes = scope && scope->pid ? scope_processes(scope) : NULL;
-	feed->tasks = tasks_new(resolver, processes);
+	feed->tasks = tasks_new(resolver, processes, keeps_past);
 	sideband_thread_start(feed->thread, &feed->listener);
 	return feed;
 }
@@ -156,6 +157,7 @@ struct tasks *task_feed_hold(struct task_feed *feed, uint64_t time, bool *is_kno
 
 void task_feed_let_go(struct task_feed *feed)
 {
+	tasks_look_back(feed->tasks, TASKS_PRESENT);
 	g_mutex_unlock(&feed->lock);
 }
 

@@ -5,9 +5,9 @@
 #include "fs/engine/stack/watched_stacks.h"
 #include "fs/system/scope.h"
 
-/* Borrows the engine and the resolver. `scope` may be NULL. */
+/* Borrows the engine and the resolver. `scope` may be NULL. The rest is for tasks_new. */
 struct task_feed *task_feed_new(struct engine *engine, const struct scope *scope,
-				struct resolver *resolver, GError **error);
+				struct resolver *resolver, bool keeps_past, GError **error);
 void task_feed_free(struct task_feed *feed);
 
 /*

@@ -65,6 +65,19 @@ void watched_stacks_add(struct watched_stacks *watched, struct tasks *tasks, uin
 	g_hash_table_insert(watched->by_id, GUINT_TO_POINTER(id), stack);
 }
 
+void watched_stacks_catch_up(struct watched_stacks *watched, struct tasks *tasks, uint32_t id,
+			     pid_t pid, uint64_t time)
+{
+	struct watched_stack *stack = g_hash_table_lookup(watched->by_id, GUINT_TO_POINTER(id));
+
+	for (unsigned i = 0; i < stack->length; i++) {
+		uint64_t code = tasks_identify(tasks, pid, stack->frames[i].address);
+
+		if (code && code != stack->frames[i].code)
+			stack->changed_at = time;
+	}
+}
+
 void watched_stacks_remove(struct watched_stacks *watched, uint32_t first_id, uint32_t ids)
 {
 	GHashTableIter each;

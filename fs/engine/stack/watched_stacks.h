@@ -13,6 +13,11 @@ void watched_stacks_free(struct watched_stacks *watched);
 /* The tasks are as they were at its hit. `id` is the caller's, and not yet in use. */
 void watched_stacks_add(struct watched_stacks *watched, struct tasks *tasks, uint32_t id,
 			const struct call_chain *chain);
+
+/* For one that was added while they looked back to `time`: the tasks are at the present again. */
+void watched_stacks_catch_up(struct watched_stacks *watched, struct tasks *tasks, uint32_t id,
+			     pid_t pid, uint64_t time);
+
 void watched_stacks_remove(struct watched_stacks *watched, uint32_t first_id, uint32_t ids);
 
 /* The tasks have just heard of new code in that process, from `start` to before `end`. */
