@@ -1,6 +1,7 @@
 /* Random keys and values, counted by the kernel, against row_key_new and aggregation_value. */
 #include "fs/engine/summary/count_code.h"
 #include "fs/engine/summary/harvest.h"
+#include "fs/engine/summary/internal.h"
 #include "fs/summary/buckets.h"
 #include "fs/summary/row_key.h"
 #include "tests/differential/chance.h"
@@ -197,7 +198,10 @@ static struct aggregation *any_aggregation(const struct subject *subject, char *
 		g_autoptr(GString) by = g_string_new(NULL);
 		const char *value = one_in(30) ? "" : ANY_OF(names);
 
-		for (unsigned left = one_in(20) ? MOST_KEY_FIELDS : below(4); left; left--)
+		for (unsigned left = one_in(20)	 ? MOST_KEY_FIELDS
+				     : one_in(6) ? 0
+						 : 1 + below(3);
+		     left; left--)
 			g_string_append_printf(by, " %s", ANY_OF(names));
 
 		struct aggregation *aggregation =
@@ -219,19 +223,30 @@ static int compile_counting(const struct rig *rig, const struct count_trial *tri
 	return rig_load(code, false, trial->what);
 }
 
+/* As a program that is preempted while it counts, and one that goes on. */
+static void add_writers(const struct count_trial *trial, int64_t change)
+{
+	counts_shared(trial->counts)->cpus[0].writers += change;
+}
+
 static void run_trial(const struct rig *rig, const struct subject *subject,
 		      struct count_trial *trial, struct tally *tally)
 {
 	owned_fd program = compile_counting(rig, trial);
+	int64_t preempted = one_in(4) ? 1 << (below(GENERATIONS) * WRITER_BITS) : 0;
+	unsigned resumed_at = below(2 * RUNS);
 
 	counts_set_output(trial->counts, true, false);
+	add_writers(trial, preempted);
 	for (unsigned run = 0; run < RUNS; run++) {
 		g_autofree struct event *event = subject_hit(subject, rig->scratch);
 		unsigned rows = g_hash_table_size(trial->expected);
 
 		run_hit(rig, program, trial, event);
 		++*(g_hash_table_size(trial->expected) > rows ? &tally->yes : &tally->no);
-		if (one_in(RUNS / 2))
+		if (run == resumed_at)
+			add_writers(trial, -preempted);
+		if (one_in(RUNS / 3))
 			take(trial);
 	}
 	take(trial);

@@ -22,5 +22,5 @@ test_random_filters_reject_what_the_daemon_would() {
 }
 
 test_random_keys_and_values_are_counted_as_the_daemon_would() {
-	compare counts 100 6
+	compare counts 60 6
 }

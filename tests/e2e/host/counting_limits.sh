@@ -1,18 +1,21 @@
-# What the kernel's tables for counting hold, and what becomes of the rest.
-source "$CHECKOUT/tests/lib/safety.sh"
-
-SUMS=$FIXTURES/sums
+# Counting in the kernel when its tables are full, are being read, or hold a stack that has changed.
+source "$CHECKOUT/tests/lib/counting.sh"
 
 fixtures() {
-	fixture sums "$CC" -O2 -g -fno-omit-frame-pointer -fcf-protection=none sums.c
+	local name
+	build_sums
+	for name in first other; do
+		fixture "sums-$name.so" "$CC" -O2 -fno-omit-frame-pointer -shared -fPIC "-DPLUGIN=$name" sums.c
+	done
 }
 
 setup() {
-	mount_probefs -o buffer=64K
-	mkdir "$MNT/bin$SUMS/take/entry"
-	cd "$MNT/bin$SUMS/take/entry" || return
-	echo key >by
-	echo value >value
+	mount_sums
+}
+
+count_keys() {
+	count entry key value
+	cd entry || return
 }
 
 overfill() {
@@ -23,6 +26,7 @@ overfill() {
 
 test_more_keys_than_fit_are_accounted_for() {
 	local rows closing
+	count_keys
 	while_stopped overfill
 	cp summary "$TMP/summary"
 
@@ -43,6 +47,7 @@ test_more_keys_than_fit_are_accounted_for() {
 # The ring of keys has room for two such batches, and not for three.
 test_the_daemon_empties_the_tables_though_nobody_reads() {
 	local first
+	count_keys
 	echo summary >enable
 	for first in 1 20001 40001; do
 		while_stopped "$SUMS" keys "$first" 20000
@@ -53,6 +58,7 @@ test_the_daemon_empties_the_tables_though_nobody_reads() {
 }
 
 test_info_and_program_say_where_events_are_counted() {
+	count_keys
 	assert_match "$(grep ^summary info)" '^summary is counted in the kernel, in [0-9]+ KiB$'
 	assert_contains "$(<program)" '; hash the key' "; find the key's slot" 'map[slots]' 'r9 = be64 r9' \
 		'r0 = cmpxchg *(u64 *)(r9 +16), r0, r3'
@@ -60,4 +66,37 @@ test_info_and_program_say_where_events_are_counted() {
 	assert_eq "$(grep ^summary info)" \
 		'summary is counted in the daemon, so a flood can lose events: the kernel cannot apply all of the filter'
 	assert_lacks "$(assert cat program)" 'map[slots]'
+}
+
+test_reading_during_a_flood_loses_nothing_and_counts_nothing_twice() {
+	local calls read
+	count entry key value
+	count entry@whole '' value
+	"$SUMS" same 4 "$TMP/stop" >"$TMP/calls" &
+	wait_until grep -q . entry/top
+	for ((read = 30; read; read--)); do
+		: "$(<entry/top)" "$(<entry@whole/top)"
+	done
+	touch "$TMP/stop"
+	wait $!
+	calls=$(<"$TMP/calls")
+	assert_eq "$(exact_columns entry)" "$calls $((1000 * calls)) 1000 1000 0"
+	assert_eq "$(exact_columns entry@whole)" "$calls $((1000 * calls)) 1000 1000"
+	assert_contains "$(<entry/summary.json)" '"buckets":[{"min":512,"max":1023,"count":'"$calls}]"
+}
+
+test_a_replaced_library_gets_none_of_the_others_counts() {
+	local rounds lost
+	count entry stack ''
+	echo user >entry/stack
+	"$SUMS" plugins 5 "$SUMS"-{first,other}.so >"$TMP/addresses"
+	assert_eq "$(uniq "$TMP/addresses" | wc -l)" 1
+	assert_lines "$(sed 's/.*;run_plugin;//' entry/top)" 'first;take 5' 'other;take 5'
+
+	# These are too many to be named singly, and the daemon cannot free a slot in between.
+	rounds=1500
+	: >entry/top
+	while_stopped taskset -c 0 "$SUMS" plugins "$rounds" "$SUMS"-{first,other}.so >/dev/null
+	lost=$((2 * rounds - 1024))
+	assert_lines "$(sed 's/.*;run_plugin;//' entry/top)" 'first;take 1024' "# lost $lost events"
 }
