@@ -11,6 +11,7 @@
 #include "resolver/symbol/elf/demangle.h"
 #include "resolver/symbol/elf/variants.h"
 #include "resolver/value/bind/bind_site.h"
+#include "tests/unit/hostile_settings.h"
 #include "tests/unit/picture.h"
 #include "tests/unit/sample.h"
 
@@ -200,6 +201,16 @@ static void feed_flame(const char *text, G_GNUC_UNUSED size_t size)
 	picture_free(picture_draw(text, text, text));
 }
 
+static void feed_span(const char *text, G_GNUC_UNUSED size_t size)
+{
+	feed_span_settings(own_program(), text);
+}
+
+static void feed_path(const char *text, G_GNUC_UNUSED size_t size)
+{
+	feed_point_path(own_program(), text);
+}
+
 #define EXAMPLES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 const struct parser_under_test parsers_under_test[PARSERS_UNDER_TEST] = {
@@ -223,4 +234,10 @@ const struct parser_under_test parsers_under_test[PARSERS_UNDER_TEST] = {
 	 EXAMPLES("a;b<c> 30000\na;\"]]> &\" 2\n# lost 1 events\n",
 		  "a -5\n\xef\xbf\xbd;日本 1\nb 0",
 		  "a;b 170141183460469231731687303715884105727\na 1\n")},
+	{"span", feed_span,
+	 EXAMPLES("site, TID = start.arg2\ncomm", "+8(%si):u16=sample->n $pid",
+		  ";n=start.site;n > 1 || start.uid == $gid;start.stack pid;start.time")},
+	{"path", feed_path,
+	 EXAMPLES("own/sample_add/entry@a/", "./links//1/line/../offset/16",
+		  "own/../own/sample_add/line/+2")},
 };
