@@ -58,10 +58,13 @@ static void work(struct target *target, const struct request *request, struct re
 		reply->text = target_lines(target, function, error);
 		break;
 	case VERB_PLAN:
-		reply->plan = target_plan(
+		reply->plan = target->ops->plan(
 			target, function, &request->point,
 			&(struct wanted_fields){request->args, request->hidden, request->side},
 			error);
+		break;
+	case VERB_TASK_VALUE:
+		reply->plan = target->ops->task_value(target, request->args, error);
 		break;
 	case VERB_ADDRESS_TABLE:
 		reply->block = target->ops->address_table(target, false, error);

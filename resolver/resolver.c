@@ -34,6 +34,12 @@ static const char *keep(struct resolver *resolver, const char *text)
 	return text ? g_string_chunk_insert(resolver->strings, text) : NULL;
 }
 
+/* A resolver begins with its options. */
+static struct target *kernel_target(const struct resolver_options *options, GError **error)
+{
+	return resolver_kernel((struct resolver *)options, NULL, error);
+}
+
 struct resolver *resolver_new(const struct resolver_options *options)
 {
 	struct resolver *resolver = g_new0(struct resolver, 1);
@@ -53,6 +59,7 @@ struct resolver *resolver_new(const struct resolver_options *options)
 		.limits = options->limits,
 		.delegate = options->delegate,
 		.progress = options->progress ?: &resolver->progress,
+		.kernel_target = kernel_target,
 	};
 	resolver->code_ops = options->delegate ? &remote_ops : &function_ops;
 	g_mutex_init(&resolver->lock);

@@ -3,10 +3,12 @@
 
 #include "resolver/common/progress.h"
 
+#include <glib.h>
 #include <stdbool.h>
 
 struct delegate;
 struct engine_limits;
+struct target;
 
 struct resolver_options {
 	const char *vmlinux; /* these three are the mount options, or NULL */
@@ -21,4 +23,7 @@ struct resolver_options {
 	const struct engine_limits *limits; /* these three are borrowed, or NULL */
 	struct delegate *delegate;
 	struct progress *progress; /* where to show its own; in a resolver's own copy, never NULL */
+
+	/* In a resolver's own copy: resolver_kernel, for the whole kernel. */
+	struct target *(*kernel_target)(const struct resolver_options *options, GError **error);
 };

@@ -33,6 +33,19 @@ const struct formula_step *formula_steps(const struct formula *formula, unsigned
 	return formula->steps;
 }
 
+bool formula_uses_fact(const struct formula *formula, enum hit_fact fact)
+{
+	for (unsigned i = 0; formula && i < formula->count; i++)
+		if (formula->steps[i].kind == FORMULA_HIT && formula->steps[i].operand == fact)
+			return true;
+	return false;
+}
+
+struct formula *formula_copy(const struct formula *formula)
+{
+	return formula ? with_steps(formula->steps, formula->count) : NULL;
+}
+
 static bool is_load(const struct formula_step *step)
 {
 	return step->kind == FORMULA_LOAD || step->kind == FORMULA_USER_LOAD;
@@ -47,7 +60,7 @@ static bool step_is_sound(const struct formula_step *step)
 	if (step->kind == FORMULA_OPERATION)
 		return operand <= OPERATION_PROVIDED;
 	if (step->kind == FORMULA_HIT)
-		return operand <= HIT_FACT_TIME;
+		return operand <= HIT_FACT_TASK;
 	return step->kind <= FORMULA_COMM;
 }
 

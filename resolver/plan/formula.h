@@ -47,6 +47,14 @@ enum hit_fact {
 	HIT_FACT_TID,
 	HIT_FACT_CPU,
 	HIT_FACT_TIME,
+
+	/* Of the current task. The ids are the host's. */
+	HIT_FACT_PID,
+	HIT_FACT_PPID,
+	HIT_FACT_UID,
+	HIT_FACT_GID,
+	HIT_FACT_CGROUP, /* the address of its path, which only a string's whole formula can use */
+	HIT_FACT_TASK,	 /* an address that is computed from this is one of the kernel's */
 };
 
 enum formula_step_kind {
@@ -85,6 +93,10 @@ void formula_free(struct formula *formula);
 struct formula *formula_checked(const struct formula_step *steps, unsigned count);
 
 const struct formula_step *formula_steps(const struct formula *formula, unsigned *count);
+
+/* The formula may be NULL. */
+bool formula_uses_fact(const struct formula *formula, enum hit_fact fact);
+struct formula *formula_copy(const struct formula *formula);
 
 /* Takes two formulas that give 0 or 1, and gives 1 where both do. The first may be NULL. */
 struct formula *formula_both(struct formula *first, struct formula *second);

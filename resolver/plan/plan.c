@@ -23,6 +23,36 @@ struct field *field_new(const char *name, enum field_kind kind)
 	return field;
 }
 
+static GArray *enumerators_copy(const GArray *enumerators)
+{
+	GArray *copy = enumerators ? enumerators_new() : NULL;
+
+	for (unsigned i = 0; copy && i < enumerators->len; i++) {
+		struct enumerator one = g_array_index(enumerators, struct enumerator, i);
+
+		one.name = g_strdup(one.name);
+		g_array_append_val(copy, one);
+	}
+	return copy;
+}
+
+struct field *field_copy(const struct field *field)
+{
+	struct field *copy = g_memdup2(field, sizeof(*field));
+
+	copy->name = g_strdup(field->name);
+	copy->number = formula_copy(field->number);
+	copy->address = formula_copy(field->address);
+	copy->length = formula_copy(field->length);
+	copy->guards = NULL;
+	for (unsigned i = 0; field->guards && i < field->guards->len; i++)
+		field_add_guard(copy, formula_copy(field->guards->pdata[i]));
+	copy->enumerators = enumerators_copy(field->enumerators);
+	copy->why = g_strdup(field->why);
+	copy->task_word = g_strdup(field->task_word);
+	return copy;
+}
+
 void field_free(struct field *field)
 {
 	g_free(field->name);
@@ -32,6 +62,7 @@ void field_free(struct field *field)
 	g_clear_pointer(&field->guards, g_ptr_array_unref);
 	g_clear_pointer(&field->enumerators, g_array_unref);
 	g_free(field->why);
+	g_free(field->task_word);
 	g_free(field);
 }
 
@@ -113,6 +144,8 @@ static void plan_clear(struct plan *plan)
 	g_ptr_array_unref(plan->sites);
 	g_free(plan->args);
 	g_free(plan->stack_name);
+	g_clear_pointer(&plan->start, plan_unref);
+	g_strfreev(plan->match);
 	g_free(plan->source);
 	g_ptr_array_unref(plan->notes);
 	g_ptr_array_unref(plan->modules);
@@ -130,6 +163,21 @@ const struct field *plan_find_field(const struct plan *plan, const char *name)
 	for (unsigned i = 0; !field && i < plan->sites->len; i++)
 		field = site_find_field(plan->sites->pdata[i], name);
 	return field;
+}
+
+bool plan_uses_fact(const struct plan *plan, enum hit_fact fact)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const GPtrArray *fields = ((const struct site *)plan->sites->pdata[i])->fields;
+
+		for (unsigned j = 0; j < fields->len; j++) {
+			const struct field *field = fields->pdata[j];
+
+			if (formula_uses_fact(field->number ?: field->address, fact))
+				return true;
+		}
+	}
+	return false;
 }
 
 bool plan_has_role(const struct plan *plan, enum site_role role)

@@ -64,6 +64,9 @@ struct field {
 	char *why;	     /* of a FIELD_UNKNOWN; else NULL */
 	bool is_hidden;	     /* it is recorded for another setting, and events do not show it */
 	enum field_style style;
+
+	/* Only within the resolver: an unknown field holds the place of this word's. Else NULL. */
+	char *task_word;
 };
 
 enum site_role {
@@ -178,6 +181,7 @@ struct plan {
 GArray *enumerators_new(void);
 
 struct field *field_new(const char *name, enum field_kind kind);
+struct field *field_copy(const struct field *field);
 void field_free(struct field *field);
 DEFINE_OWNED(field, field_free)
 
@@ -201,6 +205,9 @@ DEFINE_OWNED(plan, plan_unref)
 
 /* The first field of that name at any site, or NULL. */
 const struct field *plan_find_field(const struct plan *plan, const char *name);
+
+/* Whether the value of some field is computed from it. */
+bool plan_uses_fact(const struct plan *plan, enum hit_fact fact);
 
 bool plan_has_role(const struct plan *plan, enum site_role role);
 

@@ -30,6 +30,11 @@ const struct term *term_symbol(struct arena *arena, const char *name)
 	return term_new(arena, (struct term){.kind = TERM_SYMBOL, .text = name});
 }
 
+const struct term *term_hit(struct arena *arena, enum hit_fact fact)
+{
+	return term_new(arena, (struct term){.kind = TERM_HIT, .number = fact});
+}
+
 const struct term *term_comm(struct arena *arena)
 {
 	return term_new(arena, (struct term){.kind = TERM_COMM});
@@ -160,6 +165,12 @@ bool term_uses_register(const struct term *term, uint64_t number)
 {
 	return term && (term_is_register(term, number) || term_uses_register(term->left, number) ||
 			term_uses_register(term->right, number));
+}
+
+bool term_uses_fact(const struct term *term, enum hit_fact fact)
+{
+	return term && ((term->kind == TERM_HIT && term->number == fact) ||
+			term_uses_fact(term->left, fact) || term_uses_fact(term->right, fact));
 }
 
 static struct formula_step last_step(const struct term *term, struct site *site)

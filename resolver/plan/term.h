@@ -37,6 +37,7 @@ const struct term *term_unknown(struct arena *arena, const char *why);
 const struct term *term_constant(struct arena *arena, uint64_t number);
 const struct term *term_static(struct arena *arena, uint64_t link_address);
 const struct term *term_symbol(struct arena *arena, const char *name);
+const struct term *term_hit(struct arena *arena, enum hit_fact fact);
 const struct term *term_comm(struct arena *arena);
 
 /* NO_REGISTER stands for one that a probe cannot read. */
@@ -59,6 +60,7 @@ const struct term *term_base(const struct term *term, int64_t *offset);
 
 bool term_is_register(const struct term *term, uint64_t number);
 bool term_uses_register(const struct term *term, uint64_t number);
+bool term_uses_fact(const struct term *term, enum hit_fact fact);
 
 /* A new formula for the site, to whose `names` it may add. NULL for an unknown term. */
 struct formula *term_to_formula(const struct term *term, struct site *site);

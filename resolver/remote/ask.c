@@ -164,4 +164,15 @@ static GBytes *address_table(struct target *target, bool is_hurried, GError **er
 		       : NULL;
 }
 
-const struct target_ops remote_ops = {list, lookup, info, lines, plan, address_table};
+static struct plan *task_value(struct target *target, const char *word, GError **error)
+{
+	struct request request = {.verb = VERB_TASK_VALUE, .args = (char *)word};
+	owned_reply reply = {0};
+
+	if (!ask(target, request, false, &reply, error) ||
+	    (shows_symbols(reply.plan) && !target_prepare_names(target, error)))
+		return NULL;
+	return g_steal_pointer(&reply.plan);
+}
+
+const struct target_ops remote_ops = {list, lookup, info, lines, plan, address_table, task_value};

@@ -6,7 +6,26 @@
 #include "resolver/target/address_table.h"
 #include "resolver/target/target_kind.h"
 
+#include <string.h>
+
 #define MAX_ERRNO 4095
+
+/* A program's parser must not choose what is read of the kernel's memory. */
+static bool task_words_were_asked(const struct plan *plan, const struct request *request)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const GPtrArray *fields = ((const struct site *)plan->sites->pdata[i])->fields;
+
+		for (unsigned j = 0; j < fields->len; j++) {
+			const char *word = ((const struct field *)fields->pdata[j])->task_word;
+
+			if (word && !strstr(request->args ?: "", word) &&
+			    !strstr(request->hidden ?: "", word))
+				return false;
+		}
+	}
+	return true;
+}
 
 static bool plan_fits(const struct plan *plan, const struct request *request,
 		      const struct target *target)
@@ -14,7 +33,7 @@ static bool plan_fits(const struct plan *plan, const struct request *request,
 	return plan->kind == (target->kernel ? PLAN_KERNEL : PLAN_PROGRAM) &&
 	       plan->sites->len <= target->options->max_sites &&
 	       (!plan->wants_stack || request->side == SPAN_START) &&
-	       plan_is_sound(plan, request->point.kind);
+	       task_words_were_asked(plan, request) && plan_is_sound(plan, request->point.kind);
 }
 
 bool reply_is_sound(const struct reply *reply, const struct request *request,
@@ -34,6 +53,8 @@ bool reply_is_sound(const struct reply *reply, const struct request *request,
 		return parts == 1 && reply->text && text_is_printable(reply->text, "\n");
 	case VERB_PLAN:
 		return parts == 1 && reply->plan && plan_fits(reply->plan, request, target);
+	case VERB_TASK_VALUE:
+		return parts == 1 && reply->plan && task_value_is_sound(reply->plan);
 	case VERB_ADDRESS_TABLE:
 		return parts == 1 && address_table_is_sound(reply->block);
 	}

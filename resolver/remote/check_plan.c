@@ -3,6 +3,7 @@
 
 #include "resolver/common/name.h"
 #include "resolver/value/args/arg_spec.h"
+#include "resolver/value/bind/task_fields.h"
 
 #include <limits.h>
 #include <string.h>
@@ -36,17 +37,22 @@ static bool is_variable_name(const char *text)
 	       !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.$")];
 }
 
-/* No parser is asked for a tracepoint's plan, so a FORMULA_FIELD is never right here. */
+/*
+ * No parser is asked for a tracepoint's plan, so a FORMULA_FIELD is never right here. A plan
+ * without a machine is the value of a `task_word`, and only that starts from the task's address.
+ */
 static bool step_is_sound(const struct formula_step *step, const struct site *site,
 			  const struct plan *plan)
 {
 	switch (step->kind) {
 	case FORMULA_REGISTER:
-		return arch_register_name(plan->arch, step->operand);
+		return plan->arch && arch_register_name(plan->arch, step->operand);
 	case FORMULA_STATIC:
 		return plan->kind == PLAN_PROGRAM;
 	case FORMULA_SYMBOL:
 		return plan->kind == PLAN_KERNEL && step->operand < site->names->len;
+	case FORMULA_HIT:
+		return (step->operand == HIT_FACT_TASK) == !plan->arch;
 	default:
 		return step->kind != FORMULA_FIELD;
 	}
@@ -105,6 +111,8 @@ static bool enumerators_are_sound(const GArray *enumerators)
 
 static bool value_is_sound(const struct field *field)
 {
+	if (field->task_word && field->kind != FIELD_UNKNOWN)
+		return false;
 	if (field->kind == FIELD_UNKNOWN)
 		return !field->number && !field->address && !field->count && !field->length;
 	if (field->kind == FIELD_STRING)
@@ -237,4 +245,20 @@ bool plan_is_sound(const struct plan *plan, enum point_kind point)
 		if (!site_is_sound(plan->sites->pdata[i], plan, point))
 			return false;
 	return plan->sites->len && roles_are_complete(plan->sites) && texts_are_sound(plan);
+}
+
+bool task_value_is_sound(const struct plan *plan)
+{
+	const struct site *site = plan->sites->len == 1 ? plan->sites->pdata[0] : NULL;
+
+	if (!site || plan->kind != PLAN_KERNEL || plan->arch || site->names->len ||
+	    !fields_are_sound(site, plan))
+		return false;
+	for (unsigned i = 0; i < site->fields->len; i++) {
+		const struct field *field = site->fields->pdata[i];
+
+		if (field->task_word || !g_str_has_prefix(field->name, TASK_VALUE_NAME))
+			return false;
+	}
+	return true;
 }

@@ -12,6 +12,7 @@ enum verb {
 	VERB_LINES,
 	VERB_PLAN,
 	VERB_ADDRESS_TABLE,
+	VERB_TASK_VALUE, /* of the word in `args` */
 };
 
 struct request {

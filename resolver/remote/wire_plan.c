@@ -86,6 +86,7 @@ static void wire_field(struct wire *wire, struct field *field)
 	wire_enumerators(wire, field);
 	wire_flag(wire, &field->is_signed);
 	wire_text(wire, &field->why);
+	wire_text(wire, &field->task_word);
 	wire_flag(wire, &field->is_hidden);
 	wire_plain(wire, field->style);
 }

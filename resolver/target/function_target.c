@@ -11,6 +11,7 @@
 #include "resolver/target/function_lines.h"
 #include "resolver/target/function_plan.h"
 #include "resolver/target/marker.h"
+#include "resolver/target/task_value.h"
 
 static GPtrArray *load_program(struct target *target, GError **error)
 {
@@ -166,4 +167,11 @@ static GBytes *address_table(struct target *target, bool is_hurried G_GNUC_UNUSE
 	return images_of(target, error) ? address_table_make(target->images) : NULL;
 }
 
-const struct target_ops function_ops = {list, lookup, info, lines, plan, address_table};
+static struct plan *task_value(struct target *target, const char *word, GError **error)
+{
+	g_autoptr(HeldImages) images = images_of(target, error);
+
+	return images ? task_value_plan(images->pdata[0], word, error) : NULL;
+}
+
+const struct target_ops function_ops = {list, lookup, info, lines, plan, address_table, task_value};

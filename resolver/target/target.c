@@ -3,6 +3,7 @@
 #include "resolver/common/file.h"
 #include "resolver/target/address_table.h"
 #include "resolver/target/target_kind.h"
+#include "resolver/target/task_value.h"
 
 #include <fcntl.h>
 
@@ -76,8 +77,12 @@ char *target_lines(struct target *target, const char *function, GError **error)
 struct plan *target_plan(struct target *target, const char *function, const struct point *point,
 			 const struct wanted_fields *wanted, GError **error)
 {
-	return target->ops->plan(target, function, point, wanted ?: &(struct wanted_fields){0},
-				 error);
+	owned(plan) plan = target->ops->plan(target, function, point,
+					     wanted ?: &(struct wanted_fields){0}, error);
+
+	if (!plan || !plan_fill_task_words(plan, target->options, error))
+		return NULL;
+	return g_steal_pointer(&plan);
 }
 
 static bool load_address_table(struct target *target, bool is_hurried, GError **error)

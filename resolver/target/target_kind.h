@@ -21,6 +21,9 @@ struct target_ops {
 			     const struct wanted_fields *wanted, GError **error);
 	GBytes *(*address_table)(struct target *target, bool is_hurried,
 				 GError **error); /* may be NULL */
+
+	/* Asked only of the kernel; see task_value.h. */
+	struct plan *(*task_value)(struct target *target, const char *word, GError **error);
 };
 
 struct target {

@@ -176,4 +176,4 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	return args && bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
 }
 
-const struct target_ops tracepoint_ops = {list, lookup, info, lines, plan, NULL};
+const struct target_ops tracepoint_ops = {list, lookup, info, lines, plan, NULL, NULL};

@@ -44,6 +44,14 @@ static bool find_thread_pid(struct kernel_reader *reader, struct task_layout *la
 	return false;
 }
 
+uint32_t task_id_at_level(struct kernel_reader *reader, const struct task_layout *layout,
+			  uint64_t task, unsigned level)
+{
+	return kernel_read_int(reader, kernel_read_word(reader, task + layout->thread_pid) +
+					       layout->upid -
+					       (layout->level - level) * sizeof(struct upid));
+}
+
 /* The leader is the task with the process's id, and is its own leader. */
 static bool points_to_leader(struct kernel_reader *reader, const struct task_layout *layout,
 			     int offset)
@@ -51,8 +59,7 @@ static bool points_to_leader(struct kernel_reader *reader, const struct task_lay
 	uint64_t task = kernel_read_task_pointer(reader, offset);
 
 	return task && kernel_read_word(reader, task + offset) == task &&
-	       kernel_read_int(reader, kernel_read_word(reader, task + layout->thread_pid) +
-					       layout->upid) == (uint32_t)getpid();
+	       task_id_at_level(reader, layout, task, layout->level) == (uint32_t)getpid();
 }
 
 /* The two members are neighbours, and the scheduler's `last_wakee` could pass for this one. */

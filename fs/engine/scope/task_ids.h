@@ -8,6 +8,8 @@
 #include "fs/engine/bpf/code.h"
 #include "fs/engine/common/state.h"
 
+struct kernel_reader;
+
 struct task_layout {
 	int group_leader; /* these two are offsets in struct task_struct */
 	int thread_pid;
@@ -18,6 +20,10 @@ struct task_layout {
 
 /* Returns it in new memory. */
 struct task_layout *task_layout_find(GError **error);
+
+/* For other trials: a thread's id in its pid namespace of that level, if it has one. */
+uint32_t task_id_at_level(struct kernel_reader *reader, const struct task_layout *layout,
+			  uint64_t task, unsigned level);
 
 /*
  * These leave in R0 an id in the daemon's pid namespace, or 0 for a task that has none there. They

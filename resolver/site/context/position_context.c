@@ -118,3 +118,18 @@ void position_context(const struct position *position, struct pc_context *contex
 	if (image_dwarf(image) && debug_dwarf(image->debug))
 		context->module = image->debug->module;
 }
+
+void types_context(struct image *image, const char *name, struct pc_context *context,
+		   Dwarf_Die *die)
+{
+	static const struct pc_lookups lookups = {.type = find_type};
+
+	context->lookups = &lookups;
+	context->image = image;
+	context->btf = image->ops->btf ? image->ops->btf(image) : NULL;
+	if (context->btf)
+		return;
+	image_search(image);
+	if (find_type(context, DW_TAG_structure_type, name, die))
+		context->function = die;
+}

@@ -5,3 +5,10 @@
 
 /* `die` is room for the function's DIE, and must last as long as the context. */
 void position_context(const struct position *position, struct pc_context *context, Dwarf_Die *die);
+
+/*
+ * Lets a context that is at no position find the types of an image: in its BTF, which is the
+ * quicker, or else in DWARF that defines the struct `name`. `die` is room for that.
+ */
+void types_context(struct image *image, const char *name, struct pc_context *context,
+		   Dwarf_Die *die);

@@ -86,11 +86,8 @@ static bool add_accessor(struct spec_parser *parser, struct accessor accessor)
 		      parser->spec->text, MAX_ACCESSORS);
 }
 
-static bool parse_variable(struct spec_parser *parser)
+static bool parse_members(struct spec_parser *parser)
 {
-	parser->spec->kind = BASE_VARIABLE;
-	if (g_ascii_isdigit(*parser->next) || !(parser->spec->base = accept_name(parser)))
-		return expected(parser, "a variable, or a raw fetch such as %di or +8(%si)");
 	for (;;) {
 		struct accessor accessor = {.kind = ACCESS_MEMBER};
 
@@ -111,11 +108,63 @@ static bool parse_variable(struct spec_parser *parser)
 	}
 }
 
+const char *task_fact_name(enum hit_fact fact)
+{
+	static const char *const names[] = {
+		[HIT_FACT_PID] = "pid", [HIT_FACT_PPID] = "ppid",     [HIT_FACT_UID] = "uid",
+		[HIT_FACT_GID] = "gid", [HIT_FACT_CGROUP] = "cgroup", [HIT_FACT_TASK] = "task",
+	};
+
+	return names[fact];
+}
+
+static bool find_task_fact(const char *name, enum hit_fact *fact)
+{
+	for (enum hit_fact each = HIT_FACT_PID; name && each <= HIT_FACT_TASK; each++) {
+		if (g_ascii_strcasecmp(name, task_fact_name(each)) == 0) {
+			*fact = each;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool parse_variable(struct spec_parser *parser)
+{
+	struct arg_spec *spec = parser->spec;
+
+	spec->kind = BASE_VARIABLE;
+	if (g_ascii_isdigit(*parser->next) || !(spec->base = accept_name(parser)))
+		return expected(parser, "a variable, or a raw fetch such as %di or +8(%si)");
+	if (!parse_members(parser))
+		return false;
+	spec->may_mean_task = find_task_fact(spec->base, &spec->fact) &&
+			      (spec->fact == HIT_FACT_TASK || !spec->accessors->len);
+	return true;
+}
+
+static bool accept_task_fact(struct spec_parser *parser)
+{
+	struct arg_spec *spec = parser->spec;
+	struct spec_parser ahead = *parser;
+	g_autofree char *name = accept_name(&ahead);
+
+	if (!find_task_fact(name, &spec->fact))
+		return false;
+	parser->next = ahead.next;
+	spec->kind = BASE_TASK;
+	spec->base = g_strdup(task_fact_name(spec->fact));
+	spec->may_mean_task = true;
+	return true;
+}
+
 static bool parse_dollar(struct spec_parser *parser)
 {
 	struct arg_spec *spec = parser->spec;
 	unsigned number = 0;
 
+	if (accept_task_fact(parser))
+		return parse_members(parser);
 	if (accept(parser, "params"))
 		spec->kind = BASE_PARAMS;
 	else if (accept(parser, "vars"))
@@ -130,7 +179,8 @@ static bool parse_dollar(struct spec_parser *parser)
 	else if (accept(parser, "arg") && accept_count(parser, 1, ARGS_MAX_ARGUMENT, &number))
 		spec->kind = BASE_ARGUMENT;
 	else
-		return expected(parser, "$params, $vars, $retval, $comm, $stack, $stackN or $argN");
+		return expected(parser, "$params, $vars, $retval, $comm, $pid, $ppid, $uid, $gid, "
+					"$cgroup, $task, $stack, $stackN or $argN");
 	spec->number = number;
 	return true;
 }
@@ -268,6 +318,17 @@ static bool parse_name(struct spec_parser *parser)
 	return true;
 }
 
+/* A load can only be the last of its accessors. */
+static bool is_raw_fetch(const struct arg_spec *spec)
+{
+	const GArray *accessors = spec->accessors;
+
+	if (spec->kind != BASE_TASK)
+		return spec->kind != BASE_VARIABLE;
+	return accessors->len &&
+	       g_array_index(accessors, struct accessor, accessors->len - 1).kind >= ACCESS_LOAD;
+}
+
 /* As `perf probe` does, a member's field is named after that member alone. */
 static char *default_name(const struct arg_spec *spec, unsigned position)
 {
@@ -275,7 +336,7 @@ static char *default_name(const struct arg_spec *spec, unsigned position)
 		return field_name("comm");
 	if (spec->kind == BASE_ARGUMENT && !spec->accessors->len)
 		return g_strdup_printf("arg%d", (int)spec->number);
-	if (spec->kind != BASE_VARIABLE && (!spec->base || spec->accessors->len || spec->number))
+	if (is_raw_fetch(spec) && (!spec->base || spec->accessors->len || spec->number))
 		return g_strdup_printf("fetch%u", position);
 
 	g_autoptr(GString) name = g_string_new(spec->base);
@@ -318,6 +379,7 @@ static bool parse_side(struct spec_parser *parser)
 
 static bool parse_value(struct spec_parser *parser)
 {
+	parser->spec->value = parser->next;
 	return *parser->next && strchr("%@$\\+-", *parser->next) ? parse_raw(parser, 0)
 								 : parse_variable(parser);
 }
@@ -357,6 +419,10 @@ static bool check_whole(const struct spec_parser *parser)
 	if (spec->kind == BASE_COMM &&
 	    (spec->accessors->len || (spec->cast.kind && spec->cast.kind != CAST_STRING)))
 		return refuse(parser->error, EINVAL, "args: $comm is a string; write it alone");
+	if (spec->kind == BASE_TASK && spec->fact != HIT_FACT_TASK && spec->accessors->len)
+		return refuse(parser->error, EINVAL,
+			      "args: `%s`: $%s is no pointer; write it alone, or start from $task",
+			      spec->text, spec->base);
 	return true;
 }
 
@@ -399,6 +465,23 @@ void arg_spec_failed(struct arg_spec *spec, GError *problem)
 		g_error_free(problem);
 	else
 		spec->problem = problem;
+}
+
+bool arg_spec_needs_type(const struct arg_spec *spec)
+{
+	return spec->accessors->len &&
+	       g_array_index(spec->accessors, struct accessor, 0).kind < ACCESS_LOAD;
+}
+
+bool arg_spec_names_memory(const struct arg_spec *spec)
+{
+	bool wants_block = spec->cast.count || spec->cast.kind == CAST_STRING ||
+			   spec->cast.kind == CAST_USER_STRING;
+
+	if (!wants_block || !is_raw_fetch(spec))
+		return false;
+	return spec->accessors->len || spec->kind == BASE_SYMBOL || spec->kind == BASE_ADDRESS ||
+	       spec->kind == BASE_FILE_OFFSET;
 }
 
 bool arg_spec_is_result(const struct arg_spec *spec)

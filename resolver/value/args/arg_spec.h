@@ -3,6 +3,7 @@
 
 #include "resolver/common/owned.h"
 #include "resolver/common/refusal.h"
+#include "resolver/plan/formula.h"
 #include "resolver/plan/point.h"
 
 #include <stdint.h>
@@ -28,6 +29,7 @@ enum base_kind {
 	BASE_STACK,
 	BASE_RETVAL,
 	BASE_COMM,
+	BASE_TASK, /* $pid and the others of the current task: `fact` */
 };
 
 /* What follows `start.`, if that is a built-in field of the start's own hit. */
@@ -72,8 +74,9 @@ struct cast {
 };
 
 struct arg_spec {
-	char *text; /* as typed */
-	char *name; /* of its field */
+	char *text;	   /* as typed */
+	const char *value; /* the end of that, after `NAME=` and `start.` */
+	char *name;	   /* of its field */
 	bool is_named;
 	bool is_hidden;
 	bool is_of_start; /* it has `start.` in front of all that the rest describe */
@@ -83,6 +86,12 @@ struct arg_spec {
 	int64_t number;
 	GArray *accessors; /* struct accessor */
 	struct cast cast;
+
+	/* A word such as `pid` means the task's where no site has a variable of that name. */
+	bool may_mean_task;
+	enum hit_fact fact;
+	bool names_variable; /* at some site */
+	bool is_marked;	     /* at some site its name is taken, so its field's has a `$` */
 
 	bool was_found;	 /* at some site */
 	GError *problem; /* why not, where there was more to say than "no such variable" */
@@ -101,6 +110,15 @@ static inline bool arg_spec_is_list(const struct arg_spec *spec)
 {
 	return spec->kind == BASE_PARAMS || spec->kind == BASE_VARS;
 }
+
+/* Of one of the task's, without the `$`. */
+const char *task_fact_name(enum hit_fact fact);
+
+/* Whether it names a member or an element. */
+bool arg_spec_needs_type(const struct arg_spec *spec);
+
+/* For the kernel, +0(%di):string is the string at that memory, not one that it points to. */
+bool arg_spec_names_memory(const struct arg_spec *spec);
 
 /* Whether it starts from the return value, given that the probe has one. */
 bool arg_spec_is_result(const struct arg_spec *spec);

@@ -29,8 +29,7 @@ static bool settle_names(GPtrArray *specs, GError **error)
 	for (unsigned i = 0; i < specs->len; i++) {
 		struct arg_spec *spec = specs->pdata[i];
 
-		if (clashes[i] && !spec->is_named && spec->kind == BASE_VARIABLE &&
-		    spec->accessors->len) {
+		if (clashes[i] && !spec->is_named && arg_spec_needs_type(spec)) {
 			g_autofree char *path = g_strdup(spec->text);
 
 			if (spec->cast.kind)

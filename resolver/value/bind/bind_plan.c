@@ -8,6 +8,7 @@
 #include "resolver/common/name.h"
 #include "resolver/value/args/field_name.h"
 #include "resolver/value/bind/start_fields.h"
+#include "resolver/value/bind/task_fields.h"
 
 #include <string.h>
 
@@ -134,6 +135,7 @@ static void drop_hidden(struct plan *plan, const char *name)
 
 bool bind_finish(struct plan *plan, struct args *args, GError **error)
 {
+	finish_task_fields(plan, args);
 	for (unsigned i = 0; i < args->specs->len; i++) {
 		const struct arg_spec *spec = args->specs->pdata[i];
 

@@ -12,6 +12,7 @@
 #include "resolver/value/bind/evaluate.h"
 #include "resolver/value/bind/field_builder.h"
 #include "resolver/value/bind/start_fields.h"
+#include "resolver/value/bind/task_fields.h"
 #include "resolver/value/bind/value_fields.h"
 #include "resolver/value/bind/variables.h"
 #include "resolver/value/location/cfa.h"
@@ -163,7 +164,7 @@ static const char *spec_field_name(const struct binding *binding, const struct a
 	return spec->name;
 }
 
-static bool add_spec(struct binding *binding, const struct arg_spec *spec, GError **error)
+static bool add_spec(struct binding *binding, struct arg_spec *spec, GError **error)
 {
 	const char *name = spec_field_name(binding, spec);
 	bool is_returning = pc_is_returning(binding->builder.context);
@@ -187,6 +188,11 @@ static bool add_spec(struct binding *binding, const struct arg_spec *spec, GErro
 		fields_fit(&binding->builder, first);
 		return true;
 	}
+	if (arg_spec_means_task(&binding->scope, spec))
+		return add_task_field(&binding->builder, binding->args, spec,
+				      scope_find(&binding->scope, task_fact_name(spec->fact)),
+				      error);
+	spec->names_variable = true;
 	if (spec->kind == BASE_COMM) {
 		add_comm(binding, name);
 		return true;

@@ -1,12 +1,15 @@
 /*
  * A tracepoint has no variables to locate: the kernel writes a fixed record, which its `format`
- * file describes. So `args` can only choose, rename and cast the fields of that record.
+ * file describes. So `args` can only choose, rename and cast the fields of that record, and add
+ * those of the task.
  */
 #include "resolver/value/bind/bind_tracepoint.h"
 
+#include "arch/machines.h"
 #include "resolver/value/args/field_name.h"
 #include "resolver/value/bind/field_builder.h"
 #include "resolver/value/bind/start_fields.h"
+#include "resolver/value/bind/task_fields.h"
 #include "resolver/value/bind/value_fields.h"
 #include "resolver/value/type/tracepoint_format.h"
 
@@ -159,10 +162,29 @@ static void add_all(struct site *site, const struct tep_format_field *fields,
 	}
 }
 
+static const struct tep_format_field *find_source(const struct tep_format_field *fields,
+						  const char *word)
+{
+	while (fields && !word_means(word, fields->name))
+		fields = fields->next;
+	return fields;
+}
+
+static bool add_of_task(struct site *site, const struct tep_format_field *fields,
+			const struct args *args, struct arg_spec *spec, GError **error)
+{
+	struct pc_context context = {.arch = arch_running(), .in_kernel = true};
+	struct field_builder builder = {.site = site, .context = &context};
+
+	return add_task_field(&builder, args, spec, find_source(fields, task_fact_name(spec->fact)),
+			      error);
+}
+
 static void add_spec(struct site *site, const struct tep_format_field *fields,
 		     const struct args *args, struct arg_spec *spec)
 {
-	const struct tep_format_field *source = fields;
+	const struct tep_format_field *source =
+		spec->kind == BASE_VARIABLE ? find_source(fields, spec->base) : NULL;
 	GError *problem = NULL;
 
 	if (arg_spec_is_list(spec)) {
@@ -175,9 +197,12 @@ static void add_spec(struct site *site, const struct tep_format_field *fields,
 		spec->was_found = true;
 		return;
 	}
-	while (source && spec->kind == BASE_VARIABLE && !word_means(spec->base, source->name))
-		source = source->next;
-	if (spec->kind != BASE_VARIABLE || (source && spec->accessors->len)) {
+	spec->names_variable |= source != NULL;
+	if (spec->may_mean_task && !source) {
+		spec->was_found |= add_of_task(site, fields, args, spec, &problem);
+		if (!problem)
+			return;
+	} else if (spec->kind != BASE_VARIABLE || (source && spec->accessors->len)) {
 		refuse(&problem, EOPNOTSUPP,
 		       "a tracepoint records only its own fields; name one, or probe a function");
 	} else if (source && !cast_fits(source, &spec->cast)) {

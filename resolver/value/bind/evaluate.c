@@ -212,16 +212,15 @@ static bool find_raw(struct variable_scope *scope, const struct arg_spec *spec, 
 	return true;
 }
 
-/* For the kernel, +0(%di):string is the string at that memory, not one that it points to. */
-static bool names_memory(const struct arg_spec *spec)
+/* A setting that takes a field's name does not mean a global that happens to have it. */
+bool arg_spec_means_task(struct variable_scope *scope, const struct arg_spec *spec)
 {
-	bool wants_block = spec->cast.count || spec->cast.kind == CAST_STRING ||
-			   spec->cast.kind == CAST_USER_STRING;
+	struct value global;
 
-	if (!wants_block || spec->kind == BASE_VARIABLE)
-		return false;
-	return spec->accessors->len || spec->kind == BASE_SYMBOL || spec->kind == BASE_ADDRESS ||
-	       spec->kind == BASE_FILE_OFFSET;
+	if (!spec->may_mean_task || spec->kind == BASE_TASK)
+		return spec->may_mean_task;
+	return !scope_find(scope, spec->base) &&
+	       (spec->is_hidden || !global_find(scope, spec->base, &global));
 }
 
 bool arg_spec_evaluate(struct variable_scope *scope, const struct arg_spec *spec,
@@ -236,7 +235,7 @@ bool arg_spec_evaluate(struct variable_scope *scope, const struct arg_spec *spec
 		if (!value_access(value, &g_array_index(spec->accessors, struct accessor, i),
 				  error))
 			return false;
-	if (names_memory(spec))
+	if (arg_spec_names_memory(spec))
 		value->type = (struct type){.kind = TYPE_ARRAY};
 	return true;
 }

@@ -4,6 +4,9 @@
 #include "resolver/value/args/arg_spec.h"
 #include "resolver/value/scope/scope.h"
 
+/* Whether the word is one for task_fields.h at this site, and so not one to evaluate. */
+bool arg_spec_means_task(struct variable_scope *scope, const struct arg_spec *spec);
+
 /* False without an error where the site has no variable of that name. */
 bool arg_spec_evaluate(struct variable_scope *scope, const struct arg_spec *spec,
 		       struct value *value, GError **error);

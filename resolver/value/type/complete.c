@@ -10,8 +10,7 @@
 
 #include <dwarf.h>
 
-static bool type_find(const struct pc_context *context, int tag, const char *name,
-		      struct type *type)
+bool type_find(const struct pc_context *context, int tag, const char *name, struct type *type)
 {
 	Dwarf_Die die;
 

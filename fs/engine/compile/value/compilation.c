@@ -151,6 +151,14 @@ bool values_fit(const struct plan *plan, unsigned most_value_bytes, GError **err
 	return true;
 }
 
+static bool find_layouts(struct compilation *compilation, GError **error)
+{
+	return (!plan_uses_fact(compilation->plan, HIT_FACT_PPID) ||
+		parent_layout_find(&compilation->parent, error)) &&
+	       (!plan_uses_fact(compilation->plan, HIT_FACT_CGROUP) ||
+		cgroup_layout_find(&compilation->cgroup, error));
+}
+
 struct compilation *compilation_new(struct engine *engine, const struct plan *plan,
 				    unsigned most_value_bytes, GError **error)
 {
@@ -164,7 +172,7 @@ struct compilation *compilation_new(struct engine *engine, const struct plan *pl
 		.most_value_bytes = most_value_bytes,
 		.clock_offset = engine->clock_offset,
 	};
-	if (!values_fit(plan, most_value_bytes, error) ||
+	if (!values_fit(plan, most_value_bytes, error) || !find_layouts(compilation, error) ||
 	    (plan->kind == PLAN_KERNEL && !find_symbols(compilation, engine, error)) ||
 	    (plan->kind == PLAN_TRACEPOINT && !read_formats(compilation, engine->tracefs, error)))
 		return NULL;

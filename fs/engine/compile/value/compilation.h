@@ -2,6 +2,8 @@
 #pragma once
 
 #include "fs/engine/common/state.h"
+#include "fs/engine/task/cgroup_layout.h"
+#include "fs/engine/task/parent.h"
 #include "resolver/plan/plan.h"
 
 struct compilation {
@@ -13,6 +15,10 @@ struct compilation {
 
 	GHashTable *symbols; /* the run-time address of each "SYMBOL" or "MODULE:SYMBOL"; or NULL */
 	GHashTable *formats; /* the struct tep_handle of each site of a tracepoint; or NULL */
+
+	/* Each is all zeros unless the plan needs it. */
+	struct parent_layout parent;
+	struct cgroup_layout cgroup;
 };
 
 /*

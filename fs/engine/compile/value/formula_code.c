@@ -104,30 +104,61 @@ static void emit_symbol(const struct evaluation *evaluation, const char *name)
 		emit_jump(evaluation->code, evaluation->fault);
 }
 
+/* The real ones, in the host's user namespace. Only a daemon in that can load a program. */
+static void emit_credential(struct code *code, enum hit_fact fact)
+{
+	emit_call(code, BPF_FUNC_get_current_uid_gid);
+	if (fact == HIT_FACT_UID)
+		emit_alu_constant(code, BPF_LSH, R0, 32);
+	emit_alu_constant(code, BPF_RSH, R0, 32);
+}
+
 static void emit_hit_fact(const struct evaluation *evaluation, enum hit_fact fact)
 {
+	const struct compilation *compilation = evaluation->compilation;
 	struct code *code = evaluation->code;
 
-	if (fact == HIT_FACT_TID) {
+	switch (fact) {
+	case HIT_FACT_TID:
 		EMIT_GET(code, R0, header.tid);
-	} else if (fact == HIT_FACT_CPU) {
+		break;
+	case HIT_FACT_CPU:
 		EMIT_GET(code, R0, header.cpu);
-	} else {
+		break;
+	case HIT_FACT_TIME:
 		EMIT_GET(code, R0, header.time);
-		emit_operation_constant(code, OPERATION_ADD, evaluation->compilation->clock_offset,
+		emit_operation_constant(code, OPERATION_ADD, compilation->clock_offset,
 					evaluation->fault);
+		break;
+	case HIT_FACT_PID:
+		EMIT_GET(code, R0, header.pid);
+		break;
+	case HIT_FACT_PPID:
+		emit_parent_pid(code, &compilation->parent, compilation->is_sleepable,
+				evaluation->fault);
+		break;
+	case HIT_FACT_UID:
+	case HIT_FACT_GID:
+		emit_credential(code, fact);
+		break;
+	case HIT_FACT_CGROUP: /* the kernel keeps no such string */
+		emit_jump(code, evaluation->fault);
+		break;
+	case HIT_FACT_TASK:
+		emit_call(code, BPF_FUNC_get_current_task);
+		break;
 	}
 }
 
 /* From the address in R3. */
 static void emit_checked_load(const struct evaluation *evaluation, unsigned size,
-			      bool in_user_memory)
+			      enum memory memory)
 {
 	struct code *code = evaluation->code;
 
 	emit_address(code, R1, R10, LOADED);
 	emit_constant(code, R2, size);
-	emit_read(code, evaluation->compilation, in_user_memory, evaluation->fault);
+	emit_read(code, evaluation->compilation, memory, evaluation->fault);
 	emit_load(code, size, R0, R10, LOADED);
 }
 
@@ -139,7 +170,7 @@ static void emit_from_record(const struct evaluation *evaluation, unsigned size,
 		return;
 	}
 	emit_address(evaluation->code, R3, CONTEXT, (int)offset);
-	emit_checked_load(evaluation, size, false);
+	emit_checked_load(evaluation, size, MEMORY_OF_EITHER);
 }
 
 static const struct tep_format_field *field_of(const struct evaluation *evaluation,
@@ -177,6 +208,8 @@ static void emit_term(const struct evaluation *evaluation, const struct term *te
 static void emit_load_term(const struct evaluation *evaluation, const struct term *load, int spare)
 {
 	const struct tep_format_field *field = field_of(evaluation, load->left);
+	enum memory memory = memory_of(evaluation->compilation, load->in_user_memory,
+				       term_uses_fact(load->left, HIT_FACT_TASK));
 
 	if (field && !(field->flags & TEP_FIELD_IS_DYNAMIC) && !load->in_user_memory &&
 	    load->number <= (unsigned)field->size) {
@@ -185,8 +218,8 @@ static void emit_load_term(const struct evaluation *evaluation, const struct ter
 	}
 	emit_term(evaluation, load->left, spare);
 	emit_move(evaluation->code, R3, R0);
-	emit_wrap_address(evaluation->code, evaluation->compilation, R3);
-	emit_checked_load(evaluation, load->number, load->in_user_memory);
+	emit_wrap_address(evaluation->code, evaluation->compilation, memory, R3);
+	emit_checked_load(evaluation, load->number, memory);
 }
 
 static void emit_operation_term(const struct evaluation *evaluation, const struct term *term,

@@ -6,7 +6,7 @@
 
 /*
  * Leaves the number in R0, or jumps to `fault` if there is none. Keeps R8 and R9, the scratch's
- * `work` after word FORMULA_MAX_STEPS, and all of the stack but its top word.
+ * `work` after word FORMULA_MAX_STEPS, and all of the stack but its top three words.
  */
 void emit_formula(struct code *code, const struct compilation *compilation, const struct site *site,
 		  const struct formula *formula, struct label fault);

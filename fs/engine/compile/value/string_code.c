@@ -7,6 +7,7 @@
  */
 #include "fs/engine/compile/value/string_code.h"
 
+#include "fs/engine/compile/value/cgroup_code.h"
 #include "fs/engine/compile/value/formula_code.h"
 #include "fs/engine/compile/value/memory_code.h"
 
@@ -34,6 +35,7 @@ struct string {
 	const struct site *site;
 	const struct field *field;
 	const struct record_value *value;
+	enum memory memory;
 	struct label fault;
 	struct label read; /* with the length in R0 */
 };
@@ -44,6 +46,15 @@ static bool is_comm(const struct field *field)
 	const struct formula_step *steps = formula_steps(field->address, &count);
 
 	return count == 1 && steps->kind == FORMULA_COMM && !field->length && !field->limit;
+}
+
+static bool is_cgroup(const struct field *field)
+{
+	unsigned count;
+
+	formula_steps(field->address, &count);
+	return count == 1 && formula_uses_fact(field->address, HIT_FACT_CGROUP) && !field->length &&
+	       !field->limit;
 }
 
 unsigned string_most_bytes(const struct field *field)
@@ -111,7 +122,7 @@ static void emit_counted(const struct string *string, unsigned end)
 	emit_load(code, sizeof(uint64_t), R1, R10, DESTINATION);
 	emit_move(code, R2, EXTENT);
 	emit_move(code, R3, SOURCE);
-	emit_read(code, string->compilation, string->field->in_user_memory, string->fault);
+	emit_read(code, string->compilation, string->memory, string->fault);
 	emit_move(code, R0, EXTENT);
 }
 
@@ -125,7 +136,7 @@ static void read_byte(const struct string *string, bool is_last)
 	emit_move(code, R3, SOURCE);
 	if (is_last)
 		emit_alu(code, BPF_ADD, R3, EXTENT);
-	emit_read(code, string->compilation, string->field->in_user_memory, string->fault);
+	emit_read(code, string->compilation, string->memory, string->fault);
 }
 
 static void read_to_nul(const struct string *string)
@@ -133,7 +144,7 @@ static void read_to_nul(const struct string *string)
 	emit_load(string->code, sizeof(uint64_t), R1, R10, DESTINATION);
 	emit_address(string->code, R2, EXTENT, 1);
 	emit_move(string->code, R3, SOURCE);
-	emit_read_string(string->code, string->compilation, string->field->in_user_memory);
+	emit_read_string(string->code, string->memory);
 }
 
 /* If the first page is there and the helper fails, the string goes on in that of the last byte. */
@@ -142,7 +153,7 @@ static void read_pages(const struct string *string)
 	struct code *code = string->code;
 	struct label is_read = code_label(code);
 
-	if (string->compilation->is_sleepable) {
+	if (read_can_wait(string->compilation, string->memory)) {
 		read_to_nul(string);
 		emit_branch_constant(code, BPF_JSGE, R0, 0, is_read);
 		read_byte(string, false);
@@ -212,11 +223,37 @@ static void emit_terminated(const struct string *string, unsigned end)
 	take_last_byte(string, is_in_array);
 }
 
+static void emit_cgroup(const struct string *string, unsigned end)
+{
+	struct path_room room = {end, MOST_STRING_BYTES, code_label(string->code), string->fault};
+
+	emit_cgroup_path(string->code, string->compilation, room);
+	emit_jump(string->code, string->read);
+	code_place(string->code, room.cut);
+	set_status(string, VALUE_CUT);
+}
+
+static void emit_from_memory(const struct string *string, unsigned end)
+{
+	const struct field *field = string->field;
+
+	emit_guarded_formula(string->code, string->compilation, string->site, field->address,
+			     field->guards, string->fault);
+	emit_move(string->code, SOURCE, R0);
+	emit_wrap_address(string->code, string->compilation, string->memory, SOURCE);
+	if (field->length)
+		emit_counted(string, end);
+	else
+		emit_terminated(string, end);
+}
+
 void emit_string(struct code *code, const struct compilation *compilation, const struct site *site,
 		 const struct field *field, const struct record_value *value, unsigned end,
 		 struct label fault)
 {
-	struct string string = {code, compilation, site, field, value, fault, code_label(code)};
+	enum memory memory = memory_of_field(compilation, field);
+	struct string string = {code,  compilation, site,  field,
+				value, memory,	    fault, code_label(code)};
 
 	set_status(&string, VALUE_WHOLE);
 	if (is_comm(field)) { /* the block begins with it */
@@ -225,13 +262,10 @@ void emit_string(struct code *code, const struct compilation *compilation, const
 				    COMM_SIZE);
 		return;
 	}
-	emit_guarded_formula(code, compilation, site, field->address, field->guards, fault);
-	emit_move(code, SOURCE, R0);
-	emit_wrap_address(code, compilation, SOURCE);
-	if (field->length)
-		emit_counted(&string, end);
+	if (is_cgroup(field))
+		emit_cgroup(&string, end);
 	else
-		emit_terminated(&string, end);
+		emit_from_memory(&string, end);
 	code_place(code, string.read);
 	EMIT_GET(code, R1, header.values_size);
 	emit_store(code, sizeof(uint32_t), SCRATCH, IN_VALUE(&string, offset), R1);

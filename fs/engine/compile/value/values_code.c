@@ -55,11 +55,13 @@ static void emit_numbers(struct code *code, const struct compilation *compilatio
 	if (field->number) {
 		emit_store(code, value->size, SCRATCH, in_block(value->offset), R0);
 	} else {
+		enum memory memory = memory_of_field(compilation, field);
+
 		emit_move(code, R3, R0);
-		emit_wrap_address(code, compilation, R3);
+		emit_wrap_address(code, compilation, memory, R3);
 		emit_address(code, R1, SCRATCH, in_block(value->offset));
 		emit_constant(code, R2, value->size);
-		emit_read(code, compilation, field->in_user_memory, fault);
+		emit_read(code, compilation, memory, fault);
 	}
 	set_status(code, value, VALUE_WHOLE);
 }

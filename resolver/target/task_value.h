@@ -1,0 +1,16 @@
+/*
+ * Only the kernel's own target knows struct task_struct, and it may be in another process than the
+ * target that makes a plan. So a word of `args` that starts from `$task` is left in the plan as a
+ * field's `task_word`, and the kernel's target is then asked what it stands for.
+ */
+#pragma once
+
+#include "resolver/symbol/image.h"
+#include "resolver/target/target.h"
+
+/* The answer: a plan whose one site is nowhere, and has only the word's fields. */
+struct plan *task_value_plan(struct image *vmlinux, const char *word, GError **error);
+
+/* Asks about each such word of a plan that is not shared yet, and puts the fields in its place. */
+bool plan_fill_task_words(struct plan *plan, const struct resolver_options *options,
+			  GError **error);
