@@ -135,7 +135,6 @@ static bool make_span(struct capture *capture, const struct capture_options *opt
 		.plan = capture->plan->start,
 		.scope = options->start.scope,
 		.stack = options->start.stack,
-		.omitted = options->start.omitted,
 		.lease = options->start.lease,
 		.resolver = options->resolver,
 	};

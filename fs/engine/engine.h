@@ -112,7 +112,6 @@ typedef bool capture_notify(void *data, const struct capture *capture, const cha
 struct start_options {
 	struct scope *scope;
 	enum stack_kind stack;
-	const bool *omitted;
 	struct lease *lease;
 
 	bool is_earlier; /* its point would come before the end's in one function */

@@ -166,7 +166,9 @@ void probe_take_out(struct probe *probe, const bool *omitted)
 	bool keeps_some =
 		memchr(omitted, false, plan->sites->len) &&
 		replace_attachment(probe, &probe->settings, omitted, (struct restart){0}, NULL);
-	g_autofree char *calls = plan_describe_omitted(plan, keeps_some ? omitted : NULL);
+	g_autofree char *calls = plan->start
+					 ? g_strdup("every span")
+					 : plan_describe_omitted(plan, keeps_some ? omitted : NULL);
 
 	if (!keeps_some)
 		probe_disarm(probe, NULL);

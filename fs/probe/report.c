@@ -38,6 +38,15 @@ static const char *why_start_is_outdated(struct probe *probe)
 	return start ? since_why_outdated(probe->set, start) : NULL;
 }
 
+static uint64_t count_idle_hits(const struct attachment *attachment)
+{
+	uint64_t hits = 0;
+
+	for (unsigned i = 0; i < attachment->guarded_count; i++)
+		hits += capture_idle_total(attachment->guarded[i].capture);
+	return hits;
+}
+
 /* Needs the probe's lock. */
 static void put_stats(struct probe *probe, GString *text)
 {
@@ -53,9 +62,8 @@ static void put_stats(struct probe *probe, GString *text)
 		g_string_append_printf(text, "reason %s\n", reason);
 	probe_catch_up(probe);
 	stream_describe(&probe->stream, attachment && attachment->is_taken_out, text);
-	if (attachment && attachment->breakpoints)
-		g_string_append_printf(text, "idle %" PRIu64 "\n",
-				       capture_idle_total(attachment->capture));
+	if (attachment && attachment->guarded_count)
+		g_string_append_printf(text, "idle %" PRIu64 "\n", count_idle_hits(attachment));
 }
 
 void report_stats(struct probe *probe, int file, GString *text)

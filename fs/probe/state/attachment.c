@@ -73,6 +73,22 @@ static struct start_options options_for_start(const struct settings *settings)
 	};
 }
 
+static bool has_idle_uprobes(const struct plan *plan)
+{
+	return plan && plan->kind == PLAN_PROGRAM && plan_has_idle_hits(plan);
+}
+
+static void guard_point(struct attachment *attachment, struct capture *capture, struct plan *plan,
+			const bool *omitted)
+{
+	if (!plan || !plan_has_idle_hits(plan))
+		return;
+
+	g_autofree unsigned *first_sites = capture_first_sites(capture);
+	attachment->guarded[attachment->guarded_count++] = (struct guarded_point){
+		capture, breakpoints_new(plan, omitted, first_sites, record_clock())};
+}
+
 struct attachment *attachment_open(struct engine *engine, const struct attach_options *options,
 				   GError **error)
 {
@@ -86,7 +102,7 @@ struct attachment *attachment_open(struct engine *engine, const struct attach_op
 	struct event_source *source = &attachment->source;
 
 	/* First, while the probe that measures it still finds room. */
-	if (plan_has_idle_hits(plan) && plan->kind == PLAN_PROGRAM)
+	if (has_idle_uprobes(plan) || has_idle_uprobes(plan->start))
 		attachment->uprobe_cost = engine_uprobe_cost(engine);
 	source->layout = event_layout_new(plan, options->target, options->point, options->probe);
 	if (plan->start)
@@ -111,12 +127,8 @@ struct attachment *attachment_open(struct engine *engine, const struct attach_op
 	source->capture = attachment->capture = capture_open(engine, &wanted, error);
 	if (!attachment->capture)
 		return NULL;
-	if (plan_has_idle_hits(plan)) {
-		g_autofree unsigned *first_sites = capture_first_sites(attachment->capture);
-
-		attachment->breakpoints =
-			breakpoints_new(plan, options->omitted, first_sites, record_clock());
-	}
+	guard_point(attachment, attachment->capture, plan, options->omitted);
+	guard_point(attachment, capture_of_start(attachment->capture), plan->start, NULL);
 	return g_steal_pointer(&attachment);
 }
 
@@ -124,7 +136,8 @@ void attachment_free(struct attachment *attachment)
 {
 	g_clear_pointer(&attachment->capture, capture_close);
 	event_source_destroy(&attachment->source);
-	g_clear_pointer(&attachment->breakpoints, breakpoints_free);
+	for (unsigned i = 0; i < attachment->guarded_count; i++)
+		breakpoints_free(attachment->guarded[i].breakpoints);
 	g_free(attachment->unseen);
 	g_free(attachment);
 }

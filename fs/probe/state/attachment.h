@@ -44,13 +44,20 @@ struct attach_options {
 	void *notify_data;
 };
 
+/* A point that has idle hits. */
+struct guarded_point {
+	struct capture *capture;
+	struct breakpoints *breakpoints;
+};
+
 struct attachment {
 	struct capture *capture;
 	struct event_source source;	 /* which the stream borrows */
-	struct breakpoints *breakpoints; /* NULL where each hit belongs to a call */
-	uint64_t uprobe_cost;		 /* in ns, if those are in a program */
-	char *unseen;	   /* what the overhead guard has given up, as a sentence; or NULL */
-	bool is_taken_out; /* that is everything, and the attachment is disarmed */
+	struct guarded_point guarded[2]; /* of its own point and its start, those that are */
+	unsigned guarded_count;
+	uint64_t uprobe_cost; /* in ns, if those are in a program */
+	char *unseen;	      /* what the overhead guard has given up, as a sentence; or NULL */
+	bool is_taken_out;    /* that is everything, and the attachment is disarmed */
 };
 
 /* These two wait on the kernel. An attachment starts disarmed. */

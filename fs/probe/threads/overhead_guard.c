@@ -18,64 +18,76 @@ struct cpu_usage {
 	unsigned probes;   /* that have a part in it */
 };
 
-/* NULL for a probe that cannot have idle hits now. Needs either of its locks. */
-static struct breakpoints *guarded(const struct probe *probe)
+/* No usage for a probe that cannot have idle hits now. Needs either of its locks. */
+static struct cpu_usage usage_of(const struct probe *probe)
 {
 	const struct attachment *attachment = probe->attachment;
+	struct cpu_usage usage = {0};
 
-	return attachment && probe->is_enabled && !attachment->is_taken_out
-		       ? attachment->breakpoints
-		       : NULL;
+	if (!attachment || !probe->is_enabled || attachment->is_taken_out)
+		return usage;
+	for (unsigned i = 0; i < attachment->guarded_count; i++) {
+		usage.load += attachment->guarded[i].breakpoints->load;
+		usage.rate += attachment->guarded[i].breakpoints->rate;
+	}
+	usage.probes = usage.load > NEGLIGIBLE_LOAD;
+	return usage;
 }
 
-static void take_reading(struct attachment *attachment)
+static void take_reading(const struct guarded_point *point, uint64_t uprobe_cost)
 {
 	uint64_t begun = record_clock();
-	g_autofree uint64_t *hits = capture_count_idle_hits(attachment->capture);
+	g_autofree uint64_t *hits = capture_count_idle_hits(point->capture);
+	bool is_in_program = point->breakpoints->plan->kind == PLAN_PROGRAM;
 	struct idle_reading reading = {
 		.hits = hits,
-		.hit_cost = attachment->uprobe_cost ?: capture_kprobe_cost(attachment->capture),
+		.hit_cost =
+			(is_in_program ? uprobe_cost : 0) ?: capture_kprobe_cost(point->capture),
 		.begun = begun,
 		.ended = record_clock(),
 	};
 
-	breakpoints_measure(attachment->breakpoints, &reading);
+	breakpoints_measure(point->breakpoints, &reading);
 }
 
 /* A probe that is off is read too, or its last hits would keep the guard awake. */
 static void measure(struct probe *probe, struct cpu_usage *usage)
 {
 	HOLD(probe);
-	const struct breakpoints *breakpoints = guarded(probe);
+	const struct attachment *attachment = probe->attachment;
 
-	if (probe->attachment && probe->attachment->breakpoints)
-		take_reading(probe->attachment);
-	if (!breakpoints)
-		return;
-	usage->load += breakpoints->load;
-	usage->rate += breakpoints->rate;
-	usage->probes += breakpoints->load > NEGLIGIBLE_LOAD;
+	for (unsigned i = 0; attachment && i < attachment->guarded_count; i++)
+		take_reading(&attachment->guarded[i], attachment->uprobe_cost);
+
+	struct cpu_usage own = usage_of(probe);
+	usage->load += own.load;
+	usage->rate += own.rate;
+	usage->probes += own.probes;
 }
 
 static bool is_over_share(struct probe *probe, const struct cpu_usage *usage, double budget)
 {
 	HOLD(probe);
-	return guarded(probe) && guarded(probe)->load > budget / usage->probes;
+	return usage_of(probe).load > budget / usage->probes;
 }
 
 /* What the probe has to do without; NULL if it has been changed meanwhile. */
 static bool *choose(struct probe *probe, const struct cpu_usage *usage, double budget)
 {
 	HOLD(probe);
-	const struct breakpoints *breakpoints = guarded(probe);
-
-	if (!breakpoints || breakpoints->load <= 0)
+	if (usage_of(probe).load <= 0)
 		return NULL;
+
+	/* A hit that went unseen could leave a span's start to a later end. */
+	const struct plan *plan = probe->settings.plan;
+	if (plan->start)
+		return memset(g_new(bool, plan->sites->len), true, plan->sites->len);
 
 	/* A target that the traps have held back will hit the remaining sites that much more. */
 	double rate = MAX(usage->load, usage->rate);
 	double kept = budget * MAX(1 - rate, 0) / rate;
 	double harmless = HARMLESS_PART * budget / usage->probes;
+	const struct breakpoints *breakpoints = probe->attachment->guarded[0].breakpoints;
 
 	return breakpoints_choose(breakpoints, MAX(breakpoints->load * kept, harmless));
 }

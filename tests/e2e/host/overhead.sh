@@ -144,6 +144,27 @@ test_the_guard_takes_out_a_busy_helpers_returns() {
 	saw api_plain/return ret 1010
 }
 
+test_the_guard_takes_out_a_span_whose_start_is_busy() {
+	local probe=api_quiet/entry before
+	mount_with_small_budget
+	enter endings-exported "$probe"
+	put "$probe/since" "$PWD/api_plain/return"
+	tell helper 7 apis 1
+	assert_eq "$(hits "$probe")" 'api_quiet/entry n=0'
+	assert test "$(value_of "$probe/stats" idle)" -ge 7
+	tell flood 1
+	wait_until has_value "$probe/stats" state stale
+	assert_contains "$(<"$probe/log")" 'No longer seen: every span;'
+	before=$(traps "$probe")
+	tell apis 1 flood 0
+	assert_eq "$(traps "$probe")" "$before"
+
+	put "$probe/enable" 1
+	: >"$probe/log"
+	tell apis 1
+	assert_eq "$(hits "$probe")" 'api_quiet/entry n=0'
+}
+
 test_the_guard_counts_hits_outside_the_scope() {
 	mount_with_small_budget
 	new_cgroup

@@ -83,8 +83,8 @@ test_one_hit_as_both_an_end_and_a_start() {
 	span descend/return descend/return 'ret start.ret'
 	span descend/return@inner descend/entry 'ret start.depth'
 	span descend/return@each descend/entry 'ret start.depth' ret=depth
-	span nothing/return nothing/entry start.cpu
-	span nothing/entry nothing/return start.cpu
+	span nothing/return nothing/entry
+	span nothing/entry nothing/return
 	span finish/entry '[bf]*[is][nh]/entry' 'id start.id'
 	start_calls "$PAIRS"
 	tell begin 1 begin 2 begin 3 finish 4 finish 5 descend 2 nothing 0 nothing 0
@@ -93,15 +93,15 @@ test_one_hit_as_both_an_end_and_a_start() {
 	paired descend/return 1 'start.ret=0 ret=1' 'start.ret=1 ret=2'
 	paired descend/return@inner 4 'start.depth=0 ret=0'
 	paired descend/return@each 0 'start.depth=0 ret=0' 'start.depth=1 ret=1' 'start.depth=2 ret=2'
-	assert_eq "$(value_of nothing/return/stats events) $(value_of nothing/return/stats unpaired)" '2 0'
-	assert_eq "$(value_of nothing/entry/stats events) $(value_of nothing/entry/stats unpaired)" '1 1'
+	tallied nothing/return 2 0
+	tallied nothing/entry 1 1
 }
 
 test_producers_and_consumers_on_two_cpus_lose_no_pair() {
 	span finish/entry begin/entry 'wide:s64 start.narrow' id
 	put finish/entry/filter 'wide == start.narrow && cpu != start.cpu && tid != start.tid'
 	"$PAIRS" convey 8000
-	assert_eq "$(value_of finish/entry/stats events) $(value_of finish/entry/stats unpaired)" '16000 0'
+	tallied finish/entry 16000 0
 }
 
 # Which end gets which start is a race, but each hit is in one event or is counted.
@@ -135,17 +135,16 @@ test_starts_that_never_end_are_evicted_oldest_first() {
 
 # The ends that wait for pages outlast those that find no scratch, one of which was the span's.
 test_a_hit_without_scratch_voids_the_open_spans() {
-	local program=$MNT/bin$FIXTURES/faulting asleep=1
+	local program=$MNT/bin$FIXTURES/faulting asleep
 	span "$program/greet/entry" "$program/main/entry" name comm
 	if has_value "$MNT/status" page_faults yes &&
 		printf '%s\n' 6.10 "$(uname -r)" | sort --version-sort --check=quiet; then
 		asleep=$("$FIXTURES/faulting")
 		assert has_value "$program/greet/entry/stats" missed 3
-		assert has_value "$program/greet/entry/stats" events 0
-		assert has_value "$program/greet/entry/stats" unpaired $((asleep + 1))
+		tallied "$program/greet/entry" 0 $((asleep + 1))
 	else
 		"$FIXTURES/faulting" 1
-		assert has_value "$program/greet/entry/stats" events 1
+		tallied "$program/greet/entry" 1 0
 	fi
 }
 
