@@ -1,6 +1,7 @@
 #include "fs/probe/plans/hidden.h"
 
 #include "fs/filter/filter_token.h"
+#include "fs/summary/aggregation.h"
 
 struct needs {
 	GArray *words;
@@ -86,6 +87,55 @@ GArray *hidden_words(const char *const texts[SETTINGS], const struct match *matc
 	add_of_list(&needs, SETTING_BY, texts[SETTING_BY]);
 	add_of_list(&needs, SETTING_VALUE, texts[SETTING_VALUE]);
 	return needs.words;
+}
+
+static bool is_shown(const struct plan *plan, const char *name)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+
+		for (unsigned j = 0; j < site->fields->len; j++) {
+			const struct field *field = site->fields->pdata[j];
+
+			if (!field->is_hidden && strcmp(field->name, name) == 0)
+				return true;
+		}
+	}
+	return plan->start && is_shown(plan->start, name);
+}
+
+/* Whether the field of that name is what the name alone would give, and no other value or type. */
+static bool is_plain(const char *args, const char *name)
+{
+	static const char *const lists[] = {"$params", "$vars", NULL};
+	g_auto(GStrv) words = aggregation_split(args);
+	const char *value = word_after_start(name) ?: name;
+
+	for (char **word = words; *word && !args_give_name(args, name); word++) {
+		const char *given = value == name ? *word : word_after_start(*word);
+
+		if (given &&
+		    (strcmp(given + (*given == '$'), value) == 0 || word_is_one_of(given, lists)))
+			return true;
+	}
+	return !words[0];
+}
+
+bool hidden_keep_meaning(const GArray *words, const char *former_args, const struct plan *former,
+			 const struct plan *plan, enum setting *culprit, GError **error)
+{
+	for (unsigned i = 0; i < words->len; i++) {
+		const struct setting_word *word = words_at(words, i);
+
+		if (is_plain(former_args, word->text) || !is_shown(former, word->text) ||
+		    is_shown(plan, word->text))
+			continue;
+		*culprit = word->setting;
+		refuse(error, EINVAL, "without its field in args, %s would mean another value",
+		       word->text);
+		return word_place_refusal(word, error);
+	}
+	return true;
 }
 
 char *hidden_join(const GArray *words, unsigned count)

@@ -9,5 +9,12 @@
  */
 GArray *hidden_words(const char *const texts[SETTINGS], const struct match *match);
 
+/*
+ * Refuses new args that drop a field which another setting names, if that name would then mean
+ * something else, as `pid` does after `pid=task->pid`. Sets `*culprit` to that setting.
+ */
+bool hidden_keep_meaning(const GArray *words, const char *former_args, const struct plan *former,
+			 const struct plan *plan, enum setting *culprit, GError **error);
+
 /* The first so many, as the resolver takes them. */
 char *hidden_join(const GArray *words, unsigned count);

@@ -109,6 +109,7 @@ static bool check_span(const struct plan *plan, size_t most_sites, GError **erro
 static bool replan(struct revision *revision, const struct match *match, const GArray *words,
 		   GError **error)
 {
+	struct settings *settings = revision->settings;
 	owned(plan) plan = plan_both(revision, words, words->len, error);
 
 	if (!plan) {
@@ -117,13 +118,17 @@ static bool replan(struct revision *revision, const struct match *match, const G
 			find_culprit(revision, words, error);
 		return false;
 	}
+	if (revision->changed == SETTING_ARGS &&
+	    !hidden_keep_meaning(words, settings->args, settings->plan, plan, &revision->culprit,
+				 error))
+		return false;
 	if (match && !check_span(plan, revision->own->most_sites, error))
 		return false;
 	revision->culprit = SETTING_MATCH;
 	if (match && !match_apply(match, plan, error))
 		return false;
-	plan_unref(revision->settings->plan);
-	revision->settings->plan = g_steal_pointer(&plan);
+	plan_unref(settings->plan);
+	settings->plan = g_steal_pointer(&plan);
 	return true;
 }
 

@@ -153,7 +153,9 @@ test_a_change_that_would_break_another_setting_is_refused() {
 }
 
 test_hidden_fields_come_and_go_and_the_history_stays() {
+	local plain
 	enter_leaf
+	plain=$(wc -l <program)
 	start_calls
 	echo "pid == $PID" >filter
 	tell trunk 1
@@ -166,9 +168,12 @@ test_hidden_fields_come_and_go_and_the_history_stays() {
 	assert_eq "$(<args)" round
 
 	rm filter by value
-	assert_refused EINVAL put by nothing
-	assert_lacks "$REFUSAL" ppid
-	assert_lacks "$(assert cat program)" ppid
+	assert_eq "$(wc -l <program)" "$plain"
+
+	echo '$uid pid=round' >args
+	echo uid pid >by
+	refused EINVAL args round 'do not suit by' 'column 5:' 'pid would mean another value'
+	reads_back args pid=round pid=round
 }
 
 test_the_same_by_starts_again_with_the_same_programs() {
