@@ -5,7 +5,7 @@
 
 #define PROBE_MARK S_ISVTX /* on a probe's folder; `cp -r` gives itself away by copying it */
 
-/* For refusals. */
-#define SETTING_NAMES "args, filter, scope, stack, since, match, by, value and enable"
+/* For refusals, in an order in which they can be copied. */
+#define SETTING_NAMES "scope, since, args, match, filter, stack, by, value and enable"
 
 extern const struct node_kind probe_folder_kind;
