@@ -5,13 +5,6 @@ source "$CHECKOUT/tests/lib/examples.sh"
 
 PATH=$CHECKOUT/contrib/tools:/usr/bin:$PATH:$FIXTURES/prometheus/usr/bin
 
-# unpack PACKAGE: installing it would start its service.
-unpack() {
-	mkdir "$OUT.part" 2>/dev/null || rm -rf "${OUT:?}.part"/*
-	(cd "$OUT.part" && apt-get -qq -o APT::Sandbox::User=root download "$1" && dpkg-deb -x ./*.deb .)
-	mv "$OUT.part" "$OUT"
-}
-
 fixtures() {
 	build_calls
 	build_shop
@@ -22,7 +15,7 @@ fixtures() {
 test_the_examples() {
 	mount_shop
 	block_of docs/tools.md python >watch.py
-	check_examples docs/tools.md 5
+	check_examples docs/tools.md 6
 }
 
 # start_rsyslog NAME: with NAME.conf, as $!.
@@ -121,6 +114,64 @@ test_state_survives_a_new_mount_and_a_rebuild() {
 	assert_eq "$(grep -c payment=CARD "$folder/charge/line/33/log")" 2
 }
 
+# Version 0.1.0's probefs-state wrote the file. Only what names that machine's program and shell is replaced.
+test_state_of_the_last_release_is_restored_whole() {
+	mount_shop
+	# shellcheck disable=SC2154 # mount_shop sets them
+	jq --arg shop "$shop" --arg build "$(sha256sum <"$shop" | cut -d' ' -f1)" --arg pid $$ \
+		--arg process "$(</proc/sys/kernel/random/boot_id) $(sed 's/.*) //' /proc/$$/stat | cut -d' ' -f20)" '
+		.probes[].path |= sub("/opt/shop"; $shop) | .probes[2].build = $build |
+		.probes[4] |= (.settings.scope = "pid " + $pid | .processes = {($pid): $process})' \
+		"$SOURCES/state-0.1.0.json" >saved
+	assert_silent probefs-state restore "$MNT" saved
+	# That release can read this again: there is no key that it lacks.
+	assert_eq "$(probefs-state save "$MNT" | jq .)" "$(<saved)"
+	"$shop"
+	assert_eq "$(tops "$MNT/bin$shop/charge/call@big")" '2 "coffee"'
+	assert_eq "$(grep -c payment=CARD "$MNT/bin$shop/charge/line/31/log")" 2
+}
+
+test_state_keeps_spans_and_sums() {
+	local folder=$MNT/bin$TMP/shop
+	cp "$CHECKOUT/contrib/demo/shop.c" .
+	"$CC" -O2 -g -o shop shop.c
+	mount_probefs
+	mkdir "$folder"/charge/return@{line,offset,pid}
+	put "$folder/charge/return@line/since" "$folder/charge/line/31"
+	put "$folder/charge/return@line/args" 'price=start.cents ret'
+	put "$folder/charge/return@line/match" 'tid comm'
+	put "$folder/charge/return@line/filter" 'price > 0 && duration > 0'
+	put "$folder/charge/return@line/by" start.comm
+	put "$folder/charge/return@line/value" price
+	put "$folder/charge/return@line/enable" summary
+	put "$folder/charge/return@offset/since" "$folder/serve/offset/0"
+	start_calls
+	put "$folder/charge/return@pid/since" "pid/$PID/exe/add/entry"
+	probefs-state save "$MNT" saved
+	rm "$MNT"/probes/*
+	assert_silent probefs-state restore "$MNT" saved
+	assert_silent probefs-state restore "$MNT" saved
+	assert_eq "$(probefs-state save "$MNT")" "$(<saved)"
+	assert_eq "$(jq -r '.probes[0].settings | [.since, .match, .by, .value, .enable] | join("|")' saved)" \
+		"bin$TMP/shop/charge/line/31|tid comm|start.comm|price|summary"
+	assert_contains "$(jq '.probes |= [{path: .[1].path}]' saved | refute probefs-state restore "$MNT" 2>&1)" \
+		'installed already, with other settings'
+
+	sed -i '1i int padding(int n) { return n * 3; }\n' shop.c
+	"$CC" -O2 -g -o new shop.c
+	mv new shop
+	stop_calls
+	assert_eq "$(probefs-state save "$MNT" | jq -c '[.probes[:2][].start.build]')" '["unknown","unknown"]'
+	rm "$MNT"/probes/*
+	refute probefs-state restore "$MNT" saved 2>said
+	assert_contains "$(<said)" 'line/31: the line has moved to 33' 'serve/offset/0x0: the code has changed' \
+		"return@pid: process $PID has ended"
+	assert_eq "$(readlink "$MNT"/probes/*)" "../bin$TMP/shop/charge/return@line"
+	./shop
+	assert_eq "$(tops "$folder/charge/return@line")" '570 shop'
+	assert_silent cat "$folder/charge/return@line/log"
+}
+
 test_a_bad_state_installs_nothing() {
 	local text message good
 	mount_calls
@@ -138,6 +189,10 @@ test_a_bad_state_installs_nothing() {
 		{"probefs-state": 1, "probes": [{$good, "form": "file", "settings": {"args": "zz"}}]}|entry: EINVAL
 		{"probefs-state": 1, "probes": [{$good, "form": "file", "settings": {"by": "a"}}]}|no setting but args
 		{"probefs-state": 1, "probes": [{$good, "form": []}]}|form is "folder"
+		{"probefs-state": 1, "probes": [{$good, "settings": {"since": "bin$CALLS/add/call"}}]}|since: E
+		{"probefs-state": 1, "probes": [{$good, "settings": {"value": "zz"}}]}|value: EINVAL
+		{"probefs-state": 1, "probes": [{"path": "timer/0hz/entry"}]}|not restored: timer/0hz/entry
+		{"probefs-state": 1, "probes": [{$good, "start": {"source": "x"}}]}|start holds strings about since
 	END
 	assert_contains "$(refute probefs-state save "$TMP" 2>&1)" 'not mounted'
 }
@@ -163,7 +218,105 @@ test_a_trace_nests_calls_and_marks_losses() {
 		"$(jq .args.duration "$BIN/descend/call/log.json")"
 	assert_eq "$(sed 's/"b":100/"b":null/' "$ADD/entry/log.json" | probefs-trace | jq -c 'keys, .traceEvents[-1].args')" \
 		$'["traceEvents"]\n{"a":0,"b":"?"}'
+	assert_eq "$(cat <(echo '{"lost":7}') "$ADD/entry/log.json" | probefs-trace --devtools 2>said |
+		jq -r '[.traceEvents[] | select(.ph == "I" and .tid).name] | join(",")')" 'lost 7,add/entry'
 	assert_contains "$(refute probefs-trace "$ADD/entry/log" 2>&1)" 'line 1 is not an event'
+}
+
+# timed POINT END DURATION TID [MEMBER]: an event of f() in JSON, with times in microseconds.
+timed() {
+	printf '{"time":1.%06d000,"comm":"t%s","tid":%s,%s"function":"f","point":"%s","args":{"duration":%s000}}\n' \
+		"$2" "$4" "$4" "${5:+$5,}" "$1" "$3"
+}
+
+# slices: the slices of a trace, as `PROCESS/THREAD:NUMBER START-END`. NUMBER tells tracks apart.
+slices() {
+	jq -r '.traceEvents as $all | $all[] | select(.ph == "X") | . as $slice |
+		def named(kind; id): [$all[] | select(.name == kind and .[id] == $slice[id])][-1].args.name;
+		"\(named("process_name"; "pid"))/\(named("thread_name"; "tid")):\(.tid % 4194304)" +
+		" \(.ts - 1e6)-\(.ts + .dur - 1e6)"'
+}
+
+test_a_trace_has_processes_and_keeps_overlapping_slices_apart() {
+	{
+		timed call 20 10 8 '"pid":7'
+		timed call 30 25 8 '"pid":7'
+		timed call 40 20 8 '"pid":7' # as a goroutine's can, it begins within the last and outlasts it
+		timed call 50 10 7 '"pid":7'
+		timed call 50 10 9
+		timed entry 60 30 8 '"pid":7'
+		timed entry 70 30 7 '"pid":7'
+		timed entry 80 20 9
+		timed entry 90 85 9
+	} | probefs-trace >trace
+	assert_lines "$(slices <trace)" 't7/t8:8 10-20' 't7/t8:8 5-30' 'f/call/f/call:1 20-40' 't7/t7:7 40-50' \
+		't9/t9:9 40-50' 'f/entry/f/entry:'{'3 30-60','4 40-70','3 60-80','5 5-90'}
+	assert_eq "$(jq -c '.traceEvents[-1].args' trace)" '{"ended in":"t9 9"}'
+
+	mount_calls
+	mkdir "$BIN"/{add/entry,greet/call}
+	put "$ADD/entry/since" "$BIN/greet/entry"
+	put "$ADD/entry/match" comm
+	put "$ADD/entry/args" 'a name=start.name'
+	"$CALLS" greet x thread 5
+	cat "$BIN/greet/call/log.json" "$ADD/entry/log.json" | probefs-trace >trace
+	assert_eq "$(jq -c '.traceEvents[] | select(.ph == "X") | [.name, .args.name, .args.a]' trace)" \
+		$'["greet","x",null]\n["add/entry","x",5]'
+	assert_eq "$(jq '.traceEvents[-1].dur * 1000 | round' trace)" "$(jq .args.duration "$ADD/entry/log.json")"
+	assert_eq "$(jq 'first(.traceEvents[] | select(.ph == "X")).pid' trace)" "$(jq .pid "$ADD/entry/log.json")"
+}
+
+# series FAMILY PROBE: those lines of `exposition`, without the two.
+series() {
+	sed -n "s|^probefs_$1\\([a-z_]*\\){probe=\"bin$CALLS/$2\",\\?|\\1{|p" exposition
+}
+
+test_metrics_have_sums_and_a_histogram_for_each_key() {
+	local long
+	printf -v long %0300d 0
+	mount_calls
+	mkdir "$BIN"/{nap/call,nap/call@time,add/entry,add/entry@stack,greet/entry,greet/return}
+	put "$BIN/nap/call/by" milliseconds
+	put "$BIN/nap/call/value" ret
+	put "$BIN/nap/call@time/by" result
+	put "$ADD/entry/by" a
+	put "$ADD/entry/value" b
+	put "$ADD/entry/enable" summary
+	put "$ADD/entry@stack/by" stack
+	put "$ADD/entry@stack/value" a
+	put "$BIN/greet/entry/args" 'name first=name[0]:u8'
+	put "$BIN/greet/entry/by" name
+	put "$BIN/greet/entry/value" first
+	put "$BIN/greet/return/since" "$BIN/greet/entry"
+	"$CALLS" fail 9 fail 1 nap 0 nap 3 add 120 greet $'a"} 1\n\\\e' greet $'b\xfe' greet $'b\xff' \
+		greet "${long}1" greet "${long}2" greet-at 8
+	probefs-metrics "$MNT" >exposition
+	promtool check metrics <exposition
+	assert_eq "$(sed 's/ [^ ]*$//' exposition | grep -v '^#' | sort | uniq -d | wc -l)" 0
+
+	assert_lines "$(series value nap/call | sed -n '1,4p; 39,$p')" '_bucket{value="ret",le='{'"-1"} 2','"0"} 3'} \
+		'_bucket{value="ret",le='{'"1"} 3','"3"} 4','"+Inf"} 4'} '_sum{value="ret"} -7' '_count{value="ret"} 4'
+	assert_lines "$(series key_value nap/call | grep -e ^_sum -e '"-1"')" \
+		'_bucket{value="ret",key_milliseconds="3",le="-1"} 0' '_sum{value="ret",key_milliseconds="3"} 3' \
+		'_bucket{value="ret",key_milliseconds="0",le="-1"} 2' '_sum{value="ret",key_milliseconds="0"} -10'
+	assert_lines "$(series key_events_total nap/call)" '{by="milliseconds",key='{'"3"} 1','"0"} 3'}
+	assert_silent series call_duration nap/call
+
+	assert_eq "$(series key_duration_seconds_sum nap/call@time | sed -n 's/^{key_result="3"} //p' | tr -d . | sed 's/^0*//')" \
+		"$(jq 'select(.args.result == 3).args.duration' "$BIN/nap/call@time/log.json")"
+	assert_eq "$(series span_duration_seconds_count greet/return)" '{} 6'
+	assert_silent series call_duration greet/return
+
+	assert_eq "$(series key_value_sum add/entry | grep -c '} 100$') $(series keys add/entry)" '100 {} 120'
+	assert_eq "$(series value_sum add/entry@stack)" '{value="a"} 7140'
+	assert_silent series key add/entry@stack
+
+	assert_contains "$(series key_value_sum greet/entry)" 'key_name="a\"} 1\\n\\\\x1b"} 97' \
+		$'key_name="b\xef\xbf\xbd"} 196'
+	assert_eq "$(series key_value_sum greet/entry | grep -cE '"0{238}~[0-9a-f]{16}"} 48$')" 2
+	assert_contains "$(series key_value_count greet/entry)" 'key_name="?"} 0'
+	assert_eq "$(series value_count greet/entry)" '{value="first"} 5'
+	assert_lines "$(series left_out_total greet/entry | grep -v ' 0$')" '{file="'{hist,summary}'",reason="unknown"} 1'
 }
 
 test_metrics_are_exact_and_keep_traced_text_in_its_label() {
