@@ -9,9 +9,9 @@ fixtures() {
 # start_server: as nobody, on a socket in $TMP. The checkout may be closed to that user.
 start_server() {
 	local as_nobody=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
-	mkdir root data
-	mount --bind "$FIXTURES/postgresql" root
-	chmod o+x "$TMP"
+	mkdir data
+	cp -a "$FIXTURES/postgresql" root
+	chmod o+x "$TMP" "$TMP/.."
 	chown nobody data
 	export postgres=$TMP/root/usr/lib/postgresql/15/bin/postgres
 	export PATH=${postgres%/*}:$PATH PGHOST=$TMP/data PGUSER=nobody PGDATABASE=postgres LC_ALL=C
