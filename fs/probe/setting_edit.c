@@ -80,11 +80,11 @@ static bool apply(struct setting_edit *edit, GError **error)
 	bool was_overtaken = is_overtaken(edit);
 
 	edit->is_pending = false;
-	if (!edit->text->len && !*before) /* and the history stays */
-		return true;
+	if (!edit->text->len && !*before && edit->setting != SETTING_TOP)
+		return true; /* and the history stays */
 	if (!set(edit, edit->text->str, error))
 		return false;
-	if (!edit->former || was_overtaken) {
+	if (edit->setting != SETTING_TOP && (!edit->former || was_overtaken)) {
 		g_free(edit->former);
 		edit->former = g_steal_pointer(&before);
 	}

@@ -4,6 +4,7 @@
 #include "fs/probe/plans/revise.h"
 #include "fs/probe/plans/since.h"
 #include "fs/probe/state/file_watcher.h"
+#include "fs/probe/summaries.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -176,10 +177,24 @@ static bool set_enable(struct probe *probe, const char *text, GError **error)
 		      word);
 }
 
+static bool set_top(struct probe *probe, const char *text, GError **error)
+{
+	g_autofree char *line = last_line(text);
+
+	if (*line)
+		return refuse(
+			error, EINVAL,
+			"only counts go into top; to choose them, write to by or value, and to "
+			"start them again, use : > top");
+	summaries_restart(probe);
+	return true;
+}
+
 static bool (*const setters[SETTINGS])(struct probe *probe, const char *text, GError **error) = {
 	[SETTING_ARGS] = set_args,   [SETTING_FILTER] = set_filter, [SETTING_SCOPE] = set_scope,
 	[SETTING_STACK] = set_stack, [SETTING_ENABLE] = set_enable, [SETTING_BY] = set_by,
 	[SETTING_VALUE] = set_value, [SETTING_SINCE] = set_since,   [SETTING_MATCH] = set_match,
+	[SETTING_TOP] = set_top,
 };
 
 bool setting_set(struct probe *probe, enum setting setting, const char *text, GError **error)
@@ -210,6 +225,7 @@ void setting_show(struct probe *probe, enum setting setting, GString *text)
 		[SETTING_VALUE] = settings_value(settings),
 		[SETTING_SINCE] = settings->start ? settings->start->found.path : "",
 		[SETTING_MATCH] = settings->match,
+		[SETTING_TOP] = "",
 	};
 
 	if (*values[setting])

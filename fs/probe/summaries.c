@@ -92,7 +92,7 @@ struct text_digest summaries_measure(struct probe *probe, enum summary_file file
 
 void summaries_restart(struct probe *probe)
 {
-	probe_inspect(probe, false);
+	probe_count_missed(probe);
 
 	HOLD(probe);
 	stream_restart_summary(&probe->stream, SUMMARY_ALL);

@@ -9,7 +9,7 @@
 /* Refuses a file to which the settings give no meaning. */
 bool summaries_have(struct probe *probe, enum summary_file file, GError **error);
 
-/* These two ask the kernel what it has missed, which can wait. */
+/* These two ask the kernel what it has missed, which can wait. The second needs `changing`. */
 void summaries_print(struct probe *probe, enum summary_file file, GString *text);
 void summaries_restart(struct probe *probe);
 

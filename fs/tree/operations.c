@@ -169,7 +169,7 @@ static bool open_file(struct node *node, struct fuse_file_info *file, GError **e
 			      "this file is read-only; the settings are " SETTING_NAMES);
 	handle = node->kind->open ? node->kind->open(node, file->flags, error)
 				  : text_file_open(node, error);
-	if (handle && (file->flags & O_TRUNC) && node->kind->write)
+	if (handle && (file->flags & O_TRUNC) && node->kind == &log_kind)
 		node->kind->truncate(node, 0, NULL);
 	file->fh = (uintptr_t)handle;
 	file->direct_io = 1;
@@ -283,8 +283,9 @@ static void on_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, const char
 	struct handle *handle = handle_of(file);
 	g_autoptr(GError) error = NULL;
 
-	if (handle->edit ? handle_write(handle, bytes, size, &error)
-			 : handle->node->kind->write(handle->node, bytes, size, &error))
+	if (!handle->edit)
+		refuse(&error, EINVAL, "only events go into a log; to clear it, use : > log");
+	if (handle->edit && handle_write(handle, bytes, size, &error))
 		fuse_reply_write(request, size);
 	else
 		reply_refusal(request, handle->node, NULL, error);

@@ -11,5 +11,6 @@ enum setting {
 	SETTING_VALUE,
 	SETTING_SINCE,
 	SETTING_MATCH,
+	SETTING_TOP, /* always blank: each reset of it starts the summaries again */
 	SETTINGS,
 };

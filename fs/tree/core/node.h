@@ -54,8 +54,6 @@ struct node_kind {
 	bool (*text)(struct node *node, GString *text, GError **error);
 	struct handle *(*open)(struct node *node, int flags, GError **error);
 	void (*measure)(struct node *node, struct stat *about);
-	/* For one that is no setting, and is truncated as soon as it is opened with O_TRUNC. */
-	bool (*write)(struct node *node, const char *bytes, size_t size, GError **error);
 	bool (*truncate)(struct node *node, off_t size, GError **error);
 
 	bool (*remove)(struct node *node, GError **error);

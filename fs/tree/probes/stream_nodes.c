@@ -81,17 +81,10 @@ static bool log_truncate(struct node *node, off_t size, G_GNUC_UNUSED GError **e
 	return true;
 }
 
-static bool log_write(G_GNUC_UNUSED struct node *node, G_GNUC_UNUSED const char *bytes,
-		      G_GNUC_UNUSED size_t size, GError **error)
-{
-	return refuse(error, EINVAL, "only events go into a log; to clear it, use : > log");
-}
-
 const struct node_kind log_kind = {
 	.mode = WRITABLE_MODE,
 	.open = log_open,
 	.measure = measure,
-	.write = log_write,
 	.truncate = log_truncate,
 	.remove = remove_nothing,
 };

@@ -26,33 +26,20 @@ const struct node_kind summary_kind = {
 	.remove = remove_nothing,
 };
 
+/* It is truncated as a setting is, so that `echo comm > top` is refused and restarts nothing. */
 static struct handle *top_open(struct node *node, int flags, GError **error)
 {
-	return (flags & O_ACCMODE) == O_WRONLY ? text_file_open_empty(node)
-					       : text_file_open(node, error);
-}
+	struct handle *handle = (flags & O_ACCMODE) == O_WRONLY ? text_file_open_empty(node)
+								: text_file_open(node, error);
 
-static bool refuse_text(GError **error)
-{
-	return refuse(error, EINVAL,
-		      "only counts go into top; to choose them, write to by or value, and to start "
-		      "them again, use : > top");
+	if (handle)
+		handle_edit_setting(handle, node->parent->probe, SETTING_TOP, flags);
+	return handle;
 }
 
 static bool top_truncate(struct node *node, off_t size, GError **error)
 {
-	if (size)
-		return refuse_text(error);
-	summaries_restart(node->parent->probe);
-	return true;
-}
-
-static bool top_write(struct node *node, const char *bytes, size_t size, GError **error)
-{
-	for (size_t i = 0; i < size; i++)
-		if (!g_ascii_isspace(bytes[i]))
-			return refuse_text(error);
-	return top_truncate(node, 0, error);
+	return setting_truncate(node->parent->probe, SETTING_TOP, size, error);
 }
 
 const struct node_kind top_kind = {
@@ -60,7 +47,6 @@ const struct node_kind top_kind = {
 	.text = summary_text,
 	.open = top_open,
 	.measure = summary_measure,
-	.write = top_write,
 	.truncate = top_truncate,
 	.remove = remove_nothing,
 };

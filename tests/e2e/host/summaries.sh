@@ -83,6 +83,7 @@ test_truncating_top_starts_all_summaries_again() {
 	assert_eq "$(wc -l <log)" 20
 
 	assert_refused EINVAL eval 'echo comm >>top'
+	assert_refused EINVAL put top comm
 	assert_contains "$REFUSAL" 'write to by' ': > top'
 	assert_refused EINVAL truncate -s 1 top
 	assert_refused EACCES put summary ''
