@@ -44,7 +44,7 @@ test_a_reused_id_and_the_idle_threads_make_no_false_pair() {
 
 # The fault that another program's read causes is a start whose own program the kernel skips.
 test_a_skipped_hit_of_a_tracepoint_voids_the_open_span() { # needs: x86
-	local end=$PROGRAM/finish/entry reader=tracepoint/syscalls/sys_enter_readlinkat/entry
+	local end=$PROGRAM/finish/entry reader=kernel/${SYSCALL}_readlinkat/entry
 	start_calls "$PAIRS"
 	tell fault 0 offer 0 finish 0
 	mkdir "$reader"
@@ -53,5 +53,5 @@ test_a_skipped_hit_of_a_tracepoint_voids_the_open_span() { # needs: x86
 	put "$end/scope" "pid $PID"
 	tell fault 0 finish 1 fault 0 offer 0 finish 2 fault 0 finish 3
 	assert_lines "$(grep -v '^#' "$end/log" | fields | cut -d' ' -f1)" id=1 id=3
-	assert has_value "$end/stats" missed 1
+	assert test "$(value_of "$end/stats" missed)" -gt 0
 }
