@@ -10,6 +10,7 @@
 #include "resolver/symbol/kernel/kernel.h"
 #include "resolver/target/function_target.h"
 #include "resolver/target/tracepoint.h"
+#include "resolver/timer_target.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -300,6 +301,15 @@ struct target *resolver_tracepoints(struct resolver *resolver, const char *syste
 		(struct target){
 			.ops = &tracepoint_ops, .key = key, .name = (char *)system, .file = -1},
 		error);
+}
+
+/* It keeps the names of the kernel's addresses, so it changes with the modules. */
+struct target *resolver_timers(struct resolver *resolver, GError **error)
+{
+	g_autofree char *rows = module_rows();
+	g_autofree char *key = g_strconcat("timers ", rows, NULL);
+
+	return obtain(resolver, (struct target){.ops = &timer_ops, .key = key, .file = -1}, error);
 }
 
 GPtrArray *resolver_modules(struct resolver *resolver)

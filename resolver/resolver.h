@@ -20,7 +20,7 @@ void resolver_free(struct resolver *resolver);
 /* Adds `key value` lines: the symbol sources in use and index progress. Never waits for work. */
 void resolver_status(struct resolver *resolver, GString *text);
 
-/* Each of the next three returns a new reference, or refuses. The latest targets are kept. */
+/* Each of the next four returns a new reference, or refuses. The latest targets are kept. */
 
 /* With `module` NULL, the kernel and all loaded modules; ENOENT for a module that is not loaded. */
 struct target *resolver_kernel(struct resolver *resolver, const char *module, GError **error);
@@ -40,6 +40,9 @@ void resolver_forget_unsettled(struct resolver *resolver, int file);
 
 /* One system of tracepoints; its functions are the events. */
 struct target *resolver_tracepoints(struct resolver *resolver, const char *system, GError **error);
+
+/* Its functions are names such as 99hz and 1s. */
+struct target *resolver_timers(struct resolver *resolver, GError **error);
 
 /* Sorted, distinct names that nobody may change; the caller drops its reference to the array. */
 GPtrArray *resolver_modules(struct resolver *resolver);

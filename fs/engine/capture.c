@@ -16,6 +16,7 @@
 #include "fs/engine/spans/spans.h"
 #include "fs/engine/stack/stacks.h"
 #include "fs/engine/summary/counts.h"
+#include "fs/engine/timer/ticker.h"
 
 /* Makes the maps that the programs use, for records of at most `record_bytes`. */
 static bool make_parts(struct capture *capture, const struct capture_options *options,
@@ -71,10 +72,28 @@ static void check_counting(struct capture *capture, const bool *omitted)
 	capture->why_uncounted = "the kernel cannot apply all of the filter";
 }
 
+static bool make_ticker(struct capture *capture, const struct spans *spans, GError **error)
+{
+	struct ticker_options options = {
+		.engine = capture->engine,
+		.timer = &capture->plan->timer,
+		.scope = capture->scope,
+		.gate = capture->gate,
+		.spans = spans,
+		.probe = capture->notifier.data,
+	};
+
+	capture->ticker = ticker_new(&options, error);
+	return capture->ticker;
+}
+
 /* The sites are compiled first, as their lengths decide how many can share an event. */
 static bool make_programs(struct capture *capture, const struct capture_options *options,
 			  const struct spans *spans, GError **error)
 {
+	if (capture->plan->kind == PLAN_TIMER && !make_ticker(capture, spans, error))
+		return false;
+
 	struct program_parts parts = {
 		.engine = capture->engine,
 		.compilation = capture->compilation,
@@ -84,6 +103,7 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 		.scratch = scratch_pool_for(capture->engine, capture->plan->kind, error),
 		.unhandled = capture->unhandled,
 		.gate = capture->gate,
+		.ticker = capture->ticker,
 		.calls = capture->calls,
 		.spans = spans,
 		.rings = capture->rings,
@@ -192,8 +212,17 @@ static struct links *swap_links(struct capture *capture, struct links *links)
 /* Closes the links, which may be NULL, and undoes what came before them. */
 static void detach(struct capture *capture, struct links *links)
 {
+	if (capture->ticker)
+		ticker_stop(capture->ticker);
 	g_clear_pointer(&capture->semaphores, semaphores_lower);
 	g_clear_pointer(&links, links_close);
+}
+
+static bool start_ticker(struct capture *capture, GError **error)
+{
+	const struct kernel_event *event = capture->dynamic_events->events->pdata[0];
+
+	return !capture->ticker || ticker_start(capture->ticker, event->program, error);
 }
 
 static bool arm(struct capture *capture, GError **error)
@@ -202,7 +231,7 @@ static bool arm(struct capture *capture, GError **error)
 					       capture->scope, &capture->notifier, error)
 				      ? links_open(capture->dynamic_events, capture->scope, error)
 				      : NULL;
-	if (!links || !misses_arm(capture->misses, true, error)) {
+	if (!links || !start_ticker(capture, error) || !misses_arm(capture->misses, true, error)) {
 		detach(capture, links);
 		return false;
 	}
@@ -260,6 +289,7 @@ void capture_close(struct capture *capture)
 	g_clear_pointer(&capture->start, capture_close);
 	g_clear_pointer(&capture->stacks, stacks_free);
 	g_clear_pointer(&capture->misses, misses_free);
+	g_clear_pointer(&capture->ticker, ticker_free);
 	g_clear_pointer(&capture->programs, programs_free);
 	g_clear_pointer(&capture->idle_hits, idle_hits_free);
 	g_clear_pointer(&capture->unhandled, counters_free);
@@ -292,7 +322,8 @@ static uint64_t count_missed(struct capture *capture, uint64_t *unnoticed)
 	uint64_t without_room = calls_missed(capture->calls);
 
 	*unnoticed += without_room + (misses_are_noticed(capture->misses) ? 0 : skipped);
-	return skipped + without_room + counters_read(capture->unhandled, 0);
+	return skipped + without_room + counters_read(capture->unhandled, 0) +
+	       (capture->ticker ? ticker_missed(capture->ticker) : 0);
 }
 
 uint64_t capture_missed(struct capture *capture)
@@ -317,7 +348,10 @@ static const char *find_fault(struct capture *capture)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&capture->lock);
 
-	return capture->links ? links_fault(capture->links) ?: gate_fault(capture->gate) : NULL;
+	if (!capture->links)
+		return NULL;
+	return (capture->ticker ? ticker_fault(capture->ticker) : links_fault(capture->links))
+		       ?: gate_fault(capture->gate);
 }
 
 const char *capture_fault(struct capture *capture)

@@ -8,6 +8,7 @@
 #include "fs/engine/spans/spans.h"
 #include "fs/engine/stack/stacks.h"
 #include "fs/engine/summary/counts.h"
+#include "fs/engine/timer/ticker.h"
 
 #define ADD_LINE(lines, ...) g_ptr_array_add(lines, g_strdup_printf(__VA_ARGS__))
 
@@ -67,6 +68,9 @@ static void describe_site(const struct capture *capture, unsigned index, struct 
 	ADD_LINE(lines, "site %s", site->description);
 	if (placement.probe->command)
 		ADD_LINE(lines, "  %s", placement.probe->command);
+	else if (capture->ticker)
+		ADD_LINE(lines, "  cpu-clock, every %" G_GUINT64_FORMAT " ns",
+			 capture->plan->timer.period);
 	else
 		ADD_LINE(lines, "  tracepoint %s", placement.event->name);
 	ADD_LINE(lines, "  kernel: %s%s%s", work_at(capture, site),
@@ -116,12 +120,15 @@ static const char *page_work(const struct capture *capture)
 static void describe_point(struct capture *capture, GPtrArray *lines)
 {
 	const char *stacks_lack = capture->stacks ? stacks_blind_spot(capture->stacks) : NULL;
+	const char *timer_lacks = capture->ticker ? ticker_blind_spot(capture->ticker) : NULL;
 
 	ADD_LINE(lines, "pages %s", page_work(capture));
 	describe_sites(capture, lines);
 	describe_events(capture->dynamic_events, lines);
 	if (gate_blind_spot(capture->gate))
 		ADD_LINE(lines, "note %s", gate_blind_spot(capture->gate));
+	if (timer_lacks)
+		ADD_LINE(lines, "note %s", timer_lacks);
 	if (stacks_lack)
 		ADD_LINE(lines, "note %s", stacks_lack);
 

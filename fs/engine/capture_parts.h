@@ -22,6 +22,7 @@ struct capture {
 	struct dynamic_events *dynamic_events;
 	struct perf_events *pin; /* or NULL */
 	struct misses *misses;
+	struct ticker *ticker; /* of a timer; else NULL */
 	struct spans *spans;   /* between the start's sites and these; or NULL */
 	struct capture *start; /* of the plan's, without rings; or NULL */
 	bool installs_start_first;

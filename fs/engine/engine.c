@@ -11,6 +11,7 @@
 #include "fs/engine/scope/own.h"
 #include "fs/engine/scope/task_ids.h"
 #include "fs/engine/sideband/sideband_thread.h"
+#include "fs/engine/timer/ticker.h"
 #include "fs/engine/uretprobe.h"
 #include "fs/system/mounts.h"
 #include "fs/system/namespaces.h"
@@ -215,6 +216,7 @@ size_t engine_memory_used(struct engine *engine)
 void engine_follow_cpus(struct engine *engine)
 {
 	sideband_thread_follow_cpus(engine->sideband_thread);
+	tickers_follow_cpus();
 }
 
 struct engine_batch *engine_batch_begin(struct engine *engine, unsigned sites)

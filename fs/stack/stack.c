@@ -12,6 +12,7 @@
 
 #define UPROBE_TRAMPOLINE "[uprobes]"
 #define NOT_TAKEN "[unavailable]"
+#define KERNEL_ADDRESS_BIT 55 /* arm64 signs an address in the bits around it */
 
 struct stack_frame {
 	uint64_t address;
@@ -221,6 +222,34 @@ static void name_frame(const struct stack_walk *walk, const struct stack_frame *
 		tasks_name_address(walk->tasks, walk->pid, frame->address, text);
 }
 
+static bool have_same_name(const struct stack_walk *walk, const struct stack_frame *first,
+			   const struct stack_frame *second)
+{
+	g_autoptr(GString) one = g_string_new(NULL);
+	g_autoptr(GString) other = g_string_new(NULL);
+
+	name_frame(walk, first, one);
+	name_frame(walk, second, other);
+	return g_string_equal(one, other);
+}
+
+/* A link register counts for the mode that was interrupted, which the stack may not show. */
+static void add_interrupted_caller(const struct stack_walk *walk, const struct call_chain *chain)
+{
+	GArray *frames = walk->namer->frames;
+	const struct stack_frame *first = &g_array_index(frames, struct stack_frame, 0);
+	struct stack_frame called = {.address = chain->called};
+	struct stack_frame caller = {
+		.address = chain->caller - 1,
+		.in_kernel = chain->caller >> KERNEL_ADDRESS_BIT & 1,
+		.is_link = walk->namer->plan->arch->link_register != NO_REGISTER,
+	};
+
+	if (chain->has_caller && !first->name && first->in_kernel == caller.in_kernel &&
+	    (caller.is_link || have_same_name(walk, first, &called)))
+		g_array_insert_val(frames, 1, caller);
+}
+
 /*
  * A stale link register repeats the next frame, or is left from the function's own last call: it
  * points into the function, or at the trampoline of a return probe.
@@ -254,6 +283,8 @@ const char *stack_name(struct stack_namer *namer, struct tasks *tasks,
 	add_frames(namer->frames, &chain->user, false);
 	if (namer->plan->kind == PLAN_TRACEPOINT)
 		drop_tracing_frames(&walk);
+	else if (namer->plan->kind == PLAN_TIMER && namer->frames->len)
+		add_interrupted_caller(&walk, chain);
 	else
 		mend_innermost(&walk, chain);
 	*kernel_frames = 0;

@@ -26,6 +26,8 @@ struct call_chain {
 	bool has_caller;
 	uint64_t caller;   /* the probed function's return address, read at the site itself */
 	bool skips_caller; /* for certain, where the site has one */
+	uint64_t called; /* at a timer, `caller` counts only if this is in the interrupted function
+			  */
 };
 
 struct stack_namer;

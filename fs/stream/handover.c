@@ -49,6 +49,9 @@ static uint64_t time_of_hit(struct handover *handover, const struct event_source
 	/* The successor has not seen this call begin, and so sends nothing at its end. */
 	if (!is_new && record->begin.block && time - record->duration < handover->start)
 		return 0;
+	/* Two timers are not in step, so no hit has a second record. */
+	if (source->layout->plan->kind == PLAN_TIMER)
+		return time;
 	if (comes_first(source, record, is_new)) {
 		/* It was still being written at the cut, too late to be waited for. */
 		if (is_new && handover->is_past_cut)

@@ -18,6 +18,7 @@ static const struct child root_children[] = {
 	{"bin", &bin_folder_kind, 0, false},
 	{"pid", &processes_kind, 0, false},
 	{"tracepoint", &groups_kind, GROUPING_SYSTEM, false},
+	{"timer", &timers_kind, 0, false},
 	{"probes", &probes_kind, 0, false},
 	{"events", &events_link_kind, 0, false},
 	{"events.json", &events_link_kind, 0, false},

@@ -12,6 +12,7 @@
 #include "arch/common/arch.h"
 #include "resolver/common/owned.h"
 #include "resolver/plan/formula.h"
+#include "resolver/plan/timer.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -172,6 +173,8 @@ struct plan {
 	/* Of a span's start. Its stack is no field of its sites. */
 	bool wants_stack;
 	char *stack_name; /* as events show it, or NULL if they do not */
+
+	struct timer timer; /* of a PLAN_TIMER; no parser sets it */
 
 	/* For the two points of a span. The daemon sets these before it shares the plan. */
 	struct plan *start; /* of the end: a reference to the plan of `since`; else NULL */

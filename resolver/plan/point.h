@@ -10,6 +10,7 @@ enum point_kind {
 	POINT_CALL,
 	POINT_LINE,
 	POINT_OFFSET,
+	POINT_TIMER, /* asks the kernel's target for a timer's fields */
 };
 
 struct point {

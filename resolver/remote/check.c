@@ -30,7 +30,9 @@ static bool task_words_were_asked(const struct plan *plan, const struct request 
 static bool plan_fits(const struct plan *plan, const struct request *request,
 		      const struct target *target)
 {
-	return plan->kind == (target->kernel ? PLAN_KERNEL : PLAN_PROGRAM) &&
+	enum plan_kind in_kernel = request->point.kind == POINT_TIMER ? PLAN_TIMER : PLAN_KERNEL;
+
+	return plan->kind == (target->kernel ? in_kernel : PLAN_PROGRAM) &&
 	       plan->sites->len <= target->options->max_sites &&
 	       (!plan->wants_stack || request->side == SPAN_START) &&
 	       task_words_were_asked(plan, request) && plan_is_sound(plan, request->point.kind);

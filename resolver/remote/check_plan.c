@@ -1,6 +1,7 @@
 /* What resolver/plan/plan.h promises of a plan, and the daemon relies on. */
 #include "resolver/remote/check_plan.h"
 
+#include "arch/machines.h"
 #include "resolver/common/name.h"
 #include "resolver/value/args/arg_spec.h"
 #include "resolver/value/bind/task_fields.h"
@@ -50,7 +51,7 @@ static bool step_is_sound(const struct formula_step *step, const struct site *si
 	case FORMULA_STATIC:
 		return plan->kind == PLAN_PROGRAM;
 	case FORMULA_SYMBOL:
-		return plan->kind == PLAN_KERNEL && step->operand < site->names->len;
+		return plan->kind != PLAN_PROGRAM && step->operand < site->names->len;
 	case FORMULA_HIT:
 		return (step->operand == HIT_FACT_TASK) == !plan->arch;
 	default:
@@ -172,6 +173,10 @@ static bool place_is_sound(const struct site *site, enum plan_kind kind)
 {
 	if (site->system || site->event)
 		return false;
+	if (kind == PLAN_TIMER)
+		return site->role == SITE_HIT && !site->module && !site->symbol &&
+		       !site->on_return && !site->is_in_caller && !site->caller &&
+		       !site->condition && !site->frame;
 	if (kind == PLAN_PROGRAM)
 		return !site->module && !site->symbol && !(site->is_in_caller && site->on_return);
 	return !site->is_in_caller && is_kernel_name(site->symbol) &&
@@ -239,7 +244,8 @@ static bool texts_are_sound(const struct plan *plan)
 
 bool plan_is_sound(const struct plan *plan, enum point_kind point)
 {
-	if (!plan->arch)
+	if (!plan->arch ||
+	    (plan->kind == PLAN_TIMER && (plan->sites->len != 1 || plan->arch != arch_running())))
 		return false;
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		if (!site_is_sound(plan->sites->pdata[i], plan, point))

@@ -4,6 +4,7 @@
 #include "resolver/common/name_list.h"
 #include "resolver/site/copies.h"
 #include "resolver/site/function_names.h"
+#include "resolver/site/timer_plan.h"
 #include "resolver/symbol/kernel/kernel.h"
 #include "resolver/symbol/program.h"
 #include "resolver/target/address_table.h"
@@ -152,11 +153,25 @@ static char *lines(struct target *target, const char *name, GError **error)
 	return images ? function_lines(images, name, error) : NULL;
 }
 
+/* It needs no kprobes, and no module's debug file. */
+static struct plan *plan_timer(struct target *target, const char *name,
+			       const struct wanted_fields *wanted, GError **error)
+{
+	g_autoptr(HeldImages) images = images_of(target, error);
+
+	if (!images)
+		return NULL;
+	image_search(images->pdata[0]);
+	return timer_plan(target->options, images->pdata[0], name, wanted, error);
+}
+
 static struct plan *plan(struct target *target, const char *name, const struct point *point,
 			 const struct wanted_fields *wanted, GError **error)
 {
-	g_autoptr(HeldImages) images = hold(target, true, error);
+	if (point->kind == POINT_TIMER)
+		return plan_timer(target, name, wanted, error);
 
+	g_autoptr(HeldImages) images = hold(target, true, error);
 	if (images && names_marker(target, name))
 		return marker_plan(images->pdata[0], name, point, wanted, error);
 	return images ? function_plan(images, name, point, wanted, error) : NULL;

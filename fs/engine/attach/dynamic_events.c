@@ -128,6 +128,8 @@ static bool define_events(struct dynamic_events *dynamic_events, GError **error)
 
 		if (dynamic_events->plan->kind == PLAN_TRACEPOINT)
 			event->name = g_strconcat(place->system, "/", place->event, NULL);
+		else if (dynamic_events->plan->kind == PLAN_TIMER)
+			event->name = g_strdup(place->description);
 		else if (!define_event(dynamic_events, event, error))
 			return false;
 	}
@@ -190,7 +192,8 @@ static void delete_event(const struct dynamic_events *dynamic_events,
 {
 	const struct plan *plan = dynamic_events->plan;
 
-	if (plan->kind == PLAN_TRACEPOINT || !event->name || !event->defined->len)
+	if (plan->kind == PLAN_TRACEPOINT || plan->kind == PLAN_TIMER || !event->name ||
+	    !event->defined->len)
 		return;
 	for (unsigned i = 1; plan->kind == PLAN_KERNEL && i < event->defined->len; i++) {
 		const struct kernel_probe *probe = event->defined->pdata[i];
@@ -260,7 +263,7 @@ struct dynamic_events *dynamic_events_new(struct engine *engine, const struct pl
 		refuse_all(dynamic_events, error);
 		return NULL;
 	}
-	for (unsigned i = 0; i < dynamic_events->events->len; i++) {
+	for (unsigned i = 0; plan->kind != PLAN_TIMER && i < dynamic_events->events->len; i++) {
 		struct kernel_event *event = dynamic_events->events->pdata[i];
 
 		event->index = i;

@@ -1,6 +1,6 @@
 /*
  * The events of tracefs that carry out a plan. They have no arguments: a BPF program does the
- * reading.
+ * reading. A timer's one event is not in tracefs, and only holds its program.
  */
 #pragma once
 

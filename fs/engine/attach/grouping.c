@@ -35,6 +35,8 @@ struct group {
 /* Equal for the sites that one probe can serve. */
 static char *place_key(const struct plan *plan, const struct site *site)
 {
+	if (plan->kind == PLAN_TIMER)
+		return g_strdup(site->description);
 	if (plan->kind == PLAN_TRACEPOINT)
 		return g_strconcat(site->system, "/", site->event, NULL);
 	if (plan->kind == PLAN_PROGRAM)

@@ -33,6 +33,8 @@ static bool link_everywhere(struct links *links, const struct kernel_event *even
 static bool open_events(struct links *links, const struct dynamic_events *dynamic_events,
 			const struct scope *scope, GError **error)
 {
+	if (dynamic_events->plan->kind == PLAN_TIMER)
+		return true;
 	if (scope && scope->pid && dynamic_events->plan->kind == PLAN_PROGRAM) {
 		links->threads =
 			scope_threads_link(links->perf_events, dynamic_events, scope, error);

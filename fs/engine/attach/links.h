@@ -4,7 +4,10 @@
 #include "fs/engine/attach/dynamic_events.h"
 #include "fs/system/scope.h"
 
-/* Both wait. Each event must have its `program`. Borrows both; `scope` may be NULL. */
+/*
+ * Both wait. Each event must have its `program`. Borrows both; `scope` may be NULL. A timer has no
+ * breakpoints, and its links are empty.
+ */
 struct links *links_open(const struct dynamic_events *dynamic_events, const struct scope *scope,
 			 GError **error);
 void links_close(struct links *links);

@@ -51,7 +51,12 @@ struct stack_header {
 	uint32_t pid;	 /* in the daemon's pid namespace, or 0 */
 	uint8_t kernel_frames;
 	uint8_t user_frames;
-	uint8_t restored_frames; /* in a program: the user's again, as the kernel has them; or 0 */
+
+	/*
+	 * In a program: the user's again, as the kernel has them. At a timer: one, the address that
+	 * `caller` called. Or 0.
+	 */
+	uint8_t restored_frames;
 	uint8_t flags;
 };
 

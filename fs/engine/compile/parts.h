@@ -13,6 +13,7 @@ struct program_parts {
 	const struct scratch_pool *scratch;
 	const struct counters *unhandled; /* one count: hits without a scratch or a site */
 	const struct gate *gate;
+	const struct ticker *ticker; /* of a timer; else NULL */
 	const struct calls *calls;
 	const struct spans *spans;	   /* or NULL */
 	const struct rings *rings;	   /* NULL for a span's start */

@@ -15,6 +15,7 @@
 #include "fs/engine/overhead/idle_hits.h"
 #include "fs/engine/spans/spans.h"
 #include "fs/engine/summary/count_code.h"
+#include "fs/engine/timer/ticker.h"
 
 #define JUMPS_AFTER_SITE 2
 
@@ -294,7 +295,10 @@ static void emit_opening(struct code *code, const struct program_parts *parts,
 	bool counts_outside = parts->idle_hits && idle_hits_come_from_outside(parts->idle_hits);
 	struct label outside = counts_outside ? code_label(code) : end;
 
-	emit_counted_gate(code, misses, event, outside);
+	if (parts->ticker)
+		emit_tick(code, parts->ticker, outside);
+	else
+		emit_counted_gate(code, misses, event, outside);
 	if (parts->counts && each_hit_is_one_event(parts, event))
 		emit_counting_at_once(code, parts->counts, end);
 	emit_header(code, parts->scratch, scratchless);
@@ -311,7 +315,10 @@ static void emit_opening(struct code *code, const struct program_parts *parts,
 	code_place(code, ready);
 }
 
-/* A program that returns 0 hides the hit from every perf event, other tools' too. */
+/*
+ * A program that returns 0 hides the hit from every perf event, other tools' too. A timer has its
+ * events to itself, and needs no sample from them.
+ */
 static struct code *event_code(const struct programs *programs,
 			       const struct dynamic_events *dynamic_events,
 			       const struct misses *misses, const struct kernel_event *event)
@@ -350,9 +357,16 @@ static struct code *event_code(const struct programs *programs,
 	code_place(code, assembly.release);
 	emit_release_scratch(code, parts->scratch);
 	code_place(code, end);
-	emit_return(code, 1);
+	emit_return(code, !parts->ticker);
 	return code;
 }
+
+static const enum bpf_prog_type program_types[] = {
+	[PLAN_KERNEL] = BPF_PROG_TYPE_KPROBE,
+	[PLAN_PROGRAM] = BPF_PROG_TYPE_KPROBE,
+	[PLAN_TRACEPOINT] = BPF_PROG_TYPE_TRACEPOINT,
+	[PLAN_TIMER] = BPF_PROG_TYPE_PERF_EVENT,
+};
 
 bool programs_load(const struct programs *programs, const struct dynamic_events *dynamic_events,
 		   const struct misses *misses, GError **error)
@@ -366,9 +380,7 @@ bool programs_load(const struct programs *programs, const struct dynamic_events 
 			continue;
 
 		owned(code) code = event_code(programs, dynamic_events, misses, event);
-		event->program = program_load(code, event->name,
-					      kind == PLAN_TRACEPOINT ? BPF_PROG_TYPE_TRACEPOINT
-								      : BPF_PROG_TYPE_KPROBE,
+		event->program = program_load(code, event->name, program_types[kind],
 					      programs->parts.compilation->is_sleepable, error);
 		if (event->program < 0)
 			return false;

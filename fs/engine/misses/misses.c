@@ -6,7 +6,7 @@
 struct misses {
 	const struct gate *gate;
 
-	/* A plan on a program has neither. */
+	/* A plan on a program has neither, and a timer counts its own. */
 	struct kprobe_misses *kprobes;
 	struct tracepoint_misses *tracepoints;
 
@@ -26,7 +26,7 @@ struct misses *misses_new(const struct dynamic_events *dynamic_events, const str
 		misses->kprobes = kprobe_misses_new(dynamic_events, walks_user_stack, error);
 	else if (kind == PLAN_TRACEPOINT)
 		misses->tracepoints = tracepoint_misses_new(dynamic_events, gate, spans, error);
-	if (kind != PLAN_PROGRAM && !misses->kprobes && !misses->tracepoints)
+	if (kind != PLAN_PROGRAM && kind != PLAN_TIMER && !misses->kprobes && !misses->tracepoints)
 		return NULL;
 	return g_steal_pointer(&misses);
 }

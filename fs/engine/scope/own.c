@@ -78,9 +78,15 @@ bool own_has_thread(const struct own *own, pid_t thread)
 	return syscall(SYS_tgkill, pids[OWN_DAEMON], thread, 0) == 0;
 }
 
+/* No hit in a program is an interrupt, and every hit of a timer is. */
+static bool looks_for_interrupts(enum plan_kind kind)
+{
+	return kind != PLAN_PROGRAM && kind != PLAN_TIMER;
+}
+
 bool own_prepare(struct own *own, enum plan_kind kind, GError **error)
 {
-	if (kind == PLAN_PROGRAM)
+	if (!looks_for_interrupts(kind))
 		return true;
 
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&own->lock);
@@ -111,7 +117,7 @@ static void emit_pid(struct code *code, const struct stat *namespace)
 void emit_if_own(struct code *code, const struct own *own, enum plan_kind kind, const char *event,
 		 struct label target)
 {
-	if (g_str_equal(event, TASK_SWITCH))
+	if (kind == PLAN_TIMER || g_str_equal(event, TASK_SWITCH))
 		return;
 
 	struct label ours = code_label(code), foreign = code_label(code);
@@ -126,7 +132,7 @@ void emit_if_own(struct code *code, const struct own *own, enum plan_kind kind, 
 		emit_branch(code, is_last ? BPF_JNE : BPF_JEQ, R2, R0, is_last ? foreign : ours);
 	}
 	code_place(code, ours);
-	if (kind != PLAN_PROGRAM)
+	if (looks_for_interrupts(kind))
 		emit_if_in_interrupt(code, own->interrupts, kind, foreign);
 	emit_jump(code, target);
 	code_place(code, foreign);
@@ -134,7 +140,7 @@ void emit_if_own(struct code *code, const struct own *own, enum plan_kind kind, 
 
 const char *own_blind_spot(const struct own *own, enum plan_kind kind)
 {
-	if (kind == PLAN_PROGRAM || interrupts_are_known(own->interrupts))
+	if (!looks_for_interrupts(kind) || interrupts_are_known(own->interrupts))
 		return NULL;
 	return "this kernel's preempt_count was not found, so the interrupts that land on "
 	       "probefs's own threads are left out; please report its version";

@@ -11,6 +11,7 @@
 
 #include "fs/engine/compile/value/formula_code.h"
 #include "fs/engine/scope/task_ids.h"
+#include "fs/engine/stack/interrupted_caller.h"
 #include "fs/engine/stack/kretprobe_caller.h"
 
 #include <string.h>
@@ -33,8 +34,9 @@ size_t stack_most_bytes(const struct plan *plan, enum stack_kind kind, bool is_b
 	bool has_user = (kind & STACK_USER) && !is_beginning;
 	size_t lists =
 		plan->kind == PLAN_PROGRAM ? 2 * has_user : !!(kind & STACK_KERNEL) + has_user;
+	size_t called = plan->kind == PLAN_TIMER && kind == STACK_USER ? sizeof(uint64_t) : 0;
 
-	return kind ? FRAMES + lists * MOST_FRAME_BYTES : 0;
+	return kind ? FRAMES + lists * MOST_FRAME_BYTES + called : 0;
 }
 
 /* to = the end of the scratch's record. It is never beyond `most`, but the verifier must see so. */
@@ -106,8 +108,32 @@ static void emit_caller(struct code *code, const struct compilation *compilation
 /* A system call's tracepoint stands for the program's instruction, which has no kernel frames. */
 static bool has_kernel_frames(const struct plan *plan, const struct site *site)
 {
-	return plan->kind == PLAN_KERNEL ||
+	return plan->kind == PLAN_KERNEL || plan->kind == PLAN_TIMER ||
 	       (plan->kind == PLAN_TRACEPOINT && strcmp(site->system, "syscalls") != 0);
+}
+
+/* After the frames. A sample in user mode has none of the kernel's, which leaves room. */
+static void emit_interrupted_caller(struct code *code, const struct arch *arch, bool has_user)
+{
+	if (arch->stacks_hold_link || (caller_is_on_stack(arch) && !has_user))
+		return;
+
+	struct label unknown = code_label(code);
+	if (caller_is_on_stack(arch))
+		emit_called_function(code, arch, unknown);
+	else
+		emit_load(code, sizeof(uint64_t), R0, CONTEXT,
+			  (int)arch_register_offset(arch, arch->link_register));
+	emit_store(code, sizeof(uint64_t), HEADER, IN_HEADER(caller), R0);
+	emit_flag(code, STACK_HAS_CALLER);
+	if (caller_is_on_stack(arch)) {
+		emit_record_end(code, R2, MOST_BEFORE_FRAMES, unknown);
+		emit_store(code, sizeof(uint64_t), R2, 0, R9);
+		emit_store_constant(code, 1, HEADER, IN_HEADER(restored_frames), 1);
+		emit_constant(code, R0, sizeof(uint64_t));
+		emit_grow(code, R0);
+	}
+	code_place(code, unknown);
 }
 
 void emit_stack(struct code *code, const struct engine *engine,
@@ -138,6 +164,8 @@ void emit_stack(struct code *code, const struct engine *engine,
 		emit_get_stack(code, 0, IN_HEADER(kernel_frames), STACK_LACKS_KERNEL);
 	if (in_kernel && has_user)
 		emit_get_stack(code, BPF_F_USER_STACK, IN_HEADER(user_frames), STACK_LACKS_USER);
+	if (compilation->plan->kind == PLAN_TIMER)
+		emit_interrupted_caller(code, compilation->plan->arch, has_user);
 	code_place(code, done);
 }
 

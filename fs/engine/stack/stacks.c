@@ -75,6 +75,8 @@ static struct call_chain chain_of(struct stack_sample sample, pid_t pid)
 			 stack->flags & STACK_LACKS_USER},
 		.has_caller = stack->flags & STACK_HAS_CALLER,
 		.caller = stack->caller,
+		.called = stack->restored_frames ? frames[stack->kernel_frames + stack->user_frames]
+						 : 0,
 	};
 }
 

@@ -15,6 +15,18 @@ const struct node_kind kernel_kind = {
 	.target = kernel_target,
 };
 
+static struct target *timers_target(struct node *node, GError **error)
+{
+	return resolver_timers(node->tree->resolver, error);
+}
+
+const struct node_kind timers_kind = {
+	.mode = FOLDER_MODE,
+	.lookup = functions_lookup,
+	.list = functions_list,
+	.target = timers_target,
+};
+
 static const struct {
 	GPtrArray *(*names)(struct resolver *resolver);
 	struct target *(*target)(struct resolver *resolver, const char *name, GError **error);

@@ -1,8 +1,9 @@
-/* kernel/, and the groups of its functions and events: module/NAME/ and tracepoint/SYSTEM/. */
+/* kernel/ and timer/, and the groups module/NAME/ and tracepoint/SYSTEM/. */
 #pragma once
 
 #include "fs/tree/core/node.h"
 
+extern const struct node_kind timers_kind;
 extern const struct node_kind kernel_kind;
 
 /* module/ and tracepoint/. The variant is an enum grouping. */

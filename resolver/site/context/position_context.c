@@ -13,6 +13,8 @@
 
 #include <dwarf.h>
 
+#define CLOCK_VARIABLE "jiffies_64"
+
 /* Without CONFIG_KALLSYMS_ALL, the only data in kallsyms are some bounds of sections. */
 static bool lists_all_data(const struct image *image)
 {
@@ -132,4 +134,26 @@ void types_context(struct image *image, const char *name, struct pc_context *con
 	image_search(image);
 	if (find_type(context, DW_TAG_structure_type, name, die))
 		context->function = die;
+}
+
+/* The linker defines `jiffies`, so only the units that use it have its type. */
+void timer_context(struct image *kernel, struct pc_context *context)
+{
+	static const struct pc_lookups lookups = {.global = find_global,
+						  .type = find_type,
+						  .symbol = find_symbol,
+						  .relocate = relocate,
+						  .storage = storage_at};
+	const struct data_symbol *clock = symbols_variable(kernel->symbols, CLOCK_VARIABLE);
+	Dwarf_Die definition;
+
+	context->lookups = &lookups;
+	context->image = kernel;
+	context->address = clock && !kernel->hides_addresses ? clock->address : 0;
+	context->btf = kernel->ops->btf(kernel);
+	context->dwarf_problem = image_dwarf_problem(kernel);
+	if (image_dwarf(kernel) && debug_dwarf(kernel->debug))
+		context->module = kernel->debug->module;
+	if (find_global(context, CLOCK_VARIABLE, &definition))
+		dwarf_diecu(&definition, &context->unit, NULL, NULL);
 }

@@ -12,3 +12,6 @@ void position_context(const struct position *position, struct pc_context *contex
  */
 void types_context(struct image *image, const char *name, struct pc_context *context,
 		   Dwarf_Die *die);
+
+/* Lets a context that is at no position find the kernel's globals and types. */
+void timer_context(struct image *kernel, struct pc_context *context);

@@ -76,6 +76,7 @@ struct pc_context {
 	/* With DWARF; otherwise `function` is NULL. */
 	Dwfl_Module *module;
 	Dwarf_Die *function; /* the concrete subprogram or inlined instance that is probed */
+	Dwarf_Die unit;	     /* if set, the site is in no function and sees the globals of this */
 	Dwarf_Addr pc;	     /* the site, as that DIE's ranges count */
 	struct register_deltas deltas; /* from `pc`, if the site had to move */
 	Dwarf_Addr list_shift;	       /* from `pc` to where its location lists describe the site */

@@ -121,11 +121,12 @@ static struct location locate(struct variable_scope *scope, Dwarf_Die *die, cons
 bool global_find(struct variable_scope *scope, const char *name, struct value *value)
 {
 	const struct pc_context *context = scope->frame.context;
-	Dwarf_Die unit;
+	Dwarf_Die unit = context->unit;
 	Dwarf_Die die;
 	Dwarf_Die other;
-	bool found = context->function && dwarf_diecu(context->function, &unit, NULL, NULL) &&
-		     find_in(&unit, name, &die, 0);
+	bool has_unit =
+		context->function ? dwarf_diecu(context->function, &unit, NULL, NULL) : unit.addr;
+	bool found = has_unit && find_in(&unit, name, &die, 0);
 
 	if ((!found || (!is_defined(&die) && die_flag(&die, DW_AT_external))) && context->lookups &&
 	    context->lookups->global && context->lookups->global(context, name, &other)) {

@@ -12,7 +12,7 @@ setup() {
 }
 
 test_top_level() {
-	assert_lines "$(ls "$MNT")" bin errors events events.json kernel module pid probes status tracepoint
+	assert_lines "$(ls "$MNT")" bin errors events events.json kernel module pid probes status timer tracepoint
 	assert_silent ls -A "$MNT/probes"
 	assert_eq "$(<"$MNT/errors")" ''
 	assert_eq "$(<"/proc/$DAEMON/comm")" probefs
@@ -72,8 +72,8 @@ test_a_function_folder_lists_only_installed_points() {
 }
 
 test_a_probe_folder_lists_its_files() {
-	local common=(args by enable events events.json filter info log log.json rate scope stack stats summary
-		summary.json top value)
+	local common=(args by enable events events.json filter info log log.json match rate scope since stack stats
+		summary summary.json top value)
 	mkdir "$ADD/entry" "$ADD/call"
 	assert_lines "$(ls -A "$ADD/entry")" "${common[@]}"
 	assert_eq "$(ls -A "$ADD/call")" "$(printf '%s\n' "${common[@]}" hist | sort)"

@@ -173,7 +173,8 @@ struct compilation *compilation_new(struct engine *engine, const struct plan *pl
 		.clock_offset = engine->clock_offset,
 	};
 	if (!values_fit(plan, most_value_bytes, error) || !find_layouts(compilation, error) ||
-	    (plan->kind == PLAN_KERNEL && !find_symbols(compilation, engine, error)) ||
+	    ((plan->kind == PLAN_KERNEL || plan->kind == PLAN_TIMER) &&
+	     !find_symbols(compilation, engine, error)) ||
 	    (plan->kind == PLAN_TRACEPOINT && !read_formats(compilation, engine->tracefs, error)))
 		return NULL;
 	return g_steal_pointer(&compilation);
