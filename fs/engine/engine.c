@@ -71,6 +71,8 @@ void engine_close(struct engine *engine)
 {
 	g_clear_pointer(&engine->own, own_free);
 	g_free(engine->task_layout);
+	g_free(engine->parent_layout);
+	g_free(engine->cgroup_layout);
 	g_clear_pointer(&engine->kernel_scratch, scratch_pool_free);
 	g_clear_pointer(&engine->uprobe_scratch, scratch_pool_free);
 	owned_close(&engine->supervisor.socket);

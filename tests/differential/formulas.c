@@ -65,6 +65,8 @@ static void add_leaf(GArray *steps, bool is_address)
 {
 	if (one_in(10))
 		add_step(steps, FORMULA_STATIC, below(0x2000));
+	else if (!is_address && one_in(10))
+		add_step(steps, FORMULA_HIT, HIT_FACT_PID + below(HIT_FACT_CGROUP - HIT_FACT_PID));
 	else if (one_in(2))
 		add_step(steps, FORMULA_REGISTER, below(REGISTERS));
 	else
@@ -127,6 +129,15 @@ static uint64_t *register_of(const struct trial *trial, uint64_t number)
 	return &trial->rig->inputs->registers[arch_register_offset(trial->arch, number) / 8];
 }
 
+static uint64_t task_id(const struct trial *trial, enum hit_fact fact)
+{
+	if (fact == HIT_FACT_PID)
+		return trial->rig->scratch->header.pid;
+	return fact == HIT_FACT_PPID  ? (uint32_t)getppid()
+	       : fact == HIT_FACT_UID ? getuid()
+				      : getgid();
+}
+
 static enum result evaluate(const struct trial *trial, const struct formula *formula,
 			    uint64_t *number)
 {
@@ -144,6 +155,8 @@ static enum result evaluate(const struct trial *trial, const struct formula *for
 		} else if (step->kind == FORMULA_STATIC) {
 			*++top = step->operand - trial->site->address + site_address;
 			result = site_address ? RESULT_NUMBER : RESULT_FAULT;
+		} else if (step->kind == FORMULA_HIT) {
+			*++top = task_id(trial, step->operand);
 		} else if (step->kind == FORMULA_OPERATION) {
 			top--;
 			if (!operation_apply(step->operand, top[0], top[1], top))
@@ -171,9 +184,13 @@ static enum result evaluate_field(const struct trial *trial, const struct field 
 static char *spell(const struct formula *formula)
 {
 	static const char *const kinds[] = {
-		[FORMULA_CONSTANT] = "constant",   [FORMULA_REGISTER] = "register",
-		[FORMULA_STATIC] = "static",	   [FORMULA_LOAD] = "load",
-		[FORMULA_USER_LOAD] = "user load", [FORMULA_OPERATION] = "operation",
+		[FORMULA_CONSTANT] = "constant",
+		[FORMULA_REGISTER] = "register",
+		[FORMULA_STATIC] = "static",
+		[FORMULA_LOAD] = "load",
+		[FORMULA_USER_LOAD] = "user load",
+		[FORMULA_OPERATION] = "operation",
+		[FORMULA_HIT] = "hit",
 	};
 	GString *text = g_string_new(NULL);
 	unsigned count;
@@ -213,10 +230,22 @@ static struct field *any_field(void)
 	return field;
 }
 
+static struct parent_layout parent_layout(void)
+{
+	static struct engine engine;
+	struct parent_layout layout;
+	GError *error = NULL;
+
+	if (!parent_layout_get(&engine, &layout, &error))
+		give_up("%s", error->message);
+	return layout;
+}
+
 static int compile(const struct rig *rig, const struct plan *plan, const struct site *site)
 {
 	struct compilation compilation = {.plan = plan,
-					  .is_sleepable = one_in(2) && rig->can_sleep};
+					  .is_sleepable = one_in(2) && rig->can_sleep,
+					  .parent = parent_layout()};
 	owned(code) code = rig_code(rig);
 
 	for (unsigned i = 0; i < site->fields->len; i++) {
@@ -249,6 +278,7 @@ void check_formulas(const struct rig *rig, struct tally *tally)
 		for (unsigned i = 0; i < REGISTERS; i++)
 			*register_of(&trial, i) = any_word();
 		rig->scratch->address = one_in(8) ? 0 : MEMORY + 0x4000;
+		rig->scratch->header.pid = any_number();
 		rig_run(rig, program);
 		for (unsigned i = 0; i < RIG_RESULTS; i++)
 			compare(&trial, i, tally);

@@ -7,11 +7,14 @@
 #include "resolver/answer.h"
 #include "resolver/common/name.h"
 #include "resolver/remote/delegate.h"
+#include "resolver/target/target_kind.h"
+#include "resolver/target/task_value.h"
+#include "resolver/value/bind/task_fields.h"
 #include "tests/unit/sample.h"
 
 #include <fcntl.h>
 
-#define VERBS (VERB_ADDRESS_TABLE + 1)
+#define VERBS (VERB_TASK_VALUE + 1)
 #define IS_ON_KERNEL 0x40
 #define IS_CALL 0x80
 #define STRING "a\n\xff\"z"
@@ -107,6 +110,18 @@ struct plan *answers_plan(enum plan_kind kind, enum point_kind point)
 	return plan;
 }
 
+struct plan *answers_task_value(void)
+{
+	struct plan *plan = plan_new(PLAN_KERNEL);
+	struct site *site = site_new();
+	struct field *name = add_field(site, TASK_VALUE_NAME ".name", FIELD_STRING,
+				       behind(FORMULA_HIT, HIT_FACT_TASK));
+
+	field_add_guard(name, behind(FORMULA_HIT, HIT_FACT_TASK));
+	g_ptr_array_add(plan->sites, site);
+	return plan;
+}
+
 GBytes *answers_pack(enum verb verb, enum plan_kind kind, enum point_kind point, struct reply reply)
 {
 	struct wire wire = {.out = g_byte_array_new()};
@@ -151,6 +166,10 @@ GPtrArray *answers_examples(void)
 		g_ptr_array_add(all,
 				answers_pack(VERB_PLAN, kind, point, (struct reply){.plan = plan}));
 	}
+
+	owned(plan) value = answers_task_value();
+	g_ptr_array_add(all, answers_pack(VERB_TASK_VALUE, PLAN_KERNEL, POINT_ENTRY,
+					  (struct reply){.plan = value}));
 	g_ptr_array_add(all, pack_address_table());
 	g_ptr_array_add(all, pack_block(VERB_LIST, "a%20b\0rest\0w\xc3\xb6rk",
 					sizeof("a%20b\0rest\0w\xc3\xb6rk")));
@@ -266,6 +285,14 @@ static void use_name(const char *name)
 	g_assert_cmpuint(strlen(name), <=, NAME_MAX);
 }
 
+static struct plan *plan_with_task_value(const struct target *target, GError **error)
+{
+	owned(plan) plan = answers_plan(PLAN_PROGRAM, POINT_ENTRY);
+
+	add_field(plan->sites->pdata[0], "own", FIELD_UNKNOWN, NULL)->task_word = g_strdup("$task");
+	return plan_fill_task_words(plan, target->options, error) ? g_steal_pointer(&plan) : NULL;
+}
+
 static bool use_answer(struct target *target, enum verb verb, enum point_kind point)
 {
 	g_autoptr(GError) error = NULL;
@@ -278,6 +305,8 @@ static bool use_answer(struct target *target, enum verb verb, enum point_kind po
 			? target_plan(target, "work", &(struct point){.kind = point}, NULL, &error)
 			: NULL;
 
+	if (verb == VERB_TASK_VALUE)
+		plan = plan_with_task_value(target, &error);
 	if (verb == VERB_LOOKUP)
 		target_lookup(target, "work", &error);
 	for (unsigned i = 0; names && i < names->len; i++)

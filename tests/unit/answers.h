@@ -6,6 +6,9 @@
 /* A sound plan with every kind of field and, between the two points, every role. */
 struct plan *answers_plan(enum plan_kind kind, enum point_kind point);
 
+/* A sound answer about a word that starts from `$task`. */
+struct plan *answers_task_value(void);
+
 /* The reply as input for the next function, after a byte that says what was asked. */
 GBytes *answers_pack(enum verb verb, enum plan_kind kind, enum point_kind point,
 		     struct reply reply);

@@ -143,6 +143,27 @@ START_TEST(test_texts_of_a_plan)
 }
 END_TEST
 
+#define VALUE_REFUSED(damage)                                                                      \
+	do {                                                                                       \
+		owned(plan) plan = answers_task_value();                                           \
+		damage;                                                                            \
+		ck_assert(!is_taken(answers_pack(VERB_TASK_VALUE, PLAN_KERNEL, POINT_ENTRY,        \
+						 (struct reply){.plan = plan})));                  \
+	} while (0)
+
+START_TEST(test_only_the_kernels_parser_reads_from_the_task)
+{
+	REFUSED(set_step(&FIELD(3)->address, FORMULA_HIT, HIT_FACT_TASK));
+	REFUSED(set_step(&FIELD(3)->address, FORMULA_HIT, HIT_FACT_TASK + 1));
+	REFUSED(set_text(&FIELD(7)->task_word, "+8($task)"));
+	VALUE_REFUSED(g_ptr_array_set_size(plan->sites, 0));
+	VALUE_REFUSED(set_text(&FIELD(0)->name, "t"));
+	VALUE_REFUSED(set_text(&FIELD(0)->task_word, "$task"));
+	VALUE_REFUSED(set_step(&FIELD(0)->address, FORMULA_REGISTER, 0));
+	VALUE_REFUSED(set_step(&FIELD(0)->address, FORMULA_SYMBOL, site_intern(SITE(0), "table")));
+}
+END_TEST
+
 static bool takes(enum verb verb, struct reply reply)
 {
 	return is_taken(answers_pack(verb, PLAN_PROGRAM, POINT_ENTRY, reply));
@@ -203,6 +224,7 @@ Suite *test_suite(void)
 	tcase_add_test(all, test_counts_and_sizes);
 	tcase_add_test(all, test_kinds_and_roles);
 	tcase_add_test(all, test_texts_of_a_plan);
+	tcase_add_test(all, test_only_the_kernels_parser_reads_from_the_task);
 	tcase_add_test(all, test_other_answers);
 	tcase_add_test(all, test_any_changed_byte_is_refused_or_harmless);
 	suite_add_tcase(suite, all);

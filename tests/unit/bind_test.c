@@ -354,6 +354,8 @@ static const char *const tracepoints[][2] = {
 	{"", "comm_=comm:string pid=pid:s32 path=path:string note=note:string "
 	     "address=address:u8[4] dfd=computed list=?"},
 	{"who=comm pid:x", "who=comm:string pid=computed"},
+	{"pid $pid $UID cgroup", "pid=pid:s32 $pid=computed uid=computed cgroup=computed"},
+	{"$cgroup:u8", "22: args: `$cgroup:u8`: the cgroup is a path, so a string; drop the cast"},
 	{"tid", "22: args: there is no variable `tid` here; there are: comm pid path note address "
 		"dfd list"},
 	{"pid:string", "22: args: `pid:string`: that cast does not fit the type pid_t; drop it"},

@@ -33,4 +33,6 @@ struct engine {
 	struct ring_usage ring_usage;
 	struct scratch_pool *kernel_scratch; /* each NULL until it is needed */
 	struct scratch_pool *uprobe_scratch;
+	struct parent_layout *parent_layout;
+	struct cgroup_layout *cgroup_layout;
 };

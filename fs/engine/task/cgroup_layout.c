@@ -138,7 +138,7 @@ static bool is_own_set(const struct trial *trial, uint64_t set)
 	return false;
 }
 
-bool cgroup_layout_find(struct cgroup_layout *layout, GError **error)
+static bool find_layout(struct cgroup_layout *layout, GError **error)
 {
 	g_auto(GStrv) names = own_names(error);
 	owned(kernel_reader) reader = names ? kernel_reader_new(error) : NULL;
@@ -156,4 +156,15 @@ bool cgroup_layout_find(struct cgroup_layout *layout, GError **error)
 	       refuse(error, EOPNOTSUPP,
 		      "cannot find where this kernel keeps a task's cgroup; please report its "
 		      "version, and meanwhile use scope in place of $cgroup");
+}
+
+bool cgroup_layout_get(struct engine *engine, struct cgroup_layout *layout, GError **error)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+
+	if (engine->cgroup_layout)
+		*layout = *engine->cgroup_layout;
+	else if (find_layout(layout, error))
+		engine->cgroup_layout = g_memdup2(layout, sizeof(*layout));
+	return engine->cgroup_layout;
 }

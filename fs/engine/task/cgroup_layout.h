@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "resolver/common/refusal.h"
+#include "fs/engine/common/state.h"
 
 #include <stdint.h>
 
@@ -27,5 +27,5 @@ struct cgroup_layout {
 	unsigned root_count;
 };
 
-/* On this thread. */
-bool cgroup_layout_find(struct cgroup_layout *layout, GError **error);
+/* The first call makes the trial. Waits. */
+bool cgroup_layout_get(struct engine *engine, struct cgroup_layout *layout, GError **error);

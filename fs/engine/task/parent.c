@@ -68,7 +68,7 @@ static bool find_real_parent(const struct trial *trial)
 	return false;
 }
 
-bool parent_layout_find(struct parent_layout *layout, GError **error)
+static bool find_layout(struct parent_layout *layout, GError **error)
 {
 	g_autofree struct task_layout *ids = task_layout_find(error);
 	owned(kernel_reader) reader = ids ? kernel_reader_new(error) : NULL;
@@ -82,6 +82,17 @@ bool parent_layout_find(struct parent_layout *layout, GError **error)
 	       refuse(error, EOPNOTSUPP,
 		      "cannot find where this kernel keeps a task's parent; please report its "
 		      "version, and meanwhile use $task->real_parent->tgid for $ppid");
+}
+
+bool parent_layout_get(struct engine *engine, struct parent_layout *layout, GError **error)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+
+	if (engine->parent_layout)
+		*layout = *engine->parent_layout;
+	else if (find_layout(layout, error))
+		engine->parent_layout = g_memdup2(layout, sizeof(*layout));
+	return engine->parent_layout;
 }
 
 enum {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fs/engine/bpf/code.h"
+#include "fs/engine/common/state.h"
 
 /* Offsets in struct task_struct. */
 struct parent_layout {
@@ -9,8 +10,8 @@ struct parent_layout {
 	int tgid;
 };
 
-/* By trial on this thread. */
-bool parent_layout_find(struct parent_layout *layout, GError **error);
+/* The first call finds it by trial. Waits. */
+bool parent_layout_get(struct engine *engine, struct parent_layout *layout, GError **error);
 
 /*
  * Leaves the host's id in R0, or jumps to `fault`. Keeps R6 to R9, and spoils the top 24 bytes of

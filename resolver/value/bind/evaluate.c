@@ -212,15 +212,21 @@ static bool find_raw(struct variable_scope *scope, const struct arg_spec *spec, 
 	return true;
 }
 
-/* A setting that takes a field's name does not mean a global that happens to have it. */
+/*
+ * A setting that takes a field's name does not mean a global that happens to have it. Nor does
+ * `args` mean one in some other file of the kernel, where initramfs.c has a `uid` and a `gid`.
+ */
 bool arg_spec_means_task(struct variable_scope *scope, const struct arg_spec *spec)
 {
 	struct value global;
 
 	if (!spec->may_mean_task || spec->kind == BASE_TASK)
 		return spec->may_mean_task;
-	return !scope_find(scope, spec->base) &&
-	       (spec->is_hidden || !global_find(scope, spec->base, &global));
+	if (scope_find(scope, spec->base))
+		return false;
+	return spec->is_hidden ||
+	       !(scope->frame.context->in_kernel ? global_is_in_unit(scope, spec->base)
+						 : global_find(scope, spec->base, &global));
 }
 
 bool arg_spec_evaluate(struct variable_scope *scope, const struct arg_spec *spec,

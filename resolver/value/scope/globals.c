@@ -118,15 +118,28 @@ static struct location locate(struct variable_scope *scope, Dwarf_Die *die, cons
 	return location;
 }
 
+static bool find_in_unit(const struct pc_context *context, const char *name, Dwarf_Die *die)
+{
+	Dwarf_Die unit = context->unit;
+	bool has_unit =
+		context->function ? dwarf_diecu(context->function, &unit, NULL, NULL) : unit.addr;
+
+	return has_unit && find_in(&unit, name, die, 0);
+}
+
+bool global_is_in_unit(const struct variable_scope *scope, const char *name)
+{
+	Dwarf_Die die;
+
+	return scope->frame.context->function && find_in_unit(scope->frame.context, name, &die);
+}
+
 bool global_find(struct variable_scope *scope, const char *name, struct value *value)
 {
 	const struct pc_context *context = scope->frame.context;
-	Dwarf_Die unit = context->unit;
 	Dwarf_Die die;
 	Dwarf_Die other;
-	bool has_unit =
-		context->function ? dwarf_diecu(context->function, &unit, NULL, NULL) : unit.addr;
-	bool found = has_unit && find_in(&unit, name, &die, 0);
+	bool found = find_in_unit(context, name, &die);
 
 	if ((!found || (!is_defined(&die) && die_flag(&die, DW_AT_external))) && context->lookups &&
 	    context->lookups->global && context->lookups->global(context, name, &other)) {

@@ -8,3 +8,6 @@ bool global_find(struct variable_scope *scope, const char *name, struct value *v
 
 /* Where a symbol's data is, or NULL if there is no such symbol. */
 const struct term *global_address(struct variable_scope *scope, const char *name);
+
+/* Whether the site's own compilation unit declares it. */
+bool global_is_in_unit(const struct variable_scope *scope, const char *name);

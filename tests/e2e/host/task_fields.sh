@@ -130,15 +130,15 @@ test_members_of_the_task() { # needs: btf
 	echo '$task->real_parent->tgid' >"$ADD/entry@by/by"
 	echo 'arg1 $task->comm $uid' >"$marker/args"
 	start_calls
-	tell add-one 1
+	tell add 2 # after a first hit the kernel may map a page of its own
 	read -r pages _ <"/proc/$PID/statm"
 	name=$(<"/proc/$shell/comm")
-	assert_eq "$(fields "$ADD/entry/log")" "total_vm=$pages comm_=\"$name\" tgid=$(
+	assert_eq "$(fields "$ADD/entry/log" | tail -n 1)" "total_vm=$pages comm_=\"$name\" tgid=$(
 		printf %#x "$PID") comm[0]=99 line=\"$CALLS\" uid.val=0 head=?"
-	task=$(jq -r .args.task "$ADD/entry@raw/log.json")
+	task=$(jq -rs '.[0].args.task' "$ADD/entry@raw/log.json")
 	assert_match "$task" '^0x[0-9a-f]{16}$'
-	assert_eq "$(fields "$ADD/entry@raw/log")" "task=$task leader=$task"
-	assert_eq "$(tops "$ADD/entry@by")" "1 $shell"
+	assert_lines "$(fields "$ADD/entry@raw/log")" "task=$task leader=$task"{,}
+	assert_eq "$(tops "$ADD/entry@by")" "2 $shell"
 	"$FIXTURES/task_names"
 	assert_eq "$(fields "$marker/log")" 'arg1=3 comm_="task_names" uid=0'
 	assert_refused EINVAL put "$ADD/entry/args" '$task->mm->total'

@@ -151,12 +151,12 @@ bool values_fit(const struct plan *plan, unsigned most_value_bytes, GError **err
 	return true;
 }
 
-static bool find_layouts(struct compilation *compilation, GError **error)
+static bool find_layouts(struct compilation *compilation, struct engine *engine, GError **error)
 {
 	return (!plan_uses_fact(compilation->plan, HIT_FACT_PPID) ||
-		parent_layout_find(&compilation->parent, error)) &&
+		parent_layout_get(engine, &compilation->parent, error)) &&
 	       (!plan_uses_fact(compilation->plan, HIT_FACT_CGROUP) ||
-		cgroup_layout_find(&compilation->cgroup, error));
+		cgroup_layout_get(engine, &compilation->cgroup, error));
 }
 
 struct compilation *compilation_new(struct engine *engine, const struct plan *plan,
@@ -172,7 +172,8 @@ struct compilation *compilation_new(struct engine *engine, const struct plan *pl
 		.most_value_bytes = most_value_bytes,
 		.clock_offset = engine->clock_offset,
 	};
-	if (!values_fit(plan, most_value_bytes, error) || !find_layouts(compilation, error) ||
+	if (!values_fit(plan, most_value_bytes, error) ||
+	    !find_layouts(compilation, engine, error) ||
 	    ((plan->kind == PLAN_KERNEL || plan->kind == PLAN_TIMER) &&
 	     !find_symbols(compilation, engine, error)) ||
 	    (plan->kind == PLAN_TRACEPOINT && !read_formats(compilation, engine->tracefs, error)))
