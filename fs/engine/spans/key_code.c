@@ -19,6 +19,11 @@ static const struct {
 	int shift;
 } lanes[] = {{R8, 0x9e3779b97f4a7c15, 32}, {R9, 0xbf58476d1ce4e5b9, 29}};
 
+/* The instructions that the verifier walks for each word, with those of the loop's exit. */
+#define WALKED_TO_MIX 32
+#define WALKED_TO_CHECK 8
+#define WALKED_TO_TAKE 2000 /* in all */
+
 #define ARMING_FACTOR 0x94d049bb133111eb
 #define SEAL_FACTOR 0xd6e8feb86659fd93
 
@@ -299,4 +304,20 @@ void emit_span_key(struct code *code, const struct spans *spans, const struct pl
 	emit_count(code, spans->table->unpaired, 0);
 	emit_jump(code, nothing);
 	code_place(code, done);
+}
+
+unsigned span_loop_length(const struct spans *spans, const struct plan *plan,
+			  const struct site *site)
+{
+	unsigned bytes = 0;
+
+	for (unsigned i = 0; i < spans->match_count; i++) {
+		struct side side;
+
+		if (find_field(plan, site, plan->match[i], &side))
+			bytes += side.place.size + string_most_bytes(side.value.field);
+	}
+
+	unsigned taking = WALKED_TO_TAKE + spans->table->record_bytes / WORD * WALKED_TO_CHECK;
+	return bytes / WORD * WALKED_TO_MIX + (plan->start ? taking : 0);
 }

@@ -33,6 +33,10 @@ uint64_t spans_unpaired(const struct spans *spans);
 /* Adds lines for `info`. */
 void spans_describe(const struct spans *spans, GPtrArray *lines);
 
+/* How many instructions the verifier walks in the loops of a site's code, at most. */
+unsigned span_loop_length(const struct spans *spans, const struct plan *plan,
+			  const struct site *site);
+
 /*
  * At a site of either plan, once the scratch has the values that `match` names: sets its `span`.
  * Jumps if the hit can be part of no span.

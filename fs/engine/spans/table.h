@@ -30,11 +30,11 @@ enum {
 
 struct span_way {
 	uint64_t state;
-	uint64_t time; /* of its start */
+	uint64_t time; /* of its start; whoever adds to it spoils the checksum */
 };
 
 struct span_record {
-	uint64_t checksum; /* of the rest, the way's turn and the scratch's `span.seal` */
+	uint64_t checksum; /* of the rest, its way's turn and time, and the scratch's `span.seal` */
 	uint64_t size;
 	uint8_t bytes[];
 };

@@ -1,4 +1,7 @@
-/* The programs' side of table.h. */
+/*
+ * The programs' side of table.h. An end's code is there once for each kind of site, and the
+ * verifier is slow on branches within a loop, so its loops over the ways have none.
+ */
 #include "fs/engine/bpf/counters.h"
 #include "fs/engine/spans/table.h"
 
@@ -8,6 +11,7 @@
 #define WORD ((int)sizeof(uint64_t))
 #define BOTH_SETS (2 * WAYS_IN_SET)
 #define MOST_ATTEMPTS 4
+#define MOST_REMOVED 2 /* by one hit */
 
 #define EMPTIER (1 << STATE_EMPTIERS)
 #define FILLER (1 << STATE_FILLERS)
@@ -29,6 +33,7 @@
 #define SEEN_STATE work[6]
 #define OLDEST work[7]
 #define SHUFFLE work[8]
+#define MATCHES work[9] /* four bits for each step, the first on top: 1 if its way has the tag */
 
 #define IN_WAY(member) ((int)offsetof(struct span_way, member))
 #define IN_RECORD(member) ((int)offsetof(struct span_record, member))
@@ -115,14 +120,6 @@ static void emit_tag_of(struct code *code, enum bpf_register state)
 	emit_alu_constant(code, BPF_RSH, state, TURN_BITS + STATE_TAG);
 }
 
-/* Spoils R0 and R1. */
-static void emit_unless_tagged(struct code *code, struct label other)
-{
-	emit_tag_of(code, R0);
-	EMIT_GET(code, R1, TAG);
-	emit_branch(code, BPF_JNE, R0, R1, other);
-}
-
 static void emit_add_state(struct code *code, int32_t change)
 {
 	emit_constant(code, R1, change);
@@ -148,8 +145,11 @@ static void emit_read_if_later(struct code *code, const struct span_table *table
 	emit_load(code, WORD, R0, WAY, IN_WAY(time));
 	EMIT_GET(code, R1, begin.header.time);
 	emit_branch(code, BPF_JLT, R0, R1, done);
+	EMIT_SET(code, CHECKSUM, R0);
 	emit_record(code, table, done);
 	emit_load(code, WORD, R1, R0, IN_RECORD(checksum));
+	EMIT_GET(code, R2, CHECKSUM);
+	emit_alu(code, BPF_SUB, R1, R2);
 	EMIT_GET(code, R2, SEEN_STATE);
 	emit_alu_constant(code, BPF_RSH, R2, STATE_TURN);
 	emit_alu(code, BPF_SUB, R1, R2);
@@ -171,7 +171,9 @@ static void emit_remove_way(struct code *code, const struct span_table *table, b
 	emit_add_state(code, EMPTIER);
 	emit_load(code, WORD, R0, WAY, IN_WAY(state));
 	EMIT_SET(code, SEEN_STATE, R0);
-	emit_unless_tagged(code, withdraw);
+	emit_tag_of(code, R0);
+	EMIT_GET(code, R1, TAG);
+	emit_branch(code, BPF_JNE, R0, R1, withdraw);
 	EMIT_GET(code, R0, SEEN_STATE);
 	emit_alu_constant(code, BPF_AND, R0, ALL_EMPTIERS);
 	emit_branch_constant(code, BPF_JNE, R0, EMPTIER, contested);
@@ -184,8 +186,8 @@ static void emit_remove_way(struct code *code, const struct span_table *table, b
 	emit_jump(code, next);
 
 	code_place(code, contested);
-	emit_record(code, table, withdraw);
-	emit_store_constant(code, WORD, R0, IN_RECORD(checksum), 0);
+	emit_constant(code, R0, 1);
+	emit_atomic_add(code, WORD, WAY, IN_WAY(time), R0);
 	code_place(code, withdraw);
 	emit_add_state(code, -EMPTIER);
 }
@@ -201,40 +203,115 @@ static void emit_first_way(struct code *code)
 
 _Static_assert(WAYS_IN_SET == WORD, "STEP has the index of its set where emit_first_way wants it");
 
+/* Sets WAY and NUMBER to those of the step in R3, which it keeps. */
+static void emit_way_at_step(struct code *code, const struct span_table *table,
+			     struct label impossible)
+{
+	emit_move(code, R0, R3);
+	emit_first_way(code);
+	emit_move(code, R1, R3);
+	emit_alu_constant(code, BPF_AND, R1, WAYS_IN_SET - 1);
+	emit_alu(code, BPF_ADD, R0, R1);
+	EMIT_SET(code, NUMBER, R0);
+	emit_way(code, table, WAY, 1, impossible);
+}
+
+/* Sets MATCHES, and leaves it in R3. */
+static void emit_find_matches(struct code *code, const struct span_table *table,
+			      struct label impossible)
+{
+	struct label again = code_label(code);
+
+	emit_constant(code, R3, 0);
+	EMIT_GET(code, R4, TAG);
+	emit_alu_constant(code, BPF_LSH, R4, STATE_TAG);
+	emit_constant(code, R5, ((UINT64_C(1) << TAG_BITS) - 1) << STATE_TAG);
+	emit_constant(code, STEP, 0);
+	code_place(code, again);
+	emit_move(code, R0, STEP);
+	emit_first_way(code);
+	emit_way(code, table, WAY, WAYS_IN_SET, impossible);
+	for (int i = 0; i < WAYS_IN_SET; i++) {
+		emit_load(code, WORD, R0, WAY, i * (int)sizeof(struct span_way) + IN_WAY(state));
+		emit_alu(code, BPF_XOR, R0, R4);
+		emit_alu(code, BPF_AND, R0, R5);
+		emit_alu_constant(code, BPF_SUB, R0, 1);
+		emit_alu_constant(code, BPF_RSH, R0, 63);
+		emit_alu_constant(code, BPF_LSH, R3, 4);
+		emit_alu(code, BPF_OR, R3, R0);
+	}
+	emit_alu_constant(code, BPF_ADD, STEP, WAYS_IN_SET);
+	emit_branch_constant(code, BPF_JLT, STEP, BOTH_SETS, again);
+	EMIT_SET(code, MATCHES, R3);
+}
+
+/* Clears the lowest bit that is set. Spoils R0. */
+static void emit_drop_match(struct code *code, enum bpf_register matches)
+{
+	emit_address(code, R0, matches, -1);
+	emit_alu(code, BPF_AND, matches, R0);
+}
+
+/*
+ * Starts of one key that come at the same moment each fill a way. If there are more than this hit
+ * removes, all are spoilt, and later hits remove the rest.
+ */
+static void emit_spoil_crowd(struct code *code, const struct span_table *table)
+{
+	struct label again = code_label(code), done = code_label(code);
+
+	for (int i = 0; i < MOST_REMOVED; i++)
+		emit_drop_match(code, R3);
+	emit_branch_constant(code, BPF_JEQ, R3, 0, done);
+	EMIT_GET(code, R4, MATCHES);
+	emit_constant(code, R3, 0);
+	code_place(code, again);
+	emit_way_at_step(code, table, done);
+	emit_move(code, R0, R4);
+	emit_alu_constant(code, BPF_RSH, R0, 60);
+	emit_atomic_add(code, WORD, WAY, IN_WAY(time), R0);
+	emit_alu_constant(code, BPF_LSH, R4, 4);
+	emit_alu_constant(code, BPF_ADD, R3, 1);
+	emit_branch_constant(code, BPF_JLT, R3, BOTH_SETS, again);
+	code_place(code, done);
+}
+
+/* Takes one out of MATCHES and leaves its step in R3, or jumps. */
+static void emit_next_match(struct code *code, struct label none)
+{
+	EMIT_GET(code, R3, MATCHES);
+	emit_branch_constant(code, BPF_JEQ, R3, 0, none);
+	emit_move(code, R1, R3);
+	emit_drop_match(code, R1);
+	EMIT_SET(code, MATCHES, R1);
+	emit_alu(code, BPF_SUB, R3, R1);
+	emit_constant(code, R0, 0xfedcba9876543210); /* the product has one of its digits on top */
+	emit_alu(code, BPF_MUL, R3, R0);
+	emit_alu_constant(code, BPF_RSH, R3, 60);
+}
+
 /* Empties the ways that have the key, and counts them in REMOVED. An end leaves later starts. */
 static void emit_remove_key(struct code *code, const struct span_table *table, bool is_end)
 {
-	struct label set = code_label(code), way = code_label(code), next = code_label(code),
-		     done = code_label(code);
+	const enum bpf_register rounds = R8;
+	struct label again = code_label(code), next = code_label(code), done = code_label(code);
 
 	EMIT_SET_CONSTANT(code, REMOVED, 0);
-	emit_constant(code, STEP, 0);
-	code_place(code, set);
-	emit_move(code, R0, STEP);
-	emit_first_way(code);
-	emit_way(code, table, WAY, WAYS_IN_SET, done);
-
-	code_place(code, way);
-	emit_load(code, WORD, R0, WAY, IN_WAY(state));
-	emit_unless_tagged(code, next);
+	emit_find_matches(code, table, done);
+	emit_spoil_crowd(code, table);
+	emit_constant(code, rounds, 0);
+	code_place(code, again);
+	emit_next_match(code, done);
+	emit_way_at_step(code, table, done);
 	if (is_end) {
 		emit_load(code, WORD, R0, WAY, IN_WAY(time));
 		EMIT_GET(code, R1, header.time);
 		emit_branch(code, BPF_JGT, R0, R1, next);
 	}
-	emit_move(code, R0, STEP);
-	emit_first_way(code);
-	emit_move(code, R1, STEP);
-	emit_alu_constant(code, BPF_AND, R1, WAYS_IN_SET - 1);
-	emit_alu(code, BPF_ADD, R0, R1);
-	EMIT_SET(code, NUMBER, R0);
 	emit_remove_way(code, table, is_end, next);
-
 	code_place(code, next);
-	emit_alu_constant(code, BPF_ADD, WAY, sizeof(struct span_way));
-	emit_alu_constant(code, BPF_ADD, STEP, 1);
-	emit_branch_constant(code, BPF_JSET, STEP, WAYS_IN_SET - 1, way);
-	emit_branch_constant(code, BPF_JLT, STEP, BOTH_SETS, set);
+	emit_alu_constant(code, BPF_ADD, rounds, 1);
+	emit_branch_constant(code, BPF_JLT, rounds, MOST_REMOVED, again);
 	code_place(code, done);
 }
 
@@ -373,6 +450,8 @@ static void emit_fill(struct code *code, const struct span_table *table)
 	emit_load(code, WORD, R1, WAY, IN_WAY(state));
 	emit_alu_constant(code, BPF_RSH, R1, STATE_TURN);
 	EMIT_GET(code, R2, CHECKSUM);
+	emit_alu(code, BPF_ADD, R1, R2);
+	EMIT_GET(code, R2, header.time);
 	emit_alu(code, BPF_ADD, R1, R2);
 	emit_store(code, WORD, R0, IN_RECORD(checksum), R1);
 	EMIT_GET(code, R2, size);
