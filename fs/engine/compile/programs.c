@@ -19,6 +19,9 @@
 
 #define JUMPS_AFTER_SITE 2
 
+/* The verifier walks at most a million instructions. This keeps loops to half of that. */
+#define WALKS_PER_INSTRUCTION (500000 / CODE_MOST_INSTRUCTIONS)
+
 /* One event's program, while it is put together. */
 struct assembly {
 	struct code *code;
@@ -70,6 +73,11 @@ static unsigned measure_site(struct programs *programs, unsigned index, GHashTab
 	programs->shares[index] = emit_site_body(body, &programs->parts, index, nothing);
 
 	unsigned length = code_length(head) + code_length(body) + JUMPS_AFTER_SITE;
+	if (programs->parts.spans)
+		length = MAX(length, span_loop_length(programs->parts.spans,
+						      programs->parts.compilation->plan,
+						      site_at(programs, index)) /
+					     WALKS_PER_INSTRUCTION);
 	emit_return(body, site_sends(site_at(programs, index)->role));
 	code_place(body, nothing);
 

@@ -106,11 +106,12 @@ test_producers_and_consumers_on_two_cpus_lose_no_pair() {
 
 # Which end gets which start is a race, but each hit is in one event or is counted.
 test_two_cpus_on_one_key_use_no_start_twice() {
-	local events
+	local events ends=(finish 0 finish 0 finish 0 finish 0)
 	span finish/entry begin/entry 'start.narrow start.text' id
-	"$PAIRS" scramble 4000 finish 0
+	# The last ends remove all that is left.
+	"$PAIRS" scramble 4000 "${ends[@]}" "${ends[@]}"
 	events=$(value_of finish/entry/stats events)
-	assert_eq $((2 * events + $(value_of finish/entry/stats unpaired))) 16001
+	assert_eq $((2 * events + $(value_of finish/entry/stats unpaired))) 16008
 	assert_eq "$(timeless finish/entry/log | grep -E '^start.narrow=([0-9]+) start.text="\1"$' | sort -u | wc -l)" "$events"
 }
 
