@@ -80,9 +80,11 @@ struct plan *target_plan(struct target *target, const char *function, const stru
 	owned(plan) plan = target->ops->plan(target, function, point,
 					     wanted ?: &(struct wanted_fields){0}, error);
 
-	if (!plan || !plan_fill_task_words(plan, target->options, error))
-		return NULL;
-	return g_steal_pointer(&plan);
+	if (!plan || !plan_has_task_words(plan))
+		return g_steal_pointer(&plan);
+
+	owned(target) kernel = target->options->kernel_target(target->options, error);
+	return kernel && plan_fill_task_words(plan, kernel, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 static bool load_address_table(struct target *target, bool is_hurried, GError **error)

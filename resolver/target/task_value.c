@@ -3,7 +3,6 @@
 #include "arch/machines.h"
 #include "resolver/common/name.h"
 #include "resolver/site/context/position_context.h"
-#include "resolver/target/target_kind.h"
 #include "resolver/value/bind/task_fields.h"
 #include "resolver/value/type/complete.h"
 
@@ -45,9 +44,8 @@ struct plan *task_value_plan(struct image *vmlinux, const char *word, GError **e
 
 struct filling {
 	struct plan *plan;
-	const struct resolver_options *options;
-	struct target *kernel; /* NULL until it is needed */
-	GHashTable *answers;   /* struct plan, by word */
+	struct target *kernel;
+	GHashTable *answers; /* struct plan, by word */
 };
 
 static char *name_after(const struct field *place, const struct field *value)
@@ -70,14 +68,11 @@ static void note_unknown(struct plan *plan, const struct field *place, const GPt
 /* The fields that stand for the word. */
 static const GPtrArray *ask(struct filling *filling, const struct field *place, GError **error)
 {
-	const struct resolver_options *options = filling->options;
 	struct plan *answer = g_hash_table_lookup(filling->answers, place->task_word);
 
 	if (answer)
 		return ((struct site *)answer->sites->pdata[0])->fields;
-	filling->kernel = filling->kernel ?: options->kernel_target(options, error);
-	if (filling->kernel)
-		answer = filling->kernel->ops->task_value(filling->kernel, place->task_word, error);
+	answer = filling->kernel->ops->task_value(filling->kernel, place->task_word, error);
 	if (!answer) {
 		g_prefix_error(error, "args: `%s`: ", place->task_word);
 		return NULL;
@@ -112,7 +107,7 @@ static bool add_values(struct filling *filling, struct site *site, const struct 
 		struct field *field = field_in_place(filling->plan, place, values->pdata[i]);
 
 		field_add(site, field);
-		if (budget && !filling->options->limits->take(budget, field))
+		if (budget && !filling->kernel->options->limits->take(budget, field))
 			return refuse(error, E2BIG,
 				      "args: one event has no room for `%s` and the other fields; "
 				      "use a second probe",
@@ -123,7 +118,7 @@ static bool add_values(struct filling *filling, struct site *site, const struct 
 
 static bool fill_site(struct filling *filling, struct site *site, GError **error)
 {
-	const struct engine_limits *limits = filling->options->limits;
+	const struct engine_limits *limits = filling->kernel->options->limits;
 	const struct plan *plan = filling->plan;
 	struct site_budget *budget = limits ? limits->open(plan->kind, plan->arch, site) : NULL;
 	gsize count;
@@ -151,16 +146,23 @@ static bool has_task_word(const struct site *site)
 	return false;
 }
 
-bool plan_fill_task_words(struct plan *plan, const struct resolver_options *options, GError **error)
+bool plan_has_task_words(const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		if (has_task_word(plan->sites->pdata[i]))
+			return true;
+	return false;
+}
+
+bool plan_fill_task_words(struct plan *plan, struct target *kernel, GError **error)
 {
 	g_autoptr(GHashTable) answers =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)plan_unref);
-	struct filling filling = {.plan = plan, .options = options, .answers = answers};
-	bool is_filled = true;
+	struct filling filling = {plan, kernel, answers};
 
-	for (unsigned i = 0; is_filled && i < plan->sites->len; i++)
-		if (has_task_word(plan->sites->pdata[i]))
-			is_filled = fill_site(&filling, plan->sites->pdata[i], error);
-	g_clear_pointer(&filling.kernel, target_unref);
-	return is_filled;
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		if (has_task_word(plan->sites->pdata[i]) &&
+		    !fill_site(&filling, plan->sites->pdata[i], error))
+			return false;
+	return true;
 }

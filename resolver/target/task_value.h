@@ -6,11 +6,12 @@
 #pragma once
 
 #include "resolver/symbol/image.h"
-#include "resolver/target/target.h"
+#include "resolver/target/target_kind.h"
 
 /* The answer: a plan whose one site is nowhere, and has only the word's fields. */
 struct plan *task_value_plan(struct image *vmlinux, const char *word, GError **error);
 
+bool plan_has_task_words(const struct plan *plan);
+
 /* Asks about each such word of a plan that is not shared yet, and puts the fields in its place. */
-bool plan_fill_task_words(struct plan *plan, const struct resolver_options *options,
-			  GError **error);
+bool plan_fill_task_words(struct plan *plan, struct target *kernel, GError **error);

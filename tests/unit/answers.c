@@ -7,7 +7,6 @@
 #include "resolver/answer.h"
 #include "resolver/common/name.h"
 #include "resolver/remote/delegate.h"
-#include "resolver/target/target_kind.h"
 #include "resolver/target/task_value.h"
 #include "resolver/value/bind/task_fields.h"
 #include "tests/unit/sample.h"
@@ -285,12 +284,12 @@ static void use_name(const char *name)
 	g_assert_cmpuint(strlen(name), <=, NAME_MAX);
 }
 
-static struct plan *plan_with_task_value(const struct target *target, GError **error)
+static struct plan *plan_with_task_value(struct target *target, GError **error)
 {
 	owned(plan) plan = answers_plan(PLAN_PROGRAM, POINT_ENTRY);
 
 	add_field(plan->sites->pdata[0], "own", FIELD_UNKNOWN, NULL)->task_word = g_strdup("$task");
-	return plan_fill_task_words(plan, target->options, error) ? g_steal_pointer(&plan) : NULL;
+	return plan_fill_task_words(plan, target, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 static bool use_answer(struct target *target, enum verb verb, enum point_kind point)

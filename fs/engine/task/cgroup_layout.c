@@ -10,7 +10,7 @@
 
 #define LARGEST_CGROUP_FILE 65536
 
-struct trial {
+struct cgroup_trial {
 	struct kernel_reader *reader;
 	struct cgroup_layout *layout;
 	GStrv names; /* of this thread's path, outermost first */
@@ -52,7 +52,7 @@ static bool is_named(struct kernel_reader *reader, uint64_t address, const char 
 }
 
 /* The root is in no tree, so its struct rb_node is its own parent and has no children. */
-static bool is_root(const struct trial *trial, uint64_t node)
+static bool is_root(const struct cgroup_trial *trial, uint64_t node)
 {
 	uint64_t place = node + trial->layout->link + sizeof(struct node_link);
 	uint64_t words[3];
@@ -62,7 +62,7 @@ static bool is_root(const struct trial *trial, uint64_t node)
 }
 
 /* Whether `link` leads from the node through this thread's path, and on to a root. */
-static bool leads_to_root(const struct trial *trial, uint64_t node)
+static bool leads_to_root(const struct cgroup_trial *trial, uint64_t node)
 {
 	struct cgroup_layout *layout = trial->layout;
 	unsigned depth = g_strv_length(trial->names);
@@ -85,7 +85,7 @@ static bool leads_to_root(const struct trial *trial, uint64_t node)
 }
 
 /* A cgroup's node points back to it. */
-static bool is_node_of(const struct trial *trial, uint64_t node, uint64_t cgroup)
+static bool is_node_of(const struct cgroup_trial *trial, uint64_t node, uint64_t cgroup)
 {
 	uint64_t words[NODE_WORDS];
 	int back = 0;
@@ -102,7 +102,7 @@ static bool is_node_of(const struct trial *trial, uint64_t node, uint64_t cgroup
 }
 
 /* It begins with a pointer to itself. */
-static bool is_own_cgroup(const struct trial *trial, uint64_t cgroup)
+static bool is_own_cgroup(const struct cgroup_trial *trial, uint64_t cgroup)
 {
 	if (kernel_read_word(trial->reader, cgroup) != cgroup)
 		return false;
@@ -120,7 +120,7 @@ static bool is_own_cgroup(const struct trial *trial, uint64_t cgroup)
  * A task reaches cgroups through its controllers too, which may be an ancestor's. Only in a struct
  * css_set does the pointer follow `dom_cset`, which leads to a set that is its own `dom_cset`.
  */
-static bool is_own_set(const struct trial *trial, uint64_t set)
+static bool is_own_set(const struct cgroup_trial *trial, uint64_t set)
 {
 	struct kernel_reader *reader = trial->reader;
 	uint64_t words[SET_WORDS];
@@ -142,7 +142,7 @@ static bool find_layout(struct cgroup_layout *layout, GError **error)
 {
 	g_auto(GStrv) names = own_names(error);
 	owned(kernel_reader) reader = names ? kernel_reader_new(error) : NULL;
-	struct trial trial = {reader, layout, names};
+	struct cgroup_trial trial = {reader, layout, names};
 
 	if (!reader)
 		return false;

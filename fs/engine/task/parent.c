@@ -8,25 +8,25 @@
 /* Only `parent` and two lists lie between `real_parent` and `group_leader`. */
 #define FARTHEST_PARENT (8 * KERNEL_WORD)
 
-struct trial {
+struct parent_trial {
 	struct kernel_reader *reader;
 	const struct task_layout *ids;
 	struct parent_layout *layout;
 };
 
-static uint64_t leader_of(const struct trial *trial, uint64_t task)
+static uint64_t leader_of(const struct parent_trial *trial, uint64_t task)
 {
 	return kernel_read_word(trial->reader, task + trial->ids->group_leader);
 }
 
 /* In the pid namespace of that level, on the way to the daemon's. */
-static uint32_t process_id(const struct trial *trial, uint64_t task, unsigned level)
+static uint32_t process_id(const struct parent_trial *trial, uint64_t task, unsigned level)
 {
 	return task_id_at_level(trial->reader, trial->ids, leader_of(trial, task), level);
 }
 
 /* The thread's own id comes just before it. */
-static bool find_tgid(const struct trial *trial)
+static bool find_tgid(const struct parent_trial *trial)
 {
 	struct kernel_reader *reader = trial->reader;
 	const uint32_t both[] = {reader->host_id, process_id(trial, reader->task, 0)};
@@ -44,7 +44,7 @@ static bool find_tgid(const struct trial *trial)
 	return false;
 }
 
-static bool is_task(const struct trial *trial, uint64_t task)
+static bool is_task(const struct parent_trial *trial, uint64_t task)
 {
 	uint64_t leader = task ? leader_of(trial, task) : 0;
 
@@ -54,7 +54,7 @@ static bool is_task(const struct trial *trial, uint64_t task)
 }
 
 /* `parent` follows it, and differs only under ptrace. getppid gives 0 for one outside. */
-static bool find_real_parent(const struct trial *trial)
+static bool find_real_parent(const struct parent_trial *trial)
 {
 	for (int distance = 2 * KERNEL_WORD; distance <= FARTHEST_PARENT; distance += KERNEL_WORD) {
 		int offset = trial->layout->real_parent = trial->ids->group_leader - distance;
@@ -72,7 +72,7 @@ static bool find_layout(struct parent_layout *layout, GError **error)
 {
 	g_autofree struct task_layout *ids = task_layout_find(error);
 	owned(kernel_reader) reader = ids ? kernel_reader_new(error) : NULL;
-	struct trial trial = {reader, ids, layout};
+	struct parent_trial trial = {reader, ids, layout};
 
 	if (!reader)
 		return false;
