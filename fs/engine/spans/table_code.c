@@ -162,8 +162,11 @@ static void emit_read_if_later(struct code *code, const struct span_table *table
 	code_place(code, done);
 }
 
-/* Where two claims meet, both may fail. The record must then not be there for a later end. */
-static void emit_remove_way(struct code *code, const struct span_table *table, bool reads,
+/*
+ * An end reads the record, but leaves one that is later than itself. Where two claims meet, both
+ * may fail, so they spoil the record for any later end.
+ */
+static void emit_remove_way(struct code *code, const struct span_table *table, bool is_end,
 			    struct label next)
 {
 	struct label contested = code_label(code), withdraw = code_label(code);
@@ -174,10 +177,15 @@ static void emit_remove_way(struct code *code, const struct span_table *table, b
 	emit_tag_of(code, R0);
 	EMIT_GET(code, R1, TAG);
 	emit_branch(code, BPF_JNE, R0, R1, withdraw);
+	if (is_end) {
+		emit_load(code, WORD, R0, WAY, IN_WAY(time));
+		EMIT_GET(code, R1, header.time);
+		emit_branch(code, BPF_JGT, R0, R1, withdraw);
+	}
 	EMIT_GET(code, R0, SEEN_STATE);
 	emit_alu_constant(code, BPF_AND, R0, ALL_EMPTIERS);
 	emit_branch_constant(code, BPF_JNE, R0, EMPTIER, contested);
-	if (reads)
+	if (is_end)
 		emit_read_if_later(code, table);
 	emit_empty(code, 0);
 	EMIT_GET(code, R0, REMOVED);
@@ -290,7 +298,7 @@ static void emit_next_match(struct code *code, struct label none)
 	emit_alu_constant(code, BPF_RSH, R3, 60);
 }
 
-/* Empties the ways that have the key, and counts them in REMOVED. An end leaves later starts. */
+/* Empties the ways that have the key, and counts them in REMOVED. */
 static void emit_remove_key(struct code *code, const struct span_table *table, bool is_end)
 {
 	const enum bpf_register rounds = R8;
@@ -303,11 +311,6 @@ static void emit_remove_key(struct code *code, const struct span_table *table, b
 	code_place(code, again);
 	emit_next_match(code, done);
 	emit_way_at_step(code, table, done);
-	if (is_end) {
-		emit_load(code, WORD, R0, WAY, IN_WAY(time));
-		EMIT_GET(code, R1, header.time);
-		emit_branch(code, BPF_JGT, R0, R1, next);
-	}
 	emit_remove_way(code, table, is_end, next);
 	code_place(code, next);
 	emit_alu_constant(code, BPF_ADD, rounds, 1);
