@@ -1,4 +1,4 @@
-# Counting in the kernel when its tables are full, are being read, or hold a stack that has changed.
+# Counting in the kernel with full tables, during reads, under stacks that change, and for spans.
 source "$CHECKOUT/tests/lib/counting.sh"
 
 fixtures() {
@@ -99,4 +99,18 @@ test_a_replaced_library_gets_none_of_the_others_counts() {
 	while_stopped taskset -c 0 "$SUMS" plugins "$rounds" "$SUMS"-{first,other}.so >/dev/null
 	lost=$((2 * rounds - 1024))
 	assert_lines "$(sed 's/.*;run_plugin;//' entry/top)" 'first;take 1024' "# lost $lost events"
+}
+
+test_spans_are_counted_by_what_their_starts_recorded() {
+	cd ../use || return
+	mkdir entry
+	echo "bin$SUMS/take/entry" >entry/since
+	echo 'start.key start.value' >entry/args
+	echo start.key start.stack >entry/by
+	echo start.value >entry/value
+	echo summary >entry/enable
+	assert_contains "$(<entry/info)" 'summary is counted in the kernel'
+	while_stopped "$SUMS" flood 1 4000
+	assert_lines "$(sed 's/;.*;flood;/;/' entry/top)" \
+		'3;take 1001000' '2;take 1000000' '1;take 999000' '0;take 998000'
 }
