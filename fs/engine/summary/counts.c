@@ -1,3 +1,5 @@
+#include "fs/engine/summary/counts.h"
+
 #include "fs/engine/summary/internal.h"
 
 #define MOST_BUCKET_ROWS 8

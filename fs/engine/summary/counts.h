@@ -1,19 +1,7 @@
 /* Counts a capture's events in the kernel, by key. tables.h says how. */
 #pragma once
 
-#include "fs/engine/ring/shared.h"
-#include "fs/stack/stack.h"
-#include "fs/summary/aggregation.h"
-
-/* All are borrowed. */
-struct count_options {
-	const struct engine *engine;
-	const struct aggregation *aggregation;
-	const struct event_layout *layout;
-	enum stack_kind stack;
-	enum stack_kind start_stack;
-	const struct ring *bell;
-};
+#include "fs/engine/summary/count_options.h"
 
 struct counts *counts_new(const struct count_options *options, GError **error);
 void counts_free(struct counts *counts);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/engine/bpf/frame.h"
-#include "fs/engine/summary/counts.h"
+#include "fs/engine/summary/count_options.h"
 #include "fs/engine/summary/places.h"
 #include "fs/engine/summary/tables.h"
 
