@@ -114,6 +114,12 @@ START_TEST(test_kinds_and_roles)
 	REFUSED(set_step(&FIELD(3)->address, FORMULA_FIELD, 0));
 	REFUSED(FIELD(2)->kind = FIELD_STRING + 1);
 	REFUSED(FIELD(2)->kind = FIELD_STRING);
+	REFUSED(FIELD(2)->style = STYLE_COMM);
+	REFUSED(FIELD(0)->style = STYLE_TIME);
+	REFUSED(FIELD(2)->style = STYLE_TIME + 1);
+	REFUSED(set_step(&FIELD(2)->number, FORMULA_HIT, HIT_FACT_TIME + 1));
+	REFUSED(plan->wants_stack = true);
+	REFUSED(set_text(&plan->stack_name, "stack"));
 	REFUSED(SITE(2)->role = SITE_TAIL + 1);
 	REFUSED(SITE(2)->role = SITE_HIT);
 	REFUSED(SITE(1)->role = SITE_CALL_WHOLE);
