@@ -11,7 +11,7 @@ static const char format[] =
 	"name: sample\nID: 7\nformat:\n"
 	"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
 	"\tfield:char comm[16];\toffset:8;\tsize:16;\tsigned:1;\n"
-	"\tfield:int dev;\toffset:24;\tsize:4;\tsigned:1;\n"
+	"\tfield:int pid;\toffset:24;\tsize:4;\tsigned:1;\n"
 	"\tfield:int len;\toffset:28;\tsize:4;\tsigned:1;\n\n"
 	"print fmt: \"\"\n";
 
@@ -54,18 +54,19 @@ static void add_names(GString *text, const struct plan *plan)
 
 /* The start's fields, the end's, and what `args` shows. Hidden fields are in parentheses. */
 static const char *const namings[][3] = {
-	{"", "", "| comm_ dev len | comm_ dev len"},
-	{"", "dev start.dev start.comm start.stack",
-	 "(start.dev) (start.comm) [] | comm_ dev len | comm_ dev len"},
+	{"", "", "| comm_ pid len | comm_ pid len"},
+	{"", "pid start.pid start.comm start.stack",
+	 "(start.pid) (start.comm) [] | comm_ pid len | comm_ pid len"},
 	{"start.len", "len:u8 start.len", "start.len | (len:u8) | start.len"},
 	{" Start.len\r\nstart.COMM start.comm_ ", "",
 	 "start.len start.comm start.comm_ | | Start.len start.COMM start.comm_"},
-	{"start.$params dev", "start.len",
-	 "start.comm_ start.dev start.len | dev | start.$params dev"},
-	{"len=start.dev $params", "len", "len | comm_ dev len_2 | len=start.dev $params"},
-	{"len=start.dev len_2=start.len len", "",
-	 "len len_2 | len_3 | len=start.dev len_2=start.len len"},
-	{"dev=start.stack dev", "start.stack", "[dev] | dev_2 | dev=start.stack dev"},
+	{"start.$params pid", "start.len",
+	 "start.comm_ start.pid start.len | pid | start.$params pid"},
+	{"start.$pid", "start.pid", "start.$pid (start.pid) | | start.$pid"},
+	{"len=start.pid $params", "len", "len | comm_ pid len_2 | len=start.pid $params"},
+	{"len=start.pid len_2=start.len len", "",
+	 "len len_2 | len_3 | len=start.pid len_2=start.len len"},
+	{"pid=start.stack pid", "start.stack", "[pid] | pid_2 | pid=start.stack pid"},
 };
 
 START_TEST(test_names_are_unique_across_both_sides)
@@ -84,8 +85,8 @@ static const char *const mistakes[][3] = {
 	{"start.", "", "at character 7 of `start.`, expected a variable"},
 	{"n=start.len:u7", "", "at character 13 of `n=start.len:u7`, expected a type"},
 	{"start.size", "",
-	 "no variable `size` at the start; there are: start.comm_ start.dev start.len"},
-	{"", "size", "no variable `size` here; there are: comm dev len"},
+	 "no variable `size` at the start; there are: start.comm_ start.pid start.len"},
+	{"", "size", "no variable `size` here; there are: comm pid len"},
 	{"n=start.len n=len", "", "two fields are named n"},
 	{"start.len=len", "", "kept for the start's fields"},
 	{"start.time:x64", "", "start.time_ for a variable"},
@@ -114,11 +115,11 @@ END_TEST
 
 START_TEST(test_a_refusal_lists_what_can_be_named)
 {
-	owned(plan) plan = span_of("len start.tid from=start.stack", "dev:u8 start.dev", NULL);
+	owned(plan) plan = span_of("len start.tid from=start.stack", "pid:u8 start.pid", NULL);
 	g_autoptr(GError) error = NULL;
 	struct selector selector;
 
-	ck_assert(selector_find(plan, "start.dev", &selector, NULL));
+	ck_assert(selector_find(plan, "start.pid", &selector, NULL));
 	ck_assert(selector_find(plan, "from", &selector, NULL) && selector_is_stack(&selector));
 	ck_assert(!selector_find(plan, "size", &selector, &error));
 	ck_assert_str_eq(
@@ -143,15 +144,15 @@ static struct site_values write_numbers(uint8_t *block, const struct site_layout
 static const char *const lines[ENCODINGS] = {
 	[ENCODING_TEXT] =
 		" sample/entry start.time=1.000000005 start.len=-2 start.stack=\"a;\\\"b\" "
-		"dev=3 duration=9 stack=\"c\"\n",
+		"pid=3 duration=9 stack=\"c\"\n",
 	[ENCODING_JSON] =
 		",\"args\":{\"start.time\":1.000000005,\"start.len\":-2,"
-		"\"start.stack\":\"a;\\\"b\",\"dev\":3,\"duration\":9},\"stack\":\"c\"}\n",
+		"\"start.stack\":\"a;\\\"b\",\"pid\":3,\"duration\":9},\"stack\":\"c\"}\n",
 };
 
 START_TEST(test_an_event_shows_its_start_and_filters_by_what_it_hides)
 {
-	owned(plan) plan = span_of("dev start.time start.stack start.len", "len start.dev", NULL);
+	owned(plan) plan = span_of("pid start.time start.stack start.len", "len start.pid", NULL);
 	owned(event_source) source = sample_source_new(event_layout_new(plan, NULL, "entry", 1));
 	uint8_t blocks[2][64] = {0};
 	struct record record = {
@@ -165,7 +166,7 @@ START_TEST(test_an_event_shows_its_start_and_filters_by_what_it_hides)
 	struct journal journal;
 
 	journal_init(&journal, 1 << 20, false);
-	ck_assert(filter_parse("len == 4 && start.dev == 6 && start.time > 1s && duration == 9",
+	ck_assert(filter_parse("len == 4 && start.pid == 6 && start.time > 1s && duration == 9",
 			       plan, &source->filter, NULL));
 	ck_assert_int_eq(sample_filter_share(source, 0), FILTER_IN_KERNEL);
 

@@ -101,9 +101,11 @@ static char *joined_text(const GPtrArray *specs)
 	return g_string_free(text, FALSE);
 }
 
+/* Whether `$pid` is named `pid` depends on the site. */
 static gboolean has_name(const struct arg_spec *spec, const char *name)
 {
-	return !arg_spec_is_list(spec) && strcmp(spec->name, name) == 0;
+	return !arg_spec_is_list(spec) && (spec->kind != BASE_TASK || spec->is_named) &&
+	       strcmp(spec->name, name) == 0;
 }
 
 /* Adds those that do not just name one of the shown words' fields. */

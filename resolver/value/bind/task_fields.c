@@ -21,7 +21,7 @@ static char *marked_name(const struct args *args, const struct arg_spec *spec)
 	return g_strconcat(args_prefix(args), "$", task_fact_name(spec->fact), NULL);
 }
 
-static bool is_taken(const struct args *args, const struct arg_spec *spec, bool is_listed)
+static bool is_taken(const struct args *args, const struct arg_spec *spec)
 {
 	g_autofree char *name = plain_name(args, spec);
 
@@ -31,7 +31,7 @@ static bool is_taken(const struct args *args, const struct arg_spec *spec, bool 
 		if (other == spec || other->is_hidden ||
 		    (other->kind == BASE_TASK && !keeps_name(other)))
 			continue;
-		if (arg_spec_is_list(other) ? is_listed : strcmp(other->name, name) == 0)
+		if (!arg_spec_is_list(other) && strcmp(other->name, name) == 0)
 			return true;
 	}
 	return false;
@@ -59,7 +59,8 @@ static bool add_fact(struct field_builder *builder, const char *name, const stru
 bool add_task_field(struct field_builder *builder, const struct args *args, struct arg_spec *spec,
 		    bool is_listed, GError **error)
 {
-	spec->is_marked |= !keeps_name(spec) && is_taken(args, spec, is_listed);
+	/* A variable keeps its name even if it is not shown, as `match` or `by` may ask for it. */
+	spec->is_marked |= !keeps_name(spec) && (is_listed || is_taken(args, spec));
 
 	g_autofree char *name = (spec->is_marked ? marked_name : plain_name)(args, spec);
 	if (spec->fact != HIT_FACT_TASK)

@@ -39,7 +39,7 @@ test_a_start_records_whatever_a_probe_there_could() {
 	span entry@result open_wide/return 'args=start.ret n=start.$retval:x64' match=size=ret
 	span entry@hit open_wide/entry match=id \
 		'args=start.comm start.tid start.cpu at=start.time start.stack id'
-	span entry@unseen open_wide/entry match=id 'by=start.comm start.tid start.cpu' value=start.cpu
+	span entry@unseen open_wide/entry match=id 'by=start.comm start.tid start.pid' value=start.cpu
 	read -r opener main < <("$STARTS")
 
 	assert_lines "$(timeless entry@all/log)" \
@@ -62,7 +62,7 @@ test_a_start_records_whatever_a_probe_there_could() {
 
 	assert_lines "$(timeless entry@unseen/log)" 'id=2 size=20' 'id=1 size=10'
 	assert_eq "$(<entry@unseen/args)" 'id size'
-	assert_eq "$(tops entry@unseen)" "2 an%20opener $opener 1"
+	assert_eq "$(tops entry@unseen)" "2 an%20opener $opener $main"
 }
 
 test_the_kernel_filters_and_counts_by_the_fields_of_any_start() {
