@@ -80,12 +80,12 @@ static char *put_number(char *out, const struct field_value *value, enum encodin
 		return put_hex(out, value->number, encoding);
 	if (value->kind == FIELD_BOOL)
 		return stpcpy(out, value->number ? "true" : "false");
+	if (value->kind == FIELD_FLOAT)
+		return put_float(out, value, encoding);
 	if (value->field && value->field->style == STYLE_TIME)
 		return print_nanoseconds(
 			print_literal(print_unsigned(out, value->number / BILLION), "."),
 			value->number % BILLION);
-	if (value->kind == FIELD_FLOAT)
-		return put_float(out, value, encoding);
 	return field_value_is_signed(value) ? print_signed(out, (int64_t)value->number)
 					    : print_unsigned(out, value->number);
 }
