@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #define MOST_LINKS 40
+#define AT_COLUMN "at column "
 #define POINTS "entry, return, line/N, line/+N or offset/N"
 
 struct path_walk {
@@ -202,15 +203,26 @@ static bool walk_to_point(struct path_walk *walk, struct found_point *found, GEr
 	}
 }
 
+/* A refusal of the name may give a column within that. */
+static bool refuse_at_name(const struct path_walk *walk, const GError *problem, GError **error)
+{
+	char *cause = problem->message;
+	size_t within = 1;
+
+	if (g_str_has_prefix(cause, AT_COLUMN)) {
+		within = g_ascii_strtoull(cause + strlen(AT_COLUMN), &cause, 10);
+		cause += strspn(cause, ": ");
+	}
+	return refuse(error, problem->code, AT_COLUMN "%zu: %s", walk->column + within - 1, cause);
+}
+
 static bool find(void *tree, const char *path, struct found_point *found, GError **error)
 {
 	WALK(tree, path);
+	g_autoptr(GError) problem = NULL;
 
 	skip_mount_point(&walk);
-	if (walk_to_point(&walk, found, error))
-		return true;
-	g_prefix_error(error, "at column %zu: ", walk.column);
-	return false;
+	return walk_to_point(&walk, found, &problem) || refuse_at_name(&walk, problem, error);
 }
 
 static bool walk_to_target(struct path_walk *walk, GError **error)

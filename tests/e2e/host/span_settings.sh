@@ -75,6 +75,7 @@ test_a_bad_path_is_refused_with_the_place_and_what_exists() {
 	refused ENOENT since "${program}trnk/entry" "column $((${#program} + 1)):" trunk
 	refused ENOENT since "$MNT/bin/none/f/entry" "column $((${#MNT} + 6)):" /none
 	refused ENOENT since probes/9 'column 8:' 'no 9 in probes/'
+	refused EINVAL since timer/99x/entry 'EINVAL: at column 9: the unit'
 	refused EINVAL since ../entry 'column 1:' ' bin/'
 	refused EINVAL since errors ' bin/'
 	refused EINVAL since "$program" 'add a function'
