@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define ROUNDS 1500
+#define SPAN_ROUNDS 200 /* each makes up to a dozen plans */
 
 static void mutate(GString *text, GRand *random, const char *other)
 {
@@ -32,10 +33,11 @@ START_TEST(test_mutated_input_is_parsed_or_refused)
 {
 	const struct parser_under_test *parser = &parsers_under_test[_i];
 	int examples = (int)g_strv_length((char **)parser->examples);
+	int rounds = strcmp(parser->name, "span") == 0 ? SPAN_ROUNDS : ROUNDS;
 	g_autoptr(GRand) random = g_rand_new_with_seed(_i);
 
 	ck_assert_int_gt(examples, 0);
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; round < rounds; round++) {
 		g_autoptr(GString) text = g_string_new(parser->examples[round % examples]);
 
 		for (int left = round < examples ? 0 : g_rand_int_range(random, 1, 5); left; left--)
