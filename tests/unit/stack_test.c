@@ -149,8 +149,9 @@ START_TEST(test_a_counted_start_is_outdated_by_code_that_has_come_since)
 	exec_at(tasks, 30, CHILD, "/first");
 	for (unsigned id = 0; id < G_N_ELEMENTS(addresses); id++) {
 		tasks_look_back(tasks, 25);
-		watched_stacks_add(watched, tasks, id,
-				   &(struct call_chain){.pid = CHILD, .user = {&addresses[id], 1}});
+		watched_stacks_add(
+			watched, tasks, id,
+			&(struct call_chain){.pid = CHILD, .user = {&addresses[id], 1, false}});
 		tasks_look_back(tasks, TASKS_PRESENT);
 		watched_stacks_catch_up(watched, tasks, id, CHILD, 25);
 	}
