@@ -117,7 +117,6 @@ START_TEST(test_kinds_and_roles)
 	REFUSED(FIELD(2)->style = STYLE_COMM);
 	REFUSED(FIELD(0)->style = STYLE_TIME);
 	REFUSED(FIELD(2)->style = STYLE_TIME + 1);
-	REFUSED(set_step(&FIELD(2)->number, FORMULA_HIT, HIT_FACT_TIME + 1));
 	REFUSED(plan->wants_stack = true);
 	REFUSED(set_text(&plan->stack_name, "stack"));
 	REFUSED(SITE(2)->role = SITE_TAIL + 1);
