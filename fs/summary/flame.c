@@ -309,7 +309,7 @@ static GPtrArray *notes_of(const struct flame *flame)
 	return notes;
 }
 
-static void put_header(GString *svg, const char *title, unsigned height)
+static void put_opening(GString *svg, const char *title, unsigned height)
 {
 	g_string_append_printf(
 		svg,
@@ -320,11 +320,8 @@ static void put_header(GString *svg, const char *title, unsigned height)
 	put_text(svg, title, MOST_NAME_COLUMNS);
 	g_string_append_printf(svg,
 			       "</title>\n<style>%s</style>\n"
-			       "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
-			       "<text id=\"title\" x=\"%d\" y=\"24\">",
-			       style, MARGIN);
-	put_text(svg, title, (size_t)(WIDTH / TITLE_COLUMN_WIDTH));
-	g_string_append(svg, "</text>\n");
+			       "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+			       style);
 }
 
 static void put_note(GString *svg, const char *note, unsigned y)
@@ -334,21 +331,43 @@ static void put_note(GString *svg, const char *note, unsigned y)
 	g_string_append(svg, "</text>\n");
 }
 
-/* The frames rise from `base`. The script fills in the controls, and the line below the frames. */
-static void put_graph(GString *svg, const struct flame *flame, unsigned base)
+/* The script shows the controls. */
+static void put_total_and_controls(GString *svg, const struct flame *flame)
 {
-	char column[G_ASCII_DTOSTR_BUF_SIZE];
-
 	g_string_append_printf(svg, "<text class=\"note\" x=\"%d\" y=\"44\">", MARGIN);
 	put_text(svg, flame->unit, 40);
 	g_string_append_printf(svg,
 			       ": %s</text>\n"
 			       "<text id=\"reset\" class=\"hidden\" x=\"%d\" y=\"44\" "
 			       "text-anchor=\"middle\">Reset zoom</text>\n"
-			       "<text id=\"search\" x=\"%d\" y=\"44\" text-anchor=\"end\"/>\n"
-			       "<g id=\"frames\" transform=\"translate(0 %u)\">\n",
+			       "<text id=\"search\" x=\"%d\" y=\"44\" text-anchor=\"end\"/>\n",
 			       grouped(flame->folded->total).text, MARGIN + WIDTH / 2,
-			       MARGIN + WIDTH, base);
+			       MARGIN + WIDTH);
+}
+
+static void put_header(GString *svg, const struct flame *flame, const char *title,
+		       const GPtrArray *notes)
+{
+	g_string_append_printf(
+		svg,
+		"<g id=\"header\"><rect width=\"100%%\" height=\"%u\" fill=\"#fff\"/>\n"
+		"<text id=\"title\" x=\"%d\" y=\"24\">",
+		HEADER_HEIGHT + notes->len * ROW_HEIGHT, MARGIN);
+	put_text(svg, title, (size_t)(WIDTH / TITLE_COLUMN_WIDTH));
+	g_string_append(svg, "</text>\n");
+	for (unsigned i = 0; i < notes->len; i++)
+		put_note(svg, notes->pdata[i], HEADER_HEIGHT + 5 + i * ROW_HEIGHT);
+	if (flame->rows)
+		put_total_and_controls(svg, flame);
+	g_string_append(svg, "</g>\n");
+}
+
+/* The frames rise from `base`. The script fills in the line below them. */
+static void put_graph(GString *svg, const struct flame *flame, unsigned base)
+{
+	char column[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_string_append_printf(svg, "<g id=\"frames\" transform=\"translate(0 %u)\">\n", base);
 	g_string_append_len(svg, flame->frames->str, (gssize)flame->frames->len);
 	g_string_append_printf(svg,
 			       "</g>\n<text id=\"detail\" x=\"%d\" y=\"%u\"/>\n<script><![CDATA[\n"
@@ -371,10 +390,9 @@ void flame_draw(const char *top, const char *title, const char *unit, GString *s
 	g_autoptr(GPtrArray) notes = notes_of(&flame);
 	unsigned base = HEADER_HEIGHT + (notes->len + flame.rows) * ROW_HEIGHT;
 
-	put_header(svg, title, base + ROW_HEIGHT + MARGIN);
-	for (unsigned i = 0; i < notes->len; i++)
-		put_note(svg, notes->pdata[i], HEADER_HEIGHT + 5 + i * ROW_HEIGHT);
-	if (folded->rows->len)
+	put_opening(svg, title, base + ROW_HEIGHT + MARGIN);
+	put_header(svg, &flame, title, notes);
+	if (flame.rows)
 		put_graph(svg, &flame, base);
 	g_string_append(svg, "</svg>\n");
 }

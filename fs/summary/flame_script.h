@@ -79,5 +79,10 @@ static const char flame_script[] =
 	"  if (event.key == 'Escape') zoom(frames[0]), search('');\n"
 	"});\n"
 	"document.documentElement.classList.add('live');\n"
+	/* A few deep stacks leave the top nearly empty, so it opens at the base, header in view. */
+	"const header = document.documentElement.appendChild(byId('header'));\n"
+	"const follow = () => header.setAttribute('transform', `translate(0 ${scrollY})`);\n"
+	"addEventListener('scroll', follow);\n"
+	"addEventListener('load', () => scrollTo(0, document.documentElement.scrollHeight));\n"
 	"search('');\n"
 	"say(hint);\n";
