@@ -130,7 +130,8 @@ test_members_of_the_task() { # needs: btf
 	echo '$task->real_parent->tgid' >"$ADD/entry@by/by"
 	echo 'arg1 $task->comm $uid' >"$marker/args"
 	start_calls
-	tell add 2 # after a first hit the kernel may map a page of its own
+	tell add 1 # the kernel may then map a page of its own, and the first answer may grow the stack
+	tell add 1
 	read -r pages _ <"/proc/$PID/statm"
 	name=$(<"/proc/$shell/comm")
 	assert_eq "$(fields "$ADD/entry/log" | tail -n 1)" "total_vm=$pages comm_=\"$name\" tgid=$(
