@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 #define NS_PER_SECOND 1000000000
 #define NS_PER_MS 1000000
@@ -65,6 +66,15 @@ static uint64_t kernel_limit(void)
 		       : UINT64_MAX;
 }
 
+/* Without high-resolution timers, that of the kernel's tick. */
+static uint64_t shortest_period(void)
+{
+	struct timespec resolution = {0};
+
+	clock_getres(CLOCK_MONOTONIC, &resolution);
+	return resolution.tv_nsec;
+}
+
 /* The kernel divides its limit among its ticks, and samples do not fall evenly into those. */
 bool timer_check(const struct timer *timer, GError **error)
 {
@@ -82,6 +92,12 @@ bool timer_check(const struct timer *timer, GError **error)
 			      "so many interrupts would slow the whole machine; write a rate of up "
 			      "to %" PRIu64 "hz",
 			      highest);
+	if (timer->period < shortest_period())
+		return refuse(
+			error, EOPNOTSUPP,
+			"this kernel has no high-resolution timers; write a rate of up to %" PRIu64
+			"hz, or a longer interval",
+			NS_PER_SECOND / shortest_period());
 	return rate <= highest ||
 	       refuse(error, EPERM,
 		      "the kernel can throttle a timer that fires more than %" PRIu64

@@ -5,24 +5,24 @@
 #include "resolver/value/bind/bind_plan.h"
 #include "resolver/value/bind/bind_site.h"
 
-/* The usual refusal speaks of a function's variables. */
-static void explain_variables(const struct args *args, const struct pc_context *context)
-{
-	for (unsigned i = 0; i < args->specs->len; i++) {
-		struct arg_spec *spec = args->specs->pdata[i];
-		bool has_types = context->module;
-		GError *problem = NULL;
+#define WHAT_IT_READS                                                                              \
+	"a timer reads the kernel's globals, registers such as %%%s and task fields such as $pid"
 
-		if (spec->was_found || spec->kind != BASE_VARIABLE)
-			continue;
-		refuse(&problem, has_types ? EINVAL : ENODATA,
-		       "the kernel has no global `%s`%s; a timer reads those, registers such as "
-		       "%%%s "
-		       "and task fields such as $pid. For a variable of a program or a module, "
-		       "probe one of its functions",
+/* The usual refusals speak of a function's variables and of its other points. */
+static void explain(struct arg_spec *spec, const struct pc_context *context)
+{
+	bool has_types = context->module;
+
+	if (arg_spec_is_result(spec)) {
+		g_clear_error(&spec->problem);
+		refuse(&spec->problem, EINVAL, "there is no return value; " WHAT_IT_READS,
+		       context->arch->program_counter);
+	} else if (spec->kind == BASE_VARIABLE && !spec->problem && !context->dwarf_problem) {
+		refuse(&spec->problem, has_types ? EINVAL : ENODATA,
+		       "the kernel has no global `%s`%s; " WHAT_IT_READS
+		       ". For a variable of a program or a module, probe one of its functions",
 		       spec->base, has_types ? "" : " that is known without its debug file",
 		       context->arch->program_counter);
-		arg_spec_failed(spec, problem);
 	}
 }
 
@@ -45,6 +45,11 @@ struct plan *timer_plan(const struct resolver_options *options, struct image *ke
 	g_ptr_array_add(plan->sites, site);
 	if (!args || !bind_site(site, &context, args, error))
 		return NULL;
-	explain_variables(args, &context);
+	for (unsigned i = 0; i < args->specs->len; i++) {
+		struct arg_spec *spec = args->specs->pdata[i];
+
+		if (!spec->was_found)
+			explain(spec, &context);
+	}
 	return bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
 }

@@ -148,6 +148,8 @@ test_a_timer_reads_globals_and_ends_or_starts_a_span() {
 	mkdir "$timer"
 	assert_refused ENODATA put "$timer/args" rounds
 	assert_contains "$REFUSAL" 'the kernel has no global `rounds`' 'For a variable of a program'
+	assert_refused EINVAL put "$timer/args" ret
+	assert_contains "$REFUSAL" "$COUNTER"
 	if grep -q ' nr_cpu_ids$' /proc/kallsyms; then
 		echo 'nr_cpu_ids:u32 cpus=@nr_cpu_ids:u32' >"$timer/args"
 		wait_until has_events "$timer" 1
