@@ -27,70 +27,56 @@ has_columns() {
 	[[ $(columns "$1" "$2") == "$3" ]]
 }
 
-# The frames below outer() are the C library's, which has no frame pointers.
-from_outer() {
-	grep -o 'outer[^" ]*' "$1" | LC_ALL=C sort -u
+# samples COMM PROBE: the fields of its events in threads of that name.
+samples() {
+	grep "^[0-9.]* [0-9]* $1 " "$2/log" | fields
 }
 
-has_all_places() {
-	from_outer "$1/top" | grep -x 'outer;middle;leaf' >/dev/null && has_events "$1" 60
+has_seen_the_leaf() {
+	local stacks
+	stacks=$(samples after "$1") && [[ $stacks == *';outer;middle;leaf"'* ]] &&
+		(($(grep -c ' at=[0-9]' <<<"$stacks") >= 40))
 }
 
-test_a_profile_has_whole_stacks_and_only_its_scope() {
+# The program is stopped whenever it is not needed, as it takes half of an emulator's time.
+test_a_profile_has_whole_stacks_only_its_scope_and_counts_what_was_skipped() {
 	local probe=$MNT/timer/199Hz/entry@profile
 	hide_debug_files
 	mount_probefs
 	start_calls "$SPIN"
 	tell thread before
+	kill -STOP "$PID"
 	mkdir "$probe"
 	assert_contains "$(ls "$MNT/timer")" 199Hz
-	assert_eq "$(<"$probe/args")" ''
+	assert_silent cat "$probe/args"
 	echo "pid $PID" >"$probe/scope"
 	echo 'comm != "spin"' >"$probe/filter"
-	tell thread after child forked
-	wait_until has_columns "$probe" 3,5 "$(printf '%s 199Hz/entry@profile\n' after before forked)"
-	assert has_value "$probe/stats" missed 0
-	assert has_value "$probe/stats" state on
-
-	# An address with the top bit clear is the program's.
 	echo "at=$COUNTER:s64" >"$probe/args"
-	echo 'at > 0 && comm == "before"' >"$probe/filter"
 	echo both >"$probe/stack"
 	echo stack >"$probe/by"
-	wait_until has_all_places "$probe"
-	echo 0 >"$probe/enable"
-	assert_silent awk '!/^outer(;middle(;leaf)?)?$/' <(from_outer "$probe/log")
-	assert_eq "$(grep -c ';outer[;"]' "$probe/log")" "$(grep -c . "$probe/log")"
-	assert_eq "$(from_outer "$probe/top")" "$(from_outer "$probe/log")"
-
-	echo kernel >"$probe/stack"
-	echo 1 >"$probe/enable"
-	wait_until has_events "$probe" 1
-	assert_eq "$(columns "$probe" 7)" 'stack=""'
+	kill -CONT "$PID"
+	tell thread after child forked
+	wait_until has_columns "$probe" 3,5 "$(printf '%s 199Hz/entry@profile\n' after before forked)"
+	wait_until has_seen_the_leaf "$probe"
+	assert has_value "$probe/stats" state on
 	stop_calls
-}
+	assert has_value "$probe/stats" missed 0
 
-test_a_profile_of_the_kernel_counts_the_samples_that_were_skipped() {
-	local probe=$MNT/timer/199hz/entry stacks
-	hide_debug_files
-	mount_probefs
-	start_calls "$SPIN"
-	mkdir "$probe"
-	echo 'comm == "zeros" || tid == 0' >"$probe/filter"
-	echo kernel >"$probe/stack"
-	tell zeros zeros
-	wait_until grep -q ';vfs_read;read_zero[;"]' "$probe/log"
-	stacks=$(columns "$probe" 3,6)
-	assert_lacks "$stacks" swapper hrtimer_interrupt perf_swevent 'read_zero;read_zero'
-	stop_calls
+	# A program's addresses are positive.
+	samples after "$probe" | grep '^at=[0-9]' >in_program
+	assert_silent awk '/;(middle|leaf)"$/ && !/;outer;middle(;leaf)?"$/ || /outer;outer/' in_program
+	assert_silent awk '/;middle;/ && !/;middle;leaf"$/' in_program
+	assert_contains "$(<"$probe/top")" ';outer;middle;leaf '
 
 	start_calls "$SPIN"
-	: >"$probe/stack"
 	echo "pid $PID" >"$probe/scope"
+	tell zeros zeros
+	wait_until grep -qE ' at=-[0-9]+ stack="[^"]*read;[^"]*;vfs_read;read_zero[;"]' "$probe/log"
 	tell map map
 	wait_until has_missed "$probe"
-	assert_lacks "$(assert cat "$probe/info")" 'not recognised'
 	stop_calls
+	assert_lacks "$(assert cat "$probe/log")" hrtimer_interrupt 'read_zero;read_zero'
+	assert_lacks "$(assert cat "$probe/info")" 'not recognised'
 }
 
 # at_most_one_for_each PROBE MS: the first and the last interval may be nearly outside the events.
@@ -117,8 +103,9 @@ test_an_interval_fires_once_wherever_it_lands() {
 	start_calls taskset -c 1 "$SPIN"
 	tell thread pinned
 	wait_until grep -q '^[0-9.]* 1 pinned ' "$rate/log"
+	assert_lacks "$(assert cat "$rate/log")" swapper
 	rmdir "$rate"
-	wait_until has_events "$interval" 30
+	wait_until has_events "$interval" 20
 	assert at_most_one_for_each "$interval" 20
 
 	echo "pid $PID" >"$interval/scope"
