@@ -35,7 +35,7 @@ samples() {
 has_seen_the_leaf() {
 	local stacks
 	stacks=$(samples after "$1") && [[ $stacks == *';outer;middle;leaf"'* ]] &&
-		(($(grep -c ' at=[0-9]' <<<"$stacks") >= 40))
+		(($(grep -c '^at=[0-9]' <<<"$stacks") >= 40))
 }
 
 # The program is stopped whenever it is not needed, as it takes half of an emulator's time.
