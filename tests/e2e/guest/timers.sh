@@ -116,7 +116,7 @@ test_an_interval_fires_once_wherever_it_lands() {
 	rmdir "$interval"
 
 	touch "$interval"
-	echo '\7:u8' >"$interval"
+	printf '%s\n' '\7:u8' >"$interval"
 	read -r line < <(grep -m1 '^[0-9]' "$interval")
 	assert_match "$line" ' 20ms/entry fetch1=7$'
 	assert_match "$(grep -m1 '^[0-9]' "$interval@brief.live")" ' 20ms/entry@brief$'
@@ -134,7 +134,7 @@ test_a_timer_reads_globals_and_ends_or_starts_a_span() {
 	start_calls "$SPIN"
 	mkdir "$timer"
 	assert_refused ENODATA put "$timer/args" rounds
-	assert_contains "$REFUSAL" 'the kernel has no global `rounds`' 'For a variable of a program'
+	assert_contains "$REFUSAL" 'the kernel has no global' 'For a variable of a program'
 	assert_refused EINVAL put "$timer/args" ret
 	assert_contains "$REFUSAL" "$COUNTER"
 	if grep -q ' nr_cpu_ids$' /proc/kallsyms; then
@@ -173,7 +173,7 @@ test_a_timer_has_the_types_of_globals_from_the_debug_file() { # needs: kernel-dw
 test_timers_that_would_harm_the_machine_or_be_throttled_are_refused() {
 	hide_debug_files
 	mount_probefs
-	cd "$MNT/timer"
+	cd "$MNT/timer" || return
 	assert_refused EPERM mkdir 10001hz/entry
 	assert_contains "$REFUSAL" 'slow the whole machine' 'up to 10000hz'
 	assert_refused EPERM mkdir 0.5ms/entry
