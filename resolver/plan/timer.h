@@ -10,12 +10,6 @@ struct timer {
 	bool is_interval; /* once a period on the whole machine, rather than on each busy CPU */
 };
 
-/* Whether a pid scope goes by its threads' own clocks, which stand still while they sleep. */
-static inline bool timer_follows_threads(const struct timer *timer)
-{
-	return !timer->is_interval;
-}
-
 /* Takes a name such as 99hz, 1s or 250ms. */
 bool timer_parse(const char *name, struct timer *timer, GError **error);
 

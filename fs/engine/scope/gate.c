@@ -25,17 +25,12 @@ static bool has_return_probes(const struct plan *plan)
 	return false;
 }
 
-/*
- * On a program the links confine the breakpoints, and a rate has perf events for each thread. What
- * those would refuse is refused at once.
- */
+/* On a program the links confine the breakpoints. What those would refuse is refused at once. */
 static bool follow_process(struct gate *gate, const struct plan *plan, const struct scope *scope,
 			   GError **error)
 {
 	if (!scope_check_alive(scope, error))
 		return false;
-	if (plan->kind == PLAN_TIMER && timer_follows_threads(&plan->timer))
-		return true;
 	if (plan->kind != PLAN_PROGRAM) {
 		gate->members = members_acquire(gate->engine, scope, error);
 		return gate->members;

@@ -119,19 +119,11 @@ static bool enlist(struct ticker *ticker, GError **error)
 	return true;
 }
 
-static const struct scope *followed_process(const struct ticker *ticker)
-{
-	const struct scope *scope = ticker->options.scope;
-
-	return scope && scope->pid && timer_follows_threads(ticker->options.timer) ? scope : NULL;
-}
-
 static bool start_clocks(struct ticker *ticker, int program, GError **error)
 {
 	HOLD_MUTEX(&ticker->lock);
 
-	ticker->clocks = clocks_open(ticker->options.engine, &ticker->attributes, program,
-				     followed_process(ticker), error);
+	ticker->clocks = clocks_open(ticker->options.engine, &ticker->attributes, program, error);
 	if (ticker->intervals)
 		intervals_restart(ticker->intervals);
 	return ticker->clocks && clocks_start(ticker->clocks, error);
@@ -184,10 +176,6 @@ const char *ticker_blind_spot(const struct ticker *ticker)
 	if (ticker->skips && skips_go_unseen(ticker->skips))
 		return "this kernel's perf events were not recognised, so the ticks that it skips "
 		       "are not counted as missed; please report its version";
-	if (followed_process(ticker))
-		return "each thread is first sampled when it has run for one period, so "
-		       "shorter-lived "
-		       "ones are not seen; a cgroup scope sees those too";
 	if (ticker->options.scope && ticker->intervals)
 		return "it fires only if a thread of its scope is on a CPU as the interval ends";
 	return NULL;

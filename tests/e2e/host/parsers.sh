@@ -273,12 +273,12 @@ test_a_fifo_or_the_mount_itself_in_place_of_a_dwo_file_blocks_nothing() { # need
 	still_serves
 }
 
-# One that was left out would reach the daemon as 0.
+# One that was left out would reach the daemon as 0. The daemon itself sets the four exceptions.
 test_every_member_of_a_plan_is_sent() {
 	local member members
 	members=$(sed -nE '/^struct [a-z]+ \{/,/^\}/ s/^\t[a-zA-Z][^;]*[ *]([a-z_]+);.*/\1/p' "$CHECKOUT/resolver/plan/plan.h")
 	assert_contains "$members" address guards condition modules
 	for member in $members; do
-		[[ $member == file ]] || assert grep -q -- "->$member\b" "$CHECKOUT/resolver/remote/wire_plan.c"
+		[[ $member == @(file|timer|start|match) ]] || assert grep -q -- "->$member\b" "$CHECKOUT/resolver/remote/wire_plan.c"
 	done
 }
