@@ -77,6 +77,16 @@ test_a_profile_has_whole_stacks_only_its_scope_and_counts_what_was_skipped() {
 	stop_calls
 	assert_lacks "$(assert cat "$probe/log")" hrtimer_interrupt 'read_zero;read_zero'
 	assert_lacks "$(assert cat "$probe/info")" 'not recognised'
+	rmdir "$probe"
+
+	# Each of these children runs for a small part of a period.
+	probe=$MNT/timer/9hz/entry
+	start_calls "$SPIN"
+	mkdir "$probe"
+	echo "pid $PID" >"$probe/scope"
+	tell brief brief
+	wait_until grep -q ' brief ' "$probe/log"
+	stop_calls
 }
 
 # at_most_one_for_each PROBE MS: the first and the last interval may be nearly outside the events.
