@@ -58,8 +58,10 @@ bool summary_rows_are_full(const struct summary_rows *rows)
 /* NULL if there is no room. */
 static struct summary_row *row_for(struct summary_rows *rows, struct row_key *key)
 {
-	struct summary_row *row = key ? summary_rows_find(rows, key) : &rows->all;
+	if (!key)
+		return &rows->all;
 
+	struct summary_row *row = summary_rows_find(rows, key);
 	if (row || summary_rows_are_full(rows))
 		return row;
 	if (!rows->by_key)

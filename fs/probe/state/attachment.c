@@ -63,7 +63,7 @@ static enum stack_kind start_stack(const struct settings *settings)
 
 static struct start_options options_for_start(const struct settings *settings)
 {
-	if (!settings->start)
+	if (!settings->plan->start)
 		return (struct start_options){0};
 	return (struct start_options){
 		.scope = span_start_scope(settings->start, settings->scope),

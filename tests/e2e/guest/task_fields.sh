@@ -16,7 +16,7 @@ test_ids_and_the_cgroup_need_no_types() {
 	path=/${CGROUP##*/}/inner
 	mkdir "$CGROUP/inner" "$exit" "$exec" "$ADD/entry"
 	for probe in "$exit" "$exec" "$ADD/entry"; do
-		echo '$pid ppid uid gid cgroup' >"$probe/args"
+		echo 'id=$pid ppid uid gid cgroup' >"$probe/args"
 	done
 	echo 'comm == calls && cgroup ~ "*/inner"' | tee "$exit/filter" >"$exec/filter"
 	(
@@ -27,7 +27,7 @@ test_ids_and_the_cgroup_need_no_types() {
 	wait "$pid"
 	wait_until rmdir "$CGROUP/inner"
 	for probe in "$exit" "$exec" "$ADD/entry"; do
-		assert_eq "$(fields "$probe/log")" "pid=$pid ppid=$shell uid=1234 gid=5678 cgroup=\"$path\""
+		assert_eq "$(fields "$probe/log")" "id=$pid ppid=$shell uid=1234 gid=5678 cgroup=\"$path\""
 	done
 }
 

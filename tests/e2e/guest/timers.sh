@@ -144,6 +144,7 @@ test_a_timer_reads_globals_and_ends_or_starts_a_span() {
 	start_calls "$SPIN"
 	mkdir "$timer"
 	assert_refused ENODATA put "$timer/args" rounds
+	# shellcheck disable=SC2016 # the message's own quotes
 	assert_contains "$REFUSAL" 'the kernel has no global' 'For a variable of a program'
 	assert_refused EINVAL put "$timer/args" ret
 	assert_contains "$REFUSAL" "$COUNTER"

@@ -137,8 +137,11 @@ test_every_link_leads_to_a_page_and_a_heading() {
 }
 
 test_every_page_with_a_transcript_is_run() {
-	local page pages
-	pages=$(cd "$CHECKOUT" && grep -l '^```console' README.md docs/*)
+	local page pages heading
+	while read -r _ heading; do
+		assert grep -rq "recipe .*'$heading'" "$CHECKOUT/tests/e2e"
+	done < <(grep '^## ' "$CHECKOUT/docs/measuring.md")
+	pages=$(cd "$CHECKOUT" && grep -l '^```console' README.md docs/* | grep -vx docs/measuring.md)
 	for page in $pages; do
 		assert grep -rq "check_examples $page " "$CHECKOUT/tests/e2e"
 	done
