@@ -190,6 +190,16 @@ static bool check_names(struct revision *revision, enum setting setting, GError 
 	return true;
 }
 
+/* All the names exist, so the mistake is the first word too many, or else the value itself. */
+static bool place_aggregation_refusal(const struct revision *revision, GError **error)
+{
+	enum setting setting = revision->culprit;
+	g_autoptr(GArray) words = words_split(setting, revision->texts[setting]);
+	unsigned most = setting == SETTING_BY ? MOST_KEY_FIELDS : 1;
+
+	return word_place_refusal(words_at(words, MIN(words->len - 1, most)), error);
+}
+
 static bool are_alike(const struct aggregation *a, const struct aggregation *b)
 {
 	return g_strv_equal((const char *const *)a->key_names, (const char *const *)b->key_names) &&
@@ -209,7 +219,7 @@ static bool revise_aggregation(struct revision *revision, bool has_new_plan, GEr
 	owned(aggregation) aggregation = aggregation_parse(
 		revision->texts[SETTING_BY], revision->texts[SETTING_VALUE], settings->plan, error);
 	if (!aggregation)
-		return false;
+		return place_aggregation_refusal(revision, error);
 	if (has_new_plan || !are_alike(aggregation, settings->aggregation)) {
 		aggregation_unref(settings->aggregation);
 		settings->aggregation = g_steal_pointer(&aggregation);

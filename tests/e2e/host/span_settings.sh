@@ -142,7 +142,8 @@ test_a_change_that_would_break_another_setting_is_refused() {
 	done
 	refused EINVAL args 'n=start.nothing' nothing round
 	refused EINVAL by 'n  nothing' 'column 4:' 'no field nothing'
-	refused EINVAL value start.comm 'whole number'
+	refused EINVAL value start.comm 'at column 1: start.comm is text' 'whole number'
+	refused EINVAL value 'tid  cpu' 'at column 6: value takes one field'
 
 	rm args
 	: >since
