@@ -146,7 +146,7 @@ struct site {
 
 	struct formula *condition; /* a hit is no event where this gives 0; or NULL */
 	struct formula *frame;	   /* in a call: equal at its BEGIN and END, unequal when nested */
-	struct formula *thread;	   /* in a call: what stands in for the thread id; or NULL */
+	struct formula *thread;	   /* in a call or a span: what stands in for its id; or NULL */
 
 	/* A SITE_TAIL and the returns of its copy have this and `frame`. 0 once returned. */
 	struct formula *return_address;

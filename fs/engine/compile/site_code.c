@@ -37,7 +37,7 @@ static void emit_paired_values(struct code *code, const struct program_parts *pa
 
 	if (key_has_values)
 		emit_values(code, parts->compilation, site);
-	emit_span_key(code, parts->spans, plan, site, nothing);
+	emit_span_key(code, parts->spans, parts->compilation, site, nothing);
 	if (plan->start)
 		emit_span_end(code, parts->spans, nothing);
 	if (!key_has_values)

@@ -27,6 +27,7 @@ struct spans {
 
 	enum match_kind *kinds;
 	unsigned match_count;
+	bool is_by_goroutine;	   /* `match` is empty, and both points are in Go */
 	bool is_by_thread;	   /* a span's two hits are of one thread */
 	int start_time;		   /* if so, its offset in struct task_struct; or -1 */
 	struct id_reuse *id_reuse; /* or NULL */

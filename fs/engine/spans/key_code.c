@@ -5,6 +5,7 @@
  */
 #include "fs/engine/bpf/counters.h"
 #include "fs/engine/compile/filter/side.h"
+#include "fs/engine/compile/value/formula_code.h"
 #include "fs/engine/compile/value/string_code.h"
 #include "fs/engine/scope/kernel_reader.h"
 #include "fs/engine/spans/id_reuse.h"
@@ -177,6 +178,17 @@ static void emit_thread(struct code *code, const struct spans *spans)
 	emit_mix(code);
 }
 
+/* Goroutines take turns on a thread, and move between threads. */
+static void emit_goroutine(struct code *code, const struct compilation *compilation,
+			   const struct site *site, struct label unknown)
+{
+	emit_formula(code, compilation, site, site->thread, unknown);
+	emit_mix(code);
+	EMIT_GET(code, R0, pid_tgid);
+	emit_alu_constant(code, BPF_RSH, R0, 32);
+	emit_mix(code);
+}
+
 /* False if the site has no field of that name. */
 static bool find_field(const struct plan *plan, const struct site *site, const char *name,
 		       struct side *side)
@@ -280,8 +292,9 @@ static void emit_begin_seal(struct code *code, const struct spans *spans, struct
 	emit_seal(code);
 }
 
-void emit_span_key(struct code *code, const struct spans *spans, const struct plan *plan,
-		   const struct site *site, struct label nothing)
+void emit_span_key(struct code *code, const struct spans *spans,
+		   const struct compilation *compilation, const struct site *site,
+		   struct label nothing)
 {
 	struct label unknown = code_label(code), done = code_label(code);
 
@@ -289,10 +302,12 @@ void emit_span_key(struct code *code, const struct spans *spans, const struct pl
 	emit_begin_seal(code, spans, nothing);
 	for (unsigned i = 0; i < G_N_ELEMENTS(lanes); i++)
 		emit_constant(code, lanes[i].hash, spans->seeds[i]);
-	if (!spans->match_count)
+	if (spans->is_by_goroutine)
+		emit_goroutine(code, compilation, site, unknown);
+	else if (!spans->match_count)
 		emit_thread(code, spans);
 	for (unsigned i = 0; i < spans->match_count; i++)
-		emit_pair(code, spans, plan, site, i, unknown);
+		emit_pair(code, spans, compilation->plan, site, i, unknown);
 	emit_mix_constant(code, 0);
 	for (unsigned i = 0; i < G_N_ELEMENTS(lanes); i++)
 		EMIT_SET(code, span.hashes[i], lanes[i].hash);

@@ -42,6 +42,17 @@ static bool has_kind(const struct spans *spans, enum match_kind kind)
 	return false;
 }
 
+static bool is_in_go(const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+
+		if (site->role == SITE_HIT && !site->thread)
+			return false;
+	}
+	return true;
+}
+
 static bool study_match(struct spans *spans, const struct engine *engine, GError **error)
 {
 	const struct plan *plan = spans->plan;
@@ -50,7 +61,9 @@ static bool study_match(struct spans *spans, const struct engine *engine, GError
 	spans->kinds = g_new(enum match_kind, spans->match_count);
 	for (unsigned i = 0; i < spans->match_count; i++)
 		spans->kinds[i] = kind_of(plan, i);
-	spans->is_by_thread = !spans->match_count || has_kind(spans, MATCH_THREAD);
+	spans->is_by_goroutine = !spans->match_count && is_in_go(plan) && is_in_go(plan->start);
+	spans->is_by_thread =
+		spans->match_count ? has_kind(spans, MATCH_THREAD) : !spans->is_by_goroutine;
 	spans->start_time = spans->is_by_thread ? start_time_offset(engine) : -1;
 	if (!has_kind(spans, MATCH_THREAD_ID) || !id_reuse_suits(plan))
 		return true;

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "fs/engine/common/state.h"
+#include "fs/engine/compile/value/compilation.h"
 #include "fs/engine/spans/table.h"
 #include "resolver/plan/plan.h"
 
@@ -23,8 +23,7 @@ DEFINE_OWNED(spans, spans_free)
 /* Call it after the programs of both points are attached, and before any is detached. */
 void spans_arm(struct spans *spans, bool on);
 
-/* Voids all open spans if the count of the hits that no program has noticed is higher than it was.
- */
+/* Voids all open spans if the count of the hits that no program has noticed has grown. */
 void spans_note_missed(struct spans *spans, uint64_t unnoticed);
 
 /* The starts so far that were replaced, evicted or voided, and the ends that found none. */
@@ -41,8 +40,9 @@ unsigned span_loop_length(const struct spans *spans, const struct plan *plan,
  * At a site of either plan, once the scratch has the values that `match` names: sets its `span`.
  * Jumps if the hit can be part of no span.
  */
-void emit_span_key(struct code *code, const struct spans *spans, const struct plan *plan,
-		   const struct site *site, struct label nothing);
+void emit_span_key(struct code *code, const struct spans *spans,
+		   const struct compilation *compilation, const struct site *site,
+		   struct label nothing);
 
 /* After that at a start, in place of sending the scratch's record: keeps it. */
 void emit_span_start(struct code *code, const struct spans *spans);

@@ -257,6 +257,24 @@ static bool bind_specs(struct binding *binding, bool hidden, GError **error)
 	return true;
 }
 
+/* NULL outside Go. */
+static const struct term *current_goroutine(const struct frame_state *frame)
+{
+	int number = frame->context->arch->goroutine_register;
+
+	return frame->context->is_go && number != NO_REGISTER ? frame_register(frame, number)
+							      : NULL;
+}
+
+static void bind_goroutine(struct binding *binding)
+{
+	const struct term *goroutine = current_goroutine(&binding->scope.frame);
+	struct site *site = binding->builder.site;
+
+	if (goroutine && !site->thread)
+		site->thread = site_formula(&binding->builder, goroutine);
+}
+
 /* A goroutine's stack moves as it grows, so its frames are told by their depth. */
 static void bind_frame(struct binding *binding)
 {
@@ -264,17 +282,17 @@ static void bind_frame(struct binding *binding)
 	const struct arch *arch = frame->context->arch;
 	struct site *site = binding->builder.site;
 	const struct term *cfa = frame_cfa(frame);
+	const struct term *goroutine = current_goroutine(frame);
 
 	if (frame->context->pc_kind == PC_RETURNED && binding->scope.pops_result)
 		cfa = term_with(OPERATION_SUBTRACT, cfa, arch->word_size);
-	if (frame->context->is_go && arch->goroutine_register != NO_REGISTER) {
-		const struct term *goroutine = frame_register(frame, arch->goroutine_register);
+	if (goroutine) {
 		const struct term *stack_top =
 			term_load(term_add(goroutine, arch->word_size), arch->word_size, false);
 
 		cfa = term_operate(OPERATION_SUBTRACT, cfa, stack_top);
-		site->thread = site_formula(&binding->builder, goroutine);
 	}
+	bind_goroutine(binding);
 	site->frame = site_formula(&binding->builder, cfa);
 }
 
@@ -333,6 +351,8 @@ bool bind_site(struct site *site, const struct pc_context *context, struct args 
 	if (!site->frame &&
 	    (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END || context->shares_frame))
 		bind_frame(&binding);
+	if (args->side != SPAN_NONE)
+		bind_goroutine(&binding);
 	if (!site->return_address && context->shares_frame)
 		site->return_address =
 			site_formula(&binding.builder, return_address(&binding.scope.frame));

@@ -32,13 +32,17 @@ test_calls_pair_through_exceptions_and_goroutines() {
 	mount_probefs
 	local attempt=$MNT/bin$FIXTURES/flow-throw/attempt/call
 	local work=$MNT/bin$FIXTURES/flow-goroutines/main.work/call round
-	mkdir "$attempt" "$work"
+	local span=${work%call}return
+	mkdir "$attempt" "$work" "$span"
+	echo "${work%call}entry" >"$span/since"
+	echo start.round ret >"$span/args"
 	assert_eq "$("$FIXTURES/flow-throw")" 2
 	assert_lines "$(timeless "$attempt/log")" 'round=0 ret=0' 'round=2 ret=20' 'round=4 ret=40'
 	assert_eq "$("$FIXTURES/flow-goroutines")" '12250 true'
 	assert_eq "$(timeless "$work/log" | sort -V)" "$(
 		for round in {0..49}; do echo "round=$round ret=$((round * 10))"; done
 	)"
+	assert_eq "$(timeless "$span/log" | sed 's/^start\.//' | sort)" "$(timeless "$work/log" | sort)"
 }
 
 test_a_loss_never_makes_a_wrong_pair() {
