@@ -161,8 +161,11 @@ test_a_timer_reads_globals_and_ends_or_starts_a_span() {
 	tell thread busy
 	wait_until has_events "$timer" 1
 	assert_match "$(columns "$timer" 6- | tail -n 1)" "^start.comm=\"busy\" pid=$PID duration=[0-9]+\$"
+	stop_calls # first: on emulated ppc64le, a thread can die of any uprobe that goes as it is hit
 	rmdir "$timer"
 
+	start_calls "$SPIN"
+	tell thread busy
 	mkdir "$begin"
 	echo "pid $PID" >"$begin/scope"
 	echo timer/50ms/entry >"$begin/since"
