@@ -93,8 +93,9 @@ static const uint8_t *find_stack(const struct capture *capture, struct stack_sam
 }
 
 /* Of the hit, or of its span's start. A key gets only the stacks that are a part of it. */
-static const char *name_stack(const struct capture *capture, bool of_start,
-			      struct stack_sample sample, struct stack_sample begin)
+G_GNUC_NO_INLINE static const char *name_stack(const struct capture *capture, bool of_start,
+					       struct stack_sample sample,
+					       struct stack_sample begin)
 {
 	const struct record *record = &capture->merge->record;
 	struct stacks *stacks = of_start ? capture->start->stacks : capture->stacks;
@@ -132,7 +133,9 @@ static void decode_hit(struct capture *capture, const struct ring_queue *queue)
 	}
 	record->start_stack =
 		capture->start && begin.header ? name_stack(capture, true, begin, none) : NULL;
-	record->stack = name_stack(capture, false, hit, capture->start ? none : begin);
+	record->stack = capture->stacks
+				? name_stack(capture, false, hit, capture->start ? none : begin)
+				: NULL;
 }
 
 G_GNUC_NO_INLINE static void decode_loss(struct ring_merge *merge, const struct ring_queue *queue)

@@ -80,8 +80,8 @@ count_straggler(struct stream *stream, const struct event_source *source, const 
 	summary_set_aggregation(stream->summary, other->aggregation);
 }
 
-static void count_event(struct stream *stream, const struct event_source *source,
-			const struct event *event)
+G_GNUC_NO_INLINE static void count_event(struct stream *stream, const struct event_source *source,
+					 const struct event *event)
 {
 	if (source->aggregation == summary_aggregation(stream->summary))
 		summary_add_event(stream->summary, event);
