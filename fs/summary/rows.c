@@ -58,10 +58,8 @@ bool summary_rows_are_full(const struct summary_rows *rows)
 /* NULL if there is no room. */
 static struct summary_row *row_for(struct summary_rows *rows, struct row_key *key)
 {
-	if (!key)
-		return &rows->all;
-
 	struct summary_row *row = summary_rows_find(rows, key);
+
 	if (row || summary_rows_are_full(rows))
 		return row;
 	if (!rows->by_key)
@@ -76,21 +74,23 @@ static struct summary_row *row_for(struct summary_rows *rows, struct row_key *ke
 void summary_rows_add_totals(struct summary_rows *rows, struct row_key *key,
 			     const struct totals *totals)
 {
-	struct summary_row *row = row_for(rows, key);
-
-	if (!row)
-		rows->dropped += totals->count;
-	else if (row != &rows->all)
-		totals_add(&row->totals, totals);
-	if (key && key->lacks_stack)
-		rows->stackless += totals->count;
 	totals_add(&rows->all.totals, totals);
+	if (!key)
+		return;
+
+	struct summary_row *row = row_for(rows, key);
+	if (row)
+		totals_add(&row->totals, totals);
+	else
+		rows->dropped += totals->count;
+	if (key->lacks_stack)
+		rows->stackless += totals->count;
 }
 
 void summary_rows_add_bucket(struct summary_rows *rows, struct row_key *key, unsigned bucket,
 			     uint64_t count)
 {
-	struct summary_row *row = row_for(rows, key);
+	struct summary_row *row = key ? row_for(rows, key) : &rows->all;
 
 	if (!row || row->distribution.is_given_up ||
 	    !distribution_add(&row->distribution, bucket, count) || !key ||
