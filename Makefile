@@ -5,7 +5,7 @@
 # make test         run every test (as root); docs/testing.md has ONLY=, CASE= and KERNELS=
 # make fuzz         run libFuzzer on each parser; PARSERS= and FUZZ_SECONDS= narrow it
 # make bench        measure probefs beside its peers (as root); see docs/performance.md
-# make lint         clang-format, clang-tidy, shellcheck and the direction of includes
+# make lint         clang-format, clang-tidy, shellcheck, flake8, mypy and the direction of includes
 # make install      under $(DESTDIR)$(PREFIX); make uninstall takes it away again
 # make dist         $(O)/probefs-VERSION.tar.gz
 # make deb          $(O)/probefs_VERSION_ARCH.deb
@@ -44,7 +44,7 @@ TEST_PACKAGES += git python3 tmux tree less bash-completion groff-base systemd \
 	libestr0 libfastjson4 liblognorm5 \
 	libpq5 libicu72 libxml2 libldap-2.5-0 libgssapi-krb5-2 libreadline8 tzdata
 DEB_PACKAGES := build-essential debhelper
-LINT_PACKAGES := clang-format clang-tidy shellcheck
+LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy
 LIBRARIES := fuse3 libdw libelf libtraceevent libbpf glib-2.0 liblzma
 
 find = $(sort $(shell find $(wildcard $1) -type f -name '$2'))
@@ -64,7 +64,7 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc
 Q := $(if $(V),,@)
 
 .PHONY: all deps demo check test test-listing test-safety test-boot fuzz bench test-programs lint lint-format lint-tidy lint-shell clean
-.PHONY: lint-includes install uninstall dist deb
+.PHONY: lint-includes lint-python install uninstall dist deb
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -267,7 +267,7 @@ C_FILES = $(call find,arch resolver fs tests contrib,*.[ch])
 SCRIPTS = $(sort $(call find,tests contrib,*sh) $(shell grep -rlI '^.!/.*bash' .ci tests contrib))
 
 lint: | $(AFTER_DEPS)
-	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-includes lint-format lint-shell lint-tidy
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-includes lint-format lint-shell lint-python lint-tidy
 
 lint-includes:
 	$(Q)tests/includes
@@ -277,6 +277,10 @@ lint-format:
 
 lint-shell:
 	$(Q)shellcheck $(SCRIPTS)
+
+lint-python:
+	$(Q)flake8 --max-line-length=120 $(TOOLS)
+	$(Q)mypy --strict --python-version=3.9 --scripts-are-modules --no-error-summary --cache-dir=$(O)/mypy $(TOOLS)
 
 lint-tidy: $(patsubst %.c,$(O)/tidy/%.ok,$(filter %.c,$(or $(ONLY),$(SOURCES) $(UNIT_SOURCES) $(DIFFERENTIAL_SOURCES))))
 
