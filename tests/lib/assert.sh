@@ -141,6 +141,12 @@ has_exited() {
 	! { read -r stat <"/proc/$1/stat"; } 2>/dev/null || [[ ${stat##*) } == Z* ]]
 }
 
+# has_ended PID: with all its threads, of which the last closes its files.
+has_ended() {
+	local threads
+	has_exited "$1" && threads=("/proc/$1"/task/*) && ((${#threads[@]} <= 1))
+}
+
 # is_reading PID: it is waiting for a FUSE daemon to answer a read.
 is_reading() {
 	local stack

@@ -23,7 +23,7 @@ unmount_probefs() {
 # wait_for_daemon: after ending it some other way. An end that nobody waited for fails the test.
 wait_for_daemon() {
 	: >"$STATE/ended.$DAEMON"
-	wait_until has_exited "$DAEMON"
+	wait_until has_ended "$DAEMON"
 }
 
 is_mounted() {

@@ -33,9 +33,12 @@ test_a_crash_leaves_nothing_and_readers_return() {
 
 # Fails if a daemon of another run on this machine has already cleaned up.
 die_and_leave_probes() {
+	local supervisor
 	mount_with_a_reader
-	kill -KILL "$(supervisor_of "$DAEMON")" "$DAEMON"
+	supervisor=$(supervisor_of "$DAEMON")
+	kill -KILL "$supervisor" "$DAEMON"
 	wait_for_daemon
+	wait_until has_ended "$supervisor"
 	wait_until has_exited "$READER"
 	! is_clean
 }

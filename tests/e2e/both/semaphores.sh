@@ -182,12 +182,6 @@ test_a_writer_of_the_file_finds_no_breakpoint_left() {
 	assert has_raised none
 }
 
-# The last thread to end closes the descriptors.
-has_threads_left() {
-	local threads=("/proc/$1/task/"*)
-	((${#threads[@]} > 1))
-}
-
 test_the_kernel_lowers_them_when_all_of_probefs_is_killed() { # needs: quiet
 	probe_sale lld
 	start_calls "$SHOPS/lld"
@@ -197,8 +191,7 @@ test_the_kernel_lowers_them_when_all_of_probefs_is_killed() { # needs: quiet
 	supervisor=$(supervisor_of "$DAEMON")
 	kill -KILL "$supervisor" "$DAEMON"
 	wait_for_daemon
-	wait_until has_exited "$supervisor"
-	wait_while has_threads_left "$DAEMON"
+	wait_until has_ended "$supervisor"
 	assert has_raised none
 	"$PROBEFS" "$MNT"
 	watch_mount
