@@ -165,11 +165,11 @@ test_a_timer_reads_globals_and_ends_or_starts_a_span() {
 	rmdir "$timer"
 
 	start_calls "$SPIN"
-	tell thread busy
 	mkdir "$begin"
 	echo "pid $PID" >"$begin/scope"
 	echo timer/50ms/entry >"$begin/since"
 	echo pid >"$begin/match"
+	tell thread busy
 	wait_until spans_after_a_tick "$begin"
 	stop_calls
 }
