@@ -30,11 +30,24 @@ enum field_kind {
 	FIELD_STRING,
 };
 
-/* A start's `comm` and `time` are fields, but are written as an event's own are. */
+/*
+ * How a value is written, where its kind alone does not say. The text follows from the recorded
+ * number or bytes, so equal values have equal text.
+ */
 enum field_style {
 	STYLE_PLAIN,
-	STYLE_COMM, /* of a string */
-	STYLE_TIME, /* of an unsigned number */
+
+	/* Of a number. */
+	STYLE_TIME,  /* as an event's own */
+	STYLE_ERRNO, /* from -4095 to -1 by name, and otherwise as its kind is */
+	STYLE_FLAGS, /* by its `enumerators` */
+
+	/* Of a FIELD_STRING. */
+	STYLE_COMM,	/* as an event's own */
+	STYLE_BYTES,	/* in hex */
+	STYLE_STRINGS,	/* `address` is that of an array of pointers, which ends in NULL */
+	STYLE_IP,	/* 4 or 16 bytes */
+	STYLE_SOCKADDR, /* a struct sockaddr of any family */
 };
 
 struct enumerator {

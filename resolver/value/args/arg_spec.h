@@ -5,12 +5,12 @@
 #include "resolver/common/refusal.h"
 #include "resolver/plan/formula.h"
 #include "resolver/plan/point.h"
+#include "resolver/value/args/cast.h"
 
 #include <stdint.h>
 
 #define ARGS_MAX_NAME 64
 #define ARGS_MAX_ARGUMENT 32 /* the N of argN */
-#define ARGS_MAX_ELEMENTS 64 /* the N of a cast such as :u8[N] */
 
 /* What a word starts from. */
 enum base_kind {
@@ -53,24 +53,6 @@ struct accessor {
 	enum accessor_kind kind;
 	char *member;
 	int64_t number;
-};
-
-enum cast_kind {
-	CAST_NONE,
-	CAST_UNSIGNED,
-	CAST_SIGNED,
-	CAST_HEX,
-	CAST_BITS,
-	CAST_SYMBOL,
-	CAST_STRING,
-	CAST_USER_STRING,
-};
-
-struct cast {
-	enum cast_kind kind;
-	unsigned size;	/* 0 keeps the value's own */
-	unsigned count; /* of an array, or 0 */
-	unsigned bit_size, bit_offset;
 };
 
 struct arg_spec {

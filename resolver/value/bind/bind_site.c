@@ -10,11 +10,11 @@
 
 #include "resolver/value/args/field_name.h"
 #include "resolver/value/bind/evaluate.h"
-#include "resolver/value/bind/field_builder.h"
 #include "resolver/value/bind/start_fields.h"
 #include "resolver/value/bind/task_fields.h"
-#include "resolver/value/bind/value_fields.h"
 #include "resolver/value/bind/variables.h"
+#include "resolver/value/field/field_builder.h"
+#include "resolver/value/field/value_fields.h"
 #include "resolver/value/location/cfa.h"
 
 #include <string.h>

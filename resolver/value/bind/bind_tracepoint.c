@@ -7,10 +7,10 @@
 
 #include "arch/machines.h"
 #include "resolver/value/args/field_name.h"
-#include "resolver/value/bind/field_builder.h"
 #include "resolver/value/bind/start_fields.h"
 #include "resolver/value/bind/task_fields.h"
-#include "resolver/value/bind/value_fields.h"
+#include "resolver/value/field/field_builder.h"
+#include "resolver/value/field/value_fields.h"
 #include "resolver/value/type/tracepoint_format.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "resolver/value/bind/start_fields.h"
 
-#include "resolver/value/bind/field_builder.h"
+#include "resolver/value/field/field_builder.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "resolver/value/bind/task_fields.h"
 
 #include "resolver/value/bind/access.h"
-#include "resolver/value/bind/value_fields.h"
+#include "resolver/value/field/value_fields.h"
 
 #include <string.h>
 

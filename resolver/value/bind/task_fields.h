@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resolver/value/args/args.h"
-#include "resolver/value/bind/field_builder.h"
+#include "resolver/value/field/field_builder.h"
 
 /*
  * For a word whose `may_mean_task` is set, unless it names a variable here. `is_listed` if the site

@@ -4,10 +4,10 @@
  * pairs of a pointer and a length. A pointer to a function is a symbol. A small struct is flattened
  * to one field for each member, as `point.x` and `point.y`. A cast overrides the type.
  */
-#include "resolver/value/bind/value_fields.h"
+#include "resolver/value/field/value_fields.h"
 
 #include "resolver/value/args/field_name.h"
-#include "resolver/value/bind/field_builder.h"
+#include "resolver/value/field/field_builder.h"
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/type_text.h"
 

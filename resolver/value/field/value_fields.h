@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resolver/value/args/arg_spec.h"
-#include "resolver/value/bind/field_builder.h"
+#include "resolver/value/field/field_builder.h"
 #include "resolver/value/location/value.h"
 
 /*

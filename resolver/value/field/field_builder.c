@@ -5,7 +5,7 @@
  * The resolver does not know those limits. It offers each field to the engine's `limits`, and one
  * that is turned down becomes `?`.
  */
-#include "resolver/value/bind/field_builder.h"
+#include "resolver/value/field/field_builder.h"
 
 #define MAX_ERRNO 4095
 
