@@ -15,75 +15,19 @@
 
 #include "arch/common/operand.h"
 #include "resolver/value/args/field_name.h"
+#include "resolver/value/args/spec_parser.h"
 
 #include <string.h>
 
 #define MAX_ACCESSORS 32
 #define MAX_STACK_SLOT 2048
 
-struct spec_parser {
-	struct arg_spec *spec;
-	const char *next;
-	GError **error;
-};
-
-static bool expected(const struct spec_parser *parser, const char *what)
-{
-	const char *text = parser->spec->text;
-
-	if (*parser->next == ',')
-		return refuse(parser->error, EINVAL,
-			      "args: `%s` has a comma; separate fields with spaces", text);
-	return refuse(parser->error, EINVAL, "args: at character %td of `%s`, expected %s",
-		      parser->next - text + 1, text, what);
-}
-
-static bool accept(struct spec_parser *parser, const char *word)
-{
-	if (g_ascii_strncasecmp(parser->next, word, strlen(word)) != 0)
-		return false;
-	parser->next += strlen(word);
-	return true;
-}
-
-static bool accept_count(struct spec_parser *parser, unsigned low, unsigned high, unsigned *count)
-{
-	const char *end = parser->next;
-	int64_t number;
-
-	if (!g_ascii_isdigit(*end) || !operand_number(&end, &number) || number < low ||
-	    number > high)
-		return false;
-	*count = number;
-	parser->next = end;
-	return true;
-}
-
-static bool is_name_byte(char byte)
-{
-	return g_ascii_isalnum(byte) || byte == '_' || (unsigned char)byte >= 0x80;
-}
-
-/* With `::` inside, for a C++ or Rust global. */
-static char *accept_name(struct spec_parser *parser)
-{
-	const char *start = parser->next;
-
-	for (;; parser->next++) {
-		if (g_str_has_prefix(parser->next, "::") && is_name_byte(parser->next[2]))
-			parser->next++;
-		else if (!is_name_byte(*parser->next))
-			break;
-	}
-	return parser->next > start ? g_strndup(start, parser->next - start) : NULL;
-}
-
 static bool add_accessor(struct spec_parser *parser, struct accessor accessor)
 {
 	g_array_append_val(parser->spec->accessors, accessor);
 	return parser->spec->accessors->len <= MAX_ACCESSORS ||
 	       refuse(parser->error, E2BIG, "args: `%.40s...` takes more than %d steps; shorten it",
-		      parser->spec->text, MAX_ACCESSORS);
+		      parser->text, MAX_ACCESSORS);
 }
 
 static bool parse_members(struct spec_parser *parser)
@@ -91,15 +35,15 @@ static bool parse_members(struct spec_parser *parser)
 	for (;;) {
 		struct accessor accessor = {.kind = ACCESS_MEMBER};
 
-		if (accept(parser, "->") || accept(parser, ".")) {
-			accessor.member = accept_name(parser);
+		if (spec_accept(parser, "->") || spec_accept(parser, ".")) {
+			accessor.member = spec_accept_name(parser);
 			if (!accessor.member)
-				return expected(parser, "a member's name");
-		} else if (accept(parser, "[")) {
+				return spec_expected(parser, "a member's name");
+		} else if (spec_accept(parser, "[")) {
 			accessor.kind = ACCESS_INDEX;
 			if (!operand_number(&parser->next, &accessor.number) ||
-			    !accept(parser, "]"))
-				return expected(parser, "a number and then ]");
+			    !spec_accept(parser, "]"))
+				return spec_expected(parser, "a number and then ]");
 		} else {
 			return true;
 		}
@@ -134,8 +78,8 @@ static bool parse_variable(struct spec_parser *parser)
 	struct arg_spec *spec = parser->spec;
 
 	spec->kind = BASE_VARIABLE;
-	if (g_ascii_isdigit(*parser->next) || !(spec->base = accept_name(parser)))
-		return expected(parser, "a variable, or a raw fetch such as %di or +8(%si)");
+	if (g_ascii_isdigit(*parser->next) || !(spec->base = spec_accept_name(parser)))
+		return spec_expected(parser, "a variable, or a raw fetch such as %di or +8(%si)");
 	if (!parse_members(parser))
 		return false;
 	spec->may_mean_task = find_task_fact(spec->base, &spec->fact) &&
@@ -147,7 +91,7 @@ static bool accept_task_fact(struct spec_parser *parser)
 {
 	struct arg_spec *spec = parser->spec;
 	struct spec_parser ahead = *parser;
-	g_autofree char *name = accept_name(&ahead);
+	g_autofree char *name = spec_accept_name(&ahead);
 
 	if (!find_task_fact(name, &spec->fact))
 		return false;
@@ -165,22 +109,24 @@ static bool parse_dollar(struct spec_parser *parser)
 
 	if (accept_task_fact(parser))
 		return parse_members(parser);
-	if (accept(parser, "params"))
+	if (spec_accept(parser, "params"))
 		spec->kind = BASE_PARAMS;
-	else if (accept(parser, "vars"))
+	else if (spec_accept(parser, "vars"))
 		spec->kind = BASE_VARS;
-	else if (accept(parser, "retval"))
+	else if (spec_accept(parser, "retval"))
 		spec->kind = BASE_RETVAL;
-	else if (accept(parser, "comm"))
+	else if (spec_accept(parser, "comm"))
 		spec->kind = BASE_COMM;
-	else if (accept(parser, "stack"))
-		spec->kind = accept_count(parser, 0, MAX_STACK_SLOT, &number) ? BASE_STACK_SLOT
-									      : BASE_STACK;
-	else if (accept(parser, "arg") && accept_count(parser, 1, ARGS_MAX_ARGUMENT, &number))
+	else if (spec_accept(parser, "stack"))
+		spec->kind = spec_accept_count(parser, 0, MAX_STACK_SLOT, &number) ? BASE_STACK_SLOT
+										   : BASE_STACK;
+	else if (spec_accept(parser, "arg") &&
+		 spec_accept_count(parser, 1, ARGS_MAX_ARGUMENT, &number))
 		spec->kind = BASE_ARGUMENT;
 	else
-		return expected(parser, "$params, $vars, $retval, $comm, $pid, $ppid, $uid, $gid, "
-					"$cgroup, $task, $stack, $stackN or $argN");
+		return spec_expected(parser,
+				     "$params, $vars, $retval, $comm, $pid, $ppid, $uid, $gid, "
+				     "$cgroup, $task, $stack, $stackN or $argN");
 	spec->number = number;
 	return true;
 }
@@ -192,35 +138,37 @@ static bool parse_at(struct spec_parser *parser)
 
 	if (*parser->next == '+' || g_ascii_isdigit(*parser->next)) {
 		spec->kind = *parser->next == '+' ? BASE_FILE_OFFSET : BASE_ADDRESS;
-		return operand_number(&parser->next, &spec->number) || expected(parser, "a number");
+		return operand_number(&parser->next, &spec->number) ||
+		       spec_expected(parser, "a number");
 	}
 	if (!length)
-		return expected(parser, "a symbol or an address");
+		return spec_expected(parser, "a symbol or an address");
 	spec->kind = BASE_SYMBOL;
 	spec->base = g_strndup(parser->next, length);
 	parser->next += length;
 	return (*parser->next != '+' && *parser->next != '-') ||
-	       operand_number(&parser->next, &spec->number) || expected(parser, "an offset");
+	       operand_number(&parser->next, &spec->number) || spec_expected(parser, "an offset");
 }
 
 static bool parse_raw_base(struct spec_parser *parser)
 {
 	struct arg_spec *spec = parser->spec;
 
-	if (accept(parser, "$"))
+	if (spec_accept(parser, "$"))
 		return parse_dollar(parser);
-	if (accept(parser, "@"))
+	if (spec_accept(parser, "@"))
 		return parse_at(parser);
-	if (accept(parser, "\\")) {
+	if (spec_accept(parser, "\\")) {
 		spec->kind = BASE_IMMEDIATE;
-		return operand_number(&parser->next, &spec->number) || expected(parser, "a number");
+		return operand_number(&parser->next, &spec->number) ||
+		       spec_expected(parser, "a number");
 	}
-	if (!accept(parser, "%"))
-		return expected(parser, "%REGISTER, @SYMBOL, $NAME or \\NUMBER");
+	if (!spec_accept(parser, "%"))
+		return spec_expected(parser, "%REGISTER, @SYMBOL, $NAME or \\NUMBER");
 
-	g_autofree char *name = accept_name(parser);
+	g_autofree char *name = spec_accept_name(parser);
 	if (!name)
-		return expected(parser, "a register");
+		return spec_expected(parser, "a register");
 	spec->kind = BASE_REGISTER;
 	spec->base = g_ascii_strdown(name, -1);
 	return true;
@@ -228,73 +176,21 @@ static bool parse_raw_base(struct spec_parser *parser)
 
 static bool parse_raw(struct spec_parser *parser, unsigned depth)
 {
-	bool is_negative = accept(parser, "-");
+	bool is_negative = spec_accept(parser, "-");
 	struct accessor accessor = {.kind = ACCESS_LOAD};
 
-	if (!is_negative && !accept(parser, "+"))
+	if (!is_negative && !spec_accept(parser, "+"))
 		return parse_raw_base(parser);
-	if (accept(parser, "u"))
+	if (spec_accept(parser, "u"))
 		accessor.kind = ACCESS_USER_LOAD;
 	if (depth == MAX_ACCESSORS || !g_ascii_isdigit(*parser->next) ||
-	    !operand_number(&parser->next, &accessor.number) || !accept(parser, "("))
-		return expected(parser, "an offset and then (, at most 32 deep");
+	    !operand_number(&parser->next, &accessor.number) || !spec_accept(parser, "("))
+		return spec_expected(parser, "an offset and then (, at most 32 deep");
 	if (is_negative)
 		accessor.number = (int64_t)(0 - (uint64_t)accessor.number);
-	return parse_raw(parser, depth + 1) && (accept(parser, ")") || expected(parser, ")")) &&
+	return parse_raw(parser, depth + 1) &&
+	       (spec_accept(parser, ")") || spec_expected(parser, ")")) &&
 	       add_accessor(parser, accessor);
-}
-
-static bool accept_size(struct spec_parser *parser, unsigned *size)
-{
-	unsigned bits;
-
-	if (!accept_count(parser, 8, 64, &bits) || (bits & (bits - 1)))
-		return false;
-	*size = bits / 8;
-	return true;
-}
-
-static bool accept_number_type(struct spec_parser *parser, struct cast *cast)
-{
-	if (accept(parser, "b")) {
-		cast->kind = CAST_BITS;
-		return accept_count(parser, 1, 64, &cast->bit_size) && accept(parser, "@") &&
-		       accept_count(parser, 0, 63, &cast->bit_offset) && accept(parser, "/") &&
-		       accept_size(parser, &cast->size) &&
-		       cast->bit_offset + cast->bit_size <= 8 * cast->size;
-	}
-	if (accept(parser, "u"))
-		cast->kind = CAST_UNSIGNED;
-	else if (accept(parser, "s"))
-		cast->kind = CAST_SIGNED;
-	else if (accept(parser, "x"))
-		cast->kind = CAST_HEX;
-	else
-		return false;
-	return !*parser->next || accept_size(parser, &cast->size);
-}
-
-static bool parse_cast(struct spec_parser *parser)
-{
-	struct cast *cast = &parser->spec->cast;
-	const char *start = parser->next;
-
-	if (accept(parser, "string")) {
-		cast->kind = CAST_STRING;
-	} else if (accept(parser, "ustring")) {
-		cast->kind = CAST_USER_STRING;
-	} else if (accept(parser, "symbol")) {
-		cast->kind = CAST_SYMBOL;
-	} else if (!accept_number_type(parser, cast)) {
-		parser->next = start;
-		return expected(parser, "a type: u8...u64, s8...s64, x8...x64, string, ustring, "
-					"symbol or bWIDTH@OFFSET/SIZE");
-	} else if (cast->kind != CAST_BITS && accept(parser, "[") &&
-		   !(accept_count(parser, 1, ARGS_MAX_ELEMENTS, &cast->count) &&
-		     accept(parser, "]"))) {
-		return expected(parser, "a length from 1 to 64 and then ]");
-	}
-	return true;
 }
 
 static bool parse_name(struct spec_parser *parser)
@@ -309,7 +205,7 @@ static bool parse_name(struct spec_parser *parser)
 			      parser->spec->text);
 	if (length > ARGS_MAX_NAME || g_ascii_isdigit(*parser->next) ||
 	    strspn(parser->next, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.") != length)
-		return expected(parser, "a name of at most 64 letters, digits and _");
+		return spec_expected(parser, "a name of at most 64 letters, digits and _");
 
 	g_autofree char *name = g_strndup(parser->next, length);
 	parser->spec->name = field_name(name);
@@ -366,7 +262,7 @@ static bool parse_side(struct spec_parser *parser)
 {
 	struct arg_spec *spec = parser->spec;
 
-	spec->is_of_start = accept(parser, START_PREFIX);
+	spec->is_of_start = spec_accept(parser, START_PREFIX);
 	if (spec->is_named && !spec->is_of_start &&
 	    g_ascii_strncasecmp(spec->name, START_PREFIX, strlen(START_PREFIX)) == 0)
 		return refuse(
@@ -405,7 +301,7 @@ static bool check_whole(const struct spec_parser *parser)
 	const struct arg_spec *spec = parser->spec;
 
 	if (*parser->next)
-		return expected(parser, "the end of the field");
+		return spec_expected(parser, "the end of the field");
 	if (arg_spec_is_list(spec) && (spec->is_named || spec->accessors->len || spec->cast.kind))
 		return refuse(
 			parser->error, EINVAL,
@@ -431,17 +327,42 @@ static void accessor_clear(struct accessor *accessor)
 	g_free(accessor->member);
 }
 
-struct arg_spec *arg_spec_parse(const char *text, unsigned position, bool has_start, GError **error)
+static struct arg_spec *arg_spec_new(void)
 {
-	owned(arg_spec) spec = g_new0(struct arg_spec, 1);
+	struct arg_spec *spec = g_new0(struct arg_spec, 1);
 
-	spec->text = g_strdup(text);
 	spec->accessors = g_array_new(FALSE, FALSE, sizeof(struct accessor));
 	g_array_set_clear_func(spec->accessors, (GDestroyNotify)accessor_clear);
+	return spec;
+}
 
-	struct spec_parser parser = {spec, spec->text, error};
+struct arg_spec *spec_parse_length(struct spec_parser *parser)
+{
+	owned(arg_spec) length = arg_spec_new();
+	struct spec_parser inner = {length, parser->text, parser->next, parser->error};
+
+	if (!parse_value(&inner))
+		return NULL;
+	if (arg_spec_is_list(length) || length->kind == BASE_COMM) {
+		spec_expected(parser, "a length from 1 up, or a value that has it");
+		return NULL;
+	}
+	length->value = length->text = g_strndup(parser->next, inner.next - parser->next);
+	length->name = default_name(length, 1);
+	parser->next = inner.next;
+	return g_steal_pointer(&length);
+}
+
+struct arg_spec *arg_spec_parse(const char *text, unsigned position, bool has_start, GError **error)
+{
+	owned(arg_spec) spec = arg_spec_new();
+
+	spec->text = g_strdup(text);
+
+	struct spec_parser parser = {spec, spec->text, spec->text, error};
 	if (!parse_name(&parser) || (has_start && !parse_side(&parser)) || !parse_value(&parser) ||
-	    (accept(&parser, ":") && !parse_cast(&parser)) || !check_whole(&parser))
+	    (spec_accept(&parser, ":") && !spec_parse_cast(&parser, &spec->cast)) ||
+	    !check_whole(&parser))
 		return NULL;
 	spec->built_in = find_built_in(spec);
 	if (!spec->name)
@@ -455,6 +376,7 @@ void arg_spec_free(struct arg_spec *spec)
 	g_free(spec->name);
 	g_free(spec->base);
 	g_array_unref(spec->accessors);
+	cast_clear(&spec->cast);
 	g_clear_error(&spec->problem);
 	g_free(spec);
 }
@@ -475,10 +397,7 @@ bool arg_spec_needs_type(const struct arg_spec *spec)
 
 bool arg_spec_names_memory(const struct arg_spec *spec)
 {
-	bool wants_block = spec->cast.count || spec->cast.kind == CAST_STRING ||
-			   spec->cast.kind == CAST_USER_STRING;
-
-	if (!wants_block || !is_raw_fetch(spec))
+	if (!cast_reads_memory(&spec->cast) || !is_raw_fetch(spec))
 		return false;
 	return spec->accessors->len || spec->kind == BASE_SYMBOL || spec->kind == BASE_ADDRESS ||
 	       spec->kind == BASE_FILE_OFFSET;

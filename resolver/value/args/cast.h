@@ -42,3 +42,9 @@ struct cast {
 	unsigned limit;
 	struct arg_spec *length;
 };
+
+/* Frees what it points to. */
+void cast_clear(struct cast *cast);
+
+/* Whether it shows a block of memory, so that a raw fetch names the block and is not loaded. */
+bool cast_reads_memory(const struct cast *cast);

@@ -118,6 +118,8 @@ static bool cast_fits(const struct tep_format_field *source, const struct cast *
 {
 	if (!cast->kind)
 		return true;
+	if (cast->kind > CAST_USER_STRING || cast->limit || cast->length)
+		return false;
 	if (cast->kind == CAST_STRING || cast->kind == CAST_USER_STRING)
 		return source->flags & TEP_FIELD_IS_ARRAY && source->elementsize <= 1;
 	if (!(source->flags & TEP_FIELD_IS_ARRAY))

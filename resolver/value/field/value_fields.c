@@ -70,8 +70,7 @@ static void add_number(struct field_builder *builder, const char *name, const st
 			    .number = term_extend(number, bits_of(value), value->type.is_signed)});
 }
 
-/* The memory of an array or of a raw fetch's operand; otherwise what the value points to. */
-static struct field_source contents(const struct value *value)
+struct field_source value_contents(const struct value *value)
 {
 	struct field_source source = {0};
 
@@ -85,7 +84,7 @@ static struct field_source contents(const struct value *value)
 static void add_elements(struct field_builder *builder, struct field *field, struct value value,
 			 unsigned count)
 {
-	struct field_source source = contents(&value);
+	struct field_source source = value_contents(&value);
 	struct guard guard = {source.address, value.guards};
 
 	if (value.type.kind != TYPE_ARRAY && value.type.kind != TYPE_STRUCT)
@@ -98,7 +97,7 @@ static void add_string(struct field_builder *builder, const char *name, const st
 		       bool in_user_memory)
 {
 	struct field *field = field_new(name, FIELD_STRING);
-	struct field_source source = contents(value);
+	struct field_source source = value_contents(value);
 
 	source.in_user_memory |= in_user_memory;
 	if (value->type.kind == TYPE_ARRAY && value->type.count > 1)
@@ -165,7 +164,7 @@ static void add_array(struct flattener *flattener, const char *name, const struc
 	struct field_builder *builder = flattener->builder;
 	struct type element = type_complete(type_next(&value->type));
 	uint64_t count = value->type.count;
-	bool in_memory = contents(value).address->kind != TERM_UNKNOWN;
+	bool in_memory = value_contents(value).address->kind != TERM_UNKNOWN;
 
 	if (type_is_char(&element) && (in_memory || !count || count > 8)) {
 		add_string(builder, name, value, false);
@@ -286,20 +285,30 @@ static const struct term *cast_number(const struct cast *cast, const struct valu
 	return term_extend(number, 8 * size, cast->kind == CAST_SIGNED);
 }
 
-static bool add_cast(struct field_builder *builder, const char *name, struct value value,
-		     const struct cast *cast)
+bool value_is_address(const struct field_builder *builder, const struct value *value)
+{
+	return value->type.kind == TYPE_POINTER ||
+	       (value->type.kind == TYPE_INTEGER && !value->bit_size &&
+		value->type.size >= builder->context->arch->word_size);
+}
+
+static bool add_string_cast(struct field_builder *builder, const char *name, struct value value,
+			    const struct cast *cast)
+{
+	if (cast->limit || cast->length)
+		return false;
+	if (value.type.kind != TYPE_ARRAY && !value_is_address(builder, &value))
+		return add_counted(builder, name, &value, true);
+	add_string(builder, name, &value, cast->kind == CAST_USER_STRING);
+	return true;
+}
+
+static bool add_number_cast(struct field_builder *builder, const char *name, struct value value,
+			    const struct cast *cast)
 {
 	bool is_block = value.type.kind == TYPE_ARRAY || value.type.kind == TYPE_STRUCT;
-	bool is_address = value.type.kind == TYPE_POINTER ||
-			  (value.type.kind == TYPE_INTEGER && !value.bit_size &&
-			   value.type.size >= builder->context->arch->word_size);
+	bool is_address = value_is_address(builder, &value);
 
-	if (cast->kind == CAST_STRING || cast->kind == CAST_USER_STRING) {
-		if (value.type.kind != TYPE_ARRAY && !is_address)
-			return add_counted(builder, name, &value, true);
-		add_string(builder, name, &value, cast->kind == CAST_USER_STRING);
-		return true;
-	}
 	/* With no number of its own, it is read as the cast says, as far as it goes. */
 	if (!cast->count && (value.is_raw || !is_number(&value.type))) {
 		uint64_t size = cast->size ?: value.type.size;
@@ -324,6 +333,25 @@ static bool add_cast(struct field_builder *builder, const char *name, struct val
 	return true;
 }
 
+/* Returns false if the cast does not fit, and sets the error only if it has more to say. */
+static bool add_cast(struct field_builder *builder, const char *name, struct value value,
+		     const struct cast *cast, GError **error G_GNUC_UNUSED)
+{
+	switch (cast->kind) {
+	case CAST_UNSIGNED:
+	case CAST_SIGNED:
+	case CAST_HEX:
+	case CAST_BITS:
+	case CAST_SYMBOL:
+		return add_number_cast(builder, name, value, cast);
+	case CAST_STRING:
+	case CAST_USER_STRING:
+		return add_string_cast(builder, name, value, cast);
+	default:
+		return false;
+	}
+}
+
 static bool refuse_cast(const struct type *type, GError **error)
 {
 	g_autofree char *type_name = type->ops ? type_text(type, "") : NULL;
@@ -341,9 +369,15 @@ bool add_value_fields(struct field_builder *builder, const char *name, struct va
 	if (!cast || cast->kind == CAST_NONE) {
 		add_uncast(builder, name, &value);
 	} else {
+		GError *problem = NULL;
+
 		complete_value(&value);
-		if (!add_cast(builder, name, value, cast))
-			return refuse_cast(&value.type, error);
+		if (!add_cast(builder, name, value, cast, &problem)) {
+			if (!problem)
+				return refuse_cast(&value.type, error);
+			g_propagate_error(error, problem);
+			return false;
+		}
 	}
 	fields_fit(builder, first);
 	return true;
