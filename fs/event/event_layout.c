@@ -67,7 +67,7 @@ static void compile_field(struct site_layout *site, unsigned index)
 	if (field->kind == FIELD_STRING)
 		site->bound_per_byte += PRINT_BYTE_BOUND;
 	else if (layout->is_array)
-		numbers += layout->value.size / field->size;
+		numbers += field->count;
 	site->fixed_bound += layout->label[ENCODING_JSON].length + numbers * number_bound(field);
 }
 

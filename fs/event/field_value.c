@@ -21,11 +21,11 @@ void field_value_decode(struct field_value *value, const struct hit *hit,
 	value->kind = layout->field->kind;
 	value->is_array = layout->is_array;
 	value->is_cut = record_status(recorded, hit->values) == VALUE_CUT;
-	if (value->is_array)
+	if (record_size_varies(layout->field))
+		value->text = decode_string(hit, layout);
+	else if (value->is_array)
 		value->text =
 			(struct text){(const char *)hit->values + recorded->offset, recorded->size};
-	else if (value->kind == FIELD_STRING)
-		value->text = decode_string(hit, layout);
 	else
 		value->number = record_number(recorded, hit->values);
 }

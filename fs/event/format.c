@@ -103,8 +103,11 @@ static char *put_array(char *out, const struct field_value *value, enum encoding
 					     field_value_is_signed(value));
 		out = put_number(out, &element, encoding);
 	}
-	*out++ = encoding == ENCODING_JSON ? ']' : '}';
-	return out;
+	if (encoding == ENCODING_TEXT)
+		return stpcpy(out, value->is_cut ? "}..." : "}");
+	if (value->is_cut)
+		out = stpcpy(out, value->text.length ? ",\"...\"" : "\"...\"");
+	return print_literal(out, "]");
 }
 
 char *format_value(char *out, const struct field_value *value, enum encoding encoding)

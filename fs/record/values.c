@@ -7,7 +7,7 @@ uint32_t record_field_size(const struct field *field)
 {
 	if (field->kind == FIELD_UNKNOWN)
 		return 0;
-	if (field->kind == FIELD_STRING)
+	if (record_size_varies(field))
 		return sizeof(struct record_string);
 	if (!field->number)
 		return field->size * field->count;

@@ -18,9 +18,16 @@
 
 enum value_status {
 	VALUE_WHOLE,
-	VALUE_CUT,     /* a string, of which only the beginning is here */
+	VALUE_CUT,     /* a string or an array, of which only the beginning is here */
 	VALUE_FAULTED, /* it could not be read or computed, and its bytes mean nothing */
 };
+
+/* Whether the field's value is a struct record_string. An array with a length is kept as one too.
+ */
+static inline bool record_size_varies(const struct field *field)
+{
+	return field->kind == FIELD_STRING || field->length;
+}
 
 /* The value of a string. Unless its field is a counted one, it ends early at a NUL. */
 struct record_string {

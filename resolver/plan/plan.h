@@ -18,6 +18,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Longer ones are cut. */
+#define MOST_STRING_BYTES 4096
+#define MOST_BUFFER_BYTES 16384
+
 enum field_kind {
 	FIELD_UNKNOWN, /* always `?` at this site; `why` has the reason */
 	FIELD_SIGNED,
@@ -65,10 +69,16 @@ struct field {
 
 	/* Where an array or a string begins. NULL for the others. */
 	struct formula *address;
-	bool in_user_memory;	/* rather than in the address space of the probed code */
-	uint16_t count;		/* of an array's elements; otherwise 0 */
-	uint32_t limit;		/* a string is at most this long, as char[N] is; 0 for no limit */
-	struct formula *length; /* of a counted string; NULL for one that ends with a NUL */
+	bool in_user_memory; /* rather than in the address space of the probed code */
+	uint16_t count;	     /* of an array's elements; otherwise 0 */
+	uint32_t limit;	     /* a string is at most this long, as char[N] is; 0 for no limit */
+	bool is_buffer;	     /* a string that may be as long as MOST_BUFFER_BYTES */
+
+	/*
+	 * How many bytes a string has, NULs included, or how many elements an array, which is then
+	 * cut at `count`; or NULL. A negative one gives `?`, and with 0 the address is not read.
+	 */
+	struct formula *length;
 
 	/* struct formula: the pointers on the way, of which one that is 0 gives `?`; or NULL */
 	GPtrArray *guards;

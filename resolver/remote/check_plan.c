@@ -11,7 +11,6 @@
 
 /* Room is set aside for each event's longest text, which names and strings decide. */
 #define LONGEST_EVENT_TEXT (1 << 20)
-#define LONGEST_STRING 4096
 #define LONGEST_NUMBER 32
 
 #define LONGEST_NAME 1024
@@ -118,11 +117,11 @@ static bool value_is_sound(const struct field *field)
 		return !field->number && !field->address && !field->count && !field->length;
 	if (field->kind == FIELD_STRING)
 		return field->address && !field->number && !field->count;
-	if (field->kind > FIELD_STRING || !field->size || field->size > 8 || field->length ||
+	if (field->kind > FIELD_STRING || !field->size || field->size > 8 || field->is_buffer ||
 	    (field->kind == FIELD_FLOAT && field->size != 4 && field->size != 8))
 		return false;
 	if (field->number)
-		return !field->address && !field->count;
+		return !field->address && !field->count && !field->length;
 	return field->address && field->count && field->count <= ARGS_MAX_ELEMENTS &&
 	       !(field->size & (field->size - 1));
 }
@@ -150,7 +149,7 @@ static size_t longest_text(const struct field *field)
 		longest =
 			MAX(longest, strlen(g_array_index(enumerators, struct enumerator, i).name));
 	return strlen(field->name) + longest * MAX(field->count, 1) +
-	       (field->kind == FIELD_STRING ? LONGEST_STRING : 0);
+	       (field->kind == FIELD_STRING ? MOST_STRING_BYTES : 0);
 }
 
 static bool fields_are_sound(const struct site *site, const struct plan *plan)

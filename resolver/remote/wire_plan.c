@@ -81,6 +81,7 @@ static void wire_field(struct wire *wire, struct field *field)
 	wire_flag(wire, &field->in_user_memory);
 	wire_plain(wire, field->count);
 	wire_plain(wire, field->limit);
+	wire_flag(wire, &field->is_buffer);
 	wire_formula(wire, &field->length);
 	wire_guards(wire, field);
 	wire_enumerators(wire, field);

@@ -218,7 +218,7 @@ static void emit_field_key(struct code *code, const struct spans *spans, const s
 		return;
 	}
 	emit_if_status(code, side, VALUE_FAULTED, unknown);
-	if (side->value.kind == FIELD_STRING) {
+	if (record_size_varies(side->value.field)) {
 		emit_string_key(code, side, unknown);
 	} else if (side->value.field->count) {
 		emit_address(code, R2, SCRATCH, side->block + (int)side->place.offset);

@@ -67,7 +67,7 @@ static struct place field_place(struct place_row row, const struct field_layout 
 	place.is_bool = field->kind == FIELD_BOOL;
 	column->can_be_negative |= is_signed;
 	column->most_bytes = MAX(column->most_bytes, place.size);
-	if (field->kind == FIELD_STRING) {
+	if (record_size_varies(field)) {
 		place.form = PLACE_STRING;
 		column->has_string = true;
 		column->most_bytes =

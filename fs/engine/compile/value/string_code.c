@@ -59,8 +59,10 @@ static bool is_cgroup(const struct field *field)
 
 unsigned string_most_bytes(const struct field *field)
 {
-	if (field->kind != FIELD_STRING || is_comm(field))
+	if (!record_size_varies(field) || is_comm(field))
 		return 0;
+	if (field->count)
+		return field->count * field->size;
 	return field->limit && !field->length ? MIN(field->limit, MOST_STRING_BYTES)
 					      : MOST_STRING_BYTES;
 }
@@ -102,6 +104,18 @@ static void set_extent(const struct string *string)
 	emit_branch_constant(string->code, BPF_JGT, EXTENT, MOST_STRING_BYTES, string->fault);
 }
 
+/* Makes the bytes in R1 a number of the array's elements, and no more than it may have. */
+static void count_elements(const struct string *string)
+{
+	struct code *code = string->code;
+	struct label is_bounded = code_label(code);
+
+	emit_alu_constant(code, BPF_RSH, R1, __builtin_ctz(string->field->size));
+	emit_branch_constant(code, BPF_JLE, R1, string->field->count, is_bounded);
+	emit_constant(code, R1, string->field->count);
+	code_place(code, is_bounded);
+}
+
 /* An empty one need not point anywhere. */
 static void emit_counted(const struct string *string, unsigned end)
 {
@@ -111,13 +125,18 @@ static void emit_counted(const struct string *string, unsigned end)
 
 	emit_formula(code, string->compilation, string->site, string->field->length, string->fault);
 	emit_branch_constant(code, BPF_JEQ, R0, 0, string->read);
+	emit_branch_constant(code, BPF_JSLT, R0, 0, string->fault);
 	find_room(string, end);
+	if (string->field->count)
+		count_elements(string);
 	emit_branch(code, BPF_JGT, R0, R1, is_cut);
 	emit_move(code, R1, R0);
 	emit_jump(code, is_measured);
 	code_place(code, is_cut);
 	set_status(string, VALUE_CUT);
 	code_place(code, is_measured);
+	if (string->field->count)
+		emit_alu_constant(code, BPF_LSH, R1, __builtin_ctz(string->field->size));
 	set_extent(string);
 	emit_load(code, sizeof(uint64_t), R1, R10, DESTINATION);
 	emit_move(code, R2, EXTENT);

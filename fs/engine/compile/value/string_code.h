@@ -1,14 +1,11 @@
-/* Compiles the reading of a string. */
+/* Compiles the reading of a string, or of an array that has a length. */
 #pragma once
 
 #include "fs/engine/bpf/frame.h"
 #include "fs/engine/compile/value/compilation.h"
 #include "fs/record/values.h"
 
-/* A longer one is cut. */
-#define MOST_STRING_BYTES 4096
-
-/* How many bytes the field can add after the block's fixed part. 0 unless it is a string. */
+/* How many bytes the field can add after the block's fixed part. 0 unless its size varies. */
 unsigned string_most_bytes(const struct field *field);
 
 /*

@@ -87,7 +87,7 @@ void emit_field(struct code *code, const struct compilation *compilation, const 
 	unsigned first = code_length(code);
 
 	code_comment(code, "%s", field->name);
-	if (field->kind == FIELD_STRING)
+	if (record_size_varies(field))
 		emit_string(code, compilation, site, field, value, end, fault);
 	else
 		emit_numbers(code, compilation, site, field, value, fault);
@@ -96,7 +96,7 @@ void emit_field(struct code *code, const struct compilation *compilation, const 
 	emit_jump(code, done);
 	code_place(code, fault);
 	set_status(code, value, VALUE_FAULTED);
-	if (field->kind == FIELD_STRING)
+	if (record_size_varies(field))
 		emit_store_constant(code, WORD, SCRATCH, in_block(value->offset), 0);
 	code_place(code, done);
 }
