@@ -62,7 +62,8 @@ static void compile_field(struct site_layout *site, unsigned index)
 	make_labels(site->event_layout, field->name, layout->label);
 	layout->is_array = layout->value.size && !field->number && field->kind != FIELD_STRING;
 	if (!layout->is_array && !field->length && field->style != STYLE_TIME)
-		layout->plain_kind = field->kind;
+		layout->plain_kind =
+			field->shape || field->style == STYLE_NAME ? FIELD_UNKNOWN : field->kind;
 
 	if (field->kind == FIELD_STRING)
 		site->bound_per_byte += PRINT_BYTE_BOUND;
@@ -76,6 +77,24 @@ static void compile_fields(struct site_layout *site, bool hidden)
 	for (unsigned i = 0; i < site->site->fields->len; i++)
 		if (((const struct field *)site->site->fields->pdata[i])->is_hidden == hidden)
 			compile_field(site, i);
+}
+
+/* The hidden fields are in the order of the plan, and a whole that is shown lies before them. */
+static void link_parts(struct site_layout *site)
+{
+	struct field_layout *next[2] = {site->fields, site->fields + site->shown_count};
+	struct field_layout *latest[MOST_PART_DEPTH + 2]; /* at each depth */
+
+	for (unsigned i = 0; i < site->field_count; i++) {
+		const struct field *field = site->site->fields->pdata[i];
+		struct field_layout *layout = next[field->is_hidden]++;
+
+		if (field->depth && latest[field->depth - 1]->part_count++)
+			latest[field->depth]->next_part = layout;
+		else if (field->depth)
+			latest[field->depth - 1]->first_part = layout;
+		latest[field->depth] = layout;
+	}
 }
 
 static void compile_site(struct site_layout *site)
@@ -95,6 +114,7 @@ static void compile_site(struct site_layout *site)
 	compile_fields(site, false);
 	site->shown_count = site->field_count;
 	compile_fields(site, true);
+	link_parts(site);
 }
 
 struct event_layout *event_layout_new(struct plan *plan, struct target *target, const char *point,

@@ -17,6 +17,11 @@ struct field_layout {
 	enum field_kind plain_kind; /* of one number, or an uncounted string; else FIELD_UNKNOWN */
 	bool is_array;		    /* of numbers */
 	struct text label[ENCODINGS]; /* ` name=` and `"name":` */
+
+	/* Of a whole, and of a part. */
+	const struct field_layout *first_part;
+	unsigned part_count;
+	const struct field_layout *next_part;
 };
 
 struct site_layout {

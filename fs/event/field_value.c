@@ -15,7 +15,7 @@ void field_value_decode(struct field_value *value, const struct hit *hit,
 {
 	const struct record_value *recorded = &layout->value;
 
-	*value = (struct field_value){.field = layout->field, .hit = *hit};
+	*value = (struct field_value){.field = layout->field, .layout = layout, .hit = *hit};
 	if (!recorded->size || record_status(recorded, hit->values) == VALUE_FAULTED)
 		return;
 	value->kind = layout->field->kind;

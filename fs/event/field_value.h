@@ -11,6 +11,7 @@ struct field_value {
 	uint64_t number;
 	struct text text;	   /* a string, or an array's bytes */
 	const struct field *field; /* NULL for a built-in */
+	const struct field_layout *layout;
 	struct hit hit;
 };
 

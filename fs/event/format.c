@@ -5,6 +5,7 @@
  */
 #include "fs/event/format.h"
 
+#include "fs/event/whole_text.h"
 #include "resolver/common/name.h"
 
 #include <float.h>
@@ -114,11 +115,16 @@ char *format_value(char *out, const struct field_value *value, enum encoding enc
 {
 	if (value->kind == FIELD_UNKNOWN)
 		return stpcpy(out, encoding == ENCODING_JSON ? "null" : "?");
+	if (value->field && value->field->shape)
+		return format_whole(out, value, encoding, format_value);
 	if (value->is_array)
 		return put_array(out, value, encoding);
 	if (value->kind != FIELD_STRING)
 		return put_number(out, value, encoding);
-	out = print_string(out, value->text.bytes, value->text.length, encoding);
+	if (encoding == ENCODING_TEXT && value->field && value->field->style == STYLE_NAME)
+		out = name_escape_into(out, value->text.bytes, value->text.length);
+	else
+		out = print_string(out, value->text.bytes, value->text.length, encoding);
 	if (!value->is_cut)
 		return out;
 	return encoding == ENCODING_JSON ? stpcpy(out - 1, "...\"") : stpcpy(out, "...");

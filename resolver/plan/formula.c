@@ -162,6 +162,8 @@ static uint64_t compute(enum operation operation, uint64_t left, uint64_t right)
 		return left < right;
 	case OPERATION_LESS_SIGNED:
 		return (int64_t)left < (int64_t)right;
+	case OPERATION_MINIMUM:
+		return MIN(left, right);
 	default:
 		return extend(left, right, operation == OPERATION_EXTEND_SIGNED);
 	}

@@ -34,6 +34,7 @@ enum operation {
 	OPERATION_EQUAL,
 	OPERATION_LESS,
 	OPERATION_LESS_SIGNED,
+	OPERATION_MINIMUM,
 	OPERATION_EXTEND, /* these two keep as many low bits as the right number says */
 	OPERATION_EXTEND_SIGNED,
 	OPERATION_PROVIDED, /* the left number, but no value if the right one is 0 */

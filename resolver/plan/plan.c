@@ -23,7 +23,7 @@ struct field *field_new(const char *name, enum field_kind kind)
 	return field;
 }
 
-static GArray *enumerators_copy(const GArray *enumerators)
+GArray *enumerators_copy(const GArray *enumerators)
 {
 	GArray *copy = enumerators ? enumerators_new() : NULL;
 
@@ -48,6 +48,7 @@ struct field *field_copy(const struct field *field)
 	for (unsigned i = 0; field->guards && i < field->guards->len; i++)
 		field_add_guard(copy, formula_copy(field->guards->pdata[i]));
 	copy->enumerators = enumerators_copy(field->enumerators);
+	copy->label = g_strdup(field->label);
 	copy->why = g_strdup(field->why);
 	copy->task_word = g_strdup(field->task_word);
 	return copy;
@@ -61,6 +62,7 @@ void field_free(struct field *field)
 	g_clear_pointer(&field->length, formula_free);
 	g_clear_pointer(&field->guards, g_ptr_array_unref);
 	g_clear_pointer(&field->enumerators, g_array_unref);
+	g_free(field->label);
 	g_free(field->why);
 	g_free(field->task_word);
 	g_free(field);
@@ -100,15 +102,25 @@ void site_free(struct site *site)
 	g_free(site);
 }
 
-const struct field *site_find_field(const struct site *site, const char *name)
+static const struct field *find_field(const struct site *site, const char *name, bool is_part)
 {
 	for (unsigned i = 0; i < site->fields->len; i++) {
 		const struct field *field = site->fields->pdata[i];
 
-		if (strcmp(field->name, name) == 0)
+		if ((field->depth > 0) == is_part && strcmp(field->name, name) == 0)
 			return field;
 	}
 	return NULL;
+}
+
+const struct field *site_find_field(const struct site *site, const char *name)
+{
+	return find_field(site, name, false);
+}
+
+const struct field *site_find_part(const struct site *site, const char *name)
+{
+	return find_field(site, name, true);
 }
 
 unsigned site_intern(struct site *site, const char *name)
@@ -161,7 +173,8 @@ const struct field *plan_find_field(const struct plan *plan, const char *name)
 	const struct field *field = NULL;
 
 	for (unsigned i = 0; !field && i < plan->sites->len; i++)
-		field = site_find_field(plan->sites->pdata[i], name);
+		field = site_find_field(plan->sites->pdata[i], name)
+				?: site_find_part(plan->sites->pdata[i], name);
 	return field;
 }
 

@@ -48,11 +48,28 @@ enum field_style {
 
 	/* Of a FIELD_STRING. */
 	STYLE_COMM,	/* as an event's own */
+	STYLE_NAME,	/* without quotes, and escaped as names are */
 	STYLE_BYTES,	/* in hex */
 	STYLE_STRINGS,	/* `address` is that of an array of pointers, which ends in NULL */
 	STYLE_IP,	/* 4 or 16 bytes */
 	STYLE_SOCKADDR, /* a struct sockaddr of any family */
 };
+
+/*
+ * A whole is shown together with its parts. Those are hidden fields that follow it, each with its
+ * own parts after it. A part that does not apply at a hit is not read, and is `?`.
+ */
+enum field_shape {
+	SHAPE_PLAIN,
+	SHAPE_VARIANT, /* a FIELD_ENUM. A number without an enumerator is shown as its one part */
+
+	/* These are FIELD_UNSIGNED. */
+	SHAPE_LIST,   /* its number is its length, but at most one more than it has parts */
+	SHAPE_STRUCT, /* the number of these two is 0 */
+	SHAPE_TUPLE,
+};
+
+#define MOST_PART_DEPTH 8 /* of one that can be a whole */
 
 struct enumerator {
 	char *name;
@@ -80,7 +97,7 @@ struct field {
 	 */
 	struct formula *length;
 
-	/* struct formula: the pointers on the way, of which one that is 0 gives `?`; or NULL */
+	/* struct formula: pointers on the way and conditions; one that is 0 gives `?`. Or NULL */
 	GPtrArray *guards;
 
 	GArray *enumerators; /* struct enumerator, for FIELD_ENUM */
@@ -88,6 +105,12 @@ struct field {
 	char *why;	     /* of a FIELD_UNKNOWN; else NULL */
 	bool is_hidden;	     /* it is recorded for another setting, and events do not show it */
 	enum field_style style;
+	enum field_shape shape;
+
+	/* Of a part, whose name may be another field's too. */
+	uint8_t depth; /* how many wholes it is in; 0 for any other field */
+	uint64_t when; /* the number of a variant at which it applies, or its index in a list */
+	char *label;   /* as a member of a struct or a variant; else NULL */
 
 	/* Only within the resolver: an unknown field holds the place of this word's. Else NULL. */
 	char *task_word;
@@ -205,6 +228,7 @@ struct plan {
 };
 
 GArray *enumerators_new(void);
+GArray *enumerators_copy(const GArray *enumerators); /* NULL for NULL */
 
 struct field *field_new(const char *name, enum field_kind kind);
 struct field *field_copy(const struct field *field);
@@ -218,7 +242,9 @@ struct site *site_new(void);
 void site_free(struct site *site);
 DEFINE_OWNED(site, site_free)
 
+/* The first finds no parts, and the second nothing else. */
 const struct field *site_find_field(const struct site *site, const char *name);
+const struct field *site_find_part(const struct site *site, const char *name);
 
 /* The index of a name in `names`, to which it is added if it is new. */
 unsigned site_intern(struct site *site, const char *name);
@@ -229,7 +255,7 @@ struct plan *plan_ref(struct plan *plan);
 void plan_unref(struct plan *plan);
 DEFINE_OWNED(plan, plan_unref)
 
-/* The first field of that name at any site, or NULL. */
+/* The first field or part of that name at any site, or NULL. */
 const struct field *plan_find_field(const struct plan *plan, const char *name);
 
 /* Whether the value of some field is computed from it. */

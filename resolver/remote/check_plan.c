@@ -3,6 +3,7 @@
 
 #include "arch/machines.h"
 #include "resolver/common/name.h"
+#include "resolver/remote/check_parts.h"
 #include "resolver/value/args/arg_spec.h"
 #include "resolver/value/bind/task_fields.h"
 
@@ -128,7 +129,7 @@ static bool value_is_sound(const struct field *field)
 
 static bool style_is_sound(const struct field *field)
 {
-	if (field->style == STYLE_COMM)
+	if (field->style == STYLE_COMM || field->style == STYLE_NAME)
 		return field->kind == FIELD_STRING;
 	if (field->style == STYLE_TIME)
 		return field->kind == FIELD_UNSIGNED && field->number;
@@ -165,7 +166,7 @@ static bool fields_are_sound(const struct site *site, const struct plan *plan)
 			return false;
 		text += longest_text(field);
 	}
-	return text <= LONGEST_EVENT_TEXT;
+	return text <= LONGEST_EVENT_TEXT && parts_are_sound(site);
 }
 
 static bool place_is_sound(const struct site *site, enum plan_kind kind)

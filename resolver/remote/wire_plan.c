@@ -90,6 +90,10 @@ static void wire_field(struct wire *wire, struct field *field)
 	wire_text(wire, &field->task_word);
 	wire_flag(wire, &field->is_hidden);
 	wire_plain(wire, field->style);
+	wire_plain(wire, field->shape);
+	wire_plain(wire, field->depth);
+	wire_plain(wire, field->when);
+	wire_text(wire, &field->label);
 }
 
 static void wire_site(struct wire *wire, struct site *site)

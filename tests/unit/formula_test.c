@@ -24,6 +24,8 @@ static const struct {
 	{OPERATION_LESS_SIGNED, -1, 1, true, 1},
 	{OPERATION_EXTEND, -1, 5, true, 31},
 	{OPERATION_EXTEND_SIGNED, 0x3d, 5, true, -3},
+	{OPERATION_MINIMUM, UINT64_MAX, 3, true, 3},
+	{OPERATION_MINIMUM, 2, 3, true, 2},
 	{OPERATION_PROVIDED, 9, 1, true, 9},
 	{OPERATION_PROVIDED, 9, 0, false, 0},
 };

@@ -3,9 +3,12 @@
  *
  * A value that can be described cannot always be recorded, since an event has only so much room.
  * The resolver does not know those limits. It offers each field to the engine's `limits`, and one
- * that is turned down becomes `?`.
+ * that is turned down becomes `?`. Parts are offered after all other fields, those of the smallest
+ * whole first.
  */
 #include "resolver/value/field/field_builder.h"
+
+#include "resolver/plan/parts.h"
 
 #define MAX_ERRNO 4095
 
@@ -76,10 +79,27 @@ static void add_guards(const struct field_builder *builder, struct field *field,
 		const struct term *pointer = before_push(builder->context, guard->pointer);
 		const struct term *operand = term_extension(pointer) ? pointer->left : pointer;
 
-		if ((operand->kind == TERM_REGISTER || operand->kind == TERM_LOAD) &&
-		    !term_is_register(operand, builder->context->arch->stack_pointer))
+		if (guard->is_condition
+			    ? pointer->kind != TERM_CONSTANT
+			    : (operand->kind == TERM_REGISTER || operand->kind == TERM_LOAD) &&
+				      !term_is_register(operand,
+							builder->context->arch->stack_pointer))
 			field_add_guard(field, term_to_formula(pointer, builder->site));
 	}
+}
+
+/* Why one of the conditions can never hold, or NULL. */
+static const char *failed_condition(const struct guard *guard)
+{
+	for (; guard; guard = guard->next) {
+		const struct term *condition = guard->pointer;
+
+		if (guard->is_condition && condition->kind == TERM_UNKNOWN)
+			return condition->text;
+		if (guard->is_condition && condition->kind == TERM_CONSTANT && !condition->number)
+			return "the value has no such part here";
+	}
+	return NULL;
 }
 
 /* Returns why it cannot be done, or NULL. Does nothing for a NULL term. */
@@ -101,7 +121,8 @@ void field_build(struct field_builder *builder, struct field *field, const struc
 			OPERATION_PROVIDED, source.number,
 			term_with(OPERATION_LESS, value->maybe_error, (uint64_t)-MAX_ERRNO));
 
-	const char *why = set_formula(builder, &field->number, source.number);
+	const char *why = failed_condition(value->guards);
+	why = why ?: set_formula(builder, &field->number, source.number);
 	why = why ?: set_formula(builder, &field->address, source.address);
 	why = why ?: set_formula(builder, &field->length, source.length);
 	if (why) {
@@ -124,23 +145,70 @@ void field_builder_open(struct field_builder *builder)
 					      context->arch, builder->site);
 }
 
-void field_builder_close(struct field_builder *builder)
+/* Makes the field at `index` unknown, and drops its parts, if there is no room for it. */
+static bool fit_field(const struct field_builder *builder, unsigned index)
 {
-	if (builder->budget)
-		builder->context->limits->close(g_steal_pointer(&builder->budget));
+	GPtrArray *fields = builder->site->fields;
+	struct field *field = fields->pdata[index];
+
+	if (builder->context->limits->take(builder->budget, field))
+		return true;
+
+	struct field *unknown = unknown_field(field->name, "the event has no room left for it");
+	unknown->is_hidden = field->is_hidden;
+	unknown->depth = field->depth;
+	unknown->when = field->when;
+	unknown->label = g_steal_pointer(&field->label);
+	g_ptr_array_remove_range(fields, index, parts_end(fields, index) - index);
+	g_ptr_array_insert(fields, (int)index, unknown);
+	return false;
 }
 
 void fields_fit(struct field_builder *builder, unsigned first)
 {
+	const GPtrArray *fields = builder->site->fields;
+
+	for (unsigned i = first; builder->budget && i < fields->len; i = parts_end(fields, i))
+		if (!builder->nesting && !fit_field(builder, i))
+			builder->is_full = true;
+}
+
+struct waiting_whole {
+	const struct field *field;
+	unsigned parts;
+};
+
+static int compare_wholes(const struct waiting_whole *one, const struct waiting_whole *other)
+{
+	return (int)one->parts - (int)other->parts;
+}
+
+static void fit_parts(const struct field_builder *builder)
+{
 	GPtrArray *fields = builder->site->fields;
+	g_autoptr(GArray) wholes = g_array_new(FALSE, FALSE, sizeof(struct waiting_whole));
 
-	for (unsigned i = first; builder->budget && i < fields->len; i++) {
-		struct field *field = fields->pdata[i];
+	for (unsigned i = 0; i < fields->len; i = parts_end(fields, i)) {
+		struct waiting_whole whole = {fields->pdata[i], parts_end(fields, i) - i - 1};
 
-		if (builder->context->limits->take(builder->budget, field))
-			continue;
-		builder->is_full = true;
-		fields->pdata[i] = unknown_field(field->name, "the event has no room left for it");
-		field_free(field);
+		if (whole.parts)
+			g_array_append_val(wholes, whole);
 	}
+	g_array_sort(wholes, (GCompareFunc)compare_wholes);
+	for (unsigned i = 0; i < wholes->len; i++) {
+		unsigned index;
+
+		g_ptr_array_find(fields, g_array_index(wholes, struct waiting_whole, i).field,
+				 &index);
+		while (++index < fields->len && ((const struct field *)fields->pdata[index])->depth)
+			fit_field(builder, index);
+	}
+}
+
+void field_builder_close(struct field_builder *builder)
+{
+	if (!builder->budget)
+		return;
+	fit_parts(builder);
+	builder->context->limits->close(g_steal_pointer(&builder->budget));
 }

@@ -5,14 +5,17 @@
 #include "resolver/value/common/pc_context.h"
 #include "resolver/value/location/value.h"
 
+struct nesting;
+
 struct field_builder {
 	struct site *site;
 	const struct pc_context *context;
 	struct site_budget *budget; /* from field_builder_open on, if there are limits */
 	bool is_full;		    /* a field was turned down for lack of room in the event */
+	struct nesting *nesting;    /* while the parts of a whole are being added; else NULL */
 };
 
-/* Call it once the site has all that must come before its fields. */
+/* Call it once the site has all that must come before its fields. Parts get their room last. */
 void field_builder_open(struct field_builder *builder);
 void field_builder_close(struct field_builder *builder);
 
@@ -30,7 +33,8 @@ void field_build(struct field_builder *builder, struct field *field, const struc
 
 /*
  * Offers the engine the site's fields from `first` on, and makes those that it turns down unknown.
- * Every field that has a value goes through this once, and may not be removed afterwards.
+ * Every field that has a value goes through this once, and may not be removed afterwards. Parts
+ * are passed over.
  */
 void fields_fit(struct field_builder *builder, unsigned first);
 

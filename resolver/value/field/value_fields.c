@@ -6,8 +6,9 @@
  */
 #include "resolver/value/field/value_fields.h"
 
-#include "resolver/value/args/field_name.h"
+#include "resolver/plan/parts.h"
 #include "resolver/value/field/field_builder.h"
+#include "resolver/value/field/whole.h"
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/type_text.h"
 
@@ -85,7 +86,7 @@ static void add_elements(struct field_builder *builder, struct field *field, str
 			 unsigned count)
 {
 	struct field_source source = value_contents(&value);
-	struct guard guard = {source.address, value.guards};
+	struct guard guard = {.pointer = source.address, .next = value.guards};
 
 	if (value.type.kind != TYPE_ARRAY && value.type.kind != TYPE_STRUCT)
 		value.guards = &guard;
@@ -153,10 +154,18 @@ struct flattener {
 
 static void add_typed(struct flattener *flattener, const char *name, struct value value);
 
+static void add_default(struct field_builder *builder, const char *name, const struct value *value);
+
+/* Within a whole nothing is flattened. */
 static bool is_too_large(const struct flattener *flattener)
 {
-	return flattener->parts > 4 * MAX_LEAVES ||
-	       flattener->builder->site->fields->len - flattener->first_field > MAX_LEAVES;
+	const GPtrArray *fields = flattener->builder->site->fields;
+	unsigned leaves = 0;
+
+	for (unsigned i = flattener->first_field; i < fields->len; i = parts_end(fields, i))
+		leaves++;
+	return !flattener->builder->nesting &&
+	       (flattener->parts > 4 * MAX_LEAVES || leaves > MAX_LEAVES);
 }
 
 static void add_array(struct flattener *flattener, const char *name, const struct value *value)
@@ -175,6 +184,9 @@ static void add_array(struct flattener *flattener, const char *name, const struc
 			":u8[64]");
 	} else if (is_number(&element) && (in_memory || !location_is_known(value->location))) {
 		add_elements(builder, natural_field(name, &element), *value, count);
+	} else if (builder->nesting) {
+		add_list_field(builder, name, value, value,
+			       term_constant(value_arena(value), count), add_default);
 	} else {
 		for (unsigned i = 0; i < count && !is_too_large(flattener); i++)
 			add_typed(flattener, arena_printf(value_arena(value), "%s[%u]", name, i),
@@ -184,17 +196,19 @@ static void add_array(struct flattener *flattener, const char *name, const struc
 
 static void add_struct(struct flattener *flattener, const char *name, const struct value *value)
 {
-	g_autoptr(GArray) members = type_members(&value->type);
+	if (flattener->builder->nesting) {
+		add_struct_field(flattener->builder, name, value, add_default);
+		return;
+	}
 
+	g_autoptr(GArray) members = type_members(&value->type);
 	if (value->type.is_declaration)
 		field_add_unknown(flattener->builder->site, name, "its type is only declared");
 	for (unsigned i = 0; i < members->len && !is_too_large(flattener); i++) {
 		const struct member *member = &g_array_index(members, struct member, i);
-		g_autofree char *own = member->name ? field_name(member->name) : NULL;
+		const char *own =
+			member->name ? member_label(value_arena(value), member->name) : NULL;
 
-		/* Behind a dot, a built-in's name needs no mark. */
-		if (own && name_is_built_in(member->name))
-			own[strlen(own) - 1] = '\0';
 		if (member->is_elsewhere && !own)
 			field_add_unknown(flattener->builder->site, name,
 					  "its layout is decided at run time");
@@ -245,7 +259,7 @@ static void add_typed(struct flattener *flattener, const char *name, struct valu
 		add_struct(flattener, name, &value);
 }
 
-static void add_uncast(struct field_builder *builder, const char *name, const struct value *value)
+static void add_default(struct field_builder *builder, const char *name, const struct value *value)
 {
 	struct site *site = builder->site;
 	struct flattener flattener = {.builder = builder, .first_field = site->fields->len};
@@ -367,7 +381,7 @@ bool add_value_fields(struct field_builder *builder, const char *name, struct va
 	unsigned first = builder->site->fields->len;
 
 	if (!cast || cast->kind == CAST_NONE) {
-		add_uncast(builder, name, &value);
+		add_default(builder, name, &value);
 	} else {
 		GError *problem = NULL;
 

@@ -35,6 +35,15 @@ const struct term *value_address(const struct value *value, bool *in_user_memory
 	return term_add(piece->term, (value->bit_offset - piece->bit_offset) / 8);
 }
 
+struct value value_provided(const struct value *value, const struct term *condition)
+{
+	struct guard guard = {condition, value->guards, .is_condition = true};
+	struct value guarded = *value;
+
+	guarded.guards = arena_copy(condition->arena, &guard, sizeof(guard));
+	return guarded;
+}
+
 struct value value_member(const struct value *value, const struct member *member)
 {
 	struct value inner = *value;
@@ -68,7 +77,8 @@ struct value value_dereference(const struct value *pointer, struct type type, ui
 	if (address->kind == TERM_CONSTANT && !address->number)
 		address = term_unknown(address->arena, "it is behind a null pointer");
 	target.location = location_in_memory(term_add(address, offset), in_user_memory);
-	target.guards = arena_copy(address->arena, &(struct guard){address, pointer->guards},
+	target.guards = arena_copy(address->arena,
+				   &(struct guard){.pointer = address, .next = pointer->guards},
 				   sizeof(struct guard));
 	return target;
 }

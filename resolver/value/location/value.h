@@ -12,6 +12,7 @@
 struct guard {
 	const struct term *pointer;
 	const struct guard *next;
+	bool is_condition; /* `pointer` is any number that must not be 0 */
 };
 
 struct value {
@@ -37,6 +38,9 @@ const struct term *value_read(const struct value *value);
 
 /* Where it is in memory, which may be unknown. */
 const struct term *value_address(const struct value *value, bool *in_user_memory);
+
+/* The same value, but `?` at a hit where the condition gives 0. */
+struct value value_provided(const struct value *value, const struct term *condition);
 
 struct value value_member(const struct value *value, const struct member *member);
 

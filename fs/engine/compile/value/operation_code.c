@@ -119,6 +119,16 @@ static void emit_less(struct code *code, bool is_signed)
 	emit_alu_constant(code, BPF_RSH, R0, BITS - 1);
 }
 
+static void emit_minimum(struct code *code)
+{
+	emit_move(code, R4, R0);
+	emit_alu(code, BPF_XOR, R4, R1);
+	emit_less(code, false);
+	emit_alu_constant(code, BPF_NEG, R0, 0);
+	emit_alu(code, BPF_AND, R0, R4);
+	emit_alu(code, BPF_XOR, R0, R1);
+}
+
 void emit_operation(struct code *code, enum operation operation, struct label fault)
 {
 	if (!operation_apply(operation, 0, 0, &(uint64_t){0}))
@@ -143,6 +153,9 @@ void emit_operation(struct code *code, enum operation operation, struct label fa
 	case OPERATION_LESS:
 	case OPERATION_LESS_SIGNED:
 		emit_less(code, operation == OPERATION_LESS_SIGNED);
+		break;
+	case OPERATION_MINIMUM:
+		emit_minimum(code);
 		break;
 	case OPERATION_PROVIDED:
 		break;

@@ -7,7 +7,9 @@
 
 #include "fs/engine/compile/value/formula_code.h"
 #include "fs/engine/compile/value/memory_code.h"
+#include "fs/engine/compile/value/parts_code.h"
 #include "fs/engine/compile/value/string_code.h"
+#include "resolver/plan/parts.h"
 
 #define WORD ((int)sizeof(uint64_t))
 
@@ -131,6 +133,28 @@ static void emit_sizes(struct code *code, const struct record_layout *layout, bo
 	EMIT_SET(code, size, R0);
 }
 
+/* How a site's strings share their room. */
+struct sharing {
+	const struct compilation *compilation;
+	const struct site *site;
+	unsigned share;
+};
+
+static void emit_one_value(const struct part_walk *walk, unsigned index)
+{
+	const struct sharing *sharing = walk->data;
+	const struct field *field = walk->fields->pdata[index];
+	unsigned end = sharing->compilation->most_value_bytes -
+		       string_bytes(sharing->site, index + 1, sharing->share);
+
+	if (!walk->values[index].size)
+		return;
+	emit_field(walk->code, sharing->compilation, sharing->site, field, &walk->values[index],
+		   end);
+	if (!field->depth)
+		emit_parts_unread(walk, index);
+}
+
 void emit_values(struct code *code, const struct compilation *compilation, const struct site *site)
 {
 	unsigned most = compilation->most_value_bytes;
@@ -139,13 +163,12 @@ void emit_values(struct code *code, const struct compilation *compilation, const
 
 	record_layout_init(&layout, compilation->plan, site);
 
-	unsigned share = string_share(most - layout.size, strings);
+	struct sharing sharing = {compilation, site, string_share(most - layout.size, strings)};
+	struct part_walk walk = {code, site->fields, layout.fields, emit_one_value, &sharing};
 	emit_comm(code);
 	EMIT_SET_CONSTANT(code, header.values_size, (int32_t)layout.size);
-	for (unsigned i = 0; i < site->fields->len; i++)
-		if (layout.fields[i].size)
-			emit_field(code, compilation, site, site->fields->pdata[i],
-				   &layout.fields[i], most - string_bytes(site, i + 1, share));
+	for (unsigned i = 0; i < site->fields->len; i = parts_end(site->fields, i))
+		emit_with_parts(&walk, i);
 	if (layout.address.size)
 		emit_site_address(code, &layout.address);
 	emit_sizes(code, &layout, strings);
