@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define HASH_DIGITS 16
+#define LONGEST_CHARACTER 4
 
 size_t printable_length(const char *text, size_t length)
 {
@@ -63,6 +64,13 @@ char *name_escape(const char *text)
 	end -= end[-1] == '%' ? 1 : end[-2] == '%' ? 2 : 0;
 	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 	return g_strdup_printf("%.*s~%.*s", (int)(end - name), name, HASH_DIGITS, hash);
+}
+
+bool name_is_cut(const char *name)
+{
+	size_t length = strlen(name);
+
+	return length > NAME_MAX - LONGEST_CHARACTER && name[length - HASH_DIGITS - 1] == '~';
 }
 
 bool name_is_escaped(const char *name)

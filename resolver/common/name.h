@@ -13,6 +13,9 @@ char *name_escape_into(char *out, const char *text, size_t length);
 /* The same as a new string, cut and given a hash suffix if it is over 255 bytes. */
 char *name_escape(const char *text);
 
+/* Whether name_escape had to cut it. */
+bool name_is_cut(const char *name);
+
 /* Whether it is a name as name_escape gives them. */
 bool name_is_escaped(const char *name);
 

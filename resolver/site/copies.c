@@ -1,7 +1,7 @@
 /*
- * A name in the tree can be a function's listed name, a raw symbol, a glob, or any of those
- * narrowed by `@` and a file, module, version or address. This finds every copy (copy/copy.h) that
- * it means.
+ * A name in the tree can be a function's listed name, its source name, a raw symbol, a glob, or
+ * any of those narrowed by `@` and a file, module, version or address. This finds every copy
+ * (copy/copy.h) that it means.
  *
  * The symbol tables give the out-of-line copies and the DWARF index gives the inlined ones. The two
  * are joined by address as well as by name, since an alias is often unknown to DWARF. Then the
@@ -18,6 +18,7 @@
 #include "resolver/site/folding/folding.h"
 #include "resolver/site/folding/identify.h"
 #include "resolver/site/folding/twins_gcc.h"
+#include "resolver/site/instance_names.h"
 #include "resolver/symbol/dwarf/die.h"
 
 #include <fnmatch.h>
@@ -192,11 +193,21 @@ static void add_listed(struct selection *selection, const char *name)
 		add_lost(selection, found);
 }
 
+static void add_generic(struct selection *selection, const char *name)
+{
+	g_autoptr(GPtrArray) names =
+		is_done(selection) ? NULL : instance_names(selection->image, name);
+
+	for (size_t i = 0; names && i < names->len; i++)
+		add_listed(selection, names->pdata[i]);
+}
+
 static void add_named(struct selection *selection, const char *name)
 {
 	g_autofree char *listed = symbols_listed_name(name);
 
 	add_listed(selection, name);
+	add_generic(selection, name);
 	if (strcmp(listed, name) == 0)
 		return;
 	for (const struct symbol *symbol = symbols_named(selection->image->symbols, listed); symbol;

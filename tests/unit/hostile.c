@@ -9,6 +9,7 @@
 #include "resolver/common/name.h"
 #include "resolver/symbol/dwarf/index.h"
 #include "resolver/symbol/elf/demangle.h"
+#include "resolver/symbol/elf/source_name.h"
 #include "resolver/symbol/elf/variants.h"
 #include "resolver/value/bind/bind_site.h"
 #include "tests/unit/hostile_settings.h"
@@ -67,6 +68,7 @@ static void feed_names(const char *text, size_t size)
 	}
 	symbol_kind_of(text, &stem);
 	assert_printable(listed_name(text, stem, strings), " /");
+	g_free(source_name(escaped, &(bool){false}));
 	g_strfreev(thunk_names(text));
 	g_assert_true(!thunk_is_to(text, "_ZN1aD1Ev") ||
 		      (may_have_variants(text) && may_lead_to(text, "_ZN1aD2Ev")));

@@ -2,6 +2,7 @@
 #include "resolver/common/name_list.h"
 #include "resolver/common/nearest.h"
 #include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/elf/source_name.h"
 #include "resolver/symbol/elf/symbols.h"
 #include "tests/unit/suite.h"
 
@@ -149,6 +150,48 @@ START_TEST(slips_come_before_longer_names)
 }
 END_TEST
 
+static const struct {
+	const char *listed, *source;
+	bool is_of_trait;
+} instances[] = {
+	{"twice<int>", "twice", false},
+	{"a::B<c::D<int,%203>%20>::f<char>", "a::B::f", false},
+	{"B<((1)>(2))>::~B", "B::~B", false},
+	{"B<&A::operator<>::f", "B::f", false},
+	{"B<int%20[3]>::operator[]", "B::operator[]", false},
+	{"B<int>::operator%20new[]", "B::operator%20new[]", false},
+	{"B<int>::operator->", "B::operator->", false},
+	{"B<int>::operator<", "B::operator<", false},
+	{"B<int>::operator<=>", "B::operator<=>", false},
+	{"operator<<%20<int>", "operator<<", false},
+	{"operator><int>", "operator>", false},
+	{"cooperator<int>", "cooperator", false},
+	{"shop::widen::<fn(u8)%20->%20u8>", "shop::widen", false},
+	{"<shop::Jar<u8>>::fill::<u32>::{closure#0}", "shop::Jar::fill::{closure#0}", false},
+	{"<shop::Jar<T>%20as%20core::convert::From<u8>>::from", "shop::Jar::from", true},
+	{"<a::B<<a::C%20as%20a::D>::E>>::f", "a::B::f", false},
+	{"shop::more::<impl%20shop::Sq>::grow", "shop::Sq::grow", false},
+	{"shop::<impl%20core::fmt::Debug%20for%20shop::Sq>::fmt", "shop::Sq::fmt", true},
+	{"main.(*Jar[go.shape.[]int]).Fill", "main.(*Jar).Fill", false},
+	{"main.Pick[go.shape.chan<-%20int].func1", "main.Pick.func1", false},
+	{"main.Pick[...]", "main.Pick", false},
+	{"a::b", NULL, false},
+	{"A::operator<<", NULL, false},
+	{"<&T%20as%20core::fmt::Debug>::fmt", NULL, false},
+	{"type:.eq.[2]string", NULL, false},
+	{"unclosed<int", NULL, false},
+};
+
+START_TEST(an_instance_has_the_name_of_its_source)
+{
+	bool is_of_trait = false;
+	g_autofree char *source = source_name(instances[_i].listed, &is_of_trait);
+
+	ck_assert_pstr_eq(source, instances[_i].source);
+	ck_assert_int_eq(is_of_trait, instances[_i].is_of_trait);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("spelling");
@@ -159,6 +202,8 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_name_that_doubles_at_each_step_is_left_mangled);
 	tcase_add_test(tests, nested_names_are_spelt_as_libiberty_spells_them);
 	tcase_add_loop_test(tests, a_listing_is_sorted_and_has_each_name_once, 0, 6);
+	tcase_add_loop_test(tests, an_instance_has_the_name_of_its_source, 0,
+			    G_N_ELEMENTS(instances));
 	tcase_add_test(tests, go_names_keep_their_dots);
 	tcase_add_test(tests, files_match_by_whole_components);
 	tcase_add_test(tests, slips_come_before_longer_names);

@@ -47,6 +47,13 @@ const char *die_string(Dwarf_Die *die, unsigned attribute)
 	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
 }
 
+const char *die_scope_name(Dwarf_Die *die)
+{
+	bool is_namespace = dwarf_tag(die) == DW_TAG_namespace;
+
+	return dwarf_diename(die) ?: (is_namespace ? "(anonymous namespace)" : "{unnamed}");
+}
+
 const char *die_linkage_name(Dwarf_Die *die)
 {
 	return die_string(die, DW_AT_linkage_name) ?: die_string(die, DW_AT_MIPS_linkage_name);

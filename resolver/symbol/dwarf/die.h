@@ -16,7 +16,10 @@ const char *die_file(Dwarf_Die *die);
 unsigned die_line(Dwarf_Die *die);
 bool die_flag(Dwarf_Die *die, unsigned attribute);
 
-/* The same for a number that may be 0 or take 64 bits. */
+/* The name of a namespace or a class, with a stand-in where it has none. */
+const char *die_scope_name(Dwarf_Die *die);
+
+/* For a number that may be 0 or take 64 bits. */
 bool die_read(Dwarf_Die *die, unsigned attribute, uint64_t *number);
 uint64_t die_read_or(Dwarf_Die *die, unsigned attribute, uint64_t otherwise);
 

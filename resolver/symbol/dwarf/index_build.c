@@ -152,11 +152,7 @@ static void add_codeless(struct builder *builder, struct raw_entry *entry)
 
 static const char *enter_scope(struct builder *builder, Dwarf_Die *die, const char *scope)
 {
-	bool is_namespace = dwarf_tag(die) == DW_TAG_namespace;
-	const char *name = dwarf_diename(die)
-				   ?: is_namespace ? "(anonymous namespace)"
-						   : "{unnamed}";
-	g_autofree char *inner = g_strconcat(scope, name, "::", NULL);
+	g_autofree char *inner = g_strconcat(scope, die_scope_name(die), "::", NULL);
 
 	return strlen(inner) > LONGEST_SCOPE
 		       ? scope

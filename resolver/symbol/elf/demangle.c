@@ -166,19 +166,39 @@ static bool needs_no_escape(const char *text)
 	return !*end && (const char *)end - text <= NAME_MAX;
 }
 
+static const char *readable(const char *raw, size_t length, struct demangling *demangling)
+{
+	if (!is_mangled(raw) || !demangle(raw, length, demangling))
+		return raw;
+	drop_abi_tags(demangling->text);
+	return demangling->text;
+}
+
 const char *listed_name(const char *raw, size_t length, GStringChunk *strings)
 {
 	g_autofree char *cut = raw[length] ? g_strndup(raw, length) : NULL;
-	const char *text = cut ? cut : raw;
 	struct demangling demangling;
+	const char *text = readable(cut ?: raw, length, &demangling);
 
-	if (is_mangled(text) && demangle(text, length, &demangling)) {
-		drop_abi_tags(demangling.text);
-		text = demangling.text;
-	}
 	if (needs_no_escape(text))
 		return text == raw ? raw : g_string_chunk_insert(strings, text);
 
 	g_autofree char *escaped = name_escape(text);
 	return g_string_chunk_insert(strings, escaped);
+}
+
+char *uncut_name(const char *raw)
+{
+	size_t length = strlen(raw);
+	struct demangling demangling;
+
+	if (is_mangled(raw))
+		symbol_kind_of(raw, &length);
+
+	g_autofree char *stem = g_strndup(raw, length);
+	const char *text = readable(stem, length, &demangling);
+	char *name = g_malloc(3 * strlen(text) + 1);
+
+	*name_escape_into(name, text, strlen(text)) = '\0';
+	return name;
 }

@@ -28,3 +28,6 @@ GStrv mangled_parameters(const char *raw);
  * are the same, and otherwise lies in `strings`.
  */
 const char *listed_name(const char *raw, size_t length, GStringChunk *strings);
+
+/* The same of a whole symbol, as a new string of any length. */
+char *uncut_name(const char *raw);

@@ -1,0 +1,119 @@
+/*
+ * Source names are not indexed, since most probes need none. A look-up goes through the listed
+ * names, and works out the source name of just those that have its last word in them. A name that
+ * was cut to fit a folder may have lost that word, and is made again from its symbol or its DWARF.
+ */
+#include "resolver/site/instance_names.h"
+
+#include "resolver/common/name.h"
+#include "resolver/symbol/dwarf/debug.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/elf/source_name.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SEPARATORS ":.()"
+
+struct instance_search {
+	const char *wanted;
+	const char *first_word, *last_word;
+	GHashTable *seen;
+	GPtrArray *own, *of_traits;
+};
+
+static bool may_match(const struct instance_search *search, const char *name)
+{
+	return strpbrk(name, "<[") &&
+	       strstr(name, name_is_cut(name) ? search->first_word : search->last_word) &&
+	       g_hash_table_add(search->seen, (char *)name);
+}
+
+static void offer(struct instance_search *search, const char *name, const char *uncut)
+{
+	bool is_of_trait = false;
+	g_autofree char *source = source_name(uncut ?: name, &is_of_trait);
+
+	if (g_strcmp0(source, search->wanted) == 0)
+		g_ptr_array_add(is_of_trait ? search->of_traits : search->own, (char *)name);
+}
+
+static char *scoped_name(Dwarf_Die *function)
+{
+	Dwarf_Die declaration = die_declaration(function);
+	Dwarf_Die *scopes = NULL;
+	GString *name = g_string_new(dwarf_diename(function));
+
+	for (int i = 1, count = dwarf_getscopes_die(&declaration, &scopes); i < count - 1; i++) {
+		if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram ||
+		    dwarf_tag(&scopes[i]) == DW_TAG_lexical_block)
+			continue;
+		g_string_prepend(g_string_prepend(name, "::"), die_scope_name(&scopes[i]));
+	}
+	free(scopes);
+	return g_string_free(name, FALSE);
+}
+
+static char *uncut_from_dwarf(struct debug *debug, const struct index_name *name)
+{
+	Dwarf_Die die;
+
+	if (!name->count || !debug_die(debug, &debug->index->instances[name->first], &die))
+		return NULL;
+
+	const char *linkage_name = die_linkage_name(&die);
+	if (linkage_name && is_mangled(linkage_name))
+		return uncut_name(linkage_name);
+
+	g_autofree char *scoped = scoped_name(&die);
+	return uncut_name(scoped);
+}
+
+static void search_names(struct instance_search *search, struct image *image)
+{
+	struct debug *debug = image_dwarf(image);
+
+	for (size_t i = 0; i < image->symbols->functions->len; i++) {
+		const struct symbol *symbol = symbols_get(image->symbols, i);
+
+		if (!may_match(search, symbol->name))
+			continue;
+
+		g_autofree char *uncut = name_is_cut(symbol->name) ? uncut_name(symbol->raw) : NULL;
+		offer(search, symbol->name, uncut);
+	}
+	for (uint32_t i = 0; debug && i < debug->index->name_count; i++) {
+		const char *name = index_text(debug->index, i);
+
+		if (!may_match(search, name))
+			continue;
+
+		g_autofree char *uncut =
+			name_is_cut(name) ? uncut_from_dwarf(debug, &debug->index->names[i]) : NULL;
+		offer(search, name, uncut);
+	}
+}
+
+static bool is_listed(struct image *image, const char *name)
+{
+	const struct debug *debug = image_dwarf(image);
+
+	return symbols_named(image->symbols, name) || (debug && index_named(debug->index, name));
+}
+
+GPtrArray *instance_names(struct image *image, const char *wanted)
+{
+	g_auto(GStrv) words = g_strsplit_set(wanted, SEPARATORS, -1);
+	unsigned count = g_strv_length(words);
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GPtrArray) own = g_ptr_array_new();
+	g_autoptr(GPtrArray) of_traits = g_ptr_array_new();
+
+	/* Only Rust's names have instances in a kernel, and those all have a path. */
+	if (count > (image->in_kernel ? 2U : 0U))
+		search_names(&(struct instance_search){wanted, words[0], words[count - 1], seen,
+						       own, of_traits},
+			     image);
+	return g_ptr_array_ref(own->len || is_listed(image, wanted) ? own : of_traits);
+}
