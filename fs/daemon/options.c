@@ -21,7 +21,7 @@ const char options_help[] =
 	"\n"
 	"OPTIONS, separated by commas; a SIZE may end in K, M or G:\n"
 	"  vmlinux=FILE    the kernel's debug file\n"
-	"  debugdir=DIR    another place to look for debug files\n"
+	"  debugdir=DIR    more places to look for debug files, as DIR:DIR or repeated\n"
 	"  srcdir=DIR      another place to look for source files\n"
 	"  cachedir=DIR    for the index of debug files (/var/cache/probefs)\n"
 	"  noexplain       do not print refusals on the caller's terminal\n"
@@ -105,6 +105,33 @@ static bool set_path(char **path, const char *name, const char *value, GFileTest
 	return true;
 }
 
+static bool add_debug_folder(struct options *options, const char *name, const char *value,
+			     GError **error)
+{
+	g_autofree char *path = NULL;
+	g_autofree char *before = g_steal_pointer(&options->debugdir);
+
+	if (!set_path(&path, name, value, G_FILE_TEST_IS_DIR, error))
+		return false;
+	options->debugdir = before ? g_strconcat(before, "\n", path, NULL) : g_strdup(path);
+	return !strchr(path, '\n') ||
+	       refuse(error, EINVAL, "%s has a newline in its path; give a link to it", name);
+}
+
+/* A folder's own name may have a colon. */
+static bool add_debug_folders(struct options *options, const char *name, const char *value,
+			      GError **error)
+{
+	g_auto(GStrv) folders = g_strsplit(value, ":", -1);
+
+	if (!value[strspn(value, ": ")] || g_file_test(value, G_FILE_TEST_IS_DIR))
+		return add_debug_folder(options, name, value, error);
+	for (char **folder = folders; *folder; folder++)
+		if (*g_strstrip(*folder) && !add_debug_folder(options, name, *folder, error))
+			return false;
+	return true;
+}
+
 static bool parse_option(struct options *options, const char *name, const char *value,
 			 GError **error)
 {
@@ -122,7 +149,7 @@ static bool parse_option(struct options *options, const char *name, const char *
 	if (strcmp(name, "vmlinux") == 0)
 		return set_path(&options->vmlinux, name, value, G_FILE_TEST_IS_REGULAR, error);
 	if (strcmp(name, "debugdir") == 0)
-		return set_path(&options->debugdir, name, value, G_FILE_TEST_IS_DIR, error);
+		return add_debug_folders(options, name, value, error);
 	if (strcmp(name, "srcdir") == 0)
 		return set_path(&options->srcdir, name, value, G_FILE_TEST_IS_DIR, error);
 	if (strcmp(name, "cachedir") == 0)

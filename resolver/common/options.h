@@ -11,8 +11,8 @@ struct engine_limits;
 struct target;
 
 struct resolver_options {
-	const char *vmlinux; /* these three are the mount options, or NULL */
-	const char *debugdir;
+	const char *vmlinux;  /* these three are the mount options, or NULL */
+	const char *debugdir; /* a line for each folder */
 	const char *srcdir;
 	const char *cachedir; /* NULL for no cache */
 	const char *tracefs;  /* where these two can be read; debugfs may be NULL */

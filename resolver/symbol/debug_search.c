@@ -33,6 +33,43 @@ static int open_with_build_id(const char *path, const char *wanted)
 	return g_strcmp0(build_id, wanted) == 0 ? g_steal_fd(&file) : -1;
 }
 
+static GStrv given_folders(const struct debug_search *search)
+{
+	return g_strsplit(search->options->debugdir ?: "", "\n", -1);
+}
+
+static void add_if_matching(GPtrArray *paths, const char *path, const char *wanted)
+{
+	owned_fd file = file_open(path);
+	owned(Elf) elf = file < 0 ? NULL : elf_begin(file, ELF_C_READ, NULL);
+	g_autofree char *build_id = elf ? elf_build_id(elf) : NULL;
+
+	if (g_strcmp0(build_id, wanted) == 0)
+		g_ptr_array_insert(paths, elf_has_dwarf(elf) ? 0 : -1, g_strdup(path));
+}
+
+/*
+ * The files of any name that lie directly in a folder of debugdir and have this build id. Those
+ * with DWARF come first, since the stripped program may be among them.
+ */
+static GPtrArray *loose_files(const struct debug_search *search, const char *build_id)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	g_auto(GStrv) folders = given_folders(search);
+
+	for (char **folder = folders; build_id && *folder; folder++) {
+		g_autoptr(GDir) listing = g_dir_open(*folder, 0, NULL);
+
+		for (const char *name; listing && (name = g_dir_read_name(listing));) {
+			g_autofree char *path = g_build_filename(*folder, name, NULL);
+
+			g_atomic_int_inc(&search->options->progress->steps);
+			add_if_matching(paths, path, build_id);
+		}
+	}
+	return paths;
+}
+
 /* dwz moves what several debug files share into one more, without which they are useless. */
 static bool find_shared_file(struct debug_search *search, struct debug *debug, GError **error)
 {
@@ -57,6 +94,7 @@ static bool find_shared_file(struct debug_search *search, struct debug *debug, G
 		g_ptr_array_add(paths, build_id_path(*folder, build_id));
 		g_ptr_array_add(paths, g_strconcat(*folder, "/", tail, NULL));
 	}
+	g_ptr_array_extend_and_steal(paths, loose_files(search, build_id));
 	for (size_t i = 0; i < paths->len && debug->shared_file < 0; i++)
 		debug->shared_file = open_with_build_id(paths->pdata[i], build_id);
 	if (debug->shared_file < 0) {
@@ -154,9 +192,10 @@ void search_by_build_id(struct debug_search *search)
 void search_begin(struct debug_search *search)
 {
 	GPtrArray *folders = g_ptr_array_new();
+	g_auto(GStrv) given = given_folders(search);
 
-	if (search->options->debugdir)
-		g_ptr_array_add(folders, g_strdup(search->options->debugdir));
+	for (char **folder = given; *folder; folder++)
+		g_ptr_array_add(folders, g_strdup(*folder));
 	if (*search->root)
 		g_ptr_array_add(folders, g_strconcat(search->root, DEBUG_FOLDER, NULL));
 	g_ptr_array_add(folders, g_strdup(DEBUG_FOLDER));
@@ -167,6 +206,10 @@ void search_begin(struct debug_search *search)
 
 struct debug *search_end(struct debug_search *search, bool may_download)
 {
+	g_autoptr(GPtrArray) loose = search->found ? NULL : loose_files(search, search->build_id);
+
+	for (size_t i = 0; loose && i < loose->len; i++)
+		search_try(search, "%s", (char *)loose->pdata[i]);
 	if (!search->found && may_download) {
 		g_autofree char *fetched = fetch_from_debuginfod(search, search->build_id);
 

@@ -22,14 +22,14 @@ struct debug_search {
 	bool (*adopt)(struct image *image, struct debug *debug, GError **error);
 	const uint32_t *crc; /* of the file, for an image without a build id; or NULL */
 
-	char **folders; /* debugdir, then each /usr/lib/debug */
+	char **folders; /* those of debugdir, then each /usr/lib/debug */
 	struct debug *found;
 };
 
 /* Sets `folders`. */
 void search_begin(struct debug_search *search);
 
-/* Returns the file that was found, or NULL. */
+/* Tries the places that every kind of image has last. Returns the file that was found, or NULL. */
 struct debug *search_end(struct debug_search *search, bool may_download);
 
 /* Tries a path, unless the file has been found already. */

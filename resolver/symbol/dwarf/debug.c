@@ -52,8 +52,7 @@ struct debug *debug_new(const char *path, int file, Elf *elf)
 	debug->shared_file = -1;
 	debug->program = -1;
 	debug->elf = elf;
-	debug->has_dwarf =
-		elf_section_named(elf, ".debug_info") || elf_section_named(elf, ".zdebug_info");
+	debug->has_dwarf = elf_has_dwarf(elf);
 	debug->units_read = g_hash_table_new(NULL, NULL);
 	if (gelf_getehdr(elf, &header) && header.e_type == ET_REL)
 		lay_out_sections(elf);

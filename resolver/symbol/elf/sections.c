@@ -38,6 +38,11 @@ bool elf_section_holds(Elf *elf, const char *name, uint64_t address)
 	return false;
 }
 
+bool elf_has_dwarf(Elf *elf)
+{
+	return elf_section_named(elf, ".debug_info") || elf_section_named(elf, ".zdebug_info");
+}
+
 char *hex_encode(const void *bytes, size_t size)
 {
 	GString *text = g_string_new(NULL);

@@ -12,6 +12,7 @@ DEFINE_OWNED(Elf, elf_end)
 /* NULL unless there is such a section, with contents in the file. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name);
 
+bool elf_has_dwarf(Elf *elf);
 bool elf_section_holds(Elf *elf, const char *name, uint64_t address);
 
 /* In hexadecimal, or NULL. */

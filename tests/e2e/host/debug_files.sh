@@ -48,6 +48,36 @@ test_by_build_id_even_when_installed_later() {
 	has_dwarf .build-id
 }
 
+test_by_build_id_under_any_name_in_one_of_several_folders() {
+	local option
+	separate gcc-O2
+	mkdir first second 'with:colon'
+	cp "$BUILT/gcc-O0" first/program.debug
+	objcopy --strip-debug "$BUILT/gcc-O2" first/symbols-only
+	mkfifo first/fifo
+	mv program.debug second/anything
+	for option in 'first:second' "second/, debugdir=$TMP/with:colon" ' first : second:'; do
+		cd "$TMP" || return
+		mount_probefs -o "debugdir=$option"
+		has_dwarf second/anything
+		assert_lacks "$(<twin/info)" ignored
+		cd "$TMP" || return
+		unmount_probefs
+	done
+	refute "$PROBEFS" -o debugdir=first:third "$MNT" 2>message
+	assert_contains "$(<message)" 'debugdir=third is not a folder'
+}
+
+test_a_dwz_file_under_any_name() { # needs: tools
+	cp "$BUILT/gcc-O2" program
+	cp "$BUILT/gcc-O0" other
+	dwz -m shared.debug -M shared.debug program other
+	mkdir debug
+	mv shared.debug debug/renamed
+	mount_probefs -o "debugdir=$TMP/debug"
+	has_dwarf program
+}
+
 test_by_debug_link_and_its_checksum() {
 	separate gcc-no-id
 	objcopy --add-gnu-debuglink=program.debug program
