@@ -30,6 +30,7 @@ static void image_clear(struct image *image)
 	g_free(image->root);
 	g_free(image->build_id);
 	g_free(image->unusable);
+	g_free(image->table_problem);
 	symbols_free(image->symbols);
 	g_clear_pointer(&image->local_calls, g_array_unref);
 	g_hash_table_unref(image->refused);
@@ -60,10 +61,16 @@ static struct debug *search_debug_file(struct image *image)
 
 void image_search(struct image *image)
 {
-	if (image->debug)
+	struct debug *found =
+		!image->debug || image->debug->is_placeholder ? search_debug_file(image) : NULL;
+
+	if (found) {
+		g_clear_pointer(&image->debug, debug_free);
+		image->debug = found;
+		image->is_supplemented = false;
+	} else if (image->debug) {
 		debug_refresh(image->debug);
-	else
-		image->debug = search_debug_file(image);
+	}
 	image->searched = true;
 }
 
@@ -72,6 +79,8 @@ static void index_in_view(struct image *image)
 	const struct resolver_options *options = image->options;
 	struct progress *progress = options->progress;
 
+	if (!image->debug || !image->debug->has_dwarf || image->debug->index)
+		return;
 	progress->percent = 0;
 	g_strlcpy(progress->indexing, image->name, sizeof(progress->indexing));
 	debug_index(image->debug, options->cachedir, progress);
@@ -82,8 +91,12 @@ struct debug *image_dwarf(struct image *image)
 {
 	if (!image->searched)
 		image_search(image);
-	if (image->debug && image->debug->has_dwarf && !image->debug->index)
+	index_in_view(image);
+	if (image->ops->supplement && !image->is_supplemented) {
+		image->is_supplemented = true;
+		image->ops->supplement(image);
 		index_in_view(image);
+	}
 	return image->debug && image->debug->has_dwarf ? image->debug : NULL;
 }
 
@@ -91,6 +104,13 @@ char *image_source(struct image *image)
 {
 	const struct debug *debug = image_dwarf(image);
 
+	if (debug && debug->made && debug->is_placeholder)
+		return g_strdup_printf("%s, lines and inlined calls from .gopclntab",
+				       image->symbol_source);
+	if (debug && debug->made)
+		return g_strdup_printf(
+			"%s, Go's lines and inlined calls from .gopclntab, DWARF for C from %s",
+			image->symbol_source, debug->path);
 	if (debug)
 		return g_strdup_printf("%s, DWARF from %s", image->symbol_source, debug->path);
 	if (image->ops->btf && image->ops->btf(image))
@@ -101,7 +121,7 @@ char *image_source(struct image *image)
 const char *image_dwarf_problem(struct image *image)
 {
 	image_dwarf(image);
-	return image->debug ? image->debug->problem : NULL;
+	return image->debug && image->debug->problem ? image->debug->problem : image->table_problem;
 }
 
 char *image_debug_remedy(struct image *image)

@@ -25,6 +25,8 @@ struct image_ops {
 	void (*search)(struct image *image, struct debug_search *search);
 	/* Called with a debug file that matches; refuses one that is of no use. */
 	bool (*adopt)(struct image *image, struct debug *debug, GError **error);
+	/* Adds to what the search found, or failed to, from the image's own tables; may be NULL. */
+	void (*supplement)(struct image *image);
 	/* What to do to get debug information. */
 	char *(*debug_remedy)(const struct image *image);
 
@@ -55,7 +57,8 @@ struct image {
 
 	struct debug *debug; /* or NULL */
 	GHashTable *refused; /* identity of each file that was no use, to why (or "") */
-	bool searched;
+	bool searched, is_supplemented;
+	char *table_problem; /* why Go's table cannot be read, and what to do; or NULL */
 	GArray *local_calls; /* of site/code/local_calls.c, made on first use; or NULL */
 };
 

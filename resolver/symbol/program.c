@@ -6,6 +6,8 @@
 #include "resolver/symbol/dwarf/debug.h"
 #include "resolver/symbol/elf/sections.h"
 #include "resolver/symbol/elf/symtab.h"
+#include "resolver/symbol/go/names.h"
+#include "resolver/symbol/go/translate.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -68,6 +70,56 @@ static bool adopt(struct image *image, struct debug *debug, GError **error G_GNU
 	return true;
 }
 
+static void refuse_go_table(struct image *image, const GError *error)
+{
+	g_free(image->table_problem);
+	image->table_problem = g_strdup_printf(
+		"Go's function table (.gopclntab) in %s %s; build it without -s and -w, and do "
+		"not strip it",
+		image->name, error->message);
+}
+
+/* With cgo, a file that was linked with -w can still have the DWARF of its C code. */
+static bool describes_go(const struct image *image)
+{
+	const struct symbols *symbols = image->symbols;
+	const struct index *index = image->debug ? image->debug->index : NULL;
+
+	for (uint32_t i = 0; index && i < index->range_count; i++)
+		if (index->ranges[i].start >= symbols->go_start &&
+		    index->ranges[i].start < symbols->go_end)
+			return true;
+	return false;
+}
+
+static void supplement(struct image *image)
+{
+	const struct program *program = image_program(image);
+	struct debug *found = image->debug;
+	g_autoptr(GError) error = NULL;
+
+	if (!program->is_go || describes_go(image) ||
+	    (found && (found->is_damaged || found->problem)))
+		return;
+
+	owned(Elf) elf = elf_begin(program->file, ELF_C_READ, NULL);
+	owned(Elf) base = elf_begin(found ? found->file : program->file, ELF_C_READ, NULL);
+	owned(go_table) table = go_table_read(program->file, elf, &error);
+	GBytes *made = table ? go_table_translate(table, base, elf, &error) : NULL;
+
+	if (!made) {
+		refuse_go_table(image, error);
+		return;
+	}
+	if (!found) {
+		image->debug = debug_new(image->name, fcntl(program->file, F_DUPFD_CLOEXEC, 0),
+					 g_steal_pointer(&elf));
+		image->debug->is_placeholder = true;
+		image->debug->program = program->file;
+	}
+	debug_replace(image->debug, made);
+}
+
 static char *debug_remedy(const struct image *image)
 {
 	if (strstr(image->name, "/libc.so") || strstr(image->name, "/libm.so"))
@@ -112,6 +164,7 @@ static void clear(struct image *image)
 static const struct image_ops program_ops = {
 	.search = search,
 	.adopt = adopt,
+	.supplement = supplement,
 	.debug_remedy = debug_remedy,
 	.read_code = read_code,
 	.obstacle = obstacle,
@@ -137,7 +190,7 @@ static void read_layout(struct program *program, Elf *elf, const GElf_Ehdr *head
 		program->iplt_size = text.sh_size;
 	}
 	program->start = header->e_entry;
-	program->is_go = elf_section_named(elf, ".go.buildinfo") != NULL;
+	program->is_go = go_table_is_expected(elf);
 	program->debug_link = g_strdup(dwelf_elf_gnu_debuglink(elf, &program->debug_link_crc));
 	image->build_id = elf_build_id(elf);
 	if (header->e_ident[EI_DATA] == ELFDATA2LSB)
@@ -151,19 +204,39 @@ static void read_layout(struct program *program, Elf *elf, const GElf_Ehdr *head
 			arch_running()->name);
 }
 
+static void read_go_symbols(struct image *image, Elf *elf)
+{
+	g_autoptr(GError) error = NULL;
+	owned(go_table) table = go_table_read(image_program(image)->file, elf, &error);
+
+	if (!table) {
+		refuse_go_table(image, error);
+		return;
+	}
+	image->symbol_source = image->symbols->functions->len ? "Go's function table, ELF symbols"
+							      : "Go's function table";
+	symbols_add_go(image->symbols, table);
+}
+
 static void read_symbols(struct image *image, Elf *elf)
 {
+	bool has_all = true;
+
 	if (symbols_add_elf(image->symbols, elf)) {
 		image->symbol_source = "ELF symbol table";
 	} else {
 		image_search(image);
-		if (image->debug && symbols_add_elf(image->symbols, image->debug->elf))
+		has_all = image->debug && symbols_add_elf(image->symbols, image->debug->elf);
+		if (has_all)
 			image->symbol_source = "ELF symbol table of the debug file";
 		else if (symbols_add_minidebuginfo(image->symbols, elf))
 			image->symbol_source = "ELF dynamic symbol table, MiniDebugInfo";
 		else
 			image->symbol_source = "ELF dynamic symbol table (the file is stripped)";
 	}
+	if (image_program(image)->is_go &&
+	    (!has_all || image->symbols->go_start >= image->symbols->go_end))
+		read_go_symbols(image, elf);
 	symbols_finish(image->symbols);
 }
 

@@ -27,7 +27,9 @@ static void add_declaration(GString *info, const struct copy *copy, GHashTable *
 	g_autofree char *name = g_uri_unescape_string(copy->function, NULL);
 	g_autofree char *prototype =
 		context.arch ? prototype_at(&context, name ?: copy->function) : NULL;
-	const char *file = context.function && copy_die(copy, &die) ? die_file(&die) : NULL;
+	const char *file = copy_die(copy, &die) && (context.function || die_is_from_go_table(&die))
+				   ? die_file(&die)
+				   : NULL;
 	unsigned line = file ? copy_first_line(copy) : 0;
 
 	if (!g_hash_table_add(shown, g_strdup_printf("%s %u", prototype ?: "", line)))

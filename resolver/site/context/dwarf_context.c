@@ -114,7 +114,7 @@ void position_dwarf_context(const struct position *position, struct pc_context *
 	const struct copy *copy = position->copy;
 	struct image *image = copy->image;
 
-	if (copy_die(copy, die) &&
+	if (copy_die(copy, die) && !die_is_from_go_table(die) &&
 	    debug_to_link(image->debug, position->moved_from ?: position->address, &context->pc))
 		(copy->definition ? describe_by_definition : describe_by_instance)(position,
 										   context, die);

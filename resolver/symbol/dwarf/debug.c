@@ -73,6 +73,7 @@ void debug_free(struct debug *debug)
 	g_hash_table_unref(debug->units_read);
 	g_clear_pointer(&debug->index, index_free);
 	g_clear_pointer(&debug->shifts, g_array_unref);
+	g_clear_pointer(&debug->made, g_bytes_unref);
 	elf_end(debug->elf);
 	owned_close(&debug->file);
 	owned_close(&debug->shared_file);
@@ -96,6 +97,14 @@ void debug_refresh(struct debug *debug)
 	g_clear_pointer(&debug->problem, g_free);
 }
 
+void debug_replace(struct debug *debug, GBytes *made)
+{
+	close_dwarf(debug);
+	g_clear_pointer(&debug->index, index_free);
+	debug->made = made;
+	debug->has_dwarf = true;
+}
+
 /* A program is read, never mapped: the kernel would plant its probes in our mapping too. */
 static int give_main_file(Dwfl_Module *module G_GNUC_UNUSED, void **userdata,
 			  const char *name G_GNUC_UNUSED, Dwarf_Addr base G_GNUC_UNUSED,
@@ -105,7 +114,9 @@ static int give_main_file(Dwfl_Module *module G_GNUC_UNUSED, void **userdata,
 
 	if (debug->program < 0)
 		return fcntl(debug->file, F_DUPFD_CLOEXEC, 0);
-	*elf = elf_begin(debug->program, ELF_C_READ, NULL);
+	*elf = debug->made ? elf_memory((char *)g_bytes_get_data(debug->made, NULL),
+					g_bytes_get_size(debug->made))
+			   : elf_begin(debug->program, ELF_C_READ, NULL);
 	return -1;
 }
 
@@ -116,7 +127,7 @@ static int give_debug_file(Dwfl_Module *module G_GNUC_UNUSED, void **userdata,
 			   GElf_Word crc G_GNUC_UNUSED, char **path G_GNUC_UNUSED)
 {
 	struct debug *debug = *userdata;
-	bool is_separate = debug->program >= 0 && !debug->is_program;
+	bool is_separate = debug->program >= 0 && !debug->is_program && !debug->made;
 	int file = is_separate && !debug->files_given++ ? debug->file : debug->shared_file;
 
 	return file < 0 ? -1 : fcntl(file, F_DUPFD_CLOEXEC, 0);
@@ -211,7 +222,7 @@ static char *cache_path(const struct debug *debug, const char *cachedir)
 	g_autofree char *build_id = elf_build_id(debug->elf);
 	g_autofree char *identity = file_identity(debug->file);
 
-	if (!cachedir || !build_id)
+	if (!cachedir || !build_id || debug->made)
 		return NULL;
 	if (debug->package_identity)
 		return g_strdup_printf("%s/%s-%s-%s-%s.index", cachedir, build_id, identity,

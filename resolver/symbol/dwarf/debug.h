@@ -29,6 +29,9 @@ struct debug {
 	GArray *shifts; /* struct shift; NULL if all addresses are the image's */
 	struct index *index;
 
+	GBytes *made;	     /* an ELF file whose DWARF is read instead of this one's, or NULL */
+	bool is_placeholder; /* no debug file was found, and this only holds `made` */
+
 	char *package;		/* where libdw looks for a .dwp file */
 	char *package_identity; /* of the one that is there, or NULL */
 
@@ -45,6 +48,9 @@ struct debug {
 struct debug *debug_new(const char *path, int file, Elf *elf);
 void debug_free(struct debug *debug);
 DEFINE_OWNED(debug, debug_free)
+
+/* Takes the bytes as `made`, and drops the index. No Dwarf_Die survives this. */
+void debug_replace(struct debug *debug, GBytes *made);
 
 /* Loads or builds the index; if the DWARF cannot be read, it clears `has_dwarf`. */
 void debug_index(struct debug *debug, const char *cachedir, struct progress *progress);

@@ -140,6 +140,11 @@ bool die_is_by_go(Dwarf_Die *die)
 	return g_str_has_prefix(die_unit_string(die, DW_AT_producer) ?: "", "Go cmd/compile");
 }
 
+bool die_is_from_go_table(Dwarf_Die *die)
+{
+	return g_strcmp0(die_unit_string(die, DW_AT_producer), GO_TABLE_PRODUCER) == 0;
+}
+
 static Dwarf_Die follow(Dwarf_Die die, unsigned attribute)
 {
 	Dwarf_Attribute found;
