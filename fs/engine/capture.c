@@ -7,6 +7,7 @@
 #include "fs/engine/calls/calls.h"
 #include "fs/engine/compile/programs.h"
 #include "fs/engine/compile/scratch.h"
+#include "fs/engine/compile/value/values_code.h"
 #include "fs/engine/misses/misses.h"
 #include "fs/engine/overhead/idle_hits.h"
 #include "fs/engine/ring/rings.h"
@@ -56,6 +57,7 @@ static bool make_counts(struct capture *capture, const struct capture_options *o
 		.stack = options->stack,
 		.start_stack = options->start.stack,
 		.bell = rings_bell(capture->rings),
+		.has_wide_scratch = capture->has_wide_scratch,
 	};
 
 	capture->counts = counts_new(&wanted, error);
@@ -93,6 +95,10 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 {
 	if (capture->plan->kind == PLAN_TIMER && !make_ticker(capture, spans, error))
 		return false;
+	capture->scratch = scratch_pool_for(capture->engine, capture->plan->kind,
+					    capture->has_wide_scratch, error);
+	if (!capture->scratch)
+		return false;
 
 	struct program_parts parts = {
 		.engine = capture->engine,
@@ -100,7 +106,8 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 		.filter = options->filter,
 		.layout = options->layout,
 		.stack = options->stack,
-		.scratch = scratch_pool_for(capture->engine, capture->plan->kind, error),
+		.scratch = capture->scratch,
+		.has_wide_scratch = capture->has_wide_scratch,
 		.unhandled = capture->unhandled,
 		.gate = capture->gate,
 		.ticker = capture->ticker,
@@ -111,8 +118,6 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 		.idle_hits = capture->idle_hits,
 	};
 
-	if (!parts.scratch)
-		return false;
 	capture->programs = programs_new(&parts, options->omitted);
 	check_counting(capture, options->omitted);
 	capture->dynamic_events =
@@ -136,6 +141,9 @@ static struct capture *capture_new(struct engine *engine, const struct capture_o
 		.plan = plan_ref(options->plan),
 		.scope = options->scope ? scope_ref(options->scope) : NULL,
 		.notifier = {options->notify, options->notify_data, capture},
+		.has_wide_scratch =
+			has_long_buffers(options->plan) ||
+			(options->plan->start && has_long_buffers(options->plan->start)),
 	};
 	g_mutex_init(&capture->lock);
 	return capture;
@@ -161,7 +169,9 @@ static bool make_span(struct capture *capture, const struct capture_options *opt
 	struct capture *start = capture->start = capture_new(capture->engine, &of_start);
 
 	start->notifier = capture->notifier;
-	if (!make_parts(start, &of_start, MIN(record_bytes / 2, MOST_START_BYTES), error))
+	if (!make_parts(start, &of_start,
+			MIN(record_bytes / 2, span_most_start_bytes(start->has_wide_scratch)),
+			error))
 		return blame_start(error);
 
 	unsigned start_bytes = most_record_bytes(start->compilation, of_start.stack);
@@ -185,7 +195,7 @@ struct capture *capture_open(struct engine *engine, const struct capture_options
 	if (!capture->rings || (options->aggregation && !make_counts(capture, options, error)))
 		return NULL;
 
-	size_t record_bytes = rings_most_record_bytes(capture->rings);
+	size_t record_bytes = rings_most_record_bytes(capture->rings, capture->has_wide_scratch);
 	if (capture->plan->start ? !make_span(capture, options, record_bytes, error)
 				 : !make_parts(capture, options, record_bytes, error) ||
 					   !make_programs(capture, options, NULL, error))
@@ -291,6 +301,8 @@ void capture_close(struct capture *capture)
 	g_clear_pointer(&capture->misses, misses_free);
 	g_clear_pointer(&capture->ticker, ticker_free);
 	g_clear_pointer(&capture->programs, programs_free);
+	if (capture->scratch)
+		scratch_pool_leave(capture->engine, capture->plan->kind, capture->has_wide_scratch);
 	g_clear_pointer(&capture->idle_hits, idle_hits_free);
 	g_clear_pointer(&capture->unhandled, counters_free);
 	g_clear_pointer(&capture->calls, calls_free);

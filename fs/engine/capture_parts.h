@@ -9,6 +9,8 @@ struct capture {
 	struct plan *plan;
 	struct scope *scope; /* or NULL */
 	struct notifier notifier;
+	bool has_wide_scratch;
+	const struct scratch_pool *scratch;
 	struct rings *rings;
 	struct stacks *stacks; /* or NULL */
 	struct compilation *compilation;

@@ -253,7 +253,8 @@ void capture_trim(struct capture *capture)
 {
 	struct ring_merge *merge = capture->merge;
 	size_t size = rings_size(capture->rings);
-	size_t kept = MIN(size / 8 * 5, size - rings_most_record_bytes(capture->rings));
+	size_t kept = MIN(size / 8 * 5, size - rings_most_record_bytes(capture->rings,
+								       capture->has_wide_scratch));
 
 	for (unsigned i = 0; i < merge->event_queues; i++)
 		queue_trim(&merge->queues[i], threshold_of(capture, WAKE_NEARLY_FULL), kept);

@@ -73,8 +73,8 @@ void engine_close(struct engine *engine)
 	g_free(engine->task_layout);
 	g_free(engine->parent_layout);
 	g_free(engine->cgroup_layout);
-	g_clear_pointer(&engine->kernel_scratch, scratch_pool_free);
-	g_clear_pointer(&engine->uprobe_scratch, scratch_pool_free);
+	g_clear_pointer(&engine->kernel_scratch[false], scratch_pool_free);
+	g_clear_pointer(&engine->uprobe_scratch[false], scratch_pool_free);
 	owned_close(&engine->supervisor.socket);
 	owned_close(&engine->idle_bells);
 	g_mutex_clear(&engine->supervisor.lock);

@@ -49,6 +49,7 @@ struct code {
 	GStringChunk *strings;
 	const char *comment; /* for the next instruction */
 	char *error;
+	bool has_wide_scratch; /* frame.h says what that is */
 };
 
 struct code *code_new(void);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "fs/engine/bpf/code.h"
+#include "resolver/plan/plan.h"
 
 #include <stddef.h>
 
@@ -83,6 +84,8 @@ struct span_key {
 };
 
 struct scratch {
+	struct begin_record begin; /* of the call or the span that is ending; see IN_BEGIN */
+
 	uint64_t claim;
 	uint64_t spare_bit;
 	uint64_t pid_tgid;   /* as bpf_get_current_pid_tgid gives it */
@@ -94,14 +97,13 @@ struct scratch {
 	struct span_key span;
 	uint64_t work[160];
 
-	struct begin_record begin; /* of the call or the span that is ending */
-
 	struct record_header header;
 	uint8_t values[MOST_VALUE_BYTES + sizeof(struct stack_header) + 2 * MOST_FRAME_BYTES +
 		       sizeof(struct begin_record)];
 };
 
-_Static_assert(sizeof(struct scratch) <= 32768, "the most that a map holds for each CPU");
+_Static_assert(sizeof(struct scratch) <= INT16_MAX + 1,
+	       "an instruction's offset reaches all of it");
 
 #define IN_SCRATCH(member) ((int)offsetof(struct scratch, member))
 #define SIZE_IN_SCRATCH(member) sizeof(((struct scratch *)NULL)->member)
@@ -112,3 +114,69 @@ _Static_assert(sizeof(struct scratch) <= 32768, "the most that a map holds for e
 	emit_store(code, SIZE_IN_SCRATCH(member), SCRATCH, IN_SCRATCH(member), from)
 #define EMIT_SET_CONSTANT(code, member, value)                                                     \
 	emit_store_constant(code, SIZE_IN_SCRATCH(member), SCRATCH, IN_SCRATCH(member), value)
+
+/*
+ * A probe that can record more than MOST_STRING_BYTES of a buffer has a wide scratch, in which each
+ * half of an event has room for two whole ones. SCRATCH points into the middle of that, so that
+ * all that has a fixed place stays within reach of an instruction's offset. `begin` then begins
+ * earlier, after the filter's table, and `values` ends later.
+ */
+#define WIDE_EXTRA_BYTES (2 * (MOST_BUFFER_BYTES - MOST_STRING_BYTES))
+#define FILTER_TABLE_BYTES (256 * (int)sizeof(uint64_t))
+
+/* How much of a scratch lies before SCRATCH. */
+static inline int scratch_lead(bool is_wide)
+{
+	return is_wide ? FILTER_TABLE_BYTES + WIDE_EXTRA_BYTES : 0;
+}
+
+static inline int scratch_extra(bool is_wide)
+{
+	return is_wide ? WIDE_EXTRA_BYTES : 0;
+}
+
+static inline int scratch_value_bytes(bool is_wide)
+{
+	return MOST_VALUE_BYTES + scratch_extra(is_wide);
+}
+
+static inline int scratch_string_bytes(bool is_wide)
+{
+	return is_wide ? MOST_BUFFER_BYTES : MOST_STRING_BYTES;
+}
+
+static inline int scratch_begin_bytes(bool is_wide)
+{
+	return (int)sizeof(struct begin_record) + scratch_extra(is_wide);
+}
+
+/* With both halves. */
+static inline int scratch_record_bytes(bool is_wide)
+{
+	return (int)sizeof(struct scratch) - IN_SCRATCH(header) + 2 * scratch_extra(is_wide);
+}
+
+/* It changes no string's offset in its block, and bounds one for the verifier without a branch. */
+static inline int scratch_offset_mask(bool is_wide)
+{
+	return is_wide ? 0xffff : 0x3fff;
+}
+
+/* A string must be in it wherever the verifier thinks that it begins, and so must one more word. */
+static inline unsigned scratch_size(bool is_wide)
+{
+	int record_end = IN_SCRATCH(header) + scratch_record_bytes(is_wide);
+	int string_end = IN_SCRATCH(values) + scratch_offset_mask(is_wide) + 1 +
+			 scratch_string_bytes(is_wide) + (int)sizeof(uint64_t);
+
+	return scratch_lead(is_wide) + MAX(record_end, string_end);
+}
+
+_Static_assert(MOST_VALUE_BYTES <= 0x3fff && MOST_VALUE_BYTES + WIDE_EXTRA_BYTES <= UINT16_MAX,
+	       "the masks keep each offset, and `values_size` holds each size");
+
+#define IN_BEGIN(is_wide, member) (IN_SCRATCH(begin.member) - scratch_extra(is_wide))
+
+#define BEGIN_GET(code, to, member)                                                                \
+	emit_load(code, SIZE_IN_SCRATCH(begin.member), to, SCRATCH,                                \
+		  IN_BEGIN((code)->has_wide_scratch, member))

@@ -292,7 +292,8 @@ void emit_call_end(struct code *code, const struct calls *calls, unsigned index,
 /* Both sizes are within these bounds, but the verifier has to see that. */
 void emit_append_begin(struct code *code, const struct plan *plan)
 {
-	const int32_t most = sizeof(struct scratch) - IN_SCRATCH(header) - SIZE_IN_SCRATCH(begin);
+	bool is_wide = code->has_wide_scratch;
+	const int32_t most = scratch_record_bytes(is_wide) - scratch_begin_bytes(is_wide);
 	struct label done = code_label(code);
 
 	if (!plan->start && !plan_pairs_calls(plan))
@@ -302,12 +303,12 @@ void emit_append_begin(struct code *code, const struct plan *plan)
 	EMIT_GET(code, R2, begin_size);
 	emit_branch_constant(code, BPF_JEQ, R2, 0, done);
 	emit_branch_constant(code, BPF_JGT, R0, most, done);
-	emit_branch_constant(code, BPF_JGT, R2, SIZE_IN_SCRATCH(begin), done);
+	emit_branch_constant(code, BPF_JGT, R2, scratch_begin_bytes(is_wide), done);
 	emit_address(code, R1, SCRATCH, IN_SCRATCH(header));
 	emit_alu(code, BPF_ADD, R1, R0);
 	emit_alu(code, BPF_ADD, R0, R2);
 	EMIT_SET(code, size, R0);
-	emit_address(code, R3, SCRATCH, IN_SCRATCH(begin));
+	emit_address(code, R3, SCRATCH, IN_BEGIN(is_wide, header));
 	emit_call(code, BPF_FUNC_probe_read_kernel);
 	code_place(code, done);
 }

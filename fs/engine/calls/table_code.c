@@ -257,7 +257,7 @@ static void emit_take_first(struct code *code, const struct table_access *access
 	}
 	emit_load(code, SIZE_IN_WORK(chunk.size), R1, R0, IN_CHUNK(size));
 	EMIT_SET(code, begin_size, R1);
-	emit_address(code, R1, SCRATCH, IN_SCRATCH(begin));
+	emit_address(code, R1, SCRATCH, IN_BEGIN(code->has_wide_scratch, header));
 	emit_constant(code, R2, MIN(access->record_bytes, CHUNK_BYTES));
 	emit_empty_chunk(code);
 }
@@ -286,7 +286,7 @@ static void emit_take_rest(struct code *code, const struct table_access *access,
 	emit_next_chunk(code);
 	emit_with_key(code, access->table, BPF_FUNC_map_lookup_elem);
 	emit_branch_constant(code, BPF_JEQ, R0, 0, is_cut);
-	emit_address(code, R1, SCRATCH, IN_SCRATCH(begin));
+	emit_address(code, R1, SCRATCH, IN_BEGIN(code->has_wide_scratch, header));
 	emit_alu(code, BPF_ADD, R1, OFFSET);
 	emit_chunk_length(code, access);
 	emit_empty_chunk(code);

@@ -31,8 +31,8 @@ struct engine {
 
 	GMutex lock; /* guards the rest */
 	struct ring_usage ring_usage;
-	struct scratch_pool *kernel_scratch; /* each NULL until it is needed */
-	struct scratch_pool *uprobe_scratch;
+	struct scratch_pool *kernel_scratch[2]; /* by whether it is wide; NULL until it is needed */
+	struct scratch_pool *uprobe_scratch[2];
 	struct parent_layout *parent_layout;
 	struct cgroup_layout *cgroup_layout;
 };

@@ -11,6 +11,7 @@ struct program_parts {
 	const struct event_layout *layout; /* for the filter */
 	enum stack_kind stack;
 	const struct scratch_pool *scratch;
+	bool has_wide_scratch;
 	const struct counters *unhandled; /* one count: hits without a scratch or a site */
 	const struct gate *gate;
 	const struct ticker *ticker; /* of a timer; else NULL */

@@ -37,9 +37,17 @@ static const struct site *site_at(const struct programs *programs, unsigned inde
 	return programs->parts.compilation->plan->sites->pdata[index];
 }
 
+static struct code *code_for(const struct program_parts *parts)
+{
+	struct code *code = code_new();
+
+	code->has_wide_scratch = parts->has_wide_scratch;
+	return code;
+}
+
 static unsigned sending_length(const struct program_parts *parts)
 {
-	owned(code) code = code_new();
+	owned(code) code = code_for(parts);
 
 	emit_send(code, parts);
 	return code_length(code);
@@ -47,7 +55,7 @@ static unsigned sending_length(const struct program_parts *parts)
 
 static unsigned counting_length(const struct program_parts *parts)
 {
-	owned(code) code = code_new();
+	owned(code) code = code_for(parts);
 
 	if (parts->counts)
 		emit_counting(code, parts->counts, code_label(code));
@@ -65,8 +73,8 @@ static char *place_of(const struct site *site)
 /* Returns the length of its code. `bodies` has the sites so far, by fingerprint. */
 static unsigned measure_site(struct programs *programs, unsigned index, GHashTable *bodies)
 {
-	owned(code) head = code_new();
-	owned(code) body = code_new();
+	owned(code) head = code_for(&programs->parts);
+	owned(code) body = code_for(&programs->parts);
 	struct label nothing = code_label(body);
 
 	emit_site_head(head, &programs->parts, index, code_label(head));
@@ -332,7 +340,7 @@ static struct code *event_code(const struct programs *programs,
 			       const struct misses *misses, const struct kernel_event *event)
 {
 	const struct program_parts *parts = &programs->parts;
-	struct code *code = code_new();
+	struct code *code = code_for(parts);
 	g_autoptr(GHashTable) bodies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	struct assembly assembly = {
 		.code = code,

@@ -12,7 +12,8 @@
 
 /*
  * 64 spares take 2 MiB. A thread holds one for as long as its page fault takes, and the threads
- * of a server can all wait for the same slow page, so uprobes get more.
+ * of a server can all wait for the same slow page, so uprobes get more. Wide ones are nearly four
+ * times as large, and there are half as many.
  */
 #define FEWEST_UPROBE_WORDS 4
 #define MOST_WORDS 16
@@ -28,13 +29,14 @@ struct scratch_pool {
 	struct map *taken; /* the bitmap; NULL without spares */
 	unsigned cpus;
 	unsigned words; /* of the bitmap: 0 or a power of two */
+	unsigned users;
 };
 
 /*
  * Before there were sleepable uprobes, no program was preempted. The atomic operations that the
  * bitmap needs are older than those on every machine.
  */
-static unsigned count_words(const struct engine *engine, enum plan_kind kind)
+static unsigned count_words(const struct engine *engine, enum plan_kind kind, bool is_wide)
 {
 	unsigned words = kind == PLAN_PROGRAM ? FEWEST_UPROBE_WORDS : 1;
 	long online = sysconf(_SC_NPROCESSORS_ONLN);
@@ -43,12 +45,12 @@ static unsigned count_words(const struct engine *engine, enum plan_kind kind)
 		return 0;
 	while (kind == PLAN_PROGRAM && words < MOST_WORDS && (long)words * CPUS_PER_WORD < online)
 		words *= 2;
-	return words;
+	return is_wide ? (words + 1) / 2 : words;
 }
 
-static struct scratch_pool *pool_new(unsigned cpus, unsigned words, GError **error)
+static struct scratch_pool *pool_new(unsigned cpus, unsigned words, bool is_wide, GError **error)
 {
-	struct map_shape shape = {BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), sizeof(struct scratch),
+	struct map_shape shape = {BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), scratch_size(is_wide),
 				  cpus + words * SPARES_PER_WORD, 0};
 	owned(scratch_pool) pool = g_new(struct scratch_pool, 1);
 
@@ -61,16 +63,31 @@ static struct scratch_pool *pool_new(unsigned cpus, unsigned words, GError **err
 	return g_steal_pointer(&pool);
 }
 
+static struct scratch_pool **pool_of(struct engine *engine, enum plan_kind kind, bool is_wide)
+{
+	return &(kind == PLAN_PROGRAM ? engine->uprobe_scratch : engine->kernel_scratch)[is_wide];
+}
+
 const struct scratch_pool *scratch_pool_for(struct engine *engine, enum plan_kind kind,
-					    GError **error)
+					    bool is_wide, GError **error)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
-	struct scratch_pool **pool =
-		kind == PLAN_PROGRAM ? &engine->uprobe_scratch : &engine->kernel_scratch;
+	struct scratch_pool **pool = pool_of(engine, kind, is_wide);
 
 	if (!*pool)
-		*pool = pool_new(engine->cpus, count_words(engine, kind), error);
+		*pool = pool_new(engine->cpus, count_words(engine, kind, is_wide), is_wide, error);
+	if (*pool)
+		(*pool)->users++;
 	return *pool;
+}
+
+void scratch_pool_leave(struct engine *engine, enum plan_kind kind, bool is_wide)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+	struct scratch_pool **pool = pool_of(engine, kind, is_wide);
+
+	if (!--(*pool)->users && is_wide)
+		g_clear_pointer(pool, scratch_pool_free);
 }
 
 void scratch_pool_free(struct scratch_pool *pool)
@@ -89,7 +106,7 @@ static void emit_look_up(struct code *code, const struct scratch_pool *pool,
 	emit_address(code, R2, R10, KEY);
 	emit_call(code, BPF_FUNC_map_lookup_elem);
 	emit_branch_constant(code, BPF_JEQ, R0, 0, none);
-	emit_move(code, SCRATCH, R0);
+	emit_address(code, SCRATCH, R0, scratch_lead(code->has_wide_scratch));
 }
 
 static void emit_add_claim(struct code *code, int32_t change)

@@ -12,10 +12,12 @@
 
 /*
  * The mount's pool for such plans, which is made on first use. Uprobes have one to themselves, so
- * that threads which wait for pages cost the probes on the kernel nothing.
+ * that threads which wait for pages cost the probes on the kernel nothing. A pool of wide ones goes
+ * when its last user leaves it.
  */
 const struct scratch_pool *scratch_pool_for(struct engine *engine, enum plan_kind kind,
-					    GError **error);
+					    bool is_wide, GError **error);
+void scratch_pool_leave(struct engine *engine, enum plan_kind kind, bool is_wide);
 void scratch_pool_free(struct scratch_pool *pool);
 DEFINE_OWNED(scratch_pool, scratch_pool_free)
 

@@ -7,25 +7,41 @@
 #include "fs/engine/stack/stack_code.h"
 #include "fs/engine/summary/count_code.h"
 
+/* Of the sites that begin calls, or of the others. */
+static unsigned most_of_half(const struct plan *plan, bool is_beginning)
+{
+	unsigned most = 0;
+
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+
+		if ((site->role == SITE_CALL_BEGIN) == is_beginning)
+			most = MAX(most, values_most_bytes(plan, site));
+	}
+	return (most + 7) & ~7U;
+}
+
+/* A long buffer gets what the other half of a call cannot use. */
 unsigned room_for_values(const struct plan *plan, enum stack_kind stack, size_t bytes)
 {
 	size_t halves = plan_pairs_calls(plan) ? 2 : 1;
 	size_t rest = halves * sizeof(struct record_header) + stack_most_bytes(plan, stack, false) +
 		      (halves - 1) * stack_most_bytes(plan, stack, true);
-	size_t each = (bytes - MIN(rest, bytes)) / halves;
-	return MIN(each & ~(sizeof(uint64_t) - 1), MOST_VALUE_BYTES);
+	size_t room = bytes - MIN(rest, bytes);
+	size_t each = room / halves;
+	bool is_wide = has_long_buffers(plan);
+
+	if (is_wide && halves > 1)
+		each = room - MIN(each, MIN(most_of_half(plan, true), most_of_half(plan, false)));
+	return MIN(each & ~(sizeof(uint64_t) - 1), (size_t)scratch_value_bytes(is_wide));
 }
 
 unsigned most_record_bytes(const struct compilation *compilation, enum stack_kind stack)
 {
 	const struct plan *plan = compilation->plan;
-	unsigned values = 0;
+	unsigned values = MIN(most_of_half(plan, false), compilation->most_value_bytes);
 
-	for (unsigned i = 0; i < plan->sites->len; i++)
-		values = MAX(values, values_most_bytes(plan, plan->sites->pdata[i]));
-	values = MIN(values, compilation->most_value_bytes);
-	return sizeof(struct record_header) + ((values + 7) & ~7U) +
-	       stack_most_bytes(plan, stack, false);
+	return sizeof(struct record_header) + values + stack_most_bytes(plan, stack, false);
 }
 
 /* Where the key needs no values, they are not read for an end that has no start. */

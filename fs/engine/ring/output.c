@@ -68,7 +68,7 @@ static void emit_write(struct code *code)
 	emit_constant(code, R0, -E2BIG);
 	emit_address(code, R2, SCRATCH, IN_SCRATCH(header));
 	EMIT_GET(code, R3, size);
-	emit_branch_constant(code, BPF_JGT, R3, sizeof(struct scratch) - IN_SCRATCH(header), done);
+	emit_branch_constant(code, BPF_JGT, R3, scratch_record_bytes(code->has_wide_scratch), done);
 	emit_constant(code, R4, BPF_RB_NO_WAKEUP);
 	emit_call(code, BPF_FUNC_ringbuf_output);
 	code_place(code, done);

@@ -91,7 +91,7 @@ size_t rings_size(const struct rings *rings)
 	return rings->share.size;
 }
 
-size_t rings_most_record_bytes(const struct rings *rings)
+size_t rings_most_record_bytes(const struct rings *rings, bool is_wide)
 {
-	return MIN(rings->share.size / 2, sizeof(struct scratch) - IN_SCRATCH(header));
+	return MIN(rings->share.size / 2, (size_t)scratch_record_bytes(is_wide));
 }

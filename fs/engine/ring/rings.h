@@ -16,7 +16,7 @@ void rings_close_descriptors(struct rings *rings);
 /* How many there are; the bytes in each; and in the largest record that a program should write. */
 unsigned rings_count(const struct rings *rings);
 size_t rings_size(const struct rings *rings);
-size_t rings_most_record_bytes(const struct rings *rings);
+size_t rings_most_record_bytes(const struct rings *rings, bool is_wide);
 
 /* Sends the scratch's record, or counts it as lost. Long on a machine with many CPUs. */
 void emit_output(struct code *code, const struct rings *rings);

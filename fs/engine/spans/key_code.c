@@ -126,7 +126,8 @@ static void emit_string_key(struct code *code, const struct side *side, struct l
 	emit_if_status(code, side, VALUE_CUT, unknown);
 	emit_load(code, sizeof(uint32_t), R0, SCRATCH,
 		  at + (int)offsetof(struct record_string, offset));
-	emit_branch_constant(code, BPF_JGT, R0, MOST_VALUE_BYTES, unknown);
+	emit_branch_constant(code, BPF_JGT, R0, scratch_value_bytes(code->has_wide_scratch),
+			     unknown);
 	emit_address(code, R2, SCRATCH, side->block);
 	emit_alu(code, BPF_ADD, R2, R0);
 	emit_load(code, sizeof(uint32_t), R3, SCRATCH,

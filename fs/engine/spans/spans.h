@@ -12,7 +12,10 @@
 #include "fs/engine/spans/table.h"
 #include "resolver/plan/plan.h"
 
-#define MOST_START_BYTES (sizeof(struct begin_record) & -SPAN_BLOCK)
+static inline size_t span_most_start_bytes(bool is_wide)
+{
+	return scratch_begin_bytes(is_wide) & -SPAN_BLOCK;
+}
 
 /* For a plan with a start, whose largest record has `start_bytes`. Borrows the first two. Waits. */
 struct spans *spans_new(const struct engine *engine, const struct plan *plan, unsigned start_bytes,

@@ -143,7 +143,7 @@ static void emit_read_if_later(struct code *code, const struct span_table *table
 	struct label done = code_label(code);
 
 	emit_load(code, WORD, R0, WAY, IN_WAY(time));
-	EMIT_GET(code, R1, begin.header.time);
+	BEGIN_GET(code, R1, header.time);
 	emit_branch(code, BPF_JLT, R0, R1, done);
 	EMIT_SET(code, CHECKSUM, R0);
 	emit_record(code, table, done);
@@ -156,7 +156,7 @@ static void emit_read_if_later(struct code *code, const struct span_table *table
 	EMIT_SET(code, CHECKSUM, R1);
 	emit_load(code, WORD, R2, R0, IN_RECORD(size));
 	EMIT_SET(code, begin_size, R2);
-	emit_address(code, R1, SCRATCH, IN_SCRATCH(begin));
+	emit_address(code, R1, SCRATCH, IN_BEGIN(code->has_wide_scratch, header));
 	emit_address(code, R3, R0, IN_RECORD(bytes));
 	emit_copy_blocks(code, table, done);
 	code_place(code, done);
@@ -337,12 +337,12 @@ void emit_span_take(struct code *code, const struct span_table *table, struct la
 	struct label alone = code_label(code), paired = code_label(code);
 
 	emit_find_sets(code, table);
-	EMIT_SET_CONSTANT(code, begin.header.time, 0);
+	emit_store_constant(code, WORD, SCRATCH, IN_BEGIN(code->has_wide_scratch, header.time), 0);
 	EMIT_SET_CONSTANT(code, begin_size, 0);
 	emit_remove_key(code, table, true);
 	EMIT_GET(code, R1, begin_size);
 	emit_branch_constant(code, BPF_JEQ, R1, 0, alone);
-	emit_checksum(code, table, IN_SCRATCH(begin));
+	emit_checksum(code, table, IN_BEGIN(code->has_wide_scratch, header));
 	EMIT_GET(code, R1, CHECKSUM);
 	emit_branch(code, BPF_JEQ, R0, R1, paired);
 

@@ -22,8 +22,9 @@
 #define IN_HEADER(member) ((int)offsetof(struct stack_header, member))
 #define FRAMES ((int)sizeof(struct stack_header))
 
-#define MOST_BEFORE_STACK (sizeof(struct record_header) + MOST_VALUE_BYTES)
-#define MOST_BEFORE_FRAMES (MOST_BEFORE_STACK + FRAMES + MOST_FRAME_BYTES)
+/* In a record, besides its header and its values. */
+#define MOST_BEFORE_STACK 0
+#define MOST_BEFORE_FRAMES (FRAMES + MOST_FRAME_BYTES)
 
 /* On the program's stack. */
 #define FRAME_RECORD (-24) /* a frame's first words: the next frame's address, and more */
@@ -39,10 +40,11 @@ size_t stack_most_bytes(const struct plan *plan, enum stack_kind kind, bool is_b
 	return kind ? FRAMES + lists * MOST_FRAME_BYTES + called : 0;
 }
 
-/* to = the end of the scratch's record. It is never beyond `most`, but the verifier must see so. */
+/* to = the end of the scratch's record. The verifier must see that it has no more than `most`. */
 static void emit_record_end(struct code *code, enum bpf_register to, size_t most,
 			    struct label beyond)
 {
+	most += sizeof(struct record_header) + scratch_value_bytes(code->has_wide_scratch);
 	EMIT_GET(code, R0, size);
 	emit_branch_constant(code, BPF_JGT, R0, (int32_t)most, beyond);
 	emit_address(code, to, SCRATCH, IN_SCRATCH(header));

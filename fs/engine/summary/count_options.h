@@ -13,4 +13,5 @@ struct count_options {
 	enum stack_kind stack;
 	enum stack_kind start_stack;
 	const struct ring *bell;
+	bool has_wide_scratch;
 };

@@ -62,7 +62,8 @@ struct counts *counts_new(const struct count_options *options, GError **error)
 		.has_value = aggregation->value_name,
 		.has_atomics = options->engine->features.has_sleepable_uprobes,
 		.seed = (uint64_t)g_random_int() << 32 | g_random_int() | 1,
-		.places = places_new(aggregation, options->layout, error),
+		.places =
+			places_new(aggregation, options->layout, options->has_wide_scratch, error),
 		.slot_size =
 			aggregation->value_name ? sizeof(struct slot) : offsetof(struct slot, sums),
 	};

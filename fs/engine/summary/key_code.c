@@ -11,9 +11,6 @@
 #define PLACE R8
 #define HASH R9
 
-/* No value, string or stack begins further into the scratch. */
-#define LAST_OFFSET (IN_SCRATCH(values) + MOST_VALUE_BYTES)
-
 #define MOST_STACK_BYTES (sizeof(struct stack_header) + 2 * MOST_FRAME_BYTES)
 
 #define BLOCK_BITS 6 /* a round of the loop over long strings takes 2^this bytes */
@@ -40,17 +37,21 @@ static void emit_find_place(struct code *code, const struct places *places, unsi
 		return;
 	EMIT_LOAD(code, R0, PLACE, place, form);
 	emit_branch_constant(code, BPF_JNE, R0, PLACE_IN_BEGIN, found);
-	EMIT_GET(code, R0, begin.header.site);
+	BEGIN_GET(code, R0, header.site);
 	emit_address(code, R0, R0, (int)places->first_begin_row);
 	emit_place_in_row(code, places, column, impossible);
 	code_place(code, found);
 }
 
-/* Makes an offset into the scratch an address. */
+/* Makes an offset from the scratch's very start an address. Nothing begins past the values. */
 static void emit_in_scratch(struct code *code, enum bpf_register offset, struct label impossible)
 {
-	emit_branch_constant(code, BPF_JGT, offset, LAST_OFFSET, impossible);
+	int lead = scratch_lead(code->has_wide_scratch);
+	int last = lead + IN_SCRATCH(values) + scratch_value_bytes(code->has_wide_scratch);
+
+	emit_branch_constant(code, BPF_JGT, offset, last, impossible);
 	emit_alu(code, BPF_ADD, offset, SCRATCH);
+	emit_address(code, offset, offset, -lead);
 }
 
 /* R0 = the status of the place's value. Jumps to `none` if the site has none. */
@@ -269,7 +270,8 @@ static void emit_extent(struct code *code, const struct place_column *column,
 	emit_load(code, sizeof(uint16_t), R1, R1, offsetof(struct record_string, offset));
 	EMIT_LOAD(code, R0, PLACE, place, block);
 	emit_alu(code, BPF_ADD, R1, R0);
-	emit_alu_constant(code, BPF_AND, R1, UINT16_MAX);
+	emit_alu_constant(code, BPF_AND, R1,
+			  code->has_wide_scratch ? 2 * UINT16_MAX + 1 : UINT16_MAX);
 	code_place(code, done);
 }
 
@@ -309,6 +311,7 @@ static void emit_hash_stack(struct code *code, int header, int size, enum stack_
 			    struct label impossible)
 {
 	const int values = header + (int)sizeof(struct record_header);
+	const int lead = scratch_lead(code->has_wide_scratch);
 
 	if (!kind)
 		return;
@@ -319,10 +322,10 @@ static void emit_hash_stack(struct code *code, int header, int size, enum stack_
 		emit_mix_memory(code, SCRATCH, values, COMM_SIZE);
 	emit_load(code, sizeof(uint16_t), R1, SCRATCH,
 		  header + (int)offsetof(struct record_header, values_size));
-	emit_alu_constant(code, BPF_ADD, R1, values + WORD - 1);
+	emit_alu_constant(code, BPF_ADD, R1, lead + values + WORD - 1);
 	emit_alu_constant(code, BPF_AND, R1, -WORD);
 	emit_load(code, sizeof(uint32_t), R2, SCRATCH, size);
-	emit_alu_constant(code, BPF_ADD, R2, header);
+	emit_alu_constant(code, BPF_ADD, R2, lead + header);
 	emit_alu(code, BPF_SUB, R2, R1);
 	emit_mix_bytes(code, MOST_STACK_BYTES, impossible);
 }
@@ -333,7 +336,8 @@ static void emit_hash_begin_stack(struct code *code, enum stack_kind kind, struc
 
 	EMIT_GET(code, R0, begin_size);
 	emit_branch_constant(code, BPF_JEQ, R0, 0, done);
-	emit_hash_stack(code, IN_SCRATCH(begin.header), IN_SCRATCH(begin_size), kind, impossible);
+	emit_hash_stack(code, IN_BEGIN(code->has_wide_scratch, header), IN_SCRATCH(begin_size),
+			kind, impossible);
 	code_place(code, done);
 }
 

@@ -8,6 +8,7 @@
 struct place_row {
 	const struct site_layout *site;
 	bool is_begin;
+	int block; /* as struct place has it */
 };
 
 static uint64_t salted(uint64_t salt, uint64_t word)
@@ -41,13 +42,11 @@ static uint64_t salt_of(const struct field_layout *layout)
 static struct place fixed_place(struct place_row row, const struct record_value *value,
 				uint64_t salt)
 {
-	int block = row.is_begin ? IN_SCRATCH(begin.values) : IN_SCRATCH(values);
-
 	return (struct place){
 		.salt = salt | 1,
-		.offset = block + value->offset,
-		.status = block + value->status_offset,
-		.block = block,
+		.offset = row.block + value->offset,
+		.status = row.block + value->status_offset,
+		.block = row.block,
 		.size = value->size,
 		.form = PLACE_FIXED,
 		.unused_bits = 64 - 8 * MIN(value->size, sizeof(uint64_t)),
@@ -97,11 +96,13 @@ static struct place find_place(struct place_row row, unsigned index, struct plac
 	return fixed_place(row, &site->record.address, salted(layout->key, index));
 }
 
-static void add_rows(GArray *rows, const struct event_layout *layout, bool is_start)
+static void add_rows(GArray *rows, const struct event_layout *layout, bool is_start, bool is_wide)
 {
 	for (unsigned i = 0; i < layout->plan->sites->len; i++) {
 		const struct site_layout *site = &layout->sites[i];
-		struct place_row row = {site, is_start || site->site->role == SITE_CALL_BEGIN};
+		bool is_begin = is_start || site->site->role == SITE_CALL_BEGIN;
+		int block = is_begin ? IN_BEGIN(is_wide, values) : IN_SCRATCH(values);
+		struct place_row row = {site, is_begin, scratch_lead(is_wide) + block};
 
 		g_array_append_val(rows, row);
 	}
@@ -142,15 +143,15 @@ static void choose_columns(struct places *places, const struct aggregation *aggr
 }
 
 struct places *places_new(const struct aggregation *aggregation, const struct event_layout *layout,
-			  GError **error)
+			  bool has_wide_scratch, GError **error)
 {
 	owned(places) places = g_new0(struct places, 1);
 	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct place_row));
 
-	add_rows(rows, layout, false);
+	add_rows(rows, layout, false, has_wide_scratch);
 	if (layout->start) {
 		places->first_begin_row = rows->len;
-		add_rows(rows, layout->start, true);
+		add_rows(rows, layout->start, true, has_wide_scratch);
 	}
 	places->rows = rows->len;
 	choose_columns(places, aggregation, rows);

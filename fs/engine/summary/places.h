@@ -15,7 +15,7 @@ enum place_form {
 	PLACE_STRING,
 };
 
-/* Of one field at one site. The offsets count from the start of the scratch. */
+/* Of one field at one site. The offsets count from the start of the scratch, with its lead. */
 struct place {
 	uint64_t salt; /* equal where equal bytes give equal text */
 	uint16_t offset;
@@ -59,6 +59,6 @@ static inline bool has_column(const struct selector *selector)
 }
 
 struct places *places_new(const struct aggregation *aggregation, const struct event_layout *layout,
-			  GError **error);
+			  bool has_wide_scratch, GError **error);
 void places_free(struct places *places);
 DEFINE_OWNED(places, places_free)

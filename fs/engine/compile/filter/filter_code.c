@@ -165,7 +165,7 @@ static struct filter_coverage emit_for_each(struct code *code, const struct filt
 
 	for (unsigned i = 0; i < count; i++)
 		starts[i] = code_label(code);
-	EMIT_GET(code, R0, begin.header.site);
+	BEGIN_GET(code, R0, header.site);
 	for (unsigned i = 0; i < beginnings->runs->len; i++) {
 		struct begin_run run = g_array_index(beginnings->runs, struct begin_run, i);
 
@@ -192,7 +192,9 @@ enum filter_share emit_filter(struct code *code, const struct filter *filter,
 {
 	g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(struct begin_run));
 	struct beginnings beginnings = {.runs = runs};
-	struct event_sites sites = {.hit = site, .clock_offset = clock_offset};
+	struct event_sites sites = {.hit = site,
+				    .clock_offset = clock_offset,
+				    .has_wide_scratch = code->has_wide_scratch};
 	struct filter_budget budget = budget_for(site);
 	struct filter_coverage coverage;
 

@@ -75,7 +75,8 @@ static void emit_table(struct code *code, struct sets sets, unsigned entry_size)
 		if (word != loaded)
 			emit_constant(code, R1, word);
 		loaded = word;
-		emit_store(code, sizeof(word), SCRATCH, TEXT_TABLE + byte * entry_size, R1);
+		emit_store(code, sizeof(word), SCRATCH, text_table(code) + (int)(byte * entry_size),
+			   R1);
 	}
 }
 
@@ -95,7 +96,7 @@ static void emit_step(struct code *code, int offset, unsigned entry_size)
 	emit_load(code, 1, R1, R5, offset);
 	emit_alu_constant(code, BPF_LSH, R1, g_bit_nth_lsf(entry_size, -1));
 	emit_alu(code, BPF_ADD, R1, SCRATCH);
-	emit_load(code, entry_size, R1, R1, TEXT_TABLE);
+	emit_load(code, entry_size, R1, R1, text_table(code));
 	emit_move(code, R2, R0);
 	emit_alu(code, BPF_AND, R2, R4);
 	emit_alu_constant(code, BPF_LSH, R0, 1);
@@ -117,11 +118,11 @@ static void emit_search(struct comparison_code *comparison, int offset, struct s
 	emit_constant(code, R0, 1);
 	emit_constant(code, R3, 0);
 	emit_constant(code, R4, stars_of(sets));
-	emit_move(code, R5, SCRATCH);
+	emit_address(code, R5, SCRATCH, text_copy(code) + offset);
 
 	code_place(code, round);
 	for (int i = 0; i < ROUND_BYTES; i++)
-		emit_step(code, TEXT_COPY + offset + i, entry_size);
+		emit_step(code, i, entry_size);
 	emit_alu_constant(code, BPF_ADD, R5, ROUND_BYTES);
 	emit_next_round(comparison, round, longest);
 
@@ -150,12 +151,13 @@ static bool emit_rest(struct comparison_code *comparison, const struct side *sid
 	}
 	if (middle.count && tail.count) {
 		emit_load(code, sizeof(uint64_t), R8, SCRATCH, IN_SCRATCH(work));
-		emit_branch_constant(code, BPF_JGT, R8, MOST_STRING_BYTES, outcomes.unsure);
+		emit_branch_constant(code, BPF_JGT, R8,
+				     scratch_string_bytes(code->has_wide_scratch), outcomes.unsure);
 	}
 	if (tail.count) {
-		emit_move(code, R9, SCRATCH);
+		emit_address(code, R9, SCRATCH, text_copy(code) - (int)tail.count);
 		emit_alu(code, BPF_ADD, R9, R8);
-		emit_expect_sets(code, TEXT_COPY - tail.count, tail, outcomes.no);
+		emit_expect_sets(code, 0, tail, outcomes.no);
 	}
 	return is_whole;
 }

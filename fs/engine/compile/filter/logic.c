@@ -168,7 +168,7 @@ struct filter_coverage emit_logic(struct code *code, const struct filter *filter
 	const struct clause *whole;
 
 	/* Most strings are short, so each loop does a part rather than a few doing all. */
-	for (unsigned reach = MOST_STRING_BYTES;; reach /= 2) {
+	for (unsigned reach = scratch_string_bytes(code->has_wide_scratch);; reach /= 2) {
 		logic = (struct logic){sites, clauses, reach, budget, false};
 		whole = try_filter(&logic, filter, false);
 		if (!logic.needs_less_reach)

@@ -34,7 +34,8 @@ static struct side find_field(const struct event_sites *sites, const struct sele
 		return of_field(layout, IN_SCRATCH(values));
 	if (!sites->begin)
 		return (struct side){.kind = SIDE_IN_DAEMON};
-	return of_field(side_field(sites->begin, selector), IN_SCRATCH(begin.values));
+	return of_field(side_field(sites->begin, selector),
+			IN_BEGIN(sites->has_wide_scratch, values));
 }
 
 static struct side stored(enum field_kind kind, int offset, unsigned size)
@@ -121,7 +122,7 @@ static void emit_duration(struct code *code, enum bpf_register to)
 	struct label ordered = code_label(code);
 
 	EMIT_GET(code, to, header.time);
-	EMIT_GET(code, R0, begin.header.time);
+	BEGIN_GET(code, R0, header.time);
 	emit_branch(code, BPF_JGE, to, R0, ordered);
 	emit_move(code, to, R0);
 	code_place(code, ordered);

@@ -9,6 +9,7 @@ struct event_sites {
 	const struct site_layout *hit;
 	const struct site_layout *begin; /* where there is one, if the code is for one layout */
 	int64_t clock_offset;
+	bool has_wide_scratch;
 };
 
 struct side {

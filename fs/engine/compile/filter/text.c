@@ -1,15 +1,11 @@
 #include "fs/engine/compile/filter/text.h"
 
-/* It changes no real offset, and bounds one for the verifier without a branch. */
-#define OFFSET_MASK 0x3fff
-
 /* About how far the verifier follows a loop's exit, in each round, until it knows the state. */
 #define WORK_AT_EXIT 16
 
-_Static_assert(MOST_VALUE_BYTES <= OFFSET_MASK, "the mask keeps each offset");
-_Static_assert(IN_SCRATCH(values) + OFFSET_MASK + MOST_STRING_BYTES + 8 <= sizeof(struct scratch),
-	       "a string is in the scratch, wherever the verifier thinks that it begins");
-_Static_assert(TEXT_TABLE + 256 * sizeof(uint64_t) <= sizeof(struct scratch), "the table fits");
+_Static_assert(MOST_VALUE_BYTES + MOST_STRING_BYTES + 16 + FILTER_TABLE_BYTES <=
+		       SIZE_IN_SCRATCH(values),
+	       "the table fits");
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "a word's first bytes are its low ones");
 
 static bool is_counted(const struct side *side)
@@ -32,7 +28,7 @@ void emit_text_address(struct code *code, const struct side *side, enum bpf_regi
 	}
 	emit_load(code, sizeof(uint32_t), to, SCRATCH,
 		  side->block + side->place.offset + offsetof(struct record_string, offset));
-	emit_alu_constant(code, BPF_AND, to, OFFSET_MASK);
+	emit_alu_constant(code, BPF_AND, to, scratch_offset_mask(code->has_wide_scratch));
 	emit_alu(code, BPF_ADD, to, SCRATCH);
 	emit_address(code, to, to, side->block);
 }
@@ -51,9 +47,10 @@ void emit_text_length(struct code *code, const struct side *side, enum bpf_regis
 void emit_text_copy(struct code *code, const struct side *side, struct outcomes outcomes)
 {
 	emit_text_length(code, side, R2);
-	emit_branch_constant(code, BPF_JGT, R2, MOST_STRING_BYTES, outcomes.unsure);
+	emit_branch_constant(code, BPF_JGT, R2, scratch_string_bytes(code->has_wide_scratch),
+			     outcomes.unsure);
 	emit_alu_constant(code, BPF_ADD, R2, 1);
-	emit_address(code, R1, SCRATCH, TEXT_COPY);
+	emit_address(code, R1, SCRATCH, text_copy(code));
 	emit_text_address(code, side, R3);
 	emit_call(code, BPF_FUNC_probe_read_kernel_str);
 	emit_address(code, R8, R0, -1);

@@ -5,9 +5,18 @@
 #include "fs/engine/compile/filter/side.h"
 #include "fs/engine/compile/value/string_code.h"
 
-/* Behind the values: room for a copy of a string that a loop may overrun, and then for a table. */
-#define TEXT_COPY (IN_SCRATCH(values) + MOST_VALUE_BYTES)
-#define TEXT_TABLE (TEXT_COPY + MOST_STRING_BYTES + 16)
+/* Behind the values: room for a copy of a string that a loop may overrun. */
+static inline int text_copy(const struct code *code)
+{
+	return IN_SCRATCH(values) + scratch_value_bytes(code->has_wide_scratch);
+}
+
+/* Room for FILTER_TABLE_BYTES, within reach of an instruction's offset. */
+static inline int text_table(const struct code *code)
+{
+	return code->has_wide_scratch ? -scratch_lead(true)
+				      : text_copy(code) + MOST_STRING_BYTES + 16;
+}
 
 /* What each round of a loop takes. */
 #define ROUND_BYTES 8
@@ -18,7 +27,7 @@ unsigned text_longest(const struct side *side);
 void emit_text_address(struct code *code, const struct side *side, enum bpf_register to);
 void emit_text_length(struct code *code, const struct side *side, enum bpf_register to);
 
-/* Copies it to TEXT_COPY as far as its first NUL, and leaves that length in R8. Keeps R9. */
+/* Copies it to text_copy as far as its first NUL, and leaves that length in R8. Keeps R9. */
 void emit_text_copy(struct code *code, const struct side *side, struct outcomes outcomes);
 
 /* Jumps unless the bytes at R9 + `offset` are these. Keeps R8 and R9. */

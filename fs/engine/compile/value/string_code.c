@@ -4,6 +4,8 @@
  * The helper for strings cannot wait for a page, and puts a NUL in the last byte that it reads. So
  * where it fails, a sleepable program reads a byte of each page with the helper that can, and tries
  * again. A string that fills its room has its last byte read again.
+ *
+ * A buffer that runs into a page which cannot be read is cut there. Any other string is then `?`.
  */
 #include "fs/engine/compile/value/string_code.h"
 
@@ -18,6 +20,7 @@
 /* On the stack. The verifier remembers that a pointer there is one. */
 #define BYTE (-8)
 #define DESTINATION (-16)
+#define PAGES (-24) /* counts the rounds of a loop */
 
 /* In the scratch. It forgets what these were, so that its paths meet. */
 #define ROOM work[FORMULA_MAX_STEPS + 1]
@@ -25,7 +28,6 @@
 
 #define SMALLEST_PAGE 4096
 
-_Static_assert(MOST_STRING_BYTES <= SMALLEST_PAGE, "a string and one more byte lie in two pages");
 _Static_assert(SIZE_IN_SCRATCH(values) > MOST_VALUE_BYTES + MOST_STRING_BYTES,
 	       "the verifier supposes the longest string at the last place");
 
@@ -36,8 +38,10 @@ struct string {
 	const struct field *field;
 	const struct record_value *value;
 	enum memory memory;
+	int32_t most; /* of its bytes */
 	struct label fault;
-	struct label read; /* with the length in R0 */
+	struct label unread; /* some of the bytes up to the one at EXTENT could not be read */
+	struct label read;   /* with the length in R0 */
 };
 
 static bool is_comm(const struct field *field)
@@ -63,8 +67,9 @@ unsigned string_most_bytes(const struct field *field)
 		return 0;
 	if (field->count)
 		return field->count * field->size;
-	return field->limit && !field->length ? MIN(field->limit, MOST_STRING_BYTES)
-					      : MOST_STRING_BYTES;
+
+	unsigned most = field->is_buffer ? MOST_BUFFER_BYTES : MOST_STRING_BYTES;
+	return field->limit ? MIN(field->limit, most) : most;
 }
 
 static void set_status(const struct string *string, enum value_status status)
@@ -90,8 +95,8 @@ static void find_room(const struct string *string, unsigned end)
 	emit_store(code, sizeof(uint64_t), R10, DESTINATION, R1);
 	emit_constant(code, R1, end);
 	emit_alu(code, BPF_SUB, R1, R2);
-	emit_branch_constant(code, BPF_JLE, R1, MOST_STRING_BYTES, is_bounded);
-	emit_constant(code, R1, MOST_STRING_BYTES);
+	emit_branch_constant(code, BPF_JLE, R1, string->most, is_bounded);
+	emit_constant(code, R1, string->most);
 	code_place(code, is_bounded);
 	EMIT_SET(code, ROOM, R1);
 }
@@ -101,19 +106,52 @@ static void set_extent(const struct string *string)
 {
 	EMIT_SET(string->code, PASSED, R1);
 	EMIT_GET(string->code, EXTENT, PASSED);
-	emit_branch_constant(string->code, BPF_JGT, EXTENT, MOST_STRING_BYTES, string->fault);
+	emit_branch_constant(string->code, BPF_JGT, EXTENT, string->most, string->fault);
 }
 
-/* Makes the bytes in R1 a number of the array's elements, and no more than it may have. */
-static void count_elements(const struct string *string)
+/* So many that EXTENT says. */
+static void read_bytes(const struct string *string, struct label failed)
 {
 	struct code *code = string->code;
-	struct label is_bounded = code_label(code);
 
-	emit_alu_constant(code, BPF_RSH, R1, __builtin_ctz(string->field->size));
-	emit_branch_constant(code, BPF_JLE, R1, string->field->count, is_bounded);
-	emit_constant(code, R1, string->field->count);
-	code_place(code, is_bounded);
+	emit_load(code, sizeof(uint64_t), R1, R10, DESTINATION);
+	emit_move(code, R2, EXTENT);
+	emit_move(code, R3, SOURCE);
+	emit_read(code, string->compilation, string->memory, failed);
+	emit_move(code, R0, EXTENT);
+}
+
+/* The most times that its bytes and one more can go on from one page to the next. */
+static int most_crossings(const struct string *string)
+{
+	return (string->most + SMALLEST_PAGE - 1) / SMALLEST_PAGE;
+}
+
+/* Leaves out one page after another, from that of the byte at EXTENT, until the rest is read. */
+static void emit_readable_part(const struct string *string)
+{
+	struct code *code = string->code;
+	struct label again = code_label(code), failed = code_label(code);
+
+	emit_constant(code, R0, 0);
+	code_place(code, again);
+	emit_store(code, sizeof(uint64_t), R10, PAGES, R0);
+	emit_move(code, R1, SOURCE);
+	emit_alu(code, BPF_ADD, R1, EXTENT);
+	emit_alu_constant(code, BPF_AND, R1, -SMALLEST_PAGE);
+	emit_alu(code, BPF_SUB, R1, SOURCE);
+	emit_branch_constant(code, BPF_JSLE, R1, 0, string->fault);
+	set_extent(string);
+	set_status(string, VALUE_CUT);
+	read_bytes(string, failed);
+	emit_jump(code, string->read);
+
+	code_place(code, failed);
+	emit_alu_constant(code, BPF_SUB, EXTENT, 1);
+	emit_load(code, sizeof(uint64_t), R0, R10, PAGES);
+	emit_alu_constant(code, BPF_ADD, R0, 1);
+	emit_branch_constant(code, BPF_JLT, R0, most_crossings(string), again);
+	emit_jump(code, string->fault);
 }
 
 /* An empty one need not point anywhere. */
@@ -128,7 +166,7 @@ static void emit_counted(const struct string *string, unsigned end)
 	emit_branch_constant(code, BPF_JSLT, R0, 0, string->fault);
 	find_room(string, end);
 	if (string->field->count)
-		count_elements(string);
+		emit_alu_constant(code, BPF_RSH, R1, __builtin_ctz(string->field->size));
 	emit_branch(code, BPF_JGT, R0, R1, is_cut);
 	emit_move(code, R1, R0);
 	emit_jump(code, is_measured);
@@ -138,24 +176,22 @@ static void emit_counted(const struct string *string, unsigned end)
 	if (string->field->count)
 		emit_alu_constant(code, BPF_LSH, R1, __builtin_ctz(string->field->size));
 	set_extent(string);
-	emit_load(code, sizeof(uint64_t), R1, R10, DESTINATION);
-	emit_move(code, R2, EXTENT);
-	emit_move(code, R3, SOURCE);
-	emit_read(code, string->compilation, string->memory, string->fault);
-	emit_move(code, R0, EXTENT);
+	read_bytes(string, string->unread);
 }
 
-/* Into BYTE: the first, or the one at EXTENT. */
-static void read_byte(const struct string *string, bool is_last)
+/* Into BYTE, from the address in R3. */
+static void read_byte(const struct string *string)
 {
-	struct code *code = string->code;
+	emit_address(string->code, R1, R10, BYTE);
+	emit_constant(string->code, R2, 1);
+	emit_read(string->code, string->compilation, string->memory, string->unread);
+}
 
-	emit_address(code, R1, R10, BYTE);
-	emit_constant(code, R2, 1);
-	emit_move(code, R3, SOURCE);
-	if (is_last)
-		emit_alu(code, BPF_ADD, R3, EXTENT);
-	emit_read(code, string->compilation, string->memory, string->fault);
+static void read_last_byte(const struct string *string)
+{
+	emit_move(string->code, R3, SOURCE);
+	emit_alu(string->code, BPF_ADD, R3, EXTENT);
+	read_byte(string);
 }
 
 static void read_to_nul(const struct string *string)
@@ -166,22 +202,31 @@ static void read_to_nul(const struct string *string)
 	emit_read_string(string->code, string->memory);
 }
 
-/* If the first page is there and the helper fails, the string goes on in that of the last byte. */
+/* If some pages are there and the helper fails, the string goes on in the next. */
 static void read_pages(const struct string *string)
 {
 	struct code *code = string->code;
 	struct label is_read = code_label(code);
 
 	if (read_can_wait(string->compilation, string->memory)) {
+		struct label is_last = code_label(code);
+
+		for (int page = 0; page < most_crossings(string); page++) {
+			if (page)
+				emit_branch_constant(code, BPF_JLT, EXTENT, page * SMALLEST_PAGE,
+						     is_last);
+			read_to_nul(string);
+			emit_branch_constant(code, BPF_JSGE, R0, 0, is_read);
+			emit_address(code, R3, SOURCE, page * SMALLEST_PAGE);
+			read_byte(string);
+		}
+		code_place(code, is_last);
 		read_to_nul(string);
 		emit_branch_constant(code, BPF_JSGE, R0, 0, is_read);
-		read_byte(string, false);
-		read_to_nul(string);
-		emit_branch_constant(code, BPF_JSGE, R0, 0, is_read);
-		read_byte(string, true);
+		read_last_byte(string);
 	}
 	read_to_nul(string);
-	emit_branch_constant(code, BPF_JSLT, R0, 0, string->fault);
+	emit_branch_constant(code, BPF_JSLT, R0, 0, string->unread);
 	code_place(code, is_read);
 	emit_branch_constant(code, BPF_JEQ, R0, 0, string->read);
 	emit_alu_constant(code, BPF_SUB, R0, 1);
@@ -235,7 +280,7 @@ static void emit_terminated(const struct string *string, unsigned end)
 	set_extent(string);
 	read_pages(string);
 	emit_branch(code, BPF_JLT, R0, EXTENT, string->read);
-	read_byte(string, true);
+	read_last_byte(string);
 	emit_move(code, R0, EXTENT);
 	emit_load(code, 1, R1, R10, BYTE);
 	emit_branch_constant(code, BPF_JEQ, R1, 0, string->read);
@@ -264,15 +309,29 @@ static void emit_from_memory(const struct string *string, unsigned end)
 		emit_counted(string, end);
 	else
 		emit_terminated(string, end);
+	if (!field->is_buffer)
+		return;
+	emit_jump(string->code, string->read);
+	code_place(string->code, string->unread);
+	emit_readable_part(string);
 }
 
 void emit_string(struct code *code, const struct compilation *compilation, const struct site *site,
 		 const struct field *field, const struct record_value *value, unsigned end,
 		 struct label fault)
 {
-	enum memory memory = memory_of_field(compilation, field);
-	struct string string = {code,  compilation, site,  field,
-				value, memory,	    fault, code_label(code)};
+	struct string string = {
+		.code = code,
+		.compilation = compilation,
+		.site = site,
+		.field = field,
+		.value = value,
+		.memory = memory_of_field(compilation, field),
+		.most = (int32_t)string_most_bytes(field),
+		.fault = fault,
+		.unread = field->is_buffer ? code_label(code) : fault,
+		.read = code_label(code),
+	};
 
 	set_status(&string, VALUE_WHOLE);
 	if (is_comm(field)) { /* the block begins with it */

@@ -113,10 +113,29 @@ static unsigned string_bytes(const struct site *site, unsigned first, unsigned s
 	return bytes;
 }
 
-/* Where room is short, half of it is shared out. */
-static unsigned string_share(unsigned room, unsigned strings)
+static unsigned longest_string(const struct site *site)
 {
-	return strings > 1 ? (room - MIN(MOST_STRING_BYTES, room / 2)) / (strings - 1) : 0;
+	unsigned longest = 0;
+
+	for (unsigned i = 0; i < site->fields->len; i++)
+		longest = MAX(longest, string_most_bytes(site->fields->pdata[i]));
+	return longest;
+}
+
+bool has_long_buffers(const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		if (longest_string(plan->sites->pdata[i]) > MOST_STRING_BYTES)
+			return true;
+	return false;
+}
+
+/* Where room is short, half of it is shared out. */
+static unsigned string_share(const struct site *site, unsigned room, unsigned strings)
+{
+	unsigned whole = MAX(longest_string(site), MOST_STRING_BYTES);
+
+	return strings > 1 ? (room - MIN(whole, room / 2)) / (strings - 1) : 0;
 }
 
 static void emit_sizes(struct code *code, const struct record_layout *layout, bool has_strings)
@@ -163,7 +182,8 @@ void emit_values(struct code *code, const struct compilation *compilation, const
 
 	record_layout_init(&layout, compilation->plan, site);
 
-	struct sharing sharing = {compilation, site, string_share(most - layout.size, strings)};
+	struct sharing sharing = {compilation, site,
+				  string_share(site, most - layout.size, strings)};
 	struct part_walk walk = {code, site->fields, layout.fields, emit_one_value, &sharing};
 	emit_comm(code);
 	EMIT_SET_CONSTANT(code, header.values_size, (int32_t)layout.size);
@@ -181,5 +201,5 @@ unsigned values_most_bytes(const struct plan *plan, const struct site *site)
 
 	record_layout_init(&layout, plan, site);
 	record_layout_clear(&layout);
-	return layout.size + string_bytes(site, 0, MOST_STRING_BYTES);
+	return layout.size + string_bytes(site, 0, MOST_BUFFER_BYTES);
 }

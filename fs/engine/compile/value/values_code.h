@@ -15,5 +15,8 @@ void emit_values(struct code *code, const struct compilation *compilation, const
 void emit_field(struct code *code, const struct compilation *compilation, const struct site *site,
 		const struct field *field, const struct record_value *value, unsigned end);
 
+/* Whether some field can be longer than MOST_STRING_BYTES, and so needs a wide scratch. */
+bool has_long_buffers(const struct plan *plan);
+
 /* How large the site's block gets if no string is cut for lack of room in it. */
 unsigned values_most_bytes(const struct plan *plan, const struct site *site);
