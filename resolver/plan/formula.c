@@ -177,6 +177,9 @@ bool operation_apply(enum operation operation, uint64_t left, uint64_t right, ui
 	case OPERATION_REMAINDER:
 	case OPERATION_REMAINDER_SIGNED:
 		return divide(operation, left, right, result);
+	case OPERATION_BELOW:
+		*result = left;
+		return left < right;
 	case OPERATION_PROVIDED:
 		*result = left;
 		return right != 0;

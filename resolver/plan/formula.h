@@ -37,6 +37,7 @@ enum operation {
 	OPERATION_MINIMUM,
 	OPERATION_EXTEND, /* these two keep as many low bits as the right number says */
 	OPERATION_EXTEND_SIGNED,
+	OPERATION_BELOW,    /* the left number, but no value unless it is less than the right one */
 	OPERATION_PROVIDED, /* the left number, but no value if the right one is 0 */
 };
 

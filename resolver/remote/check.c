@@ -5,6 +5,7 @@
 #include "resolver/remote/check_plan.h"
 #include "resolver/target/address_table.h"
 #include "resolver/target/target_kind.h"
+#include "resolver/value/args/split.h"
 
 #include <string.h>
 
@@ -13,14 +14,16 @@
 /* A program's parser must not choose what is read of the kernel's memory. */
 static bool task_words_were_asked(const struct plan *plan, const struct request *request)
 {
+	g_autofree char *args = with_single_spaces(request->args ?: "");
+	g_autofree char *hidden = with_single_spaces(request->hidden ?: "");
+
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		const GPtrArray *fields = ((const struct site *)plan->sites->pdata[i])->fields;
 
 		for (unsigned j = 0; j < fields->len; j++) {
 			const char *word = ((const struct field *)fields->pdata[j])->task_word;
 
-			if (word && !strstr(request->args ?: "", word) &&
-			    !strstr(request->hidden ?: "", word))
+			if (word && !strstr(args, word) && !strstr(hidden, word))
 				return false;
 		}
 	}

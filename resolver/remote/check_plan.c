@@ -40,7 +40,7 @@ static bool is_variable_name(const char *text)
 
 /*
  * No parser is asked for a tracepoint's plan, so a FORMULA_FIELD is never right here. A plan
- * without a machine is the value of a `task_word`, and only that starts from the task's address.
+ * without a machine is the value of a `task_word`, and a program's may not use the task's address.
  */
 static bool step_is_sound(const struct formula_step *step, const struct site *site,
 			  const struct plan *plan)
@@ -53,7 +53,8 @@ static bool step_is_sound(const struct formula_step *step, const struct site *si
 	case FORMULA_SYMBOL:
 		return plan->kind != PLAN_PROGRAM && step->operand < site->names->len;
 	case FORMULA_HIT:
-		return (step->operand == HIT_FACT_TASK) == !plan->arch;
+		return step->operand == HIT_FACT_TASK ? plan->kind != PLAN_PROGRAM
+						      : plan->arch != NULL;
 	default:
 		return step->kind != FORMULA_FIELD;
 	}

@@ -3,6 +3,7 @@
 #include "arch/machines.h"
 #include "resolver/common/name.h"
 #include "resolver/site/context/position_context.h"
+#include "resolver/value/args/word_parse.h"
 #include "resolver/value/bind/task_fields.h"
 #include "resolver/value/type/complete.h"
 
@@ -31,7 +32,7 @@ struct plan *task_value_plan(struct image *vmlinux, const char *word, GError **e
 	owned(plan) plan = plan_new(PLAN_KERNEL);
 	struct pc_context context = {.arch = arch_running(), .in_kernel = true};
 	struct field_builder builder = {.site = site_new(), .context = &context};
-	bool is_typed = spec && arg_spec_needs_type(spec);
+	bool is_typed = spec && arg_spec_any(spec, arg_spec_needs_type);
 	struct type type;
 	Dwarf_Die die;
 

@@ -395,7 +395,7 @@ static const char *const malformed[] = {
 	"1a=count",
 	"file->",
 	"file[",
-	"file[x]",
+	"file[x",
 	"count:",
 	"count:u7",
 	"%",

@@ -26,6 +26,9 @@ static const struct {
 	{OPERATION_EXTEND_SIGNED, 0x3d, 5, true, -3},
 	{OPERATION_MINIMUM, UINT64_MAX, 3, true, 3},
 	{OPERATION_MINIMUM, 2, 3, true, 2},
+	{OPERATION_BELOW, 8, 9, true, 8},
+	{OPERATION_BELOW, 9, 9, false, 0},
+	{OPERATION_BELOW, UINT64_MAX, 9, false, 0},
 	{OPERATION_PROVIDED, 9, 1, true, 9},
 	{OPERATION_PROVIDED, 9, 0, false, 0},
 };

@@ -1,4 +1,8 @@
-/* One word of `args`, parsed. */
+/*
+ * One word of `args`, parsed: a base, a list of accessors that lead on from it, and a :TYPE. The
+ * operands of a cast or an operator, an index and a length are nodes of the same kind. No name is
+ * looked up, because one word may be bound at many sites, each with variables of its own.
+ */
 #pragma once
 
 #include "resolver/common/owned.h"
@@ -6,6 +10,8 @@
 #include "resolver/plan/formula.h"
 #include "resolver/plan/point.h"
 #include "resolver/value/args/cast.h"
+#include "resolver/value/args/operator.h"
+#include "resolver/value/args/type_name.h"
 
 #include <stdint.h>
 
@@ -17,6 +23,10 @@ enum base_kind {
 	BASE_PARAMS,
 	BASE_VARS,
 	BASE_VARIABLE, /* `base`; also `ret` and `arg1` */
+	BASE_NUMBER,   /* `number`, written as `literal` says */
+	BASE_CAST,     /* (type)left */
+	BASE_UNARY,    /* op left */
+	BASE_BINARY,   /* left op right */
 
 	/* The rest are the kernel's raw forms. */
 	BASE_REGISTER,	  /* %base */
@@ -53,11 +63,20 @@ struct accessor {
 	enum accessor_kind kind;
 	char *member;
 	int64_t number;
+	struct arg_spec *index; /* unless that is just `number` */
+};
+
+/* What decides a number's type in C, besides its value. */
+struct literal {
+	bool is_decimal;
+	bool is_unsigned;
+	unsigned longs;
 };
 
 struct arg_spec {
 	char *text;	   /* as typed */
 	const char *value; /* the end of that, after `NAME=` and `start.` */
+	size_t value_end;  /* where in `text` its `:TYPE` or its end is */
 	char *name;	   /* of its field */
 	bool is_named;
 	bool is_hidden;
@@ -66,7 +85,13 @@ struct arg_spec {
 	enum base_kind kind;
 	char *base;
 	int64_t number;
-	GArray *accessors; /* struct accessor */
+	struct literal literal;
+	enum c_operator op;
+	struct type_name *type;
+	struct arg_spec *left, *right;
+	bool needs_no_type;	/* it is the operand of a cast or of `&` */
+	struct arg_spec *whole; /* the word that this is a node of, or itself */
+	GArray *accessors;	/* struct accessor */
 	struct cast cast;
 
 	/* A word such as `pid` means the task's where no site has a variable of that name. */
@@ -75,16 +100,12 @@ struct arg_spec {
 	bool names_variable; /* at some site */
 	bool is_marked;	     /* at some site its name is taken, so its field's has a `$` */
 
-	bool was_found;	 /* at some site */
-	GError *problem; /* why not, where there was more to say than "no such variable" */
+	bool was_found;	     /* at some site */
+	const char *missing; /* a variable in it that some site lacks */
+	GError *problem;     /* why not, where there was more to say than "no such variable" */
 };
 
-/*
- * Refuses a word that is not well formed. `position`, from 1, names a field that has no other.
- * Unless the probe has a start, `start` is a variable like any other.
- */
-struct arg_spec *arg_spec_parse(const char *text, unsigned position, bool has_start,
-				GError **error);
+struct arg_spec *arg_spec_new(void);
 void arg_spec_free(struct arg_spec *spec);
 DEFINE_OWNED(arg_spec, arg_spec_free)
 
@@ -93,17 +114,35 @@ static inline bool arg_spec_is_list(const struct arg_spec *spec)
 	return spec->kind == BASE_PARAMS || spec->kind == BASE_VARS;
 }
 
+static inline const struct accessor *accessor_at(const struct arg_spec *spec, unsigned index)
+{
+	return &g_array_index(spec->accessors, struct accessor, index);
+}
+
+/* Itself and all that are nested in it, from left to right. */
+GPtrArray *arg_spec_nodes(const struct arg_spec *spec);
+bool arg_spec_any(const struct arg_spec *spec, bool (*holds)(const struct arg_spec *node));
+
+/* The `x` of `(int)x`; otherwise itself. */
+const struct arg_spec *arg_spec_uncast(const struct arg_spec *spec);
+
 /* Of one of the task's, without the `$`. */
 const char *task_fact_name(enum hit_fact fact);
+bool task_fact_find(const char *name, enum hit_fact *fact);
 
-/* Whether it names a member or an element. */
+/* Whether it has a cast or an operator, or names a member or an element. */
 bool arg_spec_needs_type(const struct arg_spec *spec);
+
+bool arg_spec_ends_in_load(const struct arg_spec *spec);
 
 /* For the kernel, +0(%di):string is the string at that memory, not one that it points to. */
 bool arg_spec_names_memory(const struct arg_spec *spec);
 
 /* Whether it starts from the return value, given that the probe has one. */
 bool arg_spec_is_result(const struct arg_spec *spec);
+
+/* Whether any of its nodes does. */
+bool arg_spec_mentions_result(const struct arg_spec *spec);
 
 /* Keeps only the first problem; takes the error. */
 void arg_spec_failed(struct arg_spec *spec, GError *problem);

@@ -2,10 +2,20 @@
 #include "resolver/value/args/args.h"
 
 #include "resolver/value/args/field_name.h"
+#include "resolver/value/args/split.h"
+#include "resolver/value/args/word_parse.h"
 
 #include <string.h>
 
 #define MAX_NAMES_SHOWN 60
+
+static char *path_name(const struct arg_spec *spec)
+{
+	g_autofree char *path = g_strndup(spec->text, spec->value_end);
+	g_autofree char *tight = word_as_name(path);
+
+	return can_name_field(tight) ? g_steal_pointer(&tight) : field_name(tight);
+}
 
 /* `a->x b->x` would give two fields one name, so each is then named by its whole path. */
 static bool settle_names(GPtrArray *specs, GError **error)
@@ -30,12 +40,8 @@ static bool settle_names(GPtrArray *specs, GError **error)
 		struct arg_spec *spec = specs->pdata[i];
 
 		if (clashes[i] && !spec->is_named && arg_spec_needs_type(spec)) {
-			g_autofree char *path = g_strdup(spec->text);
-
-			if (spec->cast.kind)
-				*strrchr(path, ':') = '\0';
 			g_free(spec->name);
-			spec->name = field_name(path);
+			spec->name = path_name(spec);
 		}
 	}
 	return true;
@@ -52,10 +58,10 @@ static bool parse_specs(GPtrArray *specs, const char *text, bool has_start, GErr
 		return refuse(error, E2BIG, "args is over %d bytes long; shorten it",
 			      ARGS_MAX_BYTES);
 
-	g_auto(GStrv) words = g_strsplit_set(text, " \t\r\n\v\f", -1);
+	g_autofree char *spaced = with_single_spaces(text);
+	g_auto(GStrv) words = split_words(spaced, " ");
 	for (char **word = words; *word; word++) {
-		if (!**word ||
-		    g_ptr_array_find_with_equal_func(specs, *word, (GEqualFunc)has_text, NULL))
+		if (g_ptr_array_find_with_equal_func(specs, *word, (GEqualFunc)has_text, NULL))
 			continue;
 		if (specs->len == ARGS_MAX_SPECS)
 			return refuse(error, E2BIG, "args has over %d fields; use a second probe",
@@ -117,16 +123,17 @@ static bool add_hidden(GPtrArray *specs, const char *text, bool has_start, GErro
 		return false;
 	while (hidden->len) {
 		owned(arg_spec) spec = g_ptr_array_steal_index(hidden, 0);
+		g_autofree char *name = word_as_name(spec->text);
 
-		if (arg_spec_is_list(spec) || !can_name_field(spec->text))
+		if (arg_spec_is_list(spec) || !can_name_field(name))
 			return refuse(error, EINVAL,
 				      "args: `%s` cannot be a field's name; record it in args as "
 				      "NAME=VALUE, and use that name",
 				      spec->text);
-		if (g_ptr_array_find_with_equal_func(specs, spec->text, (GEqualFunc)has_name, NULL))
+		if (g_ptr_array_find_with_equal_func(specs, name, (GEqualFunc)has_name, NULL))
 			continue;
 		g_free(spec->name);
-		spec->name = g_strdup(spec->text);
+		spec->name = g_steal_pointer(&name);
 		spec->is_hidden = true;
 		g_ptr_array_add(specs, g_steal_pointer(&spec));
 	}

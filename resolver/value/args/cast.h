@@ -43,8 +43,17 @@ struct cast {
 	struct arg_spec *length;
 };
 
-/* Frees what it points to. */
-void cast_clear(struct cast *cast);
-
 /* Whether it shows a block of memory, so that a raw fetch names the block and is not loaded. */
-bool cast_reads_memory(const struct cast *cast);
+static inline bool cast_reads_memory(const struct cast *cast)
+{
+	switch (cast->kind) {
+	case CAST_STRING:
+	case CAST_USER_STRING:
+	case CAST_BYTES:
+	case CAST_STRINGS:
+	case CAST_SOCKADDR:
+		return true;
+	default:
+		return cast->count;
+	}
+}

@@ -46,3 +46,30 @@ bool word_means(const char *word, const char *variable)
 	return strncmp(word, variable, length) == 0 &&
 	       (!word[length] || (strcmp(word + length, "_") == 0 && name_is_built_in(variable)));
 }
+
+static bool is_word_byte(char byte)
+{
+	return g_ascii_isalnum(byte) || byte == '_';
+}
+
+/* `@table+8` is not `@table + 8`. */
+static bool would_join(const GString *before, char next)
+{
+	char last = before->len ? before->str[before->len - 1] : '\0';
+
+	return (is_word_byte(last) && is_word_byte(next)) || (last == '&' && next == '&') ||
+	       ((next == '+' || next == '-') && is_word_byte(last) && strchr(before->str, '@'));
+}
+
+char *word_as_name(const char *word)
+{
+	GString *name = g_string_new(NULL);
+
+	for (; *word; word++) {
+		if (!g_ascii_isspace(*word))
+			g_string_append_c(name, *word);
+		else if (would_join(name, word[1]))
+			g_string_append(name, "%20");
+	}
+	return g_string_free(name, FALSE);
+}

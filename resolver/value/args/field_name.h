@@ -13,3 +13,6 @@ char *field_name(const char *variable);
 
 /* Whether `word` is how a user would ask for this variable: by its own name or its field's. */
 bool word_means(const char *word, const char *variable);
+
+/* A word's text without its white space, or with %20 where that parts two tokens. */
+char *word_as_name(const char *word);

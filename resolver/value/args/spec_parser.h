@@ -4,10 +4,13 @@
 #include "resolver/value/args/arg_spec.h"
 
 struct spec_parser {
-	struct arg_spec *spec; /* that is being filled in */
-	const char *text;      /* the whole word, for messages */
+	const char *text; /* the whole word, for messages */
 	const char *next;
 	GError **error;
+	unsigned brackets; /* and parentheses, that are open */
+	unsigned depth;	   /* of those and of unary operators */
+	unsigned operands; /* so far */
+	bool has_cast;	   /* so far, so that a number can be an operand */
 };
 
 /* Refuses the word, saying where. Returns false. */
@@ -19,9 +22,3 @@ bool spec_accept_count(struct spec_parser *parser, unsigned low, unsigned high, 
 
 /* With `::` inside, for a C++ or Rust global. NULL if there is none. */
 char *spec_accept_name(struct spec_parser *parser);
-
-/* Parses the VALUE in the brackets of `string[VALUE]`, as a word of its own. NULL if refused. */
-struct arg_spec *spec_parse_length(struct spec_parser *parser);
-
-/* Parses what follows the colon. */
-bool spec_parse_cast(struct spec_parser *parser, struct cast *cast);

@@ -6,6 +6,7 @@
 #include "resolver/value/bind/access.h"
 
 #include "resolver/value/args/field_name.h"
+#include "resolver/value/bind/arithmetic.h"
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/type_text.h"
 
@@ -68,10 +69,10 @@ static bool access_member(struct value *value, const char *name, GError **error)
 	struct member_search search = {.name = name, .others = others};
 
 	if (value->is_raw)
-		return refuse(
-			error, EINVAL,
-			"it has no type, so no member `%s`; use an offset, as in +8($arg1):u32",
-			name);
+		return refuse(error, EINVAL,
+			      "it has no type, so no member `%s`; cast it, or use an offset, as in "
+			      "+8($arg1):u32",
+			      name);
 
 	g_autofree char *outer = type_text(&value->type, "");
 	if (value->type.kind == TYPE_POINTER)
@@ -91,7 +92,7 @@ static bool access_member(struct value *value, const char *name, GError **error)
 		      search.shown > MAX_MEMBERS_SHOWN ? " ..." : "");
 }
 
-static bool access_index(struct value *value, int64_t index, GError **error)
+static bool check_elements(const struct value *value, GError **error)
 {
 	const struct type *type = &value->type;
 	g_autofree char *type_name = type_text(type, "");
@@ -103,10 +104,25 @@ static bool access_index(struct value *value, int64_t index, GError **error)
 	    !type_complete(type_next(type)).size)
 		return refuse(error, EINVAL, "`%s` has no elements of a known size; drop the index",
 			      type_name);
-	/* An array of one element is the old way to end a struct with a flexible one. */
+	return true;
+}
+
+/* An array of one element is the old way to end a struct with a flexible one. */
+static bool has_length(const struct type *array)
+{
+	return array->count > 1;
+}
+
+static bool access_index(struct value *value, int64_t index, GError **error)
+{
+	const struct type *type = &value->type;
+	g_autofree char *type_name = type_text(type, "");
+
+	if (!check_elements(value, error))
+		return false;
 	if (index != (int32_t)index ||
 	    (type->kind == TYPE_ARRAY &&
-	     (index < 0 || (type->count > 1 && (uint64_t)index >= type->count))))
+	     (index < 0 || (has_length(type) && (uint64_t)index >= type->count))))
 		return refuse(error, EINVAL,
 			      "`%s` has no element %" G_GINT64_FORMAT "; use a smaller index",
 			      type_name, index);
@@ -114,20 +130,43 @@ static bool access_index(struct value *value, int64_t index, GError **error)
 	return true;
 }
 
+bool value_index(struct value *value, const struct value *index, GError **error)
+{
+	const struct term *number;
+
+	if (!value_integer(index, &number, error))
+		return false;
+	value_settle(value);
+	value->is_buffer = false;
+	if (number->kind == TERM_CONSTANT)
+		return access_index(value, (int64_t)number->number, error);
+	if (!check_elements(value, error))
+		return false;
+	if (value->type.kind == TYPE_ARRAY)
+		number = term_with(OPERATION_BELOW, number,
+				   has_length(&value->type) ? value->type.count : INT32_MAX);
+	value_add_guards(value, index->guards);
+	*value = value_element_at(value, number);
+	return true;
+}
+
+bool value_load(const struct pc_context *context, struct value *value, const struct accessor *load,
+		GError **error)
+{
+	struct value pointer = *value;
+
+	if (!value_as_address(context, &pointer, error))
+		return false;
+	*value = value_dereference(&pointer, type_word(context->arch->word_size),
+				   (uint64_t)load->number, load->kind == ACCESS_USER_LOAD);
+	value->is_raw = true;
+	return true;
+}
+
 bool value_access(struct value *value, const struct accessor *accessor, GError **error)
 {
-	value->type = type_complete(value->type);
-	if (value->type.is_reference)
-		*value = value_element(value, 0);
+	value_settle(value);
 	value->is_buffer = false;
-	switch (accessor->kind) {
-	case ACCESS_MEMBER:
-		return access_member(value, accessor->member, error);
-	case ACCESS_INDEX:
-		return access_index(value, accessor->number, error);
-	default:
-		*value = value_dereference(value, value->type, (uint64_t)accessor->number,
-					   accessor->kind == ACCESS_USER_LOAD);
-		return true;
-	}
+	return accessor->kind == ACCESS_MEMBER ? access_member(value, accessor->member, error)
+					       : access_index(value, accessor->number, error);
 }

@@ -18,6 +18,7 @@ static bool refuse_spec(const struct args *args, const struct arg_spec *spec, GE
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 	const char *where = spec->is_of_start ? "at the start" : "here";
+	const char *missing = spec->missing ?: spec->base ?: spec->value;
 
 	if (spec->problem)
 		return refuse(error, spec->problem->code, "args: `%s`: %s", spec->text,
@@ -31,20 +32,20 @@ static bool refuse_spec(const struct args *args, const struct arg_spec *spec, GE
 				       needs_mark ? "_" : "");
 	}
 	if (!args->saw_types && args->dwarf_problem)
-		return refuse(error, ENODATA, "args: `%s` needs type information, and %s",
-			      spec->base, args->dwarf_problem);
+		return refuse(error, ENODATA, "args: `%s` needs type information, and %s", missing,
+			      args->dwarf_problem);
 	if (!args->saw_types)
 		return refuse(
 			error, ENODATA,
 			"args: without type information there is no variable `%s`; install the "
 			"debug file, or use arg1, arg2... or a raw fetch",
-			spec->base);
+			missing);
 	if (!names->len)
 		return refuse(error, EINVAL,
 			      "args: there is no variable `%s` %s, and no other; name a global or "
 			      "use a raw fetch",
-			      spec->base, where);
-	return refuse(error, EINVAL, "args: there is no variable `%s` %s; there are:%s", spec->base,
+			      missing, where);
+	return refuse(error, EINVAL, "args: there is no variable `%s` %s; there are:%s", missing,
 		      where, names->str);
 }
 

@@ -139,6 +139,7 @@ static void add_comm(struct binding *binding, const char *name)
 
 static bool is_whole_result(const struct arg_spec *spec)
 {
+	spec = arg_spec_uncast(spec);
 	return arg_spec_is_result(spec) && !spec->accessors->len;
 }
 
@@ -148,7 +149,7 @@ static const char *spec_field_name(const struct binding *binding, const struct a
 	struct arena *arena = binding->scope.frame.arena;
 	const char *prefix = args_prefix(binding->args);
 
-	if (!pc_is_returning(binding->builder.context) || !arg_spec_is_result(spec) ||
+	if (!pc_is_returning(binding->builder.context) || !arg_spec_mentions_result(spec) ||
 	    spec->is_hidden)
 		return spec->name;
 	if (spec->is_named)
@@ -158,8 +159,8 @@ static const char *spec_field_name(const struct binding *binding, const struct a
 		return arena_printf(arena, "%sret", prefix);
 
 	const char *own = spec->name + strlen(prefix);
-	if (binding->scope.results->len > 1 && spec->accessors->len == 1 &&
-	    !g_str_has_prefix(own, "ret."))
+	if (binding->scope.results->len > 1 && arg_spec_is_result(spec) &&
+	    spec->accessors->len == 1 && !g_str_has_prefix(own, "ret."))
 		return arena_printf(arena, "%sret.%s", prefix, own);
 	return spec->name;
 }
@@ -215,7 +216,7 @@ static bool bind_spec(struct binding *binding, struct arg_spec *spec, GError **e
 		spec->was_found = true; /* every call has it */
 		return true;
 	}
-	if (site->role != SITE_HIT && arg_spec_is_result(spec) != ends_call(binding))
+	if (site->role != SITE_HIT && arg_spec_mentions_result(spec) != ends_call(binding))
 		return true;
 	binding->builder.is_full = false;
 	if (add_spec(binding, spec, &problem))

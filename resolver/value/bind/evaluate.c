@@ -1,5 +1,5 @@
 /*
- * From a word of `args` to a value, at one site: find the base, then follow each accessor.
+ * From a word of `args` to a value, at one site: finds the operands, which compute.c puts together.
  *
  * A name may be a local or a parameter, `ret`, argN or a global. A raw form such as %di or @jiffies
  * gives a value without a type. What cannot work at this kind of site, such as a parameter on
@@ -9,7 +9,7 @@
 
 #include "arch/common/operand.h"
 #include "resolver/value/abi/convention.h"
-#include "resolver/value/bind/access.h"
+#include "resolver/value/bind/compute.h"
 #include "resolver/value/scope/globals.h"
 
 #include <string.h>
@@ -37,8 +37,7 @@ static bool refuse_result(GError **error)
 
 static const char *first_member(const struct arg_spec *spec)
 {
-	return spec->accessors->len ? g_array_index(spec->accessors, struct accessor, 0).member
-				    : NULL;
+	return spec->accessors->len ? accessor_at(spec, 0)->member : NULL;
 }
 
 /* Sets `*used` if the first accessor chose among several results. */
@@ -96,7 +95,7 @@ static bool find_global(struct variable_scope *scope, const struct arg_spec *spe
 		*used = 1;
 	else if (!global_find(scope, spec->base, value))
 		return false;
-	if (value->is_raw && !spec->cast.kind)
+	if (value->is_raw && !spec->cast.kind && !spec->needs_no_type)
 		return refuse(
 			error, ENODATA,
 			"there is such a symbol, but its type is not known; give one, as in %s:u64",
@@ -199,9 +198,6 @@ static bool find_raw(struct variable_scope *scope, const struct arg_spec *spec, 
 		location = location_of_term(
 			frame_register(&scope->frame, context->arch->stack_pointer));
 		break;
-	case BASE_IMMEDIATE:
-		location = location_of_term(term_constant(scope->frame.arena, spec->number));
-		break;
 	default:
 		address = raw_address(scope, spec, error);
 		if (!address)
@@ -216,32 +212,51 @@ static bool find_raw(struct variable_scope *scope, const struct arg_spec *spec, 
  * A setting that takes a field's name does not mean a global that happens to have it. Nor does
  * `args` mean one in some other file of the kernel, where initramfs.c has a `uid` and a `gid`.
  */
-bool arg_spec_means_task(struct variable_scope *scope, const struct arg_spec *spec)
+static bool names_task(struct variable_scope *scope, const struct arg_spec *spec)
 {
 	struct value global;
 
-	if (!spec->may_mean_task || spec->kind == BASE_TASK)
-		return spec->may_mean_task;
 	if (scope_find(scope, spec->base))
 		return false;
-	return spec->is_hidden ||
+	return spec->whole->is_hidden ||
 	       !(scope->frame.context->in_kernel ? global_is_in_unit(scope, spec->base)
 						 : global_find(scope, spec->base, &global));
+}
+
+bool arg_spec_means_task(struct variable_scope *scope, const struct arg_spec *spec)
+{
+	return spec->may_mean_task && (spec->kind != BASE_VARIABLE || names_task(scope, spec));
+}
+
+bool scope_find_operand(struct variable_scope *scope, const struct arg_spec *spec,
+			struct value *value, unsigned *used, GError **error)
+{
+	enum hit_fact fact;
+
+	if (spec->kind != BASE_VARIABLE)
+		return find_raw(scope, spec, value, error);
+	if (task_fact_find(spec->base, &fact) && names_task(scope, spec))
+		return refuse(
+			error, EINVAL,
+			"there is no variable `%s`; among other values, write the task's as $%s",
+			spec->base, task_fact_name(fact));
+	return find_variable(scope, spec, value, used, error);
+}
+
+static bool find_operand(const struct operands *operands, const struct arg_spec *spec,
+			 struct value *value, unsigned *used, GError **error)
+{
+	return scope_find_operand(operands->data, spec, value, used, error);
 }
 
 bool arg_spec_evaluate(struct variable_scope *scope, const struct arg_spec *spec,
 		       struct value *value, GError **error)
 {
-	unsigned used = 0;
+	struct operands operands = {.context = scope->frame.context,
+				    .arena = scope->frame.arena,
+				    .scope = scope,
+				    .find = find_operand,
+				    .data = scope};
 
-	if (spec->kind == BASE_VARIABLE ? !find_variable(scope, spec, value, &used, error)
-					: !find_raw(scope, spec, value, error))
-		return false;
-	for (unsigned i = used; i < spec->accessors->len; i++)
-		if (!value_access(value, &g_array_index(spec->accessors, struct accessor, i),
-				  error))
-			return false;
-	if (arg_spec_names_memory(spec))
-		value->type = (struct type){.kind = TYPE_ARRAY};
-	return true;
+	return value_compute(&operands, spec, value, error);
 }

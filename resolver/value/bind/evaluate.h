@@ -11,5 +11,9 @@ bool arg_spec_means_task(struct variable_scope *scope, const struct arg_spec *sp
 bool arg_spec_evaluate(struct variable_scope *scope, const struct arg_spec *spec,
 		       struct value *value, GError **error);
 
+/* As the `find` of struct operands. */
+bool scope_find_operand(struct variable_scope *scope, const struct arg_spec *spec,
+			struct value *value, unsigned *used, GError **error);
+
 /* What follows "ret." for one of Go's several results. */
 const char *result_name(const struct variable_scope *scope, unsigned index);

@@ -1,13 +1,13 @@
 #include "resolver/value/bind/task_fields.h"
 
-#include "resolver/value/bind/access.h"
+#include "resolver/value/bind/compute.h"
 #include "resolver/value/field/value_fields.h"
 
 #include <string.h>
 
 static bool keeps_name(const struct arg_spec *spec)
 {
-	return spec->is_named || spec->is_hidden || spec->accessors->len;
+	return spec->is_named || spec->is_hidden || spec->accessors->len || spec->left;
 }
 
 static char *plain_name(const struct args *args, const struct arg_spec *spec)
@@ -136,18 +136,11 @@ bool bind_task_word(struct field_builder *builder, const struct arg_spec *spec,
 		    const struct type *task, GError **error)
 {
 	owned(arena) arena = arena_new();
-	struct value value =
-		value_raw(builder->context, location_of_term(term_hit(arena, HIT_FACT_TASK)));
+	struct operands operands = {.context = builder->context, .arena = arena, .task = task};
+	struct value value;
 
-	if (task) {
-		value.is_raw = false;
-		value = value_dereference(&value, *task, 0, false);
-	}
-	for (unsigned i = 0; i < spec->accessors->len; i++)
-		if (!value_access(&value, &g_array_index(spec->accessors, struct accessor, i),
-				  error))
-			return false;
-	if (arg_spec_names_memory(spec))
-		value.type = (struct type){.kind = TYPE_ARRAY};
-	return add_value_fields(builder, TASK_VALUE_NAME, value, &spec->cast, error);
+	if (!spec->may_mean_task || spec->fact != HIT_FACT_TASK)
+		return refuse(error, EINVAL, "it is not about $task alone");
+	return value_compute(&operands, spec, &value, error) &&
+	       add_value_fields(builder, TASK_VALUE_NAME, value, &spec->cast, error);
 }

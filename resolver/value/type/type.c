@@ -11,8 +11,24 @@ struct type type_word(unsigned size)
 	return (struct type){.kind = TYPE_POINTER, .size = size};
 }
 
+struct type type_pointer_to(struct arena *arena, struct type target, unsigned size)
+{
+	return (struct type){.kind = TYPE_POINTER,
+			     .size = size,
+			     .target = arena_copy(arena, &target, sizeof(target))};
+}
+
+struct type type_const(struct arena *arena, struct type target)
+{
+	return (struct type){.kind = TYPE_QUALIFIER,
+			     .name = "const",
+			     .target = arena_copy(arena, &target, sizeof(target))};
+}
+
 struct type type_next(const struct type *type)
 {
+	if (type->target)
+		return *type->target;
 	return type->ops ? type->ops->next(type) : (struct type){.kind = TYPE_VOID};
 }
 

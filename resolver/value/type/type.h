@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "resolver/common/arena.h"
 #include "resolver/plan/plan.h"
 #include "resolver/value/common/pc_context.h"
 
@@ -50,6 +51,7 @@ struct type {
 
 	const struct type_ops *ops; /* NULL for one that is made up */
 	const struct pc_context *context;
+	const struct type *target; /* of a pointer or a qualifier that is made up */
 	Dwarf_Die die;
 	uint32_t id; /* in BTF; in DWARF, which dimension of an array this is */
 };
@@ -72,6 +74,9 @@ struct type type_integer(unsigned size, bool is_signed);
 
 /* A number of no known type, shown in hex. */
 struct type type_word(unsigned size);
+
+struct type type_pointer_to(struct arena *arena, struct type target, unsigned size);
+struct type type_const(struct arena *arena, struct type target);
 
 /* What a pointer points to, an array holds, a function returns or a typedef stands for. */
 struct type type_next(const struct type *type);

@@ -131,7 +131,9 @@ static void emit_minimum(struct code *code)
 
 void emit_operation(struct code *code, enum operation operation, struct label fault)
 {
-	if (!operation_apply(operation, 0, 0, &(uint64_t){0}))
+	if (operation == OPERATION_BELOW)
+		emit_branch(code, BPF_JGE, R0, R1, fault);
+	else if (!operation_apply(operation, 0, 0, &(uint64_t){0}))
 		emit_branch_constant(code, BPF_JEQ, R1, 0, fault);
 	switch (operation) {
 	case OPERATION_DIVIDE_SIGNED:
@@ -157,6 +159,7 @@ void emit_operation(struct code *code, enum operation operation, struct label fa
 	case OPERATION_MINIMUM:
 		emit_minimum(code);
 		break;
+	case OPERATION_BELOW:
 	case OPERATION_PROVIDED:
 		break;
 	default:

@@ -1,7 +1,7 @@
 /* Parses the `:TYPE` of a word of `args`. Whether it fits the value is found out at each site. */
-#include "resolver/value/args/cast.h"
+#include "resolver/value/args/cast_parse.h"
 
-#include "resolver/value/args/spec_parser.h"
+#include "resolver/value/args/value_parse.h"
 
 #include <string.h>
 
@@ -104,7 +104,7 @@ static bool parse_length(struct spec_parser *parser, struct cast *cast)
 	if (*parser->next == ']' || is_number_alone(parser->next)) {
 		if (!spec_accept_count(parser, 1, INT32_MAX, &cast->limit))
 			return spec_expected(parser, "a length from 1 up, or a value that has it");
-	} else if (!(cast->length = spec_parse_length(parser))) {
+	} else if (!(cast->length = spec_parse_expression(parser))) {
 		return false;
 	}
 	skip_space(parser);
@@ -145,25 +145,5 @@ bool spec_parse_cast(struct spec_parser *parser, struct cast *cast)
 		return parse_name(parser, cast, "what the names begin with, as in flags(O_)");
 	default:
 		return true;
-	}
-}
-
-void cast_clear(struct cast *cast)
-{
-	g_free(cast->name);
-	g_clear_pointer(&cast->length, arg_spec_free);
-}
-
-bool cast_reads_memory(const struct cast *cast)
-{
-	switch (cast->kind) {
-	case CAST_STRING:
-	case CAST_USER_STRING:
-	case CAST_BYTES:
-	case CAST_STRINGS:
-	case CAST_SOCKADDR:
-		return true;
-	default:
-		return cast->count;
 	}
 }

@@ -1,0 +1,35 @@
+/* C's operators, as far as a VALUE has them. */
+#pragma once
+
+enum c_operator {
+	OPERATOR_NONE,
+
+	OPERATOR_INDIRECTION,
+	OPERATOR_ADDRESS,
+	OPERATOR_PLUS,
+	OPERATOR_NEGATE,
+	OPERATOR_COMPLEMENT,
+	OPERATOR_NOT,
+
+	OPERATOR_MULTIPLY,
+	OPERATOR_DIVIDE,
+	OPERATOR_REMAINDER,
+	OPERATOR_ADD,
+	OPERATOR_SUBTRACT,
+	OPERATOR_SHIFT_LEFT,
+	OPERATOR_SHIFT_RIGHT,
+	OPERATOR_LESS,
+	OPERATOR_GREATER,
+	OPERATOR_AT_MOST,
+	OPERATOR_AT_LEAST,
+	OPERATOR_EQUAL,
+	OPERATOR_UNEQUAL,
+	OPERATOR_AND,
+	OPERATOR_XOR,
+	OPERATOR_OR,
+};
+
+const char *operator_text(enum c_operator op);
+
+/* Of a binary one. The higher binds more tightly. */
+unsigned operator_precedence(enum c_operator op);
