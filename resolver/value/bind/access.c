@@ -1,12 +1,17 @@
 /*
  * Follows one accessor of a word of `args`. `.` and `->` mean the same, since the type says whether
  * there is a pointer to follow. Members of anonymous structs and of base classes are found as in C
- * and C++. A refusal names the type and lists the members that it has.
+ * and C++, and a standard type leads on to what it holds. A refusal names the type and lists the
+ * members that it has.
  */
 #include "resolver/value/bind/access.h"
 
 #include "resolver/value/args/field_name.h"
 #include "resolver/value/bind/arithmetic.h"
+#include "resolver/value/location/members.h"
+#include "resolver/value/standard/referent.h"
+#include "resolver/value/standard/standard_access.h"
+#include "resolver/value/type/alloc_hider.h"
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/type_text.h"
 
@@ -36,7 +41,7 @@ static bool find_member(struct value *value, struct member_search *search, unsig
 	if (depth == TYPE_MAX_DEPTH || ++search->structs > MAX_STRUCTS_SEARCHED)
 		return false;
 
-	g_autoptr(GArray) members = type_members(&value->type);
+	g_autoptr(GArray) members = class_members(&value->type);
 	for (unsigned i = 0; i < members->len; i++) {
 		const struct member *member = &g_array_index(members, struct member, i);
 
@@ -63,7 +68,23 @@ static bool find_member(struct value *value, struct member_search *search, unsig
 	return false;
 }
 
-static bool access_member(struct value *value, const char *name, GError **error)
+/* By the name under which a default shows it, such as `id_2`. */
+static bool find_hidden_member(struct value *value, const char *name)
+{
+	g_autoptr(GArray) members = value_members(value);
+
+	for (unsigned i = 0; i < members->len; i++) {
+		const struct named_member *member = &g_array_index(members, struct named_member, i);
+
+		if (g_strcmp0(member->name, name) == 0) {
+			*value = member->value;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool access_member(struct value *value, const char *name, unsigned depth, GError **error)
 {
 	g_autoptr(GString) others = g_string_new(NULL);
 	struct member_search search = {.name = name, .others = others};
@@ -75,21 +96,29 @@ static bool access_member(struct value *value, const char *name, GError **error)
 			      name);
 
 	g_autofree char *outer = type_text(&value->type, "");
+	standard_follow(value);
 	if (value->type.kind == TYPE_POINTER)
 		*value = value_element(value, 0);
+	standard_follow(value);
 	if (value->type.kind != TYPE_STRUCT)
 		return refuse(error, EINVAL, "`%s` has no members; drop `%s`", outer, name);
 
 	g_autofree char *type_name = type_text(&value->type, "");
+	if (value->type.is_declaration && standard_has_name(&value->type))
+		return standard_refuse_declared(&value->type, error);
 	if (value->type.is_declaration)
 		return refuse(
 			error, ENODATA,
 			"the debug information only declares `%s`; use a raw fetch with an offset",
 			type_name);
-	return find_member(value, &search, 0) ||
-	       refuse(error, EINVAL, "`%s` has no member `%s`; it has:%s%s", type_name, name,
+	if (find_member(value, &search, 0) || find_hidden_member(value, name) ||
+	    standard_member(value, name))
+		return true;
+	if (depth < TYPE_MAX_DEPTH && (standard_content(value) || standard_unwrap(value)))
+		return access_member(value, name, depth + 1, error);
+	return refuse(error, EINVAL, "`%s` has no member `%s`; it has:%s%s%s", type_name, name,
 		      others->len ? others->str : " none",
-		      search.shown > MAX_MEMBERS_SHOWN ? " ..." : "");
+		      search.shown > MAX_MEMBERS_SHOWN ? " ..." : "", standard_member_names(value));
 }
 
 static bool check_elements(const struct value *value, GError **error)
@@ -100,6 +129,8 @@ static bool check_elements(const struct value *value, GError **error)
 	if (value->is_raw)
 		return refuse(error, EINVAL,
 			      "it has no type to index; use an offset, as in +8($arg1):u32");
+	if (type->is_declaration && standard_has_name(type))
+		return standard_refuse_declared(type, error);
 	if ((type->kind != TYPE_POINTER && type->kind != TYPE_ARRAY) ||
 	    !type_complete(type_next(type)).size)
 		return refuse(error, EINVAL, "`%s` has no elements of a known size; drop the index",
@@ -130,6 +161,22 @@ static bool access_index(struct value *value, int64_t index, GError **error)
 	return true;
 }
 
+static bool index_by(struct value *value, const struct term *number, GError **error)
+{
+	if (standard_index(value, number))
+		return true;
+	standard_open(value);
+	if (number->kind == TERM_CONSTANT)
+		return access_index(value, (int64_t)number->number, error);
+	if (!check_elements(value, error))
+		return false;
+	if (value->type.kind == TYPE_ARRAY)
+		number = term_with(OPERATION_BELOW, number,
+				   has_length(&value->type) ? value->type.count : INT32_MAX);
+	*value = value_element_at(value, number);
+	return true;
+}
+
 bool value_index(struct value *value, const struct value *index, GError **error)
 {
 	const struct term *number;
@@ -138,16 +185,8 @@ bool value_index(struct value *value, const struct value *index, GError **error)
 		return false;
 	value_settle(value);
 	value->is_buffer = false;
-	if (number->kind == TERM_CONSTANT)
-		return access_index(value, (int64_t)number->number, error);
-	if (!check_elements(value, error))
-		return false;
-	if (value->type.kind == TYPE_ARRAY)
-		number = term_with(OPERATION_BELOW, number,
-				   has_length(&value->type) ? value->type.count : INT32_MAX);
 	value_add_guards(value, index->guards);
-	*value = value_element_at(value, number);
-	return true;
+	return index_by(value, number, error);
 }
 
 bool value_load(const struct pc_context *context, struct value *value, const struct accessor *load,
@@ -167,6 +206,8 @@ bool value_access(struct value *value, const struct accessor *accessor, GError *
 {
 	value_settle(value);
 	value->is_buffer = false;
-	return accessor->kind == ACCESS_MEMBER ? access_member(value, accessor->member, error)
-					       : access_index(value, accessor->number, error);
+	return accessor->kind == ACCESS_MEMBER
+		       ? access_member(value, accessor->member, 0, error)
+		       : index_by(value, term_constant(value_arena(value), accessor->number),
+				  error);
 }

@@ -5,6 +5,7 @@
  */
 #include "resolver/value/bind/arithmetic.h"
 
+#include "resolver/value/standard/standard_access.h"
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/named_type.h"
 #include "resolver/value/type/type_text.h"
@@ -90,6 +91,7 @@ static void set_address(const struct pc_context *context, struct value *value, s
 bool value_as_address(const struct pc_context *context, struct value *value, GError **error)
 {
 	value_settle(value);
+	standard_unwrap(value);
 	if (value->type.kind == TYPE_ARRAY)
 		set_address(context, value, type_next(&value->type));
 	return is_scalar(&value->type) ||
@@ -205,6 +207,9 @@ static bool dereference(const struct pc_context *context, struct value *value, G
 		*value = value_dereference(value, type_word(context->arch->word_size), 0, false);
 		return true;
 	}
+	if (standard_content(value))
+		return true;
+	standard_unwrap(value);
 	if (value->type.kind != TYPE_POINTER && value->type.kind != TYPE_ARRAY)
 		return refuse_type(value, "is no pointer; drop the *, or cast it", error);
 

@@ -1,14 +1,17 @@
 /*
  * An event is a flat list of numbers, strings and arrays of numbers, but a value can have any type.
- * This decides which fields stand for it. A `const char *` is a string, and so are Go's and Rust's
- * pairs of a pointer and a length. A pointer to a function is a symbol. A small struct is flattened
- * to one field for each member, as `point.x` and `point.y`. A cast overrides the type.
+ * This decides which fields stand for it. A `const char *` is a string, and a pointer to a function
+ * is a symbol. A standard type is shown by what it holds. Any other small struct is flattened to
+ * one field for each member, as `point.x` and `point.y`. A cast overrides the type.
  */
 #include "resolver/value/field/value_fields.h"
 
 #include "resolver/plan/parts.h"
 #include "resolver/value/field/field_builder.h"
+#include "resolver/value/field/standard_fields.h"
 #include "resolver/value/field/whole.h"
+#include "resolver/value/location/members.h"
+#include "resolver/value/standard/referent.h"
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/type_text.h"
 
@@ -106,50 +109,11 @@ static void add_string(struct field_builder *builder, const char *name, const st
 	field_build(builder, field, value, source);
 }
 
-/* Finds the pointer and the length in a Go or Rust string, or in a slice of bytes if asked to. */
-static bool split_counted(const struct value *value, bool any_bytes, struct value parts[2])
-{
-	static const char *const pointers[] = {"str", "array", "data_ptr", NULL};
-	static const char *const lengths[] = {"len", "length", NULL};
-	const struct type *type = &value->type;
-
-	if (type->kind != TYPE_STRUCT || type->keyword)
-		return false;
-
-	g_autoptr(GArray) members = type_members(type);
-	for (unsigned i = 0; i < 2; i++) {
-		if (i >= members->len)
-			return false;
-
-		const struct member *member = &g_array_index(members, struct member, i);
-		if (!member->name || !g_strv_contains(i ? lengths : pointers, member->name))
-			return false;
-		parts[i] = value_member(value, member);
-		parts[i].type = type_resolve(parts[i].type);
-	}
-	return parts[0].type.kind == TYPE_POINTER &&
-	       type_resolve(type_next(&parts[0].type)).size == 1 &&
-	       (any_bytes || strcmp(g_array_index(members, struct member, 0).name, "str") == 0 ||
-		!g_strcmp0(type->name, "&str") || !g_strcmp0(type->name, "&mut str"));
-}
-
-static bool add_counted(struct field_builder *builder, const char *name, const struct value *value,
-			bool any_bytes)
-{
-	struct value parts[2];
-
-	if (!split_counted(value, any_bytes, parts))
-		return false;
-	field_build(builder, field_new(name, FIELD_STRING), value,
-		    (struct field_source){.address = value_read(&parts[0]),
-					  .length = value_read(&parts[1])});
-	return true;
-}
-
 struct flattener {
 	struct field_builder *builder;
 	unsigned parts; /* visited so far, which bounds the work on a corrupt type */
 	unsigned first_field;
+	bool keeps_boxes; /* as addresses */
 };
 
 static void add_typed(struct flattener *flattener, const char *name, struct value value);
@@ -201,11 +165,14 @@ static void add_struct(struct flattener *flattener, const char *name, const stru
 		return;
 	}
 
-	g_autoptr(GArray) members = type_members(&value->type);
+	g_autoptr(GArray) members = value_members(value);
 	if (value->type.is_declaration)
-		field_add_unknown(flattener->builder->site, name, "its type is only declared");
+		field_add_unknown(flattener->builder->site, name,
+				  standard_has_name(&value->type)
+					  ? "its type is only declared; " STANDARD_DECLARED_REMEDY
+					  : "its type is only declared");
 	for (unsigned i = 0; i < members->len && !is_too_large(flattener); i++) {
-		const struct member *member = &g_array_index(members, struct member, i);
+		const struct named_member *member = &g_array_index(members, struct named_member, i);
 		const char *own =
 			member->name ? member_label(value_arena(value), member->name) : NULL;
 
@@ -215,7 +182,7 @@ static void add_struct(struct flattener *flattener, const char *name, const stru
 		else
 			add_typed(flattener,
 				  own ? arena_printf(value_arena(value), "%s.%s", name, own) : name,
-				  value_member(value, member));
+				  member->value);
 	}
 }
 
@@ -228,7 +195,24 @@ static bool is_c_string(const struct value *value)
 	return type_is_char(&target) && target.is_const;
 }
 
-/* A reference to a number or a string stands for it; one to a class is shown as a pointer. */
+static bool add_standard(struct field_builder *builder, const char *name, const struct value *value)
+{
+	struct standard standard;
+
+	if (!standard_recognise(value, &standard))
+		return false;
+
+	struct type element = type_resolve(type_next(&standard.inner.type));
+	if (standard.kind == STANDARD_SEQUENCE && is_number(&element) &&
+	    !is_c_string(&(struct value){.type = element}))
+		add_standard_array(builder, natural_field(name, &element), &standard,
+				   ARGS_MAX_ELEMENTS);
+	else
+		add_standard_field(builder, name, &standard, add_default);
+	return true;
+}
+
+/* A reference to a number or a pointer stands for it. */
 static void complete_value(struct value *value)
 {
 	value->type = type_complete(value->type);
@@ -246,6 +230,8 @@ static void add_typed(struct flattener *flattener, const char *name, struct valu
 
 	flattener->parts++;
 	complete_value(&value);
+	if (!flattener->keeps_boxes || !type_is_box(&value.type))
+		standard_follow(&value);
 	if (is_c_string(&value))
 		add_string(builder, name, &value, false);
 	else if (is_number(&value.type))
@@ -255,21 +241,29 @@ static void add_typed(struct flattener *flattener, const char *name, struct valu
 	else if (value.type.kind != TYPE_STRUCT)
 		field_add_unknown(builder->site, name,
 				  "a probe cannot show its type; cast a part of it");
-	else if (!add_counted(builder, name, &value, false))
+	else if (!add_standard(builder, name, &value))
 		add_struct(flattener, name, &value);
+}
+
+static bool add_if_small(struct field_builder *builder, const char *name, const struct value *value,
+			 bool keeps_boxes)
+{
+	GPtrArray *fields = builder->site->fields;
+	struct flattener flattener = {
+		.builder = builder, .first_field = fields->len, .keeps_boxes = keeps_boxes};
+
+	add_typed(&flattener, name, *value);
+	if (!is_too_large(&flattener))
+		return true;
+	g_ptr_array_set_size(fields, (int)flattener.first_field);
+	return false;
 }
 
 static void add_default(struct field_builder *builder, const char *name, const struct value *value)
 {
-	struct site *site = builder->site;
-	struct flattener flattener = {.builder = builder, .first_field = site->fields->len};
-
-	add_typed(&flattener, name, *value);
-	if (!is_too_large(&flattener))
-		return;
-	g_ptr_array_set_size(site->fields, (int)flattener.first_field);
-	field_add_unknown(site, name,
-			  "it has too many members to show whole; name the ones you want");
+	if (!add_if_small(builder, name, value, false) && !add_if_small(builder, name, value, true))
+		field_add_unknown(builder->site, name,
+				  "it has too many members to show whole; name the ones you want");
 }
 
 enum field_kind cast_field_kind(const struct cast *cast)
@@ -312,7 +306,7 @@ static bool add_string_cast(struct field_builder *builder, const char *name, str
 	if (cast->limit || cast->length)
 		return false;
 	if (value.type.kind != TYPE_ARRAY && !value_is_address(builder, &value))
-		return add_counted(builder, name, &value, true);
+		return add_standard_text(builder, name, &value);
 	add_string(builder, name, &value, cast->kind == CAST_USER_STRING);
 	return true;
 }
@@ -322,6 +316,7 @@ static bool add_number_cast(struct field_builder *builder, const char *name, str
 {
 	bool is_block = value.type.kind == TYPE_ARRAY || value.type.kind == TYPE_STRUCT;
 	bool is_address = value_is_address(builder, &value);
+	struct standard standard;
 
 	/* With no number of its own, it is read as the cast says, as far as it goes. */
 	if (!cast->count && (value.is_raw || !is_number(&value.type))) {
@@ -338,7 +333,9 @@ static bool add_number_cast(struct field_builder *builder, const char *name, str
 	struct field *field = field_new(name, cast_field_kind(cast));
 	field->size = cast->size ?: value.type.size;
 	field->is_signed = cast->kind == CAST_SIGNED;
-	if (cast->count)
+	if (cast->count && standard_recognise(&value, &standard))
+		add_standard_array(builder, field, &standard, cast->count);
+	else if (cast->count)
 		add_elements(builder, field, value, cast->count);
 	else
 		field_build(
@@ -386,7 +383,8 @@ bool add_value_fields(struct field_builder *builder, const char *name, struct va
 		GError *problem = NULL;
 
 		complete_value(&value);
-		if (!add_cast(builder, name, value, cast, &problem)) {
+		if (!standard_prepare_cast(&value, cast, &problem) ||
+		    !add_cast(builder, name, value, cast, &problem)) {
 			if (!problem)
 				return refuse_cast(&value.type, error);
 			g_propagate_error(error, problem);

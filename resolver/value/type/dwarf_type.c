@@ -177,6 +177,34 @@ struct type dwarf_type_of(const struct pc_context *context, Dwarf_Die *die)
 	return dwarf_type(context, &type);
 }
 
+static bool find_child(const struct type *class, int tag, const char *name, Dwarf_Die *child)
+{
+	Dwarf_Die die = class->die;
+
+	for_each_child (child, &die)
+		if (dwarf_tag(child) == tag && g_strcmp0(dwarf_diename(child), name) == 0)
+			return true;
+	return false;
+}
+
+struct type dwarf_inner_type(const struct type *class, int tag, const char *name)
+{
+	Dwarf_Die child;
+
+	if (!find_child(class, tag, name, &child))
+		return (struct type){.kind = TYPE_UNKNOWN};
+	return (tag == DW_TAG_template_type_parameter ? dwarf_type_of : dwarf_type)(class->context,
+										    &child);
+}
+
+bool dwarf_template_number(const struct type *class, const char *name, uint64_t *number)
+{
+	Dwarf_Die child;
+
+	return find_child(class, DW_TAG_template_value_parameter, name, &child) &&
+	       die_read(&child, DW_AT_const_value, number);
+}
+
 static struct type next(const struct type *type)
 {
 	struct type inner = *type;

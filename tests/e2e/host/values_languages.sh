@@ -73,7 +73,7 @@ test_go_registers_and_strings() {
 		assert_recorded "$build" main.bytes/entry 'data:string data.len p.y main.level' \
 			'data="raw" len=3 y=6 level=12'
 		assert_recorded "$build" main.divide/call '' \
-			'a=17 b=5 ret.quotient=3 ret.err.tab=0x0 ret.err.data=0x0'
+			'a=17 b=5 ret.quotient=3 ret.err=nil'
 		assert_recorded "$build" 'main.larger*/entry' '' 'a=3 b=4'
 		assert_recorded "$build" main.blank/return '' 'ret.0=1 ret.second=2'
 		record "$build" main.skips/entry ''
