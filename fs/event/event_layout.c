@@ -1,6 +1,8 @@
 /* Works out an event layout from a plan. */
 #include "fs/event/event_layout.h"
 
+#include "fs/event/in_words.h"
+
 #include <limits.h>
 
 uint64_t field_key(const char *name)
@@ -38,7 +40,7 @@ static size_t number_bound(const struct field *field)
 	for (unsigned i = 0; field->enumerators && i < field->enumerators->len; i++)
 		name = MAX(name,
 			   strlen(g_array_index(field->enumerators, struct enumerator, i).name));
-	return PRINT_NUMBER_BOUND + PRINT_BYTE_BOUND * name;
+	return PRINT_NUMBER_BOUND + PRINT_BYTE_BOUND * name + in_words_bound(field);
 }
 
 static void make_labels(struct event_layout *event_layout, const char *name,
@@ -61,7 +63,8 @@ static void compile_field(struct site_layout *site, unsigned index)
 	layout->value = site->record.fields[index];
 	make_labels(site->event_layout, field->name, layout->label);
 	layout->is_array = layout->value.size && !field->number && field->kind != FIELD_STRING;
-	if (!layout->is_array && !field->length && field->style != STYLE_TIME)
+	if (!layout->is_array && !field->length && field->style != STYLE_TIME &&
+	    !field_has_words(field))
 		layout->plain_kind =
 			field->shape || field->style == STYLE_NAME ? FIELD_UNKNOWN : field->kind;
 

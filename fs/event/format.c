@@ -5,6 +5,7 @@
  */
 #include "fs/event/format.h"
 
+#include "fs/event/in_words.h"
 #include "fs/event/whole_text.h"
 #include "resolver/common/name.h"
 
@@ -117,6 +118,8 @@ char *format_value(char *out, const struct field_value *value, enum encoding enc
 		return stpcpy(out, encoding == ENCODING_JSON ? "null" : "?");
 	if (value->field && value->field->shape)
 		return format_whole(out, value, encoding, format_value);
+	if (field_value_is_in_words(value))
+		return format_in_words(out, value, encoding);
 	if (value->is_array)
 		return put_array(out, value, encoding);
 	if (value->kind != FIELD_STRING)

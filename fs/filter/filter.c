@@ -1,10 +1,20 @@
 /* Judges an event by a filter. This defines the language's meaning, whatever the kernel does. */
 #include "fs/filter/filter.h"
 
+#include "fs/event/in_words.h"
+
 #include <fnmatch.h>
 #include <math.h>
 
 #define SHORT_TEXT 256
+
+struct filter *filter_new(enum test_kind kind, struct filter *left, struct filter *right)
+{
+	struct filter *filter = g_new0(struct filter, 1);
+
+	*filter = (struct filter){.kind = kind, .left = left, .right = right};
+	return filter;
+}
 
 void filter_free(struct filter *filter)
 {
@@ -47,15 +57,19 @@ static bool matches(const char *pattern, struct text text)
 static bool compare_text(enum test_kind kind, const struct field_value *value,
 			 const struct filter_operand *operand)
 {
+	bool is_glob = kind == TEST_MATCH || kind == TEST_MISMATCH;
+	bool is_as_recorded = value->kind == FIELD_STRING && !is_glob;
+	g_autofree char *words =
+		!is_as_recorded && field_value_is_in_words(value) ? in_words_text(value) : NULL;
 	struct text text = value->text;
 
-	if (value->kind != FIELD_STRING) {
-		text.bytes = field_value_name(value);
+	if (words || value->kind != FIELD_STRING) {
+		text.bytes = words ?: field_value_name(value);
 		if (!text.bytes)
 			return kind == TEST_UNEQUAL || kind == TEST_MISMATCH;
 		text.length = strlen(text.bytes);
 	}
-	if (kind == TEST_MATCH || kind == TEST_MISMATCH)
+	if (is_glob)
 		return matches(operand->text, text) == (kind == TEST_MATCH);
 	return (kind == TEST_EQUAL || kind == TEST_UNEQUAL) &&
 	       holds(kind, value->is_cut || text.length != operand->length ||
@@ -73,7 +87,7 @@ static struct filter_operand as_operand(const struct field_value *value)
 					       .length = value->text.length};
 	if (value->kind == FIELD_BOOL)
 		operand.integer = value->number != 0;
-	else if (field_value_is_signed(value))
+	else if (field_value_is_signed(value) || field_value_is_error(value))
 		operand.integer = (int64_t)value->number;
 	else
 		operand.integer = value->number;
@@ -93,10 +107,15 @@ bool filter_compare(enum test_kind kind, const struct field_value *value,
 		return false;
 	if (operand->kind == OPERAND_TEXT)
 		return compare_text(kind, value, operand);
+	if (operand->kind == OPERAND_IP)
+		return field_value_is_in_network(value, &operand->prefix) == (kind == TEST_EQUAL);
 
 	struct filter_operand left = as_operand(value);
 	if (left.kind != OPERAND_NUMBER)
 		return false;
+	if (operand->mask)
+		return left.is_whole &&
+		       ((uint64_t)left.integer & operand->mask) == (uint64_t)operand->integer;
 	if (left.is_whole && operand->is_whole)
 		return kind == TEST_BITS ? (left.integer & operand->integer) != 0
 					 : holds(kind, (left.integer > operand->integer) -

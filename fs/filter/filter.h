@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "fs/event/address_text.h"
 #include "fs/event/selector.h"
 
 enum test_kind {
@@ -25,14 +26,18 @@ struct filter_operand {
 	enum {
 		OPERAND_FIELD,
 		OPERAND_NUMBER,
-		OPERAND_TEXT
+		OPERAND_TEXT, /* beside a socket address: a glob, or else the bytes that are
+				 recorded */
+		OPERAND_IP,
 	} kind;
 	struct selector field;
 	__int128 integer;
 	double real;
 	bool is_whole;
+	uint64_t mask; /* unless it is 0, TEST_BITS asks whether these bits equal `integer` */
 	char *text;
 	size_t length;
+	struct ip_prefix prefix;
 };
 
 struct filter {
@@ -43,6 +48,7 @@ struct filter {
 	struct filter_operand operand;
 };
 
+struct filter *filter_new(enum test_kind kind, struct filter *left, struct filter *right);
 void filter_free(struct filter *filter);
 DEFINE_OWNED(filter, filter_free)
 

@@ -85,6 +85,8 @@ static size_t word_length(const char *text)
 	for (;;) {
 		if (g_ascii_isalnum(*end) || (*end && strchr("_.$%@[]:*?/", *end)))
 			end++;
+		else if (*end == '+' && g_ascii_isdigit(end[1])) /* as in SIGRTMIN+1 */
+			end += 2;
 		else if (*end == '-')
 			end += end[1] == '>' ? 2 : 1;
 		else
@@ -140,14 +142,27 @@ bool tokens_advance(struct tokens *tokens, GError **error)
 			return true;
 		}
 	}
-	if (first == '=' || first == '|')
-		return tokens_refuse(tokens, tokens->start, error, "%c is no operator; write %c%c",
-				     first, first, first);
+	if (first == '|') {
+		tokens->kind = TOKEN_BAR;
+		tokens->end++;
+		return true;
+	}
+	if (first == '=')
+		return tokens_refuse(tokens, tokens->start, error, "= is no operator; write ==");
 	if (!word_length(tokens->start))
 		return tokens_refuse(tokens, tokens->start, error,
 				     "unexpected character; text goes in plain double quotes");
 	read_word(tokens);
 	return true;
+}
+
+bool tokens_bar_follows(const struct tokens *tokens)
+{
+	const char *next = tokens->end;
+
+	while (g_ascii_isspace(*next))
+		next++;
+	return next[0] == '|' && next[1] != '|';
 }
 
 bool tokens_join_minus(struct tokens *tokens, GError **error)

@@ -7,6 +7,7 @@ enum token_kind {
 	TOKEN_END,
 	TOKEN_OPEN,
 	TOKEN_CLOSE,
+	TOKEN_BAR,	/* between flags */
 	TOKEN_OPERATOR, /* `test` says which */
 	TOKEN_WORD,
 	TOKEN_NUMBER,
@@ -24,6 +25,8 @@ struct tokens {
 };
 
 bool tokens_advance(struct tokens *tokens, GError **error);
+
+bool tokens_bar_follows(const struct tokens *tokens);
 
 /* If the current token is a minus on its own, makes it the start of the next one. */
 bool tokens_join_minus(struct tokens *tokens, GError **error);

@@ -1,5 +1,7 @@
 #include "fs/summary/aggregation.h"
 
+#include "fs/event/in_words.h"
+
 #define NUMBERS_SHOWN 40
 
 GStrv aggregation_split(const char *text)
@@ -37,6 +39,10 @@ static const char *unfit_kind(const struct field *field)
 		return NULL;
 	if (field->kind == FIELD_FLOAT)
 		return "a floating-point number";
+	if (field_is_network_address(field))
+		return "an address";
+	if (field_is_unsigned_or_error(field))
+		return "either an error or unsigned (:s32 or :s64 gives it a sign)";
 	return field->number ? NULL : field->count ? "an array" : "text";
 }
 

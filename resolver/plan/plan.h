@@ -22,6 +22,10 @@
 #define MOST_STRING_BYTES 4096
 #define MOST_BUFFER_BYTES 16384
 
+#define MOST_ERRNO 4095
+#define IP6_BYTES 16
+#define MOST_SOCKADDR_BYTES 110
+
 enum field_kind {
 	FIELD_UNKNOWN, /* always `?` at this site; `why` has the reason */
 	FIELD_SIGNED,
@@ -43,16 +47,17 @@ enum field_style {
 
 	/* Of a number. */
 	STYLE_TIME,  /* as an event's own */
-	STYLE_ERRNO, /* from -4095 to -1 by name, and otherwise as its kind is */
-	STYLE_FLAGS, /* by its `enumerators` */
+	STYLE_ERRNO, /* of 8 bytes if unsigned: from -MOST_ERRNO to -1 by name, else as its kind is
+		      */
+	STYLE_FLAGS, /* of a FIELD_HEX: by its `enumerators`, in their order */
 
 	/* Of a FIELD_STRING. */
 	STYLE_COMM,	/* as an event's own */
 	STYLE_NAME,	/* without quotes, and escaped as names are */
 	STYLE_BYTES,	/* in hex */
 	STYLE_STRINGS,	/* `address` is that of an array of pointers, which ends in NULL */
-	STYLE_IP,	/* 4 or 16 bytes */
-	STYLE_SOCKADDR, /* a struct sockaddr of any family */
+	STYLE_IP,	/* its `limit` is IP6_BYTES; or a FIELD_UNSIGNED of 4, in network order */
+	STYLE_SOCKADDR, /* of any family. These two have a `length`, and are never cut */
 };
 
 /*
@@ -75,6 +80,15 @@ struct enumerator {
 	char *name;
 	int64_t value;
 };
+
+/*
+ * A flag is shown where these bits of the number are its value, unless an earlier one has stood for
+ * some of them. So one without a value or a mask names the number 0.
+ */
+static inline uint64_t enumerator_bits(const struct enumerator *flag)
+{
+	return (uint64_t)flag->value ?: UINT64_MAX;
+}
 
 struct field {
 	char *name; /* printable ASCII without space, quote, backslash or `=`; never a built-in's */
@@ -100,10 +114,13 @@ struct field {
 	/* struct formula: pointers on the way and conditions; one that is 0 gives `?`. Or NULL */
 	GPtrArray *guards;
 
-	GArray *enumerators; /* struct enumerator, for FIELD_ENUM */
-	bool is_signed;	     /* its number or elements are extended by their sign */
-	char *why;	     /* of a FIELD_UNKNOWN; else NULL */
-	bool is_hidden;	     /* it is recorded for another setting, and events do not show it */
+	/* struct enumerator, for FIELD_ENUM and STYLE_FLAGS. Another number's serve only `filter`.
+	 */
+	GArray *enumerators;
+
+	bool is_signed; /* its number or elements are extended by their sign */
+	char *why;	/* of a FIELD_UNKNOWN; else NULL */
+	bool is_hidden; /* it is recorded for another setting, and events do not show it */
 	enum field_style style;
 	enum field_shape shape;
 

@@ -1,8 +1,10 @@
 #include "fs/engine/compile/filter/comparison.h"
 
 #include "fs/engine/compile/filter/glob.h"
+#include "fs/engine/compile/filter/network.h"
 #include "fs/engine/compile/filter/numbers.h"
 #include "fs/engine/compile/filter/text.h"
+#include "fs/event/in_words.h"
 
 static bool is_text(const struct side *side)
 {
@@ -67,6 +69,8 @@ static void emit_with_constant(struct comparison_code *comparison, enum test_kin
 
 	if (left->kind == SIDE_CONSTANT) {
 		emit_outcome(code, filter_compare(kind, &left->value, right), outcomes);
+	} else if (right->kind == OPERAND_IP) {
+		emit_is_in_network(code, left, &right->prefix, outcomes);
 	} else if (right->kind == OPERAND_NUMBER) {
 		emit_compare_number(code, kind, left, right, outcomes);
 	} else if (!is_text(left)) {
@@ -109,6 +113,22 @@ static struct filter_operand as_operand(const struct field_value *constant)
 				       .is_whole = true};
 }
 
+/* Only the daemon has the text of a symbol or of a value in words. */
+static bool needs_text(enum test_kind kind, const struct side *left)
+{
+	bool is_glob = kind == TEST_MATCH || kind == TEST_MISMATCH;
+
+	return left->value.kind == FIELD_SYMBOL ||
+	       (field_has_words(left->value.field) && (is_glob || !is_text(left)));
+}
+
+/* Two numbers are compared as signed or as unsigned ones. */
+static bool has_mixed_signs(const struct side *left, const struct side *right)
+{
+	return right->kind != SIDE_CONSTANT && (field_is_unsigned_or_error(left->value.field) ||
+						field_is_unsigned_or_error(right->value.field));
+}
+
 void emit_comparison(struct comparison_code *comparison, const struct event_sites *sites,
 		     const struct filter *test, struct outcomes outcomes)
 {
@@ -124,12 +144,13 @@ void emit_comparison(struct comparison_code *comparison, const struct event_site
 
 	bool is_of_texts = operand.kind == OPERAND_TEXT;
 	bool is_known = left.kind != SIDE_IN_DAEMON && right.kind != SIDE_IN_DAEMON;
-	bool is_mistyped = is_of_texts ? kind >= TEST_LESS && kind <= TEST_BITS : is_text(&left);
+	bool is_mistyped = is_of_texts ? kind >= TEST_LESS && kind <= TEST_BITS
+				       : is_text(&left) && operand.kind != OPERAND_IP;
 	if (left.kind == SIDE_ABSENT || right.kind == SIDE_ABSENT || (is_known && is_mistyped)) {
 		emit_outcome(comparison->code, false, outcomes);
 		return;
 	}
-	if (!is_known || (is_of_texts && left.value.kind == FIELD_SYMBOL)) {
+	if (!is_known || (is_of_texts ? needs_text(kind, &left) : has_mixed_signs(&left, &right))) {
 		emit_unsure(comparison, outcomes);
 		return;
 	}

@@ -5,6 +5,7 @@
 #include "fs/engine/compile/filter/numbers.h"
 
 #include "fs/engine/compile/filter/floats.h"
+#include "fs/event/in_words.h"
 
 /* Of integers, or of floats' ranks. Both ends are in it. */
 struct range {
@@ -28,6 +29,8 @@ static struct range all_values(const struct side *side)
 		return (struct range){0, 1};
 	if (field_value_is_signed(&side->value))
 		return (struct range){-count / 2, count / 2 - 1};
+	if (field_is_unsigned_or_error(side->value.field))
+		return (struct range){-MOST_ERRNO, count - MOST_ERRNO - 1};
 	return (struct range){0, side->place.is_signed ? UINT64_MAX : count - 1};
 }
 
@@ -83,6 +86,12 @@ static void emit_in_range(struct code *code, const struct side *side, struct ran
 	} else {
 		emit_side_number(code, side, R8);
 	}
+	if (field_is_unsigned_or_error(side->value.field)) { /* counted from the least error */
+		emit_alu_constant(code, BPF_ADD, R8, MOST_ERRNO);
+		range = (struct range){range.first + MOST_ERRNO, range.last + MOST_ERRNO};
+		all = (struct range){0, UINT64_MAX};
+		is_signed = false;
+	}
 
 	if (range.first == range.last) {
 		emit_decision_constant(code, BPF_JEQ, R8, range.first, outcomes);
@@ -101,19 +110,25 @@ static void emit_in_range(struct code *code, const struct side *side, struct ran
 static void emit_has_bits(struct code *code, const struct side *left,
 			  const struct filter_operand *right, struct outcomes outcomes)
 {
-	uint64_t mask = (uint64_t)right->integer;
+	uint64_t mask = right->mask ?: (uint64_t)right->integer;
+	bool is_negative = right->integer < 0 && !right->mask;
 
 	/* Two negative numbers share the bits beyond the 64th. */
-	if (right->integer < 0 && field_value_is_signed(&left->value))
+	if (is_negative && field_value_is_signed(&left->value))
 		mask |= 1ULL << 63;
 	if (is_float(left) || !right->is_whole || !mask) {
 		emit_outcome(code, false, outcomes);
 		return;
 	}
 	emit_side_number(code, left, R8);
+	if (is_negative && field_is_unsigned_or_error(left->value.field))
+		emit_branch_constant(code, BPF_JGE, R8, -MOST_ERRNO, outcomes.yes);
 	emit_constant(code, R0, mask);
 	emit_alu(code, BPF_AND, R8, R0);
-	emit_decision_constant(code, BPF_JNE, R8, 0, outcomes);
+	if (right->mask)
+		emit_decision_constant(code, BPF_JEQ, R8, (uint64_t)right->integer, outcomes);
+	else
+		emit_decision_constant(code, BPF_JNE, R8, 0, outcomes);
 }
 
 void emit_compare_number(struct code *code, enum test_kind kind, const struct side *left,

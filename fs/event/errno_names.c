@@ -1,5 +1,5 @@
-/* The table of errno names, which a filter may use for their numbers. */
-#include "fs/filter/errno_names.h"
+/* The table of errno names. Of two for one number, the first is shown. */
+#include "fs/event/errno_names.h"
 
 #include "resolver/common/nearest.h"
 
@@ -174,6 +174,14 @@ int errno_named(const char *name)
 		if (g_ascii_strcasecmp(names[i].name, name) == 0)
 			return names[i].number;
 	return 0;
+}
+
+const char *errno_name(int number)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (names[i].number == number)
+			return names[i].name;
+	return NULL;
 }
 
 char *errno_names_near(const char *name)

@@ -1,0 +1,53 @@
+#include "fs/filter/traits.h"
+
+static void add_traits(struct traits *traits, const struct field *field)
+{
+	bool shows_names = field->kind == FIELD_ENUM || field->style == STYLE_FLAGS;
+
+	if (field->kind == FIELD_UNKNOWN)
+		return;
+	traits->can_be_text |= field->kind == FIELD_STRING;
+	traits->can_be_number |= field->number != NULL;
+	traits->is_array |= field->kind != FIELD_STRING && !field->number;
+	traits->can_be_symbol |= field->kind == FIELD_SYMBOL;
+	traits->can_be_negative |= field->kind == FIELD_SIGNED || field->kind == FIELD_FLOAT ||
+				   field->is_signed || field->style == STYLE_ERRNO;
+	traits->styles |= 1U << field->style;
+	for (unsigned i = 0; field->enumerators && i < field->enumerators->len; i++)
+		g_ptr_array_add(shows_names ? traits->enumerators : traits->constants,
+				&g_array_index(field->enumerators, struct enumerator, i));
+}
+
+static void add_traits_in(struct traits *traits, const struct plan *plan, uint64_t key)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+
+		for (unsigned j = 0; j < site->fields->len; j++) {
+			const struct field *field = site->fields->pdata[j];
+
+			if (field_key(field->name) == key)
+				add_traits(traits, field);
+		}
+	}
+}
+
+struct traits traits_of_field(const struct plan *plan, const struct selector *selector)
+{
+	struct traits traits = {.enumerators = g_ptr_array_new(), .constants = g_ptr_array_new()};
+
+	if (selector->builtin != BUILTIN_NONE) {
+		traits.can_be_text = selector_is_built_in_text(selector);
+		traits.can_be_number = !traits.can_be_text;
+		return traits;
+	}
+	for (; plan; plan = plan->start)
+		add_traits_in(&traits, plan, selector->key);
+	return traits;
+}
+
+void traits_clear(struct traits *traits)
+{
+	g_ptr_array_unref(traits->enumerators);
+	g_ptr_array_unref(traits->constants);
+}

@@ -1,0 +1,28 @@
+/* What a field can be, over all the sites that have it. */
+#pragma once
+
+#include "fs/event/selector.h"
+
+struct traits {
+	bool can_be_text;
+	bool can_be_number;
+	bool can_be_negative;
+	bool can_be_symbol;
+	bool is_array;
+	unsigned styles;	/* a bit for each enum field_style */
+	GPtrArray *enumerators; /* those that it is shown by */
+	GPtrArray *constants;	/* the enumerators of a field that is shown as a number */
+};
+
+struct traits traits_of_field(const struct plan *plan, const struct selector *selector);
+void traits_clear(struct traits *traits);
+
+static inline bool traits_have_style(const struct traits *traits, enum field_style style)
+{
+	return traits->styles >> style & 1;
+}
+
+static inline bool traits_are_of_address(const struct traits *traits)
+{
+	return traits_have_style(traits, STYLE_IP) || traits_have_style(traits, STYLE_SOCKADDR);
+}
