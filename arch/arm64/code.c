@@ -34,6 +34,24 @@ static const struct branch_form {
 	{0, 0, TRANSFER_NONE, 0, 0, false},
 };
 
+static bool only_moves(uint32_t word)
+{
+	static const uint32_t moves[][2] = {
+		{0x7fe0ffe0, 0x2a0003e0}, /* mov between registers */
+		{0xff3ffc00, 0x1e204000}, /* fmov */
+		{0x1f800000, 0x12800000}, /* movn, movz and movk */
+		{0x7f8003e0, 0x320003e0}, /* mov of a bit mask */
+		{0x9f000000, 0x90000000}, /* adrp */
+		{0xff8003e0, 0x910003e0}, /* the address of a local */
+		{0x3a0003e0, 0x380003e0}, /* a load or a store at sp */
+	};
+
+	for (size_t i = 0; i < sizeof(moves) / sizeof(*moves); i++)
+		if ((word & moves[i][0]) == moves[i][1])
+			return true;
+	return false;
+}
+
 static bool decode(struct machine_code code, struct instruction *instruction)
 {
 	if (code.size < 4)
@@ -49,6 +67,7 @@ static bool decode(struct machine_code code, struct instruction *instruction)
 		.size = 4,
 		.transfer = form->transfer,
 		.is_padding = word == NOP || word == 0,
+		.only_moves = only_moves(word),
 		.is_landing_pad = word == BTI_C,
 		.refuses_uprobe = form->refuses_uprobe,
 	};

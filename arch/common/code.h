@@ -29,6 +29,7 @@ struct instruction {
 	int8_t condition_bit; /* -1 if more than that decides */
 	bool condition_value;
 	bool is_padding;
+	bool only_moves;      /* a register or a constant, to a register or to or from the stack */
 	bool is_landing_pad;  /* it only marks where an indirect call may go */
 	bool refuses_uprobe;  /* the kernel would not arm one here, or would run it wrongly */
 	bool keeps_registers; /* of one that refuses: it surely changes no integer register */

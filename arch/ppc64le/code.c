@@ -9,6 +9,7 @@
 #include <glib.h>
 
 #define NOP 0x60000000
+#define STACK_REGISTER 1
 #define TOC_REGISTER 2
 #define ENTRY_REGISTER 12
 #define FIRST_SAVED_REGISTER 14
@@ -147,6 +148,26 @@ static bool refuses_uprobe(uint32_t word)
 	return is_among(word, refused, G_N_ELEMENTS(refused));
 }
 
+static bool only_moves(uint32_t word)
+{
+	unsigned base = word >> 16 & 31;
+
+	switch (word >> 26) {
+	case OPCODE_ADDI: /* li, lis, or the address of a local */
+	case OPCODE_ADDIS:
+		return base <= STACK_REGISTER;
+	case OPCODE_EXTENDED: /* mr */
+		return extended_opcode(word) == 444 && (word >> 21 & 31) == (word >> 11 & 31) &&
+		       !(word & 1);
+	case 32 ... 55: /* loads and stores */
+	case 58:
+	case 62:
+		return base == STACK_REGISTER;
+	default:
+		return false;
+	}
+}
+
 static bool decode(struct machine_code code, struct instruction *instruction)
 {
 	if (code.size < 4)
@@ -162,6 +183,7 @@ static bool decode(struct machine_code code, struct instruction *instruction)
 		.condition_bit = (word >> 21 & 0x14) == 4 ? 31 - (int)(word >> 16 & 31) : -1,
 		.condition_value = word >> 21 & 8,
 		.is_padding = word == NOP || word == 0x60420000 || opcode == OPCODE_ILLEGAL,
+		.only_moves = only_moves(word),
 		.may_set = may_set(word),
 	};
 	/* As an operand of `addi`, r0 stands for zero. */

@@ -65,6 +65,33 @@ static bool keeps_registers(const struct x86_decoding *decoding)
 	}
 }
 
+static bool only_moves(const struct x86_decoding *decoding, unsigned opcode)
+{
+	bool is_direct = decoding->modrm >> 6 == 3;
+	bool is_on_stack = !is_direct && (decoding->modrm & 7) == 4 && decoding->sib == 0x24 &&
+			   !(decoding->rex & (REX_BASE | REX_INDEX));
+
+	switch (opcode) {
+	case 0x88 ... 0x8b:   /* mov */
+	case 0x110 ... 0x111: /* movups, movsd and movss */
+		return is_direct || is_on_stack;
+	case 0x1b6 ... 0x1b7: /* movzx */
+		return is_on_stack;
+	case 0x8d: /* lea of a local or a global */
+		return is_on_stack || (decoding->modrm & 0xc7) == 5;
+	case 0x31: /* xor and xorps of a register with itself */
+	case 0x157:
+		return is_direct && modrm_extension(decoding) == (decoding->modrm & 7U) &&
+		       !(decoding->rex & REX_BASE) == !(decoding->rex & REX_REGISTER);
+	case 0xc7: /* mov of a constant */
+		return is_direct;
+	case 0xb8 ... 0xbf:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static bool decode(struct machine_code code, bool long_mode, struct instruction *instruction)
 {
 	struct x86_decoding decoding;
@@ -90,6 +117,7 @@ static bool decode(struct machine_code code, bool long_mode, struct instruction 
 		.size = decoding.size,
 		.transfer = transfer,
 		.is_padding = is_nop || opcode == 0xcc,
+		.only_moves = only_moves(&decoding, opcode),
 		.is_landing_pad = opcode == 0x11e && (decoding.modrm | 1) == 0xfb,
 		/* Kernels refuse a vector or APX instruction, or take it for a plain one. */
 		.refuses_uprobe = decoding.refused_prefix || decoding.vector || decoding.rex2 ||

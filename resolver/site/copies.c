@@ -133,8 +133,11 @@ static void add_related(struct selection *selection, const struct copy *copy, bo
 	    !debug_die(selection->debug, copy->instance, &die))
 		return;
 
-	/* If the name has copies of its own, the linker folded it into an unrelated function. */
-	if (is_alias && indexed(selection, copy->function))
+	/*
+	 * If the name has copies of its own, the linker folded it into an unrelated function. Go's
+	 * function table may have one name for all the instances of a generic function.
+	 */
+	if (is_alias && (indexed(selection, copy->function) || die_is_from_go_table(&die)))
 		return;
 
 	struct function_key key = {by_raw_name ? die_linkage_name(&die) : NULL, die_line(&die)};

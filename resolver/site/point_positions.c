@@ -19,6 +19,7 @@
 #include "resolver/site/position/offset.h"
 #include "resolver/site/position/returns.h"
 #include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/go/table.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -269,6 +270,36 @@ static void note_go_inlining(struct position_set *set)
 	}
 }
 
+static void note_inferred_statements(struct position_set *set)
+{
+	Dwarf_Die die;
+
+	if (set->positions->len &&
+	    copy_die(g_array_index(set->positions, struct position, 0).copy, &die) &&
+	    die_is_from_go_table(&die))
+		position_set_note(
+			set,
+			"may miscount the line: Go's function table does not say where a "
+			"statement starts, so that is inferred from the instructions; for Go's "
+			"own marks, build without -s and -w");
+}
+
+/* Linked with -w alone, Go 1.18 to 1.20 name an instance in full only in the symbol table. */
+static void note_elided_instance(const struct point_query *query)
+{
+	const struct copy *copy = copies_get(query->copies, 0);
+	Dwarf_Die die;
+
+	if (strcmp(query->name, copy->function) == 0 && copy_die(copy, &die) &&
+	    die_is_from_go_table(&die) && die_number(&die, DW_AT_inline) &&
+	    strstr(dwarf_diename(&die) ?: "", GO_ELIDED_TYPES) &&
+	    !strstr(copy->function, GO_ELIDED_TYPES))
+		position_set_note(
+			query->set,
+			"cannot see inlined copies: Go's function table does not say which "
+			"instance they are of; leave out the type arguments to probe all");
+}
+
 static size_t count_inlined(GArray *copies)
 {
 	size_t count = 0;
@@ -467,7 +498,9 @@ struct position_set *point_positions(GArray *copies, const char *name, const str
 	if (point->kind == POINT_LINE) {
 		note_go_copies_without_line(&query);
 		note_go_inlining(set);
+		note_inferred_statements(set);
 	}
+	note_elided_instance(&query);
 
 	size_t inlined = count_inlined(copies);
 	if (inlined && (point->kind == POINT_RETURN || point->kind == POINT_CALL))

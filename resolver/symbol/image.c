@@ -2,6 +2,7 @@
 
 #include "resolver/symbol/debug_search.h"
 #include "resolver/symbol/dwarf/debug.h"
+#include "resolver/symbol/elf/sections.h"
 
 struct image *image_new(size_t size, const struct image_ops *ops,
 			const struct resolver_options *options, const char *name)
@@ -104,7 +105,7 @@ char *image_source(struct image *image)
 {
 	const struct debug *debug = image_dwarf(image);
 
-	if (debug && debug->made && debug->is_placeholder)
+	if (debug && debug->made && !elf_has_dwarf(debug->elf))
 		return g_strdup_printf("%s, lines and inlined calls from .gopclntab",
 				       image->symbol_source);
 	if (debug && debug->made)

@@ -98,9 +98,12 @@ static void supplement(struct image *image)
 	struct debug *found = image->debug;
 	g_autoptr(GError) error = NULL;
 
-	if (!program->is_go || describes_go(image) ||
-	    (found && (found->is_damaged || found->problem)))
+	if (!program->is_go || (found && (found->is_damaged || found->problem)))
 		return;
+	if (describes_go(image)) {
+		g_clear_pointer(&image->table_problem, g_free);
+		return;
+	}
 
 	owned(Elf) elf = elf_begin(program->file, ELF_C_READ, NULL);
 	owned(Elf) base = elf_begin(found ? found->file : program->file, ELF_C_READ, NULL);

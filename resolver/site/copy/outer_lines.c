@@ -14,6 +14,7 @@
 
 #include "resolver/site/code/flow_walk.h"
 #include "resolver/site/code/pc_range.h"
+#include "resolver/site/copy/go_statements.h"
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/symbol/dwarf/line_table.h"
 
@@ -139,8 +140,11 @@ bool outer_read_lines(struct outer_function *outer)
 		add_rows(outer, g_array_index(outer->ranges, struct pc_range, i));
 
 	if ((outer->style == ROWS_BY_LAYOUT || outer->style == ROWS_GO) && outer->flow &&
-	    outer->flow->is_whole)
+	    outer->flow->is_whole) {
 		add_implied_rows(outer);
+		if (die_is_from_go_table(&outer->die))
+			go_infer_statements(outer);
+	}
 
 	struct line_range own = outer_line_range(outer, &outer->die);
 	for (size_t i = 0; i < outer->rows->len; i++) {

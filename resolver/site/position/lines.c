@@ -13,6 +13,7 @@
 #include "resolver/site/copy/outer_lines.h"
 #include "resolver/site/position/entry.h"
 #include "resolver/site/position/go_lines.h"
+#include "resolver/symbol/dwarf/die.h"
 
 /* One copy's share of its outer function's line table. */
 struct copy_lines {
@@ -150,7 +151,8 @@ static void note_bypass(struct position_set *set, const struct copy *copy, const
 static bool mark_lost_statement(struct position_set *set, const struct copy *copy,
 				struct copy_lines *own, unsigned line, uint8_t *marks)
 {
-	if (!copy->is_inlined || own->outer->style != ROWS_GO ||
+	if ((!copy->is_inlined && !die_is_from_go_table(&own->die)) ||
+	    own->outer->style != ROWS_GO ||
 	    !go_mark_unmarked_code(own->outer, &own->die, line, marks))
 		return false;
 

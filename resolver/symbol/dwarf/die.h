@@ -32,7 +32,7 @@ const char *die_unit_string(Dwarf_Die *die, unsigned attribute);
 bool die_is_by_gcc(Dwarf_Die *die);
 bool die_is_by_go(Dwarf_Die *die);
 
-/* Whether it was made from Go's table of functions, and so has no variables and no statements. */
+/* Whether it was made from Go's function table, and so has no variables, nor statement marks. */
 #define GO_TABLE_PRODUCER "Go cmd/compile, by way of .gopclntab"
 bool die_is_from_go_table(Dwarf_Die *die);
 

@@ -128,8 +128,6 @@ struct go_body *go_body_new(struct go_table *table)
 
 	body->rows = g_array_new(FALSE, FALSE, sizeof(struct go_row));
 	body->calls = g_array_new(FALSE, TRUE, sizeof(struct go_call));
-	if (table->format == GO_1_16)
-		return g_steal_pointer(&body);
 	for (unsigned back = 1; sections && back <= WORDS_TRIED; back++) {
 		body->trees = go_module_word(&table->module, sections - back);
 		if (has_trees(body, table))

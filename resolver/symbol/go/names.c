@@ -1,7 +1,7 @@
 /*
- * Where Go passes arguments in registers, its assembly still takes them on the stack, by the
- * convention ABI0, and a function has a wrapper for callers of the other kind. The table has both
- * under one name. The symbol table adds ".abi0" to one, which says where its arguments are.
+ * Go passes arguments in registers, but its assembly takes them on the stack, by the convention
+ * ABI0, so a function can have a wrapper for callers of the other kind. The table has both under
+ * one name, and a probe on both would count a call twice. The symbol table adds ".abi0" to one.
  */
 #include "resolver/symbol/go/names.h"
 
@@ -9,60 +9,45 @@
 
 #define MIDDLE_DOT "\xc2\xb7"
 
-/* From each name to a function of it that is no wrapper. */
-static GHashTable *wrapped_by_name(const struct go_table *table)
-{
-	GHashTable *wrapped = g_hash_table_new(g_str_hash, g_str_equal);
-
-	for (size_t i = 0; i < table->functions->len; i++) {
-		struct go_function *function = go_table_function(table, i);
-
-		/* In Go 1.18 to 1.20 all instances of a generic function have one name. */
-		if (!function->is_wrapper && !strstr(function->name, "[...]"))
-			g_hash_table_insert(wrapped, (char *)function->name, function);
-	}
-	return wrapped;
-}
-
-static bool has_two_conventions(const struct go_table *table, GHashTable *wrapped)
-{
-	for (size_t i = 0; i < table->functions->len; i++)
-		if (go_table_function(table, i)->is_wrapper &&
-		    g_hash_table_contains(wrapped, go_table_function(table, i)->name))
-			return true;
-	return false;
-}
-
-/* Assembly gets a map of its arguments only if it is of ABI0, and is declared in Go. */
-static bool is_abi0_assembly(const struct go_function *function)
-{
-	return function->is_assembly && function->has_argument_map;
-}
-
+/* The function that a wrapper leads to may have been inlined in it, and be nowhere else. */
 static bool inlines_namesake(struct go_table *table, struct go_body *body,
 			     const struct go_function *function)
 {
-	return body && function->inlined_calls && !strstr(function->name, "[...]") &&
+	return body && function->is_wrapper && function->inlined_calls &&
 	       go_body_read(body, table, function) && body->calls->len &&
 	       g_strcmp0(go_body_call(body, 0)->name, function->name) == 0;
 }
 
-static bool is_abi0(struct go_table *table, struct go_body *body, GHashTable *wrapped,
-		    const struct go_function *function)
+/* A set of struct go_function. */
+static GHashTable *find_abi0(struct go_table *table)
 {
-	if (!function->is_wrapper)
-		return is_abi0_assembly(function);
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	GHashTable *abi0 = g_hash_table_new(NULL, NULL);
+	owned(go_body) body = go_body_new(table);
 
-	const struct go_function *target = g_hash_table_lookup(wrapped, function->name);
-	return target ? !is_abi0_assembly(target) : inlines_namesake(table, body, function);
+	for (size_t i = 0; i < table->functions->len; i++) {
+		struct go_function *function = go_table_function(table, i);
+		struct go_function *other = g_hash_table_lookup(by_name, function->name);
+
+		if (strstr(function->name, GO_ELIDED_TYPES))
+			continue;
+		if (other && (other->is_wrapper || function->is_wrapper)) {
+			struct go_function *wrapper = function->is_wrapper ? function : other;
+			struct go_function *wrapped = function->is_wrapper ? other : function;
+
+			g_hash_table_add(abi0, wrapped->is_assembly ? wrapped : wrapper);
+		} else if (inlines_namesake(table, body, function)) {
+			g_hash_table_add(abi0, function);
+		}
+		g_hash_table_insert(by_name, (char *)function->name, function);
+	}
+	return abi0;
 }
 
 void symbols_add_go(struct symbols *symbols, struct go_table *table)
 {
-	g_autoptr(GHashTable) wrapped = wrapped_by_name(table);
+	g_autoptr(GHashTable) abi0 = find_abi0(table);
 	g_autoptr(GString) name = g_string_new(NULL);
-	owned(go_body) body = go_body_new(table);
-	bool has_suffixes = has_two_conventions(table, wrapped);
 
 	for (size_t i = 0; i < table->functions->len; i++) {
 		const struct go_function *function = go_table_function(table, i);
@@ -71,7 +56,7 @@ void symbols_add_go(struct symbols *symbols, struct go_table *table)
 			continue;
 		g_string_assign(name, function->name);
 		g_string_replace(name, MIDDLE_DOT, ".", 0);
-		if (has_suffixes && is_abi0(table, body, wrapped, function))
+		if (g_hash_table_contains(abi0, function))
 			g_string_append(name, ".abi0");
 		symbols_add(symbols, name->str, function->address)->size = function->size;
 	}

@@ -10,13 +10,15 @@
 #include <inttypes.h>
 
 #define LONGEST_TEXT 65536
+#define INDEX_PAIR 8
 #define FLAG_ASSEMBLY 4
 #define NO_OFFSET UINT32_MAX
 
-/* The 32-bit words of the runtime's _func, after its address. Go 1.20 put in a first line. */
+/* The 32-bit words of the runtime's _func. Go 1.20 put in a first line. */
 enum {
+	FUNCTION_ADDRESS,
 	FUNCTION_NAME,
-	FUNCTION_STACK_DEPTHS = 3,
+	FUNCTION_STACK_DEPTHS = 4,
 	FUNCTION_FILES,
 	FUNCTION_LINES,
 	FUNCTION_TABLE_COUNT,
@@ -24,17 +26,11 @@ enum {
 	FUNCTION_FIRST_LINE,
 };
 
-/* Among the further tables and the data that follow it. */
-enum {
-	TABLE_INLINED_CALLS = 2
-};
-enum {
-	DATA_ARGUMENT_MAP,
-	DATA_INLINE_TREE = 3
-};
+/* Among the offsets that follow it: first those of further tables, then those of data. */
+#define TABLE_INLINED_CALLS 2
+#define DATA_INLINE_TREE 3
 
 static const uint32_t magics[] = {
-	[GO_1_16] = 0xfffffffa,
 	[GO_1_18] = 0xfffffff0,
 	[GO_1_20] = 0xfffffff1,
 };
@@ -113,43 +109,16 @@ bool go_values_next(struct go_values *values)
 	return true;
 }
 
-/* Addresses and data are words in Go 1.16, and 32-bit offsets after it. */
-static unsigned reference_size(const struct go_table *table)
-{
-	return table->format == GO_1_16 ? table->memory->word_size : 4;
-}
-
-static uint64_t address_in(const struct go_table *table, struct go_bytes bytes)
-{
-	uint64_t number = go_bytes_number(bytes, 0, reference_size(table));
-
-	return table->format == GO_1_16 ? number : go_module_address(&table->module, number);
-}
-
 static uint32_t word_of(struct go_bytes words, uint64_t index)
 {
 	return go_bytes_number(words, 4 * index, 4);
 }
 
-static bool read_data(const struct go_table *table, struct go_bytes data, unsigned count,
-		      unsigned index, uint64_t *found)
+static void read_entry(struct go_table *table, struct go_bytes words, struct go_function *function)
 {
-	unsigned size = reference_size(table);
-
-	*found = go_bytes_number(data, (uint64_t)index * size, size);
-	return index < count && *found != (table->format == GO_1_16 ? 0 : NO_OFFSET);
-}
-
-static void read_entry(struct go_table *table, struct go_bytes entry, struct go_function *function)
-{
-	unsigned size = reference_size(table);
-	struct go_bytes words = go_bytes_after(entry, size);
 	unsigned last = FUNCTION_FIRST_LINE + (table->format == GO_1_20);
 	uint64_t tables = word_of(words, FUNCTION_TABLE_COUNT);
 	uint32_t bytes = word_of(words, last); /* the id, flags, padding and the count of data */
-	uint64_t tables_end = size + 4 * (last + 1 + tables);
-	struct go_bytes data = go_bytes_after(entry, tables_end + -tables_end % size);
-	uint64_t map;
 
 	function->name = go_table_name(table, word_of(words, FUNCTION_NAME));
 	function->stack_depths = word_of(words, FUNCTION_STACK_DEPTHS);
@@ -159,9 +128,9 @@ static void read_entry(struct go_table *table, struct go_bytes entry, struct go_
 	function->first_line = table->format == GO_1_20 ? word_of(words, FUNCTION_FIRST_LINE) : 0;
 	function->id = bytes;
 	function->is_assembly = bytes >> 8 & FLAG_ASSEMBLY;
-	function->has_argument_map = read_data(table, data, bytes >> 24, DATA_ARGUMENT_MAP, &map);
-	if (tables > TABLE_INLINED_CALLS &&
-	    read_data(table, data, bytes >> 24, DATA_INLINE_TREE, &function->inline_tree))
+	function->inline_tree = word_of(words, last + 1 + tables + DATA_INLINE_TREE);
+	if (tables > TABLE_INLINED_CALLS && bytes >> 24 > DATA_INLINE_TREE &&
+	    function->inline_tree != NO_OFFSET)
 		function->inlined_calls = word_of(words, last + 1 + TABLE_INLINED_CALLS);
 }
 
@@ -176,40 +145,30 @@ static bool measure(const struct go_table *table, struct go_function *function, 
 	return depths.end <= room && room <= UINT32_MAX;
 }
 
-/* Go 1.16 has no flag for it. */
-static bool is_from_assembly(struct go_table *table, const struct go_function *function)
-{
-	struct go_values files = go_values_at(table, function->files);
-
-	return go_values_next(&files) &&
-	       g_str_has_suffix(go_table_file(table, function, files.value) ?: "", ".s");
-}
-
 /* The index has an address and an offset for each function, and then the end of the last. */
 static bool read_functions(struct go_table *table, uint64_t count)
 {
 	const struct go_module *module = &table->module;
 	struct go_bytes all = go_module_slice(module, MODULE_FUNCTIONS, 1);
-	size_t size = reference_size(table);
-	uint64_t address = address_in(table, all);
+	uint64_t address = go_module_address(module, word_of(all, 0));
 
-	if (!count || count > all.size / (2 * size + 4 * FUNCTION_FIRST_LINE) ||
+	if (!count || count > all.size / (INDEX_PAIR + 4 * FUNCTION_FIRST_LINE) ||
 	    count + 1 != go_module_word(module, MODULE_INDEX + 1) ||
 	    address != go_module_word(module, MODULE_FIRST_ADDRESS))
 		return false;
 	for (struct go_bytes pair = all; count--;) {
-		struct go_bytes entry = go_bytes_after(all, go_bytes_number(pair, size, size));
+		struct go_bytes entry = go_bytes_after(all, word_of(pair, 1));
 		struct go_function function = {.address = address};
 
-		pair = go_bytes_after(pair, 2 * size);
-		address = address_in(table, pair);
+		pair = go_bytes_after(pair, INDEX_PAIR);
+		address = go_module_address(module, word_of(pair, 0));
 		read_entry(table, entry, &function);
-		if (!function.name || address_in(table, entry) != function.address ||
+		if (!function.name ||
+		    go_module_address(module, word_of(entry, FUNCTION_ADDRESS)) !=
+			    function.address ||
 		    !go_memory_is_code(table->memory, function.address, address) ||
 		    !measure(table, &function, address - function.address))
 			return false;
-		if (table->format == GO_1_16)
-			function.is_assembly = is_from_assembly(table, &function);
 		g_array_append_val(table->functions, function);
 	}
 	return address == go_module_word(module, MODULE_LAST_ADDRESS);
@@ -238,15 +197,15 @@ static void mark_wrappers(struct go_table *table)
 
 static bool read_format(uint32_t magic, enum go_format *format, GError **error)
 {
-	for (*format = GO_1_16; *format <= GO_1_20; ++*format)
+	for (*format = GO_1_18; *format <= GO_1_20; ++*format)
 		if (magics[*format] == magic)
 			return true;
 	return refuse(error, ENODATA,
-		      "has the format 0x%08" PRIx32 ", and only those of Go 1.16 to 1.27 are known",
+		      "has the format 0x%08" PRIx32 ", and only those of Go 1.18 to 1.27 are known",
 		      magic);
 }
 
-/* Before Go 1.16 the moduledata is another too. */
+/* Before Go 1.16 the moduledata has another layout too. */
 static void refuse_without_module(struct go_table *table, Elf *elf, GError **error)
 {
 	GElf_Shdr header;
@@ -254,7 +213,7 @@ static void refuse_without_module(struct go_table *table, Elf *elf, GError **err
 	if (!gelf_getshdr(elf_section_named(elf, ".gopclntab"), &header) ||
 	    read_format(word_of(go_memory_at(table->memory, header.sh_addr), 0), &table->format,
 			error))
-		refuse(error, ENODATA, "was not found: it is damaged, or not of Go 1.16 to 1.27");
+		refuse(error, ENODATA, "was not found: it is damaged, or not of Go 1.18 to 1.27");
 }
 
 static bool read_table(struct go_table *table, GError **error)

@@ -7,9 +7,11 @@
 
 #include "resolver/symbol/go/module.h"
 
+/* Go 1.18 to 1.20 write this for any type arguments, so all instances have one name. */
+#define GO_ELIDED_TYPES "[...]"
+
 /* Named by the release that brought it. */
 enum go_format {
-	GO_1_16,
 	GO_1_18,
 	GO_1_20
 };
@@ -21,9 +23,8 @@ struct go_function {
 	uint32_t stack_depths, files, lines, inlined_calls; /* offsets in `values`; 0 for none */
 	uint32_t unit;					    /* its first entry in `units` */
 	uint32_t first_line;				    /* 0 before Go 1.20 */
-	uint64_t inline_tree; /* of those calls: an address in Go 1.16, later an offset */
-	uint8_t id;	      /* of a function that the runtime treats specially, or 0 */
-	bool has_argument_map;
+	uint32_t inline_tree;				    /* the offset of those calls' records */
+	uint8_t id; /* of a function that the runtime treats specially, or 0 */
 	bool is_assembly;
 	bool is_wrapper;
 };
