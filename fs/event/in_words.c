@@ -2,6 +2,7 @@
 
 #include "fs/event/address_text.h"
 #include "fs/event/errno_names.h"
+#include "fs/event/hex_text.h"
 #include "resolver/common/name.h"
 
 #define LONGEST_ERRNO 32
@@ -78,6 +79,13 @@ static char *put_error(char *out, int64_t number, enum encoding encoding)
 	return print_literal(stpcpy(print_literal(out, "\"-"), name), "\"");
 }
 
+/* It is marked as cut in the way that a string is. */
+static char *put_bytes(char *out, const struct field_value *value, enum encoding encoding)
+{
+	out = print_hex_bytes(print_literal(out, "\""), value->text);
+	return stpcpy(out, !value->is_cut ? "\"" : encoding == ENCODING_JSON ? "...\"" : "\"...");
+}
+
 char *format_in_words(char *out, const struct field_value *value, enum encoding encoding)
 {
 	char buffer[INET_TEXT_SIZE];
@@ -86,6 +94,8 @@ char *format_in_words(char *out, const struct field_value *value, enum encoding 
 		return put_error(out, (int64_t)value->number, encoding);
 	if (value->field->style == STYLE_FLAGS)
 		return put_flags(out, value, encoding);
+	if (value->field->style == STYLE_BYTES)
+		return put_bytes(out, value, encoding);
 
 	struct text text = address_text(value, buffer);
 	if (encoding == ENCODING_JSON || text.bytes != buffer)
@@ -95,6 +105,12 @@ char *format_in_words(char *out, const struct field_value *value, enum encoding 
 
 char *in_words_text(const struct field_value *value)
 {
+	if (value->field->style == STYLE_BYTES) {
+		char *text = g_malloc(HEX_TEXT_PER_BYTE * value->text.length + 1);
+
+		*print_hex_bytes(text, value->text) = '\0';
+		return text;
+	}
 	if (field_is_network_address(value->field)) {
 		char buffer[INET_TEXT_SIZE];
 		struct text text = address_text(value, buffer);

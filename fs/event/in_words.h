@@ -1,4 +1,4 @@
-/* The text of the values whose style is one of errno, flags, ip and sockaddr. */
+/* The text of the values whose style is one of errno, flags, ip, sockaddr and bytes. */
 #pragma once
 
 #include "fs/event/field_value.h"
@@ -17,7 +17,7 @@ static inline bool field_is_network_address(const struct field *field)
 static inline bool field_has_words(const struct field *field)
 {
 	return field_has_style(field, STYLE_ERRNO) || field_has_style(field, STYLE_FLAGS) ||
-	       field_is_network_address(field);
+	       field_has_style(field, STYLE_BYTES) || field_is_network_address(field);
 }
 
 /* Whether its numbers run from -MOST_ERRNO to that much short of 2^64, as an ERR_PTR's do. */

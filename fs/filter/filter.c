@@ -2,11 +2,9 @@
 #include "fs/filter/filter.h"
 
 #include "fs/event/in_words.h"
+#include "fs/filter/glob_text.h"
 
-#include <fnmatch.h>
 #include <math.h>
-
-#define SHORT_TEXT 256
 
 struct filter *filter_new(enum test_kind kind, struct filter *left, struct filter *right)
 {
@@ -44,16 +42,6 @@ static bool holds(enum test_kind kind, int order)
 	}
 }
 
-static bool matches(const char *pattern, struct text text)
-{
-	char nearby[SHORT_TEXT];
-	g_autofree char *large = text.length < SHORT_TEXT ? NULL : g_malloc(text.length + 1);
-	char *copy = large ? large : nearby;
-
-	*(char *)mempcpy(copy, text.bytes, text.length) = '\0';
-	return fnmatch(pattern, copy, 0) == 0;
-}
-
 static bool compare_text(enum test_kind kind, const struct field_value *value,
 			 const struct filter_operand *operand)
 {
@@ -70,7 +58,8 @@ static bool compare_text(enum test_kind kind, const struct field_value *value,
 		text.length = strlen(text.bytes);
 	}
 	if (is_glob)
-		return matches(operand->text, text) == (kind == TEST_MATCH);
+		return glob_matches((struct text){operand->text, operand->length}, text) ==
+		       (kind == TEST_MATCH);
 	return (kind == TEST_EQUAL || kind == TEST_UNEQUAL) &&
 	       holds(kind, value->is_cut || text.length != operand->length ||
 				   memcmp(text.bytes, operand->text, text.length) != 0);

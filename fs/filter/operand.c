@@ -11,6 +11,7 @@
 
 #include "fs/event/address_text.h"
 #include "fs/event/errno_names.h"
+#include "fs/event/hex_text.h"
 #include "resolver/common/nearest.h"
 
 /* Evaluation recurses, so the tree's size is bounded whatever the limit on a setting is. */
@@ -416,6 +417,29 @@ static bool parse_address(struct filter_parser *parser, const struct traits *tra
 				 : ", without a port");
 }
 
+static bool parse_bytes(struct filter_parser *parser, struct filter *test, GError **error)
+{
+	const struct tokens *tokens = &parser->tokens;
+	GString *word = tokens->word;
+
+	if (tokens->kind < TOKEN_WORD)
+		return refuse_missing(tokens, error);
+	if (take_field(parser, test))
+		return true;
+	if (is_glob(test)) {
+		set_text(&test->operand, g_string_ascii_down(word)->str, word->len);
+		return true;
+	}
+
+	g_autoptr(GString) bytes = hex_bytes_parse((struct text){word->str, word->len});
+	if (!bytes)
+		return tokens_refuse(tokens, tokens->start, error,
+				     "this field is in hex; give two digits for each byte, as in "
+				     "\"de ad be ef\", or record it with :string in args");
+	set_text(&test->operand, bytes->str, bytes->len);
+	return true;
+}
+
 /* What is recorded of an address means nothing beside anything but another of its form. */
 static bool check_other_field(const struct filter_parser *parser, const struct traits *traits,
 			      const struct filter *test, GError **error)
@@ -434,6 +458,8 @@ static bool check_other_field(const struct filter_parser *parser, const struct t
 bool filter_operand_parse(struct filter_parser *parser, const struct traits *traits,
 			  struct filter *test, GError **error)
 {
+	if (traits_have_style(traits, STYLE_BYTES))
+		return parse_bytes(parser, test, error);
 	if (has_flags(&parser->tokens, traits, test))
 		return parse_flags(parser, traits, test, error);
 	if (!(traits_are_of_address(traits) ? parse_address : parse_value)(parser, traits, test,

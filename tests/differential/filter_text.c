@@ -108,7 +108,7 @@ static void add_glob(struct draft *draft)
 	g_autoptr(GString) glob = g_string_new(NULL);
 
 	write_glob(glob, word);
-	draft->is_plain &= word->len <= SHORT_GLOB && !memchr(word->str, '\0', word->len);
+	draft->is_plain &= word->len <= SHORT_GLOB;
 	for (unsigned left = one_in(4) ? 1 + below(4) : 0; left; left--) {
 		unsigned place = below(glob->len + 1);
 

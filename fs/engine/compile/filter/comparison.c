@@ -76,7 +76,7 @@ static void emit_with_constant(struct comparison_code *comparison, enum test_kin
 	} else if (!is_text(left)) {
 		emit_name_passes(code, kind, left, right, outcomes);
 	} else if (kind == TEST_MATCH) {
-		emit_glob(comparison, left, right->text, outcomes);
+		emit_glob(comparison, left, (struct text){right->text, right->length}, outcomes);
 	} else {
 		emit_if_status(code, left, VALUE_CUT, outcomes.no);
 		emit_text_is(code, left, (struct text){right->text, right->length}, outcomes);

@@ -27,8 +27,8 @@ static void emit_expect_set(struct code *code, int offset, const struct pattern_
 	struct label found = code_label(code);
 
 	emit_load(code, 1, R1, R9, offset);
-	for (int byte = 1; byte <= UINT8_MAX; byte++) {
-		if (set->has[byte] && !set->has[byte - 1])
+	for (int byte = 0; byte <= UINT8_MAX; byte++) {
+		if (byte && set->has[byte] && !set->has[byte - 1])
 			emit_branch_constant(code, BPF_JLT, R1, byte, differ);
 		if (set->has[byte] && byte < UINT8_MAX && !set->has[byte + 1])
 			emit_branch_constant(code, BPF_JLE, R1, byte, found);
@@ -162,11 +162,11 @@ static bool emit_rest(struct comparison_code *comparison, const struct side *sid
 	return is_whole;
 }
 
-void emit_glob(struct comparison_code *comparison, const struct side *side, const char *glob,
+void emit_glob(struct comparison_code *comparison, const struct side *side, struct text glob,
 	       struct outcomes outcomes)
 {
 	struct code *code = comparison->code;
-	owned(pattern) pattern = pattern_parse(glob, text_longest(side) + 1);
+	owned(pattern) pattern = pattern_parse(glob, text_is_counted(side), text_longest(side) + 1);
 	const struct pattern_set *sets = (struct pattern_set *)pattern->sets->data;
 	unsigned count = pattern->sets->len, head = 0, tail = count;
 	bool is_exact = !pattern->is_inexact;
@@ -191,7 +191,9 @@ void emit_glob(struct comparison_code *comparison, const struct side *side, cons
 			emit_rest(comparison, side, head, (struct sets){sets + head, tail - head},
 				  (struct sets){sets + tail, count - tail}, outcomes);
 
-	if (head == count && !pattern->ends_with_star)
+	if (head == count && !pattern->ends_with_star && text_is_counted(side))
+		emit_decision_constant(code, BPF_JEQ, R8, count, outcomes);
+	else if (head == count && !pattern->ends_with_star)
 		emit_text_ends(code, count, outcomes);
 	else if (is_exact)
 		emit_outcome(code, true, outcomes);

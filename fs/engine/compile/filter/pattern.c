@@ -1,6 +1,8 @@
 /* This finds where each set ends, and asks fnmatch what is in it. */
 #include "fs/engine/compile/filter/pattern.h"
 
+#include "fs/filter/glob_text.h"
+
 #include <fnmatch.h>
 #include <string.h>
 #include <wctype.h>
@@ -58,8 +60,11 @@ static size_t read_set(const char *text, struct pattern_set *set)
 	return length;
 }
 
-struct pattern *pattern_parse(const char *text, unsigned most)
+struct pattern *pattern_parse(struct text glob, bool is_counted, unsigned most)
 {
+	struct stand_ins stand_ins;
+	g_autofree char *replaced = glob_for_fnmatch(glob, &stand_ins);
+	const char *text = replaced;
 	struct pattern *pattern = g_new0(struct pattern, 1);
 
 	pattern->sets = g_array_new(FALSE, FALSE, sizeof(struct pattern_set));
@@ -74,6 +79,9 @@ struct pattern *pattern_parse(const char *text, unsigned most)
 			pattern->ends_with_star = pattern->is_inexact = true;
 			break;
 		}
+		set.has[0] = is_counted && set.has[(unsigned char)stand_ins.for_nul];
+		set.has[(unsigned char)stand_ins.for_nul] =
+			set.has[(unsigned char)stand_ins.for_itself];
 		g_array_append_val(pattern->sets, set);
 	}
 	return pattern;

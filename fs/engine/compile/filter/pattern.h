@@ -1,12 +1,13 @@
 /* A glob as fnmatch reads it in the C locale: a row of sets of bytes, with stars between some. */
 #pragma once
 
+#include "fs/event/print.h"
 #include "resolver/common/owned.h"
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* It matches one byte, and never a NUL. */
+/* It matches one byte, which in a counted string can be a NUL. */
 struct pattern_set {
 	bool has[256];
 	bool follows_star;
@@ -21,7 +22,7 @@ struct pattern {
 };
 
 /* Keeps at most so many sets. */
-struct pattern *pattern_parse(const char *text, unsigned most);
+struct pattern *pattern_parse(struct text glob, bool is_counted, unsigned most);
 void pattern_free(struct pattern *pattern);
 DEFINE_OWNED(pattern, pattern_free)
 

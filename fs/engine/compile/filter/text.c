@@ -8,7 +8,7 @@ _Static_assert(MOST_VALUE_BYTES + MOST_STRING_BYTES + 16 + FILTER_TABLE_BYTES <=
 	       "the table fits");
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "a word's first bytes are its low ones");
 
-static bool is_counted(const struct side *side)
+bool text_is_counted(const struct side *side)
 {
 	return side->value.field && side->value.field->length;
 }
@@ -43,9 +43,24 @@ void emit_text_length(struct code *code, const struct side *side, enum bpf_regis
 		emit_constant(code, to, side->place.size);
 }
 
+/* A counted one is copied too, since a loop may run past its end. */
+static void emit_counted_copy(struct code *code, const struct side *side, struct outcomes outcomes)
+{
+	emit_text_length(code, side, R8);
+	emit_branch_constant(code, BPF_JGT, R8, text_longest(side), outcomes.unsure);
+	emit_address(code, R1, SCRATCH, text_copy(code));
+	emit_move(code, R2, R8);
+	emit_text_address(code, side, R3);
+	emit_call(code, BPF_FUNC_probe_read_kernel);
+}
+
 /* The helper looks for the NUL, which spares the verifier a loop. Neither branch is ever taken. */
 void emit_text_copy(struct code *code, const struct side *side, struct outcomes outcomes)
 {
+	if (text_is_counted(side)) {
+		emit_counted_copy(code, side, outcomes);
+		return;
+	}
 	emit_text_length(code, side, R2);
 	emit_branch_constant(code, BPF_JGT, R2, scratch_string_bytes(code->has_wide_scratch),
 			     outcomes.unsure);
@@ -82,16 +97,16 @@ void emit_text_is(struct code *code, const struct side *left, struct text right,
 		  struct outcomes outcomes)
 {
 	if (right.length > text_longest(left) ||
-	    (!is_counted(left) && memchr(right.bytes, '\0', right.length))) {
+	    (!text_is_counted(left) && memchr(right.bytes, '\0', right.length))) {
 		emit_outcome(code, false, outcomes);
 		return;
 	}
 	emit_text_length(code, left, R8);
-	emit_branch_constant(code, is_counted(left) ? BPF_JNE : BPF_JLT, R8, right.length,
+	emit_branch_constant(code, text_is_counted(left) ? BPF_JNE : BPF_JLT, R8, right.length,
 			     outcomes.no);
 	emit_text_address(code, left, R9);
 	emit_expect_bytes(code, 0, right, outcomes.no);
-	if (is_counted(left))
+	if (text_is_counted(left))
 		emit_outcome(code, true, outcomes);
 	else
 		emit_text_ends(code, right.length, outcomes);
@@ -125,7 +140,7 @@ void emit_next_round(struct comparison_code *comparison, struct label round, uns
 /* Into R8. Keeps R9. */
 static void emit_true_length(struct code *code, const struct side *side, struct outcomes outcomes)
 {
-	if (is_counted(side))
+	if (text_is_counted(side))
 		emit_text_length(code, side, R8);
 	else
 		emit_text_copy(code, side, outcomes);

@@ -24,10 +24,13 @@ static inline int text_table(const struct code *code)
 unsigned text_longest(const struct side *side);
 
 /* Loads the address of its bytes, and the length that is recorded. */
+/* Whether it has a length of its own, and may hold NULs. Any other ends at its first. */
+bool text_is_counted(const struct side *side);
+
 void emit_text_address(struct code *code, const struct side *side, enum bpf_register to);
 void emit_text_length(struct code *code, const struct side *side, enum bpf_register to);
 
-/* Copies it to text_copy as far as its first NUL, and leaves that length in R8. Keeps R9. */
+/* Copies it to text_copy, and leaves its length in R8. Keeps R9. */
 void emit_text_copy(struct code *code, const struct side *side, struct outcomes outcomes);
 
 /* Jumps unless the bytes at R9 + `offset` are these. Keeps R8 and R9. */
