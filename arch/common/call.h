@@ -17,6 +17,14 @@ struct scalar {
 	uint32_t offset;
 	uint8_t size;
 	bool is_float;
+	bool is_bit; /* in Rust: it is 0 or 1, and the rest of its register may hold anything */
+};
+
+/* How rustc passes a type. */
+enum passing {
+	PASSING_UNTOLD,
+	PASSING_SCALARS, /* each of at most two `scalars` by itself */
+	PASSING_BLOCK,	 /* as an integer if it fits a word, and otherwise by its address */
 };
 
 /* As much of a type as a convention looks at. */
@@ -28,6 +36,7 @@ struct shape {
 	bool is_opaque;	   /* `scalars` is incomplete */
 	bool has_array;	   /* of more than one element */
 	bool by_reference; /* a C++ class that must not be copied bit by bit */
+	enum passing passing;
 	unsigned scalar_count;
 	struct scalar scalars[SHAPE_MAX_SCALARS];
 };

@@ -60,8 +60,8 @@ static void read_shape(struct shape *shape, const char *text)
 		if (!size)
 			continue;
 		shape->size = (shape->size + size - 1) / size * size;
-		shape->scalars[shape->scalar_count++] =
-			(struct scalar){shape->size, size, *text == 'f' || *text == 'd'};
+		shape->scalars[shape->scalar_count++] = (struct scalar){
+			shape->size, size, .is_float = *text == 'f' || *text == 'd'};
 		shape->size += size;
 		shape->alignment = MAX(shape->alignment, size);
 	}
@@ -106,7 +106,7 @@ static const struct {
 	{&arch_x86_64, GO, "{ll} {ll} d {ii} [{ll} l", "ax+bx ax+bx F cx+di @0 si"},
 	{&arch_x86_64, GO, "[{ll} {llllllll} {ll} l", "@16 ax+bx+cx+di+si+r8+r9+r10 @0 r11"},
 	{&arch_x86_64, RUST, "l {ll} d i {ii} i", "ax di+si F dx ? ?"},
-	{&arch_x86_64, RUST, "{lll} l l l l {ll} l", "*ax si dx cx r8 ? ?"},
+	{&arch_x86_64, RUST, "{lll} l l l l {ll} l", "*ax si dx cx r8 r9+@0 @8"},
 	{&arch_x86_64, RUST, "{iii} l", "? ?"},
 	{&arch_i386, C, "l i l d {iii} i", "ax+dx @0 @4 @12 @20 @32"},
 	{&arch_i386, C, "{i} i", "*ax @4"},

@@ -11,6 +11,7 @@
 #include "resolver/value/abi/convention.h"
 #include "resolver/value/abi/parameters.h"
 #include "resolver/value/abi/results.h"
+#include "resolver/value/abi/rust_passing.h"
 #include "resolver/value/type/shape.h"
 
 #include <string.h>
@@ -64,6 +65,8 @@ void abi_locate_variables(struct variable_scope *scope)
 
 	if (context->is_go && !go_uses_registers(context, &compilation))
 		arch.go.arguments.count = arch.go.results.count = arch.go.float_count = 0;
+	if (compilation.is_rust)
+		describe_rust_passing(scope, &compilation, &call);
 	(compilation.is_rust ? call_place_rust : convention_of(context)->place)(&call);
 	if (pc_is_returning(context))
 		locate_results(scope, &compilation, &call);

@@ -9,7 +9,16 @@
 #include "resolver/symbol/dwarf/die.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 #include <string.h>
+
+static unsigned rust_release_of(const char *producer)
+{
+	static const char prefix[] = "rustc version 1.";
+	const char *version = strstr(producer, prefix);
+
+	return version ? strtoul(version + strlen(prefix), NULL, 10) : 0;
+}
 
 struct compiler_traits compilation_of(const struct pc_context *context)
 {
@@ -21,6 +30,7 @@ struct compiler_traits compilation_of(const struct pc_context *context)
 	compilation.producer = die_string(&unit, DW_AT_producer) ?: "";
 	compilation.is_gcc = g_str_has_prefix(compilation.producer, "GNU ");
 	compilation.is_rust = dwarf_srclang(&unit) == DW_LANG_Rust;
+	compilation.rust_release = rust_release_of(compilation.producer);
 	compilation.is_external = die_flag(context->function, DW_AT_external);
 	compilation.is_unusual = die_read_or(context->function, DW_AT_calling_convention,
 					     DW_CC_normal) != DW_CC_normal;

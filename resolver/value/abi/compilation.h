@@ -7,6 +7,7 @@ struct compiler_traits {
 	const char *producer;
 	bool is_gcc;
 	bool is_rust;
+	unsigned rust_release; /* 63 for rustc 1.63; 0 if it is not known */
 	bool is_optimised;
 	bool is_external;
 	bool is_unusual; /* marked as having a convention of its own */

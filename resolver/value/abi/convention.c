@@ -8,6 +8,14 @@
 #include "resolver/value/location/cfa.h"
 #include "resolver/value/type/shape.h"
 
+static bool holds_bit(const struct shape *shape, const struct part *part)
+{
+	for (unsigned i = 0; i < shape->scalar_count; i++)
+		if (shape->scalars[i].is_bit && shape->scalars[i].offset == part->offset)
+			return true;
+	return false;
+}
+
 struct location location_of_argument(struct variable_scope *scope, const struct argument *argument)
 {
 	struct frame_state *frame = &scope->frame;
@@ -28,6 +36,8 @@ struct location location_of_argument(struct variable_scope *scope, const struct 
 			pieces[i].term = frame_register(frame, part->at);
 		else
 			pieces[i].term = term_register(frame->arena, NO_REGISTER);
+		if (part->kind == PART_REGISTER && holds_bit(&argument->shape, part))
+			pieces[i].term = term_extend(pieces[i].term, 1, false);
 	}
 
 	struct location location = location_of_pieces(frame->arena, pieces, argument->part_count);

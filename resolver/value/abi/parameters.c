@@ -77,10 +77,12 @@ static bool contradicts(const struct variable *parameter, const struct argument 
 }
 
 /* LLVM drops or replaces a private function's parameters without renaming it. */
-static bool may_be_dropped(const struct variable *parameter)
+static bool may_be_dropped(const struct variable *parameter, const struct argument *argument)
 {
 	const struct location *location = &parameter->value.location;
 
+	if (is_described_later(parameter, argument))
+		return false;
 	for (unsigned i = 0; i < location->count; i++)
 		if (location->pieces[i].term->kind == TERM_CONSTANT)
 			return true;
@@ -95,7 +97,8 @@ static bool shows_departure(const struct variable_scope *scope,
 		const struct variable *parameter = variable_at(scope->parameters, i);
 
 		if (!compilation->is_gcc && compilation->is_optimised &&
-		    call->parameters[i].shape.size && may_be_dropped(parameter))
+		    call->parameters[i].shape.size &&
+		    may_be_dropped(parameter, &call->parameters[i]))
 			return true;
 		if (describes_entry(scope, compilation, parameter) &&
 		    contradicts(parameter, &call->parameters[i]))

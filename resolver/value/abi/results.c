@@ -14,11 +14,12 @@
 /* From LLVM 15, which rustc has from 1.65, a function that loses its result is marked unusual. */
 static bool hides_dropped_results(const struct compiler_traits *compilation)
 {
-	const char *prefix = compilation->is_rust ? "rustc version 1." : "clang version ";
+	static const char prefix[] = "clang version ";
 	const char *version = strstr(compilation->producer, prefix);
 
-	return version &&
-	       strtoul(version + strlen(prefix), NULL, 10) < (compilation->is_rust ? 65 : 15);
+	if (compilation->is_rust)
+		return compilation->rust_release && compilation->rust_release < 65;
+	return version && strtoul(version + strlen(prefix), NULL, 10) < 15;
 }
 
 static bool any_register_is_idle(const struct pc_context *context, const struct argument *result)

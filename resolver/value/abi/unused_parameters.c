@@ -20,12 +20,19 @@ static bool stays_in_memory(const struct variable *parameter)
 	       parameter->value.location.pieces->in_memory;
 }
 
+bool is_described_later(const struct variable *parameter, const struct argument *argument)
+{
+	return argument->shape.passing == PASSING_BLOCK && argument->is_indirect &&
+	       parameter->location_kind == LOCATION_UNLISTED;
+}
+
 static bool register_is_used(const struct pc_context *context, const struct variable *parameter,
 			     const struct argument *argument, unsigned number)
 {
-	if (!stays_in_memory(parameter))
+	if (!stays_in_memory(parameter) && !is_described_later(parameter, argument))
 		return location_uses(parameter->value.location, number);
-	return argument->is_indirect || !context->lookups || !context->lookups->argument_is_idle ||
+	return (argument->is_indirect && stays_in_memory(parameter)) || !context->lookups ||
+	       !context->lookups->argument_is_idle ||
 	       !context->lookups->argument_is_idle(context, number);
 }
 

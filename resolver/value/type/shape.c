@@ -26,7 +26,8 @@ static void add_scalar(struct shape_walk *walk, uint64_t offset, uint64_t size, 
 	if (shape->scalar_count == SHAPE_MAX_SCALARS || offset + size > MAX_CLASSIFIED_SIZE)
 		shape->is_opaque = true;
 	else
-		shape->scalars[shape->scalar_count++] = (struct scalar){offset, size, is_float};
+		shape->scalars[shape->scalar_count++] =
+			(struct scalar){offset, size, .is_float = is_float};
 }
 
 static void visit(struct shape_walk *walk, struct type type, uint64_t offset, unsigned depth);
