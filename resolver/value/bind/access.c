@@ -9,6 +9,7 @@
 #include "resolver/value/args/field_name.h"
 #include "resolver/value/bind/arithmetic.h"
 #include "resolver/value/location/members.h"
+#include "resolver/value/location/variant.h"
 #include "resolver/value/standard/referent.h"
 #include "resolver/value/standard/standard_access.h"
 #include "resolver/value/type/alloc_hider.h"
@@ -84,6 +85,33 @@ static bool find_hidden_member(struct value *value, const char *name)
 	return false;
 }
 
+static bool find_variant(struct value *value, struct member_search *search)
+{
+	owned(variant_part) part = variant_part_of(&value->type);
+
+	for (unsigned i = 0; part && i < part->variants->len; i++) {
+		const struct member *member = &variant_at(part, i)->member;
+
+		if (member_is_called(member, search->name)) {
+			*value = value_variant(value, part, i);
+			return true;
+		}
+		if (search->shown++ < MAX_MEMBERS_SHOWN)
+			g_string_append_printf(search->others, " %s", member->name);
+	}
+	return false;
+}
+
+/* A variant without data would give no field at all. */
+static bool check_variant(const struct value *variant, GError **error)
+{
+	g_autoptr(GArray) members = type_members(&variant->type);
+
+	return members->len ||
+	       refuse(error, EINVAL, "`%s` holds nothing; drop it, and compare with it in filter",
+		      variant->type.name);
+}
+
 static bool access_member(struct value *value, const char *name, unsigned depth, GError **error)
 {
 	g_autoptr(GString) others = g_string_new(NULL);
@@ -111,6 +139,8 @@ static bool access_member(struct value *value, const char *name, unsigned depth,
 			error, ENODATA,
 			"the debug information only declares `%s`; use a raw fetch with an offset",
 			type_name);
+	if (find_variant(value, &search))
+		return check_variant(value, error);
 	if (find_member(value, &search, 0) || find_hidden_member(value, name) ||
 	    standard_member(value, name))
 		return true;
@@ -163,6 +193,11 @@ static bool access_index(struct value *value, int64_t index, GError **error)
 
 static bool index_by(struct value *value, const struct term *number, GError **error)
 {
+	struct value referent = *value;
+
+	standard_follow(&referent);
+	if (value_enter_option(&referent))
+		*value = referent;
 	if (standard_index(value, number))
 		return true;
 	standard_open(value);

@@ -7,6 +7,7 @@
 #include "resolver/value/standard/referent.h"
 #include "resolver/value/standard/standard_access.h"
 #include "resolver/value/type/complete.h"
+#include "resolver/value/type/variant_part.h"
 
 static struct type element_type(const struct standard *standard)
 {
@@ -26,10 +27,10 @@ static void add_one_or_none(struct field_builder *builder, const char *name,
 	g_autoptr(GArray) cases = enumerators_new();
 	struct enumerator none = {g_strdup(is_interface ? "nil" : "nullopt"), 0};
 	owned(field) type_name = field_new(name, FIELD_STRING);
-	struct part part = {.name = arena_printf(value_arena(&standard->inner), "%s%s", name,
-						 is_interface ? ".type" : "[0]"),
-			    .when = 1,
-			    .value = standard->inner};
+	struct whole_part part = {.name = arena_printf(value_arena(&standard->inner), "%s%s", name,
+						       is_interface ? ".type" : "[0]"),
+				  .when = 1,
+				  .value = standard->inner};
 
 	g_array_append_val(cases, none);
 	if (is_interface) {
@@ -158,7 +159,9 @@ bool standard_prepare_cast(struct value *value, const struct cast *cast, GError 
 {
 	struct standard standard;
 
-	standard_content(value);
+	/* With a count, a cast of a Rust enum is to its own bytes. */
+	if (!cast->count || !type_has_variants(&value->type))
+		standard_content(value);
 	standard_unwrap(value);
 	if (cast->kind == CAST_STRING || cast->kind == CAST_USER_STRING || cast->kind == CAST_BYTES)
 		return prepare_text(value, cast, error);

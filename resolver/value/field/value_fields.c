@@ -9,11 +9,13 @@
 #include "resolver/plan/parts.h"
 #include "resolver/value/field/field_builder.h"
 #include "resolver/value/field/standard_fields.h"
+#include "resolver/value/field/variant_field.h"
 #include "resolver/value/field/whole.h"
 #include "resolver/value/location/members.h"
 #include "resolver/value/standard/referent.h"
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/type_text.h"
+#include "resolver/value/type/variant_part.h"
 
 #include <string.h>
 
@@ -238,6 +240,10 @@ static void add_typed(struct flattener *flattener, const char *name, struct valu
 		add_number(builder, name, &value);
 	else if (value.type.kind == TYPE_ARRAY)
 		add_array(flattener, name, &value);
+	else if (type_has_variants(&value.type))
+		add_enum_field(builder, name, &value, add_default);
+	else if (builder->nesting && !g_strcmp0(value.type.name, "()"))
+		add_struct_field(builder, name, &value, add_default);
 	else if (value.type.kind != TYPE_STRUCT)
 		field_add_unknown(builder->site, name,
 				  "a probe cannot show its type; cast a part of it");

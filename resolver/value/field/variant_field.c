@@ -7,7 +7,7 @@ void add_enum_field(struct field_builder *builder, const char *name, const struc
 {
 	struct arena *arena = value_arena(value);
 	owned(variant_part) part = variant_part_of(&value->type);
-	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct whole_part));
 	g_autoptr(GArray) cases = enumerators_new();
 
 	if (!part || !part->variants->len) {
@@ -27,6 +27,6 @@ void add_enum_field(struct field_builder *builder, const char *name, const struc
 	}
 	add_variant_field(builder, name, value,
 			  &(struct variant){variant_selector(value, part), cases,
-					    (const struct part *)parts->data, parts->len},
+					    (const struct whole_part *)parts->data, parts->len},
 			  add);
 }

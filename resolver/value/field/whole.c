@@ -32,7 +32,7 @@ struct whole {
 	const struct value *value;
 	const struct term *number;
 	const GArray *cases;
-	const struct part *parts;
+	const struct whole_part *parts;
 	unsigned part_count;
 	const struct value *elements; /* of a list, in place of `parts` */
 	value_adder *add;
@@ -72,7 +72,7 @@ static const struct guard *own_guards(struct arena *arena, const struct guard *g
 }
 
 static void add_part_field(struct field_builder *builder, const struct whole *whole,
-			   const struct part *part)
+			   const struct whole_part *part)
 {
 	struct value value = part->value;
 
@@ -93,7 +93,7 @@ static void add_part_field(struct field_builder *builder, const struct whole *wh
 }
 
 static void add_part(struct field_builder *builder, const struct whole *whole,
-		     const struct part *part)
+		     const struct whole_part *part)
 {
 	GPtrArray *fields = builder->site->fields;
 	unsigned first = fields->len;
@@ -110,11 +110,11 @@ static void add_part(struct field_builder *builder, const struct whole *whole,
 	field->is_hidden = true;
 }
 
-static struct part part_at(const struct whole *whole, unsigned index)
+static struct whole_part part_at(const struct whole *whole, unsigned index)
 {
 	if (!whole->elements)
 		return whole->parts[index];
-	return (struct part){
+	return (struct whole_part){
 		.name = arena_printf(whole->number->arena, "%s[%u]", whole->name, index),
 		.when = index,
 		.value = value_element(whole->elements, index),
@@ -154,7 +154,7 @@ static void add_nested(struct field_builder *builder, const struct whole *whole)
 	if (!((const struct field *)fields->pdata[fields->len - 1])->shape)
 		return;
 	for (unsigned i = 0; i < count && !must_try_again(builder); i++) {
-		struct part part = part_at(whole, i);
+		struct whole_part part = part_at(whole, i);
 
 		if (whole->shape != SHAPE_VARIANT || number->kind != TERM_CONSTANT ||
 		    number->number == part.when)
@@ -229,7 +229,7 @@ static void collect_members(GArray *parts, const char *name, const struct value 
 
 	for (unsigned i = 0; i < members->len; i++) {
 		const struct member *member = &g_array_index(members, struct member, i);
-		struct part part = {.when = when, .value = value_member(value, member)};
+		struct whole_part part = {.when = when, .value = value_member(value, member)};
 
 		part.value.type = type_complete(part.value.type);
 		if (!member->name && part.value.type.kind == TYPE_STRUCT &&
@@ -254,7 +254,7 @@ void parts_of_members(GArray *parts, const char *name, const struct value *value
 void add_struct_field(struct field_builder *builder, const char *name, const struct value *value,
 		      value_adder *add)
 {
-	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct whole_part));
 
 	if (value->type.is_declaration) {
 		field_add_unknown(builder->site, name, "its type is only declared");
@@ -263,7 +263,7 @@ void add_struct_field(struct field_builder *builder, const char *name, const str
 	if (value->type.kind == TYPE_STRUCT)
 		parts_of_members(parts, name, value, 0);
 
-	const struct part *first = (const struct part *)parts->data;
+	const struct whole_part *first = (const struct whole_part *)parts->data;
 	bool is_tuple = parts->len ? !first->label : value->type.kind != TYPE_STRUCT;
 	add_whole(builder, &(struct whole){.shape = is_tuple ? SHAPE_TUPLE : SHAPE_STRUCT,
 					   .name = name,

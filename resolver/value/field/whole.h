@@ -7,7 +7,7 @@
 typedef void value_adder(struct field_builder *builder, const char *name,
 			 const struct value *value);
 
-struct part {
+struct whole_part {
 	const char *name;  /* the VALUE that reads it */
 	const char *label; /* a member's name, fit for a field's; NULL in a tuple */
 	uint64_t when;	   /* in a variant: the tag at which it applies */
@@ -21,7 +21,7 @@ struct part {
 struct variant {
 	const struct term *tag; /* unsigned; two hits of one case must have the same */
 	const GArray *cases;	/* struct enumerator. A tag without one is shown as its one part */
-	const struct part *parts; /* those of one case are in a row */
+	const struct whole_part *parts; /* those of one case are in a row */
 	unsigned part_count;
 };
 
@@ -40,7 +40,7 @@ void add_list_field(struct field_builder *builder, const char *name, const struc
 void add_struct_field(struct field_builder *builder, const char *name, const struct value *value,
 		      value_adder *add);
 
-/* Appends a struct part for each member. Those of a base class count as the struct's own. */
+/* Appends a struct whole_part for each member. Those of a base class count as the struct's own. */
 void parts_of_members(GArray *parts, const char *name, const struct value *value, uint64_t when);
 
 /* What follows the dot in the name of a member's field. */

@@ -88,8 +88,7 @@ struct value value_variant(const struct value *value, const struct variant_part 
 
 bool value_enter_option(struct value *value)
 {
-	owned(variant_part) part =
-		type_has_variants(&value->type) ? variant_part_of(&value->type) : NULL;
+	owned(variant_part) part = variant_part_of(&value->type);
 	struct member member;
 	unsigned count = 0, index = 0;
 

@@ -1,6 +1,7 @@
 #include "resolver/value/standard/referent.h"
 
 #include "resolver/value/standard/standard.h"
+#include "resolver/value/type/variant_part.h"
 
 static bool is_pointer_named(const struct type *type, const char *prefix)
 {
@@ -22,9 +23,9 @@ static bool may_lead_to_standard(const struct type *pointer)
 {
 	struct type target = type_resolve(type_next(pointer));
 
-	return type_is_box(pointer) ||
-	       (type_is_reference(pointer) &&
-		(target.kind == TYPE_POINTER || standard_has_name(&target)));
+	return type_is_box(pointer) || (type_is_reference(pointer) &&
+					(target.kind == TYPE_POINTER ||
+					 standard_has_name(&target) || type_has_variants(&target)));
 }
 
 bool standard_follow(struct value *value)
@@ -38,7 +39,8 @@ bool standard_follow(struct value *value)
 		bool was_box = type_is_box(&next.type);
 
 		next = value_element(&next, 0);
-		if (was_box || standard_recognise(&next, &standard)) {
+		if (was_box || type_has_variants(&next.type) ||
+		    standard_recognise(&next, &standard)) {
 			*value = next;
 			has_moved = true;
 		}

@@ -1,6 +1,7 @@
 #include "resolver/value/standard/standard_access.h"
 
 #include "resolver/common/refusal.h"
+#include "resolver/value/location/variant.h"
 #include "resolver/value/standard/member_path.h"
 #include "resolver/value/standard/referent.h"
 #include "resolver/value/type/complete.h"
@@ -28,8 +29,14 @@ bool standard_unwrap(struct value *value)
 bool standard_content(struct value *value)
 {
 	struct standard standard;
+	struct value referent = *value;
 
-	if (!recognise(*value, &standard) || standard.kind != STANDARD_OPTIONAL)
+	standard_follow(&referent);
+	if (value_enter_option(&referent)) {
+		*value = referent;
+		return true;
+	}
+	if (!standard_recognise(&referent, &standard) || standard.kind != STANDARD_OPTIONAL)
 		return false;
 	*value = value_provided(&standard.inner, standard.is_present);
 	value->type = type_complete(value->type);
