@@ -15,6 +15,12 @@ struct compiler_traits {
 
 struct compiler_traits compilation_of(const struct pc_context *context);
 
+/* From LLVM 15, which rustc has from 1.65, one that loses a parameter or its result is unusual. */
+static inline bool rust_marks_departures(const struct compiler_traits *compilation)
+{
+	return compilation->rust_release >= 65;
+}
+
 /* Slow: it may search the symbol table. */
 bool optimiser_sees_all_callers(const struct pc_context *context,
 				const struct compiler_traits *compilation);

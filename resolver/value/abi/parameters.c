@@ -90,6 +90,44 @@ static bool may_be_dropped(const struct variable *parameter, const struct argume
 	       parameter->location_kind != LOCATION_LISTED;
 }
 
+/* Unoptimised code keeps them all in its frame. */
+static bool any_is_listed(const struct variable_scope *scope, const struct call *call)
+{
+	for (unsigned i = 0; i < call->parameter_count; i++)
+		if (!call->parameters[i].is_indirect && call->parameters[i].shape.size &&
+		    !stays_in_memory(variable_at(scope->parameters, i)))
+			return true;
+	return false;
+}
+
+/*
+ * LLVM can drop one half of a pair. If the function then stores the pair, DWARF names only that
+ * slot, and the one sign is that the last register goes unused.
+ */
+static bool may_lack_half_of_pair(const struct variable_scope *scope,
+				  const struct compiler_traits *compilation,
+				  const struct call *call)
+{
+	const struct pc_context *context = scope->frame.context;
+	bool stores_pair = false;
+
+	for (unsigned i = 0; i < call->parameter_count; i++) {
+		const struct argument *argument = &call->parameters[i];
+
+		if (!stays_in_memory(variable_at(scope->parameters, i)) || argument->is_indirect)
+			continue;
+		stores_pair |=
+			argument->shape.passing == PASSING_SCALARS && argument->part_count > 1;
+		for (unsigned j = 0; stores_pair && j < argument->part_count; j++)
+			if (argument->parts[j].kind == PART_REGISTER
+				    ? register_is_idle(context, argument->parts[j].at)
+				    : !rust_marks_departures(compilation) &&
+					      any_is_listed(scope, call))
+				return true;
+	}
+	return false;
+}
+
 static bool shows_departure(const struct variable_scope *scope,
 			    const struct compiler_traits *compilation, const struct call *call)
 {
@@ -104,7 +142,7 @@ static bool shows_departure(const struct variable_scope *scope,
 		    contradicts(parameter, &call->parameters[i]))
 			return true;
 	}
-	return false;
+	return may_lack_half_of_pair(scope, compilation, call);
 }
 
 static bool any_in_registers(const struct variable_scope *scope)

@@ -11,14 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* From LLVM 15, which rustc has from 1.65, a function that loses its result is marked unusual. */
+/* From LLVM 15, a function that loses its result is marked unusual. */
 static bool hides_dropped_results(const struct compiler_traits *compilation)
 {
 	static const char prefix[] = "clang version ";
 	const char *version = strstr(compilation->producer, prefix);
 
 	if (compilation->is_rust)
-		return compilation->rust_release && compilation->rust_release < 65;
+		return !rust_marks_departures(compilation);
 	return version && strtoul(version + strlen(prefix), NULL, 10) < 15;
 }
 
@@ -36,6 +36,15 @@ static bool result_may_be_dropped(const struct pc_context *context,
 				  const struct compiler_traits *compilation,
 				  const struct call *call)
 {
+	/*
+	 * Nearly every Rust function is private. The mark is as often for a parameter that it lost,
+	 * and there is none when it no longer hands back the address of its result.
+	 */
+	if (compilation->is_rust && call->result_count &&
+	    (compilation->is_unusual || call->results->is_indirect))
+		return optimiser_sees_all_callers(context, compilation)
+			       ? any_register_is_idle(context, call->results)
+			       : compilation->is_unusual;
 	if (compilation->is_unusual)
 		return true;
 	if (context->signature_changed && context->symbol)
@@ -43,7 +52,7 @@ static bool result_may_be_dropped(const struct pc_context *context,
 	if (compilation->is_gcc || !call->result_count)
 		return false;
 	if (call->results->is_indirect)
-		return !compilation->is_rust && optimiser_sees_all_callers(context, compilation);
+		return optimiser_sees_all_callers(context, compilation);
 	return hides_dropped_results(compilation) &&
 	       optimiser_sees_all_callers(context, compilation) &&
 	       any_register_is_idle(context, call->results);

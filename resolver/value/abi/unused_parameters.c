@@ -13,8 +13,7 @@
 
 #define MOST_ROWS 256
 
-/* As when its address is taken. */
-static bool stays_in_memory(const struct variable *parameter)
+bool stays_in_memory(const struct variable *parameter)
 {
 	return parameter->location_kind == LOCATION_SINGLE &&
 	       parameter->value.location.pieces->in_memory;
@@ -26,14 +25,19 @@ bool is_described_later(const struct variable *parameter, const struct argument 
 	       parameter->location_kind == LOCATION_UNLISTED;
 }
 
+bool register_is_idle(const struct pc_context *context, unsigned number)
+{
+	return context->lookups && context->lookups->argument_is_idle &&
+	       context->lookups->argument_is_idle(context, number);
+}
+
 static bool register_is_used(const struct pc_context *context, const struct variable *parameter,
 			     const struct argument *argument, unsigned number)
 {
 	if (!stays_in_memory(parameter) && !is_described_later(parameter, argument))
 		return location_uses(parameter->value.location, number);
-	return (argument->is_indirect && stays_in_memory(parameter)) || !context->lookups ||
-	       !context->lookups->argument_is_idle ||
-	       !context->lookups->argument_is_idle(context, number);
+	return (argument->is_indirect && stays_in_memory(parameter)) ||
+	       !register_is_idle(context, number);
 }
 
 static bool is_slot(const struct term *address, const struct term *cfa, const struct part *part)

@@ -14,3 +14,9 @@ void forget_unused_parts(struct variable_scope *scope, const struct compiler_tra
  * moved it. LLVM describes nothing through an address that it no longer passes.
  */
 bool is_described_later(const struct variable *parameter, const struct argument *argument);
+
+/* As when its address is taken. */
+bool stays_in_memory(const struct variable *parameter);
+
+/* Whether the function surely never reads what it is passed in that register. */
+bool register_is_idle(const struct pc_context *context, unsigned number);
