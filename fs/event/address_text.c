@@ -35,13 +35,18 @@ struct in6_addr ip_mapped(uint32_t address)
 	return (struct in6_addr){.s6_addr32 = {0, 0, htonl(0xffff), address}};
 }
 
+static bool is_ip6(const struct field_value *value)
+{
+	return value->kind == FIELD_STRING && value->text.length == IP6_BYTES;
+}
+
 static struct in6_addr ip_of(const struct field_value *value)
 {
-	struct in6_addr address = {0};
+	struct in6_addr address = ip_mapped((uint32_t)value->number);
+	size_t length = value->kind == FIELD_STRING ? MIN(value->text.length, IP6_BYTES) : 0;
 
-	if (value->kind != FIELD_STRING)
-		return ip_mapped((uint32_t)value->number);
-	memcpy(&address, value->text.bytes, MIN(value->text.length, sizeof(address)));
+	if (length)
+		memcpy(address.s6_addr + IP6_BYTES - length, value->text.bytes, length);
 	return address;
 }
 
@@ -90,8 +95,8 @@ static char *put_socket(char *out, const union socket_address *address)
 struct text address_text(const struct field_value *value, char buffer[INET_TEXT_SIZE])
 {
 	if (value->field->style == STYLE_IP) {
-		char *end = value->kind == FIELD_STRING ? put_ip6(buffer, ip_of(value))
-							: put_ip4(buffer, (uint32_t)value->number);
+		struct in6_addr ip = ip_of(value);
+		char *end = is_ip6(value) ? put_ip6(buffer, ip) : put_ip4(buffer, ip.s6_addr32[3]);
 
 		return (struct text){buffer, end - buffer};
 	}

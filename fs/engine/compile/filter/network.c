@@ -41,19 +41,29 @@ static void emit_long_is_in(struct code *code, int offset, const struct ip_prefi
 	emit_outcome(code, true, outcomes);
 }
 
-static void emit_socket_is_in(struct code *code, const struct ip_prefix *network,
-			      struct outcomes outcomes)
+/* An address alone is told by its length, and a socket's by its family. */
+static void emit_bytes_are_in(struct code *code, const struct side *side,
+			      const struct ip_prefix *network, struct outcomes outcomes)
 {
+	bool is_socket = side->value.field->style == STYLE_SOCKADDR;
 	struct outcomes if_short = outcomes;
 
 	if_short.next = code_label(code);
-	emit_load(code, sizeof(sa_family_t), R8, R9, 0);
-	emit_branch_constant(code, BPF_JNE, R8, AF_INET, if_short.next);
-	emit_load(code, sizeof(uint32_t), R1, R9, offsetof(struct sockaddr_in, sin_addr));
+	emit_text_address(code, side, R9);
+	if (is_socket)
+		emit_load(code, sizeof(sa_family_t), R8, R9, 0);
+	else
+		emit_text_length(code, side, R8);
+	emit_branch_constant(code, BPF_JNE, R8, is_socket ? AF_INET : sizeof(struct in_addr),
+			     if_short.next);
+	emit_load(code, sizeof(uint32_t), R1, R9,
+		  is_socket ? offsetof(struct sockaddr_in, sin_addr) : 0);
 	emit_short_is_in(code, network, if_short);
 	code_place(code, if_short.next);
-	emit_branch_constant(code, BPF_JNE, R8, AF_INET6, outcomes.no);
-	emit_long_is_in(code, offsetof(struct sockaddr_in6, sin6_addr), network, outcomes);
+	if (is_socket)
+		emit_branch_constant(code, BPF_JNE, R8, AF_INET6, outcomes.no);
+	emit_long_is_in(code, is_socket ? offsetof(struct sockaddr_in6, sin6_addr) : 0, network,
+			outcomes);
 }
 
 void emit_is_in_network(struct code *code, const struct side *side, const struct ip_prefix *network,
@@ -65,10 +75,6 @@ void emit_is_in_network(struct code *code, const struct side *side, const struct
 		emit_side_number(code, side, R1);
 		emit_short_is_in(code, network, outcomes);
 	} else {
-		emit_text_address(code, side, R9);
-		if (side->value.field->style == STYLE_IP)
-			emit_long_is_in(code, 0, network, outcomes);
-		else
-			emit_socket_is_in(code, network, outcomes);
+		emit_bytes_are_in(code, side, network, outcomes);
 	}
 }

@@ -12,6 +12,8 @@
 #include "fs/engine/compile/value/cgroup_code.h"
 #include "fs/engine/compile/value/formula_code.h"
 #include "fs/engine/compile/value/memory_code.h"
+#include "fs/engine/compile/value/network_code.h"
+#include "fs/event/in_words.h"
 
 #define SOURCE R8 /* the string's address */
 /* A counted string's length; for any other, the index of its last byte to read. */
@@ -342,6 +344,8 @@ void emit_string(struct code *code, const struct compilation *compilation, const
 	}
 	if (is_cgroup(field))
 		emit_cgroup(&string, end);
+	else if (field_is_network_address(field))
+		emit_network_address(code, compilation, site, field, end, fault);
 	else
 		emit_from_memory(&string, end);
 	code_place(code, string.read);
