@@ -286,10 +286,12 @@ void resolver_forget_unsettled(struct resolver *resolver, int file)
 		g_queue_remove(&resolver->recent, forgotten->pdata[i]);
 }
 
+/* This and the next keep the names of the kernel's addresses, so they change with the modules. */
 struct target *resolver_tracepoints(struct resolver *resolver, const char *system, GError **error)
 {
 	g_autoptr(GPtrArray) systems = resolver_tracepoint_systems(resolver);
-	g_autofree char *key = g_strconcat("tracepoints ", system, NULL);
+	g_autofree char *rows = module_rows();
+	g_autofree char *key = g_strconcat("tracepoints ", system, " ", rows, NULL);
 
 	if (!g_ptr_array_find_with_equal_func(systems, system, g_str_equal, NULL)) {
 		refuse(error, ENOENT, "there are no tracepoints of a system %s; list tracepoint/",
@@ -303,7 +305,6 @@ struct target *resolver_tracepoints(struct resolver *resolver, const char *syste
 		error);
 }
 
-/* It keeps the names of the kernel's addresses, so it changes with the modules. */
 struct target *resolver_timers(struct resolver *resolver, GError **error)
 {
 	g_autofree char *rows = module_rows();

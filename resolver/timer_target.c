@@ -95,11 +95,4 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	return g_steal_pointer(&plan);
 }
 
-static GBytes *address_table(struct target *target, bool is_hurried, GError **error)
-{
-	owned(target) kernel = target->options->kernel_target(target->options, error);
-
-	return kernel ? kernel->ops->address_table(kernel, is_hurried, error) : NULL;
-}
-
-const struct target_ops timer_ops = {list, lookup, info, lines, plan, address_table, NULL};
+const struct target_ops timer_ops = {list, lookup, info, lines, plan, kernel_address_table, NULL};

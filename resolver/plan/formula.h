@@ -62,12 +62,13 @@ enum hit_fact {
 enum formula_step_kind {
 	/* These push a number. An operand that is a name is an index in the site's `names`. */
 	FORMULA_CONSTANT,
-	FORMULA_REGISTER, /* by its number on the plan's machine */
-	FORMULA_STATIC,	  /* where this link address of the program is at run time */
-	FORMULA_SYMBOL,	  /* the address of the kernel's symbol of that name */
-	FORMULA_FIELD,	  /* the address of the contents of the tracepoint's field of that name */
-	FORMULA_HIT,	  /* the enum hit_fact, as an event would give it */
-	FORMULA_COMM,	  /* the address of the thread's name */
+	FORMULA_REGISTER,   /* by its number on the plan's machine */
+	FORMULA_STATIC,	    /* where this link address of the program is at run time */
+	FORMULA_SYMBOL,	    /* the address of the kernel's symbol of that name */
+	FORMULA_FIELD,	    /* the address of the contents of the tracepoint's field of that name */
+	FORMULA_FIELD_SIZE, /* how many bytes those contents have at this hit */
+	FORMULA_HIT,	    /* the enum hit_fact, as an event would give it */
+	FORMULA_COMM,	    /* the address of the thread's name */
 
 	/* These replace an address by the 1, 2, 4 or 8 bytes there, extended with zeros. */
 	FORMULA_LOAD,	   /* in the address space of the probed code */

@@ -10,7 +10,8 @@ enum point_kind {
 	POINT_CALL,
 	POINT_LINE,
 	POINT_OFFSET,
-	POINT_TIMER, /* asks the kernel's target for a timer's fields */
+	POINT_TIMER,	  /* asks the kernel's target for a timer's fields */
+	POINT_TRACEPOINT, /* and for those of the tracepoints SYSTEM/NAME */
 };
 
 struct point {

@@ -30,6 +30,16 @@ const struct term *term_symbol(struct arena *arena, const char *name)
 	return term_new(arena, (struct term){.kind = TERM_SYMBOL, .text = name});
 }
 
+const struct term *term_field(struct arena *arena, const char *name)
+{
+	return term_new(arena, (struct term){.kind = TERM_FIELD, .text = name});
+}
+
+const struct term *term_field_size(struct arena *arena, const char *name)
+{
+	return term_new(arena, (struct term){.kind = TERM_FIELD_SIZE, .text = name});
+}
+
 const struct term *term_hit(struct arena *arena, enum hit_fact fact)
 {
 	return term_new(arena, (struct term){.kind = TERM_HIT, .number = fact});
@@ -184,6 +194,8 @@ static struct formula_step last_step(const struct term *term, struct site *site)
 		return (struct formula_step){FORMULA_SYMBOL, site_intern(site, term->text)};
 	case TERM_FIELD:
 		return (struct formula_step){FORMULA_FIELD, site_intern(site, term->text)};
+	case TERM_FIELD_SIZE:
+		return (struct formula_step){FORMULA_FIELD_SIZE, site_intern(site, term->text)};
 	case TERM_HIT:
 		return (struct formula_step){FORMULA_HIT, term->number};
 	case TERM_COMM:
@@ -223,11 +235,17 @@ static const struct term *read_steps(struct arena *arena, const struct formula_s
 				     const struct site *site)
 {
 	static const enum term_kind kinds[] = {
-		[FORMULA_CONSTANT] = TERM_CONSTANT,   [FORMULA_REGISTER] = TERM_REGISTER,
-		[FORMULA_STATIC] = TERM_STATIC,	      [FORMULA_SYMBOL] = TERM_SYMBOL,
-		[FORMULA_FIELD] = TERM_FIELD,	      [FORMULA_COMM] = TERM_COMM,
-		[FORMULA_LOAD] = TERM_LOAD,	      [FORMULA_USER_LOAD] = TERM_LOAD,
-		[FORMULA_OPERATION] = TERM_OPERATION, [FORMULA_HIT] = TERM_HIT,
+		[FORMULA_CONSTANT] = TERM_CONSTANT,
+		[FORMULA_REGISTER] = TERM_REGISTER,
+		[FORMULA_STATIC] = TERM_STATIC,
+		[FORMULA_SYMBOL] = TERM_SYMBOL,
+		[FORMULA_FIELD] = TERM_FIELD,
+		[FORMULA_COMM] = TERM_COMM,
+		[FORMULA_LOAD] = TERM_LOAD,
+		[FORMULA_USER_LOAD] = TERM_LOAD,
+		[FORMULA_OPERATION] = TERM_OPERATION,
+		[FORMULA_HIT] = TERM_HIT,
+		[FORMULA_FIELD_SIZE] = TERM_FIELD_SIZE,
 	};
 	const struct formula_step *step = --*end;
 	struct term term = {.arena = arena,
@@ -236,7 +254,7 @@ static const struct term *read_steps(struct arena *arena, const struct formula_s
 			    .weight = 1,
 			    .number = step->operand};
 
-	if (term.kind == TERM_SYMBOL || term.kind == TERM_FIELD)
+	if (term.kind == TERM_SYMBOL || term.kind == TERM_FIELD || term.kind == TERM_FIELD_SIZE)
 		term.text = site->names->pdata[step->operand];
 	if (term.kind == TERM_OPERATION) {
 		term.operation = step->operand;

@@ -10,16 +10,17 @@
 #include "resolver/plan/plan.h"
 
 enum term_kind {
-	TERM_UNKNOWN,	/* `text` says why */
-	TERM_CONSTANT,	/* `number` */
-	TERM_REGISTER,	/* `number` */
-	TERM_STATIC,	/* where a program's link address `number` is at run time */
-	TERM_SYMBOL,	/* the address of the kernel's symbol `text` */
-	TERM_FIELD,	/* the address of the tracepoint's field `text` */
-	TERM_HIT,	/* the enum hit_fact `number` */
-	TERM_COMM,	/* the address of the thread's name */
-	TERM_LOAD,	/* `number` bytes at the address `left` */
-	TERM_OPERATION, /* on `left` and `right` */
+	TERM_UNKNOWN,	 /* `text` says why */
+	TERM_CONSTANT,	 /* `number` */
+	TERM_REGISTER,	 /* `number` */
+	TERM_STATIC,	 /* where a program's link address `number` is at run time */
+	TERM_SYMBOL,	 /* the address of the kernel's symbol `text` */
+	TERM_FIELD,	 /* the address of the tracepoint's field `text` */
+	TERM_FIELD_SIZE, /* how many bytes that field has */
+	TERM_HIT,	 /* the enum hit_fact `number` */
+	TERM_COMM,	 /* the address of the thread's name */
+	TERM_LOAD,	 /* `number` bytes at the address `left` */
+	TERM_OPERATION,	 /* on `left` and `right` */
 };
 
 struct term {
@@ -37,6 +38,8 @@ const struct term *term_unknown(struct arena *arena, const char *why);
 const struct term *term_constant(struct arena *arena, uint64_t number);
 const struct term *term_static(struct arena *arena, uint64_t link_address);
 const struct term *term_symbol(struct arena *arena, const char *name);
+const struct term *term_field(struct arena *arena, const char *name);
+const struct term *term_field_size(struct arena *arena, const char *name);
 const struct term *term_hit(struct arena *arena, enum hit_fact fact);
 const struct term *term_comm(struct arena *arena);
 

@@ -120,18 +120,6 @@ static char *lines(struct target *target, const char *name, GError **error)
 	return text(target, VERB_LINES, name, error);
 }
 
-static bool shows_symbols(const struct plan *plan)
-{
-	for (unsigned i = 0; i < plan->sites->len; i++) {
-		const GPtrArray *fields = ((const struct site *)plan->sites->pdata[i])->fields;
-
-		for (unsigned j = 0; j < fields->len; j++)
-			if (((const struct field *)fields->pdata[j])->kind == FIELD_SYMBOL)
-				return true;
-	}
-	return false;
-}
-
 static struct plan *plan(struct target *target, const char *name, const struct point *point,
 			 const struct wanted_fields *wanted, GError **error)
 {
@@ -146,7 +134,7 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	owned_reply reply = {0};
 
 	if (!ask(target, request, false, &reply, error) ||
-	    (shows_symbols(reply.plan) && !target_prepare_names(target, error)))
+	    (plan_shows_symbols(reply.plan) && !target_prepare_names(target, error)))
 		return NULL;
 	if (target->file >= 0 && (reply.plan->file = fcntl(target->file, F_DUPFD_CLOEXEC, 0)) < 0) {
 		file_refuse(target->name, error);
@@ -170,7 +158,7 @@ static struct plan *task_value(struct target *target, const char *word, GError *
 	owned_reply reply = {0};
 
 	if (!ask(target, request, false, &reply, error) ||
-	    (shows_symbols(reply.plan) && !target_prepare_names(target, error)))
+	    (plan_shows_symbols(reply.plan) && !target_prepare_names(target, error)))
 		return NULL;
 	return g_steal_pointer(&reply.plan);
 }

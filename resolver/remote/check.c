@@ -7,6 +7,7 @@
 #include "resolver/target/target_kind.h"
 #include "resolver/value/args/split.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define MAX_ERRNO 4095
@@ -30,12 +31,32 @@ static bool task_words_were_asked(const struct plan *plan, const struct request 
 	return true;
 }
 
+static enum plan_kind kind_in_kernel(enum point_kind point)
+{
+	if (point == POINT_TRACEPOINT)
+		return PLAN_TRACEPOINT;
+	return point == POINT_TIMER ? PLAN_TIMER : PLAN_KERNEL;
+}
+
+static bool events_were_asked(const struct plan *plan, const struct request *request)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct site *site = plan->sites->pdata[i];
+		g_autofree char *path = g_strconcat(site->system ?: "", "/", site->event, NULL);
+
+		if (strcmp(request->function, path) != 0 &&
+		    fnmatch(request->function, path, FNM_PATHNAME) != 0)
+			return false;
+	}
+	return true;
+}
+
 static bool plan_fits(const struct plan *plan, const struct request *request,
 		      const struct target *target)
 {
-	enum plan_kind in_kernel = request->point.kind == POINT_TIMER ? PLAN_TIMER : PLAN_KERNEL;
-
-	return plan->kind == (target->kernel ? in_kernel : PLAN_PROGRAM) &&
+	return plan->kind ==
+		       (target->kernel ? kind_in_kernel(request->point.kind) : PLAN_PROGRAM) &&
+	       (plan->kind != PLAN_TRACEPOINT || events_were_asked(plan, request)) &&
 	       plan->sites->len <= target->options->max_sites &&
 	       (!plan->wants_stack || request->side == SPAN_START) &&
 	       task_words_were_asked(plan, request) && plan_is_sound(plan, request->point.kind);

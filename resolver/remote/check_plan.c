@@ -39,15 +39,16 @@ static bool is_variable_name(const char *text)
 }
 
 /*
- * No parser is asked for a tracepoint's plan, so a FORMULA_FIELD is never right here. A plan
- * without a machine is the value of a `task_word`, and a program's may not use the task's address.
+ * A plan without a machine is the value of a `task_word`, and a program's may not use the task's
+ * address.
  */
 static bool step_is_sound(const struct formula_step *step, const struct site *site,
 			  const struct plan *plan)
 {
 	switch (step->kind) {
 	case FORMULA_REGISTER:
-		return plan->arch && arch_register_name(plan->arch, step->operand);
+		return plan->arch && plan->kind != PLAN_TRACEPOINT &&
+		       arch_register_name(plan->arch, step->operand);
 	case FORMULA_STATIC:
 		return plan->kind == PLAN_PROGRAM;
 	case FORMULA_SYMBOL:
@@ -55,8 +56,11 @@ static bool step_is_sound(const struct formula_step *step, const struct site *si
 	case FORMULA_HIT:
 		return step->operand == HIT_FACT_TASK ? plan->kind != PLAN_PROGRAM
 						      : plan->arch != NULL;
+	case FORMULA_FIELD:
+	case FORMULA_FIELD_SIZE:
+		return plan->kind == PLAN_TRACEPOINT && step->operand < site->names->len;
 	default:
-		return step->kind != FORMULA_FIELD;
+		return true;
 	}
 }
 
@@ -111,7 +115,8 @@ static bool enumerators_are_sound(const GArray *enumerators)
 	return true;
 }
 
-static bool value_is_sound(const struct field *field)
+/* A tracepoint's own arrays are shown whole. */
+static bool value_is_sound(const struct field *field, const struct plan *plan)
 {
 	if (field->task_word && field->kind != FIELD_UNKNOWN)
 		return false;
@@ -124,7 +129,9 @@ static bool value_is_sound(const struct field *field)
 		return false;
 	if (field->number)
 		return !field->address && !field->count && !field->length;
-	return field->address && field->count && field->count <= ARGS_MAX_ELEMENTS &&
+	return field->address && field->count &&
+	       (field->count <= ARGS_MAX_ELEMENTS ||
+		(plan->kind == PLAN_TRACEPOINT && !field->length)) &&
 	       !(field->size & (field->size - 1));
 }
 
@@ -161,7 +168,7 @@ static bool fields_are_sound(const struct site *site, const struct plan *plan)
 	for (unsigned i = 0; i < site->fields->len; i++) {
 		const struct field *field = site->fields->pdata[i];
 
-		if (!is_field_name(field->name) || !value_is_sound(field) ||
+		if (!is_field_name(field->name) || !value_is_sound(field, plan) ||
 		    !style_is_sound(field) || !field_formulas_are_sound(field, site, plan) ||
 		    !enumerators_are_sound(field->enumerators))
 			return false;
@@ -170,14 +177,28 @@ static bool fields_are_sound(const struct site *site, const struct plan *plan)
 	return text <= LONGEST_EVENT_TEXT && parts_are_sound(site);
 }
 
+/* Of a tracepoint or a timer, which is at no place in the code. */
+static bool is_plain_hit(const struct site *site)
+{
+	return site->role == SITE_HIT && !site->module && !site->symbol && !site->on_return &&
+	       !site->is_in_caller && !site->caller && !site->condition && !site->frame;
+}
+
+/* It is a folder of tracefs. */
+static bool is_event_name(const char *text)
+{
+	return is_kernel_name(text) && *text != '.';
+}
+
 static bool place_is_sound(const struct site *site, enum plan_kind kind)
 {
+	if (kind == PLAN_TRACEPOINT)
+		return is_plain_hit(site) && is_event_name(site->system) &&
+		       is_event_name(site->event);
 	if (site->system || site->event)
 		return false;
 	if (kind == PLAN_TIMER)
-		return site->role == SITE_HIT && !site->module && !site->symbol &&
-		       !site->on_return && !site->is_in_caller && !site->caller &&
-		       !site->condition && !site->frame;
+		return is_plain_hit(site);
 	if (kind == PLAN_PROGRAM)
 		return !site->module && !site->symbol && !(site->is_in_caller && site->on_return);
 	return !site->is_in_caller && is_kernel_name(site->symbol) &&
@@ -245,7 +266,7 @@ static bool texts_are_sound(const struct plan *plan)
 
 bool plan_is_sound(const struct plan *plan, enum point_kind point)
 {
-	if (!plan->arch ||
+	if (!plan->arch || (plan->kind == PLAN_TRACEPOINT && plan->arch != arch_running()) ||
 	    (plan->kind == PLAN_TIMER && (plan->sites->len != 1 || plan->arch != arch_running())))
 		return false;
 	for (unsigned i = 0; i < plan->sites->len; i++)

@@ -13,6 +13,7 @@
 #include "resolver/target/function_plan.h"
 #include "resolver/target/marker.h"
 #include "resolver/target/task_value.h"
+#include "resolver/target/tracepoint.h"
 
 static GPtrArray *load_program(struct target *target, GError **error)
 {
@@ -165,11 +166,21 @@ static struct plan *plan_timer(struct target *target, const char *name,
 	return timer_plan(target->options, images->pdata[0], name, wanted, error);
 }
 
+static struct plan *plan_tracepoint(struct target *target, const char *name,
+				    const struct wanted_fields *wanted, GError **error)
+{
+	g_autoptr(HeldImages) images = images_of(target, error);
+
+	return images ? tracepoint_plan(images, name, wanted, error) : NULL;
+}
+
 static struct plan *plan(struct target *target, const char *name, const struct point *point,
 			 const struct wanted_fields *wanted, GError **error)
 {
 	if (point->kind == POINT_TIMER)
 		return plan_timer(target, name, wanted, error);
+	if (point->kind == POINT_TRACEPOINT)
+		return plan_tracepoint(target, name, wanted, error);
 
 	g_autoptr(HeldImages) images = hold(target, true, error);
 	if (images && names_marker(target, name))

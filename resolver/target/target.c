@@ -128,3 +128,22 @@ bool target_file_offset(struct target *target, uint64_t address, uint64_t known_
 	return address_table_file_offset(address_table_of(target), address, known_address,
 					 known_offset, file_offset);
 }
+
+GBytes *kernel_address_table(struct target *target, bool is_hurried, GError **error)
+{
+	owned(target) kernel = target->options->kernel_target(target->options, error);
+
+	return kernel ? kernel->ops->address_table(kernel, is_hurried, error) : NULL;
+}
+
+bool plan_shows_symbols(const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const GPtrArray *fields = ((const struct site *)plan->sites->pdata[i])->fields;
+
+		for (unsigned j = 0; j < fields->len; j++)
+			if (((const struct field *)fields->pdata[j])->kind == FIELD_SYMBOL)
+				return true;
+	}
+	return false;
+}

@@ -53,3 +53,9 @@ bool target_has_symbol(struct target *target, const char *name);
 /* For a program: converts a run-time address, given where one of its file offsets is mapped. */
 bool target_file_offset(struct target *target, uint64_t address, uint64_t known_address,
 			uint64_t known_offset, uint64_t *file_offset);
+
+/* The `address_table` of a target whose addresses are the kernel's. */
+GBytes *kernel_address_table(struct target *target, bool is_hurried, GError **error);
+
+/* Whether its events need the target's address table. */
+bool plan_shows_symbols(const struct plan *plan);

@@ -4,9 +4,12 @@
 #include "resolver/common/file.h"
 #include "resolver/common/name_list.h"
 #include "resolver/common/nearest.h"
+#include "resolver/site/context/tracepoint_kernel.h"
+#include "resolver/symbol/image.h"
 #include "resolver/target/info_text.h"
+#include "resolver/target/target.h"
 #include "resolver/value/bind/bind_plan.h"
-#include "resolver/value/bind/bind_tracepoint.h"
+#include "resolver/value/tracepoint/bind_tracepoint.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -146,6 +149,77 @@ static char *lines(struct target *target, const char *name, GError **error)
 	return lookup(target, name, error) ? g_strdup("") : NULL;
 }
 
+static struct site *event_site(const struct target *target, const char *event, unsigned index)
+{
+	struct site *site = site_new();
+
+	site->function = g_strdup(event);
+	site->system = g_strdup(target->name);
+	site->event = g_strdup(event);
+	site->description = g_strconcat(site->system, "/", site->event, NULL);
+	site->copy = index;
+	return site;
+}
+
+static struct plan *bind_events(struct target *target, const GPtrArray *events,
+				struct tracepoint_binder *binder,
+				const struct wanted_fields *wanted, GError **error)
+{
+	owned(args) args = args_parse(wanted, error);
+	owned(plan) plan = plan_new(PLAN_TRACEPOINT);
+	g_autoptr(GPtrArray) formats = g_ptr_array_new_with_free_func(g_free);
+
+	plan->arch = arch_running();
+	plan->source = g_strdup("tracefs");
+	for (size_t i = 0; args && i < events->len; i++) {
+		char *format = read_format(target, events->pdata[i], error);
+
+		if (!format)
+			return NULL;
+		g_ptr_array_add(formats, format);
+		g_ptr_array_add(plan->sites, event_site(target, events->pdata[i], i));
+	}
+	return args &&
+			       bind_tracepoints(binder, plan, (const char *const *)formats->pdata,
+						args, error) &&
+			       bind_finish(plan, args, error)
+		       ? g_steal_pointer(&plan)
+		       : NULL;
+}
+
+struct plan *tracepoint_plan(GPtrArray *images, const char *path,
+			     const struct wanted_fields *wanted, GError **error)
+{
+	g_autofree char *system = g_strndup(path, strcspn(path, "/"));
+	struct target target = {.options = ((struct image *)images->pdata[0])->options,
+				.name = system};
+	const char *name = path + strlen(system);
+	g_autoptr(GPtrArray) events = select_events(&target, name + (*name == '/'), error);
+
+	if (!events)
+		return NULL;
+
+	owned(tracepoint_kernel) kernel = tracepoint_kernel_new(images, events->pdata[0]);
+	return bind_events(&target, events, tracepoint_kernel_binder(kernel), wanted, error);
+}
+
+/* Most words need only the format, so the kernel's parser is asked only if one needs more. */
+static struct plan *bind_fields(struct target *target, const char *name, const GPtrArray *events,
+				const struct wanted_fields *wanted, GError **error)
+{
+	struct tracepoint_binder binder = tracepoint_binder(target->options->limits);
+	owned(plan) plain = bind_events(target, events, &binder, wanted, error);
+
+	if (!binder.wants_kernel)
+		return g_steal_pointer(&plain);
+	g_clear_error(error);
+
+	owned(target) kernel = target->options->kernel_target(target->options, error);
+	g_autofree char *path = g_strconcat(target->name, "/", name, NULL);
+	const struct point point = {.kind = POINT_TRACEPOINT};
+	return kernel ? kernel->ops->plan(kernel, path, &point, wanted, error) : NULL;
+}
+
 static struct plan *plan(struct target *target, const char *name, const struct point *point,
 			 const struct wanted_fields *wanted, GError **error)
 {
@@ -155,25 +229,11 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	    !check_only_entry(target->options, name, "tracepoint", point, events->len, error))
 		return NULL;
 
-	owned(args) args = args_parse(wanted, error);
-	owned(plan) plan = plan_new(PLAN_TRACEPOINT);
-
-	plan->arch = arch_running();
-	plan->source = g_strdup("tracefs");
-	for (size_t i = 0; args && i < events->len; i++) {
-		g_autofree char *format = read_format(target, events->pdata[i], error);
-		struct site *site = site_new();
-
-		site->function = g_strdup(events->pdata[i]);
-		site->system = g_strdup(target->name);
-		site->event = g_strdup(events->pdata[i]);
-		site->description = g_strconcat(site->system, "/", site->event, NULL);
-		site->copy = i;
-		g_ptr_array_add(plan->sites, site);
-		if (!format || !bind_tracepoint(site, format, args, error))
-			return NULL;
-	}
-	return args && bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
+	owned(plan) plan = bind_fields(target, name, events, wanted, error);
+	return plan && (!plan_shows_symbols(plan) || target_prepare_names(target, error))
+		       ? g_steal_pointer(&plan)
+		       : NULL;
 }
 
-const struct target_ops tracepoint_ops = {list, lookup, info, lines, plan, NULL, NULL};
+const struct target_ops tracepoint_ops = {list, lookup, info, lines, plan, kernel_address_table,
+					  NULL};

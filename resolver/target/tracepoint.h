@@ -9,3 +9,7 @@
 extern const struct target_ops tracepoint_ops;
 
 GPtrArray *tracepoint_systems(const struct resolver_options *options);
+
+/* The kernel's answer to POINT_TRACEPOINT, from vmlinux and the modules. `path` is SYSTEM/NAME. */
+struct plan *tracepoint_plan(GPtrArray *images, const char *path,
+			     const struct wanted_fields *wanted, GError **error);

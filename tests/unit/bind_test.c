@@ -347,20 +347,30 @@ static const char format[] =
 	"\tfield:__rel_loc char[] note;\toffset:32;\tsize:4;\tsigned:1;\n"
 	"\tfield:__u8 address[4];\toffset:36;\tsize:4;\tsigned:0;\n"
 	"\tfield:int dfd;\toffset:40;\tsize:8;\tsigned:0;\n"
-	"\tfield:__data_loc u32[] list;\toffset:48;\tsize:4;\tsigned:0;\n\n"
+	"\tfield:__data_loc u32[] list;\toffset:48;\tsize:4;\tsigned:0;\n"
+	"\tfield:const struct sk_buff * skb;\toffset:56;\tsize:8;\tsigned:0;\n"
+	"\tfield:unsigned long args[2];\toffset:64;\tsize:16;\tsigned:0;\n\n"
 	"print fmt: \"%s\", beyond(the, library\n";
 
 static const char *const tracepoints[][2] = {
 	{"", "comm_=comm:string pid=pid:s32 path=path:string note=note:string "
-	     "address=address:u8[4] dfd=computed list=?"},
-	{"who=comm pid:x", "who=comm:string pid=computed"},
+	     "address=address:u8[4] dfd=dfd:s32 list=? skb=skb:u64 args=args:u64[2]"},
+	{"who=comm pid:x", "who=comm:string pid=pid:u32"},
 	{"pid $pid $UID cgroup", "pid=pid:s32 $pid=computed uid=computed cgroup=computed"},
 	{"$cgroup:u8", "22: args: `$cgroup:u8`: the cgroup is a path, so a string; drop the cast"},
 	{"tid", "22: args: there is no variable `tid` here; there are: comm pid path note address "
-		"dfd list"},
-	{"pid:string", "22: args: `pid:string`: that cast does not fit the type pid_t; drop it"},
-	{"%di", "95: args: `%di`: a tracepoint records only its own fields; name one, or probe a "
-		"function"},
+		"dfd list skb args"},
+	{"pid:string", "22: args: `pid:string`: that cast does not fit the type pid_t; drop it, or "
+		       "cast a pointer or a member"},
+	{"%di",
+	 "95: args: `%di`: a tracepoint has no registers; name one of its fields, or probe a "
+	 "function"},
+	{"skb:string n=+8(skb):u16", "skb=+0(skb):string n=+8(skb):u16 if skb"},
+	{"a=args[0]:string b=args:u32", "a=+0(args):string b=args:u32[4]"},
+	{"args[2]",
+	 "22: args: `args[2]`: `unsigned long[2]` has no element 2; use a smaller index"},
+	{"address:u16[3]",
+	 "22: args: `address:u16[3]`: that cast does not fit the type __u8[4]; drop it"},
 };
 
 START_TEST(tracepoints_offer_their_fields)
@@ -371,7 +381,7 @@ START_TEST(tracepoints_offer_their_fields)
 }
 END_TEST
 
-/* The resolver asks for no room for a tracepoint's fields. */
+/* The resolver asks for no room for a tracepoint's own fields. */
 START_TEST(a_tracepoints_values_have_to_fit_a_record_too)
 {
 	g_autofree char *wide = g_strdup_printf(

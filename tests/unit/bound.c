@@ -5,7 +5,7 @@
 #include "resolver/plan/term.h"
 #include "resolver/value/bind/bind_plan.h"
 #include "resolver/value/bind/bind_site.h"
-#include "resolver/value/bind/bind_tracepoint.h"
+#include "resolver/value/tracepoint/bind_tracepoint.h"
 #include "tests/unit/sample.h"
 
 #include <check.h>
@@ -32,13 +32,14 @@ struct plan *bound_plan(const struct pc_context *context, enum site_role role, c
 	owned(args) parsed = args_parse(&(struct wanted_fields){.args = args}, error);
 	owned(plan) plan = plan_new(PLAN_TRACEPOINT);
 	struct site *site = site_new();
+	struct tracepoint_binder binder = tracepoint_binder(&bpf_limits);
 
 	plan->arch = arch_running();
 	site->role = role;
 	site->description = g_strdup("the site");
 	g_ptr_array_add(plan->sites, site);
 	if (!parsed ||
-	    !(format ? bind_tracepoint(site, format, parsed, error)
+	    !(format ? bind_tracepoints(&binder, plan, &format, parsed, error)
 		     : bind_within_limits(plan, *context, parsed, error)) ||
 	    !bind_finish(plan, parsed, error))
 		return NULL;

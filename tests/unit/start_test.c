@@ -3,7 +3,7 @@
 #include "fs/event/format.h"
 #include "fs/filter/filter_parse.h"
 #include "resolver/value/bind/bind_plan.h"
-#include "resolver/value/bind/bind_tracepoint.h"
+#include "resolver/value/tracepoint/bind_tracepoint.h"
 #include "tests/unit/sample.h"
 #include "tests/unit/suite.h"
 
@@ -20,11 +20,13 @@ static struct plan *plan_of(struct wanted_fields wanted, GError **error)
 	owned(args) args = args_parse(&wanted, error);
 	owned(plan) plan = plan_new(PLAN_TRACEPOINT);
 	struct site *site = site_new();
+	struct tracepoint_binder binder = tracepoint_binder(NULL);
 
 	plan->arch = arch_running();
 	site->function = g_strdup("sample");
 	g_ptr_array_add(plan->sites, site);
-	return args && bind_tracepoint(site, format, args, error) && bind_finish(plan, args, error)
+	return args && bind_tracepoints(&binder, plan, (const char *[]){format}, args, error) &&
+			       bind_finish(plan, args, error)
 		       ? g_steal_pointer(&plan)
 		       : NULL;
 }

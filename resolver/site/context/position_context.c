@@ -86,9 +86,14 @@ static bool shares_name(const struct image *image, const struct symbol *enclosin
 
 void position_context(const struct position *position, struct pc_context *context, Dwarf_Die *die)
 {
-	static const struct pc_lookups lookups = {find_global,	      find_type, find_symbol,
-						  relocate,	      has_alias, result_is_unused,
-						  argument_is_unused, storage_at};
+	static const struct pc_lookups lookups = {.global = find_global,
+						  .type = find_type,
+						  .symbol = find_symbol,
+						  .relocate = relocate,
+						  .alias = has_alias,
+						  .result_is_idle = result_is_unused,
+						  .argument_is_idle = argument_is_unused,
+						  .storage = storage_at};
 	const struct copy *copy = position->copy;
 	struct image *image = copy->image;
 

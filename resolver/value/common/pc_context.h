@@ -25,6 +25,7 @@ enum pc_kind {
 };
 
 struct pc_context;
+struct type;
 
 /* Questions that only resolver/site, which knows the whole target, can answer. Each may be NULL. */
 struct pc_lookups {
@@ -46,6 +47,9 @@ struct pc_lookups {
 	bool (*argument_is_idle)(const struct pc_context *context, unsigned number);
 	/* Of what a DW_OP_addr operand names. */
 	enum storage (*storage)(const struct pc_context *context, Dwarf_Addr link_address);
+	/* A type that neither the context's DWARF nor its BTF has, from another of the images. */
+	bool (*other_type)(const struct pc_context *context, int tag, const char *name,
+			   struct type *type);
 };
 
 /* How the integer registers differ at a site that had to move from where it belongs. */

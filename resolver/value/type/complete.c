@@ -19,7 +19,9 @@ bool type_find(const struct pc_context *context, int tag, const char *name, stru
 		*type = dwarf_type(context, &die);
 		return true;
 	}
-	return context->btf && btf_type_find(context, tag, name, type);
+	return (context->btf && btf_type_find(context, tag, name, type)) ||
+	       (context->lookups && context->lookups->other_type &&
+		context->lookups->other_type(context, tag, name, type));
 }
 
 static struct type complete(struct type type, unsigned depth)

@@ -93,10 +93,13 @@ static bool find_symbols(struct compilation *compilation, struct engine *engine,
 const struct tep_format_field *compilation_field(const struct compilation *compilation,
 						 const struct site *site, const char *name)
 {
-	struct tep_handle *format =
-		compilation->formats ? g_hash_table_lookup(compilation->formats, site) : NULL;
+	/* Code that is only measured has no formats. */
+	static const struct tep_format_field costliest = {.offset = 1, .size = sizeof(uint64_t)};
 
-	return format ? tep_find_field(tep_get_first_event(format), name) : NULL;
+	if (!compilation->formats)
+		return &costliest;
+	return tep_find_field(tep_get_first_event(g_hash_table_lookup(compilation->formats, site)),
+			      name);
 }
 
 static bool read_format(struct compilation *compilation, const struct tracefs *tracefs,
@@ -114,23 +117,48 @@ static bool read_format(struct compilation *compilation, const struct tracefs *t
 		return refuse(error, EOPNOTSUPP,
 			      "libtraceevent cannot parse %s; try a newer libtraceevent", path);
 	g_hash_table_insert(compilation->formats, site, format);
-	for (unsigned i = 0; i < site->names->len; i++)
-		if (!compilation_field(compilation, site, site->names->pdata[i]))
-			return refuse(error, EOPNOTSUPP,
-				      "the kernel's records of %s lack %s; leave it out of args",
-				      site->function, (const char *)site->names->pdata[i]);
 	return true;
 }
 
-static bool read_formats(struct compilation *compilation, const struct tracefs *tracefs,
-			 GError **error)
+/* Whether the site has a name that is none of its tracepoint's fields. */
+static bool names_symbol(const struct compilation *compilation, const struct site *site)
+{
+	for (unsigned i = 0; i < site->names->len; i++)
+		if (!compilation_field(compilation, site, site->names->pdata[i]))
+			return true;
+	return false;
+}
+
+static bool check_names(const struct compilation *compilation, const struct site *site,
+			GError **error)
+{
+	for (unsigned i = 0; i < site->names->len; i++) {
+		const char *name = site->names->pdata[i];
+
+		if (!compilation_field(compilation, site, name) &&
+		    !compilation_symbol(compilation, site, name))
+			return refuse(error, EOPNOTSUPP,
+				      "the kernel's records of %s lack %s, and it has no such "
+				      "symbol; leave it out of args",
+				      site->function, name);
+	}
+	return true;
+}
+
+static bool read_formats(struct compilation *compilation, struct engine *engine, GError **error)
 {
 	const GPtrArray *sites = compilation->plan->sites;
 
 	compilation->formats = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)tep_free);
-	for (unsigned i = 0; i < sites->len; i++)
-		if (!read_format(compilation, tracefs, sites->pdata[i], error))
+	for (unsigned i = 0; i < sites->len; i++) {
+		struct site *site = sites->pdata[i];
+
+		if (!read_format(compilation, engine->tracefs, site, error) ||
+		    (!compilation->symbols && names_symbol(compilation, site) &&
+		     !find_symbols(compilation, engine, error)) ||
+		    !check_names(compilation, site, error))
 			return false;
+	}
 	return true;
 }
 
@@ -176,7 +204,7 @@ struct compilation *compilation_new(struct engine *engine, const struct plan *pl
 	    !find_layouts(compilation, engine, error) ||
 	    ((plan->kind == PLAN_KERNEL || plan->kind == PLAN_TIMER) &&
 	     !find_symbols(compilation, engine, error)) ||
-	    (plan->kind == PLAN_TRACEPOINT && !read_formats(compilation, engine->tracefs, error)))
+	    (plan->kind == PLAN_TRACEPOINT && !read_formats(compilation, engine, error)))
 		return NULL;
 	return g_steal_pointer(&compilation);
 }

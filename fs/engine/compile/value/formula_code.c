@@ -202,18 +202,31 @@ static void emit_field_address(const struct evaluation *evaluation,
 	emit_alu(code, BPF_ADD, R0, R1);
 }
 
+static void emit_field_size(const struct evaluation *evaluation,
+			    const struct tep_format_field *field)
+{
+	if (field->flags & TEP_FIELD_IS_DYNAMIC) {
+		emit_from_record(evaluation, sizeof(uint32_t), field->offset);
+		emit_alu_constant(evaluation->code, BPF_RSH, R0, DYNAMIC_HALF_BITS);
+	} else {
+		emit_constant(evaluation->code, R0, field->size);
+	}
+}
+
 /* `spare` is the first word of the scratch's `work` that holds no operand. */
 static void emit_term(const struct evaluation *evaluation, const struct term *term, int spare);
 
 static void emit_load_term(const struct evaluation *evaluation, const struct term *load, int spare)
 {
-	const struct tep_format_field *field = field_of(evaluation, load->left);
+	int64_t offset;
+	const struct term *base = term_base(load->left, &offset);
+	const struct tep_format_field *field = field_of(evaluation, base);
 	enum memory memory = memory_of(evaluation->compilation, load->in_user_memory,
 				       term_uses_fact(load->left, HIT_FACT_TASK));
 
 	if (field && !(field->flags & TEP_FIELD_IS_DYNAMIC) && !load->in_user_memory &&
-	    load->number <= (unsigned)field->size) {
-		emit_from_record(evaluation, load->number, field->offset);
+	    offset >= 0 && offset <= field->size - (int)load->number) {
+		emit_from_record(evaluation, load->number, field->offset + offset);
 		return;
 	}
 	emit_term(evaluation, load->left, spare);
@@ -258,7 +271,10 @@ static void check_if_guard(const struct evaluation *evaluation, const struct ter
 
 static void emit_term(const struct evaluation *evaluation, const struct term *term, int spare)
 {
-	const struct tep_format_field *field = field_of(evaluation, term);
+	const struct tep_format_field *field =
+		term->kind == TERM_FIELD_SIZE
+			? compilation_field(evaluation->compilation, evaluation->site, term->text)
+			: field_of(evaluation, term);
 
 	if (term->kind == TERM_CONSTANT)
 		emit_constant(evaluation->code, R0, term->number);
@@ -274,6 +290,8 @@ static void emit_term(const struct evaluation *evaluation, const struct term *te
 		emit_load_term(evaluation, term, spare);
 	else if (term->kind == TERM_OPERATION)
 		emit_operation_term(evaluation, term, spare);
+	else if (field && term->kind == TERM_FIELD_SIZE)
+		emit_field_size(evaluation, field);
 	else if (field)
 		emit_field_address(evaluation, field, spare);
 	else /* no helper tells where the thread's name is */
@@ -322,7 +340,6 @@ bool emit_dynamic_length(struct code *code, const struct compilation *compilatio
 
 	if (!field || !(field->flags & TEP_FIELD_IS_DYNAMIC))
 		return false;
-	emit_from_record(&evaluation, sizeof(uint32_t), field->offset);
-	emit_alu_constant(code, BPF_RSH, R0, DYNAMIC_HALF_BITS);
+	emit_field_size(&evaluation, field);
 	return true;
 }

@@ -1,0 +1,17 @@
+/* Shows a tracepoint's field as the kernel recorded it, which needs no types but its format's. */
+#pragma once
+
+#include "resolver/value/args/cast.h"
+#include "resolver/value/field/field_builder.h"
+#include "resolver/value/type/tracepoint_format.h"
+
+/* As it is by default: a pointer in hex, whatever it points to, and an array of any length. */
+void add_recorded(struct site *site, const char *name, const struct tep_format_field *source);
+
+/* Whether the cast is one to numbers of an array's elements. */
+bool cast_is_of_elements(const struct tep_format_field *source, const struct cast *cast);
+
+/* For such a cast. Without a count of its own, it takes in the whole array. */
+bool add_recorded_elements(struct site *site, const char *name,
+			   const struct tep_format_field *source, const struct cast *cast,
+			   GError **error);
