@@ -15,6 +15,7 @@
 #include "fs/engine/semaphore/semaphores.h"
 #include "fs/engine/spans/order.h"
 #include "fs/engine/spans/spans.h"
+#include "fs/engine/stack/address_names.h"
 #include "fs/engine/stack/stacks.h"
 #include "fs/engine/summary/counts.h"
 #include "fs/engine/timer/ticker.h"
@@ -38,6 +39,10 @@ static bool make_parts(struct capture *capture, const struct capture_options *op
 		return false;
 	if (plan_has_idle_hits(plan) &&
 	    !(capture->idle_hits = idle_hits_new(engine, plan, capture->scope, error)))
+		return false;
+	if (plan_has_symstr(plan) &&
+	    !(capture->address_names =
+		      address_names_new(engine, plan, capture->scope, options->resolver, error)))
 		return false;
 	capture->unhandled = counters_new("missed", 1, engine->cpus, error);
 	if (!capture->unhandled || !options->stack)
@@ -298,6 +303,7 @@ void capture_close(struct capture *capture)
 	g_clear_pointer(&capture->spans, spans_free);
 	g_clear_pointer(&capture->start, capture_close);
 	g_clear_pointer(&capture->stacks, stacks_free);
+	g_clear_pointer(&capture->address_names, address_names_free);
 	g_clear_pointer(&capture->misses, misses_free);
 	g_clear_pointer(&capture->ticker, ticker_free);
 	g_clear_pointer(&capture->programs, programs_free);

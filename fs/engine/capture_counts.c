@@ -1,6 +1,7 @@
 /* The part of engine.h that hands over what the kernel has counted. */
 #include "fs/engine/capture_parts.h"
 
+#include "fs/engine/stack/address_names.h"
 #include "fs/engine/stack/stacks.h"
 #include "fs/engine/summary/harvest.h"
 
@@ -30,7 +31,9 @@ static bool is_outdated(struct key_judge *judge, uint32_t slot, uint64_t time)
 {
 	for (const struct capture *each = ((struct stack_judge *)judge)->capture; each;
 	     each = each->start)
-		if (each->stacks && stacks_had_changed(each->stacks, slot, time))
+		if ((each->stacks && stacks_had_changed(each->stacks, slot, time)) ||
+		    (each->address_names &&
+		     address_names_had_changed(each->address_names, slot, time)))
 			return true;
 	return false;
 }
@@ -38,9 +41,12 @@ static bool is_outdated(struct key_judge *judge, uint32_t slot, uint64_t time)
 static void forget(struct key_judge *judge, uint32_t first_slot, uint32_t slots)
 {
 	for (const struct capture *each = ((struct stack_judge *)judge)->capture; each;
-	     each = each->start)
+	     each = each->start) {
 		if (each->stacks)
 			stacks_stop_watching(each->stacks, first_slot, slots);
+		if (each->address_names)
+			address_names_stop_watching(each->address_names, first_slot, slots);
+	}
 }
 
 void capture_take_counts(struct capture *capture, struct count_taker *taker)

@@ -12,7 +12,8 @@ struct capture {
 	bool has_wide_scratch;
 	const struct scratch_pool *scratch;
 	struct rings *rings;
-	struct stacks *stacks; /* or NULL */
+	struct stacks *stacks;		     /* or NULL */
+	struct address_names *address_names; /* or NULL */
 	struct compilation *compilation;
 	struct gate *gate;
 	struct calls *calls;

@@ -2,6 +2,7 @@
 #include "fs/engine/capture_parts.h"
 #include "fs/engine/ring/queue.h"
 #include "fs/engine/ring/rings.h"
+#include "fs/engine/stack/address_names.h"
 #include "fs/engine/stack/stacks.h"
 #include "fs/engine/summary/harvest.h"
 
@@ -110,6 +111,18 @@ G_GNUC_NO_INLINE static const char *name_stack(const struct capture *capture, bo
 	return name;
 }
 
+G_GNUC_NO_INLINE static void name_addresses(const struct capture *capture,
+					    const struct record_header *header, bool is_begin)
+{
+	struct record *record = &capture->merge->record;
+	const struct capture *owner = is_begin && capture->start ? capture->start : capture;
+	struct address_sample sample = {header, is_begin, record->slot,
+					capture->counts ? counts_aggregation(capture->counts)
+							: NULL};
+
+	address_names_add(owner->address_names, &sample, is_begin ? &record->begin : &record->hit);
+}
+
 static void decode_hit(struct capture *capture, const struct ring_queue *queue)
 {
 	struct record *record = &capture->merge->record;
@@ -130,7 +143,11 @@ static void decode_hit(struct capture *capture, const struct ring_queue *queue)
 		find_stack(capture->start ?: capture, &begin);
 		record->begin = values_of(begin.header);
 		record->duration = hit.header->time - MIN(begin.header->time, hit.header->time);
+		if ((capture->start ?: capture)->address_names)
+			name_addresses(capture, begin.header, true);
 	}
+	if (capture->address_names)
+		name_addresses(capture, hit.header, false);
 	record->start_stack =
 		capture->start && begin.header ? name_stack(capture, true, begin, none) : NULL;
 	record->stack = capture->stacks
@@ -188,7 +205,7 @@ void capture_consume(struct capture *capture)
 bool capture_is_recorder(const struct capture *capture)
 {
 	for (const struct capture *each = capture; each; each = each->start)
-		if (each->stacks && stacks_need_reader(each->stacks))
+		if (each->address_names || (each->stacks && stacks_need_reader(each->stacks)))
 			return false;
 	return true;
 }

@@ -64,7 +64,7 @@ static void compile_field(struct site_layout *site, unsigned index)
 	make_labels(site->event_layout, field->name, layout->label);
 	layout->is_array = layout->value.size && !field->number && field->kind != FIELD_STRING;
 	if (!layout->is_array && !field->length && field->style != STYLE_TIME &&
-	    !field_has_words(field))
+	    field->style != STYLE_STRINGS && !field_has_words(field))
 		layout->plain_kind =
 			field->shape || field->style == STYLE_NAME ? FIELD_UNKNOWN : field->kind;
 

@@ -5,9 +5,9 @@ static struct text decode_string(const struct hit *hit, const struct field_layou
 {
 	struct record_string string = record_string(&layout->value, hit->values);
 	const char *bytes = (const char *)hit->values + string.offset;
+	bool has_nuls = layout->field->length || layout->field->style == STYLE_STRINGS;
 
-	return (struct text){bytes,
-			     layout->field->length ? string.length : strnlen(bytes, string.length)};
+	return (struct text){bytes, has_nuls ? string.length : strnlen(bytes, string.length)};
 }
 
 void field_value_decode(struct field_value *value, const struct hit *hit,
@@ -50,7 +50,10 @@ static const char *symbol_name(const struct hit *hit, uint64_t address)
 const char *field_value_name(const struct field_value *value)
 {
 	if (value->kind == FIELD_SYMBOL)
-		return symbol_name(&value->hit, value->number);
+		return value->field->style == STYLE_SYMSTR
+			       ? record_address_name(&value->hit.site->record, value->hit.values,
+						     value->number)
+			       : symbol_name(&value->hit, value->number);
 
 	const GArray *enumerators = value->kind == FIELD_ENUM ? value->field->enumerators : NULL;
 	for (unsigned i = 0; enumerators && i < enumerators->len; i++) {

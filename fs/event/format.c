@@ -6,6 +6,7 @@
 #include "fs/event/format.h"
 
 #include "fs/event/in_words.h"
+#include "fs/event/string_list_text.h"
 #include "fs/event/whole_text.h"
 #include "resolver/common/name.h"
 
@@ -120,6 +121,8 @@ char *format_value(char *out, const struct field_value *value, enum encoding enc
 		return format_whole(out, value, encoding, format_value);
 	if (field_value_is_in_words(value))
 		return format_in_words(out, value, encoding);
+	if (field_has_style(value->field, STYLE_STRINGS))
+		return format_string_list(out, value, encoding);
 	if (value->is_array)
 		return put_array(out, value, encoding);
 	if (value->kind != FIELD_STRING)
@@ -128,7 +131,7 @@ char *format_value(char *out, const struct field_value *value, enum encoding enc
 		out = name_escape_into(out, value->text.bytes, value->text.length);
 	else
 		out = print_string(out, value->text.bytes, value->text.length, encoding);
-	if (!value->is_cut)
+	if (!value->is_cut || field_has_style(value->field, STYLE_PATH)) /* it begins with dots */
 		return out;
 	return encoding == ENCODING_JSON ? stpcpy(out - 1, "...\"") : stpcpy(out, "...");
 }

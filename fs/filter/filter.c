@@ -2,6 +2,7 @@
 #include "fs/filter/filter.h"
 
 #include "fs/event/in_words.h"
+#include "fs/event/string_list_text.h"
 #include "fs/filter/glob_text.h"
 
 #include <math.h>
@@ -40,6 +41,51 @@ static bool holds(enum test_kind kind, int order)
 	default:
 		return false;
 	}
+}
+
+/* For text that the daemon has made of the value. */
+static bool made_text_fits(const char *text, const struct field_value *value, bool is_glob,
+			   const struct filter_operand *operand)
+{
+	if (is_glob)
+		return glob_matches((struct text){operand->text, operand->length},
+				    (struct text){text, strlen(text)});
+	return !value->is_cut && strlen(text) == operand->length &&
+	       memcmp(text, operand->text, operand->length) == 0;
+}
+
+/* As a command line, or as it is printed if the operand begins so. */
+static bool string_list_fits(const struct field_value *list, bool is_glob,
+			     const struct filter_operand *operand)
+{
+	g_autofree char *joined = string_list_joined(list);
+	g_autofree char *printed =
+		operand->length && *operand->text == '{' ? string_list_text(list) : NULL;
+
+	return made_text_fits(joined, list, is_glob, operand) ||
+	       (printed && made_text_fits(printed, list, is_glob, operand));
+}
+
+/* With its offset, or as the function alone. */
+static bool address_fits(const struct field_value *address, bool is_glob,
+			 const struct filter_operand *operand)
+{
+	const char *name = field_value_name(address);
+	g_autofree char *function = name ? g_strndup(name, strrchr(name, '+') - name) : NULL;
+
+	return name && (made_text_fits(name, address, is_glob, operand) ||
+			made_text_fits(function, address, is_glob, operand));
+}
+
+static bool compare_two_ways(enum test_kind kind, const struct field_value *value,
+			     const struct filter_operand *operand)
+{
+	bool is_glob = kind == TEST_MATCH || kind == TEST_MISMATCH;
+	bool fits = value->kind == FIELD_STRING ? string_list_fits(value, is_glob, operand)
+						: address_fits(value, is_glob, operand);
+
+	return fits ? kind == TEST_EQUAL || kind == TEST_MATCH
+		    : kind == TEST_UNEQUAL || kind == TEST_MISMATCH;
 }
 
 static bool compare_text(enum test_kind kind, const struct field_value *value,
@@ -95,7 +141,10 @@ bool filter_compare(enum test_kind kind, const struct field_value *value,
 	if (!is_comparable(value))
 		return false;
 	if (operand->kind == OPERAND_TEXT)
-		return compare_text(kind, value, operand);
+		return field_has_style(value->field, STYLE_STRINGS) ||
+				       field_has_style(value->field, STYLE_SYMSTR)
+			       ? compare_two_ways(kind, value, operand)
+			       : compare_text(kind, value, operand);
 	if (operand->kind == OPERAND_IP)
 		return field_value_is_in_network(value, &operand->prefix) == (kind == TEST_EQUAL);
 
@@ -135,6 +184,11 @@ bool filter_passes(const struct filter *filter, const struct event *event)
 	event_select(event, &filter->operand.field, &right);
 	if (!is_comparable(&right))
 		return false;
+
+	g_autofree char *joined =
+		field_has_style(right.field, STYLE_STRINGS) ? string_list_joined(&right) : NULL;
+	if (joined)
+		right.text = (struct text){joined, strlen(joined)};
 
 	struct filter_operand other = as_operand(&right);
 	return filter_compare(filter->kind, &left, &other);

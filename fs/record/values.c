@@ -14,11 +14,14 @@ uint32_t record_field_size(const struct field *field)
 	return field->size <= 2 ? field->size : field->size <= 4 ? 4 : 8;
 }
 
-static bool shows_symbols(const struct site *site)
+static bool shows_symbols(const struct site *site, enum field_style style)
 {
-	for (unsigned i = 0; i < site->fields->len; i++)
-		if (((const struct field *)site->fields->pdata[i])->kind == FIELD_SYMBOL)
+	for (unsigned i = 0; i < site->fields->len; i++) {
+		const struct field *field = site->fields->pdata[i];
+
+		if (field->kind == FIELD_SYMBOL && field->style == style)
 			return true;
+	}
 	return false;
 }
 
@@ -58,7 +61,9 @@ void record_layout_init(struct record_layout *layout, const struct plan *plan,
 
 	*layout = (struct record_layout){
 		.fields = g_new(struct record_value, site->fields->len),
-		.address = word_if(plan->kind == PLAN_PROGRAM && shows_symbols(site)),
+		.address = word_if(plan->kind == PLAN_PROGRAM && shows_symbols(site, STYLE_PLAIN)),
+		.process = word_if(shows_symbols(site, STYLE_SYMSTR)),
+		.names = word_if(shows_symbols(site, STYLE_SYMSTR)),
 	};
 	for (unsigned i = 0; i < site->fields->len; i++) {
 		const struct field *field = site->fields->pdata[i];
@@ -70,10 +75,27 @@ void record_layout_init(struct record_layout *layout, const struct plan *plan,
 		g_ptr_array_add(values, &layout->fields[i]);
 	}
 	g_ptr_array_add(values, &layout->address);
+	g_ptr_array_add(values, &layout->process);
+	g_ptr_array_add(values, &layout->names);
 	layout->size = assign_offsets((struct record_value **)values->pdata, values->len);
 }
 
 void record_layout_clear(struct record_layout *layout)
 {
 	g_clear_pointer(&layout->fields, g_free);
+}
+
+const char *record_address_name(const struct record_layout *layout, const uint8_t *block,
+				uint64_t address)
+{
+	struct record_string names = record_string(&layout->names, block);
+
+	for (uint32_t at = names.offset; at < names.offset + names.length;) {
+		const char *name = (const char *)block + at + sizeof(address);
+
+		if (load_number(block + at, sizeof(address), false) == address)
+			return name;
+		at += sizeof(address) + strlen(name) + 1;
+	}
+	return NULL;
 }

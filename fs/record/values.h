@@ -8,6 +8,7 @@
  *   the values          each at a fixed offset, naturally aligned, in the machine's byte order
  *   their statuses      a byte each, an enum value_status
  *   the strings' bytes  the only part whose size varies
+ *   the addresses' names  which the daemon adds: each is 8 bytes of address, and text with a NUL
  *
  * Each value is final: computed, cut to its width, and checked against the pointers that led to it.
  */
@@ -49,8 +50,18 @@ struct record_layout {
 	/* Where the site was at run time, if that is needed to name a function pointer. */
 	struct record_value address;
 
+	/*
+	 * At a site with fields of STYLE_SYMSTR: the id by which the daemon knows the process, or 0
+	 * if all their addresses are the kernel's; and a struct record_string for the names.
+	 */
+	struct record_value process;
+	struct record_value names;
+
 	uint32_t size; /* without the strings' bytes */
 };
+
+/* It is set in the kernel's addresses, and in no program's. */
+#define KERNEL_HALF_BIT 63
 
 /* The `size` of a field's struct record_value. */
 uint32_t record_field_size(const struct field *field);
@@ -58,6 +69,10 @@ uint32_t record_field_size(const struct field *field);
 void record_layout_init(struct record_layout *layout, const struct plan *plan,
 			const struct site *site);
 void record_layout_clear(struct record_layout *layout);
+
+/* What the daemon has found for a field of STYLE_SYMSTR, or NULL. */
+const char *record_address_name(const struct record_layout *layout, const uint8_t *block,
+				uint64_t address);
 
 static inline enum value_status record_status(const struct record_value *value,
 					      const uint8_t *block)

@@ -321,26 +321,43 @@ uint64_t tasks_identify(struct tasks *tasks, pid_t pid, uint64_t address)
 	return (((uint64_t)g_str_hash(range->file->key) << 32) + offset) | UINT64_C(1) << 63;
 }
 
+/* Returns the offset in the function or the file. */
+static uint64_t name_in_range(struct tasks *tasks, pid_t pid, const struct mapped_range *range,
+			      uint64_t address, GString *name)
+{
+	uint64_t in_file = address - range->start + range->offset, in_function;
+
+	open_target(tasks, pid, range);
+
+	struct target *target = range->file->target;
+	const char *function = target ? target_symbolize(target, in_file, &in_function) : NULL;
+	if (function) {
+		g_string_append(name, function);
+		return in_function;
+	}
+
+	g_autofree char *base = g_path_get_basename(range->file->path);
+	g_autofree char *escaped = name_escape(*range->file->path ? base : "anon");
+	g_string_append_printf(name, *escaped == '[' ? "%s" : "[%s]", escaped);
+	return in_file;
+}
+
 void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name)
 {
 	const struct mapped_range *range = find_range(tasks, pid, address);
-	const char *function = NULL;
-	uint64_t offset;
 
-	if (!range) {
+	if (range)
+		name_in_range(tasks, pid, range, address, name);
+	else
 		g_string_append(name, "[unknown]");
-		return;
-	}
-	open_target(tasks, pid, range);
-	if (range->file->target)
-		function = target_symbolize(range->file->target,
-					    address - range->start + range->offset, &offset);
-	if (function) {
-		g_string_append(name, function);
-	} else {
-		g_autofree char *base = g_path_get_basename(range->file->path);
-		g_autofree char *escaped = name_escape(*range->file->path ? base : "anon");
+}
 
-		g_string_append_printf(name, *escaped == '[' ? "%s" : "[%s]", escaped);
-	}
+bool tasks_locate(struct tasks *tasks, pid_t pid, uint64_t address, GString *name, uint64_t *offset)
+{
+	const struct mapped_range *range = find_range(tasks, pid, address);
+
+	if (!range || !range->file->inode)
+		return false;
+	*offset = name_in_range(tasks, pid, range, address, name);
+	return true;
 }

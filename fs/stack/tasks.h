@@ -36,7 +36,7 @@ void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping);
 void tasks_forget(struct tasks *tasks);
 
 /*
- * Has the next three answer for an earlier time, until it is TASKS_PRESENT again. An address whose
+ * Has the next four answer for an earlier time, until it is TASKS_PRESENT again. An address whose
  * mapping of that time is no longer known has none.
  */
 void tasks_look_back(struct tasks *tasks, uint64_t time);
@@ -50,3 +50,7 @@ uint64_t tasks_identify(struct tasks *tasks, pid_t pid, uint64_t address);
 
 /* Appends the name of the function at a user address, or else of its file, or "[unknown]". */
 void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name);
+
+/* The same, with the offset in that function or file. Where no file lies, it only returns false. */
+bool tasks_locate(struct tasks *tasks, pid_t pid, uint64_t address, GString *name,
+		  uint64_t *offset);

@@ -48,6 +48,7 @@ struct field *field_copy(const struct field *field)
 	for (unsigned i = 0; field->guards && i < field->guards->len; i++)
 		field_add_guard(copy, formula_copy(field->guards->pdata[i]));
 	copy->enumerators = enumerators_copy(field->enumerators);
+	copy->path = g_memdup2(field->path, sizeof(*field->path));
 	copy->label = g_strdup(field->label);
 	copy->why = g_strdup(field->why);
 	copy->task_word = g_strdup(field->task_word);
@@ -62,6 +63,7 @@ void field_free(struct field *field)
 	g_clear_pointer(&field->length, formula_free);
 	g_clear_pointer(&field->guards, g_ptr_array_unref);
 	g_clear_pointer(&field->enumerators, g_array_unref);
+	g_free(field->path);
 	g_free(field->label);
 	g_free(field->why);
 	g_free(field->task_word);

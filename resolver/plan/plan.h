@@ -12,6 +12,7 @@
 #include "arch/common/arch.h"
 #include "resolver/common/owned.h"
 #include "resolver/plan/formula.h"
+#include "resolver/plan/path_layout.h"
 #include "resolver/plan/timer.h"
 
 #include <glib.h>
@@ -46,16 +47,18 @@ enum field_style {
 	STYLE_PLAIN,
 
 	/* Of a number. */
-	STYLE_TIME,  /* as an event's own */
-	STYLE_ERRNO, /* of 8 bytes if unsigned: from -MOST_ERRNO to -1 by name, else as its kind is
-		      */
-	STYLE_FLAGS, /* of a FIELD_HEX: by its `enumerators`, in their order */
+	STYLE_TIME,   /* as an event's own */
+	STYLE_ERRNO,  /* of 8 bytes if unsigned: from -MOST_ERRNO to -1 by name, else as its kind is
+		       */
+	STYLE_FLAGS,  /* of a FIELD_HEX: by its `enumerators`, in their order */
+	STYLE_SYMSTR, /* of a FIELD_SYMBOL: with an offset, by the code that lay there at the hit */
 
 	/* Of a FIELD_STRING. */
 	STYLE_COMM,	/* as an event's own */
 	STYLE_NAME,	/* without quotes, and escaped as names are */
 	STYLE_BYTES,	/* in hex */
-	STYLE_STRINGS,	/* `address` is that of an array of pointers, which ends in NULL */
+	STYLE_STRINGS,	/* at `address` are at most `limit` pointers of `size`, and a NULL */
+	STYLE_PATH,	/* `address` is that of a dentry or a struct path, in the kernel */
 	STYLE_IP,	/* its `limit` is IP6_BYTES; or a FIELD_UNSIGNED of 4, in network order */
 	STYLE_SOCKADDR, /* of any family. These two have a `length`, and are never cut */
 };
@@ -123,6 +126,7 @@ struct field {
 	bool is_hidden; /* it is recorded for another setting, and events do not show it */
 	enum field_style style;
 	enum field_shape shape;
+	struct path_layout *path; /* of STYLE_PATH; else NULL */
 
 	/* Of a part, whose name may be another field's too. */
 	uint8_t depth; /* how many wholes it is in; 0 for any other field */

@@ -71,6 +71,14 @@ static void wire_enumerators(struct wire *wire, struct field *field)
 	}
 }
 
+static void wire_path_layout(struct wire *wire, struct path_layout **layout)
+{
+	if (!is_present(wire, *layout))
+		return;
+	*layout = *layout ?: g_new(struct path_layout, 1);
+	wire_plain(wire, **layout);
+}
+
 static void wire_field(struct wire *wire, struct field *field)
 {
 	wire_text(wire, &field->name);
@@ -91,6 +99,7 @@ static void wire_field(struct wire *wire, struct field *field)
 	wire_flag(wire, &field->is_hidden);
 	wire_plain(wire, field->style);
 	wire_plain(wire, field->shape);
+	wire_path_layout(wire, &field->path);
 	wire_plain(wire, field->depth);
 	wire_plain(wire, field->when);
 	wire_text(wire, &field->label);

@@ -94,7 +94,8 @@ static struct field *field_in_place(const struct plan *plan, const struct field 
 	g_free(field->name);
 	field->name = name_after(place, value);
 	field->is_hidden = place->is_hidden;
-	if (plan->kind == PLAN_PROGRAM && field->kind == FIELD_SYMBOL)
+	if (plan->kind == PLAN_PROGRAM && field->kind == FIELD_SYMBOL &&
+	    field->style != STYLE_SYMSTR)
 		field->kind = FIELD_HEX;
 	return field;
 }

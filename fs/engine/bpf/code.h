@@ -49,6 +49,7 @@ struct code {
 	GStringChunk *strings;
 	const char *comment; /* for the next instruction */
 	char *error;
+	unsigned repeated;     /* how many instructions the verifier walks in the loops of loop.h */
 	bool has_wide_scratch; /* frame.h says what that is */
 };
 

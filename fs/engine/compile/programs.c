@@ -10,6 +10,7 @@
 #include "fs/engine/bpf/counters.h"
 #include "fs/engine/bpf/listing.h"
 #include "fs/engine/bpf/load.h"
+#include "fs/engine/bpf/loop.h"
 #include "fs/engine/compile/scratch.h"
 #include "fs/engine/misses/misses.h"
 #include "fs/engine/overhead/idle_hits.h"
@@ -18,9 +19,6 @@
 #include "fs/engine/timer/ticker.h"
 
 #define JUMPS_AFTER_SITE 2
-
-/* The verifier walks at most a million instructions. This keeps loops to half of that. */
-#define WALKS_PER_INSTRUCTION (500000 / CODE_MOST_INSTRUCTIONS)
 
 /* One event's program, while it is put together. */
 struct assembly {
@@ -80,7 +78,7 @@ static unsigned measure_site(struct programs *programs, unsigned index, GHashTab
 	emit_site_head(head, &programs->parts, index, code_label(head));
 	programs->shares[index] = emit_site_body(body, &programs->parts, index, nothing);
 
-	unsigned length = code_length(head) + code_length(body) + JUMPS_AFTER_SITE;
+	unsigned length = code_length(head) + length_with_loops(body) + JUMPS_AFTER_SITE;
 	if (programs->parts.spans)
 		length = MAX(length, span_loop_length(programs->parts.spans,
 						      programs->parts.compilation->plan,

@@ -4,6 +4,7 @@
 #include "fs/engine/compile/value/values_code.h"
 #include "fs/engine/ring/rings.h"
 #include "fs/engine/spans/spans.h"
+#include "fs/engine/stack/process_code.h"
 #include "fs/engine/stack/stack_code.h"
 #include "fs/engine/summary/count_code.h"
 
@@ -44,6 +45,13 @@ unsigned most_record_bytes(const struct compilation *compilation, enum stack_kin
 	return sizeof(struct record_header) + values + stack_most_bytes(plan, stack, false);
 }
 
+static void emit_block(struct code *code, const struct program_parts *parts,
+		       const struct site *site)
+{
+	emit_values(code, parts->compilation, site);
+	emit_process(code, parts->engine, parts->compilation->plan, site);
+}
+
 /* Where the key needs no values, they are not read for an end that has no start. */
 static void emit_paired_values(struct code *code, const struct program_parts *parts,
 			       const struct site *site, struct label nothing)
@@ -52,19 +60,19 @@ static void emit_paired_values(struct code *code, const struct program_parts *pa
 	bool key_has_values = plan->match && plan->match[0];
 
 	if (key_has_values)
-		emit_values(code, parts->compilation, site);
+		emit_block(code, parts, site);
 	emit_span_key(code, parts->spans, parts->compilation, site, nothing);
 	if (plan->start)
 		emit_span_end(code, parts->spans, nothing);
 	if (!key_has_values)
-		emit_values(code, parts->compilation, site);
+		emit_block(code, parts, site);
 }
 
 static void emit_beginning(struct code *code, const struct program_parts *parts, unsigned index)
 {
 	const struct site *site = parts->compilation->plan->sites->pdata[index];
 
-	emit_values(code, parts->compilation, site);
+	emit_block(code, parts, site);
 	emit_stack(code, parts->engine, parts->compilation, site, parts->stack);
 	emit_call_begin(code, parts->calls, index);
 }
@@ -77,7 +85,7 @@ static void emit_event(struct code *code, const struct program_parts *parts, uns
 	if (parts->spans)
 		emit_paired_values(code, parts, site, nothing);
 	else
-		emit_values(code, parts->compilation, site);
+		emit_block(code, parts, site);
 	if (site->role == SITE_CALL_END)
 		emit_call_end(code, parts->calls, index, nothing);
 	if (parts->filter)

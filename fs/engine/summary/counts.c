@@ -4,6 +4,11 @@
 
 #define MOST_BUCKET_ROWS 8
 
+const struct aggregation *counts_aggregation(const struct counts *counts)
+{
+	return counts->options.aggregation;
+}
+
 bool counts_use_stack(const struct counts *counts, bool of_start)
 {
 	const struct aggregation *aggregation = counts->options.aggregation;
@@ -69,7 +74,8 @@ struct counts *counts_new(const struct count_options *options, GError **error)
 	};
 	if (!counts->places)
 		return NULL;
-	counts->has_user_stack =
+	counts->has_user_addresses =
+		counts->places->has_process ||
 		(counts_use_stack(counts, false) && (options->stack & STACK_USER)) ||
 		(counts_use_stack(counts, true) && (options->start_stack & STACK_USER));
 	if (!counts->has_keys)

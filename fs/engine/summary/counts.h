@@ -4,6 +4,7 @@
 #include "fs/engine/summary/count_options.h"
 
 struct counts *counts_new(const struct count_options *options, GError **error);
+const struct aggregation *counts_aggregation(const struct counts *counts);
 void counts_free(struct counts *counts);
 DEFINE_OWNED(counts, counts_free)
 

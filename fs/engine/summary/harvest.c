@@ -372,7 +372,7 @@ void harvest_take(struct harvest *harvest, struct count_taker *taker, struct key
 	struct counts_shared *shared = counts_shared(harvest->counts);
 	unsigned closed = !harvest->open;
 
-	if (harvest->counts->has_user_stack)
+	if (harvest->counts->has_user_addresses)
 		judge_keys(harvest, judge);
 
 	uint64_t lost = take_word(&shared->lost) + hand_over_totals(harvest, taker);
@@ -386,6 +386,6 @@ void harvest_take(struct harvest *harvest, struct count_taker *taker, struct key
 		return;
 	free_slots(harvest, closed);
 	taker->forget(taker, closed * SLOTS, SLOTS);
-	if (harvest->counts->has_user_stack)
+	if (harvest->counts->has_user_addresses)
 		judge->forget(judge, closed * SLOTS, SLOTS);
 }

@@ -10,7 +10,7 @@ struct counts {
 	struct count_options options;
 	bool has_keys;
 	bool has_value;
-	bool has_user_stack; /* in its key */
+	bool has_user_addresses; /* in its key */
 
 	/*
 	 * Whether programs have compare-and-swap, and additions that fetch. If not, none is ever

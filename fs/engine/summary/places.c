@@ -20,11 +20,8 @@ static uint64_t salted(uint64_t salt, uint64_t word)
 static uint64_t salt_of(const struct field_layout *layout)
 {
 	const struct field *field = layout->field;
-	const uint64_t traits[] = {field->kind,
-				   field->size,
-				   layout->value.size,
-				   layout->is_array,
-				   layout->value.is_signed,
+	const uint64_t traits[] = {field->kind,	       field->style,	 field->size,
+				   layout->value.size, layout->is_array, layout->value.is_signed,
 				   !field->length};
 	uint64_t salt = layout->key;
 
@@ -75,6 +72,17 @@ static struct place field_place(struct place_row row, const struct field_layout 
 	return place;
 }
 
+/* What else the name of an address depends on, or NULL. `layout` may be NULL. */
+static const struct record_value *context_of(const struct site_layout *site,
+					     const struct field_layout *layout)
+{
+	if (!layout || layout->field->kind != FIELD_SYMBOL)
+		return NULL;
+	if (layout->field->style == STYLE_SYMSTR)
+		return &site->record.process;
+	return site->record.address.size ? &site->record.address : NULL;
+}
+
 static struct place find_place(struct place_row row, unsigned index, struct place_column *column)
 {
 	const struct site_layout *site = row.site;
@@ -88,12 +96,12 @@ static struct place find_place(struct place_row row, unsigned index, struct plac
 	}
 	if (!layout || !layout->value.size)
 		return (struct place){.form = PLACE_NONE};
-	if (!column->is_site_address)
+	if (!column->is_context)
 		return field_place(row, layout, column);
-	if (layout->field->kind != FIELD_SYMBOL || !site->record.address.size)
+	if (!context_of(site, layout))
 		return (struct place){.form = PLACE_NONE};
 	column->most_bytes = sizeof(uint64_t);
-	return fixed_place(row, &site->record.address, salted(layout->key, index));
+	return fixed_place(row, context_of(site, layout), salted(layout->key, index));
 }
 
 static void add_rows(GArray *rows, const struct event_layout *layout, bool is_start, bool is_wide)
@@ -108,22 +116,26 @@ static void add_rows(GArray *rows, const struct event_layout *layout, bool is_st
 	}
 }
 
-static bool needs_site_address(const GArray *rows, const struct selector *selector)
+/* Sets `has_process` too. */
+static bool needs_context(struct places *places, const GArray *rows,
+			  const struct selector *selector)
 {
+	bool is_needed = false;
+
 	for (unsigned i = 0; i < rows->len; i++) {
 		const struct site_layout *site = g_array_index(rows, struct place_row, i).site;
-		const struct field_layout *layout = side_field(site, selector);
+		const struct record_value *context = context_of(site, side_field(site, selector));
 
-		if (layout && layout->field->kind == FIELD_SYMBOL && site->record.address.size)
-			return true;
+		is_needed |= context != NULL;
+		places->has_process |= context == &site->record.process;
 	}
-	return false;
+	return is_needed;
 }
 
-static void add_column(struct places *places, const struct selector *selector, bool is_site_address)
+static void add_column(struct places *places, const struct selector *selector, bool is_context)
 {
 	places->columns[places->column_count++] =
-		(struct place_column){.selector = *selector, .is_site_address = is_site_address};
+		(struct place_column){.selector = *selector, .is_context = is_context};
 }
 
 static void choose_columns(struct places *places, const struct aggregation *aggregation,
@@ -134,7 +146,7 @@ static void choose_columns(struct places *places, const struct aggregation *aggr
 
 		if (has_column(key))
 			add_column(places, key, false);
-		if (needs_site_address(rows, key))
+		if (needs_context(places, rows, key))
 			add_column(places, key, true);
 	}
 	places->key_columns = places->column_count;

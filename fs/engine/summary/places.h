@@ -34,7 +34,7 @@ struct place {
 /* What one field is like at all the sites. */
 struct place_column {
 	struct selector selector;
-	bool is_site_address; /* in its stead: a function pointer in a program is named by that */
+	bool is_context; /* in its stead: the site's address or the process, by which it is named */
 	bool can_be_in_begin;
 	bool has_string;
 	bool can_be_negative;
@@ -50,6 +50,7 @@ struct places {
 	struct place_column columns[2 * MOST_KEY_FIELDS + 1];
 	unsigned key_columns;
 	unsigned column_count;
+	bool has_process; /* as the context of a key */
 };
 
 /* Whether a selector has a column. The other built-ins are alike at all sites. */

@@ -276,10 +276,10 @@ void emit_keyed(struct code *code, const struct counts *counts, struct endings e
 {
 	struct label lost = code_label(code);
 
-	if (counts->has_user_stack)
+	if (counts->has_user_addresses)
 		emit_leave_early_hit(code, counts, endings.no_room);
 	emit_find_slot(code, counts, endings.no_room, lost);
-	if (counts->has_user_stack)
+	if (counts->has_user_addresses)
 		emit_note_time(code, counts);
 	emit_valueless(code, counts, offsetof(struct slot, valueless), endings);
 	if (counts->has_value) {

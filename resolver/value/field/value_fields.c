@@ -8,6 +8,8 @@
 
 #include "resolver/plan/parts.h"
 #include "resolver/value/field/field_builder.h"
+#include "resolver/value/field/path_field.h"
+#include "resolver/value/field/pointer_fields.h"
 #include "resolver/value/field/standard_fields.h"
 #include "resolver/value/field/variant_field.h"
 #include "resolver/value/field/whole.h"
@@ -352,7 +354,7 @@ static bool add_number_cast(struct field_builder *builder, const char *name, str
 
 /* Returns false if the cast does not fit, and sets the error only if it has more to say. */
 static bool add_cast(struct field_builder *builder, const char *name, struct value value,
-		     const struct cast *cast, GError **error G_GNUC_UNUSED)
+		     const struct cast *cast, GError **error)
 {
 	switch (cast->kind) {
 	case CAST_UNSIGNED:
@@ -364,6 +366,12 @@ static bool add_cast(struct field_builder *builder, const char *name, struct val
 	case CAST_STRING:
 	case CAST_USER_STRING:
 		return add_string_cast(builder, name, value, cast);
+	case CAST_STRINGS:
+		return add_strings_field(builder, name, value);
+	case CAST_PATH:
+		return add_path_field(builder, name, value, error);
+	case CAST_SYMSTR:
+		return add_symstr_field(builder, name, value);
 	default:
 		return false;
 	}

@@ -129,6 +129,11 @@ static bool has_mixed_signs(const struct side *left, const struct side *right)
 						field_is_unsigned_or_error(right->value.field));
 }
 
+static bool is_left_to_daemon(const struct side *side)
+{
+	return side->kind == SIDE_IN_DAEMON || field_has_style(side->value.field, STYLE_STRINGS);
+}
+
 void emit_comparison(struct comparison_code *comparison, const struct event_sites *sites,
 		     const struct filter *test, struct outcomes outcomes)
 {
@@ -143,7 +148,7 @@ void emit_comparison(struct comparison_code *comparison, const struct event_site
 	}
 
 	bool is_of_texts = operand.kind == OPERAND_TEXT;
-	bool is_known = left.kind != SIDE_IN_DAEMON && right.kind != SIDE_IN_DAEMON;
+	bool is_known = !is_left_to_daemon(&left) && !is_left_to_daemon(&right);
 	bool is_mistyped = is_of_texts ? kind >= TEST_LESS && kind <= TEST_BITS
 				       : is_text(&left) && operand.kind != OPERAND_IP;
 	if (left.kind == SIDE_ABSENT || right.kind == SIDE_ABSENT || (is_known && is_mistyped)) {

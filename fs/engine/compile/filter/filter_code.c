@@ -79,6 +79,7 @@ static bool is_same_field(const struct field_layout *one, const struct field_lay
 	       one->value.is_signed == other->value.is_signed && one->is_array == other->is_array &&
 	       one->field->kind == other->field->kind && one->field->limit == other->field->limit &&
 	       !one->field->length == !other->field->length &&
+	       one->field->style == other->field->style &&
 	       have_same_enumerators(one->field->enumerators, other->field->enumerators);
 }
 

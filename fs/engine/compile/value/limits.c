@@ -4,6 +4,7 @@
  */
 #include "fs/engine/compile/value/limits.h"
 
+#include "fs/engine/bpf/loop.h"
 #include "fs/engine/compile/value/parts_code.h"
 #include "fs/engine/compile/value/values_code.h"
 
@@ -36,7 +37,7 @@ static unsigned count_instructions(const struct site_budget *budget, const struc
 	};
 
 	emit_field(code, &compilation, budget->site, field, value, MOST_VALUE_BYTES);
-	return code_length(code) + (field->depth ? PART_INSTRUCTIONS : 0);
+	return length_with_loops(code) + (field->depth ? PART_INSTRUCTIONS : 0);
 }
 
 static bool take_field(struct site_budget *budget, const struct field *field)

@@ -9,10 +9,12 @@
  */
 #include "fs/engine/compile/value/string_code.h"
 
+#include "fs/engine/compile/path/path_code.h"
 #include "fs/engine/compile/value/cgroup_code.h"
 #include "fs/engine/compile/value/formula_code.h"
 #include "fs/engine/compile/value/memory_code.h"
 #include "fs/engine/compile/value/network_code.h"
+#include "fs/engine/compile/value/string_list_code.h"
 #include "fs/event/in_words.h"
 
 #define SOURCE R8 /* the string's address */
@@ -69,15 +71,21 @@ unsigned string_most_bytes(const struct field *field)
 		return 0;
 	if (field->count)
 		return field->count * field->size;
+	if (field->style == STYLE_STRINGS)
+		return MOST_STRING_BYTES;
 
 	unsigned most = field->is_buffer ? MOST_BUFFER_BYTES : MOST_STRING_BYTES;
 	return field->limit ? MIN(field->limit, most) : most;
 }
 
+static int status_offset(const struct string *string)
+{
+	return IN_SCRATCH(values) + (int)string->value->status_offset;
+}
+
 static void set_status(const struct string *string, enum value_status status)
 {
-	emit_store_constant(string->code, 1, SCRATCH,
-			    IN_SCRATCH(values) + (int)string->value->status_offset, status);
+	emit_store_constant(string->code, 1, SCRATCH, status_offset(string), status);
 }
 
 #define IN_VALUE(string, member)                                                                   \
@@ -318,6 +326,23 @@ static void emit_from_memory(const struct string *string, unsigned end)
 	emit_readable_part(string);
 }
 
+/* Text that is gathered from many places. */
+static void emit_by_pointers(const struct string *string, unsigned end)
+{
+	const struct field *field = string->field;
+	int status = status_offset(string);
+
+	emit_guarded_formula(string->code, string->compilation, string->site, field->address,
+			     field->guards, string->fault);
+	if (field->path)
+		emit_path(string->code,
+			  &(struct path_request){field->path, end, status, string->fault});
+	else
+		emit_string_list(string->code,
+				 &(struct string_list_request){string->compilation, field, end,
+							       status, string->fault});
+}
+
 void emit_string(struct code *code, const struct compilation *compilation, const struct site *site,
 		 const struct field *field, const struct record_value *value, unsigned end,
 		 struct label fault)
@@ -344,6 +369,8 @@ void emit_string(struct code *code, const struct compilation *compilation, const
 	}
 	if (is_cgroup(field))
 		emit_cgroup(&string, end);
+	else if (field->style == STYLE_PATH || field->style == STYLE_STRINGS)
+		emit_by_pointers(&string, end);
 	else if (field_is_network_address(field))
 		emit_network_address(code, compilation, site, field, end, fault);
 	else
