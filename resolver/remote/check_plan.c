@@ -135,12 +135,30 @@ static bool value_is_sound(const struct field *field, const struct plan *plan)
 	       !(field->size & (field->size - 1));
 }
 
+static bool is_gathered_text(const struct field *field)
+{
+	return field->kind == FIELD_STRING && !field->length && !field->is_buffer;
+}
+
+/* A path is read from the kernel's memory, which is not for a program's parser to ask. */
+static bool path_is_sound(const struct field *field, const struct plan *plan)
+{
+	return !field->path || (field->style == STYLE_PATH && plan->kind != PLAN_PROGRAM &&
+				path_layout_is_sound(field->path));
+}
+
 static bool style_is_sound(const struct field *field)
 {
 	if (field->style == STYLE_COMM || field->style == STYLE_NAME)
 		return field->kind == FIELD_STRING;
 	if (field->style == STYLE_TIME)
 		return field->kind == FIELD_UNSIGNED && field->number;
+	if (field->style == STYLE_SYMSTR)
+		return field->kind == FIELD_SYMBOL && field->number;
+	if (field->style == STYLE_STRINGS)
+		return is_gathered_text(field) && (field->size == 4 || field->size == 8);
+	if (field->style == STYLE_PATH)
+		return is_gathered_text(field) && field->path && !field->limit;
 	return field->style == STYLE_PLAIN;
 }
 
@@ -169,7 +187,8 @@ static bool fields_are_sound(const struct site *site, const struct plan *plan)
 		const struct field *field = site->fields->pdata[i];
 
 		if (!is_field_name(field->name) || !value_is_sound(field, plan) ||
-		    !style_is_sound(field) || !field_formulas_are_sound(field, site, plan) ||
+		    !style_is_sound(field) || !path_is_sound(field, plan) ||
+		    !field_formulas_are_sound(field, site, plan) ||
 		    !enumerators_are_sound(field->enumerators))
 			return false;
 		text += longest_text(field);
