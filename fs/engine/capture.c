@@ -18,6 +18,7 @@
 #include "fs/engine/stack/address_names.h"
 #include "fs/engine/stack/stacks.h"
 #include "fs/engine/summary/counts.h"
+#include "fs/engine/summary/places.h"
 #include "fs/engine/timer/ticker.h"
 
 /* Makes the maps that the programs use, for records of at most `record_bytes`. */
@@ -65,6 +66,10 @@ static bool make_counts(struct capture *capture, const struct capture_options *o
 		.has_wide_scratch = capture->has_wide_scratch,
 	};
 
+	if (!places_can_hold(options->aggregation, options->layout)) {
+		capture->why_uncounted = "the fields of by have too many parts";
+		return true;
+	}
 	capture->counts = counts_new(&wanted, error);
 	return capture->counts;
 }

@@ -35,6 +35,11 @@ size_t format_bound(const struct event *event)
 	       (size_t)PRINT_BYTE_BOUND * (event->stack_size + event_start_stack(event).length);
 }
 
+size_t format_value_bound(const struct field_value *value)
+{
+	return COLUMNS_BOUND + hit_bound(value->hit);
+}
+
 char *format_notice(char *out, enum event_kind kind, uint64_t count, enum encoding encoding)
 {
 	out = stpcpy(out, encoding == ENCODING_JSON ? "{\"" : "# ");

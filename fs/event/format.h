@@ -26,6 +26,9 @@ struct formatter {
 /* No line of this event is longer. */
 size_t format_bound(const struct event *event);
 
+/* Nor is the text of this value of a field, with a NUL. */
+size_t format_value_bound(const struct field_value *value);
+
 /* These write one line, or one value, and return the new end. */
 char *format_event(struct formatter *formatter, const struct event *event, char *out);
 char *format_notice(char *out, enum event_kind kind, uint64_t count, enum encoding encoding);

@@ -9,7 +9,6 @@
 #include "fs/event/whole_text.h"
 
 #include "resolver/common/name.h"
-#include "resolver/plan/parts.h"
 
 struct writer {
 	const struct field_value *whole;
@@ -41,13 +40,22 @@ static char *put_label(char *out, const char *label, enum encoding encoding)
 	return print_literal(stpcpy(print_literal(out, "\""), label), "\":");
 }
 
+static const char *brackets_of(enum field_shape shape, enum encoding encoding)
+{
+	if (shape == SHAPE_STRUCT)
+		return "{}";
+	return encoding == ENCODING_JSON ? "[]" : shape == SHAPE_LIST ? "{}" : "()";
+}
+
+static enum field_shape shape_of_data(const struct field_layout *first)
+{
+	return first && first->field->label ? SHAPE_STRUCT : SHAPE_TUPLE;
+}
+
 static char *put_parts(char *out, const struct writer *writer, const struct field_layout *first,
 		       enum field_shape shape)
 {
-	const char *brackets = shape == SHAPE_STRUCT		   ? "{}"
-			       : writer->encoding == ENCODING_JSON ? "[]"
-			       : shape == SHAPE_LIST		   ? "{}"
-								   : "()";
+	const char *brackets = brackets_of(shape, writer->encoding);
 
 	*out++ = brackets[0];
 	for (const struct field_layout *part = first; part;
@@ -75,7 +83,7 @@ static char *put_list(char *out, const struct writer *writer, const struct field
 static char *put_variant(char *out, const struct writer *writer, const struct field_layout *first)
 {
 	const char *name = field_value_name(writer->whole);
-	enum field_shape shape = first && first->field->label ? SHAPE_STRUCT : SHAPE_TUPLE;
+	enum field_shape shape = shape_of_data(first);
 
 	if (!name)
 		return first ? put_one(out, writer, first)
@@ -106,4 +114,57 @@ char *format_whole(char *out, const struct field_value *whole, enum encoding enc
 	if (whole->field->shape == SHAPE_LIST)
 		return put_list(out, &writer, first);
 	return put_parts(out, &writer, first, whole->field->shape);
+}
+
+bool whole_unwrap(struct field_value *value)
+{
+	if (value->kind == FIELD_UNKNOWN || !value->field || value->field->shape != SHAPE_VARIANT ||
+	    field_value_name(value))
+		return false;
+
+	const struct field_layout *part = applying(value, value->layout->first_part);
+	struct hit hit = value->hit;
+	if (part)
+		field_value_decode(value, &hit, part);
+	else
+		value->kind = FIELD_UNKNOWN;
+	return part;
+}
+
+char *whole_opening(const struct field_value *whole, bool *is_all)
+{
+	const struct field_layout *first = applying(whole, whole->layout->first_part);
+	const char *name = field_value_name(whole) ?: "";
+	enum field_shape shape = whole->field->shape;
+	char *opening = g_malloc0(PRINT_BYTE_BOUND * strlen(name) + sizeof("("));
+	char *end = name_escape_into(opening, name, strlen(name));
+
+	*is_all = shape == SHAPE_VARIANT && !first;
+	if (!*is_all)
+		*end = *brackets_of(shape == SHAPE_VARIANT ? shape_of_data(first) : shape,
+				    ENCODING_TEXT);
+	return opening;
+}
+
+enum value_status whole_status(const struct field_value *value)
+{
+	if (value->kind == FIELD_UNKNOWN)
+		return VALUE_FAULTED;
+
+	const struct field_layout *part = applying(value, value->layout->first_part);
+	if (value->field->shape == SHAPE_VARIANT && !part && !field_value_name(value))
+		return VALUE_FAULTED;
+
+	bool is_cut = value->is_cut || (value->field->shape == SHAPE_LIST &&
+					value->number > value->layout->part_count);
+	enum value_status worst = is_cut ? VALUE_CUT : VALUE_WHOLE;
+	for (; part; part = applying(value, part->next_part)) {
+		struct field_value inner;
+
+		field_value_decode(&inner, &value->hit, part);
+
+		enum value_status status = whole_status(&inner);
+		worst = MAX(worst, status);
+	}
+	return worst;
 }

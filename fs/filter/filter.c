@@ -3,7 +3,9 @@
 
 #include "fs/event/in_words.h"
 #include "fs/event/string_list_text.h"
+#include "fs/event/whole_text.h"
 #include "fs/filter/glob_text.h"
+#include "fs/filter/whole_compare.h"
 
 #include <math.h>
 
@@ -140,6 +142,8 @@ bool filter_compare(enum test_kind kind, const struct field_value *value,
 {
 	if (!is_comparable(value))
 		return false;
+	if (field_is_whole(value->field))
+		return whole_compare(kind, value, operand);
 	if (operand->kind == OPERAND_TEXT)
 		return field_has_style(value->field, STYLE_STRINGS) ||
 				       field_has_style(value->field, STYLE_SYMSTR)
@@ -179,11 +183,18 @@ bool filter_passes(const struct filter *filter, const struct event *event)
 		return !filter_passes(filter->left, event);
 
 	event_select(event, &filter->field, &left);
+	while (whole_unwrap(&left))
+		if (filter->operand.is_variant && !field_is_whole(left.field))
+			return filter->kind == TEST_UNEQUAL;
 	if (filter->operand.kind != OPERAND_FIELD)
 		return filter_compare(filter->kind, &left, &filter->operand);
 	event_select(event, &filter->operand.field, &right);
-	if (!is_comparable(&right))
+	while (whole_unwrap(&right))
+		continue;
+	if (!is_comparable(&left) || !is_comparable(&right))
 		return false;
+	if (field_is_whole(left.field) || field_is_whole(right.field))
+		return wholes_compare(filter->kind, &left, &right);
 
 	g_autofree char *joined =
 		field_has_style(right.field, STYLE_STRINGS) ? string_list_joined(&right) : NULL;

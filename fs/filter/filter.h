@@ -37,6 +37,7 @@ struct filter_operand {
 	uint64_t mask; /* unless it is 0, TEST_BITS asks whether these bits equal `integer` */
 	char *text;
 	size_t length;
+	bool is_variant; /* `text` is the name of one, and stands for it whatever it holds */
 	struct ip_prefix prefix;
 };
 

@@ -19,7 +19,8 @@ static bool check_comparison(const struct filter_parser *parser, const char *at,
 {
 	const struct filter_operand *operand = &test->operand;
 
-	if (traits->is_array && !traits->can_be_number && !traits->can_be_text)
+	if (traits->is_array && !traits->can_be_number && !traits->can_be_text &&
+	    !operand->is_variant)
 		return tokens_refuse(&parser->tokens, at, error,
 				     "this field is an array; record one element with args");
 	if (operand->kind == OPERAND_TEXT && test->kind >= TEST_LESS && test->kind <= TEST_BITS)
@@ -46,7 +47,7 @@ static bool parse_relation(struct filter_parser *parser, const char *at,
 		    !filter_operand_parse(parser, traits, test, error) ||
 		    !tokens_advance(tokens, error))
 			return false;
-	} else if (traits->can_be_text) {
+	} else if (traits->can_be_text || traits->is_whole) {
 		return tokens_refuse(tokens, tokens->start, error,
 				     "a comparison is missing; use ==, !=, ~ or !~");
 	} else {

@@ -142,8 +142,8 @@ bool tokens_advance(struct tokens *tokens, GError **error)
 			return true;
 		}
 	}
-	if (first == '|') {
-		tokens->kind = TOKEN_BAR;
+	if (first == '|' || first == '{') {
+		tokens->kind = first == '|' ? TOKEN_BAR : TOKEN_BRACE;
 		tokens->end++;
 		return true;
 	}
@@ -175,6 +175,48 @@ bool tokens_join_minus(struct tokens *tokens, GError **error)
 		return false;
 	g_string_prepend_c(tokens->word, '-');
 	tokens->start = start;
+	return true;
+}
+
+/* Returns what follows the brackets that open at `text`, or NULL if they do not close. */
+static const char *append_brackets(GString *word, const char *text)
+{
+	bool in_string = false;
+	unsigned depth = 0;
+
+	for (; *text && *text != '\n'; text++) {
+		if (in_string || !g_ascii_isspace(*text))
+			g_string_append_c(word, *text);
+		if (in_string && *text == '\\' && text[1])
+			g_string_append_c(word, *++text);
+		else if (*text == '"')
+			in_string = !in_string;
+		else if (!in_string && strchr("({", *text))
+			depth++;
+		else if (!in_string && strchr(")}", *text) && --depth == 0)
+			return text + 1;
+	}
+	return NULL;
+}
+
+bool tokens_join_parts(struct tokens *tokens, GError **error)
+{
+	const char *open = tokens->kind == TOKEN_WORD ? tokens->end + strspn(tokens->end, " \t")
+						      : tokens->start;
+
+	if (*open != '{' && (*open != '(' || tokens->kind != TOKEN_WORD))
+		return true;
+
+	const char *end = append_brackets(tokens->word, open);
+	if (!end)
+		return tokens_refuse(tokens, open, error, "this %c is not closed; add a %c", *open,
+				     *open == '(' ? ')' : '}');
+	if (g_str_has_prefix(end, "...")) {
+		g_string_append(tokens->word, "...");
+		end += strlen("...");
+	}
+	tokens->kind = TOKEN_WHOLE;
+	tokens->end = end;
 	return true;
 }
 

@@ -7,11 +7,13 @@ enum token_kind {
 	TOKEN_END,
 	TOKEN_OPEN,
 	TOKEN_CLOSE,
+	TOKEN_BRACE,
 	TOKEN_BAR,	/* between flags */
 	TOKEN_OPERATOR, /* `test` says which */
 	TOKEN_WORD,
 	TOKEN_NUMBER,
 	TOKEN_STRING,
+	TOKEN_WHOLE, /* a value with parts, as it is printed */
 };
 
 struct tokens {
@@ -30,6 +32,9 @@ bool tokens_bar_follows(const struct tokens *tokens);
 
 /* If the current token is a minus on its own, makes it the start of the next one. */
 bool tokens_join_minus(struct tokens *tokens, GError **error);
+
+/* If the current token begins a value such as `Some(5)` or `{1,2}`, makes it all of that. */
+bool tokens_join_parts(struct tokens *tokens, GError **error);
 
 /* Reads the current token as a number, perhaps with a unit of time. */
 bool tokens_number(const struct tokens *tokens, struct filter_operand *number, GError **error);

@@ -1,5 +1,7 @@
 #include "fs/filter/traits.h"
 
+#include "resolver/plan/parts.h"
+
 static void add_traits(struct traits *traits, const struct field *field)
 {
 	bool shows_names = field->kind == FIELD_ENUM || field->style == STYLE_FLAGS;
@@ -18,6 +20,26 @@ static void add_traits(struct traits *traits, const struct field *field)
 				&g_array_index(field->enumerators, struct enumerator, i));
 }
 
+static void add_traits_at(struct traits *traits, const GPtrArray *fields, unsigned index)
+{
+	const struct field *field = fields->pdata[index];
+	unsigned end = parts_end(fields, index);
+
+	if (!field_is_whole(field)) {
+		add_traits(traits, field);
+		return;
+	}
+	traits->is_whole = true;
+	traits->can_be_list |= field->shape != SHAPE_VARIANT;
+	traits->some_part = traits->some_part ?: first_plain_part(fields, index);
+	for (unsigned i = 0; field->enumerators && i < field->enumerators->len; i++)
+		g_ptr_array_add(traits->variants,
+				&g_array_index(field->enumerators, struct enumerator, i));
+	for (unsigned i = index + 1; i < end; i = parts_end(fields, i))
+		if (part_stands_alone(field, fields->pdata[i]))
+			add_traits_at(traits, fields, i);
+}
+
 static void add_traits_in(struct traits *traits, const struct plan *plan, uint64_t key)
 {
 	for (unsigned i = 0; i < plan->sites->len; i++) {
@@ -27,14 +49,16 @@ static void add_traits_in(struct traits *traits, const struct plan *plan, uint64
 			const struct field *field = site->fields->pdata[j];
 
 			if (field_key(field->name) == key)
-				add_traits(traits, field);
+				add_traits_at(traits, site->fields, j);
 		}
 	}
 }
 
 struct traits traits_of_field(const struct plan *plan, const struct selector *selector)
 {
-	struct traits traits = {.enumerators = g_ptr_array_new(), .constants = g_ptr_array_new()};
+	struct traits traits = {.enumerators = g_ptr_array_new(),
+				.constants = g_ptr_array_new(),
+				.variants = g_ptr_array_new()};
 
 	if (selector->builtin != BUILTIN_NONE) {
 		traits.can_be_text = selector_is_built_in_text(selector);
@@ -50,4 +74,5 @@ void traits_clear(struct traits *traits)
 {
 	g_ptr_array_unref(traits->enumerators);
 	g_ptr_array_unref(traits->constants);
+	g_ptr_array_unref(traits->variants);
 }

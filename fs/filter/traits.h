@@ -12,6 +12,12 @@ struct traits {
 	unsigned styles;	/* a bit for each enum field_style */
 	GPtrArray *enumerators; /* those that it is shown by */
 	GPtrArray *constants;	/* the enumerators of a field that is shown as a number */
+
+	/* Of a field with parts. Those above are then of a part that is shown in its place. */
+	bool is_whole;
+	bool can_be_list;      /* or a struct or a tuple: brackets with no variant before them */
+	GPtrArray *variants;   /* struct enumerator */
+	const char *some_part; /* the name of one that is no whole, or NULL */
 };
 
 struct traits traits_of_field(const struct plan *plan, const struct selector *selector);

@@ -1,6 +1,7 @@
 #include "fs/summary/aggregation.h"
 
 #include "fs/event/in_words.h"
+#include "resolver/plan/parts.h"
 
 #define NUMBERS_SHOWN 40
 
@@ -37,6 +38,8 @@ static const char *unfit_kind(const struct field *field)
 {
 	if (field->kind == FIELD_UNKNOWN)
 		return NULL;
+	if (field_is_whole(field))
+		return "a value with parts";
 	if (field->kind == FIELD_FLOAT)
 		return "a floating-point number";
 	if (field_is_network_address(field))
@@ -61,7 +64,8 @@ static const char *survey_fields(const struct plan *plan, const struct selector 
 			if (selector->builtin == BUILTIN_NONE &&
 			    field_key(field->name) == selector->key)
 				unfit = unfit ?: unfit_kind(field);
-			else if (!unfit_kind(field) && !field->is_hidden &&
+			else if (!unfit_kind(field) &&
+				 (!field->is_hidden || (field->depth && field->number)) &&
 				 numbers->len < NUMBERS_SHOWN &&
 				 !g_ptr_array_find_with_equal_func(numbers, field->name,
 								   g_str_equal, NULL))

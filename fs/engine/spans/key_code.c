@@ -4,13 +4,16 @@
  * length.
  */
 #include "fs/engine/bpf/counters.h"
+#include "fs/engine/compile/filter/outcome.h"
 #include "fs/engine/compile/filter/side.h"
 #include "fs/engine/compile/value/formula_code.h"
+#include "fs/engine/compile/value/parts_code.h"
 #include "fs/engine/compile/value/string_code.h"
 #include "fs/engine/scope/kernel_reader.h"
 #include "fs/engine/spans/id_reuse.h"
 #include "fs/engine/spans/internal.h"
 #include "fs/engine/spans/spans.h"
+#include "resolver/plan/parts.h"
 
 #define WORD ((int)sizeof(uint64_t))
 
@@ -190,25 +193,12 @@ static void emit_goroutine(struct code *code, const struct compilation *compilat
 	emit_mix(code);
 }
 
-/* False if the site has no field of that name. */
-static bool find_field(const struct plan *plan, const struct site *site, const char *name,
-		       struct side *side)
+/* A field goes before a part of its name. False if the site has neither. */
+static bool find_field(const struct site *site, const char *name, unsigned *index)
 {
-	for (unsigned i = 0; i < site->fields->len; i++) {
-		const struct field *field = site->fields->pdata[i];
-		struct record_layout layout;
+	const struct field *field = site_find_field(site, name) ?: site_find_part(site, name);
 
-		if (!g_str_equal(field->name, name))
-			continue;
-		record_layout_init(&layout, plan, site);
-		*side = (struct side){.kind = layout.fields[i].size ? SIDE_STORED : SIDE_ABSENT,
-				      .value = {.kind = field->kind, .field = field},
-				      .block = IN_SCRATCH(values),
-				      .place = layout.fields[i]};
-		record_layout_clear(&layout);
-		return true;
-	}
-	return false;
+	return field && g_ptr_array_find(site->fields, field, index);
 }
 
 static void emit_field_key(struct code *code, const struct spans *spans, const struct side *side,
@@ -230,6 +220,73 @@ static void emit_field_key(struct code *code, const struct spans *spans, const s
 	}
 }
 
+/* Two types can number a variant differently, so it goes by its name. One without adds nothing. */
+static void emit_variant(struct code *code, const struct side *side, const GPtrArray *fields,
+			 unsigned index, struct label unknown)
+{
+	const GArray *variants = side->value.field->enumerators;
+	struct label named = code_label(code), done = code_label(code);
+	unsigned end = parts_end(fields, index);
+
+	emit_if_status(code, side, VALUE_FAULTED, unknown);
+	emit_side_number(code, side, R2);
+	for (unsigned i = 0; variants && i < variants->len; i++) {
+		const struct enumerator *variant = &g_array_index(variants, struct enumerator, i);
+
+		emit_constant(code, R0, field_key(variant->name));
+		emit_constant(code, R1, variant->value);
+		emit_branch(code, BPF_JEQ, R2, R1, named);
+	}
+	for (unsigned i = index + 1; i < end; i = parts_end(fields, i))
+		if (part_stands_alone(side->value.field, fields->pdata[i]))
+			emit_branch_wide(code, BPF_JEQ, R2,
+					 ((const struct field *)fields->pdata[i])->when, done);
+	emit_jump(code, unknown);
+	code_place(code, named);
+	emit_mix(code);
+	code_place(code, done);
+}
+
+struct key_walk {
+	const struct spans *spans;
+	enum match_kind kind;
+	struct label unknown;
+};
+
+static void emit_part_key(const struct part_walk *walk, unsigned index)
+{
+	const struct key_walk *key = walk->data;
+	const struct field *field = walk->fields->pdata[index];
+	struct side side = {.kind = walk->values[index].size ? SIDE_STORED : SIDE_ABSENT,
+			    .value = {.kind = field->kind, .field = field},
+			    .block = IN_SCRATCH(values),
+			    .place = walk->values[index]};
+
+	if (field->shape == SHAPE_VARIANT) {
+		emit_variant(walk->code, &side, walk->fields, index, key->unknown);
+		return;
+	}
+	emit_field_key(walk->code, key->spans, &side, key->kind, key->unknown);
+
+	/* Two lists that were cut may differ in what is missing. */
+	if (field->shape == SHAPE_LIST) {
+		emit_side_number(walk->code, &side, R2);
+		emit_branch_constant(walk->code, BPF_JGT, R2,
+				     (int32_t)count_parts(walk->fields, index), key->unknown);
+	}
+}
+
+static void emit_key_with_parts(struct code *code, const struct plan *plan, const struct site *site,
+				unsigned index, struct key_walk key)
+{
+	struct record_layout layout;
+
+	record_layout_init(&layout, plan, site);
+	emit_with_parts(&(struct part_walk){code, site->fields, layout.fields, emit_part_key, &key},
+			index);
+	record_layout_clear(&layout);
+}
+
 #define IN_HEADER(member)                                                                          \
 	(&(struct side){.kind = SIDE_STORED,                                                       \
 			.value.kind = FIELD_UNSIGNED,                                              \
@@ -241,7 +298,7 @@ static void emit_pair(struct code *code, const struct spans *spans, const struct
 {
 	const char *builtin = bare_name(plan->match[pair]);
 	enum match_kind kind = spans->kinds[pair];
-	struct side side;
+	unsigned index;
 
 	if (kind == MATCH_THREAD)
 		emit_thread(code, spans);
@@ -253,8 +310,9 @@ static void emit_pair(struct code *code, const struct spans *spans, const struct
 		emit_comm(code, unknown);
 	else if (g_str_equal(builtin, "function"))
 		emit_mix_text(code, site->function);
-	else if (find_field(plan, site, plan->match[pair], &side))
-		emit_field_key(code, spans, &side, kind, unknown);
+	else if (find_field(site, plan->match[pair], &index))
+		emit_key_with_parts(code, plan, site, index,
+				    (struct key_walk){spans, kind, unknown});
 	else
 		emit_jump(code, unknown);
 }
@@ -328,10 +386,13 @@ unsigned span_loop_length(const struct spans *spans, const struct plan *plan,
 	unsigned bytes = 0;
 
 	for (unsigned i = 0; i < spans->match_count; i++) {
-		struct side side;
+		unsigned index;
 
-		if (find_field(plan, site, plan->match[i], &side))
-			bytes += side.place.size + string_most_bytes(side.value.field);
+		if (!find_field(site, plan->match[i], &index))
+			continue;
+		for (unsigned end = parts_end(site->fields, index); index < end; index++)
+			bytes += record_field_size(site->fields->pdata[index]) +
+				 string_most_bytes(site->fields->pdata[index]);
 	}
 
 	unsigned taking = WALKED_TO_TAKE + spans->table->record_bytes / WORD * WALKED_TO_CHECK;

@@ -400,7 +400,8 @@ void emit_hash_key(struct code *code, const struct counts *counts, struct label 
 			emit_hash_column(code, places, column++, impossible);
 		else
 			emit_hash_builtin(code, counts, key, impossible);
-		if (column < places->key_columns && places->columns[column].is_context)
+		while (column < places->key_columns &&
+		       (places->columns[column].part || places->columns[column].is_context))
 			emit_hash_column(code, places, column++, impossible);
 	}
 	emit_constant(code, R0, UINT64_C(1) << 63);

@@ -33,7 +33,29 @@ static uint64_t salt_of(const struct field_layout *layout)
 
 		salt = salted(salted(salt, each->value), field_key(each->name));
 	}
+	salt = salted(salted(salt, field->shape), layout->part_count);
+	for (const struct field_layout *part = layout->first_part; part; part = part->next_part)
+		salt = salted(salted(salted(salt, part->field->when), !part->field->label),
+			      salt_of(part));
 	return salt;
+}
+
+static void add_recorded(GPtrArray *recorded, const struct field_layout *layout)
+{
+	if (!layout || !layout->value.size)
+		return;
+	g_ptr_array_add(recorded, (gpointer)layout);
+	for (const struct field_layout *part = layout->first_part; part; part = part->next_part)
+		add_recorded(recorded, part);
+}
+
+/* The field and then its parts, as far as they are recorded. `layout` may be NULL. */
+static GPtrArray *with_parts(const struct field_layout *layout)
+{
+	GPtrArray *recorded = g_ptr_array_new();
+
+	add_recorded(recorded, layout);
+	return recorded;
 }
 
 static struct place fixed_place(struct place_row row, const struct record_value *value,
@@ -76,6 +98,13 @@ static struct place field_place(struct place_row row, const struct field_layout 
 static const struct record_value *context_of(const struct site_layout *site,
 					     const struct field_layout *layout)
 {
+	for (const struct field_layout *part = layout ? layout->first_part : NULL; part;
+	     part = part->next_part) {
+		const struct record_value *context = context_of(site, part);
+
+		if (context)
+			return context;
+	}
 	if (!layout || layout->field->kind != FIELD_SYMBOL)
 		return NULL;
 	if (layout->field->style == STYLE_SYMSTR)
@@ -94,10 +123,12 @@ static struct place find_place(struct place_row row, unsigned index, struct plac
 		column->can_be_in_begin = true;
 		return (struct place){.form = PLACE_IN_BEGIN};
 	}
-	if (!layout || !layout->value.size)
+
+	g_autoptr(GPtrArray) recorded = with_parts(layout);
+	if (!layout || column->part >= recorded->len)
 		return (struct place){.form = PLACE_NONE};
 	if (!column->is_context)
-		return field_place(row, layout, column);
+		return field_place(row, recorded->pdata[column->part], column);
 	if (!context_of(site, layout))
 		return (struct place){.form = PLACE_NONE};
 	column->most_bytes = sizeof(uint64_t);
@@ -114,6 +145,55 @@ static void add_rows(GArray *rows, const struct event_layout *layout, bool is_st
 
 		g_array_append_val(rows, row);
 	}
+}
+
+static GArray *rows_of(const struct event_layout *layout, bool is_wide)
+{
+	GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct place_row));
+
+	add_rows(rows, layout, false, is_wide);
+	if (layout->start)
+		add_rows(rows, layout->start, true, is_wide);
+	return rows;
+}
+
+/* The columns that the parts of a key take. */
+struct part_columns {
+	unsigned count;
+	uint64_t loops; /* a bit for each of the first MOST_PART_COLUMNS that needs one */
+};
+
+static struct part_columns part_columns_of(const GArray *rows, const struct selector *selector)
+{
+	struct part_columns columns = {0};
+
+	for (unsigned i = 0; i < rows->len; i++) {
+		const struct site_layout *site = g_array_index(rows, struct place_row, i).site;
+		g_autoptr(GPtrArray) recorded = with_parts(side_field(site, selector));
+
+		for (unsigned j = 1; j < recorded->len; j++) {
+			const struct field_layout *part = recorded->pdata[j];
+
+			columns.count = MAX(columns.count, j);
+			if (j <= MOST_PART_COLUMNS && !part->field->number)
+				columns.loops |= UINT64_C(1) << (j - 1);
+		}
+	}
+	return columns;
+}
+
+bool places_can_hold(const struct aggregation *aggregation, const struct event_layout *layout)
+{
+	g_autoptr(GArray) rows = rows_of(layout, false);
+	unsigned count = 0, loops = 0;
+
+	for (unsigned i = 0; i < aggregation->key_count; i++) {
+		struct part_columns columns = part_columns_of(rows, &aggregation->keys[i]);
+
+		count += columns.count;
+		loops += __builtin_popcountll(columns.loops);
+	}
+	return count <= MOST_PART_COLUMNS && loops <= MOST_PART_LOOPS;
 }
 
 /* Sets `has_process` too. */
@@ -146,6 +226,9 @@ static void choose_columns(struct places *places, const struct aggregation *aggr
 
 		if (has_column(key))
 			add_column(places, key, false);
+		for (unsigned part = part_columns_of(rows, key).count; part; part--)
+			places->columns[places->column_count++] =
+				(struct place_column){.selector = *key, .part = part};
 		if (needs_context(places, rows, key))
 			add_column(places, key, true);
 	}
@@ -158,13 +241,9 @@ struct places *places_new(const struct aggregation *aggregation, const struct ev
 			  bool has_wide_scratch, GError **error)
 {
 	owned(places) places = g_new0(struct places, 1);
-	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct place_row));
+	g_autoptr(GArray) rows = rows_of(layout, has_wide_scratch);
 
-	add_rows(rows, layout, false, has_wide_scratch);
-	if (layout->start) {
-		places->first_begin_row = rows->len;
-		add_rows(rows, layout->start, true, has_wide_scratch);
-	}
+	places->first_begin_row = layout->start ? layout->plan->sites->len : 0;
 	places->rows = rows->len;
 	choose_columns(places, aggregation, rows);
 	if (!places->column_count)

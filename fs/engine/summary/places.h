@@ -8,6 +8,10 @@
 #include "fs/engine/bpf/map.h"
 #include "fs/summary/aggregation.h"
 
+/* Of all the keys. Each part takes a piece of code, and a string or an array a loop too. */
+#define MOST_PART_COLUMNS 64
+#define MOST_PART_LOOPS 24
+
 enum place_form {
 	PLACE_NONE, /* the salt says all */
 	PLACE_IN_BEGIN,
@@ -34,6 +38,7 @@ struct place {
 /* What one field is like at all the sites. */
 struct place_column {
 	struct selector selector;
+	unsigned part;	 /* unless it is 0, in its stead: which of its recorded parts */
 	bool is_context; /* in its stead: the site's address or the process, by which it is named */
 	bool can_be_in_begin;
 	bool has_string;
@@ -47,7 +52,7 @@ struct places {
 	unsigned first_begin_row; /* a span's start has a plan of its own */
 
 	/* The first `key_columns` are for the keys, and one may follow for the value. */
-	struct place_column columns[2 * MOST_KEY_FIELDS + 1];
+	struct place_column columns[2 * MOST_KEY_FIELDS + MOST_PART_COLUMNS + 1];
 	unsigned key_columns;
 	unsigned column_count;
 	bool has_process; /* as the context of a key */
@@ -58,6 +63,9 @@ static inline bool has_column(const struct selector *selector)
 {
 	return selector->builtin == BUILTIN_NONE || selector->builtin == BUILTIN_FUNCTION;
 }
+
+/* False if its keys have too many parts for a program to hash. */
+bool places_can_hold(const struct aggregation *aggregation, const struct event_layout *layout);
 
 struct places *places_new(const struct aggregation *aggregation, const struct event_layout *layout,
 			  bool has_wide_scratch, GError **error);

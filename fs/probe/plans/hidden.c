@@ -52,6 +52,8 @@ static void add_of_filter(const struct needs *needs, const char *text)
 	enum test_kind before = TEST_AND;
 
 	while (tokens_advance(&tokens, NULL) && tokens.kind != TOKEN_END) {
+		if (before >= TEST_EQUAL && !tokens_join_parts(&tokens, NULL))
+			return;
 		if (may_be_field(&tokens, before) && needs_no_args(needs, word->str))
 			need(needs,
 			     &(struct setting_word){word->str, SETTING_FILTER, text, tokens.start});

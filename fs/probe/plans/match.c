@@ -3,6 +3,8 @@
  */
 #include "fs/probe/plans/match.h"
 
+#include "resolver/plan/parts.h"
+
 #define SPACES " \t\r\n\v\f"
 #define BLANKS " \t\r\v\f"
 #define MOST_MATCH_FIELDS 16
@@ -136,6 +138,9 @@ struct match *match_parse(const char *text, const char *args, GError **error)
 struct match_traits {
 	bool is_text;
 	bool is_number;
+	bool is_whole;
+	const char *some_part;
+	unsigned loops; /* over strings and arrays, where they are most */
 	const char *unfit;
 	const char *why_unknown;
 };
@@ -144,6 +149,8 @@ static void add_traits(struct match_traits *traits, const struct field *field)
 {
 	if (field->kind == FIELD_UNKNOWN)
 		traits->why_unknown = traits->why_unknown ?: field->why;
+	else if (field_is_whole(field))
+		traits->is_whole = true;
 	else if (field->kind == FIELD_STRING)
 		traits->is_text = true;
 	else if (field->kind == FIELD_FLOAT)
@@ -152,6 +159,17 @@ static void add_traits(struct match_traits *traits, const struct field *field)
 		traits->unfit = "an array";
 	else
 		traits->is_number = true;
+}
+
+static void add_traits_at(struct match_traits *traits, const GPtrArray *fields, unsigned index)
+{
+	unsigned loops = 0;
+
+	add_traits(traits, fields->pdata[index]);
+	traits->some_part = traits->some_part ?: first_plain_part(fields, index);
+	for (unsigned end = parts_end(fields, index); index < end; index++)
+		loops += ((const struct field *)fields->pdata[index])->address != NULL;
+	traits->loops = MAX(traits->loops, loops);
 }
 
 static struct match_traits traits_of(const struct plan *plan, const char *name)
@@ -165,7 +183,7 @@ static struct match_traits traits_of(const struct plan *plan, const char *name)
 
 		for (unsigned j = 0; j < site->fields->len; j++)
 			if (strcmp(((const struct field *)site->fields->pdata[j])->name, name) == 0)
-				add_traits(&traits, site->fields->pdata[j]);
+				add_traits_at(&traits, site->fields, j);
 	}
 	return traits;
 }
@@ -184,7 +202,7 @@ static bool check_field(const struct setting_word *word, const struct match_trai
 				   "%s is a string at some sites and a number at others; give it a "
 				   ":TYPE",
 				   word->text);
-	if (traits->is_text || traits->is_number)
+	if (traits->is_text || traits->is_number || traits->is_whole)
 		return true;
 	if (traits->why_unknown)
 		return refuse_word(word, EINVAL, error,
@@ -198,7 +216,7 @@ static bool check_field(const struct setting_word *word, const struct match_trai
 }
 
 static bool check_pair(const struct setting_word *end, const struct setting_word *start,
-		       const struct plan *plan, GError **error)
+		       const struct plan *plan, unsigned *loops, GError **error)
 {
 	struct match_traits at_end = traits_of(plan, end->text);
 	struct match_traits at_start = traits_of(plan->start, start->text);
@@ -206,7 +224,21 @@ static bool check_pair(const struct setting_word *end, const struct setting_word
 	if (!check_field(end, &at_end, "end", error) ||
 	    !check_field(start, &at_start, "start", error))
 		return false;
-	return at_end.is_text == at_start.is_text ||
+	*loops += MAX(at_end.loops, at_start.loops);
+	if (*loops > MOST_MATCH_FIELDS)
+		return refuse_word(end, E2BIG, error,
+				   "match takes at most %d strings, and those in the parts of %s "
+				   "count; name the parts that must be equal",
+				   MOST_MATCH_FIELDS, end->text);
+
+	const char *part = at_end.some_part ?: at_start.some_part;
+	if (at_end.is_whole != at_start.is_whole)
+		return refuse_word(end, EINVAL, error,
+				   "%s has parts and %s has none; name a part%s%s",
+				   at_end.is_whole ? end->text : start->text,
+				   at_end.is_whole ? start->text : end->text,
+				   part ? ", such as " : "", part ?: "");
+	return at_end.is_whole || at_end.is_text == at_start.is_text ||
 	       refuse_word(
 		       end, EINVAL, error,
 		       "%s is a string and %s a number, so they are never equal; add :string to "
@@ -226,8 +258,11 @@ static GStrv names_of(const GArray *words)
 
 bool match_apply(const struct match *match, struct plan *end, GError **error)
 {
+	unsigned loops = 0;
+
 	for (unsigned i = 0; i < match->ends->len; i++)
-		if (!check_pair(words_at(match->ends, i), words_at(match->starts, i), end, error))
+		if (!check_pair(words_at(match->ends, i), words_at(match->starts, i), end, &loops,
+				error))
 			return false;
 	end->match = names_of(match->ends);
 	end->start->match = names_of(match->starts);

@@ -47,6 +47,50 @@ static bool sets_and_returns(const struct register_query *query, const struct sy
 	return false;
 }
 
+/* Returns the code after a copy of the first argument to the register, or none. */
+static struct machine_code after_copy(const struct register_query *query, struct machine_code code)
+{
+	const struct register_list *arguments = &query->context->arch->c.arguments;
+	struct instruction insn;
+
+	for (; arguments->count && code.size && query->machine->decode(code, &insn);
+	     code = code_after(code, insn.size)) {
+		unsigned of_argument = query->machine->usage(code, arguments->numbers[0]);
+
+		if (of_argument == USAGE_READS &&
+		    query->machine->usage(code, query->number) == USAGE_WRITES)
+			return code_after(code, insn.size);
+		if (of_argument & (USAGE_WRITES | USAGE_SPOILS) ||
+		    (insn.transfer != TRANSFER_NONE && insn.transfer != TRANSFER_CALL))
+			break;
+	}
+	return (struct machine_code){0};
+}
+
+/*
+ * Unoptimised code copies the address of a result in memory to the register at once, stores it, and
+ * loads it again to return. A `pop` is shorter than any such load.
+ */
+static bool hands_back_address(const struct register_query *query, const struct symbol *function)
+{
+	g_autofree uint8_t *bytes = NULL;
+	struct machine_code code =
+		after_copy(query, symbol_code(query->context->image, function, &bytes));
+	bool is_loaded = false;
+	struct instruction insn;
+
+	for (; code.size && query->machine->decode(code, &insn);
+	     code = code_after(code, insn.size)) {
+		unsigned usage = query->machine->usage(code, query->number);
+
+		if (insn.transfer == TRANSFER_RETURN && is_loaded)
+			return true;
+		if (usage || insn.transfer != TRANSFER_NONE)
+			is_loaded = usage == USAGE_SPOILS && insn.size > 3;
+	}
+	return false;
+}
+
 /* Whether a caller that leaves the register alone thereby hands it to someone who wants it. */
 static bool relays(struct register_query *query, const struct symbol *caller)
 {
@@ -144,7 +188,8 @@ bool result_is_unused(const struct pc_context *context, unsigned number)
 	struct register_query query = {context, context->arch->code, .number = number};
 	const struct symbol *function = function_of(context);
 
-	return function && !sets_and_returns(&query, function) && !is_wanted(&query, function);
+	return function && !sets_and_returns(&query, function) &&
+	       !hands_back_address(&query, function) && !is_wanted(&query, function);
 }
 
 bool argument_is_unused(const struct pc_context *context, unsigned number)

@@ -5,6 +5,8 @@
 #include "fs/engine/compile/filter/numbers.h"
 #include "fs/engine/compile/filter/text.h"
 #include "fs/event/in_words.h"
+#include "fs/filter/whole_compare.h"
+#include "resolver/plan/parts.h"
 
 static bool is_text(const struct side *side)
 {
@@ -134,40 +136,97 @@ static bool is_left_to_daemon(const struct side *side)
 	return side->kind == SIDE_IN_DAEMON || field_has_style(side->value.field, STYLE_STRINGS);
 }
 
+static void emit_sides(struct comparison_code *comparison, enum test_kind kind,
+		       const struct side *left, const struct side *right,
+		       const struct filter_operand *operand, struct outcomes outcomes);
+
+/* The kernel goes by the variant, or by the part that is shown in its place. */
+static void emit_whole(struct comparison_code *comparison, enum test_kind kind,
+		       const struct side *whole, const struct filter_operand *operand,
+		       struct outcomes outcomes)
+{
+	const struct label targets[] = {[VERDICT_NO] = outcomes.no,
+					[VERDICT_YES] = outcomes.yes,
+					[VERDICT_OPEN] = outcomes.unsure};
+	struct code *code = comparison->code;
+
+	emit_if_status(code, whole, VALUE_FAULTED, outcomes.no);
+	if (whole->value.field->shape != SHAPE_VARIANT) {
+		emit_unsure(comparison, outcomes);
+		return;
+	}
+	emit_side_number(code, whole, R8);
+	for (unsigned i = 0; i < count_enumerators(whole); i++) {
+		struct field_value value = with_enumerator(whole, i);
+		enum verdict verdict = whole_verdict(kind, &value, operand);
+
+		comparison->is_inexact |= verdict == VERDICT_OPEN;
+		emit_branch_wide(code, BPF_JEQ, R8, value.number, targets[verdict]);
+	}
+	for (const struct field_layout *part = whole->value.layout->first_part; part;
+	     part = part->next_part) {
+		struct side inner = side_of_part(whole, part);
+		struct outcomes alone = outcomes;
+
+		if (!part_stands_alone(whole->value.field, part->field))
+			continue;
+		alone.next = code_label(code);
+		emit_branch_wide(code, BPF_JNE, R8, part->field->when, alone.next);
+		if (operand->is_variant && !field_is_whole(part->field))
+			emit_outcome(code, kind == TEST_UNEQUAL, alone);
+		else
+			emit_sides(comparison, kind, &inner, &(struct side){.kind = SIDE_CONSTANT},
+				   operand, alone);
+		code_place(code, alone.next);
+	}
+	emit_outcome(code, false, outcomes);
+}
+
+/* `operand` stands for a constant right side, and has the kind of any other. */
+static void emit_sides(struct comparison_code *comparison, enum test_kind kind,
+		       const struct side *left, const struct side *right,
+		       const struct filter_operand *operand, struct outcomes outcomes)
+{
+	bool is_of_texts = operand->kind == OPERAND_TEXT;
+	bool is_known = !is_left_to_daemon(left) && !is_left_to_daemon(right) &&
+			!field_is_whole(left->value.field) && !field_is_whole(right->value.field);
+	bool is_mistyped = is_of_texts ? kind >= TEST_LESS && kind <= TEST_BITS
+				       : is_text(left) && operand->kind != OPERAND_IP;
+	if (left->kind == SIDE_ABSENT || right->kind == SIDE_ABSENT || (is_known && is_mistyped)) {
+		emit_outcome(comparison->code, false, outcomes);
+		return;
+	}
+	if (right->kind == SIDE_CONSTANT && field_is_whole(left->value.field)) {
+		emit_whole(comparison, kind, left, operand, outcomes);
+		return;
+	}
+	if (!is_known || (is_of_texts ? needs_text(kind, left) : has_mixed_signs(left, right))) {
+		emit_unsure(comparison, outcomes);
+		return;
+	}
+
+	emit_if_status(comparison->code, left, VALUE_FAULTED, outcomes.no);
+	emit_if_status(comparison->code, right, VALUE_FAULTED, outcomes.no);
+	if (kind == TEST_UNEQUAL || kind == TEST_MISMATCH) {
+		kind = kind == TEST_UNEQUAL ? TEST_EQUAL : TEST_MATCH;
+		outcomes = outcomes_negated(outcomes);
+	}
+	if (right->kind == SIDE_CONSTANT)
+		emit_with_constant(comparison, kind, left, operand, outcomes);
+	else
+		emit_with_field(comparison, kind, left, right, outcomes);
+}
+
 void emit_comparison(struct comparison_code *comparison, const struct event_sites *sites,
 		     const struct filter *test, struct outcomes outcomes)
 {
 	struct side left = side_find(sites, &test->field);
 	struct side right = {.kind = SIDE_CONSTANT};
 	struct filter_operand operand = test->operand;
-	enum test_kind kind = test->kind;
 
 	if (operand.kind == OPERAND_FIELD) {
 		right = side_find(sites, &operand.field);
 		operand = as_operand(&right.value);
 	}
-
-	bool is_of_texts = operand.kind == OPERAND_TEXT;
-	bool is_known = !is_left_to_daemon(&left) && !is_left_to_daemon(&right);
-	bool is_mistyped = is_of_texts ? kind >= TEST_LESS && kind <= TEST_BITS
-				       : is_text(&left) && operand.kind != OPERAND_IP;
-	if (left.kind == SIDE_ABSENT || right.kind == SIDE_ABSENT || (is_known && is_mistyped)) {
-		emit_outcome(comparison->code, false, outcomes);
-		return;
-	}
-	if (!is_known || (is_of_texts ? needs_text(kind, &left) : has_mixed_signs(&left, &right))) {
-		emit_unsure(comparison, outcomes);
-		return;
-	}
-
-	emit_if_status(comparison->code, &left, VALUE_FAULTED, outcomes.no);
-	emit_if_status(comparison->code, &right, VALUE_FAULTED, outcomes.no);
-	if (kind == TEST_UNEQUAL || kind == TEST_MISMATCH) {
-		kind = kind == TEST_UNEQUAL ? TEST_EQUAL : TEST_MATCH;
-		outcomes = outcomes_negated(outcomes);
-	}
-	if (right.kind == SIDE_CONSTANT)
-		emit_with_constant(comparison, kind, &left, &operand, outcomes);
-	else
-		emit_with_field(comparison, kind, &left, &right, outcomes);
+	emit_sides(comparison, test->kind, &left, &right, &operand, outcomes);
 }

@@ -68,6 +68,20 @@ static bool have_same_enumerators(const GArray *one, const GArray *other)
 	return true;
 }
 
+static bool is_same_field(const struct field_layout *one, const struct field_layout *other);
+
+static bool have_same_parts(const struct field_layout *one, const struct field_layout *other)
+{
+	if (one->field->shape != other->field->shape || one->part_count != other->part_count)
+		return false;
+	for (one = one->first_part, other = other->first_part; one && other;
+	     one = one->next_part, other = other->next_part)
+		if (one->field->when != other->field->when ||
+		    !one->field->label != !other->field->label || !is_same_field(one, other))
+			return false;
+	return true;
+}
+
 static bool is_same_field(const struct field_layout *one, const struct field_layout *other)
 {
 	bool has_one = one && one->value.size, has_other = other && other->value.size;
@@ -80,7 +94,8 @@ static bool is_same_field(const struct field_layout *one, const struct field_lay
 	       one->field->kind == other->field->kind && one->field->limit == other->field->limit &&
 	       !one->field->length == !other->field->length &&
 	       one->field->style == other->field->style &&
-	       have_same_enumerators(one->field->enumerators, other->field->enumerators);
+	       have_same_enumerators(one->field->enumerators, other->field->enumerators) &&
+	       have_same_parts(one, other);
 }
 
 /* Adds the struct selector of each field that the filter looks for in a beginning. */

@@ -15,10 +15,15 @@ static struct side of_field(const struct field_layout *layout, int block)
 		return (struct side){.kind = SIDE_ABSENT};
 	return (struct side){
 		.kind = SIDE_STORED,
-		.value = {.kind = layout->field->kind, .field = layout->field},
+		.value = {.kind = layout->field->kind, .field = layout->field, .layout = layout},
 		.block = block,
 		.place = layout->value,
 	};
+}
+
+struct side side_of_part(const struct side *whole, const struct field_layout *part)
+{
+	return of_field(part, whole->block);
 }
 
 static bool has_begin(const struct site_layout *hit)

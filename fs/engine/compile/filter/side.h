@@ -30,6 +30,7 @@ struct side {
 };
 
 struct side side_find(const struct event_sites *sites, const struct selector *selector);
+struct side side_of_part(const struct side *whole, const struct field_layout *part);
 
 /* The site's field of that name, or NULL. */
 const struct field_layout *side_field(const struct site_layout *site,
