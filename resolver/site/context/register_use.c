@@ -47,46 +47,55 @@ static bool sets_and_returns(const struct register_query *query, const struct sy
 	return false;
 }
 
-/* Returns the code after a copy of the first argument to the register, or none. */
-static struct machine_code after_copy(const struct register_query *query, struct machine_code code)
+static bool uses_frame(const struct register_query *query, struct machine_code code)
 {
-	const struct register_list *arguments = &query->context->arch->c.arguments;
+	const struct arch *arch = query->context->arch;
+
+	return query->machine->usage(code, arch->stack_pointer) == USAGE_READS ||
+	       query->machine->usage(code, arch->frame_pointer) == USAGE_READS;
+}
+
+/* Returns the code after a store of the first argument on the stack, or after a copy; or none. */
+static struct machine_code after_saving(const struct register_query *query,
+					struct machine_code code)
+{
+	const struct arch *arch = query->context->arch;
 	struct instruction insn;
 
-	for (; arguments->count && code.size && query->machine->decode(code, &insn);
+	for (; arch->c.arguments.count && code.size && query->machine->decode(code, &insn);
 	     code = code_after(code, insn.size)) {
-		unsigned of_argument = query->machine->usage(code, arguments->numbers[0]);
+		unsigned usage = query->machine->usage(code, arch->c.arguments.numbers[0]);
 
-		if (of_argument == USAGE_READS &&
-		    query->machine->usage(code, query->number) == USAGE_WRITES)
+		if (usage == USAGE_READS &&
+		    (query->machine->usage(code, query->number) == USAGE_WRITES ||
+		     uses_frame(query, code)))
 			return code_after(code, insn.size);
-		if (of_argument & (USAGE_WRITES | USAGE_SPOILS) ||
-		    (insn.transfer != TRANSFER_NONE && insn.transfer != TRANSFER_CALL))
+		if (usage & ~USAGE_UNKNOWN)
 			break;
 	}
 	return (struct machine_code){0};
 }
 
 /*
- * Unoptimised code copies the address of a result in memory to the register at once, stores it, and
- * loads it again to return. A `pop` is shorter than any such load.
+ * Unoptimised code saves the address of a result in memory at once, and loads it again to return.
+ * A load alone may be there for its own sake, and a `pop` is shorter than any.
  */
 static bool hands_back_address(const struct register_query *query, const struct symbol *function)
 {
 	g_autofree uint8_t *bytes = NULL;
-	struct machine_code code =
-		after_copy(query, symbol_code(query->context->image, function, &bytes));
-	bool is_loaded = false;
 	struct instruction insn;
+	bool is_loaded = false;
 
-	for (; code.size && query->machine->decode(code, &insn);
-	     code = code_after(code, insn.size)) {
+	for (struct machine_code code =
+		     after_saving(query, symbol_code(query->context->image, function, &bytes));
+	     code.size && query->machine->decode(code, &insn); code = code_after(code, insn.size)) {
 		unsigned usage = query->machine->usage(code, query->number);
 
 		if (insn.transfer == TRANSFER_RETURN && is_loaded)
 			return true;
 		if (usage || insn.transfer != TRANSFER_NONE)
-			is_loaded = usage == USAGE_SPOILS && insn.size > 3;
+			is_loaded =
+				usage == USAGE_SPOILS && insn.size > 3 && uses_frame(query, code);
 	}
 	return false;
 }
