@@ -54,6 +54,7 @@ struct debug *debug_new(const char *path, int file, Elf *elf)
 	debug->elf = elf;
 	debug->has_dwarf = elf_has_dwarf(elf);
 	debug->units_read = g_hash_table_new(NULL, NULL);
+	debug->definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	if (gelf_getehdr(elf, &header) && header.e_type == ET_REL)
 		lay_out_sections(elf);
 	return debug;
@@ -65,12 +66,14 @@ static void close_dwarf(struct debug *debug)
 	debug->module = NULL;
 	debug->dwarf = NULL;
 	g_hash_table_remove_all(debug->units_read);
+	g_hash_table_remove_all(debug->definitions);
 }
 
 void debug_free(struct debug *debug)
 {
 	close_dwarf(debug);
 	g_hash_table_unref(debug->units_read);
+	g_hash_table_unref(debug->definitions);
 	g_clear_pointer(&debug->index, index_free);
 	g_clear_pointer(&debug->shifts, g_array_unref);
 	g_clear_pointer(&debug->made, g_bytes_unref);
@@ -320,16 +323,29 @@ static bool define_in(struct debug *debug, Dwarf *dwarf, int tag, const char *na
 	return false;
 }
 
+/* Each of a glob's functions may ask for a class that no unit defines. */
 bool debug_definition(struct debug *debug, int tag, const char *name, Dwarf_Die *die)
 {
-	return debug_dwarf(debug) &&
-	       (define_in(debug, debug->dwarf, tag, name, die) ||
-		(debug->shared_file >= 0 &&
-		 define_in(debug, dwarf_getalt(debug->dwarf), tag, name, die)));
+	g_autofree char *key = g_strdup_printf("%d %s", tag, name);
+	void *found = NULL;
+
+	if (!debug_dwarf(debug))
+		return false;
+	if (!g_hash_table_lookup_extended(debug->definitions, key, NULL, &found)) {
+		if (define_in(debug, debug->dwarf, tag, name, die) ||
+		    (debug->shared_file >= 0 &&
+		     define_in(debug, dwarf_getalt(debug->dwarf), tag, name, die)))
+			found = g_memdup2(die, sizeof(*die));
+		g_hash_table_insert(debug->definitions, g_steal_pointer(&key), found);
+	}
+	if (found)
+		*die = *(const Dwarf_Die *)found;
+	return found;
 }
 
 void debug_trim(struct debug *debug)
 {
+	g_hash_table_remove_all(debug->definitions);
 	if (g_hash_table_size(debug->units_read) > UNITS_KEPT)
 		close_dwarf(debug);
 }

@@ -41,6 +41,7 @@ struct debug {
 	Dwfl_Module *module;
 	Dwarf *dwarf;
 	GHashTable *units_read;
+	GHashTable *definitions; /* a Dwarf_Die or NULL by tag and name, until debug_trim */
 	unsigned files_given;
 };
 
