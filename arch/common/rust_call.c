@@ -42,6 +42,11 @@ static struct pieces pieces_of(const struct shape *shape, unsigned word_size)
 	} else if (shape->passing == PASSING_SCALARS || is_plain(shape, word_size)) {
 		for (; pieces.count < shape->scalar_count; pieces.count++)
 			pieces.scalars[pieces.count] = shape->scalars[pieces.count];
+		/* rustc may lay out the members in another order than they were declared in. */
+		if (pieces.count == 2 && shape->scalars[0].offset > shape->scalars[1].offset) {
+			pieces.scalars[0] = shape->scalars[1];
+			pieces.scalars[1] = shape->scalars[0];
+		}
 	} else {
 		pieces.is_known = false;
 	}
