@@ -31,11 +31,25 @@ bool register_is_idle(const struct pc_context *context, unsigned number)
 	       context->lookups->argument_is_idle(context, number);
 }
 
+/* LLVM may give a struct from the entry on the slot to which the prologue will copy it. */
+static bool is_described_as_copied(const struct pc_context *context,
+				   const struct variable *parameter,
+				   const struct argument *argument)
+{
+	const struct piece *piece = parameter->value.location.pieces;
+	int64_t offset;
+
+	return argument->shape.is_aggregate && !argument->is_indirect && piece->in_memory &&
+	       term_is_register(term_base(piece->term, &offset), context->arch->stack_pointer);
+}
+
 static bool register_is_used(const struct pc_context *context, const struct variable *parameter,
 			     const struct argument *argument, unsigned number)
 {
 	if (!stays_in_memory(parameter) && !is_described_later(parameter, argument))
-		return location_uses(parameter->value.location, number);
+		return location_uses(parameter->value.location, number) ||
+		       (is_described_as_copied(context, parameter, argument) &&
+			!register_is_idle(context, number));
 	return (argument->is_indirect && stays_in_memory(parameter)) ||
 	       !register_is_idle(context, number);
 }

@@ -22,6 +22,9 @@ static bool find_language(const struct type *type, enum layout_language *languag
 
 	/* A unit that dwz made has no language. No name in C has a template's `<`. */
 	int number = dwarf_srclang(&unit);
+	if (number < 0 && type->context->function &&
+	    dwarf_diecu(type->context->function, &unit, NULL, NULL))
+		number = dwarf_srclang(&unit);
 	*language = number == DW_LANG_Go     ? LAYOUT_GO
 		    : number == DW_LANG_Rust ? LAYOUT_RUST
 					     : LAYOUT_CXX;

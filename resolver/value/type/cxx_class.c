@@ -14,24 +14,52 @@
 #include <string.h>
 
 #define MAX_CLASSES_VISITED 1024
+#define MAX_CONSTRAINED 8
 
-/* Whether a constructor's only parameter beside `this` is a reference to its own class. */
-static bool copies_or_moves(const struct type *class, Dwarf_Die *constructor)
+/* The type of a constructor's one parameter beside `this`, if that refers to its class; or NULL. */
+static const void *copied_type(const struct type *class, Dwarf_Die *member)
 {
+	const char *name = dwarf_diename(member);
+	size_t length = class->name ? strcspn(class->name, "<") : 0;
+	struct type type = {0};
 	Dwarf_Die child;
 	unsigned count = 0;
-	bool takes_class = false;
 
-	for_each_child (&child, constructor) {
+	if (dwarf_tag(member) != DW_TAG_subprogram || !name || !length ||
+	    strncmp(name, class->name, length) != 0 || name[length])
+		return NULL;
+	for_each_child (&child, member) {
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
 		    die_flag(&child, DW_AT_artificial))
 			continue;
-		struct type type = type_resolve(dwarf_type_of(class->context, &child));
+		type = type_resolve(dwarf_type_of(class->context, &child));
 		count++;
-		takes_class = type.is_reference &&
-			      g_strcmp0(type_resolve(type_next(&type)).name, class->name) == 0;
 	}
-	return count == 1 && takes_class;
+	return count == 1 && type.is_reference &&
+			       g_strcmp0(type_resolve(type_next(&type)).name, class->name) == 0
+		       ? type.die.addr
+		       : NULL;
+}
+
+static bool is_defaulted(Dwarf_Die *member)
+{
+	return die_read_or(member, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class;
+}
+
+/*
+ * Two constructors with one signature have `requires` clauses, of which DWARF says nothing. As in
+ * std::optional, they choose the default one where the members are trivial, so those decide.
+ */
+static bool has_default_for(const struct type *class, const void *copied)
+{
+	Dwarf_Die child;
+	Dwarf_Die die = class->die;
+
+	for_each_child (&child, &die)
+		if (is_defaulted(&child) && !die_flag(&child, DW_AT_deleted) &&
+		    !die_flag(&child, DW_AT_artificial) && copied_type(class, &child) == copied)
+			return true;
+	return false;
 }
 
 /* The Itanium ABI's rule, for a compiler that does not state the outcome. */
@@ -39,9 +67,9 @@ static bool has_special_members(const struct type *class)
 {
 	Dwarf_Die child;
 	Dwarf_Die die = class->die;
-	size_t length = class->name ? strcspn(class->name, "<") : 0;
 	unsigned deleted = 0;
 	unsigned trivial = 0;
+	unsigned constrained = 0;
 
 	for_each_child (&child, &die) {
 		const char *name = dwarf_diename(&child);
@@ -52,15 +80,15 @@ static bool has_special_members(const struct type *class)
 		    die_flag(&child, DW_AT_artificial))
 			continue;
 
-		bool copies = length && strncmp(name, class->name, length) == 0 && !name[length] &&
-			      copies_or_moves(class, &child);
-		if (!copies && *name != '~')
+		const void *copied = copied_type(class, &child);
+		if (!copied && *name != '~')
 			continue;
 		if (die_flag(&child, DW_AT_deleted))
-			deleted += copies;
-		else if (die_read_or(&child, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class)
-			trivial += copies;
-		else
+			deleted += copied != NULL;
+		else if (is_defaulted(&child))
+			trivial += copied != NULL;
+		else if (!copied || ++constrained > MAX_CONSTRAINED ||
+			 !has_default_for(class, copied))
 			return true;
 	}
 	return deleted && !trivial;

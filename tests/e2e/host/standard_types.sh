@@ -60,8 +60,8 @@ test_cxx_defaults() {
 		'u=0x0 s=0x0 text=0x0 array=0x0 k=2'
 	want 'in_o[pr]*/entry' '' 'o=5 p={x=1,y=2} s="plum jam" k=1' 'o=nullopt p=nullopt s=nullopt k=2' \
 		'order.name="plum jam" order.counts={1,-2,3} order.limit=9 order.at=0x0 k=1'
-	want in_others/entry 'v map wide d.id d.id_2' \
-		'v.first=1 v.second=2 map=ADDRESS wide={104,105} id=2 id_2=1'
+	want in_others/entry 'v map wide d.id d.id_2 w' \
+		'v.first=1 v.second=2 map=ADDRESS wide={104,105} id=2 id_2=1 w.held=3'
 	check "${CXX_BUILDS[@]}"
 }
 
@@ -119,19 +119,19 @@ test_a_class_that_is_only_declared_says_so() {
 }
 
 test_rust() { # needs: rust
-	want 'in_*/entry' '' 's="plum jam" r="plum jam" boxed="fig" k=1' \
+	want 'standard::in_*/entry' '' 's="plum jam" r="plum jam" boxed="fig" k=1' \
 		'v={1,-2,3} names={"plum jam"} bytes={114,97,119} k=1' 'v={} names={} bytes={} k=2' \
 		's={1,-2,3} points={{x=1,y=2}} words={"a","b"}' \
 		'n=-5 p.x=3 p.y=-3 text="plum jam" holder.id=4 holder.large=ADDRESS' \
 		'order.name="plum jam" order.counts={4} order.at.x=1 order.at.y=2 k=1'
-	want in_vectors/entry 'v[k] v.len names[0] bytes:string' \
+	want standard::in_vectors/entry 'v[k] v.len names[0] bytes:string' \
 		'v[k]=-2 len=3 names[0]="plum jam" bytes="raw"' 'v[k]=? len=0 names[0]=? bytes=""'
-	want in_slices/entry 's[3] s.length points[0].y words[1]' 's[3]=? length=3 y=2 words[1]="b"'
+	want standard::in_slices/entry 's[3] s.length points[0].y words[1]' 's[3]=? length=3 y=2 words[1]="b"'
 	want in_boxes/entry 'n:x64 *n p->y text[1] text.vec.len holder.large.points[19].x' \
 		'n=ADDRESS *n=-5 y=-3 text[1]=108 len=8 x=0'
-	want out_box/return '' 'ret.x=3 ret.y=-3'
-	want out_slice/return '' 'ret={-2,3}'
-	! has x86 || want 'out_[sv][te]*/return' '' 'ret="n=1"' 'ret={1,2}'
+	want standard::out_box/return '' 'ret.x=3 ret.y=-3'
+	want standard::out_slice/return '' 'ret={-2,3}'
+	! has x86 || want 'standard::out_[sv][te]*/return' '' 'ret="n=1"' 'ret={1,2}'
 	check rust
 }
 
