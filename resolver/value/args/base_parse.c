@@ -102,7 +102,7 @@ bool spec_parse_base(struct spec_parser *parser, struct arg_spec *spec)
 		return parse_at(parser, spec);
 	if (spec_accept(parser, "\\"))
 		return parse_number(parser, spec, BASE_IMMEDIATE);
-	if (spec_accept(parser, "%"))
+	if (!spec_is_at_name(parser) && spec_accept(parser, "%"))
 		return parse_register(parser, spec);
 	if (g_ascii_isdigit(*parser->next) && (parser->brackets || parser->has_cast))
 		return parse_literal(parser, spec);

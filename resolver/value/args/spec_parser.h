@@ -22,3 +22,4 @@ bool spec_accept_count(struct spec_parser *parser, unsigned low, unsigned high, 
 
 /* With `::` inside, for a C++ or Rust global. NULL if there is none. */
 char *spec_accept_name(struct spec_parser *parser);
+bool spec_is_at_name(const struct spec_parser *parser);

@@ -42,7 +42,10 @@ static void review_parameters(struct variable_scope *scope)
 	struct variable *parameters = (struct variable *)scope->parameters->data;
 
 	for (unsigned i = 1; i < scope->parameters->len; i++) {
-		parameters[i - 1].value.is_buffer = type_resolve(parameters[i].value.type).is_size;
+		struct value *before = &parameters[i - 1].value;
+
+		before->is_buffer = type_resolve(parameters[i].value.type).is_size &&
+				    type_resolve(before->type).kind == TYPE_POINTER;
 		if (parameters[i].name && scope_find(scope, parameters[i].name) != &parameters[i])
 			parameters[i].name = arena_printf(scope->frame.arena, "%s_%u",
 							  parameters[i].name, i + 1);

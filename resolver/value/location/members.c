@@ -10,6 +10,7 @@ struct member_walk {
 	GArray *members;
 	unsigned ranks;
 	unsigned structs;
+	bool has_nameless;
 };
 
 /* A class's own members hide those of its bases. */
@@ -25,16 +26,17 @@ static void collect(struct member_walk *walk, const struct value *value)
 					     member->is_elsewhere, first_rank + i};
 		struct type *type = &named.value.type;
 
-		if (!member->name && !member->is_elsewhere) {
-			if (++walk->structs > MAX_STRUCTS_ENTERED)
-				return;
+		if (!member->name && !member->is_elsewhere &&
+		    ++walk->structs <= MAX_STRUCTS_ENTERED) {
 			*type = type_complete(*type);
 			if (type->kind == TYPE_STRUCT && !type->is_declaration) {
 				collect(walk, &named.value);
 				continue;
 			}
 		}
-		g_array_append_val(walk->members, named);
+		if (member->name || !walk->has_nameless)
+			g_array_append_val(walk->members, named);
+		walk->has_nameless |= !member->name;
 	}
 }
 
@@ -61,7 +63,8 @@ static void rename_hidden(struct named_member *member, GHashTable *numbers)
 
 GArray *value_members(const struct value *value)
 {
-	struct member_walk walk = {g_array_new(FALSE, FALSE, sizeof(struct named_member)), 0, 0};
+	struct member_walk walk = {.members =
+					   g_array_new(FALSE, FALSE, sizeof(struct named_member))};
 	g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GPtrArray) named = g_ptr_array_new();
 

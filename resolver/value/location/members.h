@@ -4,7 +4,7 @@
 #include "resolver/value/location/value.h"
 
 struct named_member {
-	const char *name; /* NULL for an anonymous one whose own members are not known */
+	const char *name; /* NULL for one that stands for all the bases that cannot be read */
 	struct value value;
 	bool is_elsewhere;
 	unsigned rank; /* of those with one name, the lowest hides the others */
