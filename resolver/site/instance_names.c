@@ -55,11 +55,14 @@ static char *scoped_name(Dwarf_Die *function)
 	return g_string_free(name, FALSE);
 }
 
-static char *uncut_from_dwarf(struct debug *debug, const struct index_name *name)
+/* NULL unless its own name has the word in it, since finding its scopes walks its whole unit. */
+static char *uncut_from_dwarf(struct debug *debug, const struct index_name *name, const char *word)
 {
+	g_autofree char *unescaped = g_uri_unescape_string(word, NULL);
 	Dwarf_Die die;
 
-	if (!name->count || !debug_die(debug, &debug->index->instances[name->first], &die))
+	if (!name->count || !debug_die(debug, &debug->index->instances[name->first], &die) ||
+	    !strstr(dwarf_diename(&die) ?: "", unescaped ?: word))
 		return NULL;
 
 	const char *linkage_name = die_linkage_name(&die);
@@ -89,8 +92,10 @@ static void search_names(struct instance_search *search, struct image *image)
 		if (!may_match(search, name))
 			continue;
 
-		g_autofree char *uncut =
-			name_is_cut(name) ? uncut_from_dwarf(debug, &debug->index->names[i]) : NULL;
+		g_autofree char *uncut = name_is_cut(name)
+						 ? uncut_from_dwarf(debug, &debug->index->names[i],
+								    search->last_word)
+						 : NULL;
 		offer(search, name, uncut);
 	}
 }
