@@ -129,7 +129,7 @@ bool add_path_field(struct field_builder *builder, const char *name, struct valu
 		return refuse(error, EINVAL,
 			      ":path needs to know the type; give it one, as in "
 			      "((struct file *)arg1):path");
-	if (value.type.kind == TYPE_POINTER && value.type.ops)
+	if (value.type.kind == TYPE_POINTER)
 		value = value_element(&value, 0);
 
 	struct path_layout layout = {.is_of_dentry = is_struct(&value.type, "dentry")};
