@@ -1,0 +1,71 @@
+# The types path, strings and symstr in the kernel.
+# shellcheck disable=SC2016 # $task is a word of the args language
+source "$CHECKOUT/tests/lib/calls.sh"
+
+fixtures() {
+	fixture values/files "$CC" -O2 -g values/files.c
+}
+
+# probe FOLDER ARGS [FILTER]
+probe() {
+	mkdir "$1" || fail "$(<"$MNT/errors")"
+	put "$1/args" "$2" || fail "$(<"$MNT/errors")"
+	put "$1/filter" "comm == files${3:+ && $3}" || fail "$(<"$MNT/errors")"
+}
+
+# repeat COUNT TEXT
+repeat() {
+	printf "%.0s$2" $(seq "$1")
+}
+
+# One file is two mounts deep, and another is seen through a mount of a folder.
+make_files() {
+	mkdir top
+	mount -t tmpfs none top
+	cd top || return
+	mkdir inner source bound
+	mount -t tmpfs none inner
+	mount --bind source bound
+	touch gone 'inner/a b' source/file
+}
+
+test_paths_arguments_and_addresses() { # needs: btf
+	local files=$FIXTURES/values/files fcntl=$MNT/kernel/security_file_fcntl/entry
+	local exec=$MNT/tracepoint/syscalls/sys_enter_execve/entry main=$MNT/bin$FIXTURES/values/files/main/entry
+	local open named paths module
+	open=$MNT/kernel/$(kernel_name do_file_open do_filp_open)/return
+	hide_debug_files
+	modprobe dummy numdummies=0
+	module=$(awk '$3 == "dummy_setup" { print $1 }' /proc/kallsyms)
+	mount_probefs
+	probe "$fcntl" "file:path dentry=file->f_path.dentry:path arg:symstr module=\\$((0x$module + 8)):symstr"
+	probe "$fcntl@counted" 'file->f_path:path' 'f_path ~ "*/top/[bgi]*"'
+	put "$fcntl@counted/by" f_path
+	probe "$open" ret:path
+	probe "$main" '$task->mm->exe_file:path $task->restart_block.fn:symstr'
+	assert_refused EINVAL put "$fcntl/args" 'file->f_inode:path'
+	assert_contains "$REFUSAL" 'fits only a struct file, path or dentry'
+	mkdir "$exec"
+	put "$exec/args" argv:strings
+	put "$exec/filter" 'argv ~ "*/files / gone *"'
+	make_files
+
+	named=$("$files" / gone 'inner/a b' bound/file)
+	assert_contains "$named" 'pipe:[' 'socket:[' "$TMP/top/gone (deleted)" "$TMP/top/bound/file"
+	mapfile -t paths < <(jq -r .args.file "$fcntl/log.json")
+	assert_lines "$(printf '%s\n' "${paths[@]}")" "$named" "...$(repeat 128 /d)" \
+		"...$(repeat 16 "/$(repeat 250 l)")" /d "(unreachable)$TMP/top/bound/file"
+	assert_eq "$(fields "$fcntl/log" | sed -n 10p)" \
+		"file=\"$TMP/top/inner/a b\" dentry=\"$TMP/top/inner/a b\" arg=touch+0x4 module=dummy_setup+0x8"
+	# A dentry does not say through which of its mounts it was reached.
+	assert_match "$(jq -r .args.dentry "$fcntl/log.json" | sed -n 11p)" "^$TMP/top/(source|bound)/file$"
+	assert_contains "$(fields "$fcntl/log")" "file=\"...$(repeat 128 /d)\" dentry="
+	assert_lines "$(tops "$fcntl@counted" | sort)" "1 \"(unreachable)$TMP/top/bound/file\"" \
+		"1 \"$TMP/top/"{bound/file,'gone (deleted)','inner/a b'}\"
+	assert_eq "$(fields "$open/log" | tail -n 1)" 'ret=?'
+	assert_eq "$(fields "$main/log")" "exe_file=\"$files\" fn=do_no_restart_syscall+0x0"
+	assert_eq "$(fields "$exec/log")" "argv={\"$files\",\"/\",\"gone\",\"inner/a b\",\"bound/file\"}"
+	cd "$TMP" || return
+	umount -R top
+	rmmod dummy
+}
