@@ -93,7 +93,7 @@ static const struct enumerator *find_enumerator(const struct traits *traits, con
 /* `flags & O_RDONLY` asks what the name says, although its value has no bits. */
 static uint64_t mask_in_test(const struct enumerator *flag, enum test_kind kind)
 {
-	return kind == TEST_BITS && !flag->value ? enumerator_bits(flag) : 0;
+	return kind == TEST_BITS && (flag->mask || !flag->value) ? enumerator_bits(flag) : 0;
 }
 
 static bool take_enumerator(const struct traits *traits, const char *word, bool is_loose,

@@ -156,6 +156,8 @@ static uint64_t compute(enum operation operation, uint64_t left, uint64_t right)
 		return right < 64 ? left >> right : 0;
 	case OPERATION_SHIFT_RIGHT_SIGNED:
 		return shift_right_signed(left, right);
+	case OPERATION_REVERSE_BYTES:
+		return compute(OPERATION_SHIFT_RIGHT, GUINT64_SWAP_LE_BE(left), right);
 	case OPERATION_EQUAL:
 		return left == right;
 	case OPERATION_LESS:

@@ -14,6 +14,11 @@ GArray *enumerators_new(void)
 	return enumerators;
 }
 
+void enumerators_add(GArray *enumerators, const char *name, int64_t value, uint64_t mask)
+{
+	g_array_append_vals(enumerators, &(struct enumerator){g_strdup(name), value, mask}, 1);
+}
+
 struct field *field_new(const char *name, enum field_kind kind)
 {
 	struct field *field = g_new0(struct field, 1);

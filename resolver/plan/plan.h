@@ -59,7 +59,7 @@ enum field_style {
 	STYLE_BYTES,	/* in hex */
 	STYLE_STRINGS,	/* at `address` are at most `limit` pointers of `size`, and a NULL */
 	STYLE_PATH,	/* `address` is that of a dentry or a struct path, in the kernel */
-	STYLE_IP,	/* its `limit` is IP6_BYTES; or a FIELD_UNSIGNED of 4, in network order */
+	STYLE_IP,	/* 4 or IP6_BYTES; or a FIELD_UNSIGNED of 4, in network order */
 	STYLE_SOCKADDR, /* of any family. These two have a `length`, and are never cut */
 };
 
@@ -82,6 +82,7 @@ enum field_shape {
 struct enumerator {
 	char *name;
 	int64_t value;
+	uint64_t mask; /* of a flag that is one value of several bits, as O_RDONLY is; else 0 */
 };
 
 /*
@@ -90,7 +91,7 @@ struct enumerator {
  */
 static inline uint64_t enumerator_bits(const struct enumerator *flag)
 {
-	return (uint64_t)flag->value ?: UINT64_MAX;
+	return flag->mask ?: (uint64_t)flag->value ?: UINT64_MAX;
 }
 
 struct field {
@@ -249,6 +250,7 @@ struct plan {
 };
 
 GArray *enumerators_new(void);
+void enumerators_add(GArray *enumerators, const char *name, int64_t value, uint64_t mask);
 GArray *enumerators_copy(const GArray *enumerators); /* NULL for NULL */
 
 struct field *field_new(const char *name, enum field_kind kind);

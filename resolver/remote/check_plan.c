@@ -147,8 +147,31 @@ static bool path_is_sound(const struct field *field, const struct plan *plan)
 				path_layout_is_sound(field->path));
 }
 
+static bool address_is_sound(const struct field *field)
+{
+	if (field->kind == FIELD_STRING)
+		return field->length && !field->is_buffer &&
+		       field->limit == (field->style == STYLE_IP ? IP6_BYTES : MOST_SOCKADDR_BYTES);
+	return field->style == STYLE_IP && field->kind == FIELD_UNSIGNED && field->number &&
+	       field->size == sizeof(uint32_t) && !field->is_signed;
+}
+
+static bool errno_is_sound(const struct field *field)
+{
+	bool is_unsigned = field->kind == FIELD_UNSIGNED || field->kind == FIELD_HEX;
+
+	return field->number &&
+	       (field->kind == FIELD_SIGNED || (is_unsigned && field->size == sizeof(uint64_t)));
+}
+
 static bool style_is_sound(const struct field *field)
 {
+	if (field->style == STYLE_ERRNO)
+		return errno_is_sound(field);
+	if (field->style == STYLE_FLAGS)
+		return field->kind == FIELD_HEX && field->number && field->enumerators;
+	if (field->style == STYLE_IP || field->style == STYLE_SOCKADDR)
+		return address_is_sound(field);
 	if (field->style == STYLE_COMM || field->style == STYLE_NAME)
 		return field->kind == FIELD_STRING;
 	if (field->style == STYLE_TIME)
@@ -172,9 +195,11 @@ static size_t longest_text(const struct field *field)
 	const GArray *enumerators = field->enumerators;
 	size_t longest = field->kind == FIELD_SYMBOL ? NAME_MAX : LONGEST_NUMBER;
 
-	for (unsigned i = 0; enumerators && i < enumerators->len; i++)
-		longest =
-			MAX(longest, strlen(g_array_index(enumerators, struct enumerator, i).name));
+	for (unsigned i = 0; enumerators && i < enumerators->len; i++) {
+		size_t length = strlen(g_array_index(enumerators, struct enumerator, i).name);
+
+		longest = field->style == STYLE_FLAGS ? longest + length + 1 : MAX(longest, length);
+	}
 	return strlen(field->name) + longest * MAX(field->count, 1) +
 	       (field->kind == FIELD_STRING ? MOST_STRING_BYTES : 0);
 }

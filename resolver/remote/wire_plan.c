@@ -68,6 +68,7 @@ static void wire_enumerators(struct wire *wire, struct field *field)
 
 		wire_text(wire, &one->name);
 		wire_plain(wire, one->value);
+		wire_plain(wire, one->mask);
 	}
 }
 

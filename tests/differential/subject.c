@@ -35,12 +35,9 @@ static void add_enumerators(const struct subject *subject, struct field *field)
 	static const char *const names[] = {"A", "B", FUNCTION, "abc", "A"};
 
 	field->enumerators = enumerators_new();
-	for (unsigned left = below(G_N_ELEMENTS(names) + 1); left--;) {
-		struct enumerator enumerator = {g_strdup(names[left]),
-						(int64_t)ANY_OF(subject->numbers)};
-
-		g_array_append_val(field->enumerators, enumerator);
-	}
+	for (unsigned left = below(G_N_ELEMENTS(names) + 1); left--;)
+		enumerators_add(field->enumerators, names[left], (int64_t)ANY_OF(subject->numbers),
+				0);
 }
 
 static struct field *any_field(const struct subject *subject, const char *name)

@@ -39,7 +39,7 @@ static struct formula *formula_of(unsigned part)
 
 static struct field *sample_field(unsigned part)
 {
-	static const struct enumerator colours[] = {{"RED", 0}, {"GREEN", 1}, {"BLUE", 7}};
+	static const struct enumerator colours[] = {{"RED", 0, 0}, {"GREEN", 1, 0}, {"BLUE", 7, 0}};
 	struct field *field = field_new(parts[part].name, parts[part].field);
 
 	field->size = parts[part].size;

@@ -25,14 +25,13 @@ static void add_one_or_none(struct field_builder *builder, const char *name,
 {
 	bool is_interface = standard->kind == STANDARD_INTERFACE;
 	g_autoptr(GArray) cases = enumerators_new();
-	struct enumerator none = {g_strdup(is_interface ? "nil" : "nullopt"), 0};
 	owned(field) type_name = field_new(name, FIELD_STRING);
 	struct whole_part part = {.name = arena_printf(value_arena(&standard->inner), "%s%s", name,
 						       is_interface ? ".type" : "[0]"),
 				  .when = 1,
 				  .value = standard->inner};
 
-	g_array_append_val(cases, none);
+	enumerators_add(cases, is_interface ? "nil" : "nullopt", 0, 0);
 	if (is_interface) {
 		type_name->style = STYLE_NAME;
 		part.field = type_name;
@@ -175,6 +174,8 @@ bool standard_prepare_cast(struct value *value, const struct cast *cast, GError 
 	if (!standard_recognise(&referent, &standard))
 		return true;
 	*value = referent;
+	if (cast->kind == CAST_IP || cast->kind == CAST_SOCKADDR)
+		return standard.kind == STANDARD_SEQUENCE && has_bytes(&standard);
 	return cast->count &&
 	       (standard.kind == STANDARD_STRING || standard.kind == STANDARD_SEQUENCE);
 }

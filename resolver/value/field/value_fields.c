@@ -8,11 +8,13 @@
 
 #include "resolver/plan/parts.h"
 #include "resolver/value/field/field_builder.h"
+#include "resolver/value/field/network_fields.h"
 #include "resolver/value/field/path_field.h"
 #include "resolver/value/field/pointer_fields.h"
 #include "resolver/value/field/standard_fields.h"
 #include "resolver/value/field/variant_field.h"
 #include "resolver/value/field/whole.h"
+#include "resolver/value/field/word_fields.h"
 #include "resolver/value/location/members.h"
 #include "resolver/value/standard/referent.h"
 #include "resolver/value/type/complete.h"
@@ -363,6 +365,16 @@ static bool add_cast(struct field_builder *builder, const char *name, struct val
 	case CAST_BITS:
 	case CAST_SYMBOL:
 		return add_number_cast(builder, name, value, cast);
+	case CAST_ERRNO:
+	case CAST_SIGNAL:
+	case CAST_SYSCALL:
+	case CAST_ENUM:
+	case CAST_FLAGS:
+		return add_word_cast(builder, name, value, cast, error);
+	case CAST_IP:
+	case CAST_BIG_ENDIAN:
+	case CAST_SOCKADDR:
+		return add_network_cast(builder, name, value, cast, error);
 	case CAST_STRING:
 	case CAST_USER_STRING:
 		return add_string_cast(builder, name, value, cast);

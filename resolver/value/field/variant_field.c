@@ -20,9 +20,8 @@ void add_enum_field(struct field_builder *builder, const char *name, const struc
 		const char *label = member_label(arena, member->name);
 		struct value data = value_member(value, member);
 		uint64_t number = variant_number(part, i);
-		struct enumerator enumerator = {g_strdup(label), (int64_t)number};
 
-		g_array_append_val(cases, enumerator);
+		enumerators_add(cases, label, (int64_t)number, 0);
 		parts_of_members(parts, arena_printf(arena, "%s.%s", name, label), &data, number);
 	}
 	add_variant_field(builder, name, value,

@@ -159,14 +159,14 @@ static void enumerators(const struct type *type, GArray *list)
 	bool is_wide = btf_is_enum64(raw);
 
 	for (unsigned i = 0; i < btf_vlen(raw); i++) {
-		struct enumerator enumerator = {
-			g_strdup(name_at(type->context, is_wide ? btf_enum64(raw)[i].name_off
-								: btf_enum(raw)[i].name_off)),
-			is_wide ? (int64_t)btf_enum64_value(&btf_enum64(raw)[i])
-				: btf_enum(raw)[i].val};
+		const char *name = name_at(type->context, is_wide ? btf_enum64(raw)[i].name_off
+								  : btf_enum(raw)[i].name_off);
 
-		if (enumerator.name)
-			g_array_append_val(list, enumerator);
+		if (name)
+			enumerators_add(list, name,
+					is_wide ? (int64_t)btf_enum64_value(&btf_enum64(raw)[i])
+						: btf_enum(raw)[i].val,
+					0);
 	}
 }
 

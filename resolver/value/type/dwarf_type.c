@@ -289,11 +289,9 @@ static void enumerators(const struct type *type, GArray *list)
 		const char *name = dwarf_diename(&child);
 		uint64_t value;
 
-		if (dwarf_tag(&child) != DW_TAG_enumerator || !name ||
-		    !die_read(&child, DW_AT_const_value, &value))
-			continue;
-		struct enumerator enumerator = {g_strdup(name), (int64_t)value};
-		g_array_append_val(list, enumerator);
+		if (dwarf_tag(&child) == DW_TAG_enumerator && name &&
+		    die_read(&child, DW_AT_const_value, &value))
+			enumerators_add(list, name, (int64_t)value, 0);
 	}
 }
 

@@ -149,6 +149,10 @@ void emit_operation(struct code *code, enum operation operation, struct label fa
 	case OPERATION_EXTEND_SIGNED:
 		emit_extension(code, operation);
 		break;
+	case OPERATION_REVERSE_BYTES:
+		emit_reverse_bytes(code, R0);
+		emit_shift(code, OPERATION_SHIFT_RIGHT);
+		break;
 	case OPERATION_EQUAL:
 		emit_equal(code);
 		break;

@@ -1,0 +1,14 @@
+/* Finds the enumerators that `enum(NAME)` and `flags(PREFIX)` mean in a target. */
+#pragma once
+
+#include "resolver/value/type/type.h"
+
+/* By its tag, or by a typedef of it. */
+bool target_enum_named(const struct pc_context *context, const char *name, struct type *type);
+
+/*
+ * A new array of struct enumerator, in the order of printing: those that begin with the prefix, or
+ * else all of the enum of that name. `own` is the type of the value, which is looked at first.
+ */
+GArray *target_flags(const struct pc_context *context, const struct type *own, const char *prefix,
+		     GError **error);
