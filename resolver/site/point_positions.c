@@ -158,6 +158,13 @@ static bool add_copy(struct point_query *query, const struct copy *copy, GError 
 	}
 }
 
+static bool is_from_go_table(const struct copy *copy)
+{
+	Dwarf_Die die;
+
+	return copy_die(copy, &die) && die_is_from_go_table(&die);
+}
+
 static void review_copy(struct point_query *query, const struct copy *copy, size_t first)
 {
 	struct position_set *set = query->set;
@@ -175,6 +182,12 @@ static void review_copy(struct point_query *query, const struct copy *copy, size
 			"%s is a wrapper that the compiler made, and other calls pass it by; to "
 			"see them all, probe the function that it wraps",
 			copy->function);
+	if (copy->is_wrapper && (kind == POINT_ENTRY || kind == POINT_CALL) &&
+	    is_from_go_table(copy))
+		position_set_note(set,
+				  "in %s, a wrapper that holds a copy of %s, arg1, arg2... are the "
+				  "wrapper's own, which has another receiver",
+				  copy->symbol.raw, copy->function);
 }
 
 static void try_copy(struct point_query *query, const struct copy *copy)
@@ -272,11 +285,8 @@ static void note_go_inlining(struct position_set *set)
 
 static void note_inferred_statements(struct position_set *set)
 {
-	Dwarf_Die die;
-
 	if (set->positions->len &&
-	    copy_die(g_array_index(set->positions, struct position, 0).copy, &die) &&
-	    die_is_from_go_table(&die))
+	    is_from_go_table(g_array_index(set->positions, struct position, 0).copy))
 		position_set_note(
 			set,
 			"may miscount the line: Go's function table does not say where a "

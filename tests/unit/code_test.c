@@ -207,6 +207,36 @@ START_TEST(uses_of_a_register)
 }
 END_TEST
 
+static const struct move {
+	const struct arch_code *arch;
+	uint32_t word;
+	bool only_moves;
+} moves[] = {
+	{&arch_code_x86_64, 0xc38948, true},	 /* mov %rax,%rbx */
+	{&arch_code_x86_64, 0x24048948, true},	 /* mov %rax,(%rsp) */
+	{&arch_code_x86_64, 0x24048949, false},	 /* mov %rax,(%r12) */
+	{&arch_code_x86_64, 0xc031, true},	 /* xor %eax,%eax */
+	{&arch_code_x86_64, 0xc03144, false},	 /* xor %r8d,%eax */
+	{&arch_code_x86_64, 0x030c8d, false},	 /* lea (%rbx,%rax),%ecx */
+	{&arch_code_arm64, 0xaa0003e1, true},	 /* mov x1,x0 */
+	{&arch_code_arm64, 0xaa000041, false},	 /* orr x1,x2,x0 */
+	{&arch_code_arm64, 0xb24003e0, true},	 /* orr x0,xzr,#1 */
+	{&arch_code_arm64, 0xf94007e0, true},	 /* ldr x0,[sp,#8] */
+	{&arch_code_arm64, 0xb9400100, false},	 /* ldr w0,[x8] */
+	{&arch_code_ppc64le, 0x7c7f1b78, true},	 /* mr r31,r3 */
+	{&arch_code_ppc64le, 0x38600001, true},	 /* li r3,1 */
+	{&arch_code_ppc64le, 0x38630001, false}, /* addi r3,r3,1 */
+	{&arch_code_ppc64le, 0xe8610020, true},	 /* ld r3,32(r1) */
+	{&arch_code_ppc64le, 0xe87e0000, false}, /* ld r3,0(r30) */
+};
+
+START_TEST(moves_are_told_from_work)
+{
+	ck_assert_int_eq(decode_word(moves[_i].arch, moves[_i].word).only_moves,
+			 moves[_i].only_moves);
+}
+END_TEST
+
 static const struct {
 	uint32_t word, sets;
 } settings[] = {
@@ -324,6 +354,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, x86_encodings_that_differ_in_64_bit_code, 0,
 			    G_N_ELEMENTS(encodings));
 	tcase_add_loop_test(tests, uses_of_a_register, 0, G_N_ELEMENTS(uses));
+	tcase_add_loop_test(tests, moves_are_told_from_work, 0, G_N_ELEMENTS(moves));
 	tcase_add_loop_test(tests, ppc64le_registers_that_are_set, 0, G_N_ELEMENTS(settings));
 	tcase_add_test(tests, ppc64le_increments);
 	tcase_add_test(tests, ppc64le_conditions_and_local_entries);

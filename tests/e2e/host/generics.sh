@@ -15,6 +15,8 @@ fixtures() {
 		fixture sites/generics-v0 rustc -g --crate-name shop -Csymbol-mangling-version=v0 sites/generics.rs
 	fi
 	fixture sites/generics-go build_go sites/generics.go ''
+	fixture sites/generics-go-s build_go sites/generics.go '-s -w'
+	fixture sites/generics-go-w build_go sites/generics.go -w
 }
 
 setup() {
@@ -60,9 +62,19 @@ test_rust_generics_and_methods_in_both_manglings() { # needs: rust
 }
 
 test_go_generics() {
-	local probe
+	local build probe instances
 	observe generics-go {main.Twice,'main.(*Jar).Fill'}/{entry,call}
 	for probe in {main.Twice,'main.(*Jar).Fill'}/{entry,call}; do
 		saw "$probe" k 1 2 3
 	done
+	for build in generics-go-{s,w}; do
+		observe "$build" {main.Twice,'main.(*Jar).Fill'}/{entry,call}
+		saw main.Twice/entry arg2 0x1 0x2 0x3 # the first is the instance's dictionary
+		counted main.Twice/call 3
+		counted 'main.(*Jar).Fill/entry' 3
+		saw 'main.(*Jar).Fill/call' ret 0x1 0x2 0x3
+	done
+	instances=(main.Twice?go.shape.string*)
+	observe generics-go-w "${instances[0]}/entry"
+	saw "${instances[0]}/entry" arg2 0x2
 }
