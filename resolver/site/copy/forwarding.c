@@ -113,12 +113,25 @@ static const struct copy *callee_of(struct code_cache *cache, GArray *copies, in
 		       : NULL;
 }
 
+/*
+ * Between assembly and Go, NAME.abi0 calls NAME or the other way round. DWARF has both under one
+ * name, and does not always say which is the wrapper.
+ */
+static bool has_two_conventions(const struct copy *copy)
+{
+	g_autofree char *abi0 =
+		copy->symbol.is_go ? g_strconcat(copy->function, ".abi0", NULL) : NULL;
+
+	return abi0 && symbols_named(copy->image->symbols, abi0);
+}
+
 static bool leads_to(const struct copy *from, const struct copy *to)
 {
 	if (!from->symbol.is_go)
 		return may_lead_to(from->symbol.raw, to->symbol.raw);
-	return from->is_wrapper ? strcmp(from->function, to->function) == 0
-				: go_names_agree(from->symbol.raw, to->symbol.raw);
+	return from->is_wrapper || has_two_conventions(from)
+		       ? strcmp(from->function, to->function) == 0
+		       : go_names_agree(from->symbol.raw, to->symbol.raw);
 }
 
 static bool panics(const struct image *image, const struct instruction *insn)
@@ -239,7 +252,8 @@ void forwarding_mark(GArray *copies)
 
 		if (copy->is_inlined || copy->image->in_kernel ||
 		    copy->symbol.kind >= SYMBOL_PART ||
-		    (!copy_is_in_wrapper(copy) && !may_have_variants(copy->symbol.raw)))
+		    (!copy_is_in_wrapper(copy) && !may_have_variants(copy->symbol.raw) &&
+		     !has_two_conventions(copy)))
 			continue;
 
 		struct outer_function *outer = outer_function_of(copy, &cache.outer);
