@@ -10,6 +10,8 @@
 #include <inttypes.h>
 
 #define LONGEST_TEXT 65536
+#define MOST_HEADERS 32
+#define LONGEST_NOTES 4096
 #define INDEX_PAIR 8
 #define FLAG_ASSEMBLY 4
 #define NO_OFFSET UINT32_MAX
@@ -35,10 +37,35 @@ static const uint32_t magics[] = {
 	[GO_1_20] = 0xfffffff1,
 };
 
+/* A file can run without its sections' names, and llvm-strip 14 garbles those of Go 1.19. */
+static bool has_go_note(Elf *elf)
+{
+	GElf_Phdr segment;
+	GElf_Nhdr note;
+	size_t name;
+	size_t contents;
+
+	for (int i = 0; i < MOST_HEADERS && gelf_getphdr(elf, i, &segment); i++) {
+		Elf_Data *notes =
+			segment.p_type == PT_NOTE
+				? elf_getdata_rawchunk(elf, (int64_t)segment.p_offset,
+						       MIN(segment.p_filesz, LONGEST_NOTES),
+						       ELF_T_NHDR)
+				: NULL;
+
+		for (size_t at = 0;
+		     notes && (at = gelf_getnote(notes, at, &note, &name, &contents));)
+			if (note.n_namesz >= sizeof("Go") &&
+			    memcmp((const char *)notes->d_buf + name, "Go", sizeof("Go")) == 0)
+				return true;
+	}
+	return false;
+}
+
 bool go_table_is_expected(Elf *elf)
 {
 	return elf_section_named(elf, ".go.buildinfo") || elf_section_named(elf, ".gopclntab") ||
-	       elf_section_named(elf, ".note.go.buildid");
+	       has_go_note(elf);
 }
 
 bool go_table_spend(struct go_table *table, uint64_t size)
