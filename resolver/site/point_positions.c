@@ -165,6 +165,23 @@ static bool is_from_go_table(const struct copy *copy)
 	return copy_die(copy, &die) && die_is_from_go_table(&die);
 }
 
+/* Without DWARF there are only arg1, arg2..., which are the registers of Go's convention. */
+static void note_go_arguments(struct position_set *set, const struct copy *copy)
+{
+	Dwarf_Die die;
+
+	if (copy->is_wrapper)
+		position_set_note(set,
+				  "in %s, a wrapper that holds a copy of %s, arg1, arg2... are the "
+				  "wrapper's own, which has another receiver",
+				  copy->symbol.raw, copy->function);
+	else if (copy_die(copy, &die) && g_str_has_suffix(die_file(&die) ?: "", ".s"))
+		position_set_note(set,
+				  "%s is assembly, which mostly has its arguments on the stack and "
+				  "not in arg1, arg2...",
+				  copy->function);
+}
+
 static void review_copy(struct point_query *query, const struct copy *copy, size_t first)
 {
 	struct position_set *set = query->set;
@@ -182,12 +199,8 @@ static void review_copy(struct point_query *query, const struct copy *copy, size
 			"%s is a wrapper that the compiler made, and other calls pass it by; to "
 			"see them all, probe the function that it wraps",
 			copy->function);
-	if (copy->is_wrapper && (kind == POINT_ENTRY || kind == POINT_CALL) &&
-	    is_from_go_table(copy))
-		position_set_note(set,
-				  "in %s, a wrapper that holds a copy of %s, arg1, arg2... are the "
-				  "wrapper's own, which has another receiver",
-				  copy->symbol.raw, copy->function);
+	if ((kind == POINT_ENTRY || kind == POINT_CALL) && is_from_go_table(copy))
+		note_go_arguments(set, copy);
 }
 
 static void try_copy(struct point_query *query, const struct copy *copy)

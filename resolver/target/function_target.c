@@ -99,9 +99,12 @@ static GPtrArray *list(struct target *target, GError **error)
 
 	if (!images)
 		return NULL;
-	for (size_t i = 0; i < images->len; i++)
+	for (size_t i = 0; i < images->len; i++) {
+		const struct debug *debug = image_dwarf(images->pdata[i]);
+
 		debug_files +=
-			image_dwarf(images->pdata[i]) && !image_dwarf_problem(images->pdata[i]);
+			debug && !debug->is_placeholder && !image_dwarf_problem(images->pdata[i]);
+	}
 	if (!target->listing || debug_files != target->listed_debug_files) {
 		g_clear_pointer(&target->listing, g_ptr_array_unref);
 		target->listing = make_listing(images);

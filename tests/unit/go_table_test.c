@@ -62,6 +62,8 @@ START_TEST(sites_are_those_of_the_build_with_dwarf)
 		const struct symbol *wanted = symbols_get(whole->symbols, i);
 		const struct symbol *found = symbols_at(stripped->symbols, wanted->address);
 
+		if (g_str_has_prefix(wanted->raw, "go:")) /* the linker's labels */
+			continue;
 		ck_assert_msg(found && found->is_go && found->address == wanted->address &&
 				      found->size == wanted->size,
 			      "%s differs", wanted->raw);

@@ -21,7 +21,7 @@ void go_infer_statements(struct outer_function *outer)
 	for (size_t i = outer->rows->len; i--;) {
 		struct line_row *row = &g_array_index(outer->rows, struct line_row, i);
 
-		row->is_statement = false;
+		row->is_statement = g_str_has_suffix(row->file ?: "", ".s"); /* assembly */
 		for (; insn && flow->insns[insn - 1].address >= row->address; insn--)
 			row->is_statement |= does_work(outer->image->arch, &flow->insns[insn - 1]);
 	}

@@ -49,9 +49,9 @@ test_stacks_grow_under_probes() {
 	done
 }
 
-# points PROGRAM FUNCTION: what its info says of each point, without the program's name.
+# points PROGRAM FUNCTION: what its info says of each point.
 points() {
-	unwrapped "$MNT/bin$BUILT/$1/$2/info" | grep -E '^(entry|return|call|offset)' | sed 's/\.abi0//g'
+	unwrapped "$MNT/bin$BUILT/$1/$2/info" | grep -E '^(entry|return|call|offset)' | sed -E 's/\.abi0//g; s/ [^ ]+ is assembly.*//'
 }
 
 test_the_runtime_is_refused_as_with_symbols() {
@@ -60,6 +60,7 @@ test_the_runtime_is_refused_as_with_symbols() {
 		assert_eq "$(assert points go-s "$name")" "$(assert points go-whole "$name")"
 	done
 	cd "$MNT/bin$BUILT/go-s" || exit
+	assert_contains "$(unwrapped runtime.gogo/info)" 'runtime.gogo is assembly'
 	assert_refused EPERM mkdir runtime.goexit/return
 	assert_refused ERANGE mkdir main.descend/offset/1
 	assert_refused ERANGE mkdir main.descend/offset/100000
