@@ -123,22 +123,34 @@ bool add_standard_text(struct field_builder *builder, const char *name, const st
 	return true;
 }
 
+static bool leads_to_standard(const struct value *pointer)
+{
+	struct value target = {.type = type_resolve(type_next(&pointer->type)),
+			       .location = pointer->location};
+
+	return standard_has_name(&target.type) ||
+	       (!target.type.is_declaration && standard_recognise(&target, &(struct standard){0}));
+}
+
 /* The manual promises the text behind any pointer, but a reference stands for its object. */
-static bool prepare_text(struct value *value, const struct cast *cast, GError **error)
+static bool may_be_text(const struct type *pointer, bool is_smart)
+{
+	struct type target = type_resolve(type_next(pointer));
+
+	if (is_smart)
+		return target.kind != TYPE_STRUCT && target.size <= 1;
+	return target.kind != TYPE_STRUCT || !type_is_reference(pointer);
+}
+
+static bool prepare_text(struct value *value, const struct cast *cast, bool is_smart,
+			 GError **error)
 {
 	struct standard standard;
 
 	standard_follow(value);
 	if (value->type.kind == TYPE_POINTER) {
-		struct type target = type_resolve(type_next(&value->type));
-
-		if (!standard_has_name(&target) &&
-		    (target.is_declaration ||
-		     !standard_recognise(
-			     &(struct value){.type = target, .location = value->location},
-			     &standard)))
-			return cast->kind == CAST_BYTES || target.kind != TYPE_STRUCT ||
-			       !type_is_reference(&value->type);
+		if (!leads_to_standard(value))
+			return cast->kind == CAST_BYTES || may_be_text(&value->type, is_smart);
 		*value = value_element(value, 0);
 	}
 	if (standard_recognise(value, &standard))
@@ -161,9 +173,10 @@ bool standard_prepare_cast(struct value *value, const struct cast *cast, GError 
 	/* With a count, a cast of a Rust enum is to its own bytes. */
 	if (!cast->count || !type_has_variants(&value->type))
 		standard_content(value);
-	standard_unwrap(value);
+
+	bool is_smart = standard_unwrap(value);
 	if (cast->kind == CAST_STRING || cast->kind == CAST_USER_STRING || cast->kind == CAST_BYTES)
-		return prepare_text(value, cast, error);
+		return prepare_text(value, cast, is_smart, error);
 
 	/* A reference or a Box gives its address. */
 	if (value->type.kind == TYPE_POINTER && is_plain_number(cast))

@@ -10,7 +10,7 @@ bool read_pointer(const struct layout_match *match, struct standard *standard)
 {
 	standard->inner = match->members[0];
 	standard->inner.is_buffer = true;
-	return standard->inner.type.kind == TYPE_POINTER;
+	return standard->inner.type.kind == TYPE_POINTER && !standard->inner.type.is_reference;
 }
 
 bool read_counted(const struct layout_match *match, struct standard *standard)

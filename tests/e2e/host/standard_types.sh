@@ -33,7 +33,7 @@ check() {
 		for ((i = 0; i < ${#WANTED[@]}; i += 3)); do
 			echo "$build ${WANTED[i]} ${WANTED[i + 1]}"
 			assert_eq "$(fields "$folder/${WANTED[i]}@$i/log" |
-				sed -E 's/ duration=[0-9]+//; s/=0x[0-9a-f]{9,12}\b/=ADDRESS/g')" "${WANTED[i + 2]}"
+				sed -E 's/ duration=[0-9]+//; s/=0x[0-9a-f]{6,12}\b/=ADDRESS/g')" "${WANTED[i + 2]}"
 		done
 	done
 }
@@ -87,8 +87,8 @@ test_cxx_elements_and_contents() {
 		'v[2]=? v[3]=? v[-1]=? v[k-2]=? v={} names[k]=? names[0][0]=? c=? size=0 bits[2]=? bits[3]=?'
 	want in_spans/entry 's[k] two[1] two[2]' 's[k]=-2 two[1]=8 two[2]=?'
 	want in_optionals/entry '*o p->y s:string s->size' '*o=5 y=2 s="plum jam" size=8' '*o=? y=? s=? size=?'
-	want in_pointers/entry 'u->x s->y *text array[1] null=(u==0)' \
-		'x=3 y=-4 *text="plum jam" array[1]=6 null=0' 'x=? y=? *text=? array[1]=? null=1'
+	want in_pointers/entry 'u->x s->y *text text:string array[1] null=(u==0)' \
+		'x=3 y=-4 *text="plum jam" text="plum jam" array[1]=6 null=0' 'x=? y=? *text=? text=? array[1]=? null=1'
 	check "${CXX_BUILDS[@]}"
 }
 
@@ -105,6 +105,7 @@ test_a_cast_that_does_not_fit_is_refused() {
 		refused "$build" in_strings EINVAL 'does not fit' s:u64 v:x64 s:symbol
 		refused "$build" in_vectors EINVAL 'does not fit' v:string names:string bits:string 'bits:u8[2]'
 		refused "$build" in_optionals EINVAL 'does not fit' o:string p:string
+		refused "$build" in_pointers EINVAL 'does not fit' u:string array:string
 		refused "$build" in_others EINVAL 'does not fit' v:string map:string wide:string
 		refused "$build" in_spans EINVAL 'len or size is its length' s.count
 	done
