@@ -1,7 +1,7 @@
 /* The table of standard types, and the functions with which its entries read their members. */
 #pragma once
 
-#include "resolver/value/standard/standard.h"
+#include "resolver/value/standard/contents.h"
 
 #define LAYOUT_MAX_MEMBERS 5
 
