@@ -68,10 +68,13 @@ static void compile_field(struct site_layout *site, unsigned index)
 		layout->plain_kind =
 			field->shape || field->style == STYLE_NAME ? FIELD_UNKNOWN : field->kind;
 
-	if (field->kind == FIELD_STRING)
-		site->bound_per_byte += PRINT_BYTE_BOUND;
-	else if (layout->is_array)
+	/* Strings share no bytes, unless they are the thread's name. */
+	if (field->kind == FIELD_STRING) {
+		site->bound_per_byte = PRINT_BYTE_BOUND;
+		site->fixed_bound += (size_t)PRINT_BYTE_BOUND * COMM_SIZE;
+	} else if (layout->is_array) {
 		numbers += field->count;
+	}
 	site->fixed_bound += layout->label[ENCODING_JSON].length + numbers * number_bound(field);
 }
 

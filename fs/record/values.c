@@ -36,10 +36,8 @@ static uint32_t alignment_of(const struct record_value *value)
 }
 
 /* The most aligned go first, so that none needs padding. Returns where the statuses end. */
-static uint32_t assign_offsets(struct record_value *const *values, unsigned count)
+static uint32_t assign_offsets(struct record_value *const *values, unsigned count, uint32_t end)
 {
-	uint32_t end = COMM_SIZE;
-
 	for (uint32_t alignment = WIDEST_ALIGNMENT; alignment; alignment /= 2) {
 		for (unsigned i = 0; i < count; i++) {
 			if (alignment_of(values[i]) == alignment) {
@@ -77,7 +75,11 @@ void record_layout_init(struct record_layout *layout, const struct plan *plan,
 	g_ptr_array_add(values, &layout->address);
 	g_ptr_array_add(values, &layout->process);
 	g_ptr_array_add(values, &layout->names);
-	layout->size = assign_offsets((struct record_value **)values->pdata, values->len);
+
+	uint32_t saved = site->saved->len * (sizeof(uint64_t) + 1);
+	layout->size =
+		assign_offsets((struct record_value **)values->pdata, values->len,
+			       COMM_SIZE + ((saved + WIDEST_ALIGNMENT - 1) & -WIDEST_ALIGNMENT));
 }
 
 void record_layout_clear(struct record_layout *layout)

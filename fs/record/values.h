@@ -5,6 +5,7 @@
  * plan's site alone:
  *
  *   the thread's name   COMM_SIZE bytes, padded with NULs
+ *   the saved numbers   at the beginning of a call: a word each, then their statuses
  *   the values          each at a fixed offset, naturally aligned, in the machine's byte order
  *   their statuses      a byte each, an enum value_status
  *   the strings' bytes  the only part whose size varies
@@ -62,6 +63,16 @@ struct record_layout {
 
 /* It is set in the kernel's addresses, and in no program's. */
 #define KERNEL_HALF_BIT 63
+
+/* Each beginning of a plan has its saved numbers at the same places. */
+static inline struct record_value record_saved(const struct plan *plan, unsigned index)
+{
+	return (struct record_value){
+		.offset = COMM_SIZE + index * sizeof(uint64_t),
+		.size = sizeof(uint64_t),
+		.status_offset = COMM_SIZE + plan->saved_count * sizeof(uint64_t) + index,
+	};
+}
 
 /* The `size` of a field's struct record_value. */
 uint32_t record_field_size(const struct field *field);

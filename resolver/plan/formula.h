@@ -69,6 +69,7 @@ enum formula_step_kind {
 	FORMULA_FIELD,	    /* the address of the contents of the tracepoint's field of that name */
 	FORMULA_FIELD_SIZE, /* how many bytes those contents have at this hit */
 	FORMULA_HIT,	    /* the enum hit_fact, as an event would give it */
+	FORMULA_SAVED,	    /* by its index, a number that the beginning of this call saved */
 	FORMULA_COMM,	    /* the address of the thread's name */
 
 	/* These replace an address by the 1, 2, 4 or 8 bytes there, extended with zeros. */

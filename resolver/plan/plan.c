@@ -87,6 +87,7 @@ struct site *site_new(void)
 	struct site *site = g_new0(struct site, 1);
 
 	site->names = g_ptr_array_new_with_free_func(g_free);
+	site->saved = g_ptr_array_new_with_free_func((GDestroyNotify)formula_free);
 	site->fields = g_ptr_array_new_with_free_func((GDestroyNotify)field_free);
 	return site;
 }
@@ -102,6 +103,7 @@ void site_free(struct site *site)
 	g_clear_pointer(&site->caller, formula_free);
 	g_ptr_array_unref(site->names);
 	g_ptr_array_unref(site->fields);
+	g_ptr_array_unref(site->saved);
 	g_clear_pointer(&site->condition, formula_free);
 	g_clear_pointer(&site->frame, formula_free);
 	g_clear_pointer(&site->thread, formula_free);

@@ -23,6 +23,8 @@
 #define MOST_STRING_BYTES 4096
 #define MOST_BUFFER_BYTES 16384
 
+#define MOST_SAVED 32 /* numbers that the beginning of a call keeps for its end */
+
 #define MOST_ERRNO 4095
 #define IP6_BYTES 16
 #define MOST_SOCKADDR_BYTES 110
@@ -212,6 +214,12 @@ struct site {
 	GPtrArray *names;  /* char: those that the steps of its formulas refer to */
 	GPtrArray *fields; /* struct field, in the order shown; a call shows BEGIN's, then END's */
 
+	/*
+	 * struct formula: at a SITE_CALL_BEGIN, the plan's `saved_count` numbers for the fields of
+	 * the call's end. One that this site does not have is NULL.
+	 */
+	GPtrArray *saved;
+
 	struct formula *condition; /* a hit is no event where this gives 0; or NULL */
 	struct formula *frame;	   /* in a call: equal at its BEGIN and END, unequal when nested */
 	struct formula *thread;	   /* in a call or a span: what stands in for its id; or NULL */
@@ -237,6 +245,8 @@ struct plan {
 	char *source;	    /* the symbol source that was used */
 	GPtrArray *notes;   /* char: each site or field left out and why; what is not seen */
 	GPtrArray *modules; /* char: the kernel modules that hold sites */
+
+	unsigned saved_count; /* at each SITE_CALL_BEGIN */
 
 	/* Of a span's start. Its stack is no field of its sites. */
 	bool wants_stack;

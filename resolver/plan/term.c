@@ -45,6 +45,11 @@ const struct term *term_hit(struct arena *arena, enum hit_fact fact)
 	return term_new(arena, (struct term){.kind = TERM_HIT, .number = fact});
 }
 
+const struct term *term_saved(struct arena *arena, unsigned index)
+{
+	return term_new(arena, (struct term){.kind = TERM_SAVED, .number = index});
+}
+
 const struct term *term_comm(struct arena *arena)
 {
 	return term_new(arena, (struct term){.kind = TERM_COMM});
@@ -198,6 +203,8 @@ static struct formula_step last_step(const struct term *term, struct site *site)
 		return (struct formula_step){FORMULA_FIELD_SIZE, site_intern(site, term->text)};
 	case TERM_HIT:
 		return (struct formula_step){FORMULA_HIT, term->number};
+	case TERM_SAVED:
+		return (struct formula_step){FORMULA_SAVED, term->number};
 	case TERM_COMM:
 		return (struct formula_step){FORMULA_COMM, 0};
 	case TERM_LOAD:
@@ -235,17 +242,12 @@ static const struct term *read_steps(struct arena *arena, const struct formula_s
 				     const struct site *site)
 {
 	static const enum term_kind kinds[] = {
-		[FORMULA_CONSTANT] = TERM_CONSTANT,
-		[FORMULA_REGISTER] = TERM_REGISTER,
-		[FORMULA_STATIC] = TERM_STATIC,
-		[FORMULA_SYMBOL] = TERM_SYMBOL,
-		[FORMULA_FIELD] = TERM_FIELD,
-		[FORMULA_COMM] = TERM_COMM,
-		[FORMULA_LOAD] = TERM_LOAD,
-		[FORMULA_USER_LOAD] = TERM_LOAD,
-		[FORMULA_OPERATION] = TERM_OPERATION,
-		[FORMULA_HIT] = TERM_HIT,
-		[FORMULA_FIELD_SIZE] = TERM_FIELD_SIZE,
+		[FORMULA_CONSTANT] = TERM_CONSTANT,   [FORMULA_REGISTER] = TERM_REGISTER,
+		[FORMULA_STATIC] = TERM_STATIC,	      [FORMULA_SYMBOL] = TERM_SYMBOL,
+		[FORMULA_FIELD] = TERM_FIELD,	      [FORMULA_COMM] = TERM_COMM,
+		[FORMULA_LOAD] = TERM_LOAD,	      [FORMULA_USER_LOAD] = TERM_LOAD,
+		[FORMULA_OPERATION] = TERM_OPERATION, [FORMULA_HIT] = TERM_HIT,
+		[FORMULA_SAVED] = TERM_SAVED,	      [FORMULA_FIELD_SIZE] = TERM_FIELD_SIZE,
 	};
 	const struct formula_step *step = --*end;
 	struct term term = {.arena = arena,

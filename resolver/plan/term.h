@@ -18,6 +18,7 @@ enum term_kind {
 	TERM_FIELD,	 /* the address of the tracepoint's field `text` */
 	TERM_FIELD_SIZE, /* how many bytes that field has */
 	TERM_HIT,	 /* the enum hit_fact `number` */
+	TERM_SAVED,	 /* what the beginning of the call saved under the index `number` */
 	TERM_COMM,	 /* the address of the thread's name */
 	TERM_LOAD,	 /* `number` bytes at the address `left` */
 	TERM_OPERATION,	 /* on `left` and `right` */
@@ -41,6 +42,7 @@ const struct term *term_symbol(struct arena *arena, const char *name);
 const struct term *term_field(struct arena *arena, const char *name);
 const struct term *term_field_size(struct arena *arena, const char *name);
 const struct term *term_hit(struct arena *arena, enum hit_fact fact);
+const struct term *term_saved(struct arena *arena, unsigned index);
 const struct term *term_comm(struct arena *arena);
 
 /* NO_REGISTER stands for one that a probe cannot read. */

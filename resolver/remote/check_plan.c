@@ -53,6 +53,8 @@ static bool step_is_sound(const struct formula_step *step, const struct site *si
 		return plan->kind == PLAN_PROGRAM;
 	case FORMULA_SYMBOL:
 		return plan->kind != PLAN_PROGRAM && step->operand < site->names->len;
+	case FORMULA_SAVED:
+		return site->role == SITE_CALL_END && step->operand < plan->saved_count;
 	case FORMULA_HIT:
 		return step->operand == HIT_FACT_TASK ? plan->kind != PLAN_PROGRAM
 						      : plan->arch != NULL;
@@ -90,6 +92,29 @@ static bool field_formulas_are_sound(const struct field *field, const struct sit
 	       formula_is_sound(field->length, site, plan);
 }
 
+/* It may be NULL. */
+static bool uses_saved(const struct formula *formula)
+{
+	unsigned count = 0;
+	const struct formula_step *steps = formula ? formula_steps(formula, &count) : NULL;
+
+	for (unsigned i = 0; i < count; i++)
+		if (steps[i].kind == FORMULA_SAVED)
+			return true;
+	return false;
+}
+
+/* An end that read what no beginning has written would show another probe's leavings. */
+static bool saved_are_sound(const struct site *site, const struct plan *plan)
+{
+	if (site->saved->len != (site->role == SITE_CALL_BEGIN ? plan->saved_count : 0))
+		return false;
+	for (unsigned i = 0; i < site->saved->len; i++)
+		if (!formula_is_sound(site->saved->pdata[i], site, plan))
+			return false;
+	return plan->saved_count <= MOST_SAVED;
+}
+
 static bool site_formulas_are_sound(const struct site *site, const struct plan *plan)
 {
 	const struct formula *all[] = {site->caller, site->condition, site->frame, site->thread,
@@ -99,9 +124,9 @@ static bool site_formulas_are_sound(const struct site *site, const struct plan *
 		if (!is_variable_name(site->names->pdata[i]))
 			return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-		if (!formula_is_sound(all[i], site, plan))
+		if (!formula_is_sound(all[i], site, plan) || uses_saved(all[i]))
 			return false;
-	return true;
+	return saved_are_sound(site, plan);
 }
 
 static bool enumerators_are_sound(const GArray *enumerators)
@@ -166,6 +191,8 @@ static bool errno_is_sound(const struct field *field)
 
 static bool style_is_sound(const struct field *field)
 {
+	if (field->style == STYLE_BYTES)
+		return field->kind == FIELD_STRING && field->length;
 	if (field->style == STYLE_ERRNO)
 		return errno_is_sound(field);
 	if (field->style == STYLE_FLAGS)

@@ -58,6 +58,15 @@ static void wire_guards(struct wire *wire, struct field *field)
 	}
 }
 
+static void wire_formulas(struct wire *wire, GPtrArray *formulas)
+{
+	for (unsigned i = 0, count = wire_count(wire, formulas->len, COUNT_SIZE); i < count; i++) {
+		if (!wire->out)
+			g_ptr_array_add(formulas, NULL);
+		wire_formula(wire, (struct formula **)&formulas->pdata[i]);
+	}
+}
+
 static void wire_enumerators(struct wire *wire, struct field *field)
 {
 	if (!is_present(wire, field->enumerators))
@@ -134,6 +143,7 @@ static void wire_site(struct wire *wire, struct site *site)
 			g_ptr_array_add(site->fields, field_new(NULL, FIELD_UNKNOWN));
 		wire_field(wire, site->fields->pdata[i]);
 	}
+	wire_formulas(wire, site->saved);
 	wire_formula(wire, &site->condition);
 	wire_formula(wire, &site->frame);
 	wire_formula(wire, &site->thread);
@@ -173,6 +183,7 @@ void wire_plan(struct wire *wire, struct plan **place)
 	wire_text(wire, &plan->source);
 	wire_texts(wire, plan->notes);
 	wire_texts(wire, plan->modules);
+	wire_plain(wire, plan->saved_count);
 	wire_flag(wire, &plan->wants_stack);
 	wire_text(wire, &plan->stack_name);
 }

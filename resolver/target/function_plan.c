@@ -9,6 +9,7 @@
 #include "resolver/symbol/program.h"
 #include "resolver/value/bind/bind_plan.h"
 #include "resolver/value/bind/bind_site.h"
+#include "resolver/value/bind/out_values.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -94,15 +95,24 @@ static char *describe(const struct position *position)
 	return g_strconcat(where, purpose, NULL);
 }
 
-static bool bind_return(struct site *site, struct pc_context context, struct args *args,
-			GError **error)
+/* `entry` is where the call begins, if some word needs that at its end. */
+static bool bind_position(struct site *site, const struct pc_context *context,
+			  const struct position *entry, struct args *args, GError **error)
 {
-	context.pc_kind = PC_RETURNING;
-	return bind_site(site, &context, args, error);
+	struct pc_context other = *context;
+	Dwarf_Die die;
+
+	if (site->role == SITE_CALL_END && entry) {
+		position_context(entry, &other, &die);
+		return bind_call_end(site, context, &other, args, error);
+	}
+	other.pc_kind = PC_RETURNING;
+	return bind_site(site, context, args, error) &&
+	       (site->role != SITE_CALL_WHOLE || bind_call_end(site, &other, context, args, error));
 }
 
 static bool add_site(struct plan *plan, const struct position *position, unsigned copy_number,
-		     struct args *args, GError **error)
+		     const struct position *entry, struct args *args, GError **error)
 {
 	const struct image *image = position->copy->image;
 	owned(site) site = site_new();
@@ -119,9 +129,7 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 	site->is_in_callee = position->is_in_callee;
 	position_context(position, &context, &die);
 	if (!locate(position, site, error) ||
-	    (!site_guards_loop(site->role) && !bind_site(site, &context, args, error)))
-		return false;
-	if (site->role == SITE_CALL_WHOLE && !bind_return(site, context, args, error))
+	    (!site_guards_loop(site->role) && !bind_position(site, &context, entry, args, error)))
 		return false;
 	if (position->deltas.return_address)
 		g_clear_pointer(&site->caller, formula_free);
@@ -160,20 +168,82 @@ static int compare_ranks(const void *first, const void *second)
 	return rank(first) - rank(second);
 }
 
+/* By its copy, a position at which each call begins. */
+static GHashTable *find_entries(GArray *positions)
+{
+	GHashTable *entries = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; i < positions->len; i++) {
+		struct position *position = &g_array_index(positions, struct position, i);
+
+		if (position->role == SITE_CALL_BEGIN)
+			g_hash_table_insert(entries, (void *)position->copy, position);
+	}
+	return entries;
+}
+
+/* `positions` has that of each site. */
+static void save_at_entries(struct plan *plan, const GPtrArray *positions, struct args *args)
+{
+	plan->saved_count = args->saved->len;
+	for (size_t i = 0; plan->saved_count && i < positions->len; i++) {
+		const struct position *position = positions->pdata[i];
+		struct pc_context context;
+		Dwarf_Die die;
+
+		if (position->role != SITE_CALL_BEGIN)
+			continue;
+		position_context(position, &context, &die);
+		bind_saved(plan->sites->pdata[i], &context, args);
+	}
+}
+
 static bool add_sites(struct plan *plan, GArray *positions, GArray *copies, struct args *args,
 		      GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GPtrArray) added = g_ptr_array_new();
 
 	g_array_sort(positions, compare_ranks);
-	for (size_t i = 0; i < positions->len; i++) {
-		const struct position *position = &g_array_index(positions, struct position, i);
 
-		if (is_new(seen, position) &&
-		    !add_site(plan, position, position->copy - copies_get(copies, 0), args, error))
+	g_autoptr(GHashTable) entries = args->has_out ? find_entries(positions) : NULL;
+	for (size_t i = 0; i < positions->len; i++) {
+		struct position *position = &g_array_index(positions, struct position, i);
+
+		if (!is_new(seen, position))
+			continue;
+		if (!add_site(plan, position, position->copy - copies_get(copies, 0),
+			      entries ? g_hash_table_lookup(entries, position->copy) : NULL, args,
+			      error))
 			return false;
+		g_ptr_array_add(added, position);
 	}
+	save_at_entries(plan, added, args);
 	return true;
+}
+
+/* Only the entries tell whether `out.NAME` is a member of a variable that is called `out`. */
+static bool settle_out_members(struct args **args, const struct wanted_fields *wanted,
+			       const GArray *positions, GError **error)
+{
+	g_autoptr(GHashTable) members =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t i = 0; (*args)->has_out && i < positions->len; i++) {
+		const struct position *position = &g_array_index(positions, struct position, i);
+		struct pc_context context;
+		Dwarf_Die die;
+
+		if (position->role != SITE_CALL_BEGIN && position->role != SITE_CALL_WHOLE)
+			continue;
+		position_context(position, &context, &die);
+		find_out_members(&context, *args, members);
+	}
+	if (!g_hash_table_size(members))
+		return true;
+	args_free(*args);
+	*args = args_parse_of_call(wanted, members, error);
+	return *args;
 }
 
 struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
@@ -181,13 +251,16 @@ struct plan *function_plan(GPtrArray *images, const char *name, const struct poi
 {
 	g_autoptr(GArray) copies = copies_select(images, name, error);
 	owned(plan) plan = copies ? plan_for_image(copies_get(copies, 0)->image, error) : NULL;
-	owned(args) args = plan ? args_parse(wanted, error) : NULL;
+	owned(args) args = !plan		       ? NULL
+			   : point->kind == POINT_CALL ? args_parse_of_call(wanted, NULL, error)
+						       : args_parse(wanted, error);
 	owned(position_set) set = args ? point_positions(copies, name, point, error) : NULL;
 
 	if (!set)
 		return NULL;
 	g_clear_pointer(&set->cache.outer, outer_function_free);
-	if (!add_sites(plan, set->positions, copies, args, error))
+	if (!settle_out_members(&args, wanted, set->positions, error) ||
+	    !add_sites(plan, set->positions, copies, args, error))
 		return NULL;
 	for (size_t i = 0; i < set->notes->len; i++)
 		g_ptr_array_add(plan->notes, g_strdup(set->notes->pdata[i]));

@@ -28,7 +28,7 @@ static bool find_task_type(struct image *vmlinux, struct pc_context *context, Dw
 
 struct plan *task_value_plan(struct image *vmlinux, const char *word, GError **error)
 {
-	owned(arg_spec) spec = arg_spec_parse(word, 1, false, error);
+	owned(arg_spec) spec = arg_spec_parse(word, 1, &(struct word_syntax){0}, error);
 	owned(plan) plan = plan_new(PLAN_KERNEL);
 	struct pc_context context = {.arch = arch_running(), .in_kernel = true};
 	struct field_builder builder = {.site = site_new(), .context = &context};

@@ -52,7 +52,7 @@ static void add_fields(struct site *site, enum plan_kind kind)
 	colours->size = 2;
 	colours->count = 4;
 	colours->enumerators = enumerators_new();
-	g_array_append_vals(colours->enumerators, &(struct enumerator){g_strdup("RED"), 0}, 1);
+	enumerators_add(colours->enumerators, "RED", 0, 0);
 	counted->length = in_register(0);
 	field_add_guard(counted, in_register(0));
 	add_field(site, "n", FIELD_SIGNED, NULL);
@@ -96,6 +96,10 @@ struct plan *answers_plan(enum plan_kind kind, enum point_kind point)
 
 		end->return_address = in_register(0);
 		end->is_in_callee = true;
+		plan->saved_count = 2;
+		g_ptr_array_add(first->saved, in_register(1));
+		g_ptr_array_add(first->saved, NULL);
+		add_field(end, "out.text", FIELD_STRING, behind(FORMULA_SAVED, 1));
 		add_site(plan, SITE_CALL_WHOLE);
 		add_site(plan, SITE_TAIL)->return_address = in_register(0);
 	} else {

@@ -66,6 +66,7 @@ static void add_numbers(struct site *site, unsigned count)
 
 #define SITE(index) ((struct site *)plan->sites->pdata[index])
 #define NAME(index) ((char **)&SITE(0)->names->pdata[index])
+#define SAVED(index) ((struct formula **)&SITE(0)->saved->pdata[index])
 #define GUARD(index) ((struct formula **)&FIELD(1)->guards->pdata[index])
 #define FIELD(index) ((struct field *)SITE(0)->fields->pdata[index])
 
@@ -126,6 +127,21 @@ START_TEST(test_kinds_and_roles)
 	REFUSED(drop(&SITE(0)->frame));
 	REFUSED(drop(&SITE(1)->return_address));
 	REFUSED(drop(&SITE(3)->return_address));
+}
+END_TEST
+
+START_TEST(test_an_end_reads_only_what_each_beginning_saves)
+{
+	REFUSED(plan->saved_count = 3);
+	REFUSED(g_ptr_array_set_size(SITE(0)->saved, 1));
+	REFUSED(g_ptr_array_set_size(SITE(0)->saved, (int)(plan->saved_count = 1)));
+	REFUSED(g_ptr_array_set_size(SITE(0)->saved, (int)(plan->saved_count = MOST_SAVED + 1)));
+	REFUSED(g_ptr_array_add(SITE(1)->saved, NULL));
+	REFUSED(set_step(SAVED(0), FORMULA_SAVED, 1));
+	REFUSED(set_step(SAVED(0), FORMULA_HIT, HIT_FACT_TASK));
+	REFUSED(set_step(&FIELD(3)->address, FORMULA_SAVED, 0));
+	REFUSED(set_step(&SITE(1)->frame, FORMULA_SAVED, 0));
+	REFUSED(FIELD(3)->style = STYLE_BYTES);
 }
 END_TEST
 
@@ -228,6 +244,7 @@ Suite *test_suite(void)
 	tcase_add_test(all, test_sound_answers_are_taken_only_whole);
 	tcase_add_test(all, test_counts_and_sizes);
 	tcase_add_test(all, test_kinds_and_roles);
+	tcase_add_test(all, test_an_end_reads_only_what_each_beginning_saves);
 	tcase_add_test(all, test_texts_of_a_plan);
 	tcase_add_test(all, test_only_the_kernels_parser_reads_from_the_task);
 	tcase_add_test(all, test_other_answers);

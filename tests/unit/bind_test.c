@@ -423,7 +423,6 @@ static const char *const malformed[] = {
 	"count#",
 	"\\\"text\"",
 	"+0($params)",
-	"buf:string[2]",
 	"@99999999999999999999",
 };
 

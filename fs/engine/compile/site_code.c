@@ -82,12 +82,12 @@ static void emit_event(struct code *code, const struct program_parts *parts, uns
 {
 	const struct site *site = parts->compilation->plan->sites->pdata[index];
 
+	if (site->role == SITE_CALL_END) /* its values can use what the beginning saved */
+		emit_call_end(code, parts->calls, index, nothing);
 	if (parts->spans)
 		emit_paired_values(code, parts, site, nothing);
 	else
 		emit_block(code, parts, site);
-	if (site->role == SITE_CALL_END)
-		emit_call_end(code, parts->calls, index, nothing);
 	if (parts->filter)
 		*share = emit_filter(code, parts->filter, &parts->layout->sites[index],
 				     parts->engine->clock_offset, nothing);

@@ -44,6 +44,7 @@ void arg_spec_free(struct arg_spec *spec)
 	g_free(spec->text);
 	g_free(spec->name);
 	g_free(spec->base);
+	g_free(spec->after_out);
 	g_array_unref(spec->accessors);
 	g_clear_pointer(&spec->left, arg_spec_free);
 	g_clear_pointer(&spec->right, arg_spec_free);

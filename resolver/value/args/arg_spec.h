@@ -15,6 +15,9 @@
 
 #include <stdint.h>
 
+#define OUT_PREFIX "out."
+#define OUT_NEEDS_CALL "out. reads a value when a function returns; use the point `call`"
+
 #define ARGS_MAX_NAME 64
 #define ARGS_MAX_ARGUMENT 32 /* the N of argN */
 
@@ -75,13 +78,16 @@ struct literal {
 
 struct arg_spec {
 	char *text;	   /* as typed */
-	const char *value; /* the end of that, after `NAME=` and `start.` */
+	const char *value; /* the end of that, after `NAME=` and `start.` or `out.` */
 	size_t value_end;  /* where in `text` its `:TYPE` or its end is */
 	char *name;	   /* of its field */
 	bool is_named;
 	bool is_hidden;
 	bool is_of_start; /* it has `start.` in front of all that the rest describe */
 	enum start_built_in built_in;
+	bool has_out;	 /* the same of `out.` */
+	bool is_out;	 /* it has that, or uses the result of a call together with more */
+	char *after_out; /* the name that follows `out.`, if one does */
 	enum base_kind kind;
 	char *base;
 	int64_t number;

@@ -43,6 +43,11 @@ static bool settle_names(GPtrArray *specs, GError **error)
 			g_free(spec->name);
 			spec->name = path_name(spec);
 		}
+		if (clashes[i] && !spec->is_named && spec->is_out && !spec->has_out) {
+			g_autofree char *own = spec->name;
+
+			spec->name = g_strconcat(OUT_PREFIX, own, NULL);
+		}
 	}
 	return true;
 }
@@ -52,7 +57,8 @@ static gboolean has_text(const struct arg_spec *spec, const char *text)
 	return strcmp(spec->text, text) == 0;
 }
 
-static bool parse_specs(GPtrArray *specs, const char *text, bool has_start, GError **error)
+static bool parse_specs(GPtrArray *specs, const char *text, const struct word_syntax *syntax,
+			GError **error)
 {
 	if (strnlen(text, ARGS_MAX_BYTES + 1) > ARGS_MAX_BYTES)
 		return refuse(error, E2BIG, "args is over %d bytes long; shorten it",
@@ -67,7 +73,7 @@ static bool parse_specs(GPtrArray *specs, const char *text, bool has_start, GErr
 			return refuse(error, E2BIG, "args has over %d fields; use a second probe",
 				      ARGS_MAX_SPECS);
 
-		struct arg_spec *spec = arg_spec_parse(*word, specs->len + 1, has_start, error);
+		struct arg_spec *spec = arg_spec_parse(*word, specs->len + 1, syntax, error);
 		if (!spec)
 			return false;
 		g_ptr_array_add(specs, spec);
@@ -115,11 +121,12 @@ static gboolean has_name(const struct arg_spec *spec, const char *name)
 }
 
 /* Adds those that do not just name one of the shown words' fields. */
-static bool add_hidden(GPtrArray *specs, const char *text, bool has_start, GError **error)
+static bool add_hidden(GPtrArray *specs, const char *text, const struct word_syntax *syntax,
+		       GError **error)
 {
 	g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func((GDestroyNotify)arg_spec_free);
 
-	if (!parse_specs(hidden, text, has_start, error))
+	if (!parse_specs(hidden, text, syntax, error))
 		return false;
 	while (hidden->len) {
 		owned(arg_spec) spec = g_ptr_array_steal_index(hidden, 0);
@@ -154,26 +161,42 @@ static void drop_other_side(struct args *args)
 }
 
 /* Each side of a span reads all words, so that both settle on the same names. */
-struct args *args_parse(const struct wanted_fields *wanted, GError **error)
+static struct args *parse_words(const struct wanted_fields *wanted,
+				const struct word_syntax *syntax, GError **error)
 {
 	owned(args) args = g_new0(struct args, 1);
-	bool has_start = wanted->side != SPAN_NONE;
 
 	args->side = wanted->side;
 	args->specs = g_ptr_array_new_with_free_func((GDestroyNotify)arg_spec_free);
 	args->start_names = g_ptr_array_new_with_free_func(g_free);
 	args->names = g_ptr_array_new_with_free_func(g_free);
+	args->saved = g_array_new(FALSE, FALSE, sizeof(struct saved_bits));
 	args->functions =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
-	if (!parse_specs(args->specs, wanted->args ?: "", has_start, error) ||
+	if (!parse_specs(args->specs, wanted->args ?: "", syntax, error) ||
 	    !settle_names(args->specs, error) || !check_one_stack(args->specs, error))
 		return NULL;
 	args->text = joined_text(args->specs);
 	args->wants_defaults = !args->specs->len && args->side != SPAN_START;
-	if (!add_hidden(args->specs, wanted->hidden ?: "", has_start, error))
+	if (!add_hidden(args->specs, wanted->hidden ?: "", syntax, error))
 		return NULL;
 	drop_other_side(args);
+	for (unsigned i = 0; i < args->specs->len; i++)
+		args->has_out |= ((const struct arg_spec *)args->specs->pdata[i])->is_out;
 	return g_steal_pointer(&args);
+}
+
+struct args *args_parse(const struct wanted_fields *wanted, GError **error)
+{
+	return parse_words(wanted, &(struct word_syntax){.has_start = wanted->side != SPAN_NONE},
+			   error);
+}
+
+struct args *args_parse_of_call(const struct wanted_fields *wanted, GHashTable *out_members,
+				GError **error)
+{
+	return parse_words(
+		wanted, &(struct word_syntax){wanted->side != SPAN_NONE, true, out_members}, error);
 }
 
 void args_free(struct args *args)
@@ -181,6 +204,7 @@ void args_free(struct args *args)
 	g_ptr_array_unref(args->specs);
 	g_ptr_array_unref(args->start_names);
 	g_ptr_array_unref(args->names);
+	g_array_unref(args->saved);
 	g_hash_table_unref(args->functions);
 	g_free(args->text);
 	g_free(args->defaults);

@@ -12,6 +12,13 @@
 #define ARGS_MAX_BYTES 8192
 #define ARGS_MAX_SPECS 100
 
+/* Some bits of an operand as it was at a call's entry. Without one, a bound of Go's stack. */
+struct saved_bits {
+	const struct arg_spec *operand;
+	uint64_t offset;
+	unsigned size;
+};
+
 struct args {
 	GPtrArray *specs; /* struct arg_spec, of this side of a span only; the hidden ones last */
 	bool wants_defaults;
@@ -19,6 +26,9 @@ struct args {
 	enum span_side side;
 	GPtrArray
 		*start_names; /* char: at an end, the names that were given to the start's fields */
+
+	bool has_out;  /* some word is read at the end of a call, through its entry */
+	GArray *saved; /* struct saved_bits: what the ends so far need for that */
 
 	bool saw_types;
 	const char *dwarf_problem; /* of the first site that had one */
@@ -33,6 +43,10 @@ struct args {
 };
 
 struct args *args_parse(const struct wanted_fields *wanted, GError **error);
+
+/* For the point `call`. word_parse.h says what `out_members` are. */
+struct args *args_parse_of_call(const struct wanted_fields *wanted, GHashTable *out_members,
+				GError **error);
 void args_free(struct args *args);
 DEFINE_OWNED(args, args_free)
 

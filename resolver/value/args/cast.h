@@ -57,3 +57,9 @@ static inline bool cast_reads_memory(const struct cast *cast)
 		return cast->count;
 	}
 }
+
+/* Whether it is `:bytes`, or a `:string` with a length. */
+static inline bool cast_is_buffer(const struct cast *cast)
+{
+	return cast->kind == CAST_BYTES || cast->limit || cast->length;
+}

@@ -1,6 +1,6 @@
 /*
  * A word is `[NAME=]VALUE[:TYPE]`, as in len=skb->len:u32 or +8(%si):string. With `since`, it may
- * have `start.` after the name, as in size=start.$arg1:u64.
+ * have `start.` after the name, as in size=start.$arg1:u64, and on `call` it may have `out.`.
  */
 #include "resolver/value/args/word_parse.h"
 
@@ -68,12 +68,17 @@ static bool check_whole(const struct spec_parser *parser, const struct arg_spec 
 			parser->error, EINVAL,
 			"args: `%s` is a list of variables; write it without a name or a type",
 			spec->text);
+	if (arg_spec_is_list(spec) && spec->has_out)
+		return refuse(parser->error, EINVAL,
+			      "args: `%s` is a list of variables; name each, as in out.*length",
+			      spec->text);
 	if (spec->built_in && spec->cast.kind)
 		return refuse(parser->error, EINVAL,
 			      "args: `%s` is built in and takes no type; write it alone, or "
 			      "start.%s_ for a variable of that name",
 			      spec->text, spec->base);
-	if (spec->kind == BASE_COMM && spec->cast.kind && spec->cast.kind != CAST_STRING)
+	if (spec->kind == BASE_COMM && spec->cast.kind &&
+	    (spec->cast.kind != CAST_STRING || cast_is_buffer(&spec->cast)))
 		return refuse(parser->error, EINVAL, "args: $comm is a string; write it alone");
 	return true;
 }
@@ -116,24 +121,60 @@ static char *whole_name(const struct arg_spec *spec, unsigned position)
 	g_autofree char *name = spec->built_in ? g_ascii_strdown(spec->base, -1)
 					       : arg_spec_default_name(spec, position);
 
-	return g_strconcat(spec->is_of_start ? START_PREFIX : "", name, NULL);
+	return g_strconcat(spec->is_of_start ? START_PREFIX
+			   : spec->has_out   ? OUT_PREFIX
+					     : "",
+			   name, NULL);
 }
 
-struct arg_spec *arg_spec_parse(const char *text, unsigned position, bool has_start, GError **error)
+/* False only if it is refused. */
+static bool parse_out(struct spec_parser *parser, const struct word_syntax *syntax, bool *has_out,
+		      char **after_out)
+{
+	struct spec_parser rest = *parser;
+
+	if (!spec_accept(&rest, OUT_PREFIX))
+		return true;
+
+	const char *value = rest.next;
+	g_autofree char *name = spec_accept_name(&rest);
+	if (!syntax->is_of_call)
+		return name ||
+		       refuse(parser->error, EINVAL, "args: `%s`: " OUT_NEEDS_CALL, parser->text);
+	if (name && syntax->out_members && g_hash_table_contains(syntax->out_members, name) &&
+	    g_str_has_prefix(parser->next, OUT_PREFIX))
+		return true;
+	parser->next = value;
+	*has_out = true;
+	*after_out = g_steal_pointer(&name);
+	return true;
+}
+
+static bool is_other_operand(const struct arg_spec *node)
+{
+	return !node->left && node->kind != BASE_NUMBER && !arg_spec_is_result(node);
+}
+
+struct arg_spec *arg_spec_parse(const char *text, unsigned position,
+				const struct word_syntax *syntax, GError **error)
 {
 	struct spec_parser parser = {.text = text, .next = text, .error = error};
 	g_autofree char *name = NULL;
+	g_autofree char *after_out = NULL;
+	bool has_out = false;
 
-	if (!parse_name(&parser, &name))
+	if (!parse_name(&parser, &name) || !parse_out(&parser, syntax, &has_out, &after_out))
 		return NULL;
 
-	bool is_of_start = has_start && spec_accept(&parser, START_PREFIX);
+	bool is_of_start = syntax->has_start && spec_accept(&parser, START_PREFIX);
 	size_t value_start = parser.next - text;
 	owned(arg_spec) spec = spec_parse_value(&parser);
 	if (!spec)
 		return NULL;
 
 	spec->is_of_start = is_of_start;
+	spec->has_out = has_out;
+	spec->after_out = g_steal_pointer(&after_out);
 	spec->built_in = find_built_in(spec);
 	spec->is_named = name;
 	spec->name = name ? g_steal_pointer(&name) : whole_name(spec, position);
@@ -141,11 +182,13 @@ struct arg_spec *arg_spec_parse(const char *text, unsigned position, bool has_st
 	spec->text = g_strdup(text);
 	spec->value = spec->text + value_start;
 	spec->value_end = parser.next - text;
-	if ((has_start && !check_side(&parser, spec)) ||
+	if ((syntax->has_start && !check_side(&parser, spec)) ||
 	    (spec_accept(&parser, ":") && !spec_parse_cast(&parser, &spec->cast)) ||
 	    !check_whole(&parser, spec))
 		return NULL;
 	adopt_nodes(spec);
 	settle_task(spec);
+	spec->is_out = has_out || (syntax->is_of_call && arg_spec_mentions_result(spec) &&
+				   arg_spec_any(spec, is_other_operand));
 	return g_steal_pointer(&spec);
 }

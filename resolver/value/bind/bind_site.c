@@ -10,6 +10,7 @@
 
 #include "resolver/value/args/field_name.h"
 #include "resolver/value/bind/evaluate.h"
+#include "resolver/value/bind/out_values.h"
 #include "resolver/value/bind/start_fields.h"
 #include "resolver/value/bind/task_fields.h"
 #include "resolver/value/bind/variables.h"
@@ -22,7 +23,8 @@
 struct binding {
 	struct variable_scope scope;
 	struct field_builder builder;
-	struct args *args; /* NULL when only listing variables */
+	struct args *args;	      /* NULL when only listing variables */
+	struct variable_scope *entry; /* at the end of a call, if some word needs it */
 };
 
 static void binding_close(struct binding *binding)
@@ -44,8 +46,8 @@ static bool is_asked_for(const struct args *args, const char *variable)
 		const struct arg_spec *spec = args->specs->pdata[i];
 
 		if (spec->kind == BASE_VARIABLE && !spec->is_named && !spec->is_hidden &&
-		    !spec->built_in && !spec->accessors->len && word_means(spec->base, variable) &&
-		    !arg_spec_is_result(spec))
+		    !spec->built_in && !spec->has_out && !spec->accessors->len &&
+		    word_means(spec->base, variable) && !arg_spec_is_result(spec))
 			return true;
 	}
 	return false;
@@ -143,6 +145,20 @@ static bool is_whole_result(const struct arg_spec *spec)
 	return arg_spec_is_result(spec) && !spec->accessors->len;
 }
 
+/* Whether a list of variables gives a field of the entry the name that this word would have. */
+static bool is_name_listed(const struct binding *binding, const struct arg_spec *spec)
+{
+	const struct args *args = binding->args;
+
+	if (!binding->entry || !scope_find(binding->entry, spec->name) ||
+	    is_asked_for(args, spec->name))
+		return false;
+	for (unsigned i = 0; i < args->specs->len; i++)
+		if (arg_spec_is_list(args->specs->pdata[i]))
+			return true;
+	return false;
+}
+
 /* The return value is the one field that bears a built-in's name. */
 static const char *spec_field_name(const struct binding *binding, const struct arg_spec *spec)
 {
@@ -157,12 +173,26 @@ static const char *spec_field_name(const struct binding *binding, const struct a
 										  : spec->name;
 	if (is_whole_result(spec))
 		return arena_printf(arena, "%sret", prefix);
+	if (is_name_listed(binding, spec))
+		return arena_printf(arena, OUT_PREFIX "%s", spec->name);
 
 	const char *own = spec->name + strlen(prefix);
 	if (binding->scope.results->len > 1 && arg_spec_is_result(spec) &&
 	    spec->accessors->len == 1 && !g_str_has_prefix(own, "ret."))
 		return arena_printf(arena, "%sret.%s", prefix, own);
 	return spec->name;
+}
+
+static bool evaluate_spec(struct binding *binding, const struct arg_spec *spec, struct value *value,
+			  GError **error)
+{
+	bool is_whole = binding->builder.site->role == SITE_CALL_WHOLE;
+	struct call_scopes call = {binding->entry, &binding->scope,
+				   is_whole ? NULL : binding->args->saved};
+
+	return spec->is_out && binding->entry
+		       ? out_evaluate(&call, spec, value, error)
+		       : arg_spec_evaluate(&binding->scope, spec, value, error);
 }
 
 static bool add_spec(struct binding *binding, struct arg_spec *spec, GError **error)
@@ -203,7 +233,7 @@ static bool add_spec(struct binding *binding, struct arg_spec *spec, GError **er
 		add_results(binding, name);
 		return true;
 	}
-	return arg_spec_evaluate(&binding->scope, spec, &value, error) &&
+	return evaluate_spec(binding, spec, &value, error) &&
 	       add_value_fields(&binding->builder, name, value, &spec->cast, error);
 }
 
@@ -216,7 +246,8 @@ static bool bind_spec(struct binding *binding, struct arg_spec *spec, GError **e
 		spec->was_found = true; /* every call has it */
 		return true;
 	}
-	if (site->role != SITE_HIT && arg_spec_mentions_result(spec) != ends_call(binding))
+	if (site->role != SITE_HIT &&
+	    (spec->is_out || arg_spec_mentions_result(spec)) != ends_call(binding))
 		return true;
 	binding->builder.is_full = false;
 	if (add_spec(binding, spec, &problem))
@@ -258,18 +289,9 @@ static bool bind_specs(struct binding *binding, bool hidden, GError **error)
 	return true;
 }
 
-/* NULL outside Go. */
-static const struct term *current_goroutine(const struct frame_state *frame)
-{
-	int number = frame->context->arch->goroutine_register;
-
-	return frame->context->is_go && number != NO_REGISTER ? frame_register(frame, number)
-							      : NULL;
-}
-
 static void bind_goroutine(struct binding *binding)
 {
-	const struct term *goroutine = current_goroutine(&binding->scope.frame);
+	const struct term *goroutine = frame_goroutine(&binding->scope.frame);
 	struct site *site = binding->builder.site;
 
 	if (goroutine && !site->thread)
@@ -283,7 +305,7 @@ static void bind_frame(struct binding *binding)
 	const struct arch *arch = frame->context->arch;
 	struct site *site = binding->builder.site;
 	const struct term *cfa = frame_cfa(frame);
-	const struct term *goroutine = current_goroutine(frame);
+	const struct term *goroutine = frame_goroutine(frame);
 
 	if (frame->context->pc_kind == PC_RETURNED && binding->scope.pops_result)
 		cfa = term_with(OPERATION_SUBTRACT, cfa, arch->word_size);
@@ -343,10 +365,11 @@ static bool shows_result(const struct site *site)
 	return false;
 }
 
-bool bind_site(struct site *site, const struct pc_context *context, struct args *args,
-	       GError **error)
+static bool bind_with_entry(struct site *site, const struct pc_context *context,
+			    struct variable_scope *entry, struct args *args, GError **error)
 {
-	scoped_binding binding = {.builder = {.site = site, .context = context}, .args = args};
+	scoped_binding binding = {
+		.builder = {.site = site, .context = context}, .args = args, .entry = entry};
 
 	variables_collect(&binding.scope, context, args);
 	if (!site->frame &&
@@ -371,6 +394,26 @@ bool bind_site(struct site *site, const struct pc_context *context, struct args 
 	if (ends_call(&binding) && !shows_result(site))
 		add_results(&binding, "ret");
 	return bind_specs(&binding, true, error);
+}
+
+bool bind_site(struct site *site, const struct pc_context *context, struct args *args,
+	       GError **error)
+{
+	return bind_with_entry(site, context, NULL, args, error);
+}
+
+bool bind_call_end(struct site *site, const struct pc_context *context,
+		   const struct pc_context *entry, struct args *args, GError **error)
+{
+	struct variable_scope scope;
+
+	if (!args->has_out)
+		return bind_site(site, context, args, error);
+	variables_collect(&scope, entry, args);
+
+	bool is_bound = bind_with_entry(site, context, &scope, args, error);
+	scope_clear(&scope);
+	return is_bound;
 }
 
 void bind_skip_callers(struct site *site, const struct pc_context *context, uint64_t start,

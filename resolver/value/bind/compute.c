@@ -100,6 +100,28 @@ static bool follow(const struct operands *operands, const struct accessor *acces
 	       value_index(value, &index, error);
 }
 
+static bool compute_length(const struct operands *operands, const struct arg_spec *spec,
+			   struct value *value, GError **error)
+{
+	const struct term *number;
+	struct value given;
+
+	if (!value_compute(operands, spec, &given, error))
+		return false;
+	value_settle(&given);
+	if (!value_integer(&given, &number, error))
+		return false;
+
+	struct value length = {
+		.type = type_integer(sizeof(uint64_t), true),
+		.location = location_of_term(number),
+		.guards = given.guards,
+		.is_raw = given.is_raw || spec->kind == BASE_BINARY, /* whose operands may be */
+	};
+	value->cast_length = arena_copy(operands->arena, &length, sizeof(length));
+	return true;
+}
+
 bool value_compute(const struct operands *operands, const struct arg_spec *spec,
 		   struct value *value, GError **error)
 {
@@ -112,5 +134,5 @@ bool value_compute(const struct operands *operands, const struct arg_spec *spec,
 			return false;
 	if (arg_spec_names_memory(spec))
 		value->type = (struct type){.kind = TYPE_ARRAY};
-	return true;
+	return !spec->cast.length || compute_length(operands, spec->cast.length, value, error);
 }

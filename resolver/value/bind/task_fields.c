@@ -7,7 +7,8 @@
 
 static bool keeps_name(const struct arg_spec *spec)
 {
-	return spec->is_named || spec->is_hidden || spec->accessors->len || spec->left;
+	return spec->is_named || spec->is_hidden || spec->has_out || spec->accessors->len ||
+	       spec->left;
 }
 
 static char *plain_name(const struct args *args, const struct arg_spec *spec)
@@ -48,7 +49,7 @@ static bool add_fact(struct field_builder *builder, const char *name, const stru
 
 	if (spec->fact != HIT_FACT_CGROUP)
 		return add_value_fields(builder, name, value, &spec->cast, error);
-	if (spec->cast.kind && spec->cast.kind != CAST_STRING)
+	if (spec->cast.kind && (spec->cast.kind != CAST_STRING || cast_is_buffer(&spec->cast)))
 		return refuse(error, EINVAL, "the cgroup is a path, so a string; drop the cast");
 	field_build(builder, field_new(name, FIELD_STRING), &value,
 		    (struct field_source){.address = term});

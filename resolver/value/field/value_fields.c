@@ -7,6 +7,7 @@
 #include "resolver/value/field/value_fields.h"
 
 #include "resolver/plan/parts.h"
+#include "resolver/value/field/buffer_field.h"
 #include "resolver/value/field/field_builder.h"
 #include "resolver/value/field/network_fields.h"
 #include "resolver/value/field/path_field.h"
@@ -313,8 +314,6 @@ bool value_is_address(const struct field_builder *builder, const struct value *v
 static bool add_string_cast(struct field_builder *builder, const char *name, struct value value,
 			    const struct cast *cast)
 {
-	if (cast->limit || cast->length)
-		return false;
 	if (value.type.kind != TYPE_ARRAY && !value_is_address(builder, &value))
 		return add_standard_text(builder, name, &value);
 	add_string(builder, name, &value, cast->kind == CAST_USER_STRING);
@@ -406,11 +405,14 @@ bool add_value_fields(struct field_builder *builder, const char *name, struct va
 	if (!cast || cast->kind == CAST_NONE) {
 		add_default(builder, name, &value);
 	} else {
+		const struct value *length = value.cast_length;
 		GError *problem = NULL;
 
 		complete_value(&value);
 		if (!standard_prepare_cast(&value, cast, &problem) ||
-		    !add_cast(builder, name, value, cast, &problem)) {
+		    !(cast_is_buffer(cast)
+			      ? add_buffer_field(builder, name, value, cast, length, &problem)
+			      : add_cast(builder, name, value, cast, &problem))) {
 			if (!problem)
 				return refuse_cast(&value.type, error);
 			g_propagate_error(error, problem);

@@ -89,3 +89,11 @@ const struct term *frame_link_address(const struct frame_state *frame, Dwarf_Add
 		return term_unknown(frame->arena, "its run-time address is not known");
 	return frame_address(frame, moved);
 }
+
+const struct term *frame_goroutine(const struct frame_state *frame)
+{
+	int number = frame->context->arch->goroutine_register;
+
+	return frame->context->is_go && number != NO_REGISTER ? frame_register(frame, number)
+							      : NULL;
+}

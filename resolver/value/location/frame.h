@@ -22,6 +22,9 @@ struct frame_state frame_at(const struct pc_context *context, struct arena *aren
 /* By its DWARF number. */
 const struct term *frame_register(const struct frame_state *frame, uint64_t number);
 
+/* NULL outside Go. */
+const struct term *frame_goroutine(const struct frame_state *frame);
+
 /* The run-time address of a DW_OP_addr operand. */
 const struct term *frame_link_address(const struct frame_state *frame, Dwarf_Addr address);
 

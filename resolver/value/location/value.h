@@ -26,6 +26,9 @@ struct value {
 
 	/* A kernel function's result, which may be an error number in place of a pointer. */
 	const struct term *maybe_error;
+
+	/* Of a whole word of `args`: the `count` of :string[count]; or NULL. */
+	const struct value *cast_length;
 };
 
 struct arena *value_arena(const struct value *value);

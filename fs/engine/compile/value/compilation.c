@@ -34,6 +34,9 @@ bool site_needs_address(const struct plan *plan, const struct site *site)
 	for (unsigned i = 0; i < site->fields->len; i++)
 		if (field_needs_address(site->fields->pdata[i]))
 			return true;
+	for (unsigned i = 0; i < site->saved->len; i++)
+		if (has_static(site->saved->pdata[i]))
+			return true;
 	return has_static(site->caller) || has_static(site->condition) || has_static(site->frame) ||
 	       has_static(site->thread) || has_static(site->return_address);
 }

@@ -6,6 +6,7 @@
 
 #include "fs/engine/compile/value/memory_code.h"
 #include "fs/engine/compile/value/operation_code.h"
+#include "fs/record/values.h"
 #include "resolver/plan/term.h"
 
 #include <event-parse.h>
@@ -102,6 +103,17 @@ static void emit_symbol(const struct evaluation *evaluation, const char *name)
 	emit_constant(evaluation->code, R0, address);
 	if (!address)
 		emit_jump(evaluation->code, evaluation->fault);
+}
+
+static void emit_saved_number(const struct evaluation *evaluation, unsigned index)
+{
+	struct code *code = evaluation->code;
+	struct record_value saved = record_saved(evaluation->compilation->plan, index);
+	int block = IN_BEGIN(code->has_wide_scratch, values);
+
+	emit_load(code, 1, R0, SCRATCH, block + (int)saved.status_offset);
+	emit_branch_constant(code, BPF_JNE, R0, VALUE_WHOLE, evaluation->fault);
+	emit_load(code, saved.size, R0, SCRATCH, block + (int)saved.offset);
 }
 
 /* The real ones, in the host's user namespace. Only a daemon in that can load a program. */
@@ -284,6 +296,8 @@ static void emit_term(const struct evaluation *evaluation, const struct term *te
 		emit_static(evaluation, term->number);
 	else if (term->kind == TERM_SYMBOL)
 		emit_symbol(evaluation, term->text);
+	else if (term->kind == TERM_SAVED)
+		emit_saved_number(evaluation, term->number);
 	else if (term->kind == TERM_HIT)
 		emit_hit_fact(evaluation, term->number);
 	else if (term->kind == TERM_LOAD)

@@ -48,6 +48,22 @@ static void emit_site_address(struct code *code, const struct record_value *valu
 	code_place(code, is_known);
 }
 
+static void emit_saving(struct code *code, const struct compilation *compilation,
+			const struct site *site, unsigned index)
+{
+	struct record_value value = record_saved(compilation->plan, index);
+	struct label fault = code_label(code);
+
+	code_comment(code, "save number %u for the call's end", index);
+	set_status(code, &value, VALUE_FAULTED);
+	if (!site->saved->pdata[index])
+		return;
+	emit_formula(code, compilation, site, site->saved->pdata[index], fault);
+	emit_store(code, WORD, SCRATCH, in_block(value.offset), R0);
+	set_status(code, &value, VALUE_WHOLE);
+	code_place(code, fault);
+}
+
 static void emit_numbers(struct code *code, const struct compilation *compilation,
 			 const struct site *site, const struct field *field,
 			 const struct record_value *value, struct label fault)
@@ -186,6 +202,8 @@ void emit_values(struct code *code, const struct compilation *compilation, const
 				  string_share(site, most - layout.size, strings)};
 	struct part_walk walk = {code, site->fields, layout.fields, emit_one_value, &sharing};
 	emit_comm(code);
+	for (unsigned i = 0; i < site->saved->len; i++)
+		emit_saving(code, compilation, site, i);
 	EMIT_SET_CONSTANT(code, header.values_size, (int32_t)layout.size);
 	for (unsigned i = 0; i < site->fields->len; i = parts_end(site->fields, i))
 		emit_with_parts(&walk, i);
