@@ -19,6 +19,7 @@ static const struct {
 	{"standard/clang++", "^(in|out)_|^std::(vector|optional)"},
 	{"standard/libc++", "^(in|out)_"},
 	{"standard/rust", "^in_|^standard::"},
+	{"values/enums-O0", "^enums::"},
 	{"standard/go", "^(main|reflect)\\."},
 };
 
@@ -87,6 +88,22 @@ static void check_name(struct target *target, const char *function, const struct
 	}
 }
 
+/* By its name, a part has the conditions under which it applies, and a struct is flattened. */
+static void check_part(struct target *target, const char *function, const struct point *point,
+		       const struct field *part)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *args = g_strconcat("again=", part->name, NULL);
+	owned(plan) plan =
+		target_plan(target, function, point, &(struct wanted_fields){.args = args}, &error);
+
+	ck_assert_msg(plan, "%s: %s: %s", function, part->name, error->message);
+
+	const struct field *named = plan_find_field(plan, "again");
+	ck_assert_msg(named && named->kind == part->kind && named->size == part->size,
+		      "%s: %s is another value by name", function, part->name);
+}
+
 /* Returns how many names there were. */
 static unsigned check_point(struct target *target, const char *function, const struct point *point)
 {
@@ -101,6 +118,13 @@ static unsigned check_point(struct target *target, const char *function, const s
 
 			if (g_hash_table_add(names, name))
 				check_name(target, function, point, plan, name);
+		}
+		for (unsigned j = 0; strstr(function, "in_") && j < fields->len; j++) {
+			struct field *part = fields->pdata[j];
+
+			if (part->depth && part->kind != FIELD_UNKNOWN && !field_is_whole(part) &&
+			    g_hash_table_add(names, part->name))
+				check_part(target, function, point, part);
 		}
 	}
 	return g_hash_table_size(names);

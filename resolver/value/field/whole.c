@@ -5,6 +5,7 @@
 #include "resolver/value/field/whole.h"
 
 #include "resolver/value/args/field_name.h"
+#include "resolver/value/location/members.h"
 #include "resolver/value/type/complete.h"
 
 #include <string.h>
@@ -12,8 +13,6 @@
 /* Of one outermost whole: those that are recorded, and all of them. */
 #define MOST_READ_PARTS 64
 #define MOST_PARTS 512
-
-#define MOST_BASE_CLASSES 64
 
 static const struct detail {
 	unsigned depth;
@@ -214,50 +213,70 @@ const char *member_label(struct arena *arena, const char *member)
 }
 
 /* Rust calls a tuple's members __0, __1... */
-static bool is_numbered(const struct type *type, const struct member *member, unsigned index)
+static bool is_numbered(const struct type *type, const char *member, unsigned index)
 {
 	g_autofree char *name = g_strdup_printf("__%u", index);
 
-	return !type->keyword && g_strcmp0(member->name, name) == 0;
+	return !type->keyword && g_strcmp0(member, name) == 0;
 }
 
-static void collect_members(GArray *parts, const char *name, const struct value *value,
-			    uint64_t when, unsigned *bases)
+static bool is_rust_struct(const struct type *type, const char *prefix)
 {
-	struct arena *arena = value_arena(value);
-	g_autoptr(GArray) members = type_members(&value->type);
-
-	for (unsigned i = 0; i < members->len; i++) {
-		const struct member *member = &g_array_index(members, struct member, i);
-		struct whole_part part = {.when = when, .value = value_member(value, member)};
-
-		part.value.type = type_complete(part.value.type);
-		if (!member->name && part.value.type.kind == TYPE_STRUCT &&
-		    ++*bases <= MOST_BASE_CLASSES) {
-			collect_members(parts, name, &part.value, when, bases);
-		} else if (is_numbered(&value->type, member, i)) {
-			part.name = arena_printf(arena, "%s.%u", name, i);
-			g_array_append_val(parts, part);
-		} else if (member->name || !member->bit_size) {
-			part.label = member_label(arena, member->name ?: "");
-			part.name = arena_printf(arena, "%s.%s", name, part.label);
-			g_array_append_val(parts, part);
-		}
-	}
+	return type->kind == TYPE_STRUCT && !type->keyword &&
+	       g_str_has_prefix(type->name ?: "", prefix);
 }
 
 void parts_of_members(GArray *parts, const char *name, const struct value *value, uint64_t when)
 {
-	collect_members(parts, name, value, when, &(unsigned){0});
+	struct arena *arena = value_arena(value);
+	g_autoptr(GArray) members = value_members(value);
+
+	for (unsigned i = 0; i < members->len; i++) {
+		const struct named_member *member = &g_array_index(members, struct named_member, i);
+		struct whole_part part = {.when = when, .value = member->value};
+
+		part.value.type = type_complete(part.value.type);
+		if ((!member->name && part.value.bit_size) ||
+		    is_rust_struct(&part.value.type, "PhantomData<"))
+			continue;
+		if (!is_numbered(&value->type, member->name, i))
+			part.label = member_label(arena, member->name ?: "");
+		part.name = part.label ? arena_printf(arena, "%s.%s", name, part.label)
+				       : arena_printf(arena, "%s.%u", name, i);
+		g_array_append_val(parts, part);
+	}
+}
+
+/* Rust's NonZero is a number within one or two tuples, by the release. */
+static bool find_non_zero(const struct value *value, struct value *number)
+{
+	*number = *value;
+	for (unsigned depth = 0; depth < 2 && is_rust_struct(&number->type, "NonZero"); depth++) {
+		g_autoptr(GArray) members = type_members(&number->type);
+		const struct member *member = (const struct member *)members->data;
+
+		if (members->len != 1 || !is_numbered(&number->type, member->name, 0))
+			return false;
+		*number = value_member(number, member);
+		number->type = type_complete(number->type);
+		if (number->type.kind == TYPE_INTEGER)
+			return true;
+	}
+	return false;
 }
 
 void add_struct_field(struct field_builder *builder, const char *name, const struct value *value,
 		      value_adder *add)
 {
 	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct whole_part));
+	struct value number;
 
 	if (value->type.is_declaration) {
 		field_add_unknown(builder->site, name, "its type is only declared");
+		return;
+	}
+	if (find_non_zero(value, &number)) {
+		add(builder, name, &number);
 		return;
 	}
 	if (value->type.kind == TYPE_STRUCT)

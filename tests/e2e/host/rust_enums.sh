@@ -40,18 +40,18 @@ test_parameters_in_each_layout() { # needs: rust
 
 test_results_and_locals() { # needs: rust
 	local level line
-	line=$(line_of values/enums.rs 'both are set')
+	line=$(line_of values/enums.rs 'all are set')
 	for level in 0 3; do
 		enter $level
 		probe enums::half/call filter 'n < 2'
 		probe enums::check/return
 		probe enums::name/call
-		probe "enums::locals/line/$line" args 'found ratio'
+		probe "enums::locals/line/$line" args 'count found ratio'
 		"$PROGRAM"
 		assert_fields enums::half/call 'n=0 ret=Some(0)' 'n=1 ret=None' 'n=0 ret=Some(0)' 'n=1 ret=None'
 		assert_fields enums::check/return 'ret=Ok(())' 'ret=Err(NotFound)' 'ret=Err(TimedOut)'
 		assert_fields enums::name/call 'n=0 ret=Ok("plum")' 'n=1 ret=Err(NotFound)' 'n=2 ret=Err(TimedOut)'
-		assert_fields "enums::locals/line/$line" 'found=Some((6,Some(97))) ratio=Ok(1.5)'
+		assert_fields "enums::locals/line/$line" 'count=Some(6) found=Some((6,Some(97))) ratio=Ok(1.5)'
 	done
 }
 
