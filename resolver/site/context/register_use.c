@@ -15,6 +15,8 @@
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/dwarf_type.h"
 
+#include <dwarf.h>
+
 #define MOST_VISITED 4096
 #define MOST_RELAYS 4
 
@@ -76,8 +78,20 @@ static struct machine_code after_saving(const struct register_query *query,
 	return (struct machine_code){0};
 }
 
+static bool may_return_in_memory(const struct register_query *query)
+{
+	const struct pc_context *context = query->context;
+	Dwarf_Die unit;
+
+	return query->number == context->arch->c.results.numbers[0] &&
+	       dwarf_diecu(context->function, &unit, NULL, NULL) &&
+	       dwarf_srclang(&unit) == DW_LANG_Rust &&
+	       type_complete(dwarf_type_of(context, context->function)).size >
+		       context->arch->word_size;
+}
+
 /*
- * Unoptimised code saves the address of a result in memory at once, and loads it again to return.
+ * Unoptimised Rust saves the address of a result in memory at once, and loads it again to return.
  * A load alone may be there for its own sake, and a `pop` is shorter than any.
  */
 static bool hands_back_address(const struct register_query *query, const struct symbol *function)
@@ -86,6 +100,8 @@ static bool hands_back_address(const struct register_query *query, const struct 
 	struct instruction insn;
 	bool is_loaded = false;
 
+	if (!may_return_in_memory(query))
+		return false;
 	for (struct machine_code code =
 		     after_saving(query, symbol_code(query->context->image, function, &bytes));
 	     code.size && query->machine->decode(code, &insn); code = code_after(code, insn.size)) {
