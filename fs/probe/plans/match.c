@@ -139,6 +139,7 @@ struct match_traits {
 	bool is_text;
 	bool is_number;
 	bool is_whole;
+	bool is_string_list;
 	const char *some_part;
 	unsigned loops; /* over strings and arrays, where they are most */
 	const char *unfit;
@@ -147,6 +148,7 @@ struct match_traits {
 
 static void add_traits(struct match_traits *traits, const struct field *field)
 {
+	traits->is_string_list |= field->style == STYLE_STRINGS;
 	if (field->kind == FIELD_UNKNOWN)
 		traits->why_unknown = traits->why_unknown ?: field->why;
 	else if (field_is_whole(field))
@@ -230,6 +232,14 @@ static bool check_pair(const struct setting_word *end, const struct setting_word
 				   "match takes at most %d strings, and those in the parts of %s "
 				   "count; name the parts that must be equal",
 				   MOST_MATCH_FIELDS, end->text);
+
+	if (at_end.is_string_list != at_start.is_string_list)
+		return refuse_word(
+			end, EINVAL, error,
+			"%s is a list of strings and %s is not, so they are never equal; "
+			"name one string, as in argv[0]:string",
+			at_end.is_string_list ? end->text : start->text,
+			at_end.is_string_list ? start->text : end->text);
 
 	const char *part = at_end.some_part ?: at_start.some_part;
 	if (at_end.is_whole != at_start.is_whole)

@@ -6,11 +6,11 @@ fixtures() {
 	fixture values/files "$CC" -O2 -g values/files.c
 }
 
-# probe FOLDER ARGS [FILTER]
+# probe FOLDER ARGS
 probe() {
 	mkdir "$1" || fail "$(<"$MNT/errors")"
+	put "$1/filter" 'comm == files'
 	put "$1/args" "$2" || fail "$(<"$MNT/errors")"
-	put "$1/filter" "comm == files${3:+ && $3}" || fail "$(<"$MNT/errors")"
 }
 
 # repeat COUNT TEXT
@@ -39,7 +39,8 @@ test_paths_arguments_and_addresses() { # needs: btf
 	module=$(awk '$3 == "dummy_setup" { print $1 }' /proc/kallsyms)
 	mount_probefs
 	probe "$fcntl" "file:path dentry=file->f_path.dentry:path arg:symstr module=\\$((0x$module + 8)):symstr"
-	probe "$fcntl@counted" 'file->f_path:path' 'f_path ~ "*/top/[bgi]*"'
+	probe "$fcntl@counted" 'file->f_path:path'
+	put "$fcntl@counted/filter" 'comm == files && f_path ~ "*/top/[bgi]*"'
 	put "$fcntl@counted/by" f_path
 	probe "$open" ret:path
 	probe "$main" '$task->mm->exe_file:path $task->restart_block.fn:symstr'

@@ -50,12 +50,15 @@ test_a_list_of_strings_is_compared_and_counted() {
 	local word
 	mount_probefs
 	cd "$MNT/bin$FIXTURES/values/lists" || return
-	mkdir main/{call,entry@{joined,printed,glob}} take_pair/entry
+	mkdir main/{call,entry@{joined,printed,glob,span}} take_pair/entry
 	echo argv:strings | tee main/{call,entry@*}/args
 	put main/call/by argv
 	put main/entry@joined/filter 'argv == "lists a b"'
 	put main/entry@printed/filter "argv == '{\"lists\",\"a b\"}'"
 	put main/entry@glob/filter 'argv !~ "* a *"'
+	put main/entry@span/since "$PWD/main/entry@glob"
+	assert_refused EINVAL put main/entry@span/match argv=comm
+	assert_contains "$REFUSAL" 'argv is a list of strings and start.comm is not'
 	for word in 'a b' 'a b' ab; do
 		(exec -a lists "$FIXTURES/values/lists" "$word")
 	done
