@@ -197,6 +197,7 @@ static GByteArray *lay_out(const struct site_layout *site, uint8_t filling)
 
 	memset(block->data, filling, layout->size);
 	block->data[COMM_SIZE - 1] = '\0';
+	memset(block->data + layout->names.offset, 0, layout->names.size);
 	for (unsigned i = 0; i < site->site->fields->len; i++) {
 		const struct record_value *value = &layout->fields[i];
 

@@ -185,6 +185,36 @@ START_TEST(test_only_the_kernels_parser_reads_from_the_task)
 }
 END_TEST
 
+static void make_path(struct field *field, uint16_t parent_offset)
+{
+	field->style = STYLE_PATH;
+	field->limit = 0;
+	field->path = g_new0(struct path_layout, 1);
+	field->path->offsets[DENTRY_PARENT] = parent_offset;
+}
+
+static bool takes_path(enum plan_kind kind)
+{
+	owned(plan) plan = answers_plan(kind, POINT_ENTRY);
+
+	make_path(FIELD(3), 0);
+	return is_taken(answers_pack(VERB_PLAN, kind, POINT_ENTRY, (struct reply){.plan = plan}));
+}
+
+START_TEST(test_paths_lists_of_strings_and_named_addresses)
+{
+	ck_assert(takes_path(PLAN_KERNEL));
+	ck_assert(!takes_path(PLAN_PROGRAM));
+	REFUSED(make_path(FIELD(3), MOST_DENTRY_BYTES));
+	REFUSED(make_path(FIELD(1), 0));
+	REFUSED(make_path(FIELD(3), 0); FIELD(3)->style = STYLE_PLAIN);
+	REFUSED(FIELD(3)->style = STYLE_PATH; FIELD(3)->limit = 0);
+	REFUSED(FIELD(3)->style = STYLE_STRINGS; FIELD(3)->size = 2);
+	REFUSED(FIELD(1)->style = STYLE_STRINGS; FIELD(1)->size = 8);
+	REFUSED(FIELD(2)->style = STYLE_SYMSTR);
+}
+END_TEST
+
 static bool takes(enum verb verb, struct reply reply)
 {
 	return is_taken(answers_pack(verb, PLAN_PROGRAM, POINT_ENTRY, reply));
@@ -247,6 +277,7 @@ Suite *test_suite(void)
 	tcase_add_test(all, test_an_end_reads_only_what_each_beginning_saves);
 	tcase_add_test(all, test_texts_of_a_plan);
 	tcase_add_test(all, test_only_the_kernels_parser_reads_from_the_task);
+	tcase_add_test(all, test_paths_lists_of_strings_and_named_addresses);
 	tcase_add_test(all, test_other_answers);
 	tcase_add_test(all, test_any_changed_byte_is_refused_or_harmless);
 	suite_add_tcase(suite, all);
