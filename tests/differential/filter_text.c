@@ -1,7 +1,10 @@
 /* Writes random filters. A comparison that the parser refuses is drawn again. */
+#include "fs/event/in_words.h"
 #include "fs/filter/filter_parse.h"
 #include "tests/differential/chance.h"
 #include "tests/differential/subject.h"
+
+#include <arpa/inet.h>
 
 /* So many always fit a program, if one at most is of strings. */
 #define FEW_COMPARISONS 5
@@ -27,6 +30,15 @@ static bool can_be(const struct subject *subject, const char *name, enum field_k
 	return kind == FIELD_STRING && strcmp(name, "comm") == 0;
 }
 
+static bool can_have(const struct subject *subject, const char *name,
+		     bool (*has)(const struct field *field))
+{
+	for (unsigned i = 0; i < subject->layout->plan->sites->len; i++)
+		if (has(site_find_field(subject->layout->plan->sites->pdata[i], name)))
+			return true;
+	return false;
+}
+
 static void add_name(struct draft *draft, bool may_be_stack)
 {
 	static const char *const fields[SUBJECT_FIELDS] = {"f0", "f1", "f2", "f3", "f4", "f5"};
@@ -37,6 +49,7 @@ static void add_name(struct draft *draft, bool may_be_stack)
 	if (one_in(20))
 		name = "stack";
 	draft->is_plain &= !can_be(draft->subject, name, FIELD_SYMBOL) &&
+			   !can_have(draft->subject, name, field_has_words) &&
 			   (may_be_stack || strcmp(name, "stack") != 0);
 	draft->of_strings += can_be(draft->subject, name, FIELD_STRING);
 	g_string_append(draft->text, name);
@@ -47,6 +60,7 @@ static void add_number(struct draft *draft)
 	static const char *const endings[] = {"", "", "", "", ".0", ".5", ".1", ".999", "us"};
 	static const char *const names[] = {"A",
 					    "B",
+					    "A|B",
 					    "true",
 					    "NULL",
 					    "-EPERM",
@@ -64,6 +78,21 @@ static void add_number(struct draft *draft)
 	else
 		g_string_append_printf(draft->text, "%" G_GUINT64_FORMAT "%s", number,
 				       ANY_OF(endings));
+}
+
+static void add_address(struct draft *draft)
+{
+	bool is_short = one_in(2), is_mapped = !is_short && one_in(3);
+	struct in6_addr address =
+		subject_address(ANY_OF(draft->subject->numbers), is_short || is_mapped);
+	char text[INET6_ADDRSTRLEN];
+
+	inet_ntop(is_short ? AF_INET : AF_INET6, &address.s6_addr32[is_short ? 3 : 0], text,
+		  sizeof(text));
+	if (one_in(4))
+		g_string_append_printf(draft->text, is_short ? "%s:0" : "[%s]:0", text);
+	else
+		g_string_append_printf(draft->text, "%s/%u", text, below(is_short ? 33 : 129));
 }
 
 static void add_quoted(struct draft *draft, const GString *bytes)
@@ -126,6 +155,7 @@ static void draw_comparison(struct draft *draft)
 	add_name(draft, true);
 
 	bool is_of_stack = strcmp(draft->text->str, "stack") == 0;
+	bool is_of_address = can_have(draft->subject, draft->text->str, field_is_network_address);
 	if (one_in(30))
 		return;
 	if (one_in(4)) {
@@ -136,7 +166,9 @@ static void draw_comparison(struct draft *draft)
 	g_string_append(
 		draft->text,
 		operators[below(draft->of_strings && !one_in(8) ? 2 : G_N_ELEMENTS(operators))]);
-	if (one_in(3) && !is_of_stack)
+	if (is_of_address && !one_in(4))
+		add_address(draft);
+	else if (one_in(3) && !is_of_stack)
 		add_name(draft, false);
 	else if (one_in(3))
 		add_quoted(draft, ANY_OF(draft->subject->words));

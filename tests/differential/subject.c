@@ -1,6 +1,8 @@
 #include "tests/differential/subject.h"
 
 #include "fs/engine/compile/value/string_code.h"
+#include "fs/event/address_text.h"
+#include "fs/event/in_words.h"
 #include "tests/differential/chance.h"
 
 #include <float.h>
@@ -40,6 +42,32 @@ static void add_enumerators(const struct subject *subject, struct field *field)
 				0);
 }
 
+static struct field *field_in_words(const struct subject *subject, const char *name)
+{
+	static const struct field forms[] = {
+		{.kind = FIELD_SIGNED, .size = 4, .style = STYLE_ERRNO},
+		{.kind = FIELD_HEX, .size = 8, .style = STYLE_ERRNO},
+		{.kind = FIELD_HEX, .size = 8, .style = STYLE_FLAGS},
+		{.kind = FIELD_UNSIGNED, .size = 4, .style = STYLE_IP},
+		{.kind = FIELD_STRING, .limit = IP6_BYTES, .style = STYLE_IP},
+		{.kind = FIELD_STRING, .limit = MOST_SOCKADDR_BYTES, .style = STYLE_SOCKADDR},
+	};
+	struct field *field = field_copy(&ANY_OF(forms));
+
+	field->name = g_strdup(name);
+	*(field->limit ? &field->address : &field->number) = some_formula();
+	field->length = field->limit ? some_formula() : NULL;
+	if (field->style == STYLE_FLAGS) {
+		uint64_t mask = one_in(2) ? any_number() : 7;
+
+		field->enumerators = enumerators_new();
+		enumerators_add(field->enumerators, "A", (int64_t)(subject->numbers[0] & mask),
+				mask);
+		enumerators_add(field->enumerators, "B", (int64_t)ANY_OF(subject->numbers), 0);
+	}
+	return field;
+}
+
 static struct field *any_field(const struct subject *subject, const char *name)
 {
 	static const enum field_kind kinds[] = {
@@ -77,7 +105,8 @@ static void add_site(const struct subject *subject, struct plan *plan, enum site
 		char name[] = {'f', (char)('0' + i), '\0'};
 
 		if (role == SITE_CALL_END ? i < 2 : role != SITE_CALL_BEGIN || !one_in(8))
-			g_ptr_array_add(site->fields, any_field(subject, name));
+			g_ptr_array_add(site->fields,
+					(one_in(8) ? field_in_words : any_field)(subject, name));
 	}
 	g_ptr_array_add(plan->sites, site);
 }
@@ -172,18 +201,45 @@ static GString *near_word(const struct theme *theme, unsigned longest)
 	return g_string_erase(text, 0, text->len - MIN(text->len, longest));
 }
 
+struct in6_addr subject_address(uint64_t number, bool is_short)
+{
+	uint32_t low = (uint32_t)number;
+
+	return is_short ? ip_mapped(low)
+			: (struct in6_addr){.s6_addr32 = {low, number >> 32, low, low}};
+}
+
+static GString *near_address(const struct theme *theme, enum field_style style)
+{
+	struct sockaddr_in6 six = {.sin6_family = one_in(8) ? AF_UNIX : AF_INET6,
+				   .sin6_addr = subject_address(near(theme->number), one_in(2))};
+	struct sockaddr_in four = {.sin_family = AF_INET, .sin_addr = {six.sin6_addr.s6_addr32[3]}};
+
+	if (style == STYLE_IP)
+		return one_in(2) ? g_string_new_len((char *)&four.sin_addr, sizeof(four.sin_addr))
+				 : g_string_new_len((char *)&six.sin6_addr, sizeof(six.sin6_addr));
+	return one_in(2) ? g_string_new_len((char *)&four, offsetof(struct sockaddr_in, sin_zero))
+			 : g_string_new_len((char *)&six, sizeof(six));
+}
+
 /* The bytes after a string are whatever was there before. */
 static void write_string(const struct theme *theme, const struct field_layout *field,
 			 uint8_t *block, uint32_t *size)
 {
+	bool is_address = field_is_network_address(field->field);
+	unsigned room = MIN(string_most_bytes(field->field), MOST_VALUE_BYTES - *size);
 	g_autoptr(GString) text =
-		near_word(theme, MIN(string_most_bytes(field->field), MOST_VALUE_BYTES - *size));
+		is_address ? near_address(theme, field->field->style) : near_word(theme, room);
 	struct record_string string = {*size, text->len};
 
+	if (text->len > room) {
+		block[field->value.status_offset] = VALUE_FAULTED;
+		return;
+	}
 	memcpy(block + field->value.offset, &string, sizeof(string));
 	memcpy(block + *size, text->str, text->len);
 	*size += text->len;
-	if (one_in(8))
+	if (!is_address && one_in(8))
 		block[field->value.status_offset] = VALUE_CUT;
 }
 

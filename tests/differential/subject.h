@@ -7,6 +7,8 @@
 #include "fs/engine/bpf/frame.h"
 #include "fs/filter/filter.h"
 
+#include <netinet/in.h>
+
 #define SUBJECT_FIELDS 6 /* f0 and so on */
 
 struct subject {
@@ -31,3 +33,6 @@ struct event *subject_hit(const struct subject *subject, struct scratch *scratch
  * those of `stack`.
  */
 char *subject_filter(const struct subject *subject, bool *is_plain);
+
+/* The IP address that goes with a number: one of 4 bytes, mapped, or one of 16. */
+struct in6_addr subject_address(uint64_t number, bool is_short);

@@ -20,6 +20,7 @@ static const struct {
 	{OPERATION_SHIFT_LEFT, 1, 64, true, 0},
 	{OPERATION_SHIFT_RIGHT, -1, 63, true, 1},
 	{OPERATION_SHIFT_RIGHT_SIGNED, -8, 200, true, -1},
+	{OPERATION_REVERSE_BYTES, 0x1f90, 48, true, 0x901f},
 	{OPERATION_LESS, -1, 1, true, 0},
 	{OPERATION_LESS_SIGNED, -1, 1, true, 1},
 	{OPERATION_EXTEND, -1, 5, true, 31},
