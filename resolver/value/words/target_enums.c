@@ -64,6 +64,48 @@ static GArray *enums_at_site(const struct pc_context *context)
 	return enums;
 }
 
+static bool btf_enum_has_prefix(const struct btf *btf, const struct btf_type *raw,
+				const char *prefix)
+{
+	for (unsigned i = 0; btf_is_any_enum(raw) && i < btf_vlen(raw); i++) {
+		uint32_t name =
+			btf_is_enum(raw) ? btf_enum(raw)[i].name_off : btf_enum64(raw)[i].name_off;
+
+		if (g_str_has_prefix(btf__name_by_offset(btf, name) ?: "", prefix))
+			return true;
+	}
+	return false;
+}
+
+static GArray *enums_elsewhere(const struct pc_context *context, const char *prefix)
+{
+	GArray *enums = types_new();
+	struct type type;
+
+	for (uint32_t id = 1; context->btf && id < btf__type_cnt(context->btf); id++) {
+		if (btf_enum_has_prefix(context->btf, btf__type_by_id(context->btf, id), prefix)) {
+			type = btf_type(context, id);
+			g_array_append_val(enums, type);
+		}
+	}
+	if (!context->btf && type_find(context, DW_TAG_enumerator, prefix, &type))
+		add_enums_of_unit(type.context, &type.die, enums);
+	return enums;
+}
+
+static bool find_by_enumerator(const GArray *enums, const char *name, struct type *type)
+{
+	for (unsigned i = 0; i < enums->len; i++) {
+		*type = g_array_index(enums, struct type, i);
+
+		g_autoptr(GArray) all = type->kind == TYPE_ENUM ? type_enumerators(type) : NULL;
+		for (unsigned j = 0; all && j < all->len; j++)
+			if (strcmp(g_array_index(all, struct enumerator, j).name, name) == 0)
+				return true;
+	}
+	return false;
+}
+
 bool target_enum_named(const struct pc_context *context, const char *name, struct type *type)
 {
 	g_autoptr(GArray) near = enums_at_site(context);
@@ -73,11 +115,16 @@ bool target_enum_named(const struct pc_context *context, const char *name, struc
 		if (type->kind == TYPE_ENUM && g_strcmp0(type->name, name) == 0)
 			return true;
 	}
-	if (!type_find(context, DW_TAG_enumeration_type, name, type) &&
-	    !type_find(context, DW_TAG_typedef, name, type))
-		return false;
-	*type = type_resolve(*type);
-	return type->kind == TYPE_ENUM;
+	if (find_by_enumerator(near, name, type))
+		return true;
+	if (type_find(context, DW_TAG_enumeration_type, name, type) ||
+	    type_find(context, DW_TAG_typedef, name, type)) {
+		*type = type_resolve(*type);
+		return type->kind == TYPE_ENUM;
+	}
+
+	g_autoptr(GArray) far = enums_elsewhere(context, name);
+	return find_by_enumerator(far, name, type);
 }
 
 /* The kernel gives the place of many a flag the same name, with such an ending. */
@@ -141,8 +188,8 @@ static bool add_flags_of(GArray *flags, const struct type *type, const char *pre
 		else if (strcmp(rival->name, each->name) != 0 || rival->value != (int64_t)bits)
 			return refuse(error, EINVAL,
 				      "%s and %s are of different enums and have bits in common; "
-				      "give a longer prefix, or the name of one enum",
-				      rival->name, each->name);
+				      "give a longer prefix, or pick one enum as in flags(%s)",
+				      rival->name, each->name, rival->name);
 		if (flags->len > MOST_FLAGS)
 			return refuse(error, E2BIG,
 				      "over %d enumerators begin with `%s`; give a longer prefix",
@@ -153,47 +200,24 @@ static bool add_flags_of(GArray *flags, const struct type *type, const char *pre
 
 static bool add_flags_of_all(GArray *flags, const GArray *enums, const char *prefix, GError **error)
 {
+	struct type named;
+
+	if (find_by_enumerator(enums, prefix, &named))
+		return add_flags_of(flags, &named, "", error);
 	for (unsigned i = 0; i < enums->len; i++)
 		if (!add_flags_of(flags, &g_array_index(enums, struct type, i), prefix, error))
 			return false;
 	return true;
 }
 
-static bool btf_enum_has_prefix(const struct btf *btf, const struct btf_type *raw,
-				const char *prefix)
-{
-	for (unsigned i = 0; btf_is_any_enum(raw) && i < btf_vlen(raw); i++) {
-		uint32_t name =
-			btf_is_enum(raw) ? btf_enum(raw)[i].name_off : btf_enum64(raw)[i].name_off;
-
-		if (g_str_has_prefix(btf__name_by_offset(btf, name) ?: "", prefix))
-			return true;
-	}
-	return false;
-}
-
-static GArray *enums_elsewhere(const struct pc_context *context, const char *prefix)
-{
-	GArray *enums = types_new();
-	struct type type;
-
-	for (uint32_t id = 1; context->btf && id < btf__type_cnt(context->btf); id++) {
-		if (btf_enum_has_prefix(context->btf, btf__type_by_id(context->btf, id), prefix)) {
-			type = btf_type(context, id);
-			g_array_append_val(enums, type);
-		}
-	}
-	if (!context->btf && type_find(context, DW_TAG_enumerator, prefix, &type))
-		add_enums_of_unit(type.context, &type.die, enums);
-	return enums;
-}
-
 static bool find_flags(GArray *flags, const struct pc_context *context, const struct type *own,
 		       const char *prefix, GError **error)
 {
+	g_autoptr(GArray) own_alone = types_new();
 	struct type named;
 
-	if (!add_flags_of(flags, own, prefix, error))
+	g_array_append_val(own_alone, *own);
+	if (!add_flags_of_all(flags, own_alone, prefix, error))
 		return false;
 	for (int round = 0; round < 2 && !flags->len; round++) {
 		g_autoptr(GArray) enums =

@@ -29,7 +29,8 @@ test_words_in_functions_and_tracepoints() {
 	local open=kernel/do_filp_open/call connect=kernel/security_socket_connect/entry program
 	local state=tracepoint/sock/inet_sock_set_state/entry calls=tracepoint/raw_syscalls/sys_enter/entry
 	local signal=tracepoint/signal/signal_generate/entry
-	PROGRAMS=("$FIXTURES"/words_calls*)
+	PROGRAMS=("$FIXTURES/words_calls")
+	! has x86 || PROGRAMS+=("$FIXTURES/words_calls32")
 	hide_debug_files
 	mount_probefs
 	cd "$MNT"
@@ -37,7 +38,8 @@ test_words_in_functions_and_tracepoints() {
 	[[ -d ${open%/*} ]] || open=kernel/do_file_open/call
 	watch $open 'flags=op->open_flag:flags(O_) ret:errno' 'flags & O_CREAT && ret == -ENOENT'
 	watch $connect address:sockaddr 'address == 127.0.0.0/8 || address == /no/socket'
-	watch $state 'daddr:ip daddr_v6:ip bit=(1<<newstate):flags(TCPF_)' 'daddr == 127.0.0.2 && bit & TCPF_SYN_SENT'
+	watch $state 'daddr:ip daddr_v6:ip oldstate:enum(TCP_LISTEN) bit=(1<<newstate):flags(TCPF_LISTEN)' \
+		'daddr == 127.0.0.2 && bit & TCPF_SYN_SENT'
 	watch $calls id:syscall 'id == getppid'
 	watch $signal sig:signal 'sig == SIGUSR1'
 	for program in "${PROGRAMS[@]}"; do
@@ -45,7 +47,7 @@ test_words_in_functions_and_tracepoints() {
 	done
 	assert_each $open 'flags=O_WRONLY|O_CREAT|O_DIRECT ret=-ENOENT'
 	assert_each $connect address=127.0.0.2:9 'address="/no/socket"'
-	assert_each $state 'daddr=127.0.0.2 daddr_v6=::ffff:127.0.0.2 bit=TCPF_SYN_SENT'
+	assert_each $state 'daddr=127.0.0.2 daddr_v6=::ffff:127.0.0.2 oldstate=TCP_CLOSE bit=TCPF_SYN_SENT'
 	assert_each $calls id=getppid
 	assert_each $signal sig=SIGUSR1
 }

@@ -71,6 +71,7 @@ test_signals_system_calls_enums_and_flags_have_names() {
 	assert_recorded words staged/entry 'state:enum(state) level:enum(level_t) job:flags(JOB_) far=job:flags(FAR_)' \
 		'state=STATE_LOST level=HIGH job=JOB_URGENT|JOB_LOCAL|JOB_LAST far=FAR_ONE|FAR_FOUR|0x80000000' \
 		'state=7 level=LOW job=JOB_BOTH|0x40 far=FAR_ONE|0x42'
+	assert_first words staged/entry 'level:enum(FAR_FOUR) job:flags(JOB_QUIET)' 'level=FAR_ONE job=JOB_URGENT|0x80000004'
 	assert_first words_bare signalled/entry 'arg1:signal arg2:syscall' 'arg1=SIGKILL arg2=openat'
 }
 
