@@ -117,7 +117,12 @@ START_TEST(test_kinds_and_roles)
 	REFUSED(FIELD(2)->kind = FIELD_STRING);
 	REFUSED(FIELD(2)->style = STYLE_COMM);
 	REFUSED(FIELD(0)->style = STYLE_TIME);
-	REFUSED(FIELD(2)->style = STYLE_TIME + 1);
+	REFUSED(FIELD(0)->style = STYLE_ERRNO);
+	REFUSED(FIELD(2)->style = STYLE_FLAGS);
+	REFUSED(FIELD(2)->style = STYLE_IP);
+	REFUSED(FIELD(1)->style = STYLE_IP);
+	REFUSED(FIELD(3)->style = STYLE_SOCKADDR);
+	REFUSED(FIELD(2)->style = (enum field_style) ~0U);
 	REFUSED(plan->wants_stack = true);
 	REFUSED(set_text(&plan->stack_name, "stack"));
 	REFUSED(SITE(2)->role = SITE_TAIL + 1);

@@ -38,7 +38,8 @@ struct cast {
 	unsigned bit_size, bit_offset;
 	char *name; /* in enum(NAME) and flags(PREFIX) */
 
-	/* Of a string or bytes: the number or the value in its brackets, if it has any. */
+	/* Of a string, bytes or sockaddr: the number or the value in its brackets, if it has any.
+	 */
 	unsigned limit;
 	struct arg_spec *length;
 };
@@ -61,5 +62,6 @@ static inline bool cast_reads_memory(const struct cast *cast)
 /* Whether it is `:bytes`, or a `:string` with a length. */
 static inline bool cast_is_buffer(const struct cast *cast)
 {
-	return cast->kind == CAST_BYTES || cast->limit || cast->length;
+	return cast->kind == CAST_BYTES ||
+	       (cast->kind != CAST_SOCKADDR && (cast->limit || cast->length));
 }

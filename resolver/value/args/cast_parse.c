@@ -138,6 +138,7 @@ bool spec_parse_cast(struct spec_parser *parser, struct cast *cast)
 	case CAST_STRING:
 	case CAST_USER_STRING:
 	case CAST_BYTES:
+	case CAST_SOCKADDR:
 		return parse_length(parser, cast);
 	case CAST_ENUM:
 		return parse_name(parser, cast, "the name of an enum, as in enum(tcp_ca_state)");

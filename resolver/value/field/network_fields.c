@@ -66,11 +66,10 @@ static struct field *address_field(const char *name, enum field_style style)
 }
 
 /* Of the value's own memory. */
-static void add_address_at(struct field_builder *builder, const char *name,
-			   const struct value *value, enum field_style style)
+static void add_address_at(struct field_builder *builder, struct field *field,
+			   const struct value *value, const struct term *length)
 {
-	struct field *field = address_field(name, style);
-	struct field_source source = {.length = term_constant(value_arena(value), field->limit)};
+	struct field_source source = {.length = length};
 
 	source.address = value_address(value, &source.in_user_memory);
 	field_build(builder, field, value, source);
@@ -95,7 +94,8 @@ static bool add_ip(struct field_builder *builder, const char *name, struct value
 			      "ip takes a number, an array or a struct of 4 or 16 bytes, or a "
 			      "pointer to one; name such a member, or cast as in (u32 *)p:ip");
 	if (value.type.size == IP6_BYTES) {
-		add_address_at(builder, name, &value, STYLE_IP);
+		add_address_at(builder, address_field(name, STYLE_IP), &value,
+			       term_constant(value_arena(&value), IP6_BYTES));
 		return true;
 	}
 
@@ -117,13 +117,32 @@ static bool can_hold_sockaddr(const struct type *type)
 	       (type->kind == TYPE_STRUCT ? first.size == sizeof(sa_family_t) : first.size == 1);
 }
 
+/* One of no known type is a socklen_t. */
+static const struct term *sockaddr_length(const struct value *value, const struct cast *cast)
+{
+	const struct value *given = value->cast_length;
+
+	if (!given)
+		return term_constant(value_arena(value), cast->limit ?: MOST_SOCKADDR_BYTES);
+
+	const struct term *length = term_extend(value_read(given), given->is_raw ? 32 : 64, true);
+	for (const struct guard *guard = given->guards; guard; guard = guard->next)
+		if (guard->is_condition)
+			length = term_operate(OPERATION_PROVIDED, length, guard->pointer);
+	return length;
+}
+
 static bool add_sockaddr(struct field_builder *builder, const char *name, struct value value,
-			 GError **error)
+			 const struct cast *cast, GError **error)
 {
 	unsigned word_size = builder->context->arch->word_size;
+	const struct term *length = sockaddr_length(&value, cast);
 	struct field_source bytes;
 
+	if (cast->length && !value.cast_length)
+		return false;
 	if (standard_bytes(&value, &bytes)) {
+		bytes.length = term_operate(OPERATION_MINIMUM, bytes.length, length);
 		field_build(builder, address_field(name, STYLE_SOCKADDR), &value, bytes);
 		return true;
 	}
@@ -141,7 +160,7 @@ static bool add_sockaddr(struct field_builder *builder, const char *name, struct
 		return refuse(error, EINVAL,
 			      "sockaddr takes a struct that begins with its family, or a pointer "
 			      "to one; name such a member, or cast as in (void *)p:sockaddr");
-	add_address_at(builder, name, &value, STYLE_SOCKADDR);
+	add_address_at(builder, address_field(name, STYLE_SOCKADDR), &value, length);
 	return true;
 }
 
@@ -151,6 +170,6 @@ bool add_network_cast(struct field_builder *builder, const char *name, struct va
 	if (cast->kind == CAST_IP)
 		return add_ip(builder, name, value, error);
 	if (cast->kind == CAST_SOCKADDR)
-		return add_sockaddr(builder, name, value, error);
+		return add_sockaddr(builder, name, value, cast, error);
 	return add_big_endian(builder, name, value, cast->size);
 }

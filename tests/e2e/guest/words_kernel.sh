@@ -37,7 +37,7 @@ test_words_in_functions_and_tracepoints() {
 	busybox ip link set lo up
 	[[ -d ${open%/*} ]] || open=kernel/do_file_open/call
 	watch $open 'flags=op->open_flag:flags(O_) ret:errno' 'flags & O_CREAT && ret == -ENOENT'
-	watch $connect address:sockaddr 'address == 127.0.0.0/8 || address == /no/socket'
+	watch $connect 'address:sockaddr[addrlen]' 'address == 127.0.0.0/8 || address == /no/socket'
 	watch $state 'daddr:ip daddr_v6:ip oldstate:enum(TCP_LISTEN) bit=(1<<newstate):flags(TCPF_LISTEN)' \
 		'daddr == 127.0.0.2 && bit & TCPF_SYN_SENT'
 	watch $calls id:syscall 'id == getppid'

@@ -1,11 +1,16 @@
 # The types that show a value in words, and the filters that take those words.
 source "$CHECKOUT/tests/lib/values.sh"
 
+build_go() {
+	GOCACHE=$FIXTURES/values/go-cache go build -o "$OUT" "$1"
+}
+
 fixtures() {
 	local build=("$CC" -O2 -fno-eliminate-unused-debug-types values/words.c values/words_other.c)
 	fixture values/words "${build[@]}" -g
 	fixture values/words32 "${build[@]}" -g -m32 -idirafter "/usr/include/$("$CC" -print-multiarch)"
 	fixture values/words_bare "${build[@]}"
+	fixture values/words_go build_go values/words.go
 }
 
 setup() {
@@ -83,8 +88,12 @@ test_addresses_are_shown_as_they_are_written() {
 		'bytes=192.168.0.255 other=127.0.0.1 port=8080 sequence=16909188'
 	assert_first words_bare met/entry 'a=+0(arg1):ip b=arg2:ip c=+24(arg1):be16' 'a=127.0.0.1 b=127.0.0.1 c=8080'
 	assert_recorded words connected/entry to:sockaddr "${each[@]}" "${each[@]}"
-	assert_recorded words_bare connected/entry 'to=arg1:sockaddr' "${each[@]}" "${each[@]}"
+	each[4]='to="@bu"'
+	assert_recorded words_bare connected/entry 'to=arg1:sockaddr[arg2]' "${each[@]}" "${each[@]}"
 	assert_first words_bare connected/entry 'to=+0(arg1):sockaddr' to=AF_NETLINK
+	assert_recorded words_go main.reached/entry ip:ip ip=10.0.0.1 ip=fe80::1 'ip=?' 'ip=?'
+	mkdir "$MNT/bin$FIXTURES/values/words_go/main.reached/entry"
+	assert_refused EINVAL put "$MNT/bin$FIXTURES/values/words_go/main.reached/entry/args" host:ip
 }
 
 test_json_and_summaries_have_the_same_words() {
