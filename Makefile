@@ -82,8 +82,8 @@ $(O)/%.o: %.c | $(AFTER_DEPS) $(call precompiled,$(O))
 # C cannot list macros. With __i386__, the headers of x86 give the calls of its 32-bit programs.
 syscalls = $(shell $(CC) $(CPPFLAGS) $1 -dM -E -include asm/unistd.h - </dev/null | \
 	sed -En '/_(syscalls|arch_specific_syscall) /d; s/^.define __NR_([a-z0-9_]+) (.*)/SYSCALL(\1,\2)/p' | sort)
-%/syscall_names.o %/syscall_names.ok: private LANGUAGE += \
-	-DNATIVE_SYSCALLS='$(call syscalls)' -DI386_SYSCALLS='$(call syscalls,-D__i386__)'
+SYSCALL_LISTS = -DNATIVE_SYSCALLS='$(call syscalls)' -DI386_SYSCALLS='$(call syscalls,-D__i386__)'
+%/syscall_names.o %/syscall_names.ok: private LANGUAGE += $(SYSCALL_LISTS)
 
 $(O)/precompiled.h.gch: | $(AFTER_DEPS)
 	$(Q)$(call precompile,$(CFLAGS))

@@ -34,4 +34,4 @@ lint: lint-musl
 lint-musl: | $(AFTER_DEPS)
 	@mkdir -p $(MUSL) && ln -sf $(MUSL_LINKS:%=/usr/include/%) $(MUSL)
 	$(Q)gcc -fsyntax-only -nostdinc -isystem /usr/include/x86_64-linux-musl -isystem $(MUSL) \
-		-isystem "$$(gcc -print-file-name=include)" $(LANGUAGE) -Werror $(SOURCES)
+		-isystem "$$(gcc -print-file-name=include)" $(LANGUAGE) $(SYSCALL_LISTS) -Werror $(SOURCES)
