@@ -126,6 +126,14 @@ static bool parse_operand(const struct arch *arch, const char *text, struct oper
 	return strcmp(text, "]") == 0;
 }
 
+static const struct tls_abi tls = {
+	.pointer_register = NO_REGISTER,
+	.is_saved_late = true,
+	.reserved = 16,
+	.relocations = {R_AARCH64_TLS_TPREL, R_AARCH64_TLSDESC, R_AARCH64_TLS_DTPMOD},
+	.offset_relocation = R_AARCH64_TLS_DTPREL,
+};
+
 const struct arch arch_arm64 = {
 	.name = "arm64",
 	.elf_machine = EM_AARCH64,
@@ -146,6 +154,7 @@ const struct arch arch_arm64 = {
 	.link_register = LR,
 	.clang_keeps_structs_whole = true,
 	.goroutine_register = G,
+	.tls = &tls,
 	.got_relocation = R_AARCH64_GLOB_DAT,
 	.ifunc_relocation = R_AARCH64_IRELATIVE,
 	.c.arguments = {8, {0, 1, 2, 3, 4, 5, 6, 7}},

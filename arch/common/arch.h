@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "arch/common/tls_abi.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -72,6 +74,7 @@ struct arch {
 	uint32_t got_relocation;    /* fills a GOT slot with a variable's address */
 	uint32_t ifunc_relocation;  /* fills one with what the resolver at its addend returns */
 	uint16_t uretprobe_syscall; /* by which newer kernels' trampoline returns; or 0 */
+	const struct tls_abi *tls;  /* NULL if thread-local variables cannot be read */
 	struct convention c;
 	struct convention go;
 	const struct syscall_wrapper *syscall_wrappers; /* ends with a NULL prefix */

@@ -118,6 +118,16 @@ static bool parse_operand(const struct arch *arch, const char *text, struct oper
 	       operand_register(arch, &text, &operand->base) && strcmp(text, ")") == 0;
 }
 
+static const struct tls_abi tls = {
+	.pointer_register = 13,
+	.pointer_bias = 0x7000,
+	.block_bias = 0x8000,
+	.dtv_offset = -0x7008,
+	.has_static_pairs = true,
+	.relocations = {[TLS_INITIAL_EXEC] = R_PPC64_TPREL64, [TLS_DYNAMIC] = R_PPC64_DTPMOD64},
+	.offset_relocation = R_PPC64_DTPREL64,
+};
+
 const struct arch arch_ppc64le = {
 	.name = "ppc64le",
 	.elf_machine = EM_PPC64,
@@ -138,6 +148,7 @@ const struct arch arch_ppc64le = {
 	.goroutine_register = G,
 	.clang_keeps_structs_whole = true,
 	.stacks_hold_link = true,
+	.tls = &tls,
 	.got_relocation = R_PPC64_ADDR64,
 	.ifunc_relocation = R_PPC64_IRELATIVE,
 	.c.arguments = {8, {3, 4, 5, 6, 7, 8, 9, 10}},

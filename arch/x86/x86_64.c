@@ -153,6 +153,14 @@ static void place(struct call *call)
 	}
 }
 
+static const struct tls_abi tls = {
+	.pointer_register = NO_REGISTER,
+	.grows_down = true,
+	.dtv_offset = WORD,
+	.relocations = {R_X86_64_TPOFF64, R_X86_64_TLSDESC, R_X86_64_DTPMOD64},
+	.offset_relocation = R_X86_64_DTPOFF64,
+};
+
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
 	.elf_machine = EM_X86_64,
@@ -171,6 +179,7 @@ const struct arch arch_x86_64 = {
 	.saved_return_offset = WORD,
 	.link_register = NO_REGISTER,
 	.goroutine_register = R14,
+	.tls = &tls,
 	.got_relocation = R_X86_64_GLOB_DAT,
 	.ifunc_relocation = R_X86_64_IRELATIVE,
 	.uretprobe_syscall = 335,

@@ -161,6 +161,7 @@ static void clear(struct image *image)
 	g_array_unref(program->segments);
 	g_array_unref(program->markers);
 	g_clear_pointer(&program->references, g_array_unref);
+	g_clear_pointer(&program->tls, tls_layout_free);
 	g_free(program->debug_link);
 }
 
@@ -269,4 +270,13 @@ struct image *program_read(const struct resolver_options *options, int file, con
 	read_symbols(image, elf);
 	markers_read(elf, program->markers, image->symbols->strings);
 	return g_steal_pointer(&image);
+}
+
+const struct tls_layout *program_tls(struct image *image)
+{
+	struct program *program = (struct program *)image;
+
+	if (!program->tls)
+		program->tls = tls_layout_read(program->file, image->symbols, image->arch->tls);
+	return program->tls;
 }

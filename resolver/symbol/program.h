@@ -2,6 +2,7 @@
 #pragma once
 
 #include "resolver/symbol/elf/sdt_notes.h"
+#include "resolver/symbol/elf/tls.h"
 #include "resolver/symbol/image.h"
 
 #include <gelf.h>
@@ -17,7 +18,8 @@ struct program {
 	bool is_go;
 	char *debug_link;
 	uint32_t debug_link_crc;
-	GArray *references; /* of site/code/references.c, made on first use; or NULL */
+	GArray *references;	/* of site/code/references.c, made on first use; or NULL */
+	struct tls_layout *tls; /* likewise */
 };
 
 /* `file` stays the caller's. */
@@ -29,6 +31,8 @@ static inline const struct program *image_program(const struct image *image)
 {
 	return image->in_kernel ? NULL : (const struct program *)image;
 }
+
+const struct tls_layout *program_tls(struct image *image);
 
 struct segments {
 	const GElf_Phdr *headers;

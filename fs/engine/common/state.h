@@ -35,4 +35,5 @@ struct engine {
 	struct scratch_pool *uprobe_scratch[2];
 	struct parent_layout *parent_layout;
 	struct cgroup_layout *cgroup_layout;
+	int thread_pointer_offset; /* in a task; 0 until it is needed */
 };

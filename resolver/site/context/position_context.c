@@ -38,6 +38,11 @@ static bool find_type(const struct pc_context *context, int tag, const char *nam
 	       debug_definition(context->image->debug, tag, name, die);
 }
 
+static const GArray *find_types(const struct pc_context *context, const char *name)
+{
+	return image_dwarf(context->image) ? debug_types(context->image->debug, name) : NULL;
+}
+
 static bool find_symbol(const struct pc_context *context, const char *name, uint64_t *address,
 			enum storage *storage)
 {
@@ -59,6 +64,11 @@ static enum storage storage_at(const struct pc_context *context, Dwarf_Addr link
 	return context->in_kernel && context->image->debug
 		       ? storage_in_kernel_file(context->image->debug->elf, link_address)
 		       : STORAGE_STATIC;
+}
+
+static const struct tls_layout *find_tls(const struct pc_context *context)
+{
+	return program_tls(context->image);
 }
 
 static bool relocate(const struct pc_context *context, Dwarf_Addr link_address, uint64_t *address)
@@ -91,6 +101,8 @@ void position_context(const struct position *position, struct pc_context *contex
 						  .symbol = find_symbol,
 						  .relocate = relocate,
 						  .alias = has_alias,
+						  .types = find_types,
+						  .tls = find_tls,
 						  .result_is_idle = result_is_unused,
 						  .argument_is_idle = argument_is_unused,
 						  .storage = storage_at};

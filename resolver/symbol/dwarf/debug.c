@@ -5,6 +5,7 @@
 #include "resolver/symbol/dwarf/elfutils.h"
 #include "resolver/symbol/dwarf/index_build.h"
 #include "resolver/symbol/dwarf/split.h"
+#include "resolver/symbol/dwarf/type_search.h"
 #include "resolver/symbol/elf/sections.h"
 
 #include <dwarf.h>
@@ -55,6 +56,8 @@ struct debug *debug_new(const char *path, int file, Elf *elf)
 	debug->has_dwarf = elf_has_dwarf(elf);
 	debug->units_read = g_hash_table_new(NULL, NULL);
 	debug->definitions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	debug->types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+					     (GDestroyNotify)g_array_unref);
 	if (gelf_getehdr(elf, &header) && header.e_type == ET_REL)
 		lay_out_sections(elf);
 	return debug;
@@ -67,6 +70,7 @@ static void close_dwarf(struct debug *debug)
 	debug->dwarf = NULL;
 	g_hash_table_remove_all(debug->units_read);
 	g_hash_table_remove_all(debug->definitions);
+	g_hash_table_remove_all(debug->types);
 }
 
 void debug_free(struct debug *debug)
@@ -74,6 +78,7 @@ void debug_free(struct debug *debug)
 	close_dwarf(debug);
 	g_hash_table_unref(debug->units_read);
 	g_hash_table_unref(debug->definitions);
+	g_hash_table_unref(debug->types);
 	g_clear_pointer(&debug->index, index_free);
 	g_clear_pointer(&debug->shifts, g_array_unref);
 	g_clear_pointer(&debug->made, g_bytes_unref);
@@ -343,9 +348,37 @@ bool debug_definition(struct debug *debug, int tag, const char *name, Dwarf_Die 
 	return found;
 }
 
+static void search_units(struct debug *debug, Dwarf *dwarf, const char *name, GArray *matches)
+{
+	Dwarf_Die unit;
+
+	for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;) {
+		if (!unit.addr)
+			continue;
+		g_hash_table_add(debug->units_read, GSIZE_TO_POINTER(dwarf_dieoffset(&unit)));
+		if (split_unit(&unit, debug->folder))
+			type_search(&unit, name, matches);
+	}
+}
+
+const GArray *debug_types(struct debug *debug, const char *name)
+{
+	GArray *matches = g_hash_table_lookup(debug->types, name);
+
+	if (matches || !debug_dwarf(debug))
+		return matches;
+	matches = type_matches_new();
+	search_units(debug, debug->dwarf, name, matches);
+	if (debug->shared_file >= 0)
+		search_units(debug, dwarf_getalt(debug->dwarf), name, matches);
+	g_hash_table_insert(debug->types, g_strdup(name), matches);
+	return matches;
+}
+
 void debug_trim(struct debug *debug)
 {
 	g_hash_table_remove_all(debug->definitions);
+	g_hash_table_remove_all(debug->types);
 	if (g_hash_table_size(debug->units_read) > UNITS_KEPT)
 		close_dwarf(debug);
 }

@@ -42,6 +42,7 @@ struct debug {
 	Dwarf *dwarf;
 	GHashTable *units_read;
 	GHashTable *definitions; /* a Dwarf_Die or NULL by tag and name, until debug_trim */
+	GHashTable *types;	 /* what debug_types gave for each name, as long */
 	unsigned files_given;
 };
 
@@ -66,6 +67,9 @@ bool debug_die(struct debug *debug, const struct index_instance *instance, Dwarf
 
 /* The definition of a global variable or a type, from whichever unit has one. */
 bool debug_definition(struct debug *debug, int tag, const char *name, Dwarf_Die *die);
+
+/* Each struct type_match for that name, in all units. It lasts until debug_trim. */
+const GArray *debug_types(struct debug *debug, const char *name);
 
 /* Gives back libdw's memory if it has grown. No Dwarf_Die survives this. */
 void debug_trim(struct debug *debug);

@@ -6,8 +6,10 @@ const char *storage_text(enum storage storage)
 {
 	static const char *const texts[] = {
 		[STORAGE_STATIC] = NULL,
-		[STORAGE_PER_CPU] = "it is per-CPU, and a probe cannot find this CPU's copy",
-		[STORAGE_THREAD] = "it is thread-local, and a probe cannot read the thread pointer",
+		[STORAGE_PER_CPU] =
+			"it is per-CPU, and kallsyms does not show where this CPU's copy is",
+		[STORAGE_THREAD] = "it is thread-local",
+		[STORAGE_IMPORTED] = "it is thread-local",
 		[STORAGE_INIT] = "it is init data, which the kernel has freed",
 		[STORAGE_AMBIGUOUS] = ("several variables have that name, and nothing shows which "
 				       "this code means; build the program with -g"),

@@ -12,11 +12,12 @@ enum storage {
 	STORAGE_STATIC,	   /* it is */
 	STORAGE_PER_CPU,   /* the address is a template's, or an offset from each CPU's base */
 	STORAGE_THREAD,	   /* the same for threads */
+	STORAGE_IMPORTED,  /* thread-local and another file's, so the address means nothing */
 	STORAGE_INIT,	   /* the kernel has given that memory back */
 	STORAGE_AMBIGUOUS, /* the address is one of several */
 };
 
-/* Why its value is `?`; NULL for STORAGE_STATIC. */
+/* Why it is `?` where only its address is known; NULL for STORAGE_STATIC. */
 const char *storage_text(enum storage storage);
 
 /* Of what is at a link address in the file of a kernel or a module. */

@@ -82,8 +82,9 @@ static void add_variable(struct symtab_reader *table, const GElf_Sym *entry, con
 {
 	struct data_symbol *variable = symbols_add_variable(table->symbols, name, entry->st_value);
 
-	variable->storage =
-		GELF_ST_TYPE(entry->st_info) == STT_TLS ? STORAGE_THREAD : STORAGE_STATIC;
+	if (GELF_ST_TYPE(entry->st_info) == STT_TLS)
+		variable->storage =
+			entry->st_shndx == SHN_UNDEF ? STORAGE_IMPORTED : STORAGE_THREAD;
 	variable->size = MIN(entry->st_size, UINT32_MAX);
 	variable->is_local = GELF_ST_BIND(entry->st_info) == STB_LOCAL;
 	if (variable->is_local && GELF_ST_VISIBILITY(entry->st_other) == STV_DEFAULT)

@@ -6,6 +6,7 @@
 #include "resolver/value/bind/arithmetic.h"
 
 #include "resolver/value/standard/standard_access.h"
+#include "resolver/value/type/base_class.h"
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/named_type.h"
 #include "resolver/value/type/type_text.h"
@@ -156,6 +157,28 @@ static const struct term *is_zero(const struct term *number)
 	return term_with(OPERATION_EQUAL, number, 0);
 }
 
+/* In C++, a cast between a class and its base moves any pointer but a null one. */
+static bool adjust_to_class(const struct type *from, const struct type *to,
+			    const struct term **pointer, GError **error)
+{
+	if (from->kind != TYPE_POINTER || to->kind != TYPE_POINTER)
+		return true;
+
+	struct base_place up = base_class_place(type_next(from), type_next(to));
+	struct base_place place = up.count ? up : base_class_place(type_next(to), type_next(from));
+	if (place.count > 1 || place.is_virtual)
+		return refuse(
+			error, EINVAL,
+			"that base class is virtual or occurs twice, so it has no one offset; "
+			"cast to char * first, and add the offset");
+	if (place.offset)
+		*pointer = term_operate(OPERATION_ADD, *pointer,
+					term_with(OPERATION_MULTIPLY,
+						  term_with(OPERATION_MINIMUM, *pointer, 1),
+						  up.count ? place.offset : -place.offset));
+	return true;
+}
+
 bool value_convert(const struct pc_context *context, struct value *value, struct type type,
 		   GError **error)
 {
@@ -175,6 +198,8 @@ bool value_convert(const struct pc_context *context, struct value *value, struct
 
 	const struct term *number = number_of(value);
 	const struct term *maybe_error = value->guards ? NULL : value->maybe_error;
+	if (!adjust_to_class(&value->type, &result.type, &number, error))
+		return false;
 	set_result(value, type, result.type.kind == TYPE_BOOL ? is_zero(is_zero(number)) : number);
 	value->maybe_error = maybe_error;
 	return true;

@@ -10,10 +10,12 @@
 #include "resolver/symbol/elf/variants.h"
 
 #include <elfutils/libdwfl.h>
+#include <glib.h>
 
 struct btf;
 struct engine_limits;
 struct image;
+struct tls_layout;
 
 enum pc_kind {
 	PC_ENTRY,	  /* an out-of-line copy's entry: the calling convention holds */
@@ -33,6 +35,8 @@ struct pc_lookups {
 	bool (*global)(const struct pc_context *context, const char *name, Dwarf_Die *die);
 	/* The defining DIE of a type that is only declared, or is named in a cast. */
 	bool (*type)(const struct pc_context *context, int tag, const char *name, Dwarf_Die *die);
+	/* Each struct type_match for a name in any unit, or NULL. It is only lent. */
+	const GArray *(*types)(const struct pc_context *context, const char *name);
 	/* Where a data symbol is, in the terms of `address` below; 0 if that is hidden. */
 	bool (*symbol)(const struct pc_context *context, const char *name, uint64_t *address,
 		       enum storage *storage);
@@ -47,6 +51,8 @@ struct pc_lookups {
 	bool (*argument_is_idle)(const struct pc_context *context, unsigned number);
 	/* Of what a DW_OP_addr operand names. */
 	enum storage (*storage)(const struct pc_context *context, Dwarf_Addr link_address);
+	/* Of a program whose machine has a `tls`. */
+	const struct tls_layout *(*tls)(const struct pc_context *context);
 	/* A type that neither the context's DWARF nor its BTF has, from another of the images. */
 	bool (*other_type)(const struct pc_context *context, int tag, const char *name,
 			   struct type *type);

@@ -13,6 +13,7 @@
 
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/value/location/stack_machine.h"
+#include "resolver/value/location/thread_local.h"
 
 #include <dwarf.h>
 
@@ -128,6 +129,17 @@ static const struct term *operand(struct stack_machine *machine, const Dwarf_Op 
 	}
 }
 
+static void push_thread_local(struct stack_machine *machine)
+{
+	const struct term *offset = element_exact(machine_pop(machine), false);
+
+	if (offset->kind == TERM_CONSTANT)
+		machine_push(machine, thread_local_at(machine->frame, machine->expression->name,
+						      offset->number));
+	else
+		machine_fail(machine, not_understood);
+}
+
 static void run_other(struct stack_machine *machine, const Dwarf_Op *operation)
 {
 	switch (operation->atom) {
@@ -155,7 +167,7 @@ static void run_other(struct stack_machine *machine, const Dwarf_Op *operation)
 		break;
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
-		machine_fail(machine, storage_text(STORAGE_THREAD));
+		push_thread_local(machine);
 		break;
 	case DW_OP_GNU_parameter_ref:
 		machine_fail(machine, optimised_out);

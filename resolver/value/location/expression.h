@@ -8,7 +8,8 @@ struct expression {
 	Dwarf_Attribute *attribute; /* where it came from, or NULL for CFI */
 	Dwarf_Op *operations;
 	size_t count;
-	uint64_t size; /* of the variable, or 0 */
+	uint64_t size;	  /* of the variable, or 0 */
+	const char *name; /* likewise, or NULL */
 
 	/* For DW_OP_call_frame_cfa and DW_OP_fbreg, which are not understood if these are NULL. */
 	const struct term *cfa;

@@ -120,6 +120,7 @@ static struct location locate_by_expression(struct frame_state *frame, Dwarf_Die
 					    struct expression *expression)
 {
 	expression->size = type_resolve(dwarf_type_of(frame->context, variable)).size;
+	expression->name = dwarf_diename(variable);
 	if (!frame->base && expression_uses(expression, DW_OP_fbreg))
 		frame->base = find_frame_base(frame);
 	expression->frame_base = frame->base;

@@ -13,6 +13,8 @@
 #include "resolver/symbol/elf/relocations.h"
 #include "resolver/symbol/elf/sections.h"
 #include "resolver/value/location/locate.h"
+#include "resolver/value/location/thread_local.h"
+#include "resolver/value/type/btf_type.h"
 #include "resolver/value/type/dwarf_type.h"
 
 #include <dwarf.h>
@@ -81,20 +83,73 @@ static const struct term *live_copy(const struct pc_context *context, const stru
 		    : address;
 }
 
-const struct term *global_address(struct variable_scope *scope, const char *name)
+struct found_symbol {
+	uint64_t address;
+	enum storage storage;
+};
+
+static bool look_up(const struct pc_context *context, const char *name, struct found_symbol *symbol)
+{
+	return context->lookups && context->lookups->symbol &&
+	       context->lookups->symbol(context, name, &symbol->address, &symbol->storage);
+}
+
+static const struct term *symbol_address(struct variable_scope *scope, const char *name,
+					 uint64_t address)
 {
 	const struct pc_context *context = scope->frame.context;
-	enum storage storage = STORAGE_STATIC;
-	uint64_t address;
 
-	if (!context->lookups || !context->lookups->symbol ||
-	    !context->lookups->symbol(context, name, &address, &storage))
-		return NULL;
-	if (storage != STORAGE_STATIC)
-		return term_unknown(scope->frame.arena, storage_text(storage));
 	if (context->in_kernel && (!context->address || !address))
 		return term_symbol(scope->frame.arena, name);
 	return live_copy(context, frame_address(&scope->frame, address));
+}
+
+/* Each CPU's variables lie at its own distance from their symbols. */
+static const struct term *per_cpu_address(struct variable_scope *scope, const char *name,
+					  uint64_t address)
+{
+	static const char table_name[] = "__per_cpu_offset";
+	const struct pc_context *context = scope->frame.context;
+	unsigned word_size = context->arch->word_size;
+	struct found_symbol table;
+
+	if (!look_up(context, table_name, &table))
+		return term_unknown(scope->frame.arena, storage_text(STORAGE_PER_CPU));
+
+	const struct term *cpu = term_hit(scope->frame.arena, HIT_FACT_CPU);
+	const struct term *entry =
+		term_operate(OPERATION_ADD, term_with(OPERATION_MULTIPLY, cpu, word_size),
+			     symbol_address(scope, table_name, table.address));
+	return term_operate(OPERATION_ADD, term_load(entry, word_size, false),
+			    context->address ? frame_address(&scope->frame, address)
+					     : term_symbol(scope->frame.arena, name));
+}
+
+const struct term *global_address(struct variable_scope *scope, const char *name)
+{
+	struct found_symbol symbol;
+
+	if (!look_up(scope->frame.context, name, &symbol))
+		return NULL;
+	switch (symbol.storage) {
+	case STORAGE_STATIC:
+		return symbol_address(scope, name, symbol.address);
+	case STORAGE_PER_CPU:
+		return per_cpu_address(scope, name, symbol.address);
+	case STORAGE_THREAD:
+		return thread_local_at(&scope->frame, name, symbol.address);
+	case STORAGE_IMPORTED:
+		return thread_local_import(&scope->frame, name);
+	default:
+		return term_unknown(scope->frame.arena, storage_text(symbol.storage));
+	}
+}
+
+static bool has_storage(const struct pc_context *context, const char *name, enum storage storage)
+{
+	struct found_symbol symbol;
+
+	return look_up(context, name, &symbol) && symbol.storage == storage;
 }
 
 static bool is_defined(Dwarf_Die *die)
@@ -109,6 +164,8 @@ static struct location locate(struct variable_scope *scope, Dwarf_Die *die, cons
 	struct location location = locate_variable(&scope->frame, die, NULL);
 	const struct term *address;
 
+	if (!location_is_known(location) && has_storage(context, name, STORAGE_PER_CPU))
+		return location_in_memory(global_address(scope, name), false);
 	if (location.count == 1 && location.pieces->in_memory &&
 	    location.pieces->term->kind == TERM_STATIC)
 		return location_in_memory(live_copy(context, location.pieces->term), false);
@@ -153,7 +210,12 @@ bool global_find(struct variable_scope *scope, const char *name, struct value *v
 	}
 
 	const struct term *address = global_address(scope, name);
-	if (address)
-		*value = value_raw(context, location_in_memory(address, false));
-	return address;
+	if (!address)
+		return false;
+	*value = value_raw(context, location_in_memory(address, false));
+
+	/* Of the kernel's variables, BTF describes those of the CPUs. */
+	if (context->btf && has_storage(context, name, STORAGE_PER_CPU))
+		value->is_raw = !btf_variable_type(context, name, &value->type);
+	return true;
 }

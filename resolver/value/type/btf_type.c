@@ -110,6 +110,39 @@ bool btf_type_find(const struct pc_context *context, int tag, const char *name, 
 	return false;
 }
 
+void btf_types_named(const struct pc_context *context, const char *name, GArray *types)
+{
+	const struct btf *kernel = btf__base_btf(context->btf);
+	uint32_t first_own = kernel ? btf__type_cnt(kernel) : 0;
+
+	for (uint32_t id = btf__type_cnt(context->btf); --id;) {
+		const struct btf_type *raw = btf__type_by_id(context->btf, id);
+
+		if (id + 1 == first_own && types->len)
+			return;
+		if ((btf_is_composite(raw) || btf_is_any_enum(raw) || btf_is_typedef(raw)) &&
+		    g_strcmp0(name_at(context, raw->name_off), name) == 0) {
+			struct type type = btf_type(context, id);
+
+			g_array_append_val(types, type);
+		}
+	}
+}
+
+/* From the end, so that a module's comes before the kernel's of the same name. */
+bool btf_variable_type(const struct pc_context *context, const char *name, struct type *type)
+{
+	for (uint32_t id = btf__type_cnt(context->btf); --id;) {
+		const struct btf_type *raw = btf__type_by_id(context->btf, id);
+
+		if (btf_is_var(raw) && g_strcmp0(name_at(context, raw->name_off), name) == 0) {
+			*type = btf_type(context, raw->type);
+			return true;
+		}
+	}
+	return false;
+}
+
 static struct type next(const struct type *type)
 {
 	const struct btf_type *raw = btf__type_by_id(type->context->btf, type->id);

@@ -1,7 +1,12 @@
 #include "resolver/value/type/named_type.h"
 
 #include "resolver/common/refusal.h"
+#include "resolver/symbol/dwarf/die.h"
+#include "resolver/symbol/dwarf/type_search.h"
+#include "resolver/value/type/btf_type.h"
 #include "resolver/value/type/complete.h"
+#include "resolver/value/type/dwarf_type.h"
+#include "resolver/value/type/type_text.h"
 
 #include <dwarf.h>
 #include <elf.h>
@@ -115,23 +120,139 @@ static bool find_built_in(const struct pc_context *context, const char *name, st
 	return true;
 }
 
+/* The definitions that a name could mean, as far as the search has come. */
+struct type_choice {
+	const struct type_name *name;
+	bool is_found;
+	struct type type;
+	const char *full_name; /* or NULL */
+	char *doubt;	       /* why none can be chosen, or NULL */
+};
+
+static bool have_same_members(const struct type *one, const struct type *other)
+{
+	g_autoptr(GArray) first = type_members(one);
+	g_autoptr(GArray) second = type_members(other);
+
+	for (unsigned i = 0; i < first->len && first->len == second->len; i++) {
+		const struct member *own = &g_array_index(first, struct member, i);
+		const struct member *twin = &g_array_index(second, struct member, i);
+
+		if (g_strcmp0(own->name, twin->name) != 0 || own->bit_offset != twin->bit_offset)
+			return false;
+	}
+	return first->len == second->len;
+}
+
+static bool are_alike(struct type one, struct type other)
+{
+	one = type_resolve(one);
+	other = type_resolve(other);
+
+	g_autofree char *first = type_text(&one, "");
+	g_autofree char *second = type_text(&other, "");
+	return strcmp(first, second) == 0 &&
+	       (one.is_declaration || other.is_declaration ||
+		(one.size == other.size && have_same_members(&one, &other)));
+}
+
+static bool fits_keyword(const struct type *type, const char *keyword)
+{
+	if (keyword && strcmp(keyword, "class") == 0)
+		keyword = "struct";
+	return !keyword || g_strcmp0(type->keyword, keyword) == 0;
+}
+
+/* As in C, a typedef is meant before the tag of the same name. */
+static void consider(struct type_choice *choice, struct type type, const char *full_name)
+{
+	bool is_namesake = choice->is_found && g_strcmp0(full_name, choice->full_name) == 0;
+	bool differs_in_kind = (type.kind == TYPE_TYPEDEF) != (choice->type.kind == TYPE_TYPEDEF);
+
+	if (choice->doubt || !fits_keyword(&type, choice->name->keyword))
+		return;
+	if (!choice->is_found || (is_namesake && differs_in_kind && type.kind == TYPE_TYPEDEF)) {
+		choice->is_found = true;
+		choice->type = type;
+		choice->full_name = full_name;
+	} else if (!(is_namesake && differs_in_kind) && !are_alike(choice->type, type)) {
+		choice->doubt =
+			is_namesake
+				? g_strdup("several source files each define their own; "
+					   "use an offset, as in +8(p):u32")
+				: g_strdup_printf("write %s or %s", choice->full_name, full_name);
+	}
+}
+
+static void consider_dwarf(struct type_choice *choice, const struct pc_context *context,
+			   const GArray *matches)
+{
+	for (unsigned i = 0; matches && i < matches->len; i++) {
+		struct type_match *match = &g_array_index(matches, struct type_match, i);
+
+		consider(choice, dwarf_type(context, &match->die), match->name);
+	}
+}
+
+static void consider_btf(struct type_choice *choice, const struct pc_context *context)
+{
+	g_autoptr(GArray) types = g_array_new(FALSE, FALSE, sizeof(struct type));
+
+	btf_types_named(context, choice->name->name, types);
+	for (unsigned i = 0; i < types->len; i++)
+		consider(choice, g_array_index(types, struct type, i), NULL);
+}
+
+/* The function's own types hide its file's, and those the rest. BTF is the faster to search. */
+static void search_types(struct type_choice *choice, const struct pc_context *context)
+{
+	g_autoptr(GArray) matches = type_matches_new();
+	const char *name = choice->name->name;
+	Dwarf_Die origin = context->function ? die_origin(context->function) : context->unit;
+	Dwarf_Die unit;
+
+	if (origin.addr && dwarf_tag(&origin) == DW_TAG_subprogram)
+		type_search(&origin, name, matches);
+	if (origin.addr && !matches->len && dwarf_diecu(&origin, &unit, NULL, NULL))
+		type_search(&unit, name, matches);
+	consider_dwarf(choice, context, matches);
+	if (!choice->is_found && context->btf)
+		consider_btf(choice, context);
+	else if (!choice->is_found && context->lookups && context->lookups->types)
+		consider_dwarf(choice, context, context->lookups->types(context, name));
+}
+
+static bool find_by_tag(const struct pc_context *context, const struct type_name *name,
+			struct type *type)
+{
+	static const int tags[] = {DW_TAG_typedef, DW_TAG_structure_type, DW_TAG_union_type,
+				   DW_TAG_enumeration_type};
+
+	for (size_t i = name->keyword != NULL; i < G_N_ELEMENTS(tags); i++)
+		if (type_find(context, tags[i], name->name, type) &&
+		    fits_keyword(type, name->keyword))
+			return true;
+	return false;
+}
+
 static bool find_in_target(const struct pc_context *context, const struct type_name *name,
 			   struct type *type, GError **error)
 {
-	static const struct {
-		const char *keyword;
-		int tag;
-	} tags[] = {{NULL, DW_TAG_typedef},
-		    {"struct", DW_TAG_structure_type},
-		    {"class", DW_TAG_class_type},
-		    {"union", DW_TAG_union_type},
-		    {"enum", DW_TAG_enumeration_type}};
+	struct type_choice choice = {.name = name};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
-		if ((!name->keyword || g_strcmp0(name->keyword, tags[i].keyword) == 0) &&
-		    type_find(context, tags[i].tag, name->name, type))
-			return true;
-	return refuse(error, EINVAL, "there is no type `%s`; check its spelling", name->name);
+	search_types(&choice, context);
+
+	g_autofree char *doubt = choice.doubt;
+	*type = choice.type;
+	if (doubt)
+		return refuse(error, EINVAL, "different types are called `%s`: %s", name->name,
+			      doubt);
+
+	/* The kernel's other images may have it. */
+	return choice.is_found || (context->in_kernel && find_by_tag(context, name, type)) ||
+	       refuse(error, EINVAL,
+		      "there is no type `%s`; check its spelling, and that there is DWARF or BTF",
+		      name->name);
 }
 
 static bool find_innermost(const struct pc_context *context, const struct type_name *name,

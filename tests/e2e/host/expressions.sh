@@ -14,10 +14,16 @@ build_arithmetic() {
 	"$CC" -w -g -fwrapv "${@:4}" -I"$OUT" -o "$OUT/program" "$2"
 }
 
+build_casts() {
+	g++ -O1 -g -DELSEWHERE -c -o "$OUT.o" "$1"
+	g++ -O1 -g -std=c++17 -o "$OUT" "$OUT.o" "$1"
+}
+
 fixtures() {
 	local seed
 	fixture values/expressions "$CC" -O2 -g values/expressions.c
 	fixture values/expressions-bare "$CC" -O2 values/expressions.c
+	fixture values/casts build_casts values/casts.cc
 	for seed in "${seeds[@]}"; do
 		fixture "values/arithmetic-$seed" build_arithmetic ../lib/expressions.sh values/arithmetic.c "$seed"
 	done
@@ -52,6 +58,21 @@ test_a_cast_takes_any_type_of_the_program() {
 	assert_recorded expressions-bare visit/return '(int)ret' ret=-8 ret=-1
 	assert_first expressions-bare visit/entry 'n=((int *)arg4 - (int *)arg3) first=*(int *)arg3 (short)arg5' \
 		'n=3 first=11 arg5=2'
+}
+
+test_a_class_is_named_and_converted_as_in_cxx() {
+	local probe=$MNT/bin$FIXTURES/values/casts/inspect/entry
+	assert_recorded casts inspect/entry '((shop::Square *)base)->id ((shop::Base *)square)->kind
+		((class Square *)opaque)->fill null=!(Square *)base
+		pair=((shop::Pair<long int,int> *)opaque)->second mine=((Private *)opaque)->second
+		((::Distant *)opaque)->far' \
+		'id=1 kind=2 fill=Striped null=0 pair=2 mine=1 far=2' \
+		'id=? kind=? fill=? null=1 pair=? mine=? far=?'
+	mkdir "$probe"
+	assert_refused EINVAL put "$probe/args" '((Base *)opaque)->kind'
+	assert_contains "$REFUSAL" 'different types' ::shop::Base ' ::Base'
+	assert_refused EINVAL put "$probe/args" '(shop::Shared *)base'
+	assert_contains "$REFUSAL" virtual
 }
 
 test_a_star_follows_a_pointer_and_an_offset_starts_from_any_value() {

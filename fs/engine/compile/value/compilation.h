@@ -19,6 +19,7 @@ struct compilation {
 	/* Each is all zeros unless the plan needs it. */
 	struct parent_layout parent;
 	struct cgroup_layout cgroup;
+	int thread_pointer_offset;
 };
 
 /*
