@@ -27,6 +27,9 @@
 /* A struct with more than this in it is not flattened. */
 #define MAX_LEAVES 24
 
+/* A sequence takes its room in an event however short it is, and should leave some to others. */
+#define MAX_SEQUENCE_BYTES 256
+
 static enum field_kind natural_kind(const struct type *type)
 {
 	switch (type->kind) {
@@ -213,7 +216,7 @@ static bool add_standard(struct field_builder *builder, const char *name, const 
 	if (standard.kind == STANDARD_SEQUENCE && is_number(&element) &&
 	    !is_c_string(&(struct value){.type = element}))
 		add_standard_array(builder, natural_field(name, &element), &standard,
-				   ARGS_MAX_ELEMENTS);
+				   MIN(ARGS_MAX_ELEMENTS, MAX_SEQUENCE_BYTES / element.size));
 	else
 		add_standard_field(builder, name, &standard, add_default);
 	return true;

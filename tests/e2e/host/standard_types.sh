@@ -85,6 +85,7 @@ test_cxx_elements_and_contents() {
 	want in_vectors/entry 'v[2] v[3] v[-1] v[k-2] v:x32[2] names[k] names[0][0] triples[1].c triples.size bits[2] bits[3]' \
 		"v[2]=3 v[3]=? v[-1]=? v[k-2]=? v={0x1,0xfffffffe}... names[k]=$LONG names[0][0]=112 c=6 size=2 bits[2]=true bits[3]=?" \
 		'v[2]=? v[3]=? v[-1]=? v[k-2]=? v={} names[k]=? names[0][0]=? c=? size=0 bits[2]=? bits[3]=?'
+	want in_strings/entry 's:string[4] v:bytes' 's="plum" v="70 6c 75 6d"' 's="a\x00b" v=""'
 	want in_spans/entry 's[k] two[1] two[2]' 's[k]=-2 two[1]=8 two[2]=?'
 	want in_optionals/entry '*o p->y s:string s->size' '*o=5 y=2 s="plum jam" size=8' '*o=? y=? s=? size=?'
 	want in_pointers/entry 'u->x s->y *text text:string array[1] null=(u==0)' \
@@ -138,7 +139,7 @@ test_rust() { # needs: rust
 
 test_go() {
 	local a b zeros
-	a=$(printf 'a%.0s' {1..63}) b=$(printf 'b%.0s' {1..63}) zeros=$(printf '0,%.0s' {1..63})
+	a=$(printf 'a%.0s' {1..63}) b=$(printf 'b%.0s' {1..63}) zeros=$(printf '0,%.0s' {1..31})
 	want main.inSlices/entry '' 'numbers={1,-2,3} names={"a","b"} points={{x=1,y=2}}' \
 		'numbers={} names={} points={}' \
 		"numbers={${zeros}0}... names={\"\",\"\",\"\",\"\",\"\",\"\",\"\",\"\"}... points={}"
