@@ -153,8 +153,9 @@ static void watch(const struct naming *naming, const struct address_sample *samp
 {
 	const GArray *addresses = naming->names->watched;
 	struct watched_stacks *watched = task_feed_watched(naming->names->feed);
-	struct call_chain chain = {.pid = naming->pid,
-				   .user = {(const uint64_t *)addresses->data, addresses->len}};
+	struct call_chain chain = {
+		.pid = naming->pid,
+		.user = {(const uint64_t *)addresses->data, addresses->len, false}};
 	uint32_t id = sample->slot * HALVES + sample->is_begin;
 
 	watched_stacks_add(watched, naming->tasks, id, &chain);

@@ -1,5 +1,4 @@
-/* Names the addresses in a capture's :symstr fields, by what each process had mapped at the time.
- */
+/* Names the addresses in a capture's :symstr fields, by what was mapped there at the time. */
 #pragma once
 
 #include "fs/engine/bpf/frame.h"

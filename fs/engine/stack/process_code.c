@@ -1,5 +1,4 @@
-/* The kernel's addresses mean the same in every process, so their hits can share a summary's slot.
- */
+/* The kernel's addresses mean the same in every process, so their hits can share a slot. */
 #include "fs/engine/stack/process_code.h"
 
 #include "fs/engine/scope/task_ids.h"

@@ -5,7 +5,7 @@
  *
  * One loop does both: each round climbs to a parent, or else begins again with the next mount.
  */
-#include "fs/engine/compile/path/walk.h"
+#include "fs/engine/compile/path/find_mount.h"
 
 #include "fs/engine/bpf/loop.h"
 

@@ -9,12 +9,12 @@
 #include "fs/engine/compile/path/path_code.h"
 
 #include "fs/engine/bpf/loop.h"
-#include "fs/engine/compile/path/walk.h"
+#include "fs/engine/compile/path/find_mount.h"
+#include "fs/engine/compile/path/pseudo_name.h"
 #include "fs/record/values.h"
 
 #define DOTS "..."
 #define LEAST_ROOM 16
-#define MAX_ERRNO 4095
 
 #define NEXT_DENTRY work[OWN_VARIABLES]
 
@@ -118,8 +118,7 @@ static void emit_note_failure(struct code *code)
 	EMIT_SET(code, SPOILT, R1);
 }
 
-/* Sets NEXT_DENTRY and MOUNT. R5 is 1 if the step is to a parent, and 0 if it is to a mountpoint.
- */
+/* Sets NEXT_DENTRY and MOUNT. R5 is 1 for a step to a parent, and 0 for one to a mountpoint. */
 static void emit_find_step(const struct path_walk *walk, struct label top)
 {
 	struct code *code = walk->code;
@@ -243,8 +242,8 @@ static void emit_outside_root(const struct path_walk *walk)
 	emit_branch(code, BPF_JNE, R0, DENTRY, unreachable);
 	EMIT_GET(code, R3, MOUNT);
 	emit_read_member(walk, R1, R3, MOUNT_NS);
-	emit_alu_constant(code, BPF_ADD, R1, MAX_ERRNO);
-	emit_branch_constant(code, BPF_JGT, R1, MAX_ERRNO, walk->whole);
+	emit_alu_constant(code, BPF_ADD, R1, MOST_ERRNO);
+	emit_branch_constant(code, BPF_JGT, R1, MOST_ERRNO, walk->whole);
 	code_place(code, unreachable);
 	emit_prepend(walk, "(unreachable)");
 	emit_jump(code, walk->whole);

@@ -1,18 +1,10 @@
 /* Compiles the reading of a file's path, as the kernel's d_path makes it. */
 #pragma once
 
-#include "fs/engine/bpf/frame.h"
-#include "resolver/plan/plan.h"
+#include "fs/engine/compile/path/path_request.h"
 
 /* How many names and mounts are followed. A deeper path is cut. */
 #define MOST_PATH_STEPS 128
-
-struct path_request {
-	const struct path_layout *layout;
-	unsigned end;	   /* of its room, in the block */
-	int status_offset; /* in the scratch; it is set to VALUE_CUT if the path is */
-	struct label fault;
-};
 
 /*
  * Takes the field's address in R0. Writes the path at the scratch's `header.values_size`, which it

@@ -2,7 +2,7 @@
  * A dentry with a d_dname operation is named by that function, which a program cannot call. These
  * are the names that the kernel's few such functions give.
  */
-#include "fs/engine/compile/path/walk.h"
+#include "fs/engine/compile/path/pseudo_name.h"
 
 #include <linux/magic.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fs/engine/compile/path/path_code.h"
+#include "fs/engine/compile/path/path_request.h"
 
 #define DELETED " (deleted)"
 
@@ -32,8 +32,7 @@ struct path_walk {
 
 int walk_offset(const struct path_walk *walk, enum path_member member);
 
-/* to = the word at that member of the struct that `base` points to, or 0. R0 is 0 if it was read.
- */
+/* to = the word at that member of the struct at `base`, or 0. R0 is 0 if it was read. */
 void emit_read_member(const struct path_walk *walk, enum bpf_register to, enum bpf_register base,
 		      enum path_member member);
 
@@ -59,12 +58,3 @@ void emit_prepend_number(const struct path_walk *walk);
 
 /* Stores text at R1. */
 void emit_put_text(struct code *code, const char *text);
-
-/*
- * If DENTRY, which was copied, is of a pipe or another file that has no place in any folder, writes
- * its name and jumps to `whole`.
- */
-void emit_pseudo_name(const struct path_walk *walk);
-
-/* Sets MOUNT for a dentry that came without one. Keeps DENTRY, which was copied. */
-void emit_find_mount(const struct path_walk *walk);
