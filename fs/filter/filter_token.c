@@ -87,6 +87,8 @@ static size_t word_length(const char *text)
 			end++;
 		else if (*end == '+' && g_ascii_isdigit(end[1])) /* as in SIGRTMIN+1 */
 			end += 2;
+		else if (*end == '+' && end > text && g_ascii_isalpha(end[-1])) /* as in R+ */
+			return end + 1 - text;
 		else if (*end == '-')
 			end += end[1] == '>' ? 2 : 1;
 		else

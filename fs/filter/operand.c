@@ -174,7 +174,7 @@ static char *suggest_names(const GPtrArray *enumerators, const char *word)
 }
 
 /* The type under which a field could have such a value. */
-static const char *suggest_type(const char *word)
+static const char *suggest_type(const struct traits *traits, const char *word)
 {
 	static const struct {
 		const char *prefix, *type;
@@ -188,7 +188,9 @@ static const char *suggest_type(const char *word)
 	for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
 		if (g_str_has_prefix(word, types[i].prefix))
 			return types[i].type;
-	return ip_prefix_parse(word, &prefix) ? "ip" : "string";
+	if (ip_prefix_parse(word, &prefix))
+		return "ip";
+	return traits->is_of_tracepoint && g_ascii_isupper(*word) ? "name" : "string";
 }
 
 static bool refuse_word(const struct tokens *tokens, const struct traits *traits, const char *word,
@@ -200,7 +202,8 @@ static bool refuse_word(const struct tokens *tokens, const struct traits *traits
 	return tokens_refuse(tokens, tokens->start, error,
 			     "%s is not a value of this field; give a number%s, or record the "
 			     "field with :%s in args",
-			     word, names, traits->enumerators->len ? "string" : suggest_type(word));
+			     word, names,
+			     traits->enumerators->len ? "string" : suggest_type(traits, word));
 }
 
 static bool refuse_missing(const struct tokens *tokens, GError **error)

@@ -48,8 +48,10 @@ static void add_traits_in(struct traits *traits, const struct plan *plan, uint64
 		for (unsigned j = 0; j < site->fields->len; j++) {
 			const struct field *field = site->fields->pdata[j];
 
-			if (field_key(field->name) == key)
-				add_traits_at(traits, site->fields, j);
+			if (field_key(field->name) != key)
+				continue;
+			traits->is_of_tracepoint |= plan->kind == PLAN_TRACEPOINT;
+			add_traits_at(traits, site->fields, j);
 		}
 	}
 }

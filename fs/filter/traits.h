@@ -9,6 +9,7 @@ struct traits {
 	bool can_be_negative;
 	bool can_be_symbol;
 	bool is_array;
+	bool is_of_tracepoint;
 	unsigned styles;	/* a bit for each enum field_style */
 	GPtrArray *enumerators; /* those that it is shown by */
 	GPtrArray *constants;	/* the enumerators of a field that is shown as a number */

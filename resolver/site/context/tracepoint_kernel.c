@@ -38,6 +38,7 @@ static bool find_in(struct tracepoint_kernel *kernel, unsigned index, int tag, c
 	if (index && index != kernel->owner)
 		return false;
 	image_search(image);
+	kernel->binder.lacks_types |= !index && !image_dwarf(image);
 	if (!image_dwarf(image) || !debug_definition(image->debug, tag, name, &die))
 		return false;
 	*type = dwarf_type(context, &die);

@@ -12,6 +12,7 @@
 #include "resolver/value/bind/start_fields.h"
 #include "resolver/value/bind/task_fields.h"
 #include "resolver/value/field/value_fields.h"
+#include "resolver/value/tracepoint/named_fields.h"
 #include "resolver/value/tracepoint/record_fields.h"
 #include "resolver/value/tracepoint/record_reads.h"
 #include "resolver/value/tracepoint/record_type.h"
@@ -20,8 +21,10 @@ struct event_binding {
 	struct tracepoint_binder *binder;
 	struct args *args;
 	const GPtrArray *all_sources; /* the first struct tep_format_field of each event */
+	struct kernel_constants constants;
 
 	/* Of one site. */
+	const char *format;
 	const struct tep_format_field *sources;
 	struct field_builder builder;
 	struct variable_scope scope;
@@ -59,7 +62,7 @@ static void add_all(struct event_binding *binding, GPtrArray *names)
 		g_autofree char *own = field_name(each->name);
 		g_autofree char *name = g_strconcat(args_prefix(binding->args), own, NULL);
 
-		add_recorded(binding->builder.site, name, each);
+		add_with_words(binding->builder.site, name, each, binding->format);
 		if (names)
 			g_ptr_array_add(names, each->name);
 	}
@@ -124,11 +127,18 @@ static bool add_evaluated(struct event_binding *binding, const struct arg_spec *
 				    .find = find_operand,
 				    .data = binding};
 	struct value value;
-	bool is_added = value_compute(&operands, spec, &value, error) &&
-			add_value_fields(&binding->builder, spec->name, value, &spec->cast, error);
 
-	binding->binder->wants_kernel |= !is_added;
-	return is_added;
+	binding->binder->lacks_types = false;
+	if (value_compute(&operands, spec, &value, error) &&
+	    add_value_fields(&binding->builder, spec->name, value, &spec->cast, error))
+		return true;
+	binding->binder->wants_kernel = true;
+	if (!binding->binder->lacks_types)
+		return false;
+	g_clear_error(error);
+	return refuse(error, ENODATA,
+		      "it needs the kernel's types, and there is neither BTF nor a debug file; "
+		      "install that, or read at an offset, as in +8(pointer):u32");
 }
 
 /* The engine is offered the fields only once they have their final formulas. */
@@ -175,7 +185,10 @@ static bool add_spec(struct event_binding *binding, struct arg_spec *spec, GErro
 				      find_source(binding->sources, task_fact_name(spec->fact)),
 				      error);
 	else if (is_whole && !spec->cast.kind)
-		add_recorded(site, spec->name, source);
+		add_with_words(site, spec->name, source, binding->format);
+	else if (is_whole && spec->cast.kind == CAST_NAME)
+		return add_in_words(site, spec->name, source, binding->format, &binding->constants,
+				    error);
 	else if (is_whole && cast_is_of_elements(source, &spec->cast))
 		return add_recorded_elements(site, spec->name, source, &spec->cast, error) &&
 		       confine_reads(site, site->fields->len - 1, binding->sources, error);
@@ -253,7 +266,11 @@ bool bind_tracepoints(struct tracepoint_binder *binder, struct plan *plan,
 {
 	g_autoptr(GPtrArray) handles = g_ptr_array_new_with_free_func((GDestroyNotify)tep_free);
 	g_autoptr(GPtrArray) all_sources = g_ptr_array_new();
-	struct event_binding binding = {.binder = binder, .args = args, .all_sources = all_sources};
+	struct event_binding binding = {.binder = binder,
+					.args = args,
+					.all_sources = all_sources,
+					.constants.binder = binder};
+	bool is_bound = true;
 
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		struct tep_format_field *sources;
@@ -266,10 +283,11 @@ bool bind_tracepoints(struct tracepoint_binder *binder, struct plan *plan,
 		g_ptr_array_add(all_sources, sources);
 	}
 	args->saw_types = true;
-	for (unsigned i = 0; i < plan->sites->len; i++) {
+	for (unsigned i = 0; is_bound && i < plan->sites->len; i++) {
+		binding.format = formats[i];
 		binding.sources = all_sources->pdata[i];
-		if (!bind_event(&binding, plan->sites->pdata[i], error))
-			return false;
+		is_bound = bind_event(&binding, plan->sites->pdata[i], error);
 	}
-	return true;
+	kernel_constants_clear(&binding.constants);
+	return is_bound;
 }

@@ -15,6 +15,7 @@ struct tracepoint_binder {
 	bool (*offer_global)(struct tracepoint_binder *binder, const char *name);
 
 	bool wants_kernel; /* a word needs its types or its globals, or may */
+	bool lacks_types;  /* one was looked up, and the kernel has neither BTF nor DWARF */
 };
 
 /* One that knows only what the formats say. `limits` may be NULL. */

@@ -27,6 +27,17 @@ static bool is_fixed_array(const struct tep_format_field *source)
 	       (unsigned)source->size >= source->elementsize && source->size <= UINT16_MAX;
 }
 
+struct field *recorded_number(struct site *site, const char *name,
+			      const struct tep_format_field *source, const struct type *type)
+{
+	owned(arena) arena = arena_new();
+	const struct term *number = term_load(term_field(arena, source->name), type->size, false);
+	struct field *field = new_number(name, type, NULL);
+
+	field->number = term_to_formula(term_extend(number, 8 * type->size, type->is_signed), site);
+	return field;
+}
+
 void add_recorded(struct site *site, const char *name, const struct tep_format_field *source)
 {
 	owned(arena) arena = arena_new();
@@ -39,10 +50,7 @@ void add_recorded(struct site *site, const char *name, const struct tep_format_f
 		field->address = term_to_formula(address, site);
 		field->limit = source->flags & TEP_FIELD_IS_DYNAMIC ? 0 : source->size;
 	} else if (type.size && !(source->flags & TEP_FIELD_IS_ARRAY)) {
-		field = new_number(name, &type, NULL);
-		field->number = term_to_formula(term_extend(term_load(address, type.size, false),
-							    8 * type.size, type.is_signed),
-						site);
+		field = recorded_number(site, name, source, &type);
 	} else if (type.size && is_fixed_array(source)) {
 		field = new_number(name, &type, NULL);
 		field->address = term_to_formula(address, site);

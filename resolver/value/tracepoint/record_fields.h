@@ -5,6 +5,10 @@
 #include "resolver/value/field/field_builder.h"
 #include "resolver/value/type/tracepoint_format.h"
 
+/* A new field for the site, but not yet in it. */
+struct field *recorded_number(struct site *site, const char *name,
+			      const struct tep_format_field *source, const struct type *type);
+
 /* As it is by default: a pointer in hex, whatever it points to, and an array of any length. */
 void add_recorded(struct site *site, const char *name, const struct tep_format_field *source);
 

@@ -13,25 +13,32 @@
 /* libtraceevent's tokeniser keeps its position in globals. */
 G_LOCK_DEFINE(traceevent_parser);
 
+struct tep_handle *tracepoint_format_parse_whole(const char *text, struct tep_event **event)
+{
+	owned(tep_handle) handle = tep_alloc();
+
+	if (!handle)
+		return NULL;
+	*event = NULL;
+	tep_set_long_size(handle, sizeof(long));
+	G_LOCK(traceevent_parser);
+	enum tep_errno failure = tep_parse_format(handle, event, text, strlen(text), "probefs");
+	G_UNLOCK(traceevent_parser);
+	return failure || !*event ? NULL : g_steal_pointer(&handle);
+}
+
 struct tep_handle *tracepoint_format_parse(const char *text, struct tep_format_field **fields)
 {
 	/* How to print the event is of no use here, and is what most often fails to parse. */
 	const char *end = strstr(text, "print fmt:");
 	g_autofree char *head = g_strdup_printf(
 		"%.*sprint fmt: \"\"\n", (int)(end ? (size_t)(end - text) : strlen(text)), text);
-	owned(tep_handle) handle = tep_alloc();
-	struct tep_event *event = NULL;
+	struct tep_event *event;
+	struct tep_handle *handle = tracepoint_format_parse_whole(head, &event);
 
-	if (!handle)
-		return NULL;
-	tep_set_long_size(handle, sizeof(long));
-	G_LOCK(traceevent_parser);
-	enum tep_errno failure = tep_parse_format(handle, &event, head, strlen(head), "probefs");
-	G_UNLOCK(traceevent_parser);
-	if (failure || !event)
-		return NULL;
-	*fields = event->format.fields;
-	return g_steal_pointer(&handle);
+	if (handle)
+		*fields = event->format.fields;
+	return handle;
 }
 
 bool tracepoint_format_integer(const char *text, unsigned word_size, struct type *type)
