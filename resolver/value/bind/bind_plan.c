@@ -23,7 +23,8 @@ static bool refuse_spec(const struct args *args, const struct arg_spec *spec, GE
 	if (spec->problem)
 		return refuse(error, spec->problem->code, "args: `%s`: %s", spec->text,
 			      spec->problem->message);
-	if (g_strcmp0(spec->missing, "out") == 0 && g_str_has_prefix(spec->value, OUT_PREFIX))
+	if (!spec->has_out && g_strcmp0(spec->missing, "out") == 0 &&
+	    g_str_has_prefix(spec->value, OUT_PREFIX))
 		return refuse(error, EINVAL, "args: `%s`: " OUT_NEEDS_CALL, spec->text);
 	for (unsigned i = 0; i < args->names->len; i++) {
 		const char *name = args->names->pdata[i];

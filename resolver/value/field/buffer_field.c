@@ -1,11 +1,10 @@
 /*
- * An array, a struct and a standard string or sequence know their size, and nothing past it is
- * read. Behind a pointer, only the brackets say where the bytes end.
+ * An array, a struct, a tracepoint's field and a standard string or sequence know their size, and
+ * nothing past it is read. Behind a pointer, only the brackets say where the bytes end.
  */
 #include "resolver/value/field/buffer_field.h"
 
 #include "resolver/value/field/standard_fields.h"
-#include "resolver/value/field/value_fields.h"
 
 /*
  * A function that returns an int leaves the rest of the register as it likes, so -1 can look like
@@ -59,6 +58,10 @@ static bool measure_memory(struct field *field, struct field_source *source,
 	if (cast->kind != CAST_BYTES) {
 		field->limit = size ? MIN(field->limit, cast->limit) : cast->limit;
 		source->length = NULL;
+		return true;
+	}
+	if (!cast->limit && !size && source->address->kind == TERM_FIELD) {
+		source->length = term_field_size(value_arena(value), source->address->text);
 		return true;
 	}
 	if (size && cast->limit > size)

@@ -113,6 +113,24 @@ static const char *set_formula(const struct field_builder *builder, struct formu
 	return *formula ? NULL : term->text;
 }
 
+struct field_source value_contents(const struct value *value)
+{
+	struct field_source source = {0};
+
+	if (value->type.kind == TYPE_ARRAY || value->type.kind == TYPE_STRUCT)
+		source.address = value_address(value, &source.in_user_memory);
+	else
+		source.address = value_read(value);
+	return source;
+}
+
+bool value_is_address(const struct field_builder *builder, const struct value *value)
+{
+	return value->type.kind == TYPE_POINTER ||
+	       (value->type.kind == TYPE_INTEGER && !value->bit_size &&
+		value->type.size >= builder->context->arch->word_size);
+}
+
 void field_build(struct field_builder *builder, struct field *field, const struct value *value,
 		 struct field_source source)
 {

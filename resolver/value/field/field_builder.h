@@ -27,6 +27,12 @@ struct field_source {
 	const struct term *length;
 };
 
+/* Whether it is a pointer, or a number that is wide enough to be one. */
+bool value_is_address(const struct field_builder *builder, const struct value *value);
+
+/* The memory of an array, a struct or a raw fetch's operand; otherwise what the value points to. */
+struct field_source value_contents(const struct value *value);
+
 /* Takes the field, and adds an unknown one in its place if one of the terms is unknown. */
 void field_build(struct field_builder *builder, struct field *field, const struct value *value,
 		 struct field_source source);

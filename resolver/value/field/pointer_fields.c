@@ -1,7 +1,5 @@
 #include "resolver/value/field/pointer_fields.h"
 
-#include "resolver/value/field/value_fields.h"
-
 static bool can_point_to_text(const struct type *pointer)
 {
 	struct type target = type_resolve(type_next(pointer));

@@ -84,17 +84,6 @@ static void add_number(struct field_builder *builder, const char *name, const st
 			    .number = term_extend(number, bits_of(value), value->type.is_signed)});
 }
 
-struct field_source value_contents(const struct value *value)
-{
-	struct field_source source = {0};
-
-	if (value->type.kind == TYPE_ARRAY || value->type.kind == TYPE_STRUCT)
-		source.address = value_address(value, &source.in_user_memory);
-	else
-		source.address = value_read(value);
-	return source;
-}
-
 static void add_elements(struct field_builder *builder, struct field *field, struct value value,
 			 unsigned count)
 {
@@ -305,13 +294,6 @@ static const struct term *cast_number(const struct cast *cast, const struct valu
 		return term_extend(term_with(OPERATION_SHIFT_RIGHT, number, cast->bit_offset),
 				   cast->bit_size, false);
 	return term_extend(number, 8 * size, cast->kind == CAST_SIGNED);
-}
-
-bool value_is_address(const struct field_builder *builder, const struct value *value)
-{
-	return value->type.kind == TYPE_POINTER ||
-	       (value->type.kind == TYPE_INTEGER && !value->bit_size &&
-		value->type.size >= builder->context->arch->word_size);
 }
 
 static bool add_string_cast(struct field_builder *builder, const char *name, struct value value,

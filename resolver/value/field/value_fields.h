@@ -14,9 +14,3 @@ bool add_value_fields(struct field_builder *builder, const char *name, struct va
 
 /* The kind of field that a cast to a number asks for. */
 enum field_kind cast_field_kind(const struct cast *cast);
-
-/* Whether it is a pointer, or a number that is wide enough to be one. */
-bool value_is_address(const struct field_builder *builder, const struct value *value);
-
-/* The memory of an array, a struct or a raw fetch's operand; otherwise what the value points to. */
-struct field_source value_contents(const struct value *value);
