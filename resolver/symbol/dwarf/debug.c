@@ -293,6 +293,16 @@ bool debug_die(struct debug *debug, const struct index_instance *instance, Dwarf
 	       dwarf_offdie(dwarf_cu_getdwarf(unit.cu), instance->die, die);
 }
 
+static bool has_enumerator(Dwarf_Die *die, const char *prefix)
+{
+	Dwarf_Die child;
+
+	for_each_child (&child, die)
+		if (g_str_has_prefix(dwarf_diename(&child) ?: "", prefix))
+			return true;
+	return false;
+}
+
 static bool find_definition(Dwarf_Die *parent, int tag, const char *name, Dwarf_Die *die,
 			    unsigned depth)
 {
@@ -304,6 +314,11 @@ static bool find_definition(Dwarf_Die *parent, int tag, const char *name, Dwarf_
 		if (found == DW_TAG_namespace && depth < DEEPEST_DIE &&
 		    find_definition(&child, tag, name, die, depth + 1))
 			return true;
+		if (tag == DW_TAG_enumerator && found == DW_TAG_enumeration_type &&
+		    has_enumerator(&child, name)) {
+			*die = child;
+			return true;
+		}
 		if (found != tag || dwarf_hasattr(&child, DW_AT_declaration) ||
 		    (tag == DW_TAG_variable && !dwarf_hasattr(&child, DW_AT_location)) ||
 		    g_strcmp0(dwarf_diename(&child), name) != 0)

@@ -65,7 +65,10 @@ Dwarf *debug_dwarf(struct debug *debug);
 
 bool debug_die(struct debug *debug, const struct index_instance *instance, Dwarf_Die *die);
 
-/* The definition of a global variable or a type, from whichever unit has one. */
+/*
+ * The definition of a global variable or a type, from whichever unit has one. DW_TAG_enumerator
+ * asks for an enum with an enumerator that begins with the name.
+ */
 bool debug_definition(struct debug *debug, int tag, const char *name, Dwarf_Die *die);
 
 /* Each struct type_match for that name, in all units. It lasts until debug_trim. */

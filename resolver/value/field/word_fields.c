@@ -95,12 +95,8 @@ static bool add_enum(struct field_builder *builder, const char *name, struct val
 {
 	struct type type;
 
-	if (!target_enum_named(builder->context, enum_name, &type))
-		return refuse(
-			error, EINVAL,
-			"the target's types have no enum `%s`; check its spelling, or install "
-			"its debug file",
-			enum_name);
+	if (!target_enum_named(builder->context, enum_name, &type, error))
+		return false;
 	if (!type.size || type.size > sizeof(uint64_t) || (type.size & (type.size - 1)))
 		return false;
 	if (value.is_raw)

@@ -10,6 +10,7 @@
 #include "resolver/value/type/btf_type.h"
 #include "resolver/value/type/complete.h"
 #include "resolver/value/type/dwarf_type.h"
+#include "resolver/value/type/named_type.h"
 #include "resolver/value/words/system_flags.h"
 
 #include <bpf/btf.h>
@@ -106,25 +107,32 @@ static bool find_by_enumerator(const GArray *enums, const char *name, struct typ
 	return false;
 }
 
-bool target_enum_named(const struct pc_context *context, const char *name, struct type *type)
+static bool find_by_name(const struct pc_context *context, const char *name, struct type *type,
+			 GError **error)
+{
+	owned(arena) arena = arena_new();
+	struct type_name tagged = {.keyword = "enum", .name = (char *)name};
+
+	if (!type_named(context, arena, &tagged, type, NULL) &&
+	    !type_named(context, arena, &(struct type_name){.name = tagged.name}, type, error))
+		return false;
+	*type = type_resolve(*type);
+	return type->kind == TYPE_ENUM ||
+	       refuse(error, EINVAL, "`%s` is no enum; name one, or one of its enumerators", name);
+}
+
+bool target_enum_named(const struct pc_context *context, const char *name, struct type *type,
+		       GError **error)
 {
 	g_autoptr(GArray) near = enums_at_site(context);
+	g_autoptr(GError) problem = NULL;
 
-	for (unsigned i = 0; i < near->len; i++) {
-		*type = g_array_index(near, struct type, i);
-		if (type->kind == TYPE_ENUM && g_strcmp0(type->name, name) == 0)
-			return true;
-	}
-	if (find_by_enumerator(near, name, type))
+	if (find_by_enumerator(near, name, type) || find_by_name(context, name, type, &problem))
 		return true;
-	if (type_find(context, DW_TAG_enumeration_type, name, type) ||
-	    type_find(context, DW_TAG_typedef, name, type)) {
-		*type = type_resolve(*type);
-		return type->kind == TYPE_ENUM;
-	}
 
 	g_autoptr(GArray) far = enums_elsewhere(context, name);
-	return find_by_enumerator(far, name, type);
+	return find_by_enumerator(far, name, type) ||
+	       refuse(error, problem->code, "%s", problem->message);
 }
 
 /* The kernel gives the place of many a flag the same name, with such an ending. */
@@ -226,7 +234,7 @@ static bool find_flags(GArray *flags, const struct pc_context *context, const st
 		if (!add_flags_of_all(flags, enums, prefix, error))
 			return false;
 	}
-	if (!flags->len && target_enum_named(context, prefix, &named) &&
+	if (!flags->len && find_by_name(context, prefix, &named, NULL) &&
 	    !add_flags_of(flags, &named, "", error))
 		return false;
 	return flags->len ||

@@ -4,7 +4,8 @@
 #include "resolver/value/type/type.h"
 
 /* By its tag, by a typedef of it, or by one of its enumerators, since many have no name. */
-bool target_enum_named(const struct pc_context *context, const char *name, struct type *type);
+bool target_enum_named(const struct pc_context *context, const char *name, struct type *type,
+		       GError **error);
 
 /*
  * A new array of struct enumerator, in the order of printing: those that begin with the prefix, or

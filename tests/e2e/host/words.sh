@@ -156,7 +156,8 @@ test_what_does_not_fit_is_refused() {
 	make_probe signalled/entry 'sig:signal call:syscall flags=sig:flags(O_) plain=sig'
 	assert_refusals staged/entry/args level:errno 'does not fit' real:signal 'does not fit' \
 		level:be16 'does not fit' level:ip '4 or 16 bytes' job:sockaddr 'does not fit' \
-		'job:enum(none)' 'no enum `none`' 'job:flags(NONE_)' 'no enumerator of the target begins with `NONE_`' \
+		'job:enum(none)' 'no type `none`' 'job:enum(peer)' '`peer` is no enum' \
+		'job:flags(NONE_)' 'no enumerator of the target begins with `NONE_`' \
 		'job:flags(TWICE_)' 'TWICE_ONE and TWICE_OTHER are of different enums'
 	assert_refusals met/entry/args peer:ip '4 or 16 bytes' peer:sockaddr 'begins with its family' \
 		'peer:flags(O_)' 'does not fit'
