@@ -17,7 +17,7 @@
 #define MOVES_ON work[OWN_VARIABLES + 3]
 
 /* Sets MOVES_ON if the mount is of no use, and leaves if it is the one. */
-static void emit_try_mount(const struct path_walk *walk, struct label found)
+static void emit_try_mount(const struct dentry_walk *walk, struct label found)
 {
 	struct code *code = walk->code;
 
@@ -39,7 +39,7 @@ static void emit_try_mount(const struct path_walk *walk, struct label found)
 }
 
 /* With ANCESTOR in R3. Makes MOVES_ON 0 or 1. */
-static void emit_climb(const struct path_walk *walk)
+static void emit_climb(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -57,7 +57,7 @@ static void emit_climb(const struct path_walk *walk)
 }
 
 /* The list ends in NULL, or at its head. */
-static void emit_next_mount(const struct path_walk *walk, struct label none)
+static void emit_next_mount(const struct dentry_walk *walk, struct label none)
 {
 	struct code *code = walk->code;
 
@@ -85,7 +85,7 @@ static void emit_next_mount(const struct path_walk *walk, struct label none)
 	EMIT_SET(code, LINK, R1);
 }
 
-void emit_find_mount(const struct path_walk *walk)
+void emit_find_mount(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 	struct label found = code_label(code), none = code_label(code);

@@ -4,4 +4,4 @@
 #include "fs/engine/compile/path/walk.h"
 
 /* Sets MOUNT for a dentry that came without one. Keeps DENTRY, which was copied. */
-void emit_find_mount(const struct path_walk *walk);
+void emit_find_mount(const struct dentry_walk *walk);

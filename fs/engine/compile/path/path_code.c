@@ -21,13 +21,13 @@
 _Static_assert((MOST_STRING_BYTES & (MOST_STRING_BYTES - 1)) == 0, "a mask bounds a name");
 
 /* Makes the address of a struct vfsmount that of the struct mount around it. */
-static void emit_real_mount(const struct path_walk *walk, enum bpf_register mount)
+static void emit_real_mount(const struct dentry_walk *walk, enum bpf_register mount)
 {
 	emit_address(walk->code, mount, mount, -walk_offset(walk, MOUNT_VFSMOUNT));
 }
 
 /* From the address in R0. An ERR_PTR cannot be read, and neither can a member behind one. */
-static void emit_start(const struct path_walk *walk)
+static void emit_start(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -46,7 +46,7 @@ static void emit_start(const struct path_walk *walk)
 	EMIT_SET_CONSTANT(code, SPOILT, 0);
 }
 
-static void emit_find_room(const struct path_walk *walk)
+static void emit_find_room(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -59,7 +59,7 @@ static void emit_find_room(const struct path_walk *walk)
 	EMIT_SET(code, LEFT, R1);
 }
 
-static void emit_find_root(const struct path_walk *walk)
+static void emit_find_root(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -77,7 +77,7 @@ static void emit_find_root(const struct path_walk *walk)
  * As d_unlinked, but a dentry that is still being looked up is not hashed either, and has no inode.
  * The word is stored in any case, if only behind the room.
  */
-static void emit_deleted(const struct path_walk *walk)
+static void emit_deleted(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -97,7 +97,7 @@ static void emit_deleted(const struct path_walk *walk)
 	EMIT_SET(code, BEFORE_NAMES, R0);
 }
 
-static void emit_leave_at_root(const struct path_walk *walk, struct label arrived)
+static void emit_leave_at_root(const struct dentry_walk *walk, struct label arrived)
 {
 	struct code *code = walk->code;
 
@@ -119,7 +119,7 @@ static void emit_note_failure(struct code *code)
 }
 
 /* Sets NEXT_DENTRY and MOUNT. R5 is 1 for a step to a parent, and 0 for one to a mountpoint. */
-static void emit_find_step(const struct path_walk *walk, struct label top)
+static void emit_find_step(const struct dentry_walk *walk, struct label top)
 {
 	struct code *code = walk->code;
 
@@ -149,7 +149,7 @@ static void emit_find_step(const struct path_walk *walk, struct label top)
 }
 
 /* A step to a mountpoint adds no bytes, and stores the byte that is there in place of a slash. */
-static void emit_add_name(const struct path_walk *walk)
+static void emit_add_name(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -171,7 +171,7 @@ static void emit_add_name(const struct path_walk *walk)
 }
 
 /* The count is odd during a change. */
-static void emit_check_name(const struct path_walk *walk)
+static void emit_check_name(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -183,7 +183,7 @@ static void emit_check_name(const struct path_walk *walk)
 	emit_note_failure(code);
 }
 
-static void emit_climb(const struct path_walk *walk, struct label arrived, struct label top)
+static void emit_climb(const struct dentry_walk *walk, struct label arrived, struct label top)
 {
 	struct code *code = walk->code;
 	struct loop loop = emit_loop(code, MOST_PATH_STEPS);
@@ -198,7 +198,7 @@ static void emit_climb(const struct path_walk *walk, struct label arrived, struc
 	emit_jump(code, walk->cut);
 }
 
-static void emit_slash_if_empty(const struct path_walk *walk)
+static void emit_slash_if_empty(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 	struct label has_names = code_label(code);
@@ -211,7 +211,7 @@ static void emit_slash_if_empty(const struct path_walk *walk)
 }
 
 /* The path is one within the file system, which is named as in the kernel's log. */
-static void emit_without_mount(const struct path_walk *walk)
+static void emit_without_mount(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 	struct label has_mount = code_label(code);
@@ -231,7 +231,7 @@ static void emit_without_mount(const struct path_walk *walk)
  * An exiting task gives up its root before its files are closed. For it, the top of a mount
  * namespace will do. A mount that is in none has NULL or an ERR_PTR there.
  */
-static void emit_outside_root(const struct path_walk *walk)
+static void emit_outside_root(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 	struct label unreachable = code_label(code);
@@ -250,7 +250,7 @@ static void emit_outside_root(const struct path_walk *walk)
 }
 
 /* R1 = the beginning of the room, plus R2. */
-static void emit_in_room(const struct path_walk *walk)
+static void emit_in_room(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -262,7 +262,7 @@ static void emit_in_room(const struct path_walk *walk)
 }
 
 /* If the room is full, the dots take the place of the first bytes. */
-static void emit_dots(const struct path_walk *walk)
+static void emit_dots(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -277,7 +277,7 @@ static void emit_dots(const struct path_walk *walk)
 }
 
 /* The helper copies upwards, so the two places may overlap. */
-static void emit_move_down(const struct path_walk *walk)
+static void emit_move_down(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -299,7 +299,7 @@ static void emit_move_down(const struct path_walk *walk)
 
 void emit_path(struct code *code, const struct path_request *request)
 {
-	struct path_walk walk = {code, request, code_label(code), code_label(code)};
+	struct dentry_walk walk = {code, request, code_label(code), code_label(code)};
 	struct label arrived = code_label(code), top = code_label(code);
 
 	emit_start(&walk);

@@ -14,7 +14,7 @@
 #define INODE work[OWN_VARIABLES + 1]
 
 /* A namespace's file can be mounted, and then has the path of that mount. */
-static void emit_test(const struct path_walk *walk, struct label ordinary)
+static void emit_test(const struct dentry_walk *walk, struct label ordinary)
 {
 	struct code *code = walk->code;
 
@@ -29,7 +29,7 @@ static void emit_test(const struct path_walk *walk, struct label ordinary)
 }
 
 /* Jumps to the label that it returns, which is yet to be placed, in any other file system. */
-static struct label emit_case(const struct path_walk *walk, int32_t magic)
+static struct label emit_case(const struct dentry_walk *walk, int32_t magic)
 {
 	struct label other = code_label(walk->code);
 
@@ -38,13 +38,13 @@ static struct label emit_case(const struct path_walk *walk, int32_t magic)
 	return other;
 }
 
-static void emit_finish(const struct path_walk *walk, const char *beginning)
+static void emit_finish(const struct dentry_walk *walk, const char *beginning)
 {
 	emit_prepend(walk, beginning);
 	emit_jump(walk->code, walk->whole);
 }
 
-static void emit_fixed_case(const struct path_walk *walk, int32_t magic, const char *beginning)
+static void emit_fixed_case(const struct dentry_walk *walk, int32_t magic, const char *beginning)
 {
 	struct label other = emit_case(walk, magic);
 
@@ -52,13 +52,13 @@ static void emit_fixed_case(const struct path_walk *walk, int32_t magic, const c
 	code_place(walk->code, other);
 }
 
-static void emit_own_name(const struct path_walk *walk)
+static void emit_own_name(const struct dentry_walk *walk)
 {
 	emit_copied(walk, R3, DENTRY_NAME);
 	emit_prepend_string(walk);
 }
 
-static void emit_numbered(const struct path_walk *walk)
+static void emit_numbered(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -79,7 +79,7 @@ static void emit_numbered(const struct path_walk *walk)
 	emit_jump(code, walk->whole);
 }
 
-void emit_pseudo_name(const struct path_walk *walk)
+void emit_pseudo_name(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 	struct label ordinary = code_label(code), numbered = code_label(code);

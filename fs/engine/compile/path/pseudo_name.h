@@ -7,4 +7,4 @@
  * If DENTRY, which was copied, is of a pipe or another file that has no place in any folder, writes
  * its name and jumps to `whole`.
  */
-void emit_pseudo_name(const struct path_walk *walk);
+void emit_pseudo_name(const struct dentry_walk *walk);

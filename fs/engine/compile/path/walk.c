@@ -11,12 +11,12 @@
 
 _Static_assert(MOST_DENTRY_BYTES + MOST_MOUNT_BYTES > 512, "a name fits in the copies");
 
-int walk_offset(const struct path_walk *walk, enum path_member member)
+int walk_offset(const struct dentry_walk *walk, enum path_member member)
 {
 	return walk->request->layout->offsets[member];
 }
 
-void emit_read_member(const struct path_walk *walk, enum bpf_register to, enum bpf_register base,
+void emit_read_member(const struct dentry_walk *walk, enum bpf_register to, enum bpf_register base,
 		      enum path_member member)
 {
 	emit_kernel_copy(walk->code, LOADED, base, walk_offset(walk, member), KERNEL_WORD);
@@ -33,7 +33,8 @@ static unsigned size_of(enum path_member member)
 	return member == DENTRY_SEQ || member == DENTRY_NAME_LEN ? sizeof(uint32_t) : KERNEL_WORD;
 }
 
-void emit_copy_members(const struct path_walk *walk, enum path_member first, enum path_member last)
+void emit_copy_members(const struct dentry_walk *walk, enum path_member first,
+		       enum path_member last)
 {
 	int start = INT16_MAX, end = 0;
 
@@ -47,13 +48,13 @@ void emit_copy_members(const struct path_walk *walk, enum path_member first, enu
 	emit_call(walk->code, BPF_FUNC_probe_read_kernel);
 }
 
-void emit_copied(const struct path_walk *walk, enum bpf_register to, enum path_member member)
+void emit_copied(const struct dentry_walk *walk, enum bpf_register to, enum path_member member)
 {
 	emit_load(walk->code, size_of(member), to, SCRATCH,
 		  copy_of(member) + walk_offset(walk, member));
 }
 
-void emit_take_room(const struct path_walk *walk)
+void emit_take_room(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 
@@ -74,14 +75,14 @@ void emit_put_text(struct code *code, const char *text)
 		emit_store_constant(code, 1, R1, i, text[i]);
 }
 
-void emit_prepend(const struct path_walk *walk, const char *text)
+void emit_prepend(const struct dentry_walk *walk, const char *text)
 {
 	emit_constant(walk->code, R2, strlen(text));
 	emit_take_room(walk);
 	emit_put_text(walk->code, text);
 }
 
-void emit_prepend_string(const struct path_walk *walk)
+void emit_prepend_string(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 	const int most = MOST_DENTRY_BYTES + MOST_MOUNT_BYTES;
@@ -96,7 +97,7 @@ void emit_prepend_string(const struct path_walk *walk)
 	emit_call(code, BPF_FUNC_probe_read_kernel);
 }
 
-void emit_prepend_number(const struct path_walk *walk)
+void emit_prepend_number(const struct dentry_walk *walk)
 {
 	struct code *code = walk->code;
 	struct label done = code_label(code);

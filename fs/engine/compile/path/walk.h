@@ -23,38 +23,39 @@
 #define SPOILT work[FIRST_VARIABLE + 6]	      /* not 0 if the text cannot be trusted */
 #define OWN_VARIABLES (FIRST_VARIABLE + 7)    /* from here on, each part has its own */
 
-struct path_walk {
+struct dentry_walk {
 	struct code *code;
 	const struct path_request *request;
 	struct label whole;
 	struct label cut;
 };
 
-int walk_offset(const struct path_walk *walk, enum path_member member);
+int walk_offset(const struct dentry_walk *walk, enum path_member member);
 
 /* to = the word at that member of the struct at `base`, or 0. R0 is 0 if it was read. */
-void emit_read_member(const struct path_walk *walk, enum bpf_register to, enum bpf_register base,
+void emit_read_member(const struct dentry_walk *walk, enum bpf_register to, enum bpf_register base,
 		      enum path_member member);
 
 /*
  * Copies those members of the dentry or the mount that R3 points to. R0 is 0 if that worked, and
  * otherwise they are zeros.
  */
-void emit_copy_members(const struct path_walk *walk, enum path_member first, enum path_member last);
+void emit_copy_members(const struct dentry_walk *walk, enum path_member first,
+		       enum path_member last);
 
 /* Loads a member that was copied. */
-void emit_copied(const struct path_walk *walk, enum bpf_register to, enum path_member member);
+void emit_copied(const struct dentry_walk *walk, enum bpf_register to, enum path_member member);
 
 /* Takes R2 bytes before the text, and leaves their address in R1; or the path is cut. Keeps R2. */
-void emit_take_room(const struct path_walk *walk);
+void emit_take_room(const struct dentry_walk *walk);
 
-void emit_prepend(const struct path_walk *walk, const char *text);
+void emit_prepend(const struct dentry_walk *walk, const char *text);
 
 /* The kernel's string at R3, of which it spoils the copies. */
-void emit_prepend_string(const struct path_walk *walk);
+void emit_prepend_string(const struct dentry_walk *walk);
 
 /* The number in R3, in decimal. */
-void emit_prepend_number(const struct path_walk *walk);
+void emit_prepend_number(const struct dentry_walk *walk);
 
 /* Stores text at R1. */
 void emit_put_text(struct code *code, const char *text);
