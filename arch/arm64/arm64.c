@@ -159,6 +159,7 @@ const struct arch arch_arm64 = {
 	.ifunc_relocation = R_AARCH64_IRELATIVE,
 	.c.arguments = {8, {0, 1, 2, 3, 4, 5, 6, 7}},
 	.c.results = {2, {0, 1}},
+	.c.result_address = 8,
 	.c.float_count = 8,
 	.c.place = place,
 	.go.arguments = {16, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}},

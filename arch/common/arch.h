@@ -25,8 +25,9 @@ struct register_list {
 struct convention {
 	struct register_list arguments; /* the integer registers, in the order they are used */
 	struct register_list results;
-	unsigned float_count;  /* how many floating-point registers take arguments */
-	unsigned stack_offset; /* from the CFA to the first argument that found no register */
+	uint8_t result_address; /* takes that of a result in memory; 0 if the first argument does */
+	unsigned float_count;	/* how many floating-point registers take arguments */
+	unsigned stack_offset;	/* from the CFA to the first argument that found no register */
 
 	/* Decides where a call's arguments and results lie; see arch/common/call.h. */
 	void (*place)(struct call *call);

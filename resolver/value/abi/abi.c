@@ -68,8 +68,10 @@ void abi_locate_variables(struct variable_scope *scope)
 	if (compilation.is_rust)
 		describe_rust_passing(scope, &compilation, &call);
 	(compilation.is_rust ? call_place_rust : convention_of(context)->place)(&call);
-	if (pc_is_returning(context))
+	if (pc_is_returning(context)) {
 		locate_results(scope, &compilation, &call);
-	else
+	} else {
 		locate_parameters(scope, &compilation, &call);
+		locate_result_address(scope, &call);
+	}
 }

@@ -58,6 +58,22 @@ static bool result_may_be_dropped(const struct pc_context *context,
 	       any_register_is_idle(context, call->results);
 }
 
+/* Only Rust has blocks. */
+static bool returns_block(const struct call *call)
+{
+	return call->result_count && call->results->shape.passing == PASSING_BLOCK &&
+	       call->results->shape.size > call->arch->word_size;
+}
+
+void locate_result_address(struct variable_scope *scope, const struct call *call)
+{
+	const struct convention *c = &call->arch->c;
+
+	if (returns_block(call) && !scope->frame.context->is_late)
+		scope->result_address =
+			frame_register(&scope->frame, c->result_address ?: c->arguments.numbers[0]);
+}
+
 void locate_results(struct variable_scope *scope, const struct compiler_traits *compilation,
 		    const struct call *call)
 {
@@ -71,6 +87,11 @@ void locate_results(struct variable_scope *scope, const struct compiler_traits *
 					  scope->frame.arena,
 					  "this copy may not return it; $retval shows the register")
 				: location_of_argument(scope, &call->results[i]);
+	scope->needs_result_address = returns_block(call);
+	if (scope->needs_result_address && (may_be_dropped || !call->results->part_count))
+		variable_at(scope->results, 0)->value.location = location_unknown(
+			scope->frame.arena,
+			"only the function's entry has its address; use the point `call`");
 	scope->pops_result = context->arch->callee_pops_result && call->result_count &&
 			     call->results->is_indirect;
 }

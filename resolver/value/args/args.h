@@ -12,7 +12,7 @@
 #define ARGS_MAX_BYTES 8192
 #define ARGS_MAX_SPECS 100
 
-/* Some bits of an operand as it was at a call's entry. Without one, a bound of Go's stack. */
+/* Some bits of an operand as it was at a call's entry. Without one, `offset` says which word. */
 struct saved_bits {
 	const struct arg_spec *operand;
 	uint64_t offset;

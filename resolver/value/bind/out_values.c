@@ -18,10 +18,11 @@
 
 #define MOST_PIECES 16 /* of one parameter */
 
-/* A goroutine begins with these two words. */
-enum stack_bound {
+/* What is saved without an operand. A goroutine begins with the first two words. */
+enum saved_word {
 	STACK_LOW,
-	STACK_HIGH
+	STACK_HIGH,
+	RESULT_ADDRESS,
 };
 
 static bool is_of_entry(const struct variable_scope *entry, const struct arg_spec *operand)
@@ -194,6 +195,13 @@ bool out_evaluate(struct call_scopes *call, const struct arg_spec *spec, struct 
 	return value_compute(&operands, spec, value, error);
 }
 
+void out_locate_result(struct call_scopes *call)
+{
+	if (call->exit->needs_result_address)
+		variable_at(call->exit->results, 0)->value.location = location_in_memory(
+			save(call, (struct saved_bits){.offset = RESULT_ADDRESS}), false);
+}
+
 /* NULL if this function has no such thing. */
 static const struct term *read_at_entry(struct variable_scope *scope, const struct saved_bits *bits)
 {
@@ -201,7 +209,8 @@ static const struct term *read_at_entry(struct variable_scope *scope, const stru
 	unsigned used = 0;
 
 	if (!bits->operand)
-		return stack_bound(&scope->frame, bits->offset);
+		return bits->offset == RESULT_ADDRESS ? scope->result_address
+						      : stack_bound(&scope->frame, bits->offset);
 	if (!is_of_entry(scope, bits->operand) ||
 	    !scope_find_operand(scope, bits->operand, &value, &used, NULL))
 		return NULL;

@@ -15,6 +15,9 @@ struct call_scopes {
 bool out_evaluate(struct call_scopes *call, const struct arg_spec *spec, struct value *value,
 		  GError **error);
 
+/* Finds a result in memory by the address that the entry had. It needs no `entry`. */
+void out_locate_result(struct call_scopes *call);
+
 /* Once all ends are bound: makes a SITE_CALL_BEGIN save what they need. */
 void bind_saved(struct site *site, const struct pc_context *context, struct args *args);
 

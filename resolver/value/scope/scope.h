@@ -24,6 +24,11 @@ struct variable_scope {
 	bool has_types;
 	bool is_variadic;
 	bool pops_result; /* the function's return takes a hidden parameter off the stack */
+
+	/* Rust need not hand back the address of a result in memory, so a call saves it. */
+	bool needs_result_address;	   /* at a return */
+	const struct term *result_address; /* at an entry, or NULL */
+
 	const struct syscall_wrapper *wrapper; /* if the function is a system call's */
 };
 

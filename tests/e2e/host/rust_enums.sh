@@ -1,4 +1,5 @@
 # Rust's Option, Result and other enums with data. both/parts.sh filters, counts and matches them.
+# shellcheck disable=SC2016 # the backquotes are probefs's
 
 source "$CHECKOUT/tests/lib/enums.sh"
 
@@ -66,7 +67,7 @@ test_what_rustc_leaves_open_is_not_guessed() { # needs: rust
 	probe enums::name/return
 	"$PROGRAM"
 	assert_fields enums::name/return 'ret=?' 'ret=?' 'ret=?'
-	assert_contains "$(<enums::name/return/info)" 'ret is ?'
+	assert_contains "$(<enums::name/return/info)" 'ret is ?' 'use the point `call`'
 }
 
 test_members_are_missing_while_another_variant_is_live() { # needs: rust
