@@ -58,8 +58,15 @@ ARGS_EXAMPLES=$(
 		p.x|p.x|x=4
 		table[3]|v=table[3]|v=13
 		pointer[0]|v=pointer[0]|v=104
+		table[i]|table[i]|table\[i]=12
+		*file|*file|\*file.f_flags=5 \*file.f_mode=6
+		&table|v=&table|v=0x40*
+		((struct point *)file)->x|((struct point *)file)->x|x=5
+		(int)ret|v=(int)ret|*v=42*
+		(count - i)|(count - i)|(count-i)=298
 		ret|ret|ret=0x*
 		ret->f_mode|ret->f_mode|*f_mode=6*
+		out.file->f_mode|out.file->f_mode|out.f_mode=6 *
 		arg1|arg1:x64|arg1=0x*
 		arg2|v=arg2:x64 file|v=0x* file=0x*
 		$params|$params|handle=0x* file=0x* count=300 p.x=4 pointer="hello, sixteen bytes"
@@ -67,6 +74,7 @@ ARGS_EXAMPLES=$(
 		%di|%di|di=0x*
 		+8(%si)|v=+8(%si):u64|v=6
 		-16(+0(%di))|v=-16(+0(%di)):u64|v=10
+		+8(file)|v=+8(file):u64|v=6
 		@jiffies|@jiffies:u64|jiffies=77
 		@table+8|v=@table+8:u64|v=11
 		@0xffff…|v=@ADDRESS:u64|v=77
@@ -88,7 +96,21 @@ ARGS_EXAMPLES=$(
 		u8[16]|pointer:u8[16]|pointer={104,101,108,108,111,44,32,115,105,120,116,101,101,110,32,98}
 		string|pointer:string|pointer="hello, sixteen bytes"
 		ustring|pointer:ustring|pointer="hello, sixteen bytes"
+		string[5]|pointer:string[5]|pointer="hello"
+		string[i]|pointer:string[i]|pointer="he"
+		bytes[i]|pointer:bytes[i]|pointer="68 65"
+		strings|words:strings|words={"ls","-l"}
+		errno|v=(-i):errno|v=-ENOENT
+		signal|i:signal|i=SIGINT
+		syscall|i:syscall|i=open
+		enum(NAME)|i:enum(side)|i=SIDE_RIGHT
+		flags(PREFIX)|v=(i + 1):flags(SIDE_)|v=SIDE_LEFT|SIDE_RIGHT
+		be16|server.sin_port:be16|sin_port=80
+		be32|i:be32|i=33554432
+		ip|server.sin_addr:ip|sin_addr=127.0.0.1
+		sockaddr|server:sockaddr|server=127.0.0.1:80
 		symbol|v=@start:symbol|v=main
+		symstr|start:symstr|start=main+0x0
 		b3@4/32|v=+0(%r8):b3@4/32|v=6
 	END
 )
@@ -98,10 +120,11 @@ test_the_tables_of_args() {
 	assert_eq "$(cut -d'|' -f1 <<<"$ARGS_EXAMPLES")" "$(examples_in docs/args.md '\(VALUE\|TYPE\)')"
 	address=0x$(nm "$program" | sed -n 's/ D jiffies$//p')
 	mount_probefs
-	mkdir "$MNT/bin$program"/sample/{entry,return}
+	mkdir "$MNT/bin$program"/sample/{entry,return,call}
 	while IFS='|' read -r example args shown; do
 		probe=$MNT/bin$program/sample/entry
 		[[ $example != *ret* ]] || probe=${probe%entry}return
+		[[ $example != out.* ]] || probe=${probe%entry}call
 		put "$probe/args" "${args/ADDRESS/$address}"
 		"$program"
 		# shellcheck disable=SC2053 # a pattern
@@ -140,8 +163,8 @@ test_every_page_with_a_transcript_is_run() {
 	local page pages heading
 	while read -r _ heading; do
 		assert grep -rq "recipe .*'$heading'" "$CHECKOUT/tests/e2e"
-	done < <(grep '^## ' "$CHECKOUT/docs/measuring.md")
-	pages=$(cd "$CHECKOUT" && grep -l '^```console' README.md docs/* | grep -vx docs/measuring.md)
+	done < <(grep -h '^## ' "$CHECKOUT"/docs/{measuring,snooping}.md)
+	pages=$(cd "$CHECKOUT" && grep -l '^```console' README.md docs/* | grep -vx -e docs/measuring.md -e docs/snooping.md)
 	for page in $pages; do
 		assert grep -rq "check_examples $page " "$CHECKOUT/tests/e2e"
 	done
