@@ -36,7 +36,7 @@ BUILD_PACKAGES := gcc libc6-dev pkg-config fuse3 libfuse3-dev libdw-dev libelf-d
 	libtraceevent-dev libbpf-dev libglib2.0-dev liblzma-dev libiberty-dev
 TEST_PACKAGES := check g++ libc6-dev-i386 lib32gcc-12-dev clang lld mold llvm golang-go rustc binutils elfutils dwz debuginfod \
 	binutils-gold systemtap-sdt-dev libc6-dbg linux-perf jq procps rsync \
-	libc++-14-dev libc++abi-14-dev qemu-system-x86 busybox-static cpio kmod xz-utils
+	openssl libc++-14-dev libc++abi-14-dev qemu-system-x86 busybox-static cpio kmod xz-utils
 FUZZ_PACKAGES := clang libclang-rt-dev
 BENCH_PACKAGES := bpftrace libllvm14
 # The tests unpack rsyslog, prometheus and PostgreSQL, since installing them would start their services.
