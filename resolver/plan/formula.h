@@ -50,6 +50,7 @@ enum hit_fact {
 	HIT_FACT_TID,
 	HIT_FACT_CPU,
 	HIT_FACT_TIME,
+	HIT_FACT_THREAD_POINTER, /* in a program, if its machine has no `pointer_register` */
 
 	/* Of the current task. The ids are the host's. */
 	HIT_FACT_PID,

@@ -50,7 +50,7 @@ static const struct term *thread_pointer(const struct frame_state *frame)
 {
 	const struct tls_abi *abi = abi_of(frame);
 	const struct term *pointer = abi->pointer_register == NO_REGISTER
-					     ? term_unknown(frame->arena, "it is thread-local")
+					     ? term_hit(frame->arena, HIT_FACT_THREAD_POINTER)
 					     : frame_register(frame, abi->pointer_register);
 
 	if (!abi->is_saved_late)

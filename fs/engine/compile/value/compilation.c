@@ -3,6 +3,7 @@
 
 #include "fs/engine/common/kernel_symbols.h"
 #include "fs/engine/common/tracefs.h"
+#include "fs/engine/task/thread_pointer.h"
 #include "fs/record/values.h"
 #include "resolver/value/type/tracepoint_format.h"
 
@@ -186,6 +187,8 @@ static bool find_layouts(struct compilation *compilation, struct engine *engine,
 {
 	return (!plan_uses_fact(compilation->plan, HIT_FACT_PPID) ||
 		parent_layout_get(engine, &compilation->parent, error)) &&
+	       (!plan_uses_fact(compilation->plan, HIT_FACT_THREAD_POINTER) ||
+		thread_pointer_offset_get(engine, &compilation->thread_pointer_offset, error)) &&
 	       (!plan_uses_fact(compilation->plan, HIT_FACT_CGROUP) ||
 		cgroup_layout_get(engine, &compilation->cgroup, error));
 }

@@ -6,6 +6,7 @@
 
 #include "fs/engine/compile/value/memory_code.h"
 #include "fs/engine/compile/value/operation_code.h"
+#include "fs/engine/task/thread_pointer.h"
 #include "fs/record/values.h"
 #include "resolver/plan/term.h"
 
@@ -141,6 +142,9 @@ static void emit_hit_fact(const struct evaluation *evaluation, enum hit_fact fac
 		EMIT_GET(code, R0, header.time);
 		emit_operation_constant(code, OPERATION_ADD, compilation->clock_offset,
 					evaluation->fault);
+		break;
+	case HIT_FACT_THREAD_POINTER:
+		emit_thread_pointer(code, compilation->thread_pointer_offset, evaluation->fault);
 		break;
 	case HIT_FACT_PID:
 		EMIT_GET(code, R0, header.pid);
