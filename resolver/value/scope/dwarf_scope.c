@@ -11,6 +11,7 @@
 
 #include "resolver/symbol/dwarf/die.h"
 #include "resolver/symbol/dwarf/line_table.h"
+#include "resolver/value/location/expression.h"
 #include "resolver/value/location/locate.h"
 #include "resolver/value/scope/go_pieces.h"
 #include "resolver/value/type/dwarf_type.h"
@@ -107,12 +108,23 @@ void dwarf_scope_add_parameters(struct variable_scope *scope, Dwarf_Die *functio
 	}
 }
 
-static bool is_static(const struct variable *variable)
+static bool is_thread_local(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	struct expression expression = {0};
+
+	return dwarf_getlocation(dwarf_attr(die, DW_AT_location, &attribute),
+				 &expression.operations, &expression.count) == 0 &&
+	       (expression_uses(&expression, DW_OP_form_tls_address) ||
+		expression_uses(&expression, DW_OP_GNU_push_tls_address));
+}
+
+static bool is_static(struct variable *variable)
 {
 	enum term_kind kind = variable->value.location.pieces->term->kind;
 
 	return variable->location_kind == LOCATION_SINGLE &&
-	       (kind == TERM_STATIC || kind == TERM_CONSTANT);
+	       (kind == TERM_STATIC || kind == TERM_CONSTANT || is_thread_local(&variable->die));
 }
 
 /* A slot in the frame is described from the block's start, while it still holds another's bytes. */

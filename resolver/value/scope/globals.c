@@ -158,13 +158,22 @@ static bool is_defined(Dwarf_Die *die)
 	       dwarf_hasattr_integrate(die, DW_AT_const_value);
 }
 
+/* DWARF gives a per-CPU variable's template, and on arm64 no place for a thread-local one. */
+static bool is_placed_by_symbol(const struct pc_context *context, Dwarf_Die *die, const char *name)
+{
+	if (context->in_kernel)
+		return has_storage(context, name, STORAGE_PER_CPU);
+	return context->arch->elf_machine == EM_AARCH64 && !is_defined(die) &&
+	       has_storage(context, name, STORAGE_THREAD);
+}
+
 static struct location locate(struct variable_scope *scope, Dwarf_Die *die, const char *name)
 {
 	const struct pc_context *context = scope->frame.context;
 	struct location location = locate_variable(&scope->frame, die, NULL);
 	const struct term *address;
 
-	if (!location_is_known(location) && has_storage(context, name, STORAGE_PER_CPU))
+	if (!location_is_known(location) && is_placed_by_symbol(context, die, name))
 		return location_in_memory(global_address(scope, name), false);
 	if (location.count == 1 && location.pieces->in_memory &&
 	    location.pieces->term->kind == TERM_STATIC)
