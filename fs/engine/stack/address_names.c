@@ -4,6 +4,7 @@
  */
 #include "fs/engine/stack/address_names.h"
 
+#include "fs/engine/stack/kernel_names.h"
 #include "fs/engine/stack/task_feed.h"
 #include "fs/record/values.h"
 
@@ -15,10 +16,10 @@ struct address_names {
 	const struct engine *engine;
 	const struct plan *plan;
 	struct record_layout *layouts; /* one for each site */
-	struct target *kernel;	       /* or NULL */
+	struct kernel_names *kernel;   /* or NULL */
 	struct task_feed *feed;
 	GString *blocks[HALVES];
-	GArray *watched; /* uint64_t: the addresses in the latest key */
+	GArray *watched; /* uint64_t: a process's addresses in the latest key */
 };
 
 /* The naming of one half of a record. */
@@ -26,6 +27,7 @@ struct naming {
 	struct address_names *names;
 	struct tasks *tasks;
 	pid_t pid;
+	uint64_t time;
 	GString *block;
 };
 
@@ -50,13 +52,12 @@ bool plan_has_symstr(const struct plan *plan)
 	return has_symstr(plan, false);
 }
 
-/* The kernel's symbols are loaded now, while no reader waits for them. */
 static bool find_kernel(struct address_names *names, struct resolver *resolver, GError **error)
 {
 	if (names->plan->kind == PLAN_PROGRAM && !has_symstr(names->plan, true))
 		return true;
-	names->kernel = resolver_kernel(resolver, NULL, error);
-	return names->kernel && target_prepare_names(names->kernel, error);
+	names->kernel = kernel_names_new(resolver, error);
+	return names->kernel;
 }
 
 struct address_names *address_names_new(struct engine *engine, const struct plan *plan,
@@ -84,7 +85,7 @@ struct address_names *address_names_new(struct engine *engine, const struct plan
 void address_names_free(struct address_names *names)
 {
 	g_clear_pointer(&names->feed, task_feed_free);
-	g_clear_pointer(&names->kernel, target_unref);
+	g_clear_pointer(&names->kernel, kernel_names_free);
 	for (unsigned i = 0; i < names->plan->sites->len; i++)
 		record_layout_clear(&names->layouts[i]);
 	g_free(names->layouts);
@@ -99,8 +100,9 @@ static bool append_place(const struct naming *naming, uint64_t address, uint64_t
 	if (!(address >> KERNEL_HALF_BIT))
 		return tasks_locate(naming->tasks, naming->pid, address, naming->block, offset);
 
-	struct target *kernel = naming->names->kernel;
-	const char *function = kernel ? target_symbolize(kernel, address, offset) : NULL;
+	struct kernel_names *kernel = naming->names->kernel;
+	const char *function =
+		kernel ? kernel_names_find(kernel, address, naming->time, offset) : NULL;
 	return function && g_string_append(naming->block, function);
 }
 
@@ -144,12 +146,16 @@ static void name_fields(const struct naming *naming, const struct address_sample
 
 		uint64_t address = record_number(value, values->block);
 		add_name(naming, address);
-		if (sample->slot != NO_SLOT && is_key(sample->aggregation, field))
+		if (sample->slot == NO_SLOT || !is_key(sample->aggregation, field))
+			continue;
+		if (!(address >> KERNEL_HALF_BIT))
 			g_array_append_val(names->watched, address);
+		else if (names->kernel)
+			kernel_names_watch(names->kernel, sample->slot, address);
 	}
 }
 
-static void watch(const struct naming *naming, const struct address_sample *sample, uint64_t time)
+static void watch(const struct naming *naming, const struct address_sample *sample)
 {
 	const GArray *addresses = naming->names->watched;
 	struct watched_stacks *watched = task_feed_watched(naming->names->feed);
@@ -161,7 +167,7 @@ static void watch(const struct naming *naming, const struct address_sample *samp
 	watched_stacks_add(watched, naming->tasks, id, &chain);
 	if (sample->is_begin) {
 		tasks_look_back(naming->tasks, TASKS_PRESENT);
-		watched_stacks_catch_up(watched, naming->tasks, id, chain.pid, time);
+		watched_stacks_catch_up(watched, naming->tasks, id, chain.pid, naming->time);
 	}
 }
 
@@ -170,7 +176,8 @@ void address_names_add(struct address_names *names, const struct address_sample 
 {
 	const struct record_layout *layout = &names->layouts[values->site];
 	uint64_t time = sample->header->time + names->engine->clock_offset;
-	struct naming naming = {.names = names, .block = names->blocks[sample->is_begin]};
+	struct naming naming = {
+		.names = names, .time = time, .block = names->blocks[sample->is_begin]};
 	bool is_known;
 
 	if (!layout->names.size)
@@ -184,7 +191,7 @@ void address_names_add(struct address_names *names, const struct address_sample 
 		naming.pid = (pid_t)record_number(&layout->process, values->block);
 	name_fields(&naming, sample, values);
 	if (names->watched->len && naming.pid)
-		watch(&naming, sample, time);
+		watch(&naming, sample);
 	task_feed_let_go(names->feed);
 
 	struct record_string place = {values->size, naming.block->len - values->size};
@@ -203,7 +210,8 @@ bool address_names_had_changed(struct address_names *names, uint32_t slot, uint6
 		had_changed |= watched_stacks_had_changed(task_feed_watched(names->feed),
 							  slot * HALVES + half, time);
 	task_feed_let_go(names->feed);
-	return had_changed;
+	return had_changed ||
+	       (names->kernel && kernel_names_had_changed(names->kernel, slot, time));
 }
 
 void address_names_stop_watching(struct address_names *names, uint32_t first_slot, uint32_t slots)
@@ -213,4 +221,6 @@ void address_names_stop_watching(struct address_names *names, uint32_t first_slo
 	task_feed_hold(names->feed, 0, &is_known);
 	watched_stacks_remove(task_feed_watched(names->feed), first_slot * HALVES, slots * HALVES);
 	task_feed_let_go(names->feed);
+	if (names->kernel)
+		kernel_names_stop_watching(names->kernel, first_slot, slots);
 }

@@ -32,13 +32,11 @@ make_files() {
 test_paths_arguments_and_addresses() { # needs: btf
 	local files=$FIXTURES/values/files fcntl=$MNT/kernel/security_file_fcntl/entry
 	local exec=$MNT/tracepoint/syscalls/sys_enter_execve/entry main=$MNT/bin$FIXTURES/values/files/main/entry
-	local open named paths module
+	local open named paths stats=$MNT/kernel/dev_get_stats/entry
 	open=$MNT/kernel/$(kernel_name do_file_open do_filp_open)/return
 	hide_debug_files
-	modprobe dummy numdummies=0
-	module=$(awk '$3 == "dummy_setup" { print $1 }' /proc/kallsyms)
 	mount_probefs
-	probe "$fcntl" "file:path dentry=file->f_path.dentry:path arg:symstr module=\\$((0x$module + 8)):symstr"
+	probe "$fcntl" 'file:path dentry=file->f_path.dentry:path arg:symstr'
 	probe "$fcntl@counted" 'file->f_path:path'
 	put "$fcntl@counted/filter" 'comm == files && f_path ~ "*/top/[bgi]*"'
 	put "$fcntl@counted/by" f_path
@@ -46,7 +44,8 @@ test_paths_arguments_and_addresses() { # needs: btf
 	probe "$main" '$task->mm->exe_file:path $task->restart_block.fn:symstr'
 	assert_refused EINVAL put "$fcntl/args" 'file->f_inode:path'
 	assert_contains "$REFUSAL" 'fits only a struct file, path or dentry'
-	mkdir "$exec"
+	mkdir "$exec" "$stats"
+	put "$stats/args" 'get=dev->netdev_ops->ndo_get_stats64:symstr'
 	put "$exec/args" argv:strings
 	put "$exec/filter" 'argv ~ "*/files / gone *"'
 	make_files
@@ -57,7 +56,7 @@ test_paths_arguments_and_addresses() { # needs: btf
 	assert_lines "$(printf '%s\n' "${paths[@]}")" "$named" "...$(repeat 128 /d)" \
 		"...$(repeat 16 "/$(repeat 250 l)")" /d "(unreachable)$TMP/top/bound/file"
 	assert_eq "$(fields "$fcntl/log" | sed -n 10p)" \
-		"file=\"$TMP/top/inner/a b\" dentry=\"$TMP/top/inner/a b\" arg=touch+0x4 module=dummy_setup+0x8"
+		"file=\"$TMP/top/inner/a b\" dentry=\"$TMP/top/inner/a b\" arg=touch+0x4"
 	# A dentry does not say through which of its mounts it was reached.
 	assert_match "$(jq -r .args.dentry "$fcntl/log.json" | sed -n 11p)" "^$TMP/top/(source|bound)/file$"
 	assert_contains "$(fields "$fcntl/log")" "file=\"...$(repeat 128 /d)\" dentry="
@@ -68,5 +67,10 @@ test_paths_arguments_and_addresses() { # needs: btf
 	assert_eq "$(fields "$exec/log")" "argv={\"$files\",\"/\",\"gone\",\"inner/a b\",\"bound/file\"}"
 	cd "$TMP" || return
 	umount -R top
+
+	# The module is newer than the probe.
+	modprobe dummy numdummies=1
+	assert_eq "$(</sys/class/net/dummy0/statistics/rx_bytes)" 0
+	assert_eq "$(fields "$stats/log" | tail -n 1)" get=dummy_get_stats64+0x0
 	rmmod dummy
 }
