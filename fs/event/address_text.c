@@ -1,7 +1,5 @@
 #include "fs/event/address_text.h"
 
-#include "fs/event/in_words.h"
-
 #include <arpa/inet.h>
 #include <stdio.h>
 
@@ -168,9 +166,9 @@ static GString *parse_family(const char *text)
 {
 	uint64_t number;
 
-	for (sa_family_t family = 0; family < G_N_ELEMENTS(families); family++)
-		if (families[family] && g_ascii_strcasecmp(text, families[family]) == 0)
-			return recorded(&family, sizeof(family));
+	for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+		if (families[i] && g_ascii_strcasecmp(text, families[i]) == 0)
+			return recorded(&(sa_family_t){i}, sizeof(sa_family_t));
 	if (!g_ascii_string_to_unsigned(text + strlen("AF_"), 10, 0, UINT16_MAX, &number, NULL) ||
 	    number == AF_UNIX || number == AF_INET || number == AF_INET6)
 		return NULL;

@@ -1,11 +1,10 @@
 /* Network addresses, from what is recorded to text and back. */
 #pragma once
 
+#include "fs/event/field_style.h"
 #include "fs/event/field_value.h"
 
 #include <netinet/in.h>
-
-#define INET_TEXT_SIZE (INET6_ADDRSTRLEN + sizeof("[%4294967295]:65535") + PRINT_OVERRUN)
 
 /*
  * Of a value with STYLE_IP or STYLE_SOCKADDR. It lies in `buffer`, unless it is the name of a Unix

@@ -1,7 +1,7 @@
 /* Works out an event layout from a plan. */
 #include "fs/event/event_layout.h"
 
-#include "fs/event/in_words.h"
+#include "fs/event/field_style.h"
 
 #include <limits.h>
 
@@ -40,7 +40,7 @@ static size_t number_bound(const struct field *field)
 	for (unsigned i = 0; field->enumerators && i < field->enumerators->len; i++)
 		name = MAX(name,
 			   strlen(g_array_index(field->enumerators, struct enumerator, i).name));
-	return PRINT_NUMBER_BOUND + PRINT_BYTE_BOUND * name + in_words_bound(field);
+	return PRINT_NUMBER_BOUND + PRINT_BYTE_BOUND * name + field_style_bound(field);
 }
 
 static void make_labels(struct event_layout *event_layout, const char *name,

@@ -5,24 +5,9 @@
 #include "fs/event/hex_text.h"
 #include "resolver/common/name.h"
 
-#define LONGEST_ERRNO 32
-
 static const struct enumerator *flag_at(const struct field *field, unsigned index)
 {
 	return &g_array_index(field->enumerators, struct enumerator, index);
-}
-
-size_t in_words_bound(const struct field *field)
-{
-	size_t bound = 0;
-
-	if (field->style == STYLE_ERRNO)
-		return LONGEST_ERRNO;
-	if (field_is_network_address(field))
-		return INET_TEXT_SIZE;
-	for (unsigned i = 0; field->style == STYLE_FLAGS && i < field->enumerators->len; i++)
-		bound += PRINT_BYTE_BOUND * strlen(flag_at(field, i)->name) + sizeof("|");
-	return bound;
 }
 
 /* `taken` has the bits that earlier names stand for. */
@@ -118,7 +103,7 @@ char *in_words_text(const struct field_value *value)
 		return g_strndup(text.bytes, text.length);
 	}
 
-	char *text = g_malloc(PRINT_NUMBER_BOUND + PRINT_OVERRUN + in_words_bound(value->field));
+	char *text = g_malloc(PRINT_NUMBER_BOUND + PRINT_OVERRUN + field_style_bound(value->field));
 	*format_in_words(text, value, ENCODING_TEXT) = '\0';
 	return text;
 }

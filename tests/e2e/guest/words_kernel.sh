@@ -33,7 +33,7 @@ test_words_in_functions_and_tracepoints() {
 	! has x86 || PROGRAMS+=("$FIXTURES/words_calls32")
 	hide_debug_files
 	mount_probefs
-	cd "$MNT"
+	cd "$MNT" || return
 	busybox ip link set lo up
 	[[ -d ${open%/*} ]] || open=kernel/do_file_open/call
 	watch $open 'flags=op->open_flag:flags(O_) ret:errno' 'flags & O_CREAT && ret == -ENOENT'

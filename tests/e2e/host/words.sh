@@ -150,6 +150,7 @@ assert_refusals() {
 	done
 }
 
+# shellcheck disable=SC2016 # refusals quote with backticks
 test_what_does_not_fit_is_refused() {
 	mkdir staged/entry
 	make_probe met/entry 'peer->four:ip peer->sixteen:ip other'
