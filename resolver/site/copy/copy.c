@@ -26,6 +26,8 @@ static unsigned go_first_line(Dwarf_Die *function)
 	Dwarf_Addr entry;
 	Dwarf_Die child;
 
+	if (die_is_from_go_table(function))
+		return die_number(function, DW_AT_decl_line);
 	if (die_entry(function, &entry) && has_prologue(function, entry))
 		return die_line(function);
 	for_each_child (&child, function)

@@ -83,12 +83,14 @@ test_inlined_copies_and_their_lines_are_counted() {
 	local line runs expected probes
 	expected=$(grep -n '// runs [0-9]' "$SOURCES/sites/inlined.go" | sed -E 's/:.* runs ([0-9]+).*/ \1/')
 	mapfile -t probes < <(sed -E 's|([0-9]+) .*|@inlined.go/line/\1|' <<<"$expected")
-	observe go-inlined "${probes[@]}" main.{straight,leaf}/entry main.straight/return
+	observe go-inlined "${probes[@]}" main.{straight,leaf}/entry main.straight/return main.calls/line/+{0,1}
 	while read -r line runs; do
 		counted "@inlined.go/line/$line" "$runs"
 	done <<<"$expected"
 	counted main.straight/entry 13
 	counted main.leaf/entry 7
+	counted main.calls/line/+0 5
+	counted main.calls/line/+1 5
 	counted main.straight/return 1
 	assert_contains "$(unwrapped main.straight/return/info)" 'cannot see 3 inlined copies'
 	assert_contains "$(unwrapped "${probes[0]}/info")" 'inferred from the instructions'
