@@ -8,6 +8,7 @@
 
 #define NOP 0xd503201f
 #define BTI_C 0xd503245f
+#define GO_TEMPORARY 27
 
 static const struct branch_form {
 	uint32_t mask, value;
@@ -52,6 +53,13 @@ static bool only_moves(uint32_t word)
 	return false;
 }
 
+/* Arithmetic with a constant, or the load of one, into the register of Go's assembler. */
+static bool go_restarts(uint32_t word)
+{
+	return (word & 31) == GO_TEMPORARY &&
+	       ((word & 0x1c000000) == 0x10000000 || (word & 0xbf000000) == 0x18000000);
+}
+
 static bool decode(struct machine_code code, struct instruction *instruction)
 {
 	if (code.size < 4)
@@ -68,6 +76,7 @@ static bool decode(struct machine_code code, struct instruction *instruction)
 		.transfer = form->transfer,
 		.is_padding = word == NOP || word == 0,
 		.only_moves = only_moves(word),
+		.go_restarts = go_restarts(word),
 		.is_landing_pad = word == BTI_C,
 		.refuses_uprobe = form->refuses_uprobe,
 	};

@@ -30,6 +30,7 @@ struct instruction {
 	bool condition_value;
 	bool is_padding;
 	bool only_moves;      /* a register or a constant, to a register or to or from the stack */
+	bool go_restarts;     /* it only starts a sequence that Go runs anew if it preempts it */
 	bool is_landing_pad;  /* it only marks where an indirect call may go */
 	bool refuses_uprobe;  /* the kernel would not arm one here, or would run it wrongly */
 	bool keeps_registers; /* of one that refuses: it surely changes no integer register */

@@ -230,6 +230,15 @@ static const struct move {
 	{&arch_code_ppc64le, 0xe87e0000, false}, /* ld r3,0(r30) */
 };
 
+START_TEST(arm64_sequences_that_go_restarts)
+{
+	ck_assert(decode_word(&arch_code_arm64, 0x900005bb).go_restarts);  /* adrp x27 */
+	ck_assert(decode_word(&arch_code_arm64, 0x913d837b).go_restarts);  /* add x27,x27,#3936 */
+	ck_assert(!decode_word(&arch_code_arm64, 0xf9400364).go_restarts); /* ldr x4,[x27] */
+	ck_assert(!decode_word(&arch_code_arm64, 0x900005a0).go_restarts); /* adrp x0 */
+}
+END_TEST
+
 START_TEST(moves_are_told_from_work)
 {
 	ck_assert_int_eq(decode_word(moves[_i].arch, moves[_i].word).only_moves,
@@ -356,6 +365,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, uses_of_a_register, 0, G_N_ELEMENTS(uses));
 	tcase_add_loop_test(tests, moves_are_told_from_work, 0, G_N_ELEMENTS(moves));
 	tcase_add_loop_test(tests, ppc64le_registers_that_are_set, 0, G_N_ELEMENTS(settings));
+	tcase_add_test(tests, arm64_sequences_that_go_restarts);
 	tcase_add_test(tests, ppc64le_increments);
 	tcase_add_test(tests, ppc64le_conditions_and_local_entries);
 	tcase_add_loop_test(tests, stubs_name_their_slots, 0, G_N_ELEMENTS(stubs));

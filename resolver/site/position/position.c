@@ -68,6 +68,15 @@ static void keep_values(struct position *position, const struct flow *flow, int 
 	}
 }
 
+/* Only the last instruction of such a sequence is sure to run once. */
+static int past_restarts(const struct flow *flow, int insn)
+{
+	while (flow->insns[insn].go_restarts && insn + 1 < flow->count &&
+	       flow_only_follows(flow, insn + 1))
+		insn++;
+	return insn;
+}
+
 static bool fit_uprobe(struct position_set *set, struct position *position)
 {
 	const struct flow *flow = outer_function_of(position->copy, &set->cache.outer)->flow;
@@ -77,6 +86,10 @@ static bool fit_uprobe(struct position_set *set, struct position *position)
 	if (insn < 0)
 		return !flow || !flow->is_whole ||
 		       !ranges_contain(set->cache.outer->ranges, position->address);
+	if (position->copy->symbol.is_go && position->pc_kind != PC_OFFSET) {
+		insn = past_restarts(flow, insn);
+		position->address = flow->insns[insn].address;
+	}
 	if (!flow->insns[insn].refuses_uprobe)
 		return true;
 	if (position->pc_kind == PC_OFFSET || position->pc_kind == PC_RETURNING)
