@@ -10,7 +10,7 @@ enum {
 };
 
 /* What an opcode does with the two operands of its ModRM byte, where they are integer registers. */
-struct operands {
+struct instruction_operands {
 	unsigned reg, rm;
 };
 
@@ -26,25 +26,27 @@ static unsigned arithmetic_usage(unsigned operation)
 }
 
 static bool find_operands(const struct x86_decoding *decoding, unsigned opcode,
-			  struct operands *operands)
+			  struct instruction_operands *operands)
 {
 	unsigned extension = modrm_extension(decoding);
 
 	switch (opcode) {
 	case 0x00 ... 0x3f:
 		*operands = opcode & 2
-				    ? (struct operands){arithmetic_usage(opcode >> 3), USAGE_READS}
-				    : (struct operands){USAGE_READS, arithmetic_usage(opcode >> 3)};
+				    ? (struct instruction_operands){arithmetic_usage(opcode >> 3),
+								    USAGE_READS}
+				    : (struct instruction_operands){USAGE_READS,
+								    arithmetic_usage(opcode >> 3)};
 		return is_arithmetic(opcode) && (opcode & 7) < 4;
 	case 0x80 ... 0x83:
 		operands->rm = arithmetic_usage(extension);
 		return true;
 	case 0x84 ... 0x85: /* test, bt */
 	case 0x1a3:
-		*operands = (struct operands){USAGE_READS, USAGE_READS};
+		*operands = (struct instruction_operands){USAGE_READS, USAGE_READS};
 		return true;
 	case 0x88 ... 0x89: /* mov */
-		*operands = (struct operands){USAGE_READS, USAGE_WRITES};
+		*operands = (struct instruction_operands){USAGE_READS, USAGE_WRITES};
 		return true;
 	case 0x63: /* mov and its extending forms, lea, imul by a constant, counts of bits */
 	case 0x69:
@@ -53,11 +55,11 @@ static bool find_operands(const struct x86_decoding *decoding, unsigned opcode,
 	case 0x8d:
 	case 0x1b6 ... 0x1b8:
 	case 0x1bc ... 0x1bf:
-		*operands = (struct operands){USAGE_WRITES, USAGE_READS};
+		*operands = (struct instruction_operands){USAGE_WRITES, USAGE_READS};
 		return true;
 	case 0x140 ... 0x14f: /* cmov, imul */
 	case 0x1af:
-		*operands = (struct operands){UPDATES, USAGE_READS};
+		*operands = (struct instruction_operands){UPDATES, USAGE_READS};
 		return true;
 	case 0xc0 ... 0xc1: /* shifts */
 	case 0xd0 ... 0xd3:
@@ -102,7 +104,7 @@ static bool address_uses(const struct x86_decoding *decoding, unsigned wanted)
 }
 
 static unsigned usage_by_modrm(const struct x86_decoding *decoding, unsigned opcode,
-			       struct operands operands, unsigned wanted)
+			       struct instruction_operands operands, unsigned wanted)
 {
 	bool is_direct = decoding->modrm >> 6 == 3;
 	bool is_reg = extended(decoding, modrm_extension(decoding), REX_REGISTER) == wanted;
@@ -162,7 +164,7 @@ static unsigned usage_by_opcode(const struct x86_decoding *decoding, unsigned op
 
 static unsigned usage_of(struct machine_code code, bool long_mode, unsigned wanted)
 {
-	struct operands operands = {0};
+	struct instruction_operands operands = {0};
 	struct x86_decoding decoding;
 
 	if (!read_instruction(&decoding, code, long_mode) || decoding.vector || decoding.rex2)

@@ -5,8 +5,7 @@
 
 #define WHITE_SPACE " \t\r\n\v\f"
 
-/* Up to the first of `separators` that is outside them. One that is never closed counts for none.
- */
+/* Up to the first of `separators` outside them. One that is never closed encloses nothing. */
 size_t word_length(const char *text, const char *separators);
 
 /* The words, as they were typed. */

@@ -1,5 +1,4 @@
-/* Works out a parsed VALUE: its casts, operators and accessors. The caller supplies the operands.
- */
+/* Works out a VALUE's casts, operators and accessors. The caller supplies the operands. */
 #pragma once
 
 #include "resolver/value/args/arg_spec.h"
@@ -21,7 +20,6 @@ struct operands {
 	void *data;
 };
 
-/* False without an error where a variable is missing, whose name is then in the word's `missing`.
- */
+/* False without an error where a variable is missing; the word's `missing` then names it. */
 bool value_compute(const struct operands *operands, const struct arg_spec *spec,
 		   struct value *value, GError **error);
