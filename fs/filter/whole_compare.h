@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "fs/filter/filter.h"
+#include "fs/filter/test.h"
 
 enum verdict {
 	VERDICT_NO,

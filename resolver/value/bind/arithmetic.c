@@ -232,7 +232,8 @@ static bool dereference(const struct pc_context *context, struct value *value, G
 		*value = value_dereference(value, type_word(context->arch->word_size), 0, false);
 		return true;
 	}
-	if (standard_content(value))
+	if ((value->type.kind != TYPE_POINTER || value->type.is_reference) &&
+	    standard_content(value))
 		return true;
 	standard_unwrap(value);
 	if (value->type.kind != TYPE_POINTER && value->type.kind != TYPE_ARRAY)

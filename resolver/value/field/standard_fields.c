@@ -166,12 +166,19 @@ static bool is_plain_number(const struct cast *cast)
 				cast->kind == CAST_HEX || cast->kind == CAST_BITS);
 }
 
+/* With a count a cast is to the enum's own bytes, and a reference to one gives its address. */
+static bool casts_rust_enum_itself(const struct value *value, const struct cast *cast)
+{
+	if (value->type.kind == TYPE_POINTER && !value->type.is_reference)
+		return cast->count || is_plain_number(cast);
+	return cast->count && type_has_variants(&value->type);
+}
+
 bool standard_prepare_cast(struct value *value, const struct cast *cast, GError **error)
 {
 	struct standard standard;
 
-	/* With a count, a cast of a Rust enum is to its own bytes. */
-	if (!cast->count || !type_has_variants(&value->type))
+	if (!casts_rust_enum_itself(value, cast))
 		standard_content(value);
 
 	bool is_smart = standard_unwrap(value);

@@ -75,12 +75,14 @@ test_members_are_missing_while_another_variant_is_live() { # needs: rust
 	probe enums::in_blocks/entry args 'message.Write.0 b=message.Colour.2 small.Err.0 n=message.Write.0.len'
 	probe enums::in_pointers/entry args 'a=boxed->y b=borrowed->x c=boxed.Some.0.x d=list.Next.1.Next.0'
 	probe enums::in_job/entry args 'job->limit job->last job.last.Move.x names[1] hex=job.limit:x *job'
+	probe enums::in_job/entry@own args 'all=*names names:x64 bytes=job.limit:u16[2]'
 	probe enums::in_pairs/entry args 'a=*number b=(number.Some.0+1) c=text:string d=text.Some.0[0]'
 	"$PROGRAM"
 	assert_fields enums::in_blocks/entry 'Write.0="hi" b=? Err.0=? n=2' 'Write.0=? b=3 Err.0=NotFound n=?'
 	assert_fields enums::in_pointers/entry 'a=-2 b=3 c=1 d=2' 'a=? b=? c=? d=?'
 	assert_fields enums::in_job/entry \
 		'limit=Some(8) last=Move{x=-1,y=2} x=-1 names[1]="b" hex=0x8 *job.limit=Some(8) *job.last=Move{x=-1,y=2}'
+	assert_fields enums::in_job/entry@own 'all=Some({"a","b"}) names=ADDRESS bytes={1,8}'
 	assert_fields enums::in_pairs/entry 'a=5 b=6 c="jam" d=106' 'a=? b=? c=? d=?'
 
 	assert_refused EINVAL put enums::in_blocks/entry/args message.x
