@@ -16,7 +16,7 @@ recipe() {
 test_opens_and_commands() {
 	recipe 'Which files are opened, and which opens fail?'
 	assert_lines "$(jq -c '[.path, (.ret | sub("^0x.*"; "pointer"))]' log.json)" \
-		'["/dev/shm/notes","pointer"]' '[null,"-ENOENT"]'
+		'["/tmp/notes","pointer"]' '[null,"-ENOENT"]'
 
 	recipe 'Which commands are run, and by whom?'
 	timeout 60 /bin/echo again >/dev/null &
