@@ -15,13 +15,13 @@ recipe() {
 
 test_opens_and_commands() {
 	recipe 'Which files are opened, and which opens fail?'
-	assert_lines "$(jq -c '[.path, (.ret | sub("^0x.*"; "pointer"))]' log.json)" \
+	assert_lines "$(jq -c '.args | [.path, (.ret | sub("^0x.*"; "pointer"))]' log.json)" \
 		'["/tmp/notes","pointer"]' '[null,"-ENOENT"]'
 
 	recipe 'Which commands are run, and by whom?'
 	timeout 60 /bin/echo again >/dev/null &
 	wait $!
-	assert_eq "$(jq -sc 'last | [.ppid, .argv]' log.json)" "[$!,[\"/bin/echo\",\"again\"]]"
+	assert_eq "$(jq -sc 'last.args | [.ppid, .argv]' log.json)" "[$!,[\"/bin/echo\",\"again\"]]"
 }
 
 test_connections_and_drops() {
