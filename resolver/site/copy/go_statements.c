@@ -5,8 +5,6 @@
  */
 #include "resolver/site/copy/go_statements.h"
 
-#include "resolver/site/copy/outer_lines.h"
-
 /* Go marks an inlined call with the shortest nop. The longer ones only align a jump. */
 static bool does_work(const struct arch *arch, const struct instruction *insn)
 {

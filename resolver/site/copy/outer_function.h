@@ -15,6 +15,14 @@ enum row_style {
 	ROWS_PLAIN,	/* some part of a statement starts here */
 };
 
+struct line_row {
+	uint64_t address;
+	const char *file;
+	unsigned line, column;
+	bool is_statement;
+	bool is_outer; /* it is a line of the outer function's own source */
+};
+
 struct outer_function {
 	struct image *image;
 	uint64_t entry;

@@ -3,14 +3,6 @@
 
 #include "resolver/site/copy/outer_function.h"
 
-struct line_row {
-	uint64_t address;
-	const char *file;
-	unsigned line, column;
-	bool is_statement;
-	bool is_outer; /* it is a line of the outer function's own source */
-};
-
 /* The outer function itself, which is the root, or an instance inlined in it. */
 struct inline_node {
 	Dwarf_Die die;

@@ -11,7 +11,7 @@
 #define FUNCTIONS_IN_UNIT 64
 #define NONE (-1)
 
-enum abbreviation {
+enum abbreviation_code {
 	ABBREV_UNIT = 1,
 	ABBREV_FUNCTION,
 	ABBREV_WRAPPER,
@@ -139,7 +139,7 @@ static void put_file(struct translator *translator, int32_t file)
 		   4);
 }
 
-static void put_declaration(struct translator *translator, enum abbreviation abbreviation,
+static void put_declaration(struct translator *translator, enum abbreviation_code abbreviation,
 			    const char *name, int32_t file, uint32_t line)
 {
 	GString *info = translator->parts[PART_INFO];
