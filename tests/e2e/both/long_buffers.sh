@@ -6,17 +6,15 @@ fixtures() {
 	fixture values/buffers "$CC" -O2 -g values/buffers.c
 }
 
-# probe PROBE [SETTING TEXT]...: its programs are loaded once, after the last setting.
+# probe PROBE [SETTING TEXT]...
 probe() {
 	local probe=$1
 	mkdir "$probe"
-	put "$probe/enable" 0
 	shift
 	while (($#)); do
 		put "$probe/$1" "$2"
 		shift 2
 	done
-	put "$probe/enable" 1
 }
 
 # shown PROBE: its events' fields, without durations and stacks.
@@ -26,6 +24,7 @@ shown() {
 
 test_long_buffers_pass_through_calls_spans_filters_and_summaries() {
 	local bin=$MNT/bin$FIXTURES/values/buffers
+	hide_debug_files
 	mount_probefs
 	probe "$bin/give_long/call" stack user \
 		args 'a=first:string[20000] b=second:string[count] c=out.second:string[20000]' \
