@@ -143,7 +143,6 @@ START_TEST(test_an_end_reads_only_what_each_beginning_saves)
 	REFUSED(g_ptr_array_set_size(SITE(0)->saved, (int)(plan->saved_count = MOST_SAVED + 1)));
 	REFUSED(g_ptr_array_add(SITE(1)->saved, NULL));
 	REFUSED(set_step(SAVED(0), FORMULA_SAVED, 1));
-	REFUSED(set_step(SAVED(0), FORMULA_HIT, HIT_FACT_TASK));
 	REFUSED(set_step(&FIELD(3)->address, FORMULA_SAVED, 0));
 	REFUSED(set_step(&SITE(1)->frame, FORMULA_SAVED, 0));
 	REFUSED(FIELD(3)->style = STYLE_BYTES);
@@ -177,9 +176,19 @@ END_TEST
 						 (struct reply){.plan = plan})));                  \
 	} while (0)
 
+static bool takes_task(enum plan_kind kind, bool is_saved)
+{
+	owned(plan) plan = answers_plan(kind, POINT_CALL);
+
+	set_step(is_saved ? SAVED(0) : &FIELD(3)->address, FORMULA_HIT, HIT_FACT_TASK);
+	return is_taken(answers_pack(VERB_PLAN, kind, POINT_CALL, (struct reply){.plan = plan}));
+}
+
 START_TEST(test_only_the_kernels_parser_reads_from_the_task)
 {
-	REFUSED(set_step(&FIELD(3)->address, FORMULA_HIT, HIT_FACT_TASK));
+	ck_assert(takes_task(PLAN_KERNEL, false));
+	ck_assert(!takes_task(PLAN_PROGRAM, false));
+	ck_assert(!takes_task(PLAN_PROGRAM, true));
 	REFUSED(set_step(&FIELD(3)->address, FORMULA_HIT, HIT_FACT_TASK + 1));
 	REFUSED(set_text(&FIELD(7)->task_word, "+8($task)"));
 	VALUE_REFUSED(g_ptr_array_set_size(plan->sites, 0));

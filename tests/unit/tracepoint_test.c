@@ -1,4 +1,5 @@
 /* The words of a tracepoint's print format, and the reads that its fields allow. */
+#include "resolver/remote/check_plan.h"
 #include "resolver/value/tracepoint/bind_tracepoint.h"
 #include "tests/unit/bound.h"
 #include "tests/unit/suite.h"
@@ -97,6 +98,10 @@ END_TEST
 
 static const char *const reads[][2] = {
 	{"address:name", "22: args: `address:name`: only a number has a name; drop the cast"},
+	{"address:bytes[5]",
+	 "22: args: `address:bytes[5]`: it has only 4 bytes; write :bytes without a length"},
+	{"(f+1):name", "22: args: `(f+1):name`: only a tracepoint's own field has a name; use "
+		       "enum(NAME) or flags(PREFIX)"},
 	{"address:ustring", "address=address:string"},
 	{"*(long *)address", "22: args: `*(long *)address`: it goes past the end of the "
 			     "tracepoint's field; read less of it"},
@@ -143,6 +148,35 @@ START_TEST(only_a_system_calls_pointers_are_user_pointers)
 }
 END_TEST
 
+static bool is_sound(const char *system, enum plan_kind kind, enum formula_step_kind step,
+		     uint64_t operand)
+{
+	g_autofree char *format = format_with("REC->f");
+	owned(plan) plan = bound_plan(NULL, SITE_HIT, format, "f", NULL);
+	struct site *site = plan->sites->pdata[0];
+	struct field *field = site->fields->pdata[0];
+
+	plan->kind = kind;
+	plan->source = g_strdup("tracefs");
+	site->function = g_strdup("sample");
+	site->system = g_strdup(system);
+	site->event = g_strdup(system ? "sample" : NULL);
+	formula_free(field->number);
+	field->number = formula_new(&(struct formula_step){step, operand}, 1);
+	return plan_is_sound(plan, system ? POINT_TRACEPOINT : POINT_ENTRY);
+}
+
+START_TEST(a_parsers_plan_has_a_record_only_at_a_tracepoint)
+{
+	ck_assert(is_sound("sched", PLAN_TRACEPOINT, FORMULA_FIELD, 0));
+	ck_assert(!is_sound("sched", PLAN_TRACEPOINT, FORMULA_FIELD_SIZE, 1));
+	ck_assert(!is_sound("sched", PLAN_TRACEPOINT, FORMULA_REGISTER, 0));
+	ck_assert(!is_sound("..", PLAN_TRACEPOINT, FORMULA_FIELD, 0));
+	ck_assert(is_sound(NULL, PLAN_PROGRAM, FORMULA_CONSTANT, 0));
+	ck_assert(!is_sound(NULL, PLAN_PROGRAM, FORMULA_FIELD, 0));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("tracepoint");
@@ -152,6 +186,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, a_number_keeps_its_words_for_the_filter, 0, 2);
 	tcase_add_loop_test(tests, a_read_stays_within_its_field, 0, G_N_ELEMENTS(reads));
 	tcase_add_loop_test(tests, only_a_system_calls_pointers_are_user_pointers, 0, 2);
+	tcase_add_test(tests, a_parsers_plan_has_a_record_only_at_a_tracepoint);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

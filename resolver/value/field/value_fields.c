@@ -368,6 +368,10 @@ static bool add_cast(struct field_builder *builder, const char *name, struct val
 		return add_path_field(builder, name, value, error);
 	case CAST_SYMSTR:
 		return add_symstr_field(builder, name, value);
+	case CAST_NAME:
+		return refuse(error, EINVAL,
+			      "only a tracepoint's own field has a name; use enum(NAME) or "
+			      "flags(PREFIX)");
 	default:
 		return false;
 	}

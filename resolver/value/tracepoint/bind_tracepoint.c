@@ -189,6 +189,8 @@ static bool add_spec(struct event_binding *binding, struct arg_spec *spec, GErro
 	else if (is_whole && spec->cast.kind == CAST_NAME)
 		return add_in_words(site, spec->name, source, binding->format, &binding->constants,
 				    error);
+	else if (is_whole && cast_is_of_all_bytes(source, &spec->cast))
+		add_recorded_bytes(site, spec->name, source);
 	else if (is_whole && cast_is_of_elements(source, &spec->cast))
 		return add_recorded_elements(site, spec->name, source, &spec->cast, error) &&
 		       confine_reads(site, site->fields->len - 1, binding->sources, error);

@@ -110,3 +110,21 @@ bool add_recorded_elements(struct site *site, const char *name,
 	field_add(site, field);
 	return true;
 }
+
+bool cast_is_of_all_bytes(const struct tep_format_field *source, const struct cast *cast)
+{
+	return source->flags & TEP_FIELD_IS_DYNAMIC && cast->kind == CAST_BYTES && !cast->limit &&
+	       !cast->length;
+}
+
+void add_recorded_bytes(struct site *site, const char *name, const struct tep_format_field *source)
+{
+	owned(arena) arena = arena_new();
+	struct field *field = field_new(name, FIELD_STRING);
+
+	field->style = STYLE_BYTES;
+	field->is_buffer = true;
+	field->address = term_to_formula(term_field(arena, source->name), site);
+	field->length = term_to_formula(term_field_size(arena, source->name), site);
+	field_add(site, field);
+}

@@ -19,3 +19,7 @@ bool cast_is_of_elements(const struct tep_format_field *source, const struct cas
 bool add_recorded_elements(struct site *site, const char *name,
 			   const struct tep_format_field *source, const struct cast *cast,
 			   GError **error);
+
+/* Whether it is `:bytes` of an array whose length varies, which then needs no brackets. */
+bool cast_is_of_all_bytes(const struct tep_format_field *source, const struct cast *cast);
+void add_recorded_bytes(struct site *site, const char *name, const struct tep_format_field *source);

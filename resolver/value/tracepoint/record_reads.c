@@ -55,6 +55,14 @@ static const struct tep_format_field *source_of(const struct record *record,
 	return source;
 }
 
+static const struct term *size_of(const struct record *record, const struct term *field)
+{
+	const struct tep_format_field *source = source_of(record, field);
+
+	return source->flags & TEP_FIELD_IS_DYNAMIC ? term_field_size(record->arena, field->text)
+						    : term_constant(record->arena, source->size);
+}
+
 /* The address, provided that it is not one of so many bytes that leave their field. */
 static const struct term *bounded(const struct record *record, const struct term *address,
 				  const struct term *bytes)
@@ -65,10 +73,7 @@ static const struct term *bounded(const struct record *record, const struct term
 	if (!field || !bytes)
 		return address;
 
-	const struct tep_format_field *source = source_of(record, field);
-	const struct term *size = source->flags & TEP_FIELD_IS_DYNAMIC
-					  ? term_field_size(record->arena, field->text)
-					  : term_constant(record->arena, source->size);
+	const struct term *size = size_of(record, field);
 	const struct term *offset = term_base(address, &distance) == field
 					    ? term_constant(record->arena, distance)
 					    : term_operate(OPERATION_SUBTRACT, address, field);
@@ -78,7 +83,7 @@ static const struct term *bounded(const struct record *record, const struct term
 		term_operate(OPERATION_LESS, term_operate(OPERATION_ADD, offset, bytes), beyond));
 
 	/* One of no size stands for all that follows it. */
-	if (!source->size || (fits->kind == TERM_CONSTANT && fits->number))
+	if (!source_of(record, field)->size || (fits->kind == TERM_CONSTANT && fits->number))
 		return address;
 	if (fits->kind == TERM_CONSTANT)
 		return term_unknown(record->arena,
@@ -133,6 +138,10 @@ static const char *confine_field(const struct record *record, struct field *fiel
 	const struct term *address = confined_formula(record, field->address);
 	const char *why = replace(record, &field->number, confined_formula(record, field->number));
 
+	/* The length of a socket's address is only the most that it can have. */
+	if (field->style == STYLE_SOCKADDR && address && length && address->kind == TERM_FIELD &&
+	    length->kind == TERM_CONSTANT)
+		length = term_operate(OPERATION_MINIMUM, length, size_of(record, address));
 	if (address) {
 		field->in_user_memory =
 			!holder(address) && (field->in_user_memory || is_users(record, address));

@@ -28,8 +28,11 @@ test_fields_are_followed_cast_and_named() { # needs: btf
 	! grep -q ' reason;' "$TRACEFS/events/skb/kfree_skb/format" ||
 		reason=reason:name dropped=' reason=NO_SOCKET'
 
+	watch syscalls/sys_enter_write 'buf:string[count] count' "$own && count == 13"
+	watch sched/sched_process_exec 'filename:bytes past=filename[4000]' 'comm == tracepoint-call'
 	watch syscalls/sys_enter_execve argv:strings "$own"
 	watch syscalls/sys_enter_connect 'uservaddr:sockaddr uservaddr->sa_family' "$own"
+	watch tcp/tcp_probe 'saddr:sockaddr data_len' 'data_len == 5'
 	watch skb/kfree_skb "((struct sk_buff *)skbaddr)->len $reason" 'len == 341'
 	watch $state 'saddr:ip oldstate newstate:name ((struct tcp_sock *)skaddr)->bytes_acked' \
 		'oldstate == TCP_ESTABLISHED && newstate == TCP_FIN_WAIT1 && bytes_acked == 6'
@@ -40,8 +43,11 @@ test_fields_are_followed_cast_and_named() { # needs: btf
 	watch timer/hrtimer_start 'mode:name delay=(expires - softexpires)' "$own && delay == 4321"
 
 	port=$("$FIXTURES/values/tracepoint-calls")
+	assert_gave syscalls/sys_enter_write 'buf="cold.txt\x00more" count=13'
+	assert_match "$(fields sched/sched_process_exec/entry/log)" '^filename="2f .* 6c 6c 73 00" past=\?$'
 	assert_gave syscalls/sys_enter_execve 'argv={"/no/such","-l"}'
 	assert_gave syscalls/sys_enter_connect "uservaddr=127.0.0.1:$port sa_family=2"
+	assert_gave tcp/tcp_probe "saddr=127.0.0.1:$port data_len=5"
 	assert_gave skb/kfree_skb "len=341$dropped"
 	assert_gave $state 'saddr=127.0.0.1 oldstate=1 newstate=TCP_FIN_WAIT1 bytes_acked=6'
 	assert_contains "$(<$state/entry/log.json)" '"oldstate":1,"newstate":"TCP_FIN_WAIT1"'
