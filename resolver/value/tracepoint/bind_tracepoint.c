@@ -271,7 +271,7 @@ bool bind_tracepoints(struct tracepoint_binder *binder, struct plan *plan,
 	struct event_binding binding = {.binder = binder,
 					.args = args,
 					.all_sources = all_sources,
-					.constants.binder = binder};
+					.constants.context = &binder->context};
 	bool is_bound = true;
 
 	for (unsigned i = 0; i < plan->sites->len; i++) {
@@ -290,6 +290,7 @@ bool bind_tracepoints(struct tracepoint_binder *binder, struct plan *plan,
 		binding.sources = all_sources->pdata[i];
 		is_bound = bind_event(&binding, plan->sites->pdata[i], error);
 	}
+	binder->wants_kernel |= binding.constants.by_name != NULL;
 	kernel_constants_clear(&binding.constants);
 	return is_bound;
 }

@@ -40,8 +40,7 @@ static bool find_constant(void *data, const char *name, int64_t *value)
 {
 	struct kernel_constants *constants = data;
 
-	constants->binder->wants_kernel = true;
-	constants->by_name = constants->by_name ?: read_constants(&constants->binder->context);
+	constants->by_name = constants->by_name ?: read_constants(constants->context);
 
 	const int64_t *found = g_hash_table_lookup(constants->by_name, name);
 	if (found)

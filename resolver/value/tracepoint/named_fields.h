@@ -1,13 +1,14 @@
 /* Gives a tracepoint's field the words of its print format. */
 #pragma once
 
-#include "resolver/value/tracepoint/bind_tracepoint.h"
+#include "resolver/plan/plan.h"
+#include "resolver/value/common/pc_context.h"
 #include "resolver/value/type/tracepoint_format.h"
 
 /* Looks up the enumerators that formats name, for all the events of one plan. */
 struct kernel_constants {
-	struct tracepoint_binder *binder;
-	GHashTable *by_name; /* made on first use */
+	const struct pc_context *context;
+	GHashTable *by_name; /* NULL until one is looked up */
 };
 
 void kernel_constants_clear(struct kernel_constants *constants);

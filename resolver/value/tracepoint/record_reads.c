@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-struct record {
+struct site_record {
 	struct arena *arena;
 	struct site *site;
 	const struct tep_format_field *sources;
@@ -39,13 +39,13 @@ static bool starts_from_record(const struct term *address)
 	       (address->operation == OPERATION_ADD && starts_from_record(address->right));
 }
 
-static bool is_users(const struct record *record, const struct term *address)
+static bool is_users(const struct site_record *record, const struct term *address)
 {
 	return record->is_of_system_call && !holder(address) && starts_from_record(address) &&
 	       !term_uses_fact(address, HIT_FACT_TASK);
 }
 
-static const struct tep_format_field *source_of(const struct record *record,
+static const struct tep_format_field *source_of(const struct site_record *record,
 						const struct term *field)
 {
 	const struct tep_format_field *source = record->sources;
@@ -55,7 +55,7 @@ static const struct tep_format_field *source_of(const struct record *record,
 	return source;
 }
 
-static const struct term *size_of(const struct record *record, const struct term *field)
+static const struct term *size_of(const struct site_record *record, const struct term *field)
 {
 	const struct tep_format_field *source = source_of(record, field);
 
@@ -64,7 +64,7 @@ static const struct term *size_of(const struct record *record, const struct term
 }
 
 /* The address, provided that it is not one of so many bytes that leave their field. */
-static const struct term *bounded(const struct record *record, const struct term *address,
+static const struct term *bounded(const struct site_record *record, const struct term *address,
 				  const struct term *bytes)
 {
 	const struct term *field = holder(address);
@@ -91,7 +91,7 @@ static const struct term *bounded(const struct record *record, const struct term
 	return term_operate(OPERATION_PROVIDED, address, fits);
 }
 
-static const struct term *confined(const struct record *record, const struct term *term)
+static const struct term *confined(const struct site_record *record, const struct term *term)
 {
 	if (term->kind == TERM_OPERATION)
 		return term_operate(term->operation, confined(record, term->left),
@@ -104,7 +104,7 @@ static const struct term *confined(const struct record *record, const struct ter
 }
 
 /* NULL for no formula. */
-static const struct term *confined_formula(const struct record *record,
+static const struct term *confined_formula(const struct site_record *record,
 					   const struct formula *formula)
 {
 	return formula ? confined(record, term_of_formula(record->arena, formula, record->site))
@@ -112,7 +112,7 @@ static const struct term *confined_formula(const struct record *record,
 }
 
 /* Returns why it cannot be done, or NULL. */
-static const char *replace(const struct record *record, struct formula **formula,
+static const char *replace(const struct site_record *record, struct formula **formula,
 			   const struct term *term)
 {
 	if (!term || term->kind == TERM_UNKNOWN)
@@ -123,7 +123,7 @@ static const char *replace(const struct record *record, struct formula **formula
 }
 
 /* How many bytes are read at the field's address, or NULL if a NUL decides. */
-static const struct term *extent(const struct record *record, const struct field *field,
+static const struct term *extent(const struct site_record *record, const struct field *field,
 				 const struct term *length)
 {
 	if (field->kind == FIELD_STRING)
@@ -132,7 +132,7 @@ static const struct term *extent(const struct record *record, const struct field
 			 field->size);
 }
 
-static const char *confine_field(const struct record *record, struct field *field)
+static const char *confine_field(const struct site_record *record, struct field *field)
 {
 	const struct term *length = confined_formula(record, field->length);
 	const struct term *address = confined_formula(record, field->address);
@@ -158,9 +158,9 @@ bool confine_reads(struct site *site, unsigned first, const struct tep_format_fi
 		   GError **error)
 {
 	owned(arena) arena = arena_new();
-	struct record record = {arena, site, sources,
-				!g_strcmp0(site->system, "syscalls") ||
-					!g_strcmp0(site->system, "raw_syscalls")};
+	struct site_record record = {arena, site, sources,
+				     !g_strcmp0(site->system, "syscalls") ||
+					     !g_strcmp0(site->system, "raw_syscalls")};
 
 	for (unsigned i = first; i < site->fields->len; i++) {
 		const char *why = confine_field(&record, site->fields->pdata[i]);
