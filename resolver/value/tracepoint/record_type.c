@@ -110,24 +110,24 @@ static void no_members(const struct type *type G_GNUC_UNUSED, GArray *members G_
 
 static const struct type_ops text_ops = {.next = next, .members = no_members};
 
-static const char *after(const char *text, const char *prefix)
+/* What follows "struct ", "union " or "enum ". */
+static const char *tag_of(const char *text)
 {
-	return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
+	return text + strcspn(text, " ") + 1;
 }
 
 static struct type from_text(const struct pc_context *context, const char *text)
 {
 	struct type type = {.name = text, .ops = &text_ops, .context = context};
-	const char *tag = after(text, "struct ") ?: after(text, "union ");
 	struct type integer;
 
 	if (g_str_has_suffix(text, "*")) {
 		type.kind = TYPE_POINTER;
 		type.size = context->arch->word_size;
-	} else if (tag) {
+	} else if (g_str_has_prefix(text, "struct ") || g_str_has_prefix(text, "union ")) {
 		type.kind = TYPE_STRUCT;
 		type.keyword = *text == 's' ? "struct" : "union";
-		type.name = tag;
+		type.name = tag_of(text);
 		type.is_declaration = true;
 	} else if (strcmp(text, "void") == 0) {
 		type.kind = TYPE_VOID;
@@ -141,7 +141,7 @@ static struct type from_text(const struct pc_context *context, const char *text)
 
 static struct type look_up(const struct type *name)
 {
-	const char *tag = after(name->name, "enum ");
+	const char *tag = g_str_has_prefix(name->name, "enum ") ? tag_of(name->name) : NULL;
 	struct type type;
 
 	if (tag ? type_find(name->context, DW_TAG_enumeration_type, tag, &type)

@@ -23,7 +23,7 @@ test_fields_are_followed_cast_and_named() { # needs: btf
 	local own='comm == tp-user' state=sock/inet_sock_set_state reason='' dropped='' port
 	hide_debug_files
 	mount_probefs
-	cd "$MNT/tracepoint"
+	cd "$MNT/tracepoint" || return
 	busybox ip link set lo up
 	! grep -q ' reason;' "$TRACEFS/events/skb/kfree_skb/format" ||
 		reason=reason:name dropped=' reason=NO_SOCKET'
@@ -67,7 +67,7 @@ test_a_system_calls_pointers_need_no_types() {
 	hide_debug_files
 	[[ ! -d /sys/kernel/btf ]] || mount -t tmpfs none /sys/kernel/btf
 	mount_probefs
-	cd "$MNT/tracepoint"
+	cd "$MNT/tracepoint" || return
 	busybox ip link set lo up
 	watch syscalls/sys_enter_openat 'dfd filename:string' 'dfd == -77'
 	watch syscalls/sys_enter_connect uservaddr:sockaddr 'comm == tp-user'
