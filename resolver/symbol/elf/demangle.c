@@ -166,22 +166,23 @@ static bool needs_no_escape(const char *text)
 	return !*end && (const char *)end - text <= NAME_MAX;
 }
 
-static const char *readable(const char *raw, size_t length, struct demangling *demangling)
+static bool make_readable(const char *raw, size_t length, struct demangling *demangling)
 {
 	if (!is_mangled(raw) || !demangle(raw, length, demangling))
-		return raw;
+		return false;
 	drop_abi_tags(demangling->text);
-	return demangling->text;
+	return true;
 }
 
 const char *listed_name(const char *raw, size_t length, GStringChunk *strings)
 {
 	g_autofree char *cut = raw[length] ? g_strndup(raw, length) : NULL;
 	struct demangling demangling;
-	const char *text = readable(cut ?: raw, length, &demangling);
+	bool is_demangled = make_readable(cut ?: raw, length, &demangling);
+	const char *text = is_demangled ? demangling.text : cut ?: raw;
 
 	if (needs_no_escape(text))
-		return text == raw ? raw : g_string_chunk_insert(strings, text);
+		return is_demangled || cut ? g_string_chunk_insert(strings, text) : raw;
 
 	g_autofree char *escaped = name_escape(text);
 	return g_string_chunk_insert(strings, escaped);
@@ -196,7 +197,7 @@ char *uncut_name(const char *raw)
 		symbol_kind_of(raw, &length);
 
 	g_autofree char *stem = g_strndup(raw, length);
-	const char *text = readable(stem, length, &demangling);
+	const char *text = make_readable(stem, length, &demangling) ? demangling.text : stem;
 	char *name = g_malloc(3 * strlen(text) + 1);
 
 	*name_escape_into(name, text, strlen(text)) = '\0';
