@@ -30,8 +30,9 @@ setup() {
 
 # The types come from DWARF or from BTF. Each CPU's queue knows its number and its task.
 check_types() {
-	local cpu
-	probe kernel/ksys_lseek/entry 'on=runqueues.cpu own=(runqueues.curr == $task) (fd * 2 + offset)
+	local cpu queue=runqueues
+	[[ $GUEST != 5.10 ]] || queue='((struct rq *)&runqueues)' # its BTF has no variables
+	probe kernel/ksys_lseek/entry "on=$queue.cpu own=($queue.curr == \$task)"' (fd * 2 + offset)
 		mode=((struct file *)$task->files->fdt->fd[fd])->f_inode->i_mode:x
 		letter=$task->comm[$task->pid - $task->tgid + 1] id=((struct task_struct *)$task)->tgid:u'
 	put "$MNT/kernel/ksys_lseek/entry/filter" 'comm == values-user && id == pid'
