@@ -33,6 +33,14 @@ const struct formula_step *formula_steps(const struct formula *formula, unsigned
 	return formula->steps;
 }
 
+bool formula_has_step(const struct formula *formula, enum formula_step_kind kind)
+{
+	for (unsigned i = 0; formula && i < formula->count; i++)
+		if (formula->steps[i].kind == kind)
+			return true;
+	return false;
+}
+
 bool formula_uses_fact(const struct formula *formula, enum hit_fact fact)
 {
 	for (unsigned i = 0; formula && i < formula->count; i++)

@@ -100,7 +100,8 @@ struct formula *formula_checked(const struct formula_step *steps, unsigned count
 
 const struct formula_step *formula_steps(const struct formula *formula, unsigned *count);
 
-/* The formula may be NULL. */
+/* In these the formula may be NULL. */
+bool formula_has_step(const struct formula *formula, enum formula_step_kind kind);
 bool formula_uses_fact(const struct formula *formula, enum hit_fact fact);
 struct formula *formula_copy(const struct formula *formula);
 

@@ -132,6 +132,27 @@ const struct field *site_find_part(const struct site *site, const char *name)
 	return find_field(site, name, true);
 }
 
+GPtrArray *site_formulas(const struct site *site)
+{
+	struct formula *own[] = {site->caller, site->condition, site->frame, site->thread,
+				 site->return_address};
+	GPtrArray *all = g_ptr_array_new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+		g_ptr_array_add(all, own[i]);
+	g_ptr_array_extend(all, site->saved, NULL, NULL);
+	for (unsigned i = 0; i < site->fields->len; i++) {
+		const struct field *field = site->fields->pdata[i];
+
+		g_ptr_array_add(all, field->number);
+		g_ptr_array_add(all, field->address);
+		g_ptr_array_add(all, field->length);
+		if (field->guards)
+			g_ptr_array_extend(all, field->guards, NULL, NULL);
+	}
+	return all;
+}
+
 unsigned site_intern(struct site *site, const char *name)
 {
 	unsigned index;
@@ -190,14 +211,11 @@ const struct field *plan_find_field(const struct plan *plan, const char *name)
 bool plan_uses_fact(const struct plan *plan, enum hit_fact fact)
 {
 	for (unsigned i = 0; i < plan->sites->len; i++) {
-		const GPtrArray *fields = ((const struct site *)plan->sites->pdata[i])->fields;
+		g_autoptr(GPtrArray) formulas = site_formulas(plan->sites->pdata[i]);
 
-		for (unsigned j = 0; j < fields->len; j++) {
-			const struct field *field = fields->pdata[j];
-
-			if (formula_uses_fact(field->number ?: field->address, fact))
+		for (unsigned j = 0; j < formulas->len; j++)
+			if (formula_uses_fact(formulas->pdata[j], fact))
 				return true;
-		}
 	}
 	return false;
 }

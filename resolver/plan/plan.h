@@ -50,8 +50,7 @@ enum field_style {
 
 	/* Of a number. */
 	STYLE_TIME,   /* as an event's own */
-	STYLE_ERRNO,  /* of 8 bytes if unsigned: from -MOST_ERRNO to -1 by name, else as its kind is
-		       */
+	STYLE_ERRNO,  /* of 8 bytes if unsigned: from -MOST_ERRNO to -1 by name, else by its kind */
 	STYLE_FLAGS,  /* of a FIELD_HEX: by its `enumerators`, in their order */
 	STYLE_SYMSTR, /* of a FIELD_SYMBOL: with an offset, by the code that lay there at the hit */
 
@@ -120,8 +119,7 @@ struct field {
 	/* struct formula: pointers on the way and conditions; one that is 0 gives `?`. Or NULL */
 	GPtrArray *guards;
 
-	/* struct enumerator, for FIELD_ENUM and STYLE_FLAGS. Another number's serve only `filter`.
-	 */
+	/* struct enumerator, for FIELD_ENUM and STYLE_FLAGS. Any other's serve only `filter`. */
 	GArray *enumerators;
 
 	bool is_signed; /* its number or elements are extended by their sign */
@@ -279,6 +277,9 @@ DEFINE_OWNED(site, site_free)
 const struct field *site_find_field(const struct site *site, const char *name);
 const struct field *site_find_part(const struct site *site, const char *name);
 
+/* A new array that borrows all of its formulas, and its fields'. Some of them are NULL. */
+GPtrArray *site_formulas(const struct site *site);
+
 /* The index of a name in `names`, to which it is added if it is new. */
 unsigned site_intern(struct site *site, const char *name);
 
@@ -291,7 +292,7 @@ DEFINE_OWNED(plan, plan_unref)
 /* The first field or part of that name at any site, or NULL. */
 const struct field *plan_find_field(const struct plan *plan, const char *name);
 
-/* Whether the value of some field is computed from it. */
+/* Whether some formula is computed from it. */
 bool plan_uses_fact(const struct plan *plan, enum hit_fact fact);
 
 bool plan_has_role(const struct plan *plan, enum site_role role);

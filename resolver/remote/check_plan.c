@@ -92,18 +92,6 @@ static bool field_formulas_are_sound(const struct field *field, const struct sit
 	       formula_is_sound(field->length, site, plan);
 }
 
-/* It may be NULL. */
-static bool uses_saved(const struct formula *formula)
-{
-	unsigned count = 0;
-	const struct formula_step *steps = formula ? formula_steps(formula, &count) : NULL;
-
-	for (unsigned i = 0; i < count; i++)
-		if (steps[i].kind == FORMULA_SAVED)
-			return true;
-	return false;
-}
-
 /* An end that read what no beginning has written would show another probe's leavings. */
 static bool saved_are_sound(const struct site *site, const struct plan *plan)
 {
@@ -124,7 +112,8 @@ static bool site_formulas_are_sound(const struct site *site, const struct plan *
 		if (!is_variable_name(site->names->pdata[i]))
 			return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-		if (!formula_is_sound(all[i], site, plan) || uses_saved(all[i]))
+		if (!formula_is_sound(all[i], site, plan) ||
+		    formula_has_step(all[i], FORMULA_SAVED))
 			return false;
 	return saved_are_sound(site, plan);
 }

@@ -14,13 +14,8 @@ static GHashTable *by_symbol; /* struct faulting_function, for each that has had
 
 static bool loads(const struct formula *formula)
 {
-	unsigned count = 0;
-	const struct formula_step *steps = formula ? formula_steps(formula, &count) : NULL;
-
-	for (unsigned i = 0; i < count; i++)
-		if (steps[i].kind == FORMULA_LOAD || steps[i].kind == FORMULA_USER_LOAD)
-			return true;
-	return false;
+	return formula_has_step(formula, FORMULA_LOAD) ||
+	       formula_has_step(formula, FORMULA_USER_LOAD);
 }
 
 /* Its other formulas read only the thread's stack. */

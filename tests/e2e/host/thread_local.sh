@@ -40,6 +40,8 @@ test_a_program_reads_its_own_and_those_of_a_library() {
 	done
 	assert_recorded tls-bare sum/entry '@own:s32 (int)exported pair=@aligned+4:s16' \
 		'own=8 exported=12 pair=-1' 'own=9 exported=13 pair=-2' 'own=10 exported=14 pair=-3'
+	assert_recorded tls-pie sum/entry 'head=&shared:bytes[own - 7]' \
+		'head="05"' 'head="05 00"' 'head="05 00 00"'
 	! has x86 || assert_first tls-pie "sum/line/$(line_of $SOURCE ++calls)" calls calls=0
 	assert_first tls-pie sum/entry dropped 'dropped=?'
 	assert_contains "$INFO" 'optimised out'

@@ -7,39 +7,19 @@
 #include "fs/record/values.h"
 #include "resolver/value/type/tracepoint_format.h"
 
-/* It may be NULL. */
-static bool has_static(const struct formula *formula)
-{
-	unsigned count = 0;
-	const struct formula_step *steps = formula ? formula_steps(formula, &count) : NULL;
-
-	for (unsigned i = 0; i < count; i++)
-		if (steps[i].kind == FORMULA_STATIC)
-			return true;
-	return false;
-}
-
-static bool field_needs_address(const struct field *field)
-{
-	for (unsigned i = 0; field->guards && i < field->guards->len; i++)
-		if (has_static(field->guards->pdata[i]))
-			return true;
-	return field->kind == FIELD_SYMBOL || has_static(field->number) ||
-	       has_static(field->address) || has_static(field->length);
-}
-
 bool site_needs_address(const struct plan *plan, const struct site *site)
 {
 	if (plan->kind != PLAN_PROGRAM)
 		return false;
 	for (unsigned i = 0; i < site->fields->len; i++)
-		if (field_needs_address(site->fields->pdata[i]))
+		if (((const struct field *)site->fields->pdata[i])->kind == FIELD_SYMBOL)
 			return true;
-	for (unsigned i = 0; i < site->saved->len; i++)
-		if (has_static(site->saved->pdata[i]))
+
+	g_autoptr(GPtrArray) formulas = site_formulas(site);
+	for (unsigned i = 0; i < formulas->len; i++)
+		if (formula_has_step(formulas->pdata[i], FORMULA_STATIC))
 			return true;
-	return has_static(site->caller) || has_static(site->condition) || has_static(site->frame) ||
-	       has_static(site->thread) || has_static(site->return_address);
+	return false;
 }
 
 static char *in_module(const struct site *site, const char *name)

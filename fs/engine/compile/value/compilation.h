@@ -23,7 +23,7 @@ struct compilation {
 };
 
 /*
- * Borrows both. `most_value_bytes` is at most MOST_VALUE_BYTES, and a site that needs more than
+ * Borrows both. `most_value_bytes` is at most scratch_value_bytes, and a site that needs more than
  * that without its strings is refused. Waits.
  */
 struct compilation *compilation_new(struct engine *engine, const struct plan *plan,
