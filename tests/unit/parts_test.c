@@ -1,5 +1,7 @@
 /* The daemon takes a parser's fields with parts only as resolver/plan/plan.h promises them. */
+#include "fs/filter/filter_parse.h"
 #include "tests/unit/answers.h"
+#include "tests/unit/sample.h"
 #include "tests/unit/suite.h"
 
 #include <string.h>
@@ -123,6 +125,26 @@ START_TEST(any_changed_byte_is_refused_or_harmless)
 }
 END_TEST
 
+static enum filter_share share_of(struct plan *plan, const char *filter)
+{
+	owned(event_source) source = sample_source_new(event_layout_new(plan, NULL, "entry", 1));
+
+	ck_assert(filter_parse(filter, plan, &source->filter, NULL));
+	return sample_filter_share(source, 0);
+}
+
+START_TEST(the_kernel_takes_no_built_in_for_a_variants_name)
+{
+	owned(plan) plan = answers_plan(PLAN_KERNEL, POINT_ENTRY);
+	struct field *variant = add_part(first_site(plan), SHAPE_VARIANT, 0, 0);
+
+	variant->enumerators = enumerators_new();
+	enumerators_add(variant->enumerators, first_site(plan)->function, 0, 0);
+	ck_assert_int_eq(share_of(plan, "whole.part != work"), FILTER_IN_KERNEL);
+	ck_assert_int_eq(share_of(plan, "whole.part != function"), FILTER_IN_DAEMON);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("parts");
@@ -131,6 +153,7 @@ Suite *test_suite(void)
 	tcase_set_timeout(all, 60);
 	tcase_add_test(all, only_sound_parts_are_taken);
 	tcase_add_test(all, any_changed_byte_is_refused_or_harmless);
+	tcase_add_test(all, the_kernel_takes_no_built_in_for_a_variants_name);
 	suite_add_tcase(suite, all);
 	return suite;
 }

@@ -136,6 +136,12 @@ static bool is_left_to_daemon(const struct side *side)
 	return side->kind == SIDE_IN_DAEMON || field_has_style(side->value.field, STYLE_STRINGS);
 }
 
+/* A built-in can be a constant too, but the daemon takes it for a field, which no whole equals. */
+static bool is_literal(const struct side *side)
+{
+	return side->kind == SIDE_CONSTANT && side->value.kind == FIELD_UNKNOWN;
+}
+
 static void emit_sides(struct comparison_code *comparison, enum test_kind kind,
 		       const struct side *left, const struct side *right,
 		       const struct filter_operand *operand, struct outcomes outcomes);
@@ -196,7 +202,7 @@ static void emit_sides(struct comparison_code *comparison, enum test_kind kind,
 		emit_outcome(comparison->code, false, outcomes);
 		return;
 	}
-	if (right->kind == SIDE_CONSTANT && field_is_whole(left->value.field)) {
+	if (is_literal(right) && field_is_whole(left->value.field)) {
 		emit_whole(comparison, kind, left, operand, outcomes);
 		return;
 	}
