@@ -93,7 +93,7 @@ static struct field *field_in_place(const struct plan *plan, const struct field 
 
 	g_free(field->name);
 	field->name = name_after(place, value);
-	field->is_hidden = place->is_hidden;
+	field->is_hidden = place->is_hidden || value->depth;
 	if (plan->kind == PLAN_PROGRAM && field->kind == FIELD_SYMBOL &&
 	    field->style != STYLE_SYMSTR)
 		field->kind = FIELD_HEX;
