@@ -82,7 +82,7 @@ static bool address_fits(const struct field_value *address, bool is_glob,
 static bool compare_two_ways(enum test_kind kind, const struct field_value *value,
 			     const struct filter_operand *operand)
 {
-	bool is_glob = kind == TEST_MATCH || kind == TEST_MISMATCH;
+	bool is_glob = test_takes_glob(kind);
 	bool fits = value->kind == FIELD_STRING ? string_list_fits(value, is_glob, operand)
 						: address_fits(value, is_glob, operand);
 
@@ -93,7 +93,7 @@ static bool compare_two_ways(enum test_kind kind, const struct field_value *valu
 static bool compare_text(enum test_kind kind, const struct field_value *value,
 			 const struct filter_operand *operand)
 {
-	bool is_glob = kind == TEST_MATCH || kind == TEST_MISMATCH;
+	bool is_glob = test_takes_glob(kind);
 	bool is_as_recorded = value->kind == FIELD_STRING && !is_glob;
 	g_autofree char *words =
 		!is_as_recorded && field_value_is_in_words(value) ? in_words_text(value) : NULL;

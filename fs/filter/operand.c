@@ -43,7 +43,7 @@ static void set_text(struct filter_operand *operand, const char *text, size_t le
 
 static bool is_glob(const struct filter *test)
 {
-	return test->kind == TEST_MATCH || test->kind == TEST_MISMATCH;
+	return test_takes_glob(test->kind);
 }
 
 static bool is_equality(const struct filter *test)

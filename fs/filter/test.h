@@ -19,12 +19,16 @@ enum test_kind {
 	TEST_MISMATCH,
 };
 
+static inline bool test_takes_glob(enum test_kind kind)
+{
+	return kind == TEST_MATCH || kind == TEST_MISMATCH;
+}
+
 struct filter_operand {
 	enum {
 		OPERAND_FIELD,
 		OPERAND_NUMBER,
-		OPERAND_TEXT, /* beside a socket address: a glob, or else the bytes that are
-				 recorded */
+		OPERAND_TEXT, /* beside a socket address: a glob, or else the recorded bytes */
 		OPERAND_IP,
 	} kind;
 	struct selector field;

@@ -9,11 +9,6 @@ static bool is_negation(enum test_kind kind)
 	return kind == TEST_UNEQUAL || kind == TEST_MISMATCH;
 }
 
-static bool takes_glob(enum test_kind kind)
-{
-	return kind == TEST_MATCH || kind == TEST_MISMATCH;
-}
-
 static enum verdict verdict_if(enum test_kind kind, bool fits)
 {
 	return fits != is_negation(kind) ? VERDICT_YES : VERDICT_NO;
@@ -23,7 +18,7 @@ static bool text_fits(enum test_kind kind, const char *text, const struct filter
 {
 	size_t length = strlen(text);
 
-	if (takes_glob(kind))
+	if (test_takes_glob(kind))
 		return glob_matches((struct text){operand->text, operand->length},
 				    (struct text){text, length});
 	return length == operand->length && memcmp(text, operand->text, length) == 0;
@@ -53,7 +48,7 @@ enum verdict whole_verdict(enum test_kind kind, const struct field_value *whole,
 	g_autofree char *opening = whole_opening(whole, &is_all);
 	if (is_all)
 		return verdict_if(kind, text_fits(kind, opening, operand));
-	if (takes_glob(kind))
+	if (test_takes_glob(kind))
 		return glob_verdict(kind, opening, operand);
 	return g_str_has_prefix(operand->text, opening) ? VERDICT_OPEN : verdict_if(kind, false);
 }

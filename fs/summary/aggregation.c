@@ -1,6 +1,6 @@
 #include "fs/summary/aggregation.h"
 
-#include "fs/event/in_words.h"
+#include "fs/event/field_style.h"
 #include "resolver/plan/parts.h"
 
 #define NUMBERS_SHOWN 40

@@ -10,8 +10,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define MAX_ERRNO 4095
-
 /* A program's parser must not choose what is read of the kernel's memory. */
 static bool task_words_were_asked(const struct plan *plan, const struct request *request)
 {
@@ -68,7 +66,7 @@ bool reply_is_sound(const struct reply *reply, const struct request *request,
 	unsigned parts = !!reply->text + !!reply->plan + !!g_bytes_get_size(reply->block);
 
 	if (reply->code)
-		return reply->code > 0 && reply->code <= MAX_ERRNO && reply->text;
+		return reply->code > 0 && reply->code <= MOST_ERRNO && reply->text;
 	switch (request->verb) {
 	case VERB_LIST:
 		return !reply->text && !reply->plan && names_are_sound(reply->block);

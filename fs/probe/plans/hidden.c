@@ -38,7 +38,7 @@ static bool needs_no_args(const struct needs *needs, const char *word)
 /* After an operator, a word can also be a glob, or a constant such as PID. */
 static bool may_be_field(const struct tokens *tokens, enum test_kind before)
 {
-	if (tokens->kind != TOKEN_WORD || before == TEST_MATCH || before == TEST_MISMATCH)
+	if (tokens->kind != TOKEN_WORD || test_takes_glob(before))
 		return false;
 	return before < TEST_EQUAL || !g_ascii_isupper(*tokens->start) ||
 	       word_after_start(tokens->word->str);

@@ -5,6 +5,8 @@
  */
 #include "resolver/value/args/field_name.h"
 
+#include "resolver/value/args/split.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -45,11 +47,6 @@ bool word_means(const char *word, const char *variable)
 
 	return strncmp(word, variable, length) == 0 &&
 	       (!word[length] || (strcmp(word + length, "_") == 0 && name_is_built_in(variable)));
-}
-
-static bool is_word_byte(char byte)
-{
-	return g_ascii_isalnum(byte) || byte == '_';
 }
 
 /* `@table+8` is not `@table + 8`. */

@@ -2,8 +2,14 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define WHITE_SPACE " \t\r\n\v\f"
+
+static inline bool is_word_byte(char byte)
+{
+	return g_ascii_isalnum(byte) || byte == '_';
+}
 
 /* Up to the first of `separators` outside them. One that is never closed encloses nothing. */
 size_t word_length(const char *text, const char *separators);

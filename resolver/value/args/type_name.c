@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static bool is_word_byte(char byte)
-{
-	return g_ascii_isalnum(byte) || byte == '_';
-}
-
 static bool drop_first(GString *text, const char *word)
 {
 	size_t length = strlen(word);

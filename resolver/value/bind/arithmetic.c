@@ -12,7 +12,6 @@
 #include "resolver/value/type/type_text.h"
 
 #define INT_SIZE 4
-#define MAX_ERRNO 4095
 
 void value_settle(struct value *value)
 {
@@ -68,7 +67,7 @@ static const struct term *number_of(const struct value *value)
 	if (value->maybe_error && value->guards)
 		return term_operate(
 			OPERATION_PROVIDED, number,
-			term_with(OPERATION_LESS, value->maybe_error, (uint64_t)-MAX_ERRNO));
+			term_with(OPERATION_LESS, value->maybe_error, (uint64_t)-MOST_ERRNO));
 	return number;
 }
 

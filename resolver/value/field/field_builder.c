@@ -10,8 +10,6 @@
 
 #include "resolver/plan/parts.h"
 
-#define MAX_ERRNO 4095
-
 void field_add(struct site *site, struct field *field)
 {
 	g_autofree char *first = g_strdup(field->name);
@@ -137,7 +135,7 @@ void field_build(struct field_builder *builder, struct field *field, const struc
 	if (source.number && value->maybe_error && value->guards)
 		source.number = term_operate(
 			OPERATION_PROVIDED, source.number,
-			term_with(OPERATION_LESS, value->maybe_error, (uint64_t)-MAX_ERRNO));
+			term_with(OPERATION_LESS, value->maybe_error, (uint64_t)-MOST_ERRNO));
 
 	const char *why = failed_condition(value->guards);
 	why = why ?: set_formula(builder, &field->number, source.number);

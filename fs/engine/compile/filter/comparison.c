@@ -4,7 +4,7 @@
 #include "fs/engine/compile/filter/network.h"
 #include "fs/engine/compile/filter/numbers.h"
 #include "fs/engine/compile/filter/text.h"
-#include "fs/event/in_words.h"
+#include "fs/event/field_style.h"
 #include "fs/filter/whole_compare.h"
 #include "resolver/plan/parts.h"
 
@@ -118,7 +118,7 @@ static struct filter_operand as_operand(const struct field_value *constant)
 /* Only the daemon has the text of a symbol or of a value in words. */
 static bool needs_text(enum test_kind kind, const struct side *left)
 {
-	bool is_glob = kind == TEST_MATCH || kind == TEST_MISMATCH;
+	bool is_glob = test_takes_glob(kind);
 
 	return left->value.kind == FIELD_SYMBOL ||
 	       (field_has_words(left->value.field) && (is_glob || !is_text(left)));

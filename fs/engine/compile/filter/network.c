@@ -1,7 +1,7 @@
 #include "fs/engine/compile/filter/network.h"
 
 #include "fs/engine/compile/filter/text.h"
-#include "fs/event/in_words.h"
+#include "fs/event/field_style.h"
 
 #define WORD_BITS 32
 #define LAST_WORD 3 /* where a mapped address has its 4 bytes */

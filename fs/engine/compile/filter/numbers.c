@@ -5,7 +5,7 @@
 #include "fs/engine/compile/filter/numbers.h"
 
 #include "fs/engine/compile/filter/floats.h"
-#include "fs/event/in_words.h"
+#include "fs/event/field_style.h"
 
 /* Of integers, or of floats' ranks. Both ends are in it. */
 struct range {

@@ -23,10 +23,10 @@ static inline int text_table(const struct code *code)
 
 unsigned text_longest(const struct side *side);
 
-/* Loads the address of its bytes, and the length that is recorded. */
 /* Whether it has a length of its own, and may hold NULs. Any other ends at its first. */
 bool text_is_counted(const struct side *side);
 
+/* Loads the address of its bytes, and the length that is recorded. */
 void emit_text_address(struct code *code, const struct side *side, enum bpf_register to);
 void emit_text_length(struct code *code, const struct side *side, enum bpf_register to);
 

@@ -7,6 +7,8 @@
 #include "fs/engine/bpf/code.h"
 #include "fs/engine/compile/value/compilation.h"
 
+#define SMALLEST_PAGE 4096
+
 enum memory {
 	MEMORY_OF_PROGRAM, /* the probed one */
 	MEMORY_OF_USER,

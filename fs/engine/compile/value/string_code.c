@@ -15,7 +15,7 @@
 #include "fs/engine/compile/value/memory_code.h"
 #include "fs/engine/compile/value/network_code.h"
 #include "fs/engine/compile/value/string_list_code.h"
-#include "fs/event/in_words.h"
+#include "fs/event/field_style.h"
 
 #define SOURCE R8 /* the string's address */
 /* A counted string's length; for any other, the index of its last byte to read. */
@@ -29,8 +29,6 @@
 /* In the scratch. It forgets what these were, so that its paths meet. */
 #define ROOM work[FORMULA_MAX_STEPS + 1]
 #define PASSED work[FORMULA_MAX_STEPS + 2]
-
-#define SMALLEST_PAGE 4096
 
 _Static_assert(SIZE_IN_SCRATCH(values) > MOST_VALUE_BYTES + MOST_STRING_BYTES,
 	       "the verifier supposes the longest string at the last place");

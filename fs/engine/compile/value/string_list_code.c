@@ -20,8 +20,6 @@
 #define USED work[1]
 #define STRING work[2]
 
-#define SMALLEST_PAGE 4096
-
 _Static_assert(MOST_STRING_BYTES <= SMALLEST_PAGE, "a string lies in two pages");
 _Static_assert(STRING_IS_UNREAD == 0 && STRING_IS_READ == 1, "a mark is computed");
 
