@@ -59,6 +59,14 @@ static bool find_symbol(const struct pc_context *context, const char *name, uint
 	return true;
 }
 
+static const char *file_of(const struct pc_context *context, const char *name)
+{
+	const struct data_symbol *variable = symbols_variable(context->image->symbols, name)
+						     ?: static_variable_named(context, name);
+
+	return variable ? variable->file : NULL;
+}
+
 static enum storage storage_at(const struct pc_context *context, Dwarf_Addr link_address)
 {
 	return context->in_kernel && context->image->debug
@@ -100,6 +108,7 @@ void position_context(const struct position *position, struct pc_context *contex
 						  .type = find_type,
 						  .symbol = find_symbol,
 						  .relocate = relocate,
+						  .file_of = file_of,
 						  .alias = has_alias,
 						  .types = find_types,
 						  .tls = find_tls,

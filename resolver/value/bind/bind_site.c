@@ -71,7 +71,7 @@ static void add_variables(struct binding *binding, const GArray *variables, bool
 		unsigned first = builder->site->fields->len;
 
 		if (!variable->name || scope_find(&binding->scope, variable->name) != variable ||
-		    is_asked_for(binding->args, variable->name))
+		    variable->is_thread_local || is_asked_for(binding->args, variable->name))
 			continue;
 
 		g_autofree char *own = field_name(variable->name);

@@ -40,6 +40,8 @@ struct pc_lookups {
 	/* Where a data symbol is, in the terms of `address` below; 0 if that is hidden. */
 	bool (*symbol)(const struct pc_context *context, const char *name, uint64_t *address,
 		       enum storage *storage);
+	/* The source file under which a program's symbol table lists a static one, or NULL. */
+	const char *(*file_of)(const struct pc_context *context, const char *name);
 	/* Turns a DW_OP_addr operand into those terms. */
 	bool (*relocate)(const struct pc_context *context, Dwarf_Addr link_address,
 			 uint64_t *address);

@@ -119,12 +119,12 @@ static bool is_thread_local(Dwarf_Die *die)
 		expression_uses(&expression, DW_OP_GNU_push_tls_address));
 }
 
-static bool is_static(struct variable *variable)
+static bool is_static(const struct variable *variable)
 {
 	enum term_kind kind = variable->value.location.pieces->term->kind;
 
 	return variable->location_kind == LOCATION_SINGLE &&
-	       (kind == TERM_STATIC || kind == TERM_CONSTANT || is_thread_local(&variable->die));
+	       (kind == TERM_STATIC || kind == TERM_CONSTANT || variable->is_thread_local);
 }
 
 /* A slot in the frame is described from the block's start, while it still holds another's bytes. */
@@ -150,6 +150,8 @@ static void add_local(struct variable_scope *scope, Dwarf_Die *die)
 		return;
 
 	struct variable variable = describe(scope, die);
+	variable.is_thread_local = is_thread_local(die);
+
 	bool is_unset = is_not_set_yet(scope, &variable);
 	const struct variable *hidden = scope_find(scope, variable.name);
 

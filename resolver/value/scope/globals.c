@@ -158,13 +158,26 @@ static bool is_defined(Dwarf_Die *die)
 	       dwarf_hasattr_integrate(die, DW_AT_const_value);
 }
 
+/* A static variable that was optimised out may have the name of another file's symbol. */
+static bool owns_symbol(const struct pc_context *context, Dwarf_Die *die, const char *name)
+{
+	Dwarf_Die unit;
+
+	if (die_flag(die, DW_AT_external))
+		return true;
+
+	g_autofree char *file =
+		g_path_get_basename(dwarf_diename(dwarf_diecu(die, &unit, NULL, NULL)) ?: "");
+	return g_strcmp0(file, context->lookups->file_of(context, name)) == 0;
+}
+
 /* DWARF gives a per-CPU variable's template, and on arm64 no place for a thread-local one. */
 static bool is_placed_by_symbol(const struct pc_context *context, Dwarf_Die *die, const char *name)
 {
 	if (context->in_kernel)
 		return has_storage(context, name, STORAGE_PER_CPU);
 	return context->arch->elf_machine == EM_AARCH64 && !is_defined(die) &&
-	       has_storage(context, name, STORAGE_THREAD);
+	       has_storage(context, name, STORAGE_THREAD) && owns_symbol(context, die, name);
 }
 
 static struct location locate(struct variable_scope *scope, Dwarf_Die *die, const char *name)

@@ -13,6 +13,7 @@ struct variable {
 	const char *name; /* NULL for a parameter without one */
 	struct value value;
 	enum location_kind location_kind;
+	bool is_thread_local;
 	Dwarf_Die die; /* if it comes from DWARF */
 };
 

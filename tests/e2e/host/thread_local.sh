@@ -16,7 +16,7 @@ fixtures() {
 		fixture "values/libtls-$model.so" "$CC" -O2 ${MODELS[$model]} -shared -fPIC -DLIBRARY $SOURCE
 	done
 	build_user pie -g -fdata-sections -Wl,--gc-sections
-	build_user fixed -g -no-pie -fno-pie
+	build_user fixed -g -no-pie -fno-pie values/thread_local_other.c
 	build_user bare -g0
 	fixture values/tls-loader "$CC" -O2 -DLOADER $SOURCE -pthread -ldl
 }
@@ -43,6 +43,8 @@ test_a_program_reads_its_own_and_those_of_a_library() {
 	assert_recorded tls-pie sum/entry 'head=&shared:bytes[own - 7]' \
 		'head="05"' 'head="05 00"' 'head="05 00 00"'
 	! has x86 || assert_first tls-pie "sum/line/$(line_of $SOURCE ++calls)" calls calls=0
+	assert_first tls-pie "sum/line/$(line_of $SOURCE ++calls)" '$vars shared' shared=5
+	assert_first tls-fixed sum/entry unused 'unused=?'
 	assert_first tls-pie sum/entry dropped 'dropped=?'
 	assert_contains "$INFO" 'optimised out'
 }
