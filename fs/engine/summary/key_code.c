@@ -4,6 +4,7 @@
  */
 #include "fs/engine/summary/key_code.h"
 
+#include "fs/engine/bpf/loop.h"
 #include "fs/engine/compile/filter/side.h"
 #include "fs/engine/compile/value/string_code.h"
 
@@ -74,15 +75,6 @@ static void emit_raised_number(struct code *code, struct label impossible)
 	emit_alu(code, BPF_LSH, R1, R2);
 }
 
-/* Makes any number but 0 a 1: it or its negative has the top bit. Spoils R0. */
-static void emit_truth(struct code *code, enum bpf_register number)
-{
-	emit_constant(code, R0, 0);
-	emit_alu(code, BPF_SUB, R0, number);
-	emit_alu(code, BPF_OR, number, R0);
-	emit_alu_constant(code, BPF_RSH, number, 63);
-}
-
 /* Into R1. Of the sites of a call, the one that is the whole of it has no beginning. */
 static void emit_builtin_number(struct code *code, const struct counts *counts,
 				const struct selector *selector)
@@ -127,7 +119,7 @@ static void emit_field_number(struct code *code, const struct places *places, st
 	EMIT_LOAD(code, R3, PLACE, place, kind);
 	EMIT_LOAD(code, R0, PLACE, place, is_bool);
 	emit_branch_constant(code, BPF_JEQ, R0, 0, done);
-	emit_truth(code, R1);
+	emit_is_nonzero(code, R1);
 	code_place(code, done);
 }
 

@@ -1,5 +1,7 @@
 #include "fs/engine/compile/filter/side.h"
 
+#include "fs/engine/bpf/loop.h"
+
 const struct field_layout *side_field(const struct site_layout *site,
 				      const struct selector *selector)
 {
@@ -110,11 +112,7 @@ static void emit_stored_number(struct code *code, const struct side *side, enum 
 
 	emit_load(code, side->place.size, to, SCRATCH, side->block + side->place.offset);
 	if (side->value.kind == FIELD_BOOL) {
-		/* Of any number but 0, it or its negative has the top bit. */
-		emit_constant(code, R0, 0);
-		emit_alu(code, BPF_SUB, R0, to);
-		emit_alu(code, BPF_OR, to, R0);
-		emit_alu_constant(code, BPF_RSH, to, 63);
+		emit_is_nonzero(code, to);
 	} else if (side->place.is_signed && unused_bits) {
 		emit_alu_constant(code, BPF_LSH, to, unused_bits);
 		emit_alu_constant(code, BPF_ARSH, to, unused_bits);
