@@ -1,7 +1,7 @@
 #include "fs/probe/plans/hidden.h"
 
 #include "fs/filter/filter_token.h"
-#include "fs/summary/aggregation.h"
+#include "resolver/value/args/split.h"
 
 struct needs {
 	GArray *words;
@@ -110,7 +110,7 @@ static bool is_shown(const struct plan *plan, const char *name)
 static bool is_plain(const char *args, const char *name)
 {
 	static const char *const lists[] = {"$params", "$vars", NULL};
-	g_auto(GStrv) words = aggregation_split(args);
+	g_auto(GStrv) words = split_words(args, WHITE_SPACE);
 	const char *value = word_after_start(name) ?: name;
 
 	for (char **word = words; *word && !args_give_name(args, name); word++) {
