@@ -31,6 +31,15 @@ struct register_query {
 
 static bool is_wanted(struct register_query *query, const struct symbol *function);
 
+static bool uses_frame(const struct register_query *query, struct machine_code code)
+{
+	const struct arch *arch = query->context->arch;
+
+	return query->machine->usage(code, arch->stack_pointer) == USAGE_READS ||
+	       query->machine->usage(code, arch->frame_pointer) == USAGE_READS;
+}
+
+/* A local's address is no result. Assembly without instructions, as in black_box, leaves it so. */
 static bool sets_and_returns(const struct register_query *query, const struct symbol *function)
 {
 	g_autofree uint8_t *bytes = NULL;
@@ -44,17 +53,10 @@ static bool sets_and_returns(const struct register_query *query, const struct sy
 		if (insn.transfer == TRANSFER_RETURN && is_unread)
 			return true;
 		if (usage || insn.transfer != TRANSFER_NONE)
-			is_unread = usage & USAGE_WRITES;
+			is_unread = usage & USAGE_WRITES &&
+				    (usage & USAGE_READS || !uses_frame(query, code));
 	}
 	return false;
-}
-
-static bool uses_frame(const struct register_query *query, struct machine_code code)
-{
-	const struct arch *arch = query->context->arch;
-
-	return query->machine->usage(code, arch->stack_pointer) == USAGE_READS ||
-	       query->machine->usage(code, arch->frame_pointer) == USAGE_READS;
 }
 
 /* Returns the code after a store of the first argument on the stack, or after a copy; or none. */

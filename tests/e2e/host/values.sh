@@ -283,6 +283,7 @@ test_a_result_that_no_caller_reads_may_be_dropped() {
 	local build
 	for build in clang-O2 "${NARROW_BUILDS[@]:3}"; do
 		assert_recorded "clones-$build" 'yields_*/return' '' 'ret=?' ret=49 ret=7 'ret.first=? ret.second=?'
+		assert_recorded "clones-$build" lends_its_local/return '' 'ret=?'
 	done
 }
 
