@@ -4,6 +4,8 @@
 #include "fs/probe/plans/match.h"
 
 #include "resolver/plan/parts.h"
+#include "resolver/value/args/field_name.h"
+#include "resolver/value/args/split.h"
 
 #define SPACES " \t\r\n\v\f"
 #define BLANKS " \t\r\v\f"
@@ -44,9 +46,10 @@ static bool refuse_word(const struct setting_word *word, int code, GError **erro
 /* Moves `*next` past a field, and the blanks after it. */
 static bool read_field(const char *text, const char **next, GArray *words, GError **error)
 {
-	size_t length = strcspn(*next, SPACES ",=");
+	size_t length = word_length(*next, SPACES ",=");
+	g_autofree char *typed = g_strndup(*next, length);
 
-	words_add(words, g_strndup(*next, length), SETTING_MATCH, text, *next);
+	words_add(words, with_single_spaces(typed), SETTING_MATCH, text, *next);
 	*next += length + strspn(*next + length, BLANKS);
 	return length ||
 	       refuse_word(words_at(words, words->len - 1), EINVAL, error,
@@ -174,8 +177,9 @@ static void add_traits_at(struct match_traits *traits, const GPtrArray *fields, 
 	traits->loops = MAX(traits->loops, loops);
 }
 
-static struct match_traits traits_of(const struct plan *plan, const char *name)
+static struct match_traits traits_of(const struct plan *plan, const char *word)
 {
+	g_autofree char *name = word_as_name(word);
 	const char *value = word_after_start(name) ?: name;
 	struct match_traits traits = {.is_text = word_is_one_of(value, builtin_texts),
 				      .is_number = word_is_one_of(value, builtin_numbers)};
@@ -262,7 +266,7 @@ static GStrv names_of(const GArray *words)
 	GStrv names = g_new0(char *, words->len + 1);
 
 	for (unsigned i = 0; i < words->len; i++)
-		names[i] = g_strdup(words_at(words, i)->text);
+		names[i] = word_as_name(words_at(words, i)->text);
 	return names;
 }
 

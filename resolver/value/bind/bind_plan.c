@@ -14,6 +14,14 @@
 
 #define MAX_NOTES 200
 
+/* Whether `out.` or `start.` stands within a value, where it was taken for a variable. */
+static bool misplaces(const struct arg_spec *spec, const char *prefix)
+{
+	g_autofree char *missing = g_strconcat(spec->missing ?: "", ".", NULL);
+
+	return strcmp(missing, prefix) == 0 && strstr(spec->value, prefix);
+}
+
 static bool refuse_spec(const struct args *args, const struct arg_spec *spec, GError **error)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
@@ -26,6 +34,17 @@ static bool refuse_spec(const struct args *args, const struct arg_spec *spec, GE
 	if (!spec->has_out && g_strcmp0(spec->missing, "out") == 0 &&
 	    g_str_has_prefix(spec->value, OUT_PREFIX))
 		return refuse(error, EINVAL, "args: `%s`: " OUT_NEEDS_CALL, spec->text);
+	if (misplaces(spec, OUT_PREFIX))
+		return refuse(error, EINVAL,
+			      "args: `%s`: on `call`, out. goes once, before all of a value; write "
+			      "out.*p or out.buf:string[*length]",
+			      spec->text);
+	if (args->side != SPAN_NONE && misplaces(spec, START_PREFIX))
+		return refuse(
+			error, EINVAL,
+			"args: `%s`: start. goes once, before all of a value; write start.*p, "
+			"and record the end's values in fields of their own",
+			spec->text);
 	for (unsigned i = 0; i < args->names->len; i++) {
 		const char *name = args->names->pdata[i];
 		bool needs_mark =

@@ -99,6 +99,10 @@ test_match_takes_fields_and_values_and_shows_none_of_them() {
 	"$CALLS" trunk 2
 	assert_lines "$(timeless log)" round=0 round=1
 
+	reads_back match $'(unsigned\tint)round, (round + 1)=(1 + round)' '(unsigned int)round (round + 1)=(1 + round)'
+	"$CALLS" trunk 2
+	assert_lines "$(timeless log)" round=0 round=1
+
 	echo 'mine=round first=start.round' >args
 	reads_back match mine=first mine=first
 	"$CALLS" trunk 1
@@ -114,6 +118,7 @@ test_a_match_that_could_never_hold_is_refused() {
 	refused EINVAL match 'rund=name' 'column 1:' rund round
 	refused EINVAL match 'round=name:u8[4]' 'column 7:' 'an array'
 	refused EINVAL match 'round==name' 'column 7:' 'single ='
+	refused EINVAL args '(round - start.round)' 'start. goes once'
 	refused EINVAL match 'round=' 'column 7:' missing
 	refused EINVAL match 'start.name=round' 'comes first'
 	refused EINVAL match duration 'cannot pair'
