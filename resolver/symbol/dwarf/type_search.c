@@ -51,6 +51,15 @@ static bool names_scope(const char *text, size_t length, const struct type_scope
 	return scope->is_optional && names_scope(text, length, scope->outer);
 }
 
+/* Go's DWARF has `io/fs.PathError` for what the source and %T call `fs.PathError`. */
+static bool names_without_path(const char *text, const char *name)
+{
+	size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-.~%/");
+	const char *slash = memrchr(name, '/', length);
+
+	return slash && strcmp(text, slash + 1) == 0;
+}
+
 static char *full_name(const struct type_scope *scope)
 {
 	GString *name = g_string_new(NULL);
@@ -87,7 +96,8 @@ static void search_scope(Dwarf_Die *parent, const struct type_scope *outer, unsi
 		struct type_scope own = {outer, dwarf_diename(&child),
 					 tag == DW_TAG_namespace &&
 						 die_flag(&child, DW_AT_export_symbols)};
-		if (own.name && is_type(tag) && names_scope(name, strlen(name), &own) &&
+		if (own.name && is_type(tag) &&
+		    (names_scope(name, strlen(name), &own) || names_without_path(name, own.name)) &&
 		    !dwarf_hasattr(&child, DW_AT_declaration))
 			g_array_append_vals(matches, &(struct type_match){child, full_name(&own)},
 					    1);

@@ -116,6 +116,7 @@ static bool parse_name(struct spec_parser *parser, struct cast *cast, const char
 	if (!spec_accept(parser, "("))
 		return spec_expected(parser, what);
 	skip_space(parser);
+	spec_accept(parser, "enum ");
 	if (!(cast->name = spec_accept_name(parser)))
 		return spec_expected(parser, what);
 	skip_space(parser);

@@ -3,7 +3,8 @@
  *
  *     expression = unary { OPERATOR unary }
  *     unary      = ("*" | "&" | "-" | "+" | "~" | "!" | "(" TYPE ")") unary | postfix
- *     postfix    = primary { "->" MEMBER | "." MEMBER | "[" expression "]" }
+ *     postfix    = (primary | "(*" TYPE ")" "(" expression ")")
+ *                  { "->" MEMBER | "." MEMBER | "[" expression "]" }
  *     primary    = "(" expression ")" | OFFSET "(" expression ")" | NUMBER | BASE
  *
  * C tells a cast from a value in parentheses by looking the name up, but one word may be bound at
@@ -234,6 +235,8 @@ static bool accept_unary(struct spec_parser *parser, enum c_operator *found)
 /* `+(%di)` is a raw fetch that lacks its offset, and `-` alone is half of `a - b`. */
 static bool check_unary(struct spec_parser *parser, const struct arg_spec *spec)
 {
+	if (spec->kind == BASE_CAST && !*parser->next)
+		return spec_expected(parser, "a value; it follows its cast without a space");
 	if (spec->kind == BASE_CAST)
 		return spec->type->pointers <= TYPE_NAME_MAX_POINTERS ||
 		       spec_expected(parser, "a type with at most 8 stars before this");
@@ -244,11 +247,19 @@ static bool check_unary(struct spec_parser *parser, const struct arg_spec *spec)
 	return spec->op != OPERATOR_PLUS || spec_expected(parser, "an offset and then (");
 }
 
+/* In Go, `(*T)(p).x` is a member of the converted pointer. No type of C begins with a star. */
+static bool is_conversion(const char *cast, const char *operand)
+{
+	return cast[1 + strspn(cast + 1, WHITE_SPACE)] == '*' && *operand == '(';
+}
+
 static struct arg_spec *parse_unary(struct spec_parser *parser)
 {
 	owned(arg_spec) spec = arg_spec_new();
 
 	skip_space(parser);
+
+	const char *start = parser->next;
 	if ((spec->type = accept_cast(parser)))
 		spec->kind = BASE_CAST;
 	else if (accept_unary(parser, &spec->op))
@@ -256,7 +267,11 @@ static struct arg_spec *parse_unary(struct spec_parser *parser)
 	else
 		return parse_postfix(parser);
 	parser->has_cast |= spec->kind == BASE_CAST;
-	if (!check_unary(parser, spec) || !(spec->left = parse_deeper(parser, parse_unary)))
+
+	bool converts = spec->kind == BASE_CAST && is_conversion(start, parser->next);
+	if (!check_unary(parser, spec) ||
+	    !(spec->left = parse_deeper(parser, converts ? parse_primary : parse_unary)) ||
+	    (converts && !parse_accessors(parser, spec)))
 		return NULL;
 	spec->left->needs_no_type = spec->kind == BASE_CAST || spec->op == OPERATOR_ADDRESS;
 	return g_steal_pointer(&spec);

@@ -55,6 +55,7 @@ test_a_cast_takes_any_type_of_the_program() {
 		(( derived_t* ) opaque)->label ((const struct derived *)arg1)->small (enum colour)i
 		byte=*(unsigned char *)object' \
 		'weight=-300 label="first" small=5 i=BLUE byte=7' 'weight=? label=? small=? i=5 byte=?'
+	assert_recorded expressions visit/entry 'i:enum(enum colour)' i=BLUE i=5
 	assert_recorded expressions-bare visit/return '(int)ret' ret=-8 ret=-1
 	assert_first expressions-bare visit/entry 'n=((int *)arg4 - (int *)arg3) first=*(int *)arg3 (short)arg5' \
 		'n=3 first=11 arg5=2'
@@ -117,6 +118,8 @@ test_a_mistake_is_refused_with_its_cause() {
 		(end - nothing)#no variable `nothing`
 		((struct absent *)object)->kind#no type `absent`
 		(struct base)i#cast a pointer
+		(struct base *) opaque#without a space
+		*out.start#before all of a value
 		(long short)i#no type of C
 		*opaque#cast it
 		*i#is no pointer

@@ -150,6 +150,8 @@ test_go() {
 		"value=struct%20{%20A$a%20int;%20B$b%20int%20}" 'value=?'
 	want main.inOrder/entry 'o o.err.type data text=data:string' \
 		'o.name="plum" o.counts={4} o.err=syscall.Errno type="syscall.Errno" data={114,97,119} text="raw"'
+	want main.inOrder/entry 'errno=(*syscall.Errno)(o.err.data)[0]
+		at=((long)&(*fs.PathError)(o.err.data).Path - (long)o.err.data)' 'errno=1 at=16'
 	want main.open/call '' 'n=0 ret.0={1,2} ret.1=nil' 'n=1 ret.0={} ret.1=syscall.Errno' \
 		'n=2 ret.0={} ret.1=*fs.PathError' 'n=2 ret.0={} ret.1=*fs.PathError'
 	check go
