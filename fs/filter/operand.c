@@ -12,6 +12,7 @@
 #include "fs/event/address_text.h"
 #include "fs/event/errno_names.h"
 #include "fs/event/hex_text.h"
+#include "fs/filter/printed_words.h"
 #include "resolver/common/nearest.h"
 
 /* Evaluation recurses, so the tree's size is bounded whatever the limit on a setting is. */
@@ -535,6 +536,15 @@ static bool parse_whole(struct filter_parser *parser, const struct traits *trait
 		return true;
 	if (!is_glob(test) && !(is_equality(test) && begins_as_printed(traits, tokens->word->str)))
 		return refuse_for_whole(tokens, traits, test, error);
+
+	g_autofree char *stray =
+		is_glob(test) ? NULL : find_unprinted_word(traits, tokens->word->str);
+	if (stray)
+		return tokens_refuse(
+			tokens, tokens->start, error,
+			"this field never shows %.60s; write the value as it is printed, "
+			"or name a part%s%s",
+			stray, traits->some_part ? ", such as " : "", traits->some_part ?: "");
 	set_text(&test->operand, tokens->word->str, tokens->word->len);
 	*is_taken = true;
 	return true;

@@ -52,6 +52,8 @@ static void add_traits_in(struct traits *traits, const struct plan *plan, uint64
 				continue;
 			traits->is_of_tracepoint |= plan->kind == PLAN_TRACEPOINT;
 			add_traits_at(traits, site->fields, j);
+			for (unsigned k = j, end = parts_end(site->fields, j); k < end; k++)
+				g_ptr_array_add(traits->parts, site->fields->pdata[k]);
 		}
 	}
 }
@@ -60,7 +62,8 @@ struct traits traits_of_field(const struct plan *plan, const struct selector *se
 {
 	struct traits traits = {.enumerators = g_ptr_array_new(),
 				.constants = g_ptr_array_new(),
-				.variants = g_ptr_array_new()};
+				.variants = g_ptr_array_new(),
+				.parts = g_ptr_array_new()};
 
 	if (selector->builtin != BUILTIN_NONE) {
 		traits.can_be_text = selector_is_built_in_text(selector);
@@ -77,4 +80,5 @@ void traits_clear(struct traits *traits)
 	g_ptr_array_unref(traits->enumerators);
 	g_ptr_array_unref(traits->constants);
 	g_ptr_array_unref(traits->variants);
+	g_ptr_array_unref(traits->parts);
 }

@@ -19,6 +19,7 @@ struct traits {
 	bool can_be_list;      /* or a struct or a tuple: brackets with no variant before them */
 	GPtrArray *variants;   /* struct enumerator */
 	const char *some_part; /* the name of one that is no whole, or NULL */
+	GPtrArray *parts;      /* struct field: it and its parts, at any depth */
 };
 
 struct traits traits_of_field(const struct plan *plan, const struct selector *selector);

@@ -117,6 +117,9 @@ test_a_setting_that_could_never_hold_is_refused() { # needs: rust
 		filter|id == Nome|Nome is not a value of this field; give one of None Some,
 		filter|id == 2|name a part, such as id.Some.0
 		filter|id == Ok(2)|Ok(2) is not a value
+		filter|id == Some(0x2)|never shows 0x2
+		filter|message == Move { x: 1, y: 2 }|never shows x:1
+		filter|message == Write(c)|never shows c; write the value as it is printed
 		filter|id > 1|no order
 		filter|id|a comparison is missing
 		filter|id == Some(2|column 11: this ( is not closed
