@@ -227,6 +227,9 @@ static struct type common_type(const struct value *left, const struct value *rig
 
 static bool dereference(const struct pc_context *context, struct value *value, GError **error)
 {
+	bool is_reference = type_complete(value->type).is_reference;
+
+	value_settle(value);
 	if (value->is_raw) {
 		*value = value_dereference(value, type_word(context->arch->word_size), 0, false);
 		return true;
@@ -235,6 +238,9 @@ static bool dereference(const struct pc_context *context, struct value *value, G
 	    standard_content(value))
 		return true;
 	standard_unwrap(value);
+	/* Alone, such a reference is shown as an address. */
+	if (is_reference && value->type.kind == TYPE_STRUCT)
+		return true;
 	if (value->type.kind != TYPE_POINTER && value->type.kind != TYPE_ARRAY)
 		return refuse_type(value, "is no pointer; drop the *, or cast it", error);
 
@@ -249,9 +255,9 @@ static bool dereference(const struct pc_context *context, struct value *value, G
 bool value_unary(const struct pc_context *context, enum c_operator op, struct value *value,
 		 GError **error)
 {
-	value_settle(value);
 	if (op == OPERATOR_INDIRECTION)
 		return dereference(context, value, error);
+	value_settle(value);
 	if (op == OPERATOR_ADDRESS && value->bit_size)
 		return refuse(error, EINVAL, "a bit-field has no address; drop the &");
 	if (op == OPERATOR_ADDRESS) {

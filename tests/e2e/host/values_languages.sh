@@ -28,8 +28,8 @@ test_cxx_classes_and_references() {
 	for build in {g++,clang++}-O{0,2}; do
 		assert_recorded "$build" shop::Item::in_method/call 'this->id this->price count size shop::opened' \
 			'id=7 price=30 count=2 size=Large shop::opened=12 ret=279'
-		assert_recorded "$build" shop::in_references/entry 'number plain plain.b' \
-			'number=41 plain=ADDRESS b=3'
+		assert_recorded "$build" shop::in_references/entry 'number plain plain.b *plain' \
+			'number=41 plain=ADDRESS b=3 *plain.a=2 *plain.b=3'
 		assert_recorded "$build" shop::in_classes/entry '' \
 			'owner.held=5 plain.a=2 plain.b=3 wrapper.owner.held=6 last=9'
 		assert_recorded "$build" shop::in_result/call '' "first=11 ret.held=$held"
