@@ -46,6 +46,28 @@ bool add_strings_field(struct field_builder *builder, const char *name, struct v
 	return true;
 }
 
+static bool is_pointer_or_array(const struct type *type)
+{
+	return type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY;
+}
+
+bool check_not_strings(const struct value *value, const struct cast *cast, GError **error)
+{
+	if ((cast->kind != CAST_STRING && cast->kind != CAST_USER_STRING) || value->is_raw ||
+	    !is_pointer_or_array(&value->type))
+		return true;
+
+	struct type element = type_resolve(type_next(&value->type));
+	if (element.kind != TYPE_POINTER)
+		return true;
+
+	struct type target = type_resolve(type_next(&element));
+	return !type_is_char(&target) ||
+	       refuse(error, EINVAL,
+		      "it leads to pointers, not to text; write :strings, or name one, as in "
+		      "argv[0]:string");
+}
+
 bool add_symstr_field(struct field_builder *builder, const char *name, struct value value)
 {
 	unsigned word = builder->context->arch->word_size;

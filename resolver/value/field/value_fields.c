@@ -399,6 +399,7 @@ bool add_value_fields(struct field_builder *builder, const char *name, struct va
 
 		complete_value(&value);
 		if (!standard_prepare_cast(&value, cast, &problem) ||
+		    !check_not_strings(&value, cast, &problem) ||
 		    !(cast_is_buffer(cast)
 			      ? add_buffer_field(builder, name, value, cast, length, &problem)
 			      : add_cast(builder, name, value, cast, &problem))) {

@@ -73,6 +73,10 @@ test_a_list_of_strings_is_compared_and_counted() {
 		assert_refused EINVAL put take_pair/entry/args "$word"
 		assert_contains "$REFUSAL" 'does not fit'
 	done
+	for word in pair-\>both:string{,'[2]'}; do
+		assert_refused EINVAL put take_pair/entry/args "$word"
+		assert_contains "$REFUSAL" 'write :strings'
+	done
 	assert_refused EINVAL put take_pair/entry/args pair:path
 	assert_contains "$REFUSAL" "the kernel's files"
 }
