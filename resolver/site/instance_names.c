@@ -21,12 +21,15 @@ struct instance_search {
 	const char *first_word, *last_word;
 	GHashTable *seen;
 	GPtrArray *own, *of_traits;
+	bool saw_instance;
 };
 
-static bool may_match(const struct instance_search *search, const char *name)
+static bool may_match(struct instance_search *search, const char *name)
 {
-	return strpbrk(name, "<[") &&
-	       strstr(name, name_is_cut(name) ? search->first_word : search->last_word) &&
+	if (!strpbrk(name, "<["))
+		return false;
+	search->saw_instance = true;
+	return strstr(name, name_is_cut(name) ? search->first_word : search->last_word) &&
 	       g_hash_table_add(search->seen, (char *)name);
 }
 
@@ -76,7 +79,10 @@ static char *uncut_from_dwarf(struct debug *debug, const struct index_name *name
 static void search_names(struct instance_search *search, struct image *image)
 {
 	struct debug *debug = image_dwarf(image);
+	size_t count = image->symbols->functions->len + (debug ? debug->index->name_count : 0);
 
+	if (count == image->plain_names)
+		return;
 	for (size_t i = 0; i < image->symbols->functions->len; i++) {
 		const struct symbol *symbol = symbols_get(image->symbols, i);
 
@@ -98,6 +104,8 @@ static void search_names(struct instance_search *search, struct image *image)
 						 : NULL;
 		offer(search, name, uncut);
 	}
+	if (!search->saw_instance)
+		image->plain_names = count;
 }
 
 static bool is_listed(struct image *image, const char *name)
@@ -118,7 +126,7 @@ GPtrArray *instance_names(struct image *image, const char *wanted)
 	/* Only Rust's names have instances in a kernel, and those all have a path. */
 	if (count > (image->in_kernel ? 2U : 0U))
 		search_names(&(struct instance_search){wanted, words[0], words[count - 1], seen,
-						       own, of_traits},
+						       own, of_traits, false},
 			     image);
 	return g_ptr_array_ref(own->len || is_listed(image, wanted) ? own : of_traits);
 }

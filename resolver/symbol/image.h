@@ -60,6 +60,8 @@ struct image {
 	bool searched, is_supplemented;
 	char *table_problem; /* why Go's table cannot be read, and what to do; or NULL */
 	GArray *local_calls; /* of site/code/local_calls.c, made on first use; or NULL */
+	size_t plain_names;  /* of site/instance_names.c: how many it had when none was an instance
+			      */
 };
 
 /* `size` is that of a structure that begins with the image. Images are counted references. */
