@@ -32,7 +32,7 @@ storm() {
 	rm -f calm "$MNT"/probes/*
 	wait_until has_value "$MNT/status" readers 0
 	wait_until has_value "$MNT/status" memory_used 0
-	assert has_no_events
+	wait_until has_no_events # a .live probe goes only after its reader has, and its rings go first
 }
 
 brawl() {
