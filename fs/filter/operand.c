@@ -240,6 +240,18 @@ static bool parse_number(const struct tokens *tokens, const struct traits *trait
 	return true;
 }
 
+/* A Go type's name has its package or some punctuation, unless the language declares it. */
+static bool can_be_go_type(const char *word)
+{
+	static const char *const declared[] = {
+		"bool",	   "string",  "int",	 "int8",      "int16",	    "int32",
+		"int64",   "uint",    "uint8",	 "uint16",    "uint32",	    "uint64",
+		"uintptr", "float32", "float64", "complex64", "complex128", NULL};
+
+	return word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] ||
+	       g_strv_contains(declared, word);
+}
+
 static bool parse_value(struct filter_parser *parser, const struct traits *traits,
 			struct filter *test, GError **error)
 {
@@ -274,6 +286,13 @@ static bool parse_value(struct filter_parser *parser, const struct traits *trait
 	if (!traits->can_be_text && !traits->can_be_symbol && !is_open &&
 	    !(is_glob(test) && has_names(traits)))
 		return refuse_word(tokens, traits, word, error);
+	if (traits_have_style(traits, STYLE_NAME) && tokens->kind == TOKEN_WORD && !is_glob(test) &&
+	    !can_be_go_type(word))
+		return tokens_refuse(
+			tokens, tokens->start, error,
+			"%.60s is not a value of this field; give nil, or a type as it is "
+			"printed, such as *fs.PathError",
+			word);
 	set_text(operand, word, tokens->word->len);
 	return true;
 }

@@ -92,6 +92,8 @@ test_optionals_lists_and_interfaces() {
 		all|2|ret.1 == *fs.PathError
 	END
 	probe main.open/return by ret.1
+	assert_refused EINVAL put main.open/return/filter 'ret.1 != NULL'
+	assert_contains "$REFUSAL" 'NULL is not a value of this field; give nil'
 	probe main.inSlices/entry by names
 	"$program"
 	assert_filtered
