@@ -139,7 +139,8 @@ bool ip_has_prefix(const struct in6_addr *address, const struct ip_prefix *prefi
 		(address->s6_addr[whole] ^ prefix->address.s6_addr[whole]) >> (8 - rest) == 0);
 }
 
-bool field_value_is_in_network(const struct field_value *value, const struct ip_prefix *network)
+G_GNUC_NO_INLINE bool field_value_is_in_network(const struct field_value *value,
+						const struct ip_prefix *network)
 {
 	struct in6_addr address;
 

@@ -88,7 +88,7 @@ char *format_in_words(char *out, const struct field_value *value, enum encoding 
 	return mempcpy(out, text.bytes, text.length);
 }
 
-char *in_words_text(const struct field_value *value)
+G_GNUC_NO_INLINE char *in_words_text(const struct field_value *value)
 {
 	if (value->field->style == STYLE_BYTES) {
 		char *text = g_malloc(HEX_TEXT_PER_BYTE * value->text.length + 1);

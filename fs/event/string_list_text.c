@@ -59,7 +59,7 @@ char *string_list_text(const struct field_value *list)
 	return text;
 }
 
-char *string_list_joined(const struct field_value *list)
+G_GNUC_NO_INLINE char *string_list_joined(const struct field_value *list)
 {
 	GString *joined = g_string_sized_new(list->text.length);
 

@@ -79,8 +79,8 @@ static bool address_fits(const struct field_value *address, bool is_glob,
 			made_text_fits(function, address, is_glob, operand));
 }
 
-static bool compare_two_ways(enum test_kind kind, const struct field_value *value,
-			     const struct filter_operand *operand)
+G_GNUC_NO_INLINE static bool compare_two_ways(enum test_kind kind, const struct field_value *value,
+					      const struct filter_operand *operand)
 {
 	bool is_glob = test_takes_glob(kind);
 	bool fits = value->kind == FIELD_STRING ? string_list_fits(value, is_glob, operand)

@@ -33,7 +33,7 @@ char *glob_for_fnmatch(struct text glob, struct stand_ins *stand_ins)
 	return copy;
 }
 
-bool glob_matches(struct text glob, struct text text)
+G_GNUC_NO_INLINE bool glob_matches(struct text glob, struct text text)
 {
 	char nearby[SHORT_TEXT];
 	g_autofree char *large = text.length < SHORT_TEXT ? NULL : g_malloc(text.length + 1);

@@ -62,8 +62,8 @@ static char *text_of(const struct field_value *value)
 }
 
 /* What is `?` in it may be what the operand has there, so it is not known to differ. */
-bool whole_compare(enum test_kind kind, const struct field_value *whole,
-		   const struct filter_operand *operand)
+G_GNUC_NO_INLINE bool whole_compare(enum test_kind kind, const struct field_value *whole,
+				    const struct filter_operand *operand)
 {
 	enum verdict verdict = whole_verdict(kind, whole, operand);
 
@@ -75,8 +75,8 @@ bool whole_compare(enum test_kind kind, const struct field_value *whole,
 	return is_negation(kind) ? !fits && whole_status(whole) != VALUE_FAULTED : fits;
 }
 
-bool wholes_compare(enum test_kind kind, const struct field_value *one,
-		    const struct field_value *other)
+G_GNUC_NO_INLINE bool wholes_compare(enum test_kind kind, const struct field_value *one,
+				     const struct field_value *other)
 {
 	if (!field_is_whole(one->field) || !field_is_whole(other->field) ||
 	    g_strcmp0(field_value_name(one), field_value_name(other)) != 0)

@@ -12,7 +12,10 @@
 
 #define COMM_SIZE 16
 
-/* For the few functions that every event passes through: each becomes one piece of fast code. */
+/*
+ * For the few functions that every event passes through: each becomes one piece of fast code. Mark
+ * what they call seldom as G_GNUC_NO_INLINE, or each grows until GCC takes minutes over it.
+ */
 #define PER_EVENT __attribute__((flatten, hot))
 
 enum record_kind {
