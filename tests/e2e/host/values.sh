@@ -146,8 +146,9 @@ test_casts_and_raw_fetches() { # needs: x86
 test_globals() {
 	local build
 	for build in "${BUILDS[@]}"; do
-		assert_first "$build" walk/entry 'counter origin banner table calls per_thread second.id' \
-			'counter=-7 origin.x=3 origin.y=-4 banner="static text" table={1,2,65535} calls=41 per_thread=? id=2'
+		assert_first "$build" walk/entry 'counter origin banner table calls second.id' \
+			'counter=-7 origin.x=3 origin.y=-4 banner="static text" table={1,2,65535} calls=41 id=2'
+		! has x86 || assert_first "$build" walk/entry per_thread per_thread=9 # arm64 may not have saved its pointer yet
 		assert_recorded "$build" out_bool/return 'ret counter' 'ret=true counter=-7'
 	done
 }
