@@ -6,12 +6,36 @@
  *   any        = all { "||" all }
  *   all        = single { "&&" single }
  *   single     = "!" single | "(" any ")" | FIELD [ OPERATOR operand ]
+ *   operand    = VALUE | flags | "(" flags ")" | VARIANT "(" PARTS ")" | [ VARIANT ] "{" PARTS "}"
+ *   flags      = VALUE { "|" VALUE }
  */
 #include "fs/filter/filter_parse.h"
 
-#include "fs/filter/operand.h"
+#include "fs/filter/bytes_operand.h"
+#include "fs/filter/flags_operand.h"
+#include "fs/filter/whole_operand.h"
 
 static struct filter *parse_any(struct filter_parser *parser, GError **error);
+
+static bool parse_operand(struct filter_parser *parser, const struct traits *traits,
+			  struct filter *test, GError **error)
+{
+	bool is_taken = false;
+
+	if (traits_have_style(traits, STYLE_BYTES))
+		return operand_parse_bytes(parser, test, error);
+	if (traits->is_whole && !operand_parse_whole(parser, traits, test, &is_taken, error))
+		return false;
+	if (is_taken)
+		return true;
+	if (operand_has_flags(&parser->tokens, traits, test))
+		return operand_parse_flags(parser, traits, test, error);
+	if (!(traits_are_of_address(traits) ? operand_parse_address
+					    : operand_parse_value)(parser, traits, test, error))
+		return false;
+	return test->operand.kind != OPERAND_FIELD ||
+	       operand_check_address_field(parser, traits, test, error);
+}
 
 /* Refuses the comparisons that would quietly never hold. */
 static bool check_comparison(const struct filter_parser *parser, const char *at,
@@ -43,8 +67,7 @@ static bool parse_relation(struct filter_parser *parser, const char *at,
 
 	if (tokens->kind == TOKEN_OPERATOR && tokens->test >= TEST_EQUAL) {
 		test->kind = tokens->test;
-		if (!tokens_advance(tokens, error) ||
-		    !filter_operand_parse(parser, traits, test, error) ||
+		if (!tokens_advance(tokens, error) || !parse_operand(parser, traits, test, error) ||
 		    !tokens_advance(tokens, error))
 			return false;
 	} else if (traits->can_be_text || traits->is_whole) {
