@@ -26,11 +26,11 @@ MEMBERS_SEEN='count=5 text="hello" name="notes.txt" i_mode=33184'
 
 test_values_from_the_debug_file() { # needs: kernel-dwarf
 	mount_probefs
-	probe kernel/vfs_write/call "$MEMBERS pid_max runqueues.nr_running"
+	probe kernel/vfs_write/call "$MEMBERS pid_max busy=(runqueues.nr_running > 0)"
 	probe "kernel/${SYSCALL}_lseek/entry"
 	"$FIXTURES/values/system-calls"
 	assert_eq "$(recorded kernel/vfs_write/call)" \
-		"$MEMBERS_SEEN pid_max=$(</proc/sys/kernel/pid_max) nr_running=? ret=5"
+		"$MEMBERS_SEEN pid_max=$(</proc/sys/kernel/pid_max) busy=1 ret=5"
 	assert_eq "$(recorded "kernel/${SYSCALL}_lseek/entry")" 'fd=77 offset=-2 whence=1'
 }
 
