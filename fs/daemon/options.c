@@ -111,7 +111,8 @@ static bool add_debug_folder(struct options *options, const char *name, const ch
 	g_autofree char *path = NULL;
 	g_autofree char *before = g_steal_pointer(&options->debugdir);
 
-	if (!set_path(&path, name, value, G_FILE_TEST_IS_DIR, error))
+	set_path(&path, name, value, G_FILE_TEST_IS_DIR, error);
+	if (!path)
 		return false;
 	options->debugdir = before ? g_strconcat(before, "\n", path, NULL) : g_strdup(path);
 	return !strchr(path, '\n') ||

@@ -43,7 +43,7 @@ test_a_program_reads_its_own_and_those_of_a_library() {
 	assert_recorded tls-pie sum/entry 'head=&shared:bytes[own - 7]' \
 		'head="05"' 'head="05 00"' 'head="05 00 00"'
 	! has x86 || assert_first tls-pie "sum/line/$(line_of $SOURCE ++calls)" calls calls=0
-	assert_first tls-pie "sum/line/$(line_of $SOURCE ++calls)" '$vars shared' shared=5
+	assert_first tls-pie "sum/line/$(line_of $SOURCE ++calls)" "\$vars shared" shared=5
 	assert_first tls-fixed sum/entry unused 'unused=?'
 	assert_first tls-pie sum/entry dropped 'dropped=?'
 	assert_contains "$INFO" 'optimised out'
