@@ -9,7 +9,7 @@ build_standard_go() {
 build_standard() {
 	fixture standard/g++ g++ -std=c++20 -O2 -g values/standard.cc
 	fixture standard/clang++ clang++ -std=c++20 -O0 -g values/standard.cc
-	fixture standard/libc++ clang++ -std=c++20 -stdlib=libc++ -O1 -g values/standard.cc
+	! has tools || fixture standard/libc++ clang++ -std=c++20 -stdlib=libc++ -O1 -g values/standard.cc
 	! has rust || fixture standard/rust rustc -g values/standard.rs
 	fixture standard/go build_standard_go values/standard.go
 }

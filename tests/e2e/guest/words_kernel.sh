@@ -25,7 +25,7 @@ assert_each() {
 }
 
 # A 32-bit program has other numbers for its system calls.
-test_words_in_functions_and_tracepoints() {
+test_words_in_functions_and_tracepoints() { # needs: btf
 	local open=kernel/do_filp_open/call connect=kernel/security_socket_connect/entry program
 	local state=tracepoint/sock/inet_sock_set_state/entry calls=tracepoint/raw_syscalls/sys_enter/entry
 	local signal=tracepoint/signal/signal_generate/entry

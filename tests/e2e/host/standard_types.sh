@@ -2,7 +2,8 @@
 
 source "$CHECKOUT/tests/lib/standard.sh"
 
-CXX_BUILDS=(g++ clang++ libc++)
+CXX_BUILDS=(g++ clang++)
+! has tools || CXX_BUILDS+=(libc++) # the sysroots lack it
 LONG='"a text too long to lie in the string itself"'
 
 fixtures() {
@@ -102,7 +103,7 @@ test_inner_members_can_be_named() {
 
 test_a_cast_that_does_not_fit_is_refused() {
 	local build
-	for build in g++ libc++; do
+	for build in g++ "${CXX_BUILDS[-1]}"; do
 		refused "$build" in_strings EINVAL 'does not fit' s:u64 v:x64 s:symbol
 		refused "$build" in_vectors EINVAL 'does not fit' v:string names:string bits:string 'bits:u8[2]'
 		refused "$build" in_optionals EINVAL 'does not fit' o:string p:string

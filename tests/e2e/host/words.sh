@@ -1,6 +1,9 @@
 # The types that show a value in words, and the filters that take those words.
 source "$CHECKOUT/tests/lib/values.sh"
 
+PROGRAMS=(words)
+! has x86 || PROGRAMS+=(words32)
+
 build_go() {
 	GOCACHE=$FIXTURES/values/go-cache go build -o "$OUT" "$1"
 }
@@ -8,7 +11,7 @@ build_go() {
 fixtures() {
 	local build=("$CC" -O2 -fno-eliminate-unused-debug-types values/words.c values/words_other.c)
 	fixture values/words "${build[@]}" -g
-	fixture values/words32 "${build[@]}" -g -m32 -idirafter "/usr/include/$("$CC" -print-multiarch)"
+	! has x86 || fixture values/words32 "${build[@]}" -g -m32 -idirafter "/usr/include/$("$CC" -print-multiarch)"
 	fixture values/words_bare "${build[@]}"
 	fixture values/words_go build_go values/words.go
 }
@@ -49,25 +52,26 @@ assert_filters() {
 }
 
 test_errors_have_names_in_every_type() {
-	local program
-	for program in words words32; do
-		assert_recorded $program fail_int/return ret:errno ret={3,-ENOENT,-ERESTARTSYS,-4095,-4096}
-		assert_recorded $program fail_unsigned/call ret:errno \
+	local program upper=''
+	[[ $(uname -m) != ppc64le ]] || upper=ffffffff # it extends an int's sign in the register
+	for program in "${PROGRAMS[@]}"; do
+		assert_recorded "$program" fail_int/return ret:errno ret={3,-ENOENT,-ERESTARTSYS,-4095,-4096}
+		assert_recorded "$program" fail_unsigned/call ret:errno \
 			ret={3,-ENOENT,-ERESTARTSYS,-4095,4294963200}
 	done
 	assert_recorded words fail_pointer/call ret:errno ret={0x3,-ENOENT,-ERESTARTSYS,-4095,0xfffffffffffff000}
-	assert_recorded words32 fail_pointer/return ret:errno ret={0x3,-ENOENT,-ERESTARTSYS,-4095,0xfffff000}
-	assert_recorded words_bare fail_int/return ret:errno ret={0x3,-ENOENT,-ERESTARTSYS,-4095,0xfffff000}
+	! has x86 || assert_recorded words32 fail_pointer/return ret:errno ret={0x3,-ENOENT,-ERESTARTSYS,-4095,0xfffff000}
+	assert_recorded words_bare fail_int/return ret:errno ret={0x3,-ENOENT,-ERESTARTSYS,-4095,"0x${upper}fffff000"}
 	assert_recorded words_bare fail_pointer/return ret:errno \
 		ret={0x3,-ENOENT,-ERESTARTSYS,-4095,0xfffffffffffff000}
 }
 
 test_signals_system_calls_enums_and_flags_have_names() {
 	local program
-	for program in words words32; do
-		assert_recorded $program signalled/entry 'sig:signal call:SYSCALL' \
+	for program in "${PROGRAMS[@]}"; do
+		assert_recorded "$program" signalled/entry 'sig:signal call:SYSCALL' \
 			'sig=SIGKILL call=openat' 'sig=SIGRTMIN+1 call=write' 'sig=0 call=9999'
-		assert_recorded $program opened/entry 'flags:flags(O_)' flags=O_RDONLY 'flags=O_WRONLY|O_CREAT|O_TRUNC' \
+		assert_recorded "$program" opened/entry 'flags:flags(O_)' flags=O_RDONLY 'flags=O_WRONLY|O_CREAT|O_TRUNC' \
 			'flags=O_RDWR|O_SYNC|O_CLOEXEC' 'flags=O_RDONLY|O_DSYNC|O_DIRECTORY|0x40000000'
 	done
 	assert_recorded words mapped/entry 'prot:flags(PROT_) flags:flags( map_ ) clone:flags(CLONE_)' \
@@ -84,7 +88,7 @@ test_addresses_are_shown_as_they_are_written() {
 	local each=('to=AF_NETLINK' 'to=127.0.0.1:80' 'to=[::1]:443' 'to="/run/a b\n"' 'to="@bus"' 'to=?')
 	assert_recorded words met/entry 'peer->four:ip peer->sixteen:ip' 'four=127.0.0.1 sixteen=::1' \
 		'four=10.1.2.3 sixteen=2001:db8::5' 'four=10.128.0.1 sixteen=::ffff:10.1.2.3'
-	assert_first words32 met/entry 'peer->bytes:ip other:ip peer->port:be16 peer->sequence:be32' \
+	assert_first "${PROGRAMS[-1]}" met/entry 'peer->bytes:ip other:ip peer->port:be16 peer->sequence:be32' \
 		'bytes=192.168.0.255 other=127.0.0.1 port=8080 sequence=16909188'
 	assert_first words_bare met/entry 'a=+0(arg1):ip b=arg2:ip c=+24(arg1):be16' 'a=127.0.0.1 b=127.0.0.1 c=8080'
 	assert_recorded words connected/entry to:sockaddr "${each[@]}" "${each[@]}"
