@@ -153,6 +153,18 @@ GPtrArray *site_formulas(const struct site *site)
 	return all;
 }
 
+bool site_shows_members_of(const struct site *site, const char *name)
+{
+	for (unsigned i = 0; i < site->fields->len; i++) {
+		const struct field *field = site->fields->pdata[i];
+
+		if (!field->is_hidden && g_str_has_prefix(field->name, name) &&
+		    field->name[strlen(name)] == '.')
+			return true;
+	}
+	return false;
+}
+
 unsigned site_intern(struct site *site, const char *name)
 {
 	unsigned index;

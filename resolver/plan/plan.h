@@ -280,6 +280,9 @@ const struct field *site_find_part(const struct site *site, const char *name);
 /* A new array that borrows all of its formulas, and its fields'. Some of them are NULL. */
 GPtrArray *site_formulas(const struct site *site);
 
+/* Whether it shows a field `NAME.MEMBER`. */
+bool site_shows_members_of(const struct site *site, const char *name);
+
 /* The index of a name in `names`, to which it is added if it is new. */
 unsigned site_intern(struct site *site, const char *name);
 

@@ -7,6 +7,7 @@ struct needs {
 	GArray *words;
 	const char *args;
 	bool has_start;
+	const struct plan *plan; /* or NULL */
 };
 
 static void need(const struct needs *needs, const struct setting_word *word)
@@ -35,6 +36,47 @@ static bool needs_no_args(const struct needs *needs, const char *word)
 			: is_task_field(word);
 }
 
+/* A field that `args` gives, or a part of one. */
+static const struct field *find_given(const struct plan *plan, const char *name)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++) {
+		const struct field *field = site_find_field(plan->sites->pdata[i], name);
+
+		if (field && !field->is_hidden)
+			return field;
+		if ((field = site_find_part(plan->sites->pdata[i], name)))
+			return field;
+	}
+	return plan->start ? find_given(plan->start, name) : NULL;
+}
+
+static bool shows_members_of(const struct plan *plan, const char *name)
+{
+	for (unsigned i = 0; i < plan->sites->len; i++)
+		if (site_shows_members_of(plan->sites->pdata[i], name))
+			return true;
+	return plan->start && shows_members_of(plan->start, name);
+}
+
+/* After an operator, `file.txt` is a string unless the field `file` surely has members. */
+static bool leads_from_field(const struct needs *needs, const char *word, bool may_be_text)
+{
+	g_autofree char *name = g_strdup(word);
+
+	if (!needs->plan || find_given(needs->plan, word))
+		return false;
+	if (!may_be_text && shows_members_of(needs->plan, word))
+		return true;
+	for (char *dot; (dot = strrchr(name, '.'));) {
+		*dot = '\0';
+
+		const struct field *field = find_given(needs->plan, name);
+		if (field)
+			return !may_be_text || field->length || field->shape;
+	}
+	return false;
+}
+
 /* After an operator, a word can also be a glob, or a constant such as PID. */
 static bool may_be_field(const struct tokens *tokens, enum test_kind before)
 {
@@ -54,7 +96,9 @@ static void add_of_filter(const struct needs *needs, const char *text)
 	while (tokens_advance(&tokens, NULL) && tokens.kind != TOKEN_END) {
 		if (before >= TEST_EQUAL && !tokens_join_parts(&tokens, NULL))
 			return;
-		if (may_be_field(&tokens, before) && needs_no_args(needs, word->str))
+		if (may_be_field(&tokens, before) &&
+		    (needs_no_args(needs, word->str) ||
+		     leads_from_field(needs, word->str, before >= TEST_EQUAL)))
 			need(needs,
 			     &(struct setting_word){word->str, SETTING_FILTER, text, tokens.start});
 		before = tokens.kind == TOKEN_OPERATOR ? tokens.test : TEST_AND;
@@ -66,7 +110,8 @@ static void add_of_list(const struct needs *needs, enum setting setting, const c
 	g_autoptr(GArray) words = words_split(setting, text);
 
 	for (unsigned i = 0; i < words->len; i++)
-		if (needs_no_args(needs, words_at(words, i)->text))
+		if (needs_no_args(needs, words_at(words, i)->text) ||
+		    leads_from_field(needs, words_at(words, i)->text, false))
 			need(needs, words_at(words, i));
 }
 
@@ -77,9 +122,10 @@ static void add_of_match(const struct needs *needs, const GArray *words)
 			need(needs, words_at(words, i));
 }
 
-GArray *hidden_words(const char *const texts[SETTINGS], const struct match *match)
+GArray *hidden_words(const char *const texts[SETTINGS], const struct match *match,
+		     const struct plan *plan)
 {
-	struct needs needs = {words_new(), texts[SETTING_ARGS], match};
+	struct needs needs = {words_new(), texts[SETTING_ARGS], match, plan};
 
 	if (match) {
 		add_of_match(&needs, match->ends);

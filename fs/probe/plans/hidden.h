@@ -5,9 +5,11 @@
 
 /*
  * Each such word once, as a struct setting_word that borrows from `texts`, which has the text of
- * `args`, `filter`, `by` and `value`. `match` is NULL without `since`.
+ * `args`, `filter`, `by` and `value`. `match` is NULL without `since`. With a plan that has
+ * the fields of `args`, the members of those count too, such as `data.len`.
  */
-GArray *hidden_words(const char *const texts[SETTINGS], const struct match *match);
+GArray *hidden_words(const char *const texts[SETTINGS], const struct match *match,
+		     const struct plan *plan);
 
 /*
  * Refuses new args that drop a field which another setting names, if that name would then mean

@@ -129,6 +129,8 @@ static bool replan(struct revision *revision, const struct match *match, const G
 		return false;
 	plan_unref(settings->plan);
 	settings->plan = g_steal_pointer(&plan);
+	g_free(settings->hidden);
+	settings->hidden = hidden_join(words, words->len);
 	return true;
 }
 
@@ -157,14 +159,19 @@ static bool revise_plan(struct revision *revision, GError **error)
 	}
 
 	const struct match *pairs = settings->start ? match : NULL;
-	g_autoptr(GArray) words = hidden_words(texts, pairs);
+	if (changed == SETTING_ARGS || changed == SETTING_SINCE || changed == SETTING_MATCH) {
+		g_autoptr(GArray) first_words = hidden_words(texts, pairs, NULL);
+
+		if (!replan(revision, pairs, first_words, error))
+			return false;
+	}
+
+	/* Only the plan tells which words are members of its fields. */
+	g_autoptr(GArray) words = hidden_words(texts, pairs, settings->plan);
 	g_autofree char *hidden = hidden_join(words, words->len);
-	bool is_new = changed == SETTING_ARGS || changed == SETTING_SINCE ||
-		      changed == SETTING_MATCH || strcmp(hidden, settings->hidden) != 0;
-	if (is_new && !replan(revision, pairs, words, error))
+	if (strcmp(hidden, settings->hidden) != 0 && !replan(revision, pairs, words, error))
 		return false;
 	replace_text(&settings->args, texts[SETTING_ARGS]);
-	replace_text(&settings->hidden, hidden);
 	replace_text(&settings->match, match->shown->str);
 	return true;
 }

@@ -113,11 +113,14 @@ static char *joined_text(const GPtrArray *specs)
 	return g_string_free(text, FALSE);
 }
 
-/* Whether `$pid` is named `pid` depends on the site. */
+/* Whether `$pid` is named `pid` depends on the site, as does whether a variable is one field. */
 static gboolean has_name(const struct arg_spec *spec, const char *name)
 {
+	bool is_variable = spec->kind == BASE_VARIABLE && !spec->built_in && !spec->cast.kind &&
+			   strcmp(spec->text, name) == 0;
+
 	return !arg_spec_is_list(spec) && (spec->kind != BASE_TASK || spec->is_named) &&
-	       strcmp(spec->name, name) == 0;
+	       !is_variable && strcmp(spec->name, name) == 0;
 }
 
 /* Adds those that do not just name one of the shown words' fields. */

@@ -36,7 +36,17 @@ static bool member_is_called(const struct member *member, const char *name)
 		strcmp(member->name + 2, name) == 0);
 }
 
-/* A class's own members hide those of its bases, so the anonymous ones are searched last. */
+static bool is_empty_class(const struct type *type)
+{
+	g_autoptr(GArray) members = type->kind == TYPE_STRUCT ? type_members(type) : NULL;
+
+	return members && !members->len && !type->is_declaration;
+}
+
+/*
+ * A class's own members hide those of its bases, so the anonymous ones are searched last. Where two
+ * bases have the name, as in a std::tuple, an empty member gives way.
+ */
 static bool find_member(struct value *value, struct member_search *search, unsigned depth)
 {
 	if (depth == TYPE_MAX_DEPTH || ++search->structs > MAX_STRUCTS_SEARCHED)
@@ -53,20 +63,25 @@ static bool find_member(struct value *value, struct member_search *search, unsig
 		if (member->name && search->shown++ < MAX_MEMBERS_SHOWN)
 			g_string_append_printf(search->others, " %s", member->name);
 	}
+
+	struct value outer = *value;
+	bool is_found = false;
 	for (unsigned i = 0; i < members->len; i++) {
 		const struct member *member = &g_array_index(members, struct member, i);
 
 		if (member->name)
 			continue;
 
-		struct value inner = value_member(value, member);
+		struct value inner = value_member(&outer, member);
 		inner.type = type_complete(inner.type);
 		if (inner.type.kind == TYPE_STRUCT && find_member(&inner, search, depth + 1)) {
 			*value = inner;
-			return true;
+			is_found = true;
+			if (!is_empty_class(&inner.type))
+				break;
 		}
 	}
-	return false;
+	return is_found;
 }
 
 /* By the name under which a default shows it, such as `id_2`. */

@@ -10,6 +10,7 @@
 
 #include "resolver/value/args/field_name.h"
 #include "resolver/value/bind/evaluate.h"
+#include "resolver/value/bind/field_members.h"
 #include "resolver/value/bind/out_values.h"
 #include "resolver/value/bind/start_fields.h"
 #include "resolver/value/bind/task_fields.h"
@@ -25,10 +26,12 @@ struct binding {
 	struct field_builder builder;
 	struct args *args;	      /* NULL when only listing variables */
 	struct variable_scope *entry; /* at the end of a call, if some word needs it */
+	GHashTable *values;	      /* of the fields without a cast; made with the first */
 };
 
 static void binding_close(struct binding *binding)
 {
+	g_clear_pointer(&binding->values, g_hash_table_unref);
 	field_builder_close(&binding->builder);
 	scope_clear(&binding->scope);
 }
@@ -61,6 +64,17 @@ static bool any_is_known(const struct site *site, unsigned first)
 	return false;
 }
 
+/* `cast` may be NULL. */
+static bool add_value(struct binding *binding, const char *name, struct value value,
+		      const struct cast *cast, GError **error)
+{
+	if (!binding->values)
+		binding->values = field_values_new();
+	if (!cast || !cast->kind)
+		field_values_add(binding->values, name, &value);
+	return add_value_fields(&binding->builder, name, value, cast, error);
+}
+
 static void add_variables(struct binding *binding, const GArray *variables, bool only_readable,
 			  GPtrArray *shown)
 {
@@ -77,7 +91,7 @@ static void add_variables(struct binding *binding, const GArray *variables, bool
 		g_autofree char *own = field_name(variable->name);
 		g_autofree char *name = g_strconcat(args_prefix(binding->args), own, NULL);
 		builder->is_full = false;
-		add_value_fields(builder, name, variable->value, NULL, NULL);
+		add_value(binding, name, variable->value, NULL, NULL);
 		if (only_readable && !builder->is_full && !any_is_known(builder->site, first))
 			g_ptr_array_set_size(builder->site->fields, (int)first);
 		else
@@ -104,8 +118,8 @@ static void add_results(struct binding *binding, const char *name)
 		g_autofree char *own = field_name(
 			arena_printf(scope->frame.arena, "%s.%s", name, result_name(scope, i)));
 
-		add_value_fields(&binding->builder, scope->results->len > 1 ? own : name,
-				 variable_at(scope->results, i)->value, NULL, NULL);
+		add_value(binding, scope->results->len > 1 ? own : name,
+			  variable_at(scope->results, i)->value, NULL, NULL);
 	}
 }
 
@@ -234,7 +248,7 @@ static bool add_spec(struct binding *binding, struct arg_spec *spec, GError **er
 		return true;
 	}
 	return evaluate_spec(binding, spec, &value, error) &&
-	       add_value_fields(&binding->builder, name, value, &spec->cast, error);
+	       add_value(binding, name, value, &spec->cast, error);
 }
 
 static bool bind_spec(struct binding *binding, struct arg_spec *spec, GError **error)
@@ -264,6 +278,31 @@ static bool bind_spec(struct binding *binding, struct arg_spec *spec, GError **e
 		      spec->text);
 }
 
+/*
+ * False unless the word names a member of one of the site's fields, or what they are members of. A
+ * pointer that is shown as what it points to, as a Rust Box is, stands for its address.
+ */
+static bool add_field_member(struct binding *binding, struct arg_spec *spec)
+{
+	struct site *site = binding->builder.site;
+	GError *problem = NULL;
+	struct value value;
+
+	if (!binding->values || !field_values_find_member(binding->values, spec, &value, &problem))
+		return false;
+	if (problem) {
+		arg_spec_failed(spec, problem);
+		return true;
+	}
+
+	bool is_address = site_shows_members_of(site, spec->name);
+	if (!is_address || type_resolve(value.type).kind == TYPE_POINTER)
+		add_value_fields(&binding->builder, spec->name, value,
+				 is_address ? &(struct cast){.kind = CAST_HEX} : NULL, NULL);
+	spec->was_found = true;
+	return true;
+}
+
 static bool bind_hidden(struct binding *binding, struct arg_spec *spec, GError **error)
 {
 	struct site *site = binding->builder.site;
@@ -271,7 +310,8 @@ static bool bind_hidden(struct binding *binding, struct arg_spec *spec, GError *
 
 	if (site_find_field(site, spec->name))
 		return true;
-	if (!bind_spec(binding, spec, error))
+	if (!add_field_member(binding, spec) && !goes_on_from_given_name(binding->args, spec) &&
+	    !bind_spec(binding, spec, error))
 		return false;
 	fields_hide(site, first);
 	return true;

@@ -101,6 +101,35 @@ test_inner_members_can_be_named() {
 	check g++ clang++
 }
 
+# counts BUILD FUNC ARGS FILTER BY ROW...: what a `call` with those settings counts.
+counts() {
+	local probe=$MNT/bin$FIXTURES/standard/$1/$2/call
+	mkdir "$probe"
+	{ put "$probe/args" "$3" && put "$probe/filter" "$4" && put "$probe/by" "$5"; } || fail "$(<"$MNT/errors")"
+	"$FIXTURES/standard/$1"
+	assert_lines "$(sed -E 's/^ +//; s/ +/ /g; s/0x[0-9a-f]{6,}/ADDRESS/' "$probe/top" | sort)" "${@:6}"
+	rmdir "$probe"
+}
+
+# Saved probes have these names, from when the members were the default fields.
+test_other_settings_take_the_members_of_a_field() {
+	local probe=$MNT/bin$FIXTURES/standard/go/main.inSlices/entry
+	counts go main.inSlices '' 'numbers.len > names.len' 'numbers.len numbers.cap' '1 3 4' '1 65 65'
+	counts go main.inSlices 'names=numbers' '' names.len '1 0' '1 3' '1 65'
+	counts go main.open 'e=ret.1' 'e.tab != 0' e.type '1 syscall.Errno' '2 *fs.PathError'
+	counts go main.inOrder 'o.counts' '' counts.len '1 1'
+	counts g++ in_pointers '' 'k == 1' u._M_t._M_t._M_head_impl '1 ADDRESS'
+	! has rust || counts rust in_boxes 'n p' '' 'p p.x' '1 ADDRESS 3'
+	mkdir "$probe"
+	assert_refused EINVAL put "$probe/filter" 'numbers.lenn > 1'
+	assert_contains "$REFUSAL" 'has no member'
+	put "$probe/filter" 'numbers.len == 3'
+	assert_refused EINVAL put "$probe/args" names
+	put "$probe/args" numbers
+	"$FIXTURES/standard/go"
+	assert_eq "$(fields "$probe/log")" 'numbers={1,-2,3}'
+}
+
 test_a_cast_that_does_not_fit_is_refused() {
 	local build
 	for build in g++ "${CXX_BUILDS[-1]}"; do
