@@ -117,13 +117,14 @@ static bool can_hold_sockaddr(const struct type *type)
 	       (type->kind == TYPE_STRUCT ? first.size == sizeof(sa_family_t) : first.size == 1);
 }
 
-/* One of no known type is a socklen_t. */
+/* One of no known type is a socklen_t. One above MOST_SOCKADDR_BYTES stands for none. */
 static const struct term *sockaddr_length(const struct value *value, const struct cast *cast)
 {
 	const struct value *given = value->cast_length;
 
 	if (!given)
-		return term_constant(value_arena(value), cast->limit ?: MOST_SOCKADDR_BYTES);
+		return term_constant(value_arena(value),
+				     cast->limit ?: sizeof(struct sockaddr_storage));
 
 	const struct term *length = term_extend(value_read(given), given->is_raw ? 32 : 64, true);
 	for (const struct guard *guard = given->guards; guard; guard = guard->next)

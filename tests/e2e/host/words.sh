@@ -100,6 +100,16 @@ test_addresses_are_shown_as_they_are_written() {
 	assert_refused EINVAL put "$MNT/bin$FIXTURES/values/words_go/main.reached/entry/args" host:ip
 }
 
+test_an_abstract_name_is_every_byte_within_its_length() {
+	local program nuls
+	nuls=$(printf '@%.0s' {1..99})
+	for program in "${PROGRAMS[@]}"; do
+		assert_recorded "$program" bound/entry 'to:sockaddr[size]' 'to=""' 'to="@"' 'to="@a"' 'to="@a@b"' \
+			'to="@a@b\x80@\x01c"' 'to="@a@b\x80@\x01c'"$nuls"'z"'
+	done
+	assert_filters bound/entry 'to:sockaddr[size]' all 'to == @a' 3 'to == "@a@b"' 4
+}
+
 test_json_and_summaries_have_the_same_words() {
 	make_probe connected/entry to:sockaddr by to
 	make_probe opened/entry 'flags:flags(O_)' by flags

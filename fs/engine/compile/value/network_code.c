@@ -14,6 +14,7 @@
 #define LENGTH R9 /* as the program gives it, but no more than any family uses */
 
 #define DESTINATION (-16) /* on the stack */
+#define GIVEN_LENGTH work[1]
 
 #define FAMILY_SIZE ((int)sizeof(sa_family_t))
 #define PATH_REST (FAMILY_SIZE + 1) /* where the second byte of a path is */
@@ -102,7 +103,48 @@ static void read_path(const struct address_reader *reader)
 	code_place(code, is_read);
 }
 
-/* An abstract name begins with a NUL, and no name at all is two of those or nothing. */
+/* Makes each NUL of the name an @, as /proc/net/unix does. It has no branch on the bytes. */
+static void mark_nuls(struct code *code)
+{
+	const int32_t low_bits = 0x7f7f7f7f;
+
+	_Static_assert('@' == 0x80 >> 1, "a NUL is found as its byte's top bit");
+	load_destination(code, R1);
+	for (int at = FAMILY_SIZE; at < MOST_SOCKADDR_BYTES; at += (int)sizeof(low_bits)) {
+		emit_load(code, sizeof(low_bits), R0, R1, at);
+		emit_move(code, R2, R0);
+		emit_alu_constant(code, BPF_AND, R2, low_bits);
+		emit_alu_constant(code, BPF_ADD, R2, low_bits);
+		emit_alu(code, BPF_OR, R2, R0);
+		emit_alu_constant(code, BPF_OR, R2, low_bits);
+		emit_alu_constant(code, BPF_XOR, R2, -1);
+		emit_alu_constant(code, BPF_LSH, R2, 32);
+		emit_alu_constant(code, BPF_RSH, R2, 33);
+		emit_alu(code, BPF_OR, R0, R2);
+		emit_store(code, sizeof(low_bits), R1, at, R0);
+	}
+}
+
+/* Every byte within the length is part of an abstract name. Goes on if it is none, or has none. */
+static void emit_if_abstract(const struct address_reader *reader)
+{
+	struct code *code = reader->code;
+	struct label other = code_label(code);
+
+	emit_load(code, 1, R2, R1, FAMILY_SIZE);
+	emit_branch_constant(code, BPF_JNE, R2, 0, other);
+	EMIT_GET(code, R2, GIVEN_LENGTH);
+	emit_branch_constant(code, BPF_JGT, R2, MOST_SOCKADDR_BYTES, other);
+	emit_move(code, R2, LENGTH);
+	emit_move(code, R3, SOURCE);
+	emit_read(code, reader->compilation, reader->memory, reader->fault);
+	mark_nuls(code);
+	emit_move(code, R0, LENGTH);
+	emit_jump(code, reader->read);
+	code_place(code, other);
+}
+
+/* An abstract name begins with a NUL. Without a length, no name at all is two of those. */
 static void emit_unix(const struct address_reader *reader)
 {
 	struct code *code = reader->code;
@@ -111,6 +153,7 @@ static void emit_unix(const struct address_reader *reader)
 
 	emit_branch_constant(code, BPF_JLT, LENGTH, PATH_REST, is_unnamed);
 	read_bytes(reader, PATH_REST);
+	emit_if_abstract(reader);
 	read_path(reader);
 	load_destination(code, R1);
 	emit_load(code, 1, R2, R1, FAMILY_SIZE);
@@ -176,6 +219,7 @@ static void find_length(const struct address_reader *reader, const struct site *
 
 	emit_formula(code, reader->compilation, site, field->length, reader->fault);
 	emit_branch_constant(code, BPF_JSLT, R0, 0, reader->fault);
+	EMIT_SET(code, GIVEN_LENGTH, R0);
 	emit_move(code, LENGTH, R0);
 	emit_branch_constant(code, BPF_JLE, LENGTH, MOST_SOCKADDR_BYTES, is_bounded);
 	emit_constant(code, LENGTH, MOST_SOCKADDR_BYTES);
