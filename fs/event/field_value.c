@@ -21,6 +21,7 @@ void field_value_decode(struct field_value *value, const struct hit *hit,
 	value->kind = layout->field->kind;
 	value->is_array = layout->is_array;
 	value->is_cut = record_status(recorded, hit->values) == VALUE_CUT;
+	value->is_partial = record_status(recorded, hit->values) == VALUE_PARTIAL;
 	if (record_size_varies(layout->field))
 		value->text = decode_string(hit, layout);
 	else if (value->is_array)

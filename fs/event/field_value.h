@@ -7,7 +7,8 @@ struct field_value {
 	enum field_kind kind; /* FIELD_UNKNOWN if it cannot be had */
 	bool is_array;
 	bool is_cut;
-	bool is_name; /* a built-in string that is printed as names are, not quoted */
+	bool is_partial; /* a list of strings of which one could not be read */
+	bool is_name;	 /* a built-in string that is printed as names are, not quoted */
 	uint64_t number;
 	struct text text;	   /* a string, or an array's bytes */
 	const struct field *field; /* NULL for a built-in */

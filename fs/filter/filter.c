@@ -191,7 +191,7 @@ bool filter_passes(const struct filter *filter, const struct event *event)
 	event_select(event, &filter->operand.field, &right);
 	while (whole_unwrap(&right))
 		continue;
-	if (!is_comparable(&left) || !is_comparable(&right))
+	if (!is_comparable(&left) || !is_comparable(&right) || left.is_partial || right.is_partial)
 		return false;
 	if (field_is_whole(left.field) || field_is_whole(right.field))
 		return wholes_compare(filter->kind, &left, &right);

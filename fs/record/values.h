@@ -22,6 +22,7 @@ enum value_status {
 	VALUE_WHOLE,
 	VALUE_CUT,     /* a string or an array, of which only the beginning is here */
 	VALUE_FAULTED, /* it could not be read or computed, and its bytes mean nothing */
+	VALUE_PARTIAL, /* a list of strings that is not cut, but of which one could not be read */
 };
 
 /* Whether the field's value is a struct record_string. An array with a length is kept as one too.

@@ -116,7 +116,7 @@ static void emit_comm(struct code *code, struct label unknown)
 	emit_mix_bytes(code, COMM_SIZE);
 }
 
-/* Two strings that were cut may differ in what is missing. */
+/* Two strings that were cut, or lists that were read in part, may differ in what is missing. */
 static void emit_string_key(struct code *code, const struct side *side, struct label unknown)
 {
 	int at = side->block + (int)side->place.offset;
@@ -127,6 +127,8 @@ static void emit_string_key(struct code *code, const struct side *side, struct l
 		return;
 	}
 	emit_if_status(code, side, VALUE_CUT, unknown);
+	if (side->value.field->style == STYLE_STRINGS)
+		emit_if_status(code, side, VALUE_PARTIAL, unknown);
 	emit_load(code, sizeof(uint32_t), R0, SCRATCH,
 		  at + (int)offsetof(struct record_string, offset));
 	emit_branch_constant(code, BPF_JGT, R0, scratch_value_bytes(code->has_wide_scratch),

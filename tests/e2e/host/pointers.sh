@@ -1,5 +1,5 @@
 # The types strings and symstr in programs.
-source "$CHECKOUT/tests/lib/calls.sh"
+source "$CHECKOUT/tests/lib/pairs.sh"
 source "$CHECKOUT/tests/lib/strings.sh"
 
 fixtures() {
@@ -79,6 +79,21 @@ test_a_list_of_strings_is_compared_and_counted() {
 	done
 	assert_refused EINVAL put take_pair/entry/args pair:path
 	assert_contains "$REFUSAL" "the kernel's files"
+}
+
+test_a_list_with_an_unread_string_equals_no_other() {
+	mount_probefs
+	cd "$MNT/bin$FIXTURES/values/lists/take_list" || return
+	mkdir entry@{same,other}
+	echo 'list:strings again=list:strings' | tee entry@*/args
+	put entry@same/filter 'list == again'
+	put entry@other/filter 'list != again'
+	span entry entry list:strings list:strings
+	"$FIXTURES/values/lists"
+	assert_lines "$(jq -c '.args.list | length' entry@same/log.json)" 0 3
+	assert_eq "$(fields entry@other/log)" 'list={"last"}... again={"last"}...'
+	"$FIXTURES/values/lists"
+	paired entry 18 'list={}' 'list={"","a b","\"\n\xff"}'
 }
 
 # Without ASLR, the two programs have their routines at one address.

@@ -108,6 +108,18 @@ static void emit_fetch_pages(const struct list_reader *reader)
 	emit_touch(code);
 }
 
+/* If R2 is 1 and not 0. A branch would double the paths that the verifier walks. */
+static void emit_note_unread(const struct list_reader *reader)
+{
+	struct code *code = reader->code;
+
+	emit_move(code, R3, R2);
+	emit_alu_constant(code, BPF_MUL, R3, VALUE_PARTIAL);
+	emit_load(code, 1, R1, SCRATCH, reader->request->status_offset);
+	emit_alu(code, BPF_OR, R1, R3);
+	emit_store(code, 1, SCRATCH, reader->request->status_offset, R1);
+}
+
 /* With the helper's answer in R0. Where it fails, it leaves zeros. */
 static void emit_keep_string(const struct list_reader *reader)
 {
@@ -115,6 +127,7 @@ static void emit_keep_string(const struct list_reader *reader)
 
 	emit_move(code, R2, R0);
 	emit_alu_constant(code, BPF_RSH, R2, 63);
+	emit_note_unread(reader);
 	emit_alu_constant(code, BPF_XOR, R2, 1);
 	emit_load(code, sizeof(uint64_t), R1, R10, ELEMENT);
 	emit_store(code, 1, R1, 0, R2);

@@ -11,7 +11,7 @@ struct string_list_request {
 	const struct compilation *compilation;
 	const struct field *field;
 	unsigned end;	   /* of its room, in the block */
-	int status_offset; /* in the scratch; it is set to VALUE_CUT if the list is */
+	int status_offset; /* in the scratch; it is set to VALUE_CUT or VALUE_PARTIAL */
 	struct label fault;
 };
 
