@@ -149,6 +149,7 @@ const struct arch arch_arm64 = {
 	.register_alias = register_alias,
 	.stack_pointer = SP,
 	.frame_pointer = FP,
+	.cfa_bases = {FP, 19},
 	.saved_return_offset = WORD,
 	.signs_returns = true,
 	.link_register = LR,

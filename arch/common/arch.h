@@ -63,10 +63,11 @@ struct arch {
 	int (*register_alias)(const char *name); /* an assembler's spelling, or NO_REGISTER */
 
 	int stack_pointer;
-	int frame_pointer;		/* points at the address of the caller's frame */
-	uint8_t saved_return_offset;	/* from there to a return address */
-	bool signs_returns;		/* so a saved one can have a signature in its top bits */
-	int link_register;		/* NO_REGISTER where a call pushes the return address */
+	int frame_pointer;	     /* points at the address of the caller's frame */
+	uint8_t saved_return_offset; /* from there to a return address */
+	uint8_t cfa_bases[2]; /* which compilers count a CFA from, if not from the stack pointer */
+	bool signs_returns;   /* so a saved one can have a signature in its top bits */
+	int link_register;    /* NO_REGISTER where a call pushes the return address */
 	int goroutine_register;		/* or NO_REGISTER */
 	bool callee_pops_result;	/* the hidden pointer to a result in memory */
 	bool local_calls_differ;	/* optimisers give static functions another convention */

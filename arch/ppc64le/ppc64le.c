@@ -143,6 +143,7 @@ const struct arch arch_ppc64le = {
 	.register_alias = register_alias,
 	.stack_pointer = SP,
 	.frame_pointer = SP,
+	.cfa_bases = {31, 30},
 	.saved_return_offset = 2 * WORD,
 	.link_register = LINK,
 	.goroutine_register = G,

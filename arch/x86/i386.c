@@ -87,6 +87,7 @@ const struct arch arch_i386 = {
 	.register_alias = register_alias,
 	.stack_pointer = SP,
 	.frame_pointer = BP,
+	.cfa_bases = {BP, BX},
 	.saved_return_offset = WORD,
 	.link_register = NO_REGISTER,
 	.goroutine_register = NO_REGISTER,
