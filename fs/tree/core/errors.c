@@ -1,8 +1,7 @@
 #include "fs/tree/core/errors.h"
 
+#include "fs/tree/core/terminal.h"
 #include "resolver/common/name.h"
-
-#include <fcntl.h>
 
 #define LINES_KEPT 200
 #define LONGEST_MESSAGE 2000
@@ -15,20 +14,6 @@ static const char *const errno_names[] = {
 	NAMED(ERANGE),	NAMED(ELOOP),	NAMED(ENODATA),	   NAMED(EILSEQ), NAMED(ESTALE),
 	NAMED(EROFS),	NAMED(EDEADLK), NAMED(EOPNOTSUPP),
 };
-
-static void print_on_terminal(pid_t caller, const char *line)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/2", caller);
-	struct stat about;
-
-	if (stat(path, &about) < 0 || !S_ISCHR(about.st_mode))
-		return;
-
-	owned_fd terminal = open(path, O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-	g_autofree char *text = g_strconcat("probefs: ", line, NULL);
-	if (terminal >= 0 && isatty(terminal) && write(terminal, text, strlen(text)) < 0)
-		return; /* a terminal that is full or stopped; the line is in `errors` anyway */
-}
 
 static void remember(struct tree *tree, const char *line, bool once)
 {
@@ -55,8 +40,8 @@ int errors_report(const struct node *node, const char *name, const GError *error
 	g_autofree char *line = g_strconcat(safe, "\n", NULL);
 
 	remember(node->tree, line, audience == AUDIENCE_LOG);
-	if (audience == AUDIENCE_CALLER && node->tree->explains)
-		print_on_terminal(caller, line);
+	if (audience == AUDIENCE_CALLER)
+		terminal_say(node->tree, caller, raw);
 	return code;
 }
 
