@@ -41,7 +41,7 @@ static bool make_parts(struct capture *capture, const struct capture_options *op
 	if (plan_has_idle_hits(plan) &&
 	    !(capture->idle_hits = idle_hits_new(engine, plan, capture->scope, error)))
 		return false;
-	if (plan_has_symstr(plan) &&
+	if (plan_needs_address_names(plan) &&
 	    !(capture->address_names =
 		      address_names_new(engine, plan, capture->scope, options->resolver, error)))
 		return false;

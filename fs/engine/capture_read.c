@@ -205,7 +205,8 @@ void capture_consume(struct capture *capture)
 bool capture_is_recorder(const struct capture *capture)
 {
 	for (const struct capture *each = capture; each; each = each->start)
-		if (each->address_names || (each->stacks && stacks_need_reader(each->stacks)))
+		if ((each->address_names && address_names_need_reader(each->address_names)) ||
+		    (each->stacks && stacks_need_reader(each->stacks)))
 			return false;
 	return true;
 }

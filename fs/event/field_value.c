@@ -31,15 +31,15 @@ void field_value_decode(struct field_value *value, const struct hit *hit,
 		value->number = record_number(recorded, hit->values);
 }
 
-static const char *symbol_name(const struct hit *hit, uint64_t address)
+static const char *symbol_name(const struct hit *hit, uint64_t address, enum field_style style)
 {
 	const struct site_layout *site = hit->site;
 	struct target *target = site->event_layout->target;
 	uint64_t offset;
 
-	if (!target || !address)
-		return NULL;
-	if (site->event_layout->plan->kind == PLAN_PROGRAM &&
+	if (style == STYLE_SYMSTR || site->event_layout->plan->kind != PLAN_PROGRAM)
+		return record_address_name(&site->record, hit->values, address, style);
+	if (!target || !address ||
 	    !target_file_offset(target, address, record_number(&site->record.address, hit->values),
 				site->site->file_offset, &address))
 		return NULL;
@@ -51,10 +51,7 @@ static const char *symbol_name(const struct hit *hit, uint64_t address)
 const char *field_value_name(const struct field_value *value)
 {
 	if (value->kind == FIELD_SYMBOL)
-		return value->field->style == STYLE_SYMSTR
-			       ? record_address_name(&value->hit.site->record, value->hit.values,
-						     value->number)
-			       : symbol_name(&value->hit, value->number);
+		return symbol_name(&value->hit, value->number, value->field->style);
 
 	const GArray *enumerators = value->kind == FIELD_ENUM ? value->field->enumerators : NULL;
 	for (unsigned i = 0; enumerators && i < enumerators->len; i++) {

@@ -61,7 +61,8 @@ void record_layout_init(struct record_layout *layout, const struct plan *plan,
 		.fields = g_new(struct record_value, site->fields->len),
 		.address = word_if(plan->kind == PLAN_PROGRAM && shows_symbols(site, STYLE_PLAIN)),
 		.process = word_if(shows_symbols(site, STYLE_SYMSTR)),
-		.names = word_if(shows_symbols(site, STYLE_SYMSTR)),
+		.names = word_if(shows_symbols(site, STYLE_SYMSTR) ||
+				 (plan->kind != PLAN_PROGRAM && shows_symbols(site, STYLE_PLAIN))),
 	};
 	for (unsigned i = 0; i < site->fields->len; i++) {
 		const struct field *field = site->fields->pdata[i];
@@ -88,16 +89,17 @@ void record_layout_clear(struct record_layout *layout)
 }
 
 const char *record_address_name(const struct record_layout *layout, const uint8_t *block,
-				uint64_t address)
+				uint64_t address, enum field_style style)
 {
 	struct record_string names = record_string(&layout->names, block);
 
 	for (uint32_t at = names.offset; at < names.offset + names.length;) {
-		const char *name = (const char *)block + at + sizeof(address);
+		const char *name = (const char *)block + at + sizeof(address) + 1;
 
-		if (load_number(block + at, sizeof(address), false) == address)
+		if (load_number(block + at, sizeof(address), false) == address &&
+		    block[at + sizeof(address)] == style)
 			return name;
-		at += sizeof(address) + strlen(name) + 1;
+		at += sizeof(address) + 1 + strlen(name) + 1;
 	}
 	return NULL;
 }

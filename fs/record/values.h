@@ -54,9 +54,14 @@ struct record_layout {
 
 	/*
 	 * At a site with fields of STYLE_SYMSTR: the id by which the daemon knows the process, or 0
-	 * if all their addresses are the kernel's; and a struct record_string for the names.
+	 * if all their addresses are the kernel's.
 	 */
 	struct record_value process;
+
+	/*
+	 * There too, and for any FIELD_SYMBOL in the kernel: a struct record_string for the names
+	 * that the daemon adds. Each follows its address, and a byte for its style.
+	 */
 	struct record_value names;
 
 	uint32_t size; /* without the strings' bytes */
@@ -82,9 +87,9 @@ void record_layout_init(struct record_layout *layout, const struct plan *plan,
 			const struct site *site);
 void record_layout_clear(struct record_layout *layout);
 
-/* What the daemon has found for a field of STYLE_SYMSTR, or NULL. */
+/* What the daemon has found for an address, at a site with `names`; or NULL. */
 const char *record_address_name(const struct record_layout *layout, const uint8_t *block,
-				uint64_t address);
+				uint64_t address, enum field_style style);
 
 static inline enum value_status record_status(const struct record_value *value,
 					      const uint8_t *block)

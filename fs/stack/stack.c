@@ -23,7 +23,7 @@ struct stack_frame {
 
 struct stack_namer {
 	const struct plan *plan;
-	struct target *kernel;
+	struct kernel_names *kernel;
 	bool has_orc; /* x86's unwinder that goes by tables, which are right at every instruction */
 	bool *skips_caller; /* for each site: the kernel's walk was seen to */
 	GArray *frames;	    /* struct stack_frame, innermost first */
@@ -35,10 +35,10 @@ struct stack_walk {
 	struct stack_namer *namer;
 	struct tasks *tasks;
 	pid_t pid;
+	uint64_t time;
 };
 
-struct stack_namer *stack_namer_new(const struct plan *plan, struct resolver *resolver,
-				    enum stack_kind kind)
+struct stack_namer *stack_namer_new(const struct plan *plan, struct kernel_names *kernel)
 {
 	struct stack_namer *namer = g_new0(struct stack_namer, 1);
 
@@ -46,18 +46,15 @@ struct stack_namer *stack_namer_new(const struct plan *plan, struct resolver *re
 	namer->skips_caller = g_new0(bool, plan->sites->len);
 	namer->frames = g_array_new(FALSE, FALSE, sizeof(struct stack_frame));
 	namer->text = g_string_new(NULL);
-	if ((kind & STACK_KERNEL) && plan->kind != PLAN_PROGRAM)
-		namer->kernel = resolver_kernel(resolver, NULL, NULL);
-	/* This loads the symbols now, while no reader waits for it. */
-	if (namer->kernel && target_prepare_names(namer->kernel, NULL))
-		namer->has_orc = target_has_symbol(namer->kernel, "unwind_module_init");
+	namer->kernel = kernel;
+	namer->has_orc = kernel && kernel_names_have(kernel, "unwind_module_init");
 	return namer;
 }
 
 /* The trampoline was renamed when the unwinders learnt to see through it. */
 const char *stack_blind_spot(const struct stack_namer *namer)
 {
-	return namer->kernel && target_has_symbol(namer->kernel, "kretprobe_trampoline")
+	return namer->kernel && kernel_names_have(namer->kernel, "kretprobe_trampoline")
 		       ? "before Linux 5.16, a return probe on a function hides its callers from "
 			 "other kernel stacks, which show [unknown] there; a call probe's own "
 			 "stack has them"
@@ -66,7 +63,6 @@ const char *stack_blind_spot(const struct stack_namer *namer)
 
 void stack_namer_free(struct stack_namer *namer)
 {
-	g_clear_pointer(&namer->kernel, target_unref);
 	g_free(namer->skips_caller);
 	g_array_unref(namer->frames);
 	g_string_free(namer->text, TRUE);
@@ -110,8 +106,8 @@ static bool is_trampoline(const struct stack_walk *walk, const struct stack_fram
 		return address % getpagesize() == 0 &&
 		       tasks_maps_at(walk->tasks, walk->pid, address, UPROBE_TRAMPOLINE);
 
-	struct target *kernel = walk->namer->kernel;
-	const char *name = kernel ? target_symbolize(kernel, address, &offset) : NULL;
+	struct kernel_names *kernel = walk->namer->kernel;
+	const char *name = kernel ? kernel_names_find(kernel, address, walk->time, &offset) : NULL;
 	return name && !offset &&
 	       (g_str_has_suffix(name, "_trampoline") || strcmp(name, "return_to_handler") == 0);
 }
@@ -180,14 +176,15 @@ static void mend_innermost(const struct stack_walk *walk, const struct call_chai
 
 static const char *kernel_function(const struct stack_walk *walk, const struct stack_frame *frame)
 {
-	struct target *kernel = walk->namer->kernel;
+	struct kernel_names *kernel = walk->namer->kernel;
 	uint64_t offset;
-	const char *next = target_symbolize(kernel, frame->address + 1, &offset);
+	const char *next = kernel_names_find(kernel, frame->address + 1, walk->time, &offset);
 
 	if (next && offset)
 		return next;
-	return is_trampoline(walk, frame) ? NULL
-					  : target_symbolize(kernel, frame->address, &offset);
+	return is_trampoline(walk, frame)
+		       ? NULL
+		       : kernel_names_find(kernel, frame->address, walk->time, &offset);
 }
 
 /* A tracepoint calls its handlers through functions that are named after it. */
@@ -276,7 +273,7 @@ static bool is_stale_link(const struct stack_walk *walk, unsigned index)
 const char *stack_name(struct stack_namer *namer, struct tasks *tasks,
 		       const struct call_chain *chain, unsigned *kernel_frames)
 {
-	struct stack_walk walk = {namer, tasks, chain->pid};
+	struct stack_walk walk = {namer, tasks, chain->pid, chain->time};
 
 	g_array_set_size(namer->frames, 0);
 	add_frames(namer->frames, &chain->kernel, true);

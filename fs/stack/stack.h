@@ -1,6 +1,7 @@
 /* Turns the addresses of a hit's call chain into "outer;inner". */
 #pragma once
 
+#include "fs/stack/kernel_names.h"
 #include "fs/stack/tasks.h"
 
 enum stack_kind {
@@ -21,6 +22,7 @@ struct address_list {
 struct call_chain {
 	unsigned site; /* its index in the plan */
 	pid_t pid;
+	uint64_t time; /* by record_clock; only the kernel's frames need it */
 	struct address_list kernel;
 	struct address_list user;
 	bool has_caller;
@@ -32,9 +34,8 @@ struct call_chain {
 
 struct stack_namer;
 
-/* Borrows the plan and the resolver. */
-struct stack_namer *stack_namer_new(const struct plan *plan, struct resolver *resolver,
-				    enum stack_kind kind);
+/* Borrows both. `kernel` is NULL if no frames are the kernel's. */
+struct stack_namer *stack_namer_new(const struct plan *plan, struct kernel_names *kernel);
 void stack_namer_free(struct stack_namer *namer);
 
 /* What this kernel's stacks can lack, or NULL. */

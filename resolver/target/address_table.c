@@ -15,6 +15,7 @@ struct stretch {
 /* Followed by the segments, the stretches by address, and the text. */
 struct address_table {
 	uint32_t is_program, segment_count, stretch_count, text_size;
+	uint64_t lowest, highest; /* of the first image's functions */
 };
 
 static struct segments segments_of(const struct address_table *address_table)
@@ -54,17 +55,22 @@ GBytes *address_table_make(const GPtrArray *images)
 	g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(struct stretch));
 	g_autoptr(GString) text = g_string_new(NULL);
 	GByteArray *block = g_byte_array_new();
+	uint64_t lowest = UINT64_MAX, highest = 0;
 
 	for (size_t i = 0; i < images->len; i++) {
 		const struct image *image = images->pdata[i];
 
 		if (!image->hides_addresses)
 			add_stretches(image->symbols, stretches, text);
+		for (size_t j = 0; !i && j < stretches->len; j++) {
+			lowest = MIN(lowest, g_array_index(stretches, struct stretch, j).address);
+			highest = MAX(highest, g_array_index(stretches, struct stretch, j).address);
+		}
 	}
 	sort_by_address(stretches);
 
 	struct address_table address_table = {program != NULL, segments.count, stretches->len,
-					      text->len};
+					      text->len,       lowest,	       highest};
 	g_byte_array_append(block, (guint8 *)&address_table, sizeof(address_table));
 	g_byte_array_append(block, (guint8 *)segments.headers, segments.count * sizeof(GElf_Phdr));
 	g_byte_array_append(block, (guint8 *)stretches->data,
@@ -128,6 +134,11 @@ const char *address_table_name(const struct address_table *address_table, uint64
 		return NULL;
 	*offset = address - found->address;
 	return text_of(address_table) + found->name;
+}
+
+bool address_table_is_in_vmlinux(const struct address_table *address_table, uint64_t address)
+{
+	return address >= address_table->lowest && address <= address_table->highest;
 }
 
 bool address_table_has_name(const struct address_table *address_table, const char *name)

@@ -117,6 +117,11 @@ const char *target_symbolize(struct target *target, uint64_t address, uint64_t *
 	return address_table_name(address_table_of(target), address, offset);
 }
 
+bool target_is_in_vmlinux(struct target *kernel, uint64_t address)
+{
+	return address_table_is_in_vmlinux(address_table_of(kernel), address);
+}
+
 bool target_has_symbol(struct target *target, const char *name)
 {
 	return address_table_has_name(address_table_of(target), name);

@@ -47,6 +47,9 @@ bool target_prepare_names(struct target *target, GError **error);
  */
 const char *target_symbolize(struct target *target, uint64_t address, uint64_t *offset);
 
+/* Whether an address is among vmlinux's functions, where no module can come to lie. */
+bool target_is_in_vmlinux(struct target *kernel, uint64_t address);
+
 /* Whether target_symbolize has this name for some address. Slow. */
 bool target_has_symbol(struct target *target, const char *name);
 

@@ -148,10 +148,12 @@ static GBytes *pack_block(enum verb verb, const void *bytes, size_t size)
 static GBytes *pack_address_table(void)
 {
 	static const struct {
-		uint32_t counts[4], stretches[2][4];
+		uint32_t counts[4], bounds[4], stretches[2][4];
 		char text[sizeof("work\0rest\0")];
-	} address_table = {
-		{0, 0, 2, sizeof("work\0rest")}, {{0, 0, 16, 0}, {16, 0, 16, 5}}, "work\0rest"};
+	} address_table = {{0, 0, 2, sizeof("work\0rest")},
+			   {0, 0, 16, 0},
+			   {{0, 0, 16, 0}, {16, 0, 16, 5}},
+			   "work\0rest"};
 
 	return pack_block(VERB_ADDRESS_TABLE, &address_table,
 			  offsetof(typeof(address_table), text) + sizeof(address_table.text));

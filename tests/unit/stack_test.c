@@ -66,7 +66,7 @@ START_TEST(test_frames_that_could_not_be_taken_are_said_to_be_missing)
 	site->on_return = true;
 	g_ptr_array_add(plan->sites, site);
 
-	struct stack_namer *namer = stack_namer_new(plan, NULL, STACK_USER);
+	struct stack_namer *namer = stack_namer_new(plan, NULL);
 	ck_assert_str_eq(stack_name(namer, NULL, &chain, &kernel_frames), "[unavailable]");
 	chain.user.has_failed = true;
 	ck_assert_str_eq(stack_name(namer, NULL, &chain, &kernel_frames),

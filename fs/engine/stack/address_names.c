@@ -4,9 +4,9 @@
  */
 #include "fs/engine/stack/address_names.h"
 
-#include "fs/engine/stack/kernel_names.h"
 #include "fs/engine/stack/task_feed.h"
 #include "fs/record/values.h"
+#include "fs/stack/kernel_names.h"
 
 #include <inttypes.h>
 
@@ -17,7 +17,7 @@ struct address_names {
 	const struct plan *plan;
 	struct record_layout *layouts; /* one for each site */
 	struct kernel_names *kernel;   /* or NULL */
-	struct task_feed *feed;
+	struct task_feed *feed;	       /* NULL without a :symstr */
 	GString *blocks[HALVES];
 	GArray *watched; /* uint64_t: a process's addresses in the latest key */
 };
@@ -47,9 +47,9 @@ static bool has_symstr(const struct plan *plan, bool only_of_task)
 	return false;
 }
 
-bool plan_has_symstr(const struct plan *plan)
+bool plan_needs_address_names(const struct plan *plan)
 {
-	return has_symstr(plan, false);
+	return plan->kind == PLAN_PROGRAM ? has_symstr(plan, false) : plan_shows_symbols(plan);
 }
 
 static bool find_kernel(struct address_names *names, struct resolver *resolver, GError **error)
@@ -76,7 +76,9 @@ struct address_names *address_names_new(struct engine *engine, const struct plan
 	};
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		record_layout_init(&names->layouts[i], plan, plan->sites->pdata[i]);
-	if (!find_kernel(names, resolver, error) ||
+	if (!find_kernel(names, resolver, error))
+		return NULL;
+	if (has_symstr(plan, false) &&
 	    !(names->feed = task_feed_new(engine, scope, resolver, has_beginnings, error)))
 		return NULL;
 	return g_steal_pointer(&names);
@@ -95,10 +97,16 @@ void address_names_free(struct address_names *names)
 	g_free(names);
 }
 
+bool address_names_need_reader(const struct address_names *names)
+{
+	return names->feed;
+}
+
 static bool append_place(const struct naming *naming, uint64_t address, uint64_t *offset)
 {
 	if (!(address >> KERNEL_HALF_BIT))
-		return tasks_locate(naming->tasks, naming->pid, address, naming->block, offset);
+		return naming->tasks &&
+		       tasks_locate(naming->tasks, naming->pid, address, naming->block, offset);
 
 	struct kernel_names *kernel = naming->names->kernel;
 	const char *function =
@@ -107,17 +115,20 @@ static bool append_place(const struct naming *naming, uint64_t address, uint64_t
 }
 
 /* An event keeps the size of a block in 16 bits. */
-static void add_name(const struct naming *naming, uint64_t address)
+static void add_name(const struct naming *naming, uint64_t address, enum field_style style)
 {
 	GString *block = naming->block;
 	size_t start = block->len;
 	uint64_t offset = 0;
 
 	g_string_append_len(block, (const char *)&address, sizeof(address));
+	g_string_append_c(block, (char)style);
 
 	bool is_named = append_place(naming, address, &offset);
-	g_string_append_printf(block, "+0x%" PRIx64 "%c", offset, '\0');
-	if (!is_named || block->len > UINT16_MAX)
+	if (style == STYLE_SYMSTR)
+		g_string_append_printf(block, "+0x%" PRIx64, offset);
+	g_string_append_c(block, '\0');
+	if (!is_named || (offset && style != STYLE_SYMSTR) || block->len > UINT16_MAX)
 		g_string_truncate(block, start);
 }
 
@@ -129,29 +140,44 @@ static bool is_key(const struct aggregation *aggregation, const struct field *fi
 	return false;
 }
 
+/* `slot` is NO_SLOT unless the field is in a key. It may be an array. */
+static void name_field(const struct naming *naming, const struct field *field, const uint8_t *bytes,
+		       uint32_t slot)
+{
+	struct address_names *names = naming->names;
+	uint32_t size = record_field_size(field), step = field->number ? size : field->size;
+
+	for (uint32_t at = 0; at < size; at += step) {
+		uint64_t address = load_number(bytes + at, step, false);
+		bool is_of_kernel = address >> KERNEL_HALF_BIT;
+
+		if (!is_of_kernel && field->style != STYLE_SYMSTR)
+			continue;
+		add_name(naming, address, field->style);
+		if (slot != NO_SLOT && !is_of_kernel)
+			g_array_append_val(names->watched, address);
+		else if (slot != NO_SLOT && names->kernel)
+			kernel_names_watch(names->kernel, slot, address, naming->time);
+	}
+}
+
 static void name_fields(const struct naming *naming, const struct address_sample *sample,
 			const struct site_values *values)
 {
 	struct address_names *names = naming->names;
 	const struct site *site = names->plan->sites->pdata[values->site];
+	uint32_t slot = NO_SLOT;
 
 	g_array_set_size(names->watched, 0);
 	for (unsigned i = 0; i < site->fields->len; i++) {
 		const struct field *field = site->fields->pdata[i];
 		const struct record_value *value = &names->layouts[values->site].fields[i];
 
-		if (field->style != STYLE_SYMSTR ||
-		    record_status(value, values->block) != VALUE_WHOLE)
-			continue;
-
-		uint64_t address = record_number(value, values->block);
-		add_name(naming, address);
-		if (sample->slot == NO_SLOT || !is_key(sample->aggregation, field))
-			continue;
-		if (!(address >> KERNEL_HALF_BIT))
-			g_array_append_val(names->watched, address);
-		else if (names->kernel)
-			kernel_names_watch(names->kernel, sample->slot, address);
+		if (sample->slot != NO_SLOT && !field->depth)
+			slot = is_key(sample->aggregation, field) ? sample->slot : NO_SLOT;
+		if (field->kind == FIELD_SYMBOL && !record_size_varies(field) &&
+		    record_status(value, values->block) != VALUE_FAULTED)
+			name_field(naming, field, values->block + value->offset, slot);
 	}
 }
 
@@ -171,6 +197,24 @@ static void watch(const struct naming *naming, const struct address_sample *samp
 	}
 }
 
+static void name_in_process(struct naming *naming, const struct address_sample *sample,
+			    const struct site_values *values)
+{
+	struct address_names *names = naming->names;
+	bool is_known;
+
+	naming->tasks = task_feed_hold(names->feed, naming->time, &is_known);
+	if (sample->is_begin)
+		tasks_look_back(naming->tasks, naming->time);
+	if (is_known || sample->is_begin)
+		naming->pid =
+			(pid_t)record_number(&names->layouts[values->site].process, values->block);
+	name_fields(naming, sample, values);
+	if (names->watched->len && naming->pid)
+		watch(naming, sample);
+	task_feed_let_go(names->feed);
+}
+
 void address_names_add(struct address_names *names, const struct address_sample *sample,
 		       struct site_values *values)
 {
@@ -178,21 +222,15 @@ void address_names_add(struct address_names *names, const struct address_sample 
 	uint64_t time = sample->header->time + names->engine->clock_offset;
 	struct naming naming = {
 		.names = names, .time = time, .block = names->blocks[sample->is_begin]};
-	bool is_known;
 
 	if (!layout->names.size)
 		return;
 	g_string_truncate(naming.block, 0);
 	g_string_append_len(naming.block, (const char *)values->block, values->size);
-	naming.tasks = task_feed_hold(names->feed, time, &is_known);
-	if (sample->is_begin)
-		tasks_look_back(naming.tasks, time);
-	if (is_known || sample->is_begin)
-		naming.pid = (pid_t)record_number(&layout->process, values->block);
-	name_fields(&naming, sample, values);
-	if (names->watched->len && naming.pid)
-		watch(&naming, sample);
-	task_feed_let_go(names->feed);
+	if (layout->process.size)
+		name_in_process(&naming, sample, values);
+	else
+		name_fields(&naming, sample, values);
 
 	struct record_string place = {values->size, naming.block->len - values->size};
 	memcpy(naming.block->str + layout->names.offset, &place, sizeof(place));
@@ -205,22 +243,27 @@ bool address_names_had_changed(struct address_names *names, uint32_t slot, uint6
 	bool is_known, had_changed = false;
 
 	time += names->engine->clock_offset;
+	if (names->kernel && kernel_names_had_changed(names->kernel, slot, time))
+		return true;
+	if (!names->feed)
+		return false;
 	task_feed_hold(names->feed, time, &is_known);
 	for (uint32_t half = 0; half < HALVES; half++)
 		had_changed |= watched_stacks_had_changed(task_feed_watched(names->feed),
 							  slot * HALVES + half, time);
 	task_feed_let_go(names->feed);
-	return had_changed ||
-	       (names->kernel && kernel_names_had_changed(names->kernel, slot, time));
+	return had_changed;
 }
 
 void address_names_stop_watching(struct address_names *names, uint32_t first_slot, uint32_t slots)
 {
 	bool is_known;
 
+	if (names->kernel)
+		kernel_names_stop_watching(names->kernel, first_slot, slots);
+	if (!names->feed)
+		return;
 	task_feed_hold(names->feed, 0, &is_known);
 	watched_stacks_remove(task_feed_watched(names->feed), first_slot * HALVES, slots * HALVES);
 	task_feed_let_go(names->feed);
-	if (names->kernel)
-		kernel_names_stop_watching(names->kernel, first_slot, slots);
 }

@@ -1,4 +1,5 @@
-/* Names the addresses in a capture's :symstr fields, by what was mapped there at the time. */
+/* Names the addresses in a capture's :symstr fields, and the kernel's function pointers, by what
+ * lay there at the time. */
 #pragma once
 
 #include "fs/engine/bpf/frame.h"
@@ -7,7 +8,7 @@
 #include "fs/summary/aggregation.h"
 #include "fs/system/scope.h"
 
-bool plan_has_symstr(const struct plan *plan);
+bool plan_needs_address_names(const struct plan *plan);
 
 /* Borrows all. `scope` may be NULL. */
 struct address_names *address_names_new(struct engine *engine, const struct plan *plan,
@@ -15,6 +16,9 @@ struct address_names *address_names_new(struct engine *engine, const struct plan
 					GError **error);
 void address_names_free(struct address_names *names);
 DEFINE_OWNED(address_names, address_names_free)
+
+/* As for stacks. */
+bool address_names_need_reader(const struct address_names *names);
 
 /* One of the two halves of a record. */
 struct address_sample {

@@ -8,6 +8,7 @@
 struct stacks {
 	const struct engine *engine;
 	const struct plan *plan;
+	struct kernel_names *kernel; /* NULL without the kernel's frames */
 	struct stack_namer *namer;
 	struct task_feed *feed; /* NULL without user frames */
 	uint64_t address_bits;	/* of a program's return address */
@@ -30,11 +31,15 @@ struct stacks *stacks_new(struct engine *engine, const struct plan *plan, enum s
 			  const struct scope *scope, struct resolver *resolver, GError **error)
 {
 	owned(stacks) stacks = g_new(struct stacks, 1);
+	struct kernel_names *kernel = (kind & STACK_KERNEL) && plan->kind != PLAN_PROGRAM
+					      ? kernel_names_new(resolver, NULL)
+					      : NULL;
 
 	*stacks = (struct stacks){
 		.engine = engine,
 		.plan = plan,
-		.namer = stack_namer_new(plan, resolver, kind),
+		.kernel = kernel,
+		.namer = stack_namer_new(plan, kernel),
 		.address_bits = plan->kind == PLAN_PROGRAM ? address_bits(plan->arch) : UINT64_MAX,
 		.at_beginning = g_string_new(NULL),
 	};
@@ -48,6 +53,7 @@ void stacks_free(struct stacks *stacks)
 {
 	g_clear_pointer(&stacks->feed, task_feed_free);
 	stack_namer_free(stacks->namer);
+	g_clear_pointer(&stacks->kernel, kernel_names_free);
 	g_string_free(stacks->at_beginning, TRUE);
 	g_free(stacks);
 }
@@ -62,7 +68,8 @@ bool stacks_need_reader(const struct stacks *stacks)
 	return stacks->feed;
 }
 
-static struct call_chain chain_of(struct stack_sample sample, pid_t pid)
+static struct call_chain chain_of(const struct stacks *stacks, struct stack_sample sample,
+				  pid_t pid)
 {
 	const struct stack_header *stack = sample.stack;
 	const uint64_t *frames = (const uint64_t *)(stack + 1);
@@ -70,6 +77,7 @@ static struct call_chain chain_of(struct stack_sample sample, pid_t pid)
 	return (struct call_chain){
 		.site = record_site(sample.header),
 		.pid = pid,
+		.time = sample.header->time + stacks->engine->clock_offset,
 		.kernel = {frames, stack->kernel_frames, stack->flags & STACK_LACKS_KERNEL},
 		.user = {frames + stack->kernel_frames, stack->user_frames,
 			 stack->flags & STACK_LACKS_USER},
@@ -91,7 +99,7 @@ static void take_walked_frames(const struct stacks *stacks, struct stack_sample 
 static const char *name_in_program(struct stacks *stacks, struct tasks *tasks,
 				   struct stack_sample hit, pid_t pid)
 {
-	struct call_chain chain = chain_of(hit, pid);
+	struct call_chain chain = chain_of(stacks, hit, pid);
 	struct walked_frames frames;
 	unsigned kernel_frames;
 
@@ -104,11 +112,11 @@ static const char *name_in_program(struct stacks *stacks, struct tasks *tasks,
 static const char *name_in_kernel(struct stacks *stacks, struct tasks *tasks,
 				  struct stack_sample hit, struct stack_sample begin, pid_t pid)
 {
-	struct call_chain chain = chain_of(hit, pid);
+	struct call_chain chain = chain_of(stacks, hit, pid);
 	unsigned at_beginning = 0, at_end;
 
 	if (begin.stack && begin.stack->kernel_frames) {
-		struct call_chain first = chain_of(begin, pid);
+		struct call_chain first = chain_of(stacks, begin, pid);
 
 		first.user = chain.user;
 		g_string_assign(stacks->at_beginning,
@@ -139,12 +147,25 @@ const char *stacks_name(struct stacks *stacks, struct stack_sample hit, struct s
 	return text;
 }
 
+/* A return address is named by the byte before it. */
+static void watch_kernel_frames(const struct stacks *stacks, const struct call_chain *chain,
+				uint32_t slot)
+{
+	for (size_t i = 0; i < chain->kernel.length; i++)
+		kernel_names_watch(stacks->kernel, slot, chain->kernel.addresses[i] - (i > 0),
+				   chain->time);
+	if (chain->has_caller)
+		kernel_names_watch(stacks->kernel, slot, chain->caller - 1, chain->time);
+}
+
 void stacks_watch(struct stacks *stacks, struct stack_sample sample, uint32_t slot)
 {
-	struct call_chain chain = chain_of(sample, (pid_t)sample.stack->pid);
+	struct call_chain chain = chain_of(stacks, sample, (pid_t)sample.stack->pid);
 	struct walked_frames frames;
 	bool is_known;
 
+	if (stacks->kernel)
+		watch_kernel_frames(stacks, &chain, slot);
 	if (!stacks->feed)
 		return;
 	if (stacks->plan->kind == PLAN_PROGRAM)
@@ -168,6 +189,9 @@ bool stacks_had_changed(struct stacks *stacks, uint32_t slot, uint64_t time)
 {
 	bool is_known;
 
+	if (stacks->kernel &&
+	    kernel_names_had_changed(stacks->kernel, slot, time + stacks->engine->clock_offset))
+		return true;
 	if (!stacks->feed)
 		return false;
 	task_feed_hold(stacks->feed, time + stacks->engine->clock_offset, &is_known);
@@ -182,6 +206,8 @@ void stacks_stop_watching(struct stacks *stacks, uint32_t first_slot, uint32_t s
 {
 	bool is_known;
 
+	if (stacks->kernel)
+		kernel_names_stop_watching(stacks->kernel, first_slot, slots);
 	if (!stacks->feed)
 		return;
 	task_feed_hold(stacks->feed, 0, &is_known);

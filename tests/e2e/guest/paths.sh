@@ -29,10 +29,64 @@ make_files() {
 	touch gone 'inner/a b' source/file
 }
 
+# load_dummy FILE
+load_dummy() {
+	insmod "$1" numdummies=1
+	busybox ip link set dummy0 up
+}
+
+# The module calls netif_carrier_off.
+drop_carrier() {
+	echo 0 >/sys/class/net/dummy0/carrier
+}
+
+# The module is newer than the probes, and another build of it gets its addresses.
+check_names_follow_modules() {
+	local old=dummy_change_carrier new=dummy_change_renamed probe
+	local member=dev-\>netdev_ops-\>ndo_change_carrier
+	# The last bytes announce a signature, which would no longer fit.
+	xz -dcf "$(modinfo -n dummy)" | head -c -28 >old.ko
+	LC_ALL=C sed "s/$old/$new/g" old.ko >new.ko
+	cd "$MNT/kernel/netif_carrier_off" || return
+	for probe in entry@{symstr,symbol,stack}; do
+		mkdir "$probe"
+		put "$probe/filter" 'comm != insmod && comm != busybox'
+	done
+	put entry@symstr/args "change=$member:symstr"
+	put entry@symbol/args "change=$member"
+	put entry@symbol/by change
+	put entry@stack/stack kernel
+	put entry@stack/by stack
+
+	load_dummy "$TMP/old.ko"
+	drop_carrier
+	assert_eq "$(fields entry@symstr/log)" "change=$old+0x0"
+	assert_eq "$(fields entry@symbol/log)" "change=$old"
+	assert_eq "$(tops entry@symbol)" "1 $old"
+	assert_match "$(<entry@stack/top)" ";$old;netif_carrier_off 1$"
+	rmmod dummy
+
+	# Nothing tells which of the two builds made the first call, so it may have no name.
+	load_dummy "$TMP/new.ko"
+	drop_carrier
+	cat entry@*/top entry@*/log >/dev/null
+	drop_carrier
+	rmmod dummy
+	assert_lines "$(grep -hc $old entry@{symstr,symbol,stack}/log)" 1 1 1
+	assert_eq "$(fields entry@symstr/log | tail -n 1)" "change=$new+0x0"
+	assert_eq "$(fields entry@symbol/log | tail -n 1)" "change=$new"
+	assert_contains "$(tail -n 1 entry@stack/log)" ";$new;netif_carrier_off"
+	assert_eq "$(tops entry@symbol | grep $old)" "1 $old"
+	assert_match "$(grep $old entry@stack/top)" ";$old;netif_carrier_off 1$"
+	assert_contains "$(<entry@symbol/top)" $new
+	assert_contains "$(<entry@stack/top)" ";$new;netif_carrier_off"
+	cd "$TMP" || return
+}
+
 test_paths_arguments_and_addresses() { # needs: btf
 	local files=$FIXTURES/values/files fcntl=$MNT/kernel/security_file_fcntl/entry
 	local exec=$MNT/tracepoint/syscalls/sys_enter_execve/entry main=$MNT/bin$FIXTURES/values/files/main/entry
-	local open named paths stats=$MNT/kernel/dev_get_stats/entry
+	local open named paths
 	open=$MNT/kernel/$(kernel_name do_file_open do_filp_open)/return
 	hide_debug_files
 	mount_probefs
@@ -44,8 +98,7 @@ test_paths_arguments_and_addresses() { # needs: btf
 	probe "$main" '$task->mm->exe_file:path $task->restart_block.fn:symstr'
 	assert_refused EINVAL put "$fcntl/args" 'file->f_inode:path'
 	assert_contains "$REFUSAL" 'fits only a struct file, path or dentry'
-	mkdir "$exec" "$stats"
-	put "$stats/args" 'get=dev->netdev_ops->ndo_get_stats64:symstr'
+	mkdir "$exec"
 	put "$exec/args" argv:strings
 	put "$exec/filter" 'argv ~ "*/files / gone *"'
 	make_files
@@ -67,10 +120,5 @@ test_paths_arguments_and_addresses() { # needs: btf
 	assert_eq "$(fields "$exec/log")" "argv={\"$files\",\"/\",\"gone\",\"inner/a b\",\"bound/file\"}"
 	cd "$TMP" || return
 	umount -R top
-
-	# The module is newer than the probe.
-	modprobe dummy numdummies=1
-	assert_eq "$(</sys/class/net/dummy0/statistics/rx_bytes)" 0
-	assert_eq "$(fields "$stats/log" | tail -n 1)" get=dummy_get_stats64+0x0
-	rmmod dummy
+	check_names_follow_modules
 }

@@ -2,15 +2,16 @@
  * A module often gets the addresses of one that was unloaded. So the list of modules is read
  * again for any hit that came after the last look, and the symbols too if it has changed.
  * Nothing tells whether such a hit came before the change, so it gets no name that the change has
- * replaced.
+ * replaced by another. An address in vmlinux needs none of this.
  */
-#include "fs/engine/stack/kernel_names.h"
+#include "fs/stack/kernel_names.h"
 
-#include "fs/record/record.h"
+#include "fs/record/values.h"
 #include "resolver/common/modules.h"
 
 struct kernel_names {
 	struct resolver *resolver;
+	struct target *first;  /* names vmlinux's addresses for good */
 	struct target *kernel; /* NULL if it could not be had again */
 	char *modules;	       /* their rows, from just before that */
 	uint64_t looked_at;
@@ -36,6 +37,7 @@ struct kernel_names *kernel_names_new(struct resolver *resolver, GError **error)
 	struct kernel_names *names = g_new(struct kernel_names, 1);
 	*names = (struct kernel_names){
 		.resolver = resolver,
+		.first = target_ref(kernel),
 		.kernel = g_steal_pointer(&kernel),
 		.modules = g_steal_pointer(&modules),
 		.looked_at = now,
@@ -46,6 +48,7 @@ struct kernel_names *kernel_names_new(struct resolver *resolver, GError **error)
 
 void kernel_names_free(struct kernel_names *names)
 {
+	target_unref(names->first);
 	g_clear_pointer(&names->kernel, target_unref);
 	g_clear_pointer(&names->former, target_unref);
 	g_free(names->modules);
@@ -78,21 +81,42 @@ static uint64_t identify(struct target *kernel, uint64_t address)
 	return name ? (((uint64_t)g_str_hash(name) << 32) + offset) | UINT64_C(1) << 63 : 0;
 }
 
-const char *kernel_names_find(struct kernel_names *names, uint64_t address, uint64_t time,
-			      uint64_t *offset)
+/* The kernel that can say what lay at the address then, or NULL. */
+static struct target *kernel_at(struct kernel_names *names, uint64_t address, uint64_t time)
 {
+	if (!(address >> KERNEL_HALF_BIT) || target_is_in_vmlinux(names->first, address))
+		return names->first;
 	catch_up(names, time);
 
 	uint64_t before = time < names->changed_by ? identify(names->former, address) : 0;
-	if (!names->kernel || (before && before != identify(names->kernel, address)))
-		return NULL;
-	return target_symbolize(names->kernel, address, offset);
+	if (!before || !names->kernel)
+		return names->kernel;
+
+	uint64_t now = identify(names->kernel, address);
+	return !now || now == before ? names->former : NULL;
+}
+
+const char *kernel_names_find(struct kernel_names *names, uint64_t address, uint64_t time,
+			      uint64_t *offset)
+{
+	struct target *kernel = kernel_at(names, address, time);
+
+	return kernel ? target_symbolize(kernel, address, offset) : NULL;
+}
+
+bool kernel_names_have(const struct kernel_names *names, const char *function)
+{
+	return target_has_symbol(names->first, function);
 }
 
 /* An address that has no name cannot come to have a wrong one. */
-void kernel_names_watch(struct kernel_names *names, uint32_t slot, uint64_t address)
+void kernel_names_watch(struct kernel_names *names, uint32_t slot, uint64_t address, uint64_t time)
 {
-	struct watched_address watched = {address, identify(names->kernel, address)};
+	if (target_is_in_vmlinux(names->first, address))
+		return;
+
+	struct watched_address watched = {address,
+					  identify(kernel_at(names, address, time), address)};
 	GArray *all = g_hash_table_lookup(names->watched, GUINT_TO_POINTER(slot));
 
 	if (!watched.place)
