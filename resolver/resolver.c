@@ -55,6 +55,7 @@ struct resolver *resolver_new(const struct resolver_options *options)
 		.tracefs = keep(resolver, options->tracefs),
 		.debugfs = keep(resolver, options->debugfs),
 		.max_sites = options->max_sites,
+		.kcore = options->kcore,
 		.has_kprobes = options->has_kprobes,
 		.uretprobes_kill = options->uretprobes_kill,
 		.limits = options->limits,

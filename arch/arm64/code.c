@@ -8,6 +8,7 @@
 
 #define NOP 0xd503201f
 #define BTI_C 0xd503245f
+#define BR_X16 0xd61f0200
 #define GO_TEMPORARY 27
 
 static const struct branch_form {
@@ -161,6 +162,16 @@ static void follow_register(struct machine_code code, struct instruction *call)
 	call->slot = registers[through].slot;
 }
 
+/* `adrp x16`, `add x16` and `br x16`. */
+static uint64_t veneer_target(struct machine_code code)
+{
+	struct instruction jump = {0};
+
+	if (code.size >= 12 && code_number(code.bytes + 8, 4) == BR_X16)
+		follow_register((struct machine_code){code.bytes, 12, code.address}, &jump);
+	return jump.target;
+}
+
 const struct arch_code arch_code_arm64 = {
 	.alignment = 4,
 	.decode = decode,
@@ -168,4 +179,5 @@ const struct arch_code arch_code_arm64 = {
 	.usage = arm64_usage,
 	.stub_slot = stub_slot,
 	.follow_register = follow_register,
+	.veneer_target = veneer_target,
 };

@@ -66,6 +66,16 @@ struct arch_code {
 	/* The address of the word through which the code jumps at once, or 0. NULL means 0. */
 	uint64_t (*stub_slot)(struct machine_code code);
 
+	/*
+	 * The same where the code counts from the register that points into the GOT: whether it
+	 * does, and how far the word is from the GOT's start. May be NULL.
+	 */
+	bool (*stub_offset)(struct machine_code code, uint64_t *offset);
+	const char *stub_base; /* the section that is that GOT, if not .got */
+
+	/* Where a veneer goes that the kernel made for a module's far call, or 0. NULL means 0. */
+	uint64_t (*veneer_target)(struct machine_code code);
+
 	/* The fixed address that the first instruction reads or writes, or 0. NULL means 0. */
 	uint64_t (*accessed)(struct machine_code code);
 

@@ -9,6 +9,10 @@
 #include <glib.h>
 
 #define NOP 0x60000000
+#define SAVE_TOC 0xf8410018
+#define MTCTR_R12 0x7d8903a6
+#define STUB_MAGIC 0x73747562
+#define TOC_BIAS 0x8000 /* from the start of the GOT to where r2 points */
 #define STACK_REGISTER 1
 #define TOC_REGISTER 2
 #define ENTRY_REGISTER 12
@@ -247,11 +251,41 @@ static unsigned local_entry_in(struct machine_code code)
 	return adds || loads ? 8 : 0;
 }
 
+/* Perhaps `std r2` and `addis r12,r2`; then `ld r12` and `mtctr r12`. */
+static bool stub_offset(struct machine_code code, uint64_t *offset)
+{
+	unsigned base = TOC_REGISTER;
+
+	*offset = TOC_BIAS;
+	if (code.size >= 4 && code_number(code.bytes, 4) == SAVE_TOC)
+		code = code_after(code, 4);
+	if (code.size >= 4 && code_number(code.bytes + 2, 2) == 0x3d82) {
+		*offset += code_signed(code_number(code.bytes, 2), 16) << 16;
+		base = ENTRY_REGISTER;
+		code = code_after(code, 4);
+	}
+	if (code.size < 8 || code_number(code.bytes + 2, 2) != (0xe980 | base) ||
+	    code_number(code.bytes + 4, 4) != MTCTR_R12)
+		return false;
+	*offset += code_signed(code_number(code.bytes, 2), 16);
+	return true;
+}
+
+/* The kernel's struct ppc64_stub_entry: seven instructions, a magic number and the address. */
+static uint64_t veneer_target(struct machine_code code)
+{
+	return code.size >= 40 && code_number(code.bytes + 28, 4) == STUB_MAGIC
+		       ? code_number(code.bytes + 32, 8)
+		       : 0;
+}
+
 const struct arch_code arch_code_ppc64le = {
 	.alignment = 4,
 	.decode = decode,
 	.references = references,
 	.usage = ppc64le_usage,
+	.stub_offset = stub_offset,
+	.veneer_target = veneer_target,
 	.local_entry = local_entry,
 	.local_entry_in = local_entry_in,
 	.condition_register = "ccr",

@@ -201,6 +201,20 @@ static uint64_t stub_slot_32(struct machine_code code)
 	return stub_slot(code, false);
 }
 
+/* `jmp *N(%ebx)` in a stub, or the same as a call in code that does without stubs. */
+static bool stub_offset_32(struct machine_code code, uint64_t *offset)
+{
+	struct x86_decoding decoding;
+
+	if (code.size > 4 && code_number(code.bytes, 4) == ENDBR32)
+		code = code_after(code, 4);
+	if (!read_instruction(&decoding, code, false) || decoding.map || decoding.opcode != 0xff ||
+	    (decoding.modrm != 0xa3 && decoding.modrm != 0x93))
+		return false;
+	*offset = code_signed(decoding.displacement, 32);
+	return true;
+}
+
 /* Not `lea`, which may compute the end of an array and so the address of its neighbour. */
 static uint64_t accessed(struct machine_code code, bool long_mode)
 {
@@ -241,6 +255,8 @@ const struct arch_code arch_code_i386 = {
 	.decode = decode_32,
 	.references = references_32,
 	.stub_slot = stub_slot_32,
+	.stub_offset = stub_offset_32,
+	.stub_base = ".got.plt",
 	.accessed = accessed_32,
 	.usage = x86_usage_32,
 };

@@ -61,6 +61,14 @@ static void hold_folder(const char **path, bool is_needed)
 		*path = g_strdup_printf("/proc/self/fd/%d", folder);
 }
 
+/* Opening it takes a capability that reading does not. */
+static int open_kcore(void)
+{
+	int kcore = open("/proc/kcore", O_RDONLY | O_CLOEXEC);
+
+	return kcore < 0 ? -errno : kcore;
+}
+
 static void greeting_clear(struct greeting *greeting)
 {
 	const struct resolver_options *options = &greeting->options;
@@ -82,6 +90,7 @@ static bool settle_in(GBytes *message, struct greeting *greeting)
 	options->progress = map_progress(greeting);
 	hold_folder(&options->tracefs, greeting->duty == DUTY_KERNEL);
 	hold_folder(&options->debugfs, greeting->duty == DUTY_KERNEL);
+	options->kcore = greeting->duty == DUTY_KERNEL ? open_kcore() : 0;
 	return options->progress && rights_drop(greeting->duty);
 }
 

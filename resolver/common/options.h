@@ -18,6 +18,7 @@ struct resolver_options {
 	const char *tracefs;  /* where these two can be read; debugfs may be NULL */
 	const char *debugfs;
 	unsigned max_sites; /* a plan that would pass this is refused early, with ENOSPC */
+	int kcore;	    /* /proc/kcore, borrowed; or minus the errno of opening it, or 0 */
 	bool has_kprobes;
 	bool uretprobes_kill;		    /* a program under seccomp, on this kernel */
 	const struct engine_limits *limits; /* these three are borrowed, or NULL */

@@ -9,7 +9,6 @@
  */
 #include "resolver/site/code/linkage.h"
 
-#include "arch/common/code.h"
 #include "resolver/symbol/elf/relocations.h"
 #include "resolver/symbol/elf/sections.h"
 #include "resolver/symbol/program.h"
@@ -22,7 +21,9 @@
 struct linkage {
 	struct image *image;
 	Elf *elf;
-	GHashTable *slots; /* by address: struct plt_target */
+	GHashTable *slots;     /* by address: struct plt_target */
+	GHashTable *own_slots; /* the same for linkage_got_slot; NULL until needed */
+	uint64_t stub_base;
 	bool is_plain_c;
 };
 
@@ -86,6 +87,15 @@ static void add_slot(struct linkage *linkage, const struct relocations *each)
 			    g_memdup2(&target, sizeof(target)));
 }
 
+static uint64_t find_stub_base(Elf *elf, const struct arch *arch)
+{
+	Elf_Scn *own = arch && arch->code->stub_base ? elf_section_named(elf, arch->code->stub_base)
+						     : NULL;
+	GElf_Shdr header;
+
+	return gelf_getshdr(own ?: elf_section_named(elf, ".got"), &header) ? header.sh_addr : 0;
+}
+
 struct linkage *linkage_new(struct image *image)
 {
 	struct linkage *linkage = g_new0(struct linkage, 1);
@@ -93,6 +103,7 @@ struct linkage *linkage_new(struct image *image)
 	linkage->image = image;
 	linkage->elf = elf_begin(image_program(image)->file, ELF_C_READ, NULL);
 	linkage->slots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	linkage->stub_base = find_stub_base(linkage->elf, image->arch);
 	linkage->is_plain_c = needs_only_c(linkage->elf);
 	for (const char *const *name = unsafe_imports; *name; name++)
 		linkage->is_plain_c &= !symbols_named(image->symbols, *name);
@@ -105,6 +116,7 @@ struct linkage *linkage_new(struct image *image)
 void linkage_free(struct linkage *linkage)
 {
 	g_hash_table_unref(linkage->slots);
+	g_clear_pointer(&linkage->own_slots, g_hash_table_unref);
 	elf_end(linkage->elf);
 	g_free(linkage);
 }
@@ -142,6 +154,61 @@ static struct machine_code section_named(Elf *elf, const char *name)
 	if (!data || !data->d_buf || !gelf_getshdr(section, &header))
 		return (struct machine_code){0};
 	return (struct machine_code){data->d_buf, data->d_size, header.sh_addr};
+}
+
+uint64_t linkage_slot_in(const struct linkage *linkage, struct machine_code code)
+{
+	const struct arch_code *machine = linkage->image->arch->code;
+	uint64_t offset;
+
+	if (machine->stub_offset && machine->stub_offset(code, &offset))
+		return linkage->stub_base + offset;
+	return machine->stub_slot ? machine->stub_slot(code) : 0;
+}
+
+uint64_t linkage_stub_slot(const struct linkage *linkage, uint64_t address)
+{
+	uint8_t bytes[LONGEST_STUB];
+
+	if (!linkage->image->ops->read_code(linkage->image, address, sizeof(bytes), bytes))
+		return 0;
+	return linkage_slot_in(linkage, (struct machine_code){bytes, sizeof(bytes), address});
+}
+
+static void add_own_slot(struct linkage *linkage, uint64_t slot, uint64_t address)
+{
+	struct plt_target target = {"", address, false};
+
+	if (address && symbols_at(linkage->image->symbols, address))
+		g_hash_table_insert(linkage->own_slots, GSIZE_TO_POINTER(slot),
+				    g_memdup2(&target, sizeof(target)));
+}
+
+/* A linker puts such an address in the slot, or in its relocation, or in both. */
+static void read_own_slots(struct linkage *linkage)
+{
+	struct machine_code table = section_named(linkage->elf, ".got");
+	unsigned width = linkage->image->arch->word_size;
+
+	linkage->own_slots = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	for (size_t at = 0; at + width <= table.size; at += width)
+		add_own_slot(linkage, table.address + at, code_number(table.bytes + at, width));
+	for (struct relocations each = {.elf = linkage->elf}; relocations_next(&each);)
+		if (each.entry.r_offset - table.address < table.size)
+			add_own_slot(linkage, each.entry.r_offset, each.entry.r_addend);
+}
+
+const struct plt_target *linkage_got_slot(struct linkage *linkage, uint64_t slot)
+{
+	static const char *const tables[] = {".got", ".got.plt", ".plt", ".iplt"};
+	const struct plt_target *named = linkage_slot(linkage, slot);
+
+	for (size_t i = 0; named && i < G_N_ELEMENTS(tables); i++)
+		if (elf_section_holds(linkage->elf, tables[i], slot))
+			return named;
+	if (!linkage->own_slots)
+		read_own_slots(linkage);
+	return g_hash_table_lookup(linkage->own_slots, GSIZE_TO_POINTER(slot));
 }
 
 static uint64_t number_at(struct machine_code section, size_t offset)

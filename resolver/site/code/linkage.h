@@ -1,6 +1,7 @@
 /* What a program's file says of its dynamic linking, and of its functions if it is stripped. */
 #pragma once
 
+#include "arch/common/code.h"
 #include "resolver/site/code/pc_range.h"
 #include "resolver/symbol/image.h"
 
@@ -23,6 +24,16 @@ const struct plt_target *linkage_follow(struct linkage *linkage, uint64_t addres
 
 /* NULL unless the loader fills the word at that address with a function's. */
 const struct plt_target *linkage_slot(const struct linkage *linkage, uint64_t slot);
+
+/* The word that a call or jump at the start of the code goes through, on any machine; or 0. */
+uint64_t linkage_slot_in(const struct linkage *linkage, struct machine_code code);
+uint64_t linkage_stub_slot(const struct linkage *linkage, uint64_t address);
+
+/*
+ * As linkage_slot, but NULL for a variable, which the program may change. It also knows the slots
+ * that have a function of the file itself, and no name.
+ */
+const struct plt_target *linkage_got_slot(struct linkage *linkage, uint64_t slot);
 
 /* Whether it is a program that runs with the C library alone, and asks it for no unwinding. */
 bool linkage_is_plain_c(const struct linkage *linkage);

@@ -75,6 +75,7 @@ static void add_module(struct kernel *kernel, const char *row, GPtrArray *images
 		struct kernel_image *module =
 			kernel_image_new(kernel->options, name, images->pdata[0]);
 
+		module->kernel = kernel;
 		module->state = g_strdup(row);
 		image = &module->image;
 		g_hash_table_insert(fresh, image->name, module);
@@ -92,8 +93,11 @@ static bool refresh(struct kernel *kernel, const char *modules, GError **error)
 	if (kernel->images) {
 		g_ptr_array_add(images, image_ref(kernel->images->pdata[0]));
 	} else {
-		g_ptr_array_add(images, kernel_image_new(kernel->options, "vmlinux", NULL));
-		g_hash_table_insert(fresh, "vmlinux", images->pdata[0]);
+		struct kernel_image *vmlinux = kernel_image_new(kernel->options, "vmlinux", NULL);
+
+		vmlinux->kernel = kernel;
+		g_ptr_array_add(images, vmlinux);
+		g_hash_table_insert(fresh, "vmlinux", vmlinux);
 	}
 	for (char *row; (row = next_line(&rest));)
 		add_module(kernel, row, images, fresh);
@@ -129,4 +133,9 @@ GPtrArray *kernel_images(struct kernel *kernel, const char *module, GError **err
 	g_ptr_array_unref(images);
 	refuse(error, ENOENT, "the module %s has been unloaded; load it with modprobe", module);
 	return NULL;
+}
+
+GPtrArray *kernel_all_images(const struct image *image)
+{
+	return ((const struct kernel_image *)image)->kernel->images;
 }

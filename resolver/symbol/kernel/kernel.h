@@ -10,3 +10,6 @@ void kernel_free(struct kernel *kernel);
 
 /* vmlinux and then the modules, or the one that is named. Reads kallsyms when they have changed. */
 GPtrArray *kernel_images(struct kernel *kernel, const char *module, GError **error);
+
+/* All of them as they were last read, given one. Borrowed, until the next call of the above. */
+GPtrArray *kernel_all_images(const struct image *image);

@@ -256,6 +256,8 @@ static void clear(struct image *image)
 	btf__free(kernel->btf);
 	g_clear_pointer(&kernel->vmlinux, image_unref);
 	g_clear_pointer(&kernel->patched, g_hash_table_unref);
+	g_clear_pointer(&kernel->memory, g_array_unref);
+	g_clear_pointer(&kernel->section_starts, g_array_unref);
 	g_free(kernel->state);
 	g_free(kernel->module_path);
 }

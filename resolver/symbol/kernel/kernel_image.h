@@ -3,8 +3,11 @@
 
 #include "resolver/symbol/image.h"
 
+struct kernel;
+
 struct kernel_image {
 	struct image image;
+	struct kernel *kernel; /* that it is a part of */
 	struct image *vmlinux; /* for a module; else NULL */
 	char *state;	       /* a module's row of module_rows */
 	char *module_path;     /* under /lib/modules/RELEASE, or NULL */
@@ -12,6 +15,7 @@ struct kernel_image {
 	const char *cut_at;	/* the kernel looks its names up without this suffix; or NULL */
 	bool has_debug_symbols; /* with hidden addresses: the symbols are the debug file's */
 	GHashTable *patched;	/* link addresses that the kernel rewrites; NULL until needed */
+	GArray *memory, *section_starts; /* of live_code.c; likewise */
 
 	struct btf *btf;
 	bool btf_tried;

@@ -1,0 +1,44 @@
+/* The functions that a function calls directly, by its machine code. */
+#pragma once
+
+#include "resolver/site/calls/call_scan.h"
+#include "resolver/site/copy/copy.h"
+
+struct callee {
+	/*
+	 * Its symbol may be a clone, or a part (f.part.0) where the caller has inlined the start of
+	 * f, or an IFUNC. It is never a fragment, and may have an obstacle.
+	 */
+	struct destination at;
+	const char *name; /* as listed; NULL for a function that was stripped */
+	bool is_called;
+	bool is_tail_called; /* one or both of these */
+	bool is_foreign;     /* it is not in the caller's image */
+};
+
+struct callees {
+	GArray *list; /* struct callee, one for each destination, in the order of the code */
+	bool calls_pointers;
+	bool jumps_indirectly; /* by a `switch`, or as a tail call through a pointer */
+	GStringChunk *names;
+};
+
+/*
+ * Of the out-of-line copies among `copies`, as copies_select gives them, with their parts and cold
+ * fragments. A recursive function is its own callee. Refuses if the code cannot be read.
+ */
+struct callees *callees_find(GArray *copies, GError **error);
+
+/* The same for one copy, by its symbol. A walk can share a scan of the symbol's image. */
+struct callees *callees_of_symbol(struct call_scan *scan, const struct symbol *function,
+				  GError **error);
+
+void callees_free(struct callees *callees);
+DEFINE_OWNED(callees, callees_free)
+
+/* Appends the code (struct pc_range) of a copy, but for pieces that only its jumps lead to. */
+void copy_code(const struct copy *copy, GArray *ranges);
+
+/* Whether a call from that symbol's code only goes on to another piece of the same function. */
+bool call_stays_within(const struct direct_call *call, const struct image *image,
+		       const struct symbol *from);
