@@ -66,6 +66,9 @@ static void work(struct target *target, const struct request *request, struct re
 	case VERB_TASK_VALUE:
 		reply->plan = target->ops->task_value(target, request->args, error);
 		break;
+	case VERB_UNWIND_TABLE:
+		reply->block = target->ops->unwind_table(target, error);
+		break;
 	case VERB_ADDRESS_TABLE:
 		reply->block = target->ops->address_table(target, false, error);
 		break;

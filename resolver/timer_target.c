@@ -95,4 +95,5 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	return g_steal_pointer(&plan);
 }
 
-const struct target_ops timer_ops = {list, lookup, info, lines, plan, kernel_address_table, NULL};
+const struct target_ops timer_ops = {list,  lookup, info,
+				     lines, plan,   .address_table = kernel_address_table};

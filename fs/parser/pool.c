@@ -35,6 +35,9 @@ static int choose(const struct parser_pool *pool, const struct question *questio
 {
 	int chosen = FOR_PROGRAMS + (int)*question->home;
 
+	for (int i = FOR_STACKS; question->suits_any_parser && i < PARSERS; i++)
+		if (!pool->busy[i])
+			return i;
 	if (question->is_hurried)
 		return FOR_STACKS;
 	if (question->is_on_kernel)
@@ -56,7 +59,7 @@ static bool ask(struct delegate *delegate, struct question *question, GError **e
 	while (pool->busy[chosen = choose(pool, question)])
 		pthread_cond_wait(&pool->freed, &pool->lock);
 	pool->busy[chosen] = question;
-	if (chosen >= FOR_PROGRAMS)
+	if (chosen >= FOR_PROGRAMS && !question->suits_any_parser)
 		*question->home = chosen - FOR_PROGRAMS;
 	pthread_mutex_unlock(&pool->lock);
 

@@ -55,6 +55,7 @@ static bool ask(struct target *target, struct request request, bool is_hurried, 
 			     .subject = target->name ?: "the kernel",
 			     .is_on_kernel = target->kernel,
 			     .is_hurried = is_hurried,
+			     .suits_any_parser = request.verb == VERB_UNWIND_TABLE,
 			     .home = &target->home,
 			     .take = take},
 		.target = target,
@@ -163,4 +164,14 @@ static struct plan *task_value(struct target *target, const char *word, GError *
 	return g_steal_pointer(&reply.plan);
 }
 
-const struct target_ops remote_ops = {list, lookup, info, lines, plan, address_table, task_value};
+static GBytes *unwind_table(struct target *target, GError **error)
+{
+	owned_reply reply = {0};
+
+	return ask(target, (struct request){.verb = VERB_UNWIND_TABLE}, true, &reply, error)
+		       ? g_steal_pointer(&reply.block)
+		       : NULL;
+}
+
+const struct target_ops remote_ops = {list, lookup,	   info,       lines,
+				      plan, address_table, task_value, unwind_table};

@@ -5,6 +5,7 @@
 #include "resolver/remote/check_plan.h"
 #include "resolver/target/address_table.h"
 #include "resolver/target/target_kind.h"
+#include "resolver/unwind/unwind_table.h"
 #include "resolver/value/args/split.h"
 
 #include <fnmatch.h>
@@ -79,6 +80,8 @@ bool reply_is_sound(const struct reply *reply, const struct request *request,
 		return parts == 1 && reply->plan && plan_fits(reply->plan, request, target);
 	case VERB_TASK_VALUE:
 		return parts == 1 && reply->plan && task_value_is_sound(reply->plan);
+	case VERB_UNWIND_TABLE:
+		return parts == 1 && unwind_table_is_sound(reply->block);
 	case VERB_ADDRESS_TABLE:
 		return parts == 1 && address_table_is_sound(reply->block);
 	}

@@ -15,8 +15,9 @@ struct question {
 	int root;
 	const char *subject; /* the file, for messages */
 	bool is_on_kernel;
-	bool is_hurried; /* the streams wait for it */
-	unsigned *home;	 /* one for each target, at first 0, and the delegate's to use */
+	bool is_hurried;       /* the streams wait for it */
+	bool suits_any_parser; /* nothing that one has loaded is of use to it */
+	unsigned *home;	       /* one for each target, at first 0, and the delegate's to use */
 
 	/* Takes what resolver_answer gave; false if that makes no sense. Another may then follow.
 	 */

@@ -12,6 +12,7 @@ enum verb {
 	VERB_LINES,
 	VERB_PLAN,
 	VERB_ADDRESS_TABLE,
+	VERB_UNWIND_TABLE,
 	VERB_TASK_VALUE, /* of the word in `args` */
 };
 
@@ -34,7 +35,7 @@ struct reply {
 	uint64_t stamp; /* of a listing; if it is the request's, no block follows */
 	char *text;
 	struct plan *plan;
-	GBytes *block; /* a listing or an address table; alone in a reply, it lies aligned */
+	GBytes *block; /* a listing or a table; alone in a reply, it lies aligned */
 };
 
 void wire_request(struct wire *wire, struct request *request);

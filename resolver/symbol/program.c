@@ -244,8 +244,8 @@ static void read_symbols(struct image *image, Elf *elf)
 	symbols_finish(image->symbols);
 }
 
-struct image *program_read(const struct resolver_options *options, int file, const char *path,
-			   const char *root, GError **error)
+struct image *program_open(const struct resolver_options *options, int file, Elf *elf,
+			   const char *path, const char *root, GError **error)
 {
 	owned(image) image = image_new(sizeof(struct program), &program_ops, options, path);
 	struct program *program = (struct program *)image;
@@ -258,18 +258,27 @@ struct image *program_read(const struct resolver_options *options, int file, con
 		image->root = g_strdup(root);
 	}
 
-	owned(Elf) elf = elf_begin(program->file, ELF_C_READ, NULL);
 	GElf_Ehdr header;
-
 	if (!gelf_getehdr(elf, &header) || (header.e_type != ET_EXEC && header.e_type != ET_DYN)) {
 		refuse(error, ENOENT, "%s is not a readable ELF program or library; check the file",
 		       path);
 		return NULL;
 	}
 	read_layout(program, elf, &header);
-	read_symbols(image, elf);
-	markers_read(elf, program->markers, image->symbols->strings);
 	return g_steal_pointer(&image);
+}
+
+struct image *program_read(const struct resolver_options *options, int file, const char *path,
+			   const char *root, GError **error)
+{
+	owned(Elf) elf = elf_begin(file, ELF_C_READ, NULL);
+	struct image *image = program_open(options, file, elf, path, root, error);
+
+	if (!image)
+		return NULL;
+	read_symbols(image, elf);
+	markers_read(elf, image_program(image)->markers, image->symbols->strings);
+	return image;
 }
 
 const struct tls_layout *program_tls(struct image *image)

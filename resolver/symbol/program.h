@@ -26,6 +26,10 @@ struct program {
 struct image *program_read(const struct resolver_options *options, int file, const char *path,
 			   const char *root, GError **error);
 
+/* The same with only its layout, and no symbols or markers. `elf` is the caller's view of it. */
+struct image *program_open(const struct resolver_options *options, int file, Elf *elf,
+			   const char *path, const char *root, GError **error);
+
 /* NULL for an image of the kernel. */
 static inline const struct program *image_program(const struct image *image)
 {

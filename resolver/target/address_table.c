@@ -141,6 +141,12 @@ bool address_table_is_in_vmlinux(const struct address_table *address_table, uint
 	return address >= address_table->lowest && address <= address_table->highest;
 }
 
+bool address_table_link_address(const struct address_table *address_table, uint64_t file_offset,
+				uint64_t *address)
+{
+	return segments_address(segments_of(address_table), file_offset, PF_X, address);
+}
+
 bool address_table_has_name(const struct address_table *address_table, const char *name)
 {
 	for (size_t i = 0; i < address_table->stretch_count; i++)

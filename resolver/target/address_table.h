@@ -19,10 +19,12 @@ bool address_table_is_sound(GBytes *block);
 /* The block as an address table; an empty one for NULL. */
 const struct address_table *address_table_in(GBytes *block);
 
-/* As target_symbolize, target_is_in_vmlinux, target_has_symbol and target_file_offset. */
+/* As the functions of target.h that are named alike; the first is target_symbolize. */
 const char *address_table_name(const struct address_table *address_table, uint64_t address,
 			       uint64_t *offset);
 bool address_table_is_in_vmlinux(const struct address_table *address_table, uint64_t address);
+bool address_table_link_address(const struct address_table *address_table, uint64_t file_offset,
+				uint64_t *address);
 bool address_table_has_name(const struct address_table *address_table, const char *name);
 bool address_table_file_offset(const struct address_table *address_table, uint64_t address,
 			       uint64_t known_address, uint64_t known_offset,

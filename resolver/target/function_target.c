@@ -14,6 +14,7 @@
 #include "resolver/target/marker.h"
 #include "resolver/target/task_value.h"
 #include "resolver/target/tracepoint.h"
+#include "resolver/unwind/unwind_read.h"
 
 static GPtrArray *load_program(struct target *target, GError **error)
 {
@@ -203,4 +204,12 @@ static struct plan *task_value(struct target *target, const char *word, GError *
 	return images ? task_value_plan(images->pdata[0], word, error) : NULL;
 }
 
-const struct target_ops function_ops = {list, lookup, info, lines, plan, address_table, task_value};
+static GBytes *unwind_table(struct target *target, GError **error)
+{
+	int file = target->images ? image_program(target->images->pdata[0])->file : target->file;
+
+	return unwind_read(target->options, file, target->name, target->root, error);
+}
+
+const struct target_ops function_ops = {list, lookup,	     info,	 lines,
+					plan, address_table, task_value, unwind_table};

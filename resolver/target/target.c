@@ -4,6 +4,7 @@
 #include "resolver/target/address_table.h"
 #include "resolver/target/target_kind.h"
 #include "resolver/target/task_value.h"
+#include "resolver/unwind/unwind_table.h"
 
 #include <fcntl.h>
 
@@ -36,6 +37,7 @@ static void target_clear(struct target *target)
 	g_clear_pointer(&target->listing, g_ptr_array_unref);
 	g_clear_pointer(&target->images, g_ptr_array_unref);
 	g_clear_pointer(&target->address_table, g_bytes_unref);
+	g_clear_pointer(&target->unwind_table, g_bytes_unref);
 	owned_close(&target->file);
 	g_free(target->key);
 	g_free(target->version);
@@ -132,6 +134,19 @@ bool target_file_offset(struct target *target, uint64_t address, uint64_t known_
 {
 	return address_table_file_offset(address_table_of(target), address, known_address,
 					 known_offset, file_offset);
+}
+
+const struct unwind_rule *target_unwind_rule(struct target *program, uint64_t file_offset)
+{
+	if (g_once_init_enter(&program->unwind_table))
+		g_once_init_leave(&program->unwind_table, program->ops->unwind_table(program, NULL)
+								  ?: g_bytes_new(NULL, 0));
+	return unwind_table_rule(program->unwind_table, file_offset);
+}
+
+bool target_link_address(struct target *program, uint64_t file_offset, uint64_t *address)
+{
+	return address_table_link_address(address_table_of(program), file_offset, address);
 }
 
 GBytes *kernel_address_table(struct target *target, bool is_hurried, GError **error)

@@ -12,6 +12,7 @@
 #include "resolver/common/refusal.h"
 #include "resolver/plan/plan.h"
 #include "resolver/plan/point.h"
+#include "resolver/plan/unwind_rule.h"
 
 struct target;
 
@@ -56,6 +57,16 @@ bool target_has_symbol(struct target *target, const char *name);
 /* For a program: converts a run-time address, given where one of its file offsets is mapped. */
 bool target_file_offset(struct target *target, uint64_t address, uint64_t known_address,
 			uint64_t known_offset, uint64_t *file_offset);
+
+/* The address that a file offset of code has in the program's symbols, and that addr2line takes. */
+bool target_link_address(struct target *program, uint64_t file_offset, uint64_t *address);
+
+/*
+ * The rule for the instruction that holds the offset; UNWIND_UNKNOWN if the file does not say. It
+ * is valid while the target is held. The first call loads the whole table, in a hurry and only
+ * once. The registers are those of the machine that the file claims, which need not be this one.
+ */
+const struct unwind_rule *target_unwind_rule(struct target *program, uint64_t file_offset);
 
 /* The `address_table` of a target whose addresses are the kernel's. */
 GBytes *kernel_address_table(struct target *target, bool is_hurried, GError **error);

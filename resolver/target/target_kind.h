@@ -24,6 +24,9 @@ struct target_ops {
 
 	/* Asked only of the kernel; see task_value.h. */
 	struct plan *(*task_value)(struct target *target, const char *word, GError **error);
+
+	/* Asked only of a program. */
+	GBytes *(*unwind_table)(struct target *target, GError **error);
 };
 
 struct target {
@@ -43,6 +46,7 @@ struct target {
 
 	GBytes *address_table;	     /* set once, atomically */
 	int has_tried_address_table; /* atomic */
+	GBytes *unwind_table;	     /* set once, by g_once_init_leave; empty if there is none */
 	GPtrArray *listing;	     /* the latest */
 	uint64_t stamp;		     /* when that was made, in whichever process */
 

@@ -235,5 +235,5 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 		       : NULL;
 }
 
-const struct target_ops tracepoint_ops = {list, lookup, info, lines, plan, kernel_address_table,
-					  NULL};
+const struct target_ops tracepoint_ops = {list,	 lookup, info,
+					  lines, plan,	 .address_table = kernel_address_table};
