@@ -69,6 +69,9 @@ static void work(struct target *target, const struct request *request, struct re
 	case VERB_UNWIND_TABLE:
 		reply->block = target->ops->unwind_table(target, error);
 		break;
+	case VERB_INLINE_TABLE:
+		reply->block = target->ops->inline_table(target, request->window, error);
+		break;
 	case VERB_ADDRESS_TABLE:
 		reply->block = target->ops->address_table(target, false, error);
 		break;

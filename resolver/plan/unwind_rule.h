@@ -2,6 +2,9 @@
  * How to get from a frame of a program to its caller's, as plain data. It is one row of DWARF's
  * call frame information, for only those registers that the rows of outer frames can need.
  * Registers have their DWARF numbers.
+ *
+ * On ppc64le a program's entry point jumps on with a link register of 0, and so is in no stack.
+ * There, a saved return address of 0 marks the outermost frame.
  */
 #pragma once
 

@@ -173,5 +173,13 @@ static GBytes *unwind_table(struct target *target, GError **error)
 		       : NULL;
 }
 
-const struct target_ops remote_ops = {list, lookup,	   info,       lines,
-				      plan, address_table, task_value, unwind_table};
+static GBytes *inline_table(struct target *target, uint64_t window, GError **error)
+{
+	struct request request = {.verb = VERB_INLINE_TABLE, .window = window};
+	owned_reply reply = {0};
+
+	return ask(target, request, true, &reply, error) ? g_steal_pointer(&reply.block) : NULL;
+}
+
+const struct target_ops remote_ops = {list,	     lookup,	 info,	       lines,	    plan,
+				      address_table, task_value, unwind_table, inline_table};

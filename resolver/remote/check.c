@@ -5,6 +5,7 @@
 #include "resolver/remote/check_plan.h"
 #include "resolver/target/address_table.h"
 #include "resolver/target/target_kind.h"
+#include "resolver/unwind/inline_table.h"
 #include "resolver/unwind/unwind_table.h"
 #include "resolver/value/args/split.h"
 
@@ -82,6 +83,8 @@ bool reply_is_sound(const struct reply *reply, const struct request *request,
 		return parts == 1 && reply->plan && task_value_is_sound(reply->plan);
 	case VERB_UNWIND_TABLE:
 		return parts == 1 && unwind_table_is_sound(reply->block);
+	case VERB_INLINE_TABLE:
+		return parts == 1 && inline_table_is_sound(reply->block);
 	case VERB_ADDRESS_TABLE:
 		return parts == 1 && address_table_is_sound(reply->block);
 	}

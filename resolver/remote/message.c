@@ -15,6 +15,7 @@ void wire_request(struct wire *wire, struct request *request)
 	wire_text(wire, &request->hidden);
 	wire_plain(wire, request->side);
 	wire_plain(wire, request->stamp);
+	wire_plain(wire, request->window);
 }
 
 void wire_reply(struct wire *wire, struct reply *reply)

@@ -13,6 +13,7 @@ enum verb {
 	VERB_PLAN,
 	VERB_ADDRESS_TABLE,
 	VERB_UNWIND_TABLE,
+	VERB_INLINE_TABLE,
 	VERB_TASK_VALUE, /* of the word in `args` */
 };
 
@@ -27,7 +28,8 @@ struct request {
 	char *args; /* these three as in struct wanted_fields */
 	char *hidden;
 	enum span_side side;
-	uint64_t stamp; /* of the listing that the asker has */
+	uint64_t stamp;	 /* of the listing that the asker has */
+	uint64_t window; /* of an inline table */
 };
 
 struct reply {

@@ -14,7 +14,7 @@
 
 static char *fetch_from_debuginfod(const struct debug_search *search, const char *build_id)
 {
-	return build_id && debuginfod_is_configured()
+	return build_id && !search->is_local && debuginfod_is_configured()
 		       ? cache_writer->download(build_id, search->options->progress)
 		       : NULL;
 }

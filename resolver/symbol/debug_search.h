@@ -17,6 +17,7 @@ struct debug_search {
 	const struct resolver_options *options;
 	const char *name, *root, *build_id;
 	bool in_kernel;
+	bool is_local; /* nothing is downloaded, not even a dwz file */
 	GHashTable *refused;
 	struct image *image;
 	bool (*adopt)(struct image *image, struct debug *debug, GError **error);

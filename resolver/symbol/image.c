@@ -42,15 +42,19 @@ void image_unref(struct image *image)
 	g_atomic_rc_box_release_full(image, (GDestroyNotify)image_clear);
 }
 
-static struct debug *search_debug_file(struct image *image)
+/* What a local search refuses might do for another, so that is not remembered. */
+static struct debug *search_debug_file(struct image *image, bool is_local)
 {
+	g_autoptr(GHashTable) refused =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct debug_search search = {
 		.options = image->options,
 		.name = image->name,
 		.root = image->root,
 		.build_id = image->build_id,
 		.in_kernel = image->in_kernel,
-		.refused = image->refused,
+		.is_local = is_local,
+		.refused = is_local ? refused : image->refused,
 		.image = image,
 		.adopt = image->ops->adopt,
 	};
@@ -62,8 +66,9 @@ static struct debug *search_debug_file(struct image *image)
 
 void image_search(struct image *image)
 {
-	struct debug *found =
-		!image->debug || image->debug->is_placeholder ? search_debug_file(image) : NULL;
+	struct debug *found = !image->debug || image->debug->is_placeholder
+				      ? search_debug_file(image, false)
+				      : NULL;
 
 	if (found) {
 		g_clear_pointer(&image->debug, debug_free);
@@ -73,6 +78,13 @@ void image_search(struct image *image)
 		debug_refresh(image->debug);
 	}
 	image->searched = true;
+}
+
+struct debug *image_local_debug(struct image *image)
+{
+	if (!image->debug && !image->searched)
+		image->debug = search_debug_file(image, true);
+	return image->debug;
 }
 
 static void index_in_view(struct image *image)
@@ -98,6 +110,13 @@ struct debug *image_dwarf(struct image *image)
 		image->ops->supplement(image);
 		index_in_view(image);
 	}
+	return image->debug && image->debug->has_dwarf ? image->debug : NULL;
+}
+
+struct debug *image_local_dwarf(struct image *image)
+{
+	image_local_debug(image);
+	index_in_view(image);
 	return image->debug && image->debug->has_dwarf ? image->debug : NULL;
 }
 

@@ -77,6 +77,11 @@ void image_search(struct image *image);
 /* The debug file, indexed, or NULL if there is no DWARF. Searches only the first time. */
 struct debug *image_dwarf(struct image *image);
 
+/* The debug file if there is one on this machine, or NULL; and the same if it has DWARF, indexed.
+ */
+struct debug *image_local_debug(struct image *image);
+struct debug *image_local_dwarf(struct image *image);
+
 /* "kallsyms, DWARF from /usr/lib/debug/boot/vmlinux" */
 char *image_source(struct image *image);
 

@@ -162,6 +162,7 @@ static void clear(struct image *image)
 	g_array_unref(program->markers);
 	g_clear_pointer(&program->references, g_array_unref);
 	g_clear_pointer(&program->tls, tls_layout_free);
+	g_clear_pointer(&program->go_table, go_table_free);
 	g_free(program->debug_link);
 }
 
@@ -237,6 +238,7 @@ static void read_symbols(struct image *image, Elf *elf)
 			image->symbol_source = "ELF dynamic symbol table, MiniDebugInfo";
 		else
 			image->symbol_source = "ELF dynamic symbol table (the file is stripped)";
+		image->symbols->has_gaps = !has_all;
 	}
 	if (image_program(image)->is_go &&
 	    (!has_all || image->symbols->go_start >= image->symbols->go_end))
@@ -288,4 +290,16 @@ const struct tls_layout *program_tls(struct image *image)
 	if (!program->tls)
 		program->tls = tls_layout_read(program->file, image->symbols, image->arch->tls);
 	return program->tls;
+}
+
+struct go_table *program_go_table(struct image *image)
+{
+	struct program *program = (struct program *)image;
+
+	if (program->is_go && !program->go_table) {
+		owned(Elf) elf = elf_begin(program->file, ELF_C_READ, NULL);
+
+		program->go_table = go_table_read(program->file, elf, NULL);
+	}
+	return program->go_table;
 }

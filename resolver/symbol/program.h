@@ -18,8 +18,9 @@ struct program {
 	bool is_go;
 	char *debug_link;
 	uint32_t debug_link_crc;
-	GArray *references;	/* of site/code/references.c, made on first use; or NULL */
-	struct tls_layout *tls; /* likewise */
+	GArray *references;	   /* of site/code/references.c, made on first use; or NULL */
+	struct tls_layout *tls;	   /* likewise */
+	struct go_table *go_table; /* likewise */
 };
 
 /* `file` stays the caller's. */
@@ -37,6 +38,9 @@ static inline const struct program *image_program(const struct image *image)
 }
 
 const struct tls_layout *program_tls(struct image *image);
+
+/* NULL unless Go linked it, and its table can be read. */
+struct go_table *program_go_table(struct image *image);
 
 struct segments {
 	const GElf_Phdr *headers;

@@ -43,6 +43,8 @@ static void add_stretches(const struct symbols *symbols, GArray *stretches, GStr
 
 		if (i && symbol[-1].address == symbol->address)
 			continue;
+		if (symbol->is_unsized && symbols->has_gaps)
+			stretch.size = 1;
 		g_array_append_val(stretches, stretch);
 		g_string_append_len(text, symbol->name, (gssize)strlen(symbol->name) + 1);
 	}

@@ -14,6 +14,7 @@
 #include "resolver/target/marker.h"
 #include "resolver/target/task_value.h"
 #include "resolver/target/tracepoint.h"
+#include "resolver/unwind/inline_read.h"
 #include "resolver/unwind/unwind_read.h"
 
 static GPtrArray *load_program(struct target *target, GError **error)
@@ -211,5 +212,11 @@ static GBytes *unwind_table(struct target *target, GError **error)
 	return unwind_read(target->options, file, target->name, target->root, error);
 }
 
-const struct target_ops function_ops = {list, lookup,	     info,	 lines,
-					plan, address_table, task_value, unwind_table};
+static GBytes *inline_table(struct target *target, uint64_t window, GError **error)
+{
+	return images_of(target, error) ? inline_read(target->images->pdata[0], window, error)
+					: NULL;
+}
+
+const struct target_ops function_ops = {list,	       lookup,	   info,	 lines,	      plan,
+					address_table, task_value, unwind_table, inline_table};

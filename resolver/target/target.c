@@ -38,6 +38,7 @@ static void target_clear(struct target *target)
 	g_clear_pointer(&target->images, g_ptr_array_unref);
 	g_clear_pointer(&target->address_table, g_bytes_unref);
 	g_clear_pointer(&target->unwind_table, g_bytes_unref);
+	inline_cache_clear(&target->inline_tables);
 	owned_close(&target->file);
 	g_free(target->key);
 	g_free(target->version);
@@ -147,6 +148,42 @@ const struct unwind_rule *target_unwind_rule(struct target *program, uint64_t fi
 bool target_link_address(struct target *program, uint64_t file_offset, uint64_t *address)
 {
 	return address_table_link_address(address_table_of(program), file_offset, address);
+}
+
+/* A file that has failed once is not tried again, as that may have taken seconds. */
+static GBytes *inline_table_of(struct target *program, uint64_t window)
+{
+	g_mutex_lock(&program->lock);
+	GBytes *block = inline_cache_find(&program->inline_tables, window);
+	g_mutex_unlock(&program->lock);
+
+	if (block || g_atomic_int_get(&program->lacks_inline_tables))
+		return block;
+	block = program->ops->inline_table(program, window, NULL);
+
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&program->lock);
+	if (block)
+		inline_cache_add(&program->inline_tables, window, block);
+	else
+		g_atomic_int_set(&program->lacks_inline_tables, true);
+	return block;
+}
+
+GPtrArray *target_symbolize_frames(struct target *program, uint64_t file_offset)
+{
+	uint64_t address;
+	const char *function = target_symbolize(program, file_offset, &address);
+
+	if (!function || !target_link_address(program, file_offset, &address))
+		return NULL;
+
+	g_autoptr(GBytes) block = inline_table_of(program, address - address % INLINE_WINDOW);
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+
+	if (block)
+		inline_table_add_names(block, address, names);
+	g_ptr_array_add(names, g_strdup(function));
+	return names;
 }
 
 GBytes *kernel_address_table(struct target *target, bool is_hurried, GError **error)

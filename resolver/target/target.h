@@ -62,6 +62,13 @@ bool target_file_offset(struct target *target, uint64_t address, uint64_t known_
 bool target_link_address(struct target *program, uint64_t file_offset, uint64_t *address);
 
 /*
+ * The functions that are inlined at a file offset, innermost first, and last the one that
+ * target_symbolize gives; NULL if that gives none. The names are as listed, and the array is the
+ * caller's. The first call for a part of the program reads its DWARF, in a hurry.
+ */
+GPtrArray *target_symbolize_frames(struct target *program, uint64_t file_offset);
+
+/*
  * The rule for the instruction that holds the offset; UNWIND_UNKNOWN if the file does not say. It
  * is valid while the target is held. The first call loads the whole table, in a hurry and only
  * once. The registers are those of the machine that the file claims, which need not be this one.

@@ -8,6 +8,7 @@
 #include "resolver/common/refusal.h"
 #include "resolver/plan/plan.h"
 #include "resolver/plan/point.h"
+#include "resolver/unwind/inline_table.h"
 
 struct kernel;
 struct target;
@@ -27,6 +28,7 @@ struct target_ops {
 
 	/* Asked only of a program. */
 	GBytes *(*unwind_table)(struct target *target, GError **error);
+	GBytes *(*inline_table)(struct target *target, uint64_t window, GError **error);
 };
 
 struct target {
@@ -47,8 +49,10 @@ struct target {
 	GBytes *address_table;	     /* set once, atomically */
 	int has_tried_address_table; /* atomic */
 	GBytes *unwind_table;	     /* set once, by g_once_init_leave; empty if there is none */
-	GPtrArray *listing;	     /* the latest */
-	uint64_t stamp;		     /* when that was made, in whichever process */
+	struct inline_cache inline_tables; /* under the lock */
+	int lacks_inline_tables;	   /* atomic */
+	GPtrArray *listing;		   /* the latest */
+	uint64_t stamp;			   /* when that was made, in whichever process */
 
 	/* Without a delegate: */
 	GPtrArray *images; /* struct image; NULL until they are loaded */

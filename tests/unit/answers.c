@@ -7,7 +7,10 @@
 #include "resolver/answer.h"
 #include "resolver/common/name.h"
 #include "resolver/remote/delegate.h"
+#include "resolver/target/target_kind.h"
 #include "resolver/target/task_value.h"
+#include "resolver/unwind/rule_map.h"
+#include "resolver/unwind/unwind_table.h"
 #include "resolver/value/bind/task_fields.h"
 #include "tests/unit/sample.h"
 
@@ -159,6 +162,33 @@ static GBytes *pack_address_table(void)
 			  offsetof(typeof(address_table), text) + sizeof(address_table.text));
 }
 
+static GBytes *pack_unwind_table(void)
+{
+	g_autoptr(GArray) rules = g_array_new(FALSE, FALSE, sizeof(struct unwind_rule));
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct unwind_row));
+
+	g_array_append_vals(rules, (struct unwind_rule[]){{0}, rule_at_entry(arch_running())}, 2);
+	g_array_append_vals(rows, (struct unwind_row[]){{8, 1}, {32, 0}}, 2);
+
+	g_autoptr(GBytes) block = unwind_table_pack(arch_running(), rules, rows);
+	return answers_pack(VERB_UNWIND_TABLE, PLAN_PROGRAM, POINT_ENTRY,
+			    (struct reply){.block = block});
+}
+
+/* Two calls, one within the other. */
+static GBytes *pack_inline_table(void)
+{
+	static const uint32_t innermost[INLINE_WINDOW] = {[8] = 1, [16] = 2};
+	g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct inline_call));
+	g_autoptr(GString) text = g_string_new_len("work\0rest", sizeof("work\0rest"));
+
+	g_array_append_vals(calls, (struct inline_call[]){{0, 0}, {5, 1}}, 2);
+
+	g_autoptr(GBytes) block = inline_table_pack(innermost, calls, text);
+	return answers_pack(VERB_INLINE_TABLE, PLAN_PROGRAM, POINT_ENTRY,
+			    (struct reply){.block = block});
+}
+
 GPtrArray *answers_examples(void)
 {
 	GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -176,6 +206,8 @@ GPtrArray *answers_examples(void)
 	g_ptr_array_add(all, answers_pack(VERB_TASK_VALUE, PLAN_KERNEL, POINT_ENTRY,
 					  (struct reply){.plan = value}));
 	g_ptr_array_add(all, pack_address_table());
+	g_ptr_array_add(all, pack_unwind_table());
+	g_ptr_array_add(all, pack_inline_table());
 	g_ptr_array_add(all, pack_block(VERB_LIST, "a%20b\0rest\0w\xc3\xb6rk",
 					sizeof("a%20b\0rest\0w\xc3\xb6rk")));
 	g_ptr_array_add(all, answers_pack(VERB_INFO, PLAN_PROGRAM, POINT_ENTRY,
@@ -299,6 +331,23 @@ static struct plan *plan_with_task_value(struct target *target, GError **error)
 	return plan_fill_task_words(plan, target, error) ? g_steal_pointer(&plan) : NULL;
 }
 
+static void use_unwind_table(struct target *target)
+{
+	for (uint64_t offset = 0; offset < 64; offset += 8)
+		g_assert_cmpuint(target_unwind_rule(target, offset)->kind, <, UNWIND_KINDS);
+}
+
+static void use_inline_table(struct target *target)
+{
+	g_autoptr(GBytes) block = target->ops->inline_table(target, 0, NULL);
+	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+	for (uint64_t address = 0; block && address < 64; address += 8)
+		inline_table_add_names(block, address, names);
+	for (unsigned i = 0; i < names->len; i++)
+		use_name(names->pdata[i]);
+}
+
 static bool use_answer(struct target *target, enum verb verb, enum point_kind point)
 {
 	g_autoptr(GError) error = NULL;
@@ -313,6 +362,10 @@ static bool use_answer(struct target *target, enum verb verb, enum point_kind po
 
 	if (verb == VERB_TASK_VALUE)
 		plan = plan_with_task_value(target, &error);
+	if (verb == VERB_UNWIND_TABLE)
+		use_unwind_table(target);
+	if (verb == VERB_INLINE_TABLE)
+		use_inline_table(target);
 	if (verb == VERB_LOOKUP)
 		target_lookup(target, "work", &error);
 	for (unsigned i = 0; names && i < names->len; i++)

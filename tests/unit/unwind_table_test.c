@@ -235,6 +235,93 @@ START_TEST(rules_are_those_of_libdw)
 }
 END_TEST
 
+static uint64_t address_of(const struct subject *subject, const char *name)
+{
+	const struct symbol *symbol = symbols_named(subject->image->symbols, name);
+
+	ck_assert_msg(symbol, "%s lacks %s", subject->image->name, name);
+	return symbol->address;
+}
+
+static char *frames_at(const struct subject *subject, uint64_t address)
+{
+	uint64_t offset;
+	uint64_t linked;
+
+	ck_assert(program_file_offset(image_program(subject->image), address, PF_X, &offset));
+	ck_assert(target_link_address(subject->target, offset, &linked) && linked == address);
+
+	g_autoptr(GPtrArray) names = target_symbolize_frames(subject->target, offset);
+	if (!names)
+		return g_strdup("");
+	g_ptr_array_add(names, NULL);
+	return g_strjoinv(" ", (char **)names->pdata);
+}
+
+/* Each distinct list of frames in the function. */
+static GHashTable *frames_in(const struct subject *subject, const char *function)
+{
+	uint64_t start = address_of(subject, function);
+	GHashTable *all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (uint32_t i = 0; i < symbols_named(subject->image->symbols, function)->size; i++)
+		g_hash_table_add(all, frames_at(subject, start + i));
+	return all;
+}
+
+static const char *const inliners[] = {"inlined-gcc", "inlined-clang", "inlined-split",
+				       "inlined-linked"};
+
+START_TEST(inlined_frames_come_innermost_first)
+{
+	owned(subject) subject = subject_open(inliners[_i]);
+	g_autoptr(GHashTable) all = frames_in(subject, "outer");
+
+	ck_assert_uint_eq(g_hash_table_size(all), 4);
+	ck_assert(g_hash_table_contains(all, "outer"));
+	ck_assert(g_hash_table_contains(all, "middle outer"));
+	ck_assert(g_hash_table_contains(all, "inner middle outer"));
+	ck_assert(g_hash_table_contains(all, "inner outer"));
+}
+END_TEST
+
+START_TEST(stripped_go_has_inlined_frames)
+{
+	owned(subject) subject = subject_open("go-amd64");
+	g_autoptr(GHashTable) all = frames_in(subject, "main.main");
+
+	ck_assert(g_hash_table_contains(all, "main.main"));
+	ck_assert(g_hash_table_contains(all, "main.leaf main.main"));
+	ck_assert(g_hash_table_contains(all, "main.leaf main.middle main.main"));
+	ck_assert(g_hash_table_contains(all, "main.(*counter).add main.main"));
+}
+END_TEST
+
+static void assert_frames(const struct subject *subject, uint64_t address, const char *expected)
+{
+	g_autofree char *frames = frames_at(subject, address);
+
+	ck_assert_str_eq(frames, expected);
+}
+
+START_TEST(code_without_a_symbol_has_no_name)
+{
+	owned(subject) whole = subject_open("inlined-gcc");
+	owned(subject) stripped = subject_open("inlined-stripped");
+	g_autoptr(GHashTable) all = frames_in(stripped, "outer");
+	GElf_Shdr stubs;
+
+	ck_assert_uint_eq(g_hash_table_size(all), 1);
+	assert_frames(whole, address_of(whole, "unsized") + 1, "unsized");
+	assert_frames(whole, address_of(whole, "hidden"), "hidden");
+	assert_frames(stripped, address_of(whole, "unsized"), "unsized");
+	assert_frames(stripped, address_of(whole, "hidden"), "");
+	assert_frames(stripped, address_of(whole, "sized") + 1, "sized");
+	ck_assert(gelf_getshdr(elf_section_named(whole->elf, ".plt"), &stubs));
+	assert_frames(whole, stubs.sh_addr, "");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("unwind tables");
@@ -242,6 +329,9 @@ Suite *test_suite(void)
 
 	tcase_set_timeout(tests, 60);
 	tcase_add_loop_test(tests, rules_are_those_of_libdw, 0, G_N_ELEMENTS(libraries));
+	tcase_add_loop_test(tests, inlined_frames_come_innermost_first, 0, G_N_ELEMENTS(inliners));
+	tcase_add_test(tests, stripped_go_has_inlined_frames);
+	tcase_add_test(tests, code_without_a_symbol_has_no_name);
 	suite_add_tcase(suite, tests);
 	return suite;
 }

@@ -1,6 +1,7 @@
 #include "resolver/symbol/dwarf/index.h"
 
 #include "resolver/common/file.h"
+#include "resolver/common/sort.h"
 #include "resolver/symbol/dwarf/cache.h"
 
 #include <string.h>
@@ -63,6 +64,7 @@ static struct index *index_new(GBytes *block)
 void index_free(struct index *index)
 {
 	g_bytes_unref(index->block);
+	g_clear_pointer(&index->inlined, g_array_unref);
 	g_free(index);
 }
 
@@ -141,8 +143,7 @@ const struct index_name *index_named(const struct index *index, const char *name
 	return NULL;
 }
 
-/* How many ranges start at the address or before it. */
-static uint32_t ranges_up_to(const struct index *index, uint64_t address)
+uint32_t index_ranges_up_to(const struct index *index, uint64_t address)
 {
 	uint32_t low = 0;
 
@@ -159,19 +160,61 @@ static uint32_t ranges_up_to(const struct index *index, uint64_t address)
 
 void index_starting_at(const struct index *index, uint64_t address, GPtrArray *instances)
 {
-	for (uint32_t i = ranges_up_to(index, address); i-- && index->ranges[i].start == address;)
+	for (uint32_t i = index_ranges_up_to(index, address);
+	     i-- && index->ranges[i].start == address;)
 		g_ptr_array_add(instances, (void *)&index->instances[index->ranges[i].instance]);
 }
 
 const struct index_instance *index_at(const struct index *index, uint64_t address)
 {
-	uint32_t low = ranges_up_to(index, address);
+	uint32_t low = index_ranges_up_to(index, address);
 
 	if (!low)
 		return NULL;
 
 	const struct index_range *range = &index->ranges[low - 1];
 	return address - range->start < range->size ? &index->instances[range->instance] : NULL;
+}
+
+struct inlined_entry {
+	uint64_t place; /* the unit, and then the entry */
+	uint32_t name;
+};
+
+static GArray *sort_inlined(const struct index *index)
+{
+	GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct inlined_entry));
+
+	for (uint32_t i = 0; i < index->instance_count; i++) {
+		const struct index_instance *instance = &index->instances[i];
+		struct inlined_entry entry = {(uint64_t)instance->unit << 32 | instance->die,
+					      instance->name};
+
+		if (instance->is_inlined)
+			g_array_append_val(entries, entry);
+	}
+	sort_by_address(entries);
+	return entries;
+}
+
+static int compare_places(const void *first, const void *second)
+{
+	const struct inlined_entry *a = first;
+	const struct inlined_entry *b = second;
+
+	return (a->place > b->place) - (a->place < b->place);
+}
+
+const char *index_inlined_name(struct index *index, uint32_t unit, uint32_t die)
+{
+	struct inlined_entry wanted = {.place = (uint64_t)unit << 32 | die};
+	unsigned found;
+
+	if (!index->inlined)
+		index->inlined = sort_inlined(index);
+	if (!g_array_binary_search(index->inlined, &wanted, compare_places, &found))
+		return NULL;
+	return index_text(index, g_array_index(index->inlined, struct inlined_entry, found).name);
 }
 
 struct index_slice index_instances(const struct index *index, const struct index_name *name)

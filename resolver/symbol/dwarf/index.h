@@ -51,6 +51,7 @@ struct index {
 	const char *strings;
 	uint32_t name_count, instance_count, range_count, codeless_count, strings_size;
 	uint32_t missing_units; /* whose .dwo file was not found */
+	GArray *inlined;	/* of index_inlined_name, made on first use; or NULL */
 };
 
 /* Copies the tables that `parts` points to into one block. */
@@ -71,6 +72,12 @@ static inline const char *index_text(const struct index *index, uint32_t name)
 }
 
 const struct index_name *index_named(const struct index *index, const char *name);
+
+/* How many ranges start at the address or before it. */
+uint32_t index_ranges_up_to(const struct index *index, uint64_t address);
+
+/* The name of the inlined instance with those offsets, or NULL. */
+const char *index_inlined_name(struct index *index, uint32_t unit, uint32_t die);
 
 /* The out-of-line instance that holds the address, or NULL. */
 const struct index_instance *index_at(const struct index *index, uint64_t address);

@@ -171,6 +171,7 @@ void symbols_finish(struct symbols *symbols)
 
 		if (i >= READ_AHEAD)
 			prefetch_text(symbol[-READ_AHEAD].raw);
+		symbol->is_unsized = !symbol->size && (!alias || alias->is_unsized);
 		if (!symbol->size && alias)
 			symbol->size = alias->size;
 		else if (!symbol->size && following)

@@ -36,6 +36,7 @@ struct symbol {
 	bool is_local : 1;
 	bool is_indirect : 1; /* an IFUNC: it returns the address of the real function */
 	bool is_go : 1;
+	bool is_unsized : 1;   /* so `size` is the distance to the next */
 	bool is_ambiguous : 1; /* the kernel has another symbol of this raw name */
 };
 
@@ -57,7 +58,8 @@ struct symbols {
 	GStringChunk *strings;
 	uint64_t go_start, go_end; /* the code that Go compiled */
 	bool has_mangled_names;	   /* defined or imported */
-	bool switches_stacks;	   /* it imports swapcontext */
+	bool has_gaps; /* it was stripped, so the next symbol need not be the next function */
+	bool switches_stacks; /* it imports swapcontext */
 };
 
 struct symbols *symbols_new(void);

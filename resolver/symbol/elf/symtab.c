@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define LARGEST_MINIDEBUGINFO (256 << 20)
+#define LARGEST_INIT 256
 #define LONGEST_NAME 65536
 #define VERSION_NUMBER 0x7fff
 
@@ -65,6 +66,10 @@ static void add_function(struct symtab_reader *table, const GElf_Sym *entry, int
 	char *at = strchr((char *)symbol->raw + 1, '@');
 
 	symbol->size = MIN(entry->st_size, UINT32_MAX);
+	/* These have a section each, and the PLT can lie before the next symbol. */
+	if (!symbol->size && (g_str_equal(name, "_init") || g_str_equal(name, "_fini")) &&
+	    address == section.sh_addr && section.sh_size <= LARGEST_INIT)
+		symbol->size = section.sh_size;
 	symbol->other = entry->st_other;
 	symbol->is_local = GELF_ST_BIND(entry->st_info) == STB_LOCAL;
 	symbol->is_indirect = GELF_ST_TYPE(entry->st_info) == STT_GNU_IFUNC;
