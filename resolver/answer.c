@@ -57,6 +57,12 @@ static void work(struct target *target, const struct request *request, struct re
 	case VERB_LINES:
 		reply->text = target_lines(target, function, error);
 		break;
+	case VERB_RELATED:
+		reply->text = target->ops->related(target, function, request->relation, error);
+		break;
+	case VERB_TYPE:
+		reply->text = target_type(target, function, request->args, error);
+		break;
 	case VERB_PLAN:
 		reply->plan = target->ops->plan(
 			target, function, &request->point,

@@ -95,5 +95,11 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	return g_steal_pointer(&plan);
 }
 
-const struct target_ops timer_ops = {list,  lookup, info,
-				     lines, plan,   .address_table = kernel_address_table};
+const struct target_ops timer_ops = {
+	.list = list,
+	.lookup = lookup,
+	.info = info,
+	.lines = lines,
+	.plan = plan,
+	.address_table = kernel_address_table,
+};

@@ -137,3 +137,9 @@ void report_program(struct probe *probe, GString *text)
 		capture_list(probe->attachment->capture, lines);
 	put_lines(lines, text);
 }
+
+char *report_warning(struct probe *probe)
+{
+	HOLD(probe);
+	return g_strdup(probe->settings.plan->warning);
+}

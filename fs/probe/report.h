@@ -15,3 +15,6 @@ void report_info(struct probe *probe, GString *text);
 
 /* Compiles the probe's programs again. Waits for a change that is under way. */
 void report_program(struct probe *probe, GString *text);
+
+/* What whoever has just made the probe should know, as a new string; or NULL. */
+char *report_warning(struct probe *probe);

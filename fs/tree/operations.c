@@ -1,5 +1,6 @@
 #include "fs/tree/operations.h"
 
+#include "fs/probe/report.h"
 #include "fs/tree/core/attributes.h"
 #include "fs/tree/core/errors.h"
 #include "fs/tree/core/listing.h"
@@ -137,6 +138,13 @@ static struct node *create(struct node *folder, const char *name, mode_t type, G
 	return NULL;
 }
 
+static void warn_maker(fuse_req_t request, const struct node *node)
+{
+	g_autofree char *warning = node && node->probe ? report_warning(node->probe) : NULL;
+
+	errors_tell(node, warning, caller_of(request), false);
+}
+
 /* `cp -r` cannot write over files that a new folder has already, and would leave the defaults. */
 static struct node *make_folder(struct node *folder, const char *name, mode_t mode, GError **error)
 {
@@ -154,6 +162,7 @@ static void on_mkdir(fuse_req_t request, fuse_ino_t id, const char *name, mode_t
 	g_autoptr(GError) error = NULL;
 	struct node *node = make_folder(folder, name, mode, &error);
 
+	warn_maker(request, node);
 	if (node)
 		reply_entry(request, node);
 	else
@@ -203,6 +212,7 @@ static void on_create(fuse_req_t request, fuse_ino_t id, const char *name,
 	}
 
 	struct fuse_entry_param entry = node_entry(node);
+	warn_maker(request, node);
 	note_opener(request, file);
 	if (fuse_reply_create(request, &entry, file) != 0) {
 		handle_close(handle_of(file));
@@ -250,6 +260,7 @@ static void open_with(bool (*open)(struct node *node, struct fuse_file_info *fil
 		reply_refusal(request, node, NULL, error);
 		return;
 	}
+	errors_tell(node, handle_of(file)->notice, caller_of(request), S_ISDIR(node->kind->mode));
 	note_opener(request, file);
 	if (fuse_reply_open(request, file) != 0)
 		handle_close(handle_of(file));

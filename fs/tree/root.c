@@ -3,6 +3,7 @@
 #include "fs/tree/core/dir_cache.h"
 #include "fs/tree/core/errors.h"
 #include "fs/tree/core/handle.h"
+#include "fs/tree/help.h"
 #include "fs/tree/point_path.h"
 #include "fs/tree/probes/probe_links.h"
 #include "fs/tree/probes/probe_node.h"
@@ -26,6 +27,7 @@ static const struct child root_children[] = {
 	{".events.json", &events_kind, ENCODING_JSON, true},
 	{"errors", &errors_kind, 0, false},
 	{"status", &status_kind, 0, false},
+	{"help", &help_kind, 0, false},
 	{0},
 };
 
@@ -49,6 +51,7 @@ struct tree *tree_new(struct probe_set *probes, struct parser_pool *parsers, boo
 		.lock = LOCK_INITIALIZER,
 		.probe_nodes = g_tree_new(compare_numbers),
 		.dir_cache = dir_cache_new(),
+		.told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
 	sem_init(&tree->eviction_rounds, 0, 0);
 	clock_gettime(CLOCK_REALTIME, &tree->mounted);
@@ -71,6 +74,7 @@ void tree_free(struct tree *tree)
 	node_free_all(tree);
 	g_tree_unref(tree->probe_nodes);
 	dir_cache_free(tree->dir_cache);
+	g_hash_table_unref(tree->told);
 	g_queue_clear_full(&tree->errors, g_free);
 	sem_destroy(&tree->eviction_rounds);
 	g_free(tree->mount_point);

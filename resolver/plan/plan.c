@@ -201,6 +201,7 @@ static void plan_clear(struct plan *plan)
 	g_clear_pointer(&plan->start, plan_unref);
 	g_strfreev(plan->match);
 	g_free(plan->source);
+	g_free(plan->warning);
 	g_ptr_array_unref(plan->notes);
 	g_ptr_array_unref(plan->modules);
 }

@@ -242,6 +242,7 @@ struct plan {
 	char *args;	    /* what the `args` file shows; given as args again, it means the same */
 	char *source;	    /* the symbol source that was used */
 	GPtrArray *notes;   /* char: each site or field left out and why; what is not seen */
+	char *warning;	    /* what whoever installs it should be told at once, or NULL */
 	GPtrArray *modules; /* char: the kernel modules that hold sites */
 
 	unsigned saved_count; /* at each SITE_CALL_BEGIN */

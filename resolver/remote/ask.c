@@ -103,9 +103,8 @@ static bool lookup(struct target *target, const char *name, GError **error)
 	return ask(target, request, false, &reply, error);
 }
 
-static char *text(struct target *target, enum verb verb, const char *name, GError **error)
+static char *text(struct target *target, struct request request, GError **error)
 {
-	struct request request = {.verb = verb, .function = (char *)name};
 	owned_reply reply = {0};
 
 	return ask(target, request, false, &reply, error) ? g_steal_pointer(&reply.text) : NULL;
@@ -113,12 +112,29 @@ static char *text(struct target *target, enum verb verb, const char *name, GErro
 
 static char *info(struct target *target, const char *name, GError **error)
 {
-	return text(target, VERB_INFO, name, error);
+	return text(target, (struct request){.verb = VERB_INFO, .function = (char *)name}, error);
 }
 
 static char *lines(struct target *target, const char *name, GError **error)
 {
-	return text(target, VERB_LINES, name, error);
+	return text(target, (struct request){.verb = VERB_LINES, .function = (char *)name}, error);
+}
+
+static char *related(struct target *target, const char *name, enum relation relation,
+		     GError **error)
+{
+	struct request request = {
+		.verb = VERB_RELATED, .function = (char *)name, .relation = relation};
+
+	return text(target, request, error);
+}
+
+static char *type(struct target *target, const char *name, const char *type_name, GError **error)
+{
+	struct request request = {
+		.verb = VERB_TYPE, .function = (char *)name, .args = (char *)type_name};
+
+	return text(target, request, error);
 }
 
 static struct plan *plan(struct target *target, const char *name, const struct point *point,
@@ -181,5 +197,6 @@ static GBytes *inline_table(struct target *target, uint64_t window, GError **err
 	return ask(target, request, true, &reply, error) ? g_steal_pointer(&reply.block) : NULL;
 }
 
-const struct target_ops remote_ops = {list,	     lookup,	 info,	       lines,	    plan,
-				      address_table, task_value, unwind_table, inline_table};
+const struct target_ops remote_ops = {list,	    lookup,	   info,       lines,
+				      plan,	    address_table, task_value, unwind_table,
+				      inline_table, related,	   type};

@@ -76,7 +76,10 @@ bool reply_is_sound(const struct reply *reply, const struct request *request,
 		return parts == 0;
 	case VERB_INFO:
 	case VERB_LINES:
+	case VERB_TYPE:
 		return parts == 1 && reply->text && text_is_printable(reply->text, "\n");
+	case VERB_RELATED:
+		return parts == 1 && reply->text && text_is_printable(reply->text, "\t\n");
 	case VERB_PLAN:
 		return parts == 1 && reply->plan && plan_fits(reply->plan, request, target);
 	case VERB_TASK_VALUE:

@@ -14,6 +14,7 @@ void wire_request(struct wire *wire, struct request *request)
 	wire_text(wire, &request->args);
 	wire_text(wire, &request->hidden);
 	wire_plain(wire, request->side);
+	wire_plain(wire, request->relation);
 	wire_plain(wire, request->stamp);
 	wire_plain(wire, request->window);
 }

@@ -1,6 +1,7 @@
 /* What passes between a resolver with a delegate and one that answers. */
 #pragma once
 
+#include "resolver/browse/related.h"
 #include "resolver/plan/plan.h"
 #include "resolver/plan/point.h"
 #include "resolver/remote/wire.h"
@@ -14,6 +15,8 @@ enum verb {
 	VERB_ADDRESS_TABLE,
 	VERB_UNWIND_TABLE,
 	VERB_INLINE_TABLE,
+	VERB_RELATED,
+	VERB_TYPE,	 /* of the name in `args` */
 	VERB_TASK_VALUE, /* of the word in `args` */
 };
 
@@ -28,6 +31,7 @@ struct request {
 	char *args; /* these three as in struct wanted_fields */
 	char *hidden;
 	enum span_side side;
+	enum relation relation;
 	uint64_t stamp;	 /* of the listing that the asker has */
 	uint64_t window; /* of an inline table */
 };

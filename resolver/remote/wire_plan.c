@@ -182,6 +182,7 @@ void wire_plan(struct wire *wire, struct plan **place)
 	wire_text(wire, &plan->args);
 	wire_text(wire, &plan->source);
 	wire_texts(wire, plan->notes);
+	wire_text(wire, &plan->warning);
 	wire_texts(wire, plan->modules);
 	wire_plain(wire, plan->saved_count);
 	wire_flag(wire, &plan->wants_stack);

@@ -433,7 +433,7 @@ static void copy_clear(struct copy *copy)
 	g_clear_pointer(&copy->folding, folding_free);
 }
 
-GArray *copies_select(GPtrArray *images, const char *name, GError **error)
+GArray *copies_find(GPtrArray *images, const char *name, bool *is_complete, GError **error)
 {
 	g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(struct copy));
 	struct selection selection = {.copies = copies};
@@ -443,11 +443,20 @@ GArray *copies_select(GPtrArray *images, const char *name, GError **error)
 	drop_repeats(copies);
 	mark_continuations(copies);
 	g_array_set_clear_func(copies, (GDestroyNotify)copy_clear);
-	if (!selection.is_too_many) {
+	*is_complete = !selection.is_too_many;
+	return g_steal_pointer(&copies);
+}
+
+GArray *copies_select(GPtrArray *images, const char *name, GError **error)
+{
+	bool is_complete;
+	GArray *copies = copies_find(images, name, &is_complete, error);
+
+	if (copies && is_complete) {
 		forwarding_mark(copies);
 		folding_mark(copies);
 	}
-	return g_steal_pointer(&copies);
+	return copies;
 }
 
 bool copies_exist(GPtrArray *images, const char *name, GError **error)

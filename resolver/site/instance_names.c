@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SEARCHES_BEFORE_FILTER 200
 #define SEPARATORS ":.()"
 
 struct instance_search {
@@ -76,12 +77,59 @@ static char *uncut_from_dwarf(struct debug *debug, const struct index_name *name
 	return uncut_name(scoped);
 }
 
+static void add_hash(GHashTable *hashes, const char *name)
+{
+	bool is_of_trait;
+	g_autofree char *source = name ? source_name(name, &is_of_trait) : NULL;
+
+	if (source)
+		g_hash_table_add(hashes, GUINT_TO_POINTER(g_str_hash(source)));
+}
+
+static GHashTable *hash_source_names(struct image *image)
+{
+	struct debug *debug = image_dwarf(image);
+	GHashTable *hashes = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; i < image->symbols->functions->len; i++) {
+		const struct symbol *symbol = symbols_get(image->symbols, i);
+		g_autofree char *uncut = name_is_cut(symbol->name) ? uncut_name(symbol->raw) : NULL;
+
+		add_hash(hashes, uncut ?: symbol->name);
+	}
+	for (uint32_t i = 0; debug && i < debug->index->name_count; i++) {
+		const char *name = index_text(debug->index, i);
+		g_autofree char *uncut =
+			name_is_cut(name) ? uncut_from_dwarf(debug, &debug->index->names[i], "")
+					  : NULL;
+
+		g_atomic_int_inc(&image->options->progress->steps);
+		add_hash(hashes, uncut ?: name);
+	}
+	return hashes;
+}
+
+/* A walk asks about every name. It costs many searches to learn which few need one. */
+static bool may_be_source_name(struct image *image, size_t count, const char *wanted)
+{
+	struct instance_filter *filter = &image->instance_filter;
+
+	if (filter->names != count) {
+		g_clear_pointer(&filter->hashes, g_hash_table_unref);
+		*filter = (struct instance_filter){.names = count};
+	}
+	if (!filter->hashes && ++filter->searches > SEARCHES_BEFORE_FILTER)
+		filter->hashes = hash_source_names(image);
+	return !filter->hashes ||
+	       g_hash_table_contains(filter->hashes, GUINT_TO_POINTER(g_str_hash(wanted)));
+}
+
 static void search_names(struct instance_search *search, struct image *image)
 {
 	struct debug *debug = image_dwarf(image);
 	size_t count = image->symbols->functions->len + (debug ? debug->index->name_count : 0);
 
-	if (count == image->plain_names)
+	if (count == image->plain_names || !may_be_source_name(image, count, search->wanted))
 		return;
 	for (size_t i = 0; i < image->symbols->functions->len; i++) {
 		const struct symbol *symbol = symbols_get(image->symbols, i);

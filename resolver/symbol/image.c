@@ -34,6 +34,8 @@ static void image_clear(struct image *image)
 	g_free(image->table_problem);
 	symbols_free(image->symbols);
 	g_clear_pointer(&image->local_calls, g_array_unref);
+	g_clear_pointer(&image->call_edges, g_array_unref);
+	g_clear_pointer(&image->instance_filter.hashes, g_hash_table_unref);
 	g_hash_table_unref(image->refused);
 }
 

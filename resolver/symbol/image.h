@@ -41,6 +41,13 @@ struct image_ops {
 	void (*clear)(struct image *image);
 };
 
+/* The source names that have instances, by their hashes. */
+struct instance_filter {
+	GHashTable *hashes; /* NULL until there have been many searches */
+	size_t names;	    /* that the image had */
+	unsigned searches;
+};
+
 struct image {
 	const struct image_ops *ops;
 	const struct resolver_options *options;
@@ -59,9 +66,13 @@ struct image {
 	GHashTable *refused; /* identity of each file that was no use, to why (or "") */
 	bool searched, is_supplemented;
 	char *table_problem; /* why Go's table cannot be read, and what to do; or NULL */
-	GArray *local_calls; /* of site/code/local_calls.c, made on first use; or NULL */
-	size_t plain_names;  /* of site/instance_names.c: how many it had when none was an instance
-			      */
+
+	/* What site/ works out on first use, and keeps. */
+	GArray *local_calls;	   /* of code/local_calls.c, or NULL */
+	GArray *call_edges;	   /* of calls/callers.c, or NULL; */
+	uint32_t call_edge_ranges; /* and how many ranges DWARF had then */
+	size_t plain_names; /* of instance_names.c: how many it had when none was an instance */
+	struct instance_filter instance_filter;
 };
 
 /* `size` is that of a structure that begins with the image. Images are counted references. */

@@ -243,6 +243,7 @@ static void read_symbols(struct image *image, Elf *elf)
 	if (image_program(image)->is_go &&
 	    (!has_all || image->symbols->go_start >= image->symbols->go_end))
 		read_go_symbols(image, elf);
+	((struct program *)image)->is_stripped = !has_all && !image_program(image)->is_go;
 	symbols_finish(image->symbols);
 }
 

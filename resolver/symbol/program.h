@@ -16,6 +16,7 @@ struct program {
 	uint64_t text_start, text_size;
 	uint64_t iplt_start, iplt_size; /* the stubs of its own IFUNCs */
 	bool is_go;
+	bool is_stripped; /* some of its functions have no symbol */
 	char *debug_link;
 	uint32_t debug_link_crc;
 	GArray *references;	   /* of site/code/references.c, made on first use; or NULL */

@@ -1,5 +1,7 @@
 #include "resolver/target/function_info.h"
 
+#include "resolver/site/calls/callers.h"
+#include "resolver/site/calls/inlined_calls.h"
 #include "resolver/site/context/position_context.h"
 #include "resolver/site/copies.h"
 #include "resolver/site/folding/twins.h"
@@ -14,6 +16,7 @@
 
 #define MOST_DECLARATIONS 16
 #define MOST_NOTES 8
+#define MOST_CALLERS 20
 
 static void add_declaration(GString *info, const struct copy *copy, GHashTable *shown)
 {
@@ -139,6 +142,30 @@ static void add_sources(GString *info, GArray *copies)
 	}
 }
 
+/* A caller that has inlined only the start still calls the rest, which no `call` probe is on. */
+static bool is_called_out_of_line(GArray *copies, GError **error)
+{
+	g_autoptr(GArray) entered = g_array_new(FALSE, FALSE, sizeof(struct copy));
+	g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct incoming_call));
+
+	for (size_t i = 0; i < copies->len; i++)
+		if (!copies_get(copies, i)->is_inlined && !copies_get(copies, i)->is_continuation)
+			g_array_append_vals(entered, copies_get(copies, i), 1);
+	if (entered->len)
+		callers_find(entered, calls, error);
+	return calls->len;
+}
+
+static void add_callers(GString *info, GArray *copies)
+{
+	g_autofree char *callers = inlining_callers_text(copies, MOST_CALLERS);
+	g_autoptr(GError) error = NULL;
+
+	if (callers && !is_called_out_of_line(copies, &error))
+		info_text_row(info, "callers", "all direct calls%s were inlined, in %s",
+			      error ? " that could be found" : "", callers);
+}
+
 static void add_point(GString *info, GArray *copies, const char *name, const char *label,
 		      enum point_kind kind)
 {
@@ -193,6 +220,7 @@ char *function_info(GPtrArray *images, const char *name, GError **error)
 		for (size_t i = 0; i < copies->len; i++)
 			if (copies_get(copies, i)->is_inlined == inlined)
 				add_copy(info, copies_get(copies, i));
+	add_callers(info, copies);
 	if (unusable) {
 		info_text_row(info, "points", "none: %s", unusable);
 	} else {

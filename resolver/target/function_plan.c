@@ -1,6 +1,7 @@
 /* From the positions of a point to a plan: one site for each, with its values bound. */
 #include "resolver/target/function_plan.h"
 
+#include "resolver/site/calls/inlined_calls.h"
 #include "resolver/site/code/enclosing.h"
 #include "resolver/site/context/position_context.h"
 #include "resolver/site/copies.h"
@@ -13,6 +14,8 @@
 
 #include <fcntl.h>
 #include <string.h>
+
+#define CALLERS_NAMED 3
 
 struct plan *plan_for_image(struct image *image, GError **error)
 {
@@ -246,6 +249,19 @@ static bool settle_out_members(struct args **args, const struct wanted_fields *w
 	return *args;
 }
 
+static void warn_of_inlined(struct plan *plan, GArray *copies, const struct point *point)
+{
+	g_autofree char *callers = point->kind == POINT_CALL || point->kind == POINT_RETURN
+					   ? inlining_callers_text(copies, CALLERS_NAMED)
+					   : NULL;
+
+	if (callers)
+		plan->warning =
+			g_strdup_printf("it will not see the calls that were inlined in %s; "
+					"entry sees those too, or probe a caller",
+					callers);
+}
+
 struct plan *function_plan(GPtrArray *images, const char *name, const struct point *point,
 			   const struct wanted_fields *wanted, GError **error)
 {
@@ -264,5 +280,6 @@ struct plan *function_plan(GPtrArray *images, const char *name, const struct poi
 		return NULL;
 	for (size_t i = 0; i < set->notes->len; i++)
 		g_ptr_array_add(plan->notes, g_strdup(set->notes->pdata[i]));
+	warn_of_inlined(plan, copies, point);
 	return bind_finish(plan, args, error) ? g_steal_pointer(&plan) : NULL;
 }

@@ -1,6 +1,8 @@
 
 #include "resolver/target/function_target.h"
 
+#include "resolver/browse/call_lists.h"
+#include "resolver/browse/type_files.h"
 #include "resolver/common/name_list.h"
 #include "resolver/site/copies.h"
 #include "resolver/site/function_names.h"
@@ -159,6 +161,60 @@ static char *lines(struct target *target, const char *name, GError **error)
 	return images ? function_lines(images, name, error) : NULL;
 }
 
+static struct browser *browser_of(struct target *target)
+{
+	if (!target->browser)
+		target->browser = browser_new(target->images);
+	return target->browser;
+}
+
+/* Calls lead from a module's target into other images, which have to be those of the moment. */
+static HeldImages *hold_for_calls(struct target *target, GError **error)
+{
+	if (!probeable_images(target, error))
+		return NULL;
+	if (!target->kernel)
+		return hold(target, true, error);
+
+	g_autoptr(GPtrArray) all = kernel_images(target->kernel, NULL, error);
+	return all ? kernel_all_images(all->pdata[0]) : NULL;
+}
+
+static char *related(struct target *target, const char *name, enum relation relation,
+		     GError **error)
+{
+	if (names_marker(target, name))
+		return lookup(target, name, error) ? g_strdup("") : NULL;
+
+	g_autoptr(HeldImages) images = hold_for_calls(target, error);
+	g_autoptr(GArray) copies = images ? browser_copies(browser_of(target), name, error) : NULL;
+	owned(related) found = related_new();
+
+	if (!copies)
+		return NULL;
+	if (relation == RELATION_CALLEES)
+		list_callees(target->browser, copies, found);
+	else if (relation == RELATION_CALLERS)
+		list_callers(target->browser, copies, found);
+	else
+		list_types(copies, found);
+	return related_text(found);
+}
+
+/* Without a function, it needs no kprobes. */
+static char *type(struct target *target, const char *name, const char *type_name, GError **error)
+{
+	bool has_function = name && !names_marker(target, name);
+	g_autoptr(HeldImages) images =
+		has_function ? hold(target, !target->kernel, error) : images_of(target, error);
+	g_autoptr(GArray) copies =
+		images && has_function ? browser_copies(browser_of(target), name, error) : NULL;
+
+	if (!images || (has_function && !copies))
+		return NULL;
+	return type_file_text(browser_of(target), copies, type_name, error);
+}
+
 /* It needs no kprobes, and no module's debug file. */
 static struct plan *plan_timer(struct target *target, const char *name,
 			       const struct wanted_fields *wanted, GError **error)
@@ -218,5 +274,6 @@ static GBytes *inline_table(struct target *target, uint64_t window, GError **err
 					: NULL;
 }
 
-const struct target_ops function_ops = {list,	       lookup,	   info,	 lines,	      plan,
-					address_table, task_value, unwind_table, inline_table};
+const struct target_ops function_ops = {list,	      lookup,	     info,	 lines,
+					plan,	      address_table, task_value, unwind_table,
+					inline_table, related,	     type};

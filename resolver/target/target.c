@@ -1,5 +1,6 @@
 #include "resolver/target/target.h"
 
+#include "resolver/browse/browser.h"
 #include "resolver/common/file.h"
 #include "resolver/target/address_table.h"
 #include "resolver/target/target_kind.h"
@@ -7,6 +8,21 @@
 #include "resolver/unwind/unwind_table.h"
 
 #include <fcntl.h>
+
+#define RELATED_KEPT 16
+
+struct recent_related {
+	char *function;
+	enum relation relation;
+	struct related *related;
+};
+
+static void recent_related_free(struct recent_related *recent)
+{
+	g_free(recent->function);
+	related_unref(recent->related);
+	g_free(recent);
+}
 
 struct target *target_new(const struct resolver_options *options, const struct target *pattern,
 			  GError **error)
@@ -35,6 +51,8 @@ struct target *target_new(const struct resolver_options *options, const struct t
 static void target_clear(struct target *target)
 {
 	g_clear_pointer(&target->listing, g_ptr_array_unref);
+	g_queue_clear_full(&target->recent_related, (GDestroyNotify)recent_related_free);
+	g_clear_pointer(&target->browser, browser_free);
 	g_clear_pointer(&target->images, g_ptr_array_unref);
 	g_clear_pointer(&target->address_table, g_bytes_unref);
 	g_clear_pointer(&target->unwind_table, g_bytes_unref);
@@ -62,9 +80,18 @@ GPtrArray *target_list(struct target *target, GError **error)
 	return target->ops->list(target, error);
 }
 
+static bool is_being_browsed(struct target *target, const char *function)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->lock);
+	const struct recent_related *latest = g_queue_peek_head(&target->recent_related);
+
+	return latest && g_str_equal(latest->function, function);
+}
+
+/* `ls -l FUNC/callers` looks FUNC up again for each link. */
 bool target_lookup(struct target *target, const char *function, GError **error)
 {
-	return target->ops->lookup(target, function, error);
+	return is_being_browsed(target, function) || target->ops->lookup(target, function, error);
 }
 
 char *target_info(struct target *target, const char *function, GError **error)
@@ -75,6 +102,81 @@ char *target_info(struct target *target, const char *function, GError **error)
 char *target_lines(struct target *target, const char *function, GError **error)
 {
 	return target->ops->lines(target, function, error);
+}
+
+/* Takes the folder's entry out of the queue, or returns NULL. Needs the lock. */
+static struct recent_related *take_related(struct target *target, const char *function,
+					   enum relation relation)
+{
+	for (GList *link = target->recent_related.head; link; link = link->next) {
+		struct recent_related *recent = link->data;
+
+		if (recent->relation == relation && g_str_equal(recent->function, function)) {
+			g_queue_delete_link(&target->recent_related, link);
+			return recent;
+		}
+	}
+	return NULL;
+}
+
+static void keep_related(struct target *target, const char *function, enum relation relation,
+			 struct related *related)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->lock);
+	struct recent_related *old = take_related(target, function, relation);
+	struct recent_related recent = {g_strdup(function), relation, related_ref(related)};
+
+	if (!old && target->recent_related.length == RELATED_KEPT)
+		old = g_queue_pop_tail(&target->recent_related);
+	g_clear_pointer(&old, recent_related_free);
+	g_queue_push_head(&target->recent_related, g_memdup2(&recent, sizeof(recent)));
+}
+
+struct related *target_related(struct target *target, const char *function, enum relation relation,
+			       GError **error)
+{
+	g_autofree char *text = target->ops->related
+					? target->ops->related(target, function, relation, error)
+					: g_strdup("");
+	struct related *related = text ? related_parse(text) : NULL;
+
+	if (related)
+		keep_related(target, function, relation, related);
+	return related;
+}
+
+static char *recent_place(struct target *target, const char *function, enum relation relation,
+			  const char *name)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&target->lock);
+	struct recent_related *recent = take_related(target, function, relation);
+
+	if (!recent)
+		return NULL;
+	g_queue_push_head(&target->recent_related, recent);
+	return g_strdup(g_tree_lookup(recent->related->places, name));
+}
+
+char *target_place_of(struct target *target, const char *function, enum relation relation,
+		      const char *name, GError **error)
+{
+	char *place = recent_place(target, function, relation, name);
+	owned(related) related = place ? NULL : target_related(target, function, relation, error);
+
+	if (related && !(place = g_strdup(g_tree_lookup(related->places, name))))
+		refuse(error, ENOENT, "%s is not among them; %s", name,
+		       related->note ?: "list the folder");
+	return place;
+}
+
+/* A tracepoint's or a timer's types are the kernel's. */
+char *target_type(struct target *target, const char *function, const char *type, GError **error)
+{
+	if (target->ops->type)
+		return target->ops->type(target, function, type, error);
+
+	owned(target) kernel = target->options->kernel_target(target->options, error);
+	return kernel ? kernel->ops->type(kernel, NULL, type, error) : NULL;
 }
 
 struct plan *target_plan(struct target *target, const char *function, const struct point *point,

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "resolver/browse/related.h"
 #include "resolver/common/options.h"
 #include "resolver/common/refusal.h"
 #include "resolver/plan/plan.h"
@@ -33,6 +34,17 @@ bool target_lookup(struct target *target, const char *function, GError **error);
 /* The contents of a function's `info` and `lines`. */
 char *target_info(struct target *target, const char *function, GError **error);
 char *target_lines(struct target *target, const char *function, GError **error);
+
+/* The names in a function's callees/, callers/ or types/, as a new reference. */
+struct related *target_related(struct target *target, const char *function, enum relation relation,
+			       GError **error);
+
+/* The place of one of them as a new string, or ENOENT. It is quick for the latest few folders. */
+char *target_place_of(struct target *target, const char *function, enum relation relation,
+		      const char *name, GError **error);
+
+/* The contents of a file in a function's types/, listed or not. */
+char *target_type(struct target *target, const char *function, const char *type, GError **error);
 
 /* A NULL `wanted` asks for the default fields. */
 struct plan *target_plan(struct target *target, const char *function, const struct point *point,

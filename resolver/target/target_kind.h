@@ -4,12 +4,14 @@
  */
 #pragma once
 
+#include "resolver/browse/related.h"
 #include "resolver/common/options.h"
 #include "resolver/common/refusal.h"
 #include "resolver/plan/plan.h"
 #include "resolver/plan/point.h"
 #include "resolver/unwind/inline_table.h"
 
+struct browser;
 struct kernel;
 struct target;
 
@@ -29,6 +31,11 @@ struct target_ops {
 	/* Asked only of a program. */
 	GBytes *(*unwind_table)(struct target *target, GError **error);
 	GBytes *(*inline_table)(struct target *target, uint64_t window, GError **error);
+
+	/* NULL for tracepoints and timers. The first gives related_text. */
+	char *(*related)(struct target *target, const char *name, enum relation relation,
+			 GError **error);
+	char *(*type)(struct target *target, const char *name, const char *type, GError **error);
 };
 
 struct target {
@@ -54,9 +61,12 @@ struct target {
 	GPtrArray *listing;		   /* the latest */
 	uint64_t stamp;			   /* when that was made, in whichever process */
 
+	GQueue recent_related; /* of target.c, the latest first; under `lock` */
+
 	/* Without a delegate: */
 	GPtrArray *images; /* struct image; NULL until they are loaded */
 	unsigned listed_debug_files;
+	struct browser *browser; /* or NULL */
 
 	/* With one: */
 	GMutex lock; /* guards `listing` and `stamp` */

@@ -212,6 +212,9 @@ GPtrArray *answers_examples(void)
 					sizeof("a%20b\0rest\0w\xc3\xb6rk")));
 	g_ptr_array_add(all, answers_pack(VERB_INFO, PLAN_PROGRAM, POINT_ENTRY,
 					  (struct reply){.text = "function work\nsource DWARF\n"}));
+	g_ptr_array_add(all,
+			answers_pack(VERB_RELATED, PLAN_PROGRAM, POINT_ENTRY,
+				     (struct reply){.text = "\tsome\nrest\t\nputs\t/lib/../c\n"}));
 	g_ptr_array_add(all, answers_pack(VERB_LOOKUP, PLAN_PROGRAM, POINT_ENTRY,
 					  (struct reply){.code = ENOENT, .text = "no work; list"}));
 	return all;
@@ -348,6 +351,18 @@ static void use_inline_table(struct target *target)
 		use_name(names->pdata[i]);
 }
 
+static void use_related(struct target *target, GError **error)
+{
+	owned(related) related = target_related(target, "work", RELATION_CALLEES, error);
+
+	for (GTreeNode *each = related ? g_tree_node_first(related->places) : NULL; each;
+	     each = g_tree_node_next(each)) {
+		use_name(g_tree_node_key(each));
+		assert_line(g_tree_node_value(each), "");
+		g_assert_null(strstr(g_tree_node_value(each), "/../"));
+	}
+}
+
 static bool use_answer(struct target *target, enum verb verb, enum point_kind point)
 {
 	g_autoptr(GError) error = NULL;
@@ -366,6 +381,10 @@ static bool use_answer(struct target *target, enum verb verb, enum point_kind po
 		use_unwind_table(target);
 	if (verb == VERB_INLINE_TABLE)
 		use_inline_table(target);
+	if (verb == VERB_RELATED)
+		use_related(target, &error);
+	if (verb == VERB_TYPE)
+		text = target_type(target, "work", "order", &error);
 	if (verb == VERB_LOOKUP)
 		target_lookup(target, "work", &error);
 	for (unsigned i = 0; names && i < names->len; i++)

@@ -45,6 +45,27 @@ int errors_report(const struct node *node, const char *name, const GError *error
 	return code;
 }
 
+static bool is_news(struct tree *tree, pid_t caller, const char *notice)
+{
+	HOLD(tree);
+
+	if (g_hash_table_size(tree->told) > LINES_KEPT)
+		g_hash_table_remove_all(tree->told);
+	return g_hash_table_add(tree->told,
+				g_strdup_printf("%d %.*s", caller, LONGEST_MESSAGE, notice));
+}
+
+void errors_tell(const struct node *node, const char *notice, pid_t caller, bool once)
+{
+	if (!notice || (once && !is_news(node->tree, caller, notice)))
+		return;
+
+	g_autofree char *path = node_path(node, NULL);
+	g_autofree char *text = g_strdup_printf("%s: %.*s", path, LONGEST_MESSAGE, notice);
+
+	terminal_say(node->tree, caller, text);
+}
+
 static bool errors_text(struct node *node, GString *text, G_GNUC_UNUSED GError **error)
 {
 	HOLD(node->tree);

@@ -13,3 +13,9 @@ enum audience {
 /* `name` is within `node`, or NULL. Returns the errno to reply with. */
 int errors_report(const struct node *node, const char *name, const GError *error, pid_t caller,
 		  enum audience audience);
+
+/*
+ * Says on the caller's terminal what a request that succeeded will lack; nothing for NULL. With
+ * `once`, a thread that walks the tree hears each notice a single time.
+ */
+void errors_tell(const struct node *node, const char *notice, pid_t caller, bool once);

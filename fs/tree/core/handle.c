@@ -26,6 +26,7 @@ void handle_close(struct handle *handle)
 	lock_release(&node->tree->lock);
 	g_clear_pointer(&handle->edit, setting_edit_free);
 	g_mutex_clear(&handle->writing);
+	g_free(handle->notice);
 	handle->kind->free(handle);
 	node_drop(node);
 }

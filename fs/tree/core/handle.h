@@ -22,6 +22,7 @@ struct handle {
 	const struct handle_kind *kind;
 	struct node *node;	   /* a reference */
 	struct setting_edit *edit; /* where writes go, if they set something; or NULL */
+	char *notice;		   /* for the opener's terminal, or NULL */
 	pid_t opener;		   /* set under the tree's lock, as others look for it */
 
 	GMutex writing; /* lets one request at a time use `edit` */

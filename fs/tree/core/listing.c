@@ -14,6 +14,7 @@ struct listing {
 	GPtrArray *names;
 	GArray *types;	     /* mode_t, one for each of `names` */
 	GPtrArray *folders;  /* follow those; shared with the resolver */
+	char *notice;	     /* until the handle has it */
 	bool is_unchanged;   /* since the folder was last listed */
 	int has_given_nodes; /* atomic */
 };
@@ -23,6 +24,11 @@ void listing_add(struct listing *listing, const char *name, mode_t type)
 	type &= S_IFMT;
 	g_ptr_array_add(listing->names, g_strdup(name));
 	g_array_append_val(listing->types, type);
+}
+
+void listing_set_notice(struct listing *listing, const char *text)
+{
+	listing->notice = g_strdup(text);
 }
 
 void listing_add_folders(struct listing *listing, GPtrArray *names)
@@ -122,6 +128,7 @@ static void listing_free(struct handle *handle)
 	g_ptr_array_unref(listing->names);
 	g_array_unref(listing->types);
 	g_ptr_array_unref(listing->folders);
+	g_free(listing->notice);
 	g_free(listing);
 }
 
@@ -184,6 +191,7 @@ bool listing_open(struct node *folder, struct fuse_file_info *file, GError **err
 	}
 	add_pinned(listing, folder);
 	handle_init(&listing->handle, &listing_handle, folder);
+	listing->handle.notice = g_steal_pointer(&listing->notice);
 
 	/* The kernel may keep a long listing for as long as the resolver gives the same names. */
 	file->cache_readdir =

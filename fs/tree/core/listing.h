@@ -12,6 +12,9 @@ bool listing_open(struct node *folder, struct fuse_file_info *file, GError **err
 /* Copies the name. */
 void listing_add(struct listing *listing, const char *name, mode_t type);
 
+/* What the folder lacks, for the terminal of whoever opens it. Copies the text, if there is one. */
+void listing_set_notice(struct listing *listing, const char *text);
+
 /* Takes over a reference to an array of folders' names. At most once for a listing. */
 void listing_add_folders(struct listing *listing, GPtrArray *names);
 

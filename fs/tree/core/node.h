@@ -47,6 +47,8 @@ struct node_kind {
 	struct target *(*target)(struct node *node, GError **error);
 	int (*file)(struct node *node); /* opens the program that the path leads to now */
 	bool (*scope)(struct node *node, struct scope **scope, GError **error);
+	/* The folder of the library that an import is in, if not under bin/; it may return NULL. */
+	char *(*library)(struct node *node, const char *path, const char *function);
 
 	char *(*readlink)(struct node *node, GError **error);
 

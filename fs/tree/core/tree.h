@@ -33,5 +33,6 @@ struct tree {
 	GTree *probe_nodes; /* references to the installed probes' own nodes, by number */
 	GQueue handles;	    /* of open files and folders */
 	struct dir_cache *dir_cache;
-	GQueue errors; /* lines, oldest first */
+	GHashTable *told; /* of errors_tell: a thread and what it has been told */
+	GQueue errors;	  /* lines, oldest first */
 };

@@ -2,6 +2,7 @@
 
 #include "fs/probe/inspect.h"
 #include "fs/probe/point_name.h"
+#include "fs/probe/report.h"
 #include "fs/tree/probes/probe_node.h"
 #include "fs/tree/probes/stream_file.h"
 
@@ -114,10 +115,14 @@ static struct handle *live_open(struct node *node, int flags, GError **error)
 {
 	g_autofree char *name = g_strndup(node->name, strlen(node->name) - strlen(LIVE_SUFFIX));
 	owned(probe) probe = install_probe_in(node->parent, name, error);
+	struct handle *handle =
+		probe ? stream_file_open(node, probe, STREAM_SETS_ARGS | STREAM_OWNS_PROBE,
+					 flags & ~O_TRUNC, error)
+		      : NULL;
 
-	return probe ? stream_file_open(node, probe, STREAM_SETS_ARGS | STREAM_OWNS_PROBE,
-					flags & ~O_TRUNC, error)
-		     : NULL;
+	if (handle)
+		handle->notice = report_warning(probe);
+	return handle;
 }
 
 /* Each opening has a probe of its own, and `fstat` does not say whose size it wants: the newest. */

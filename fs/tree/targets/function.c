@@ -7,6 +7,7 @@
 #include "fs/tree/probes/probe_node.h"
 #include "fs/tree/probes/sidecar.h"
 #include "fs/tree/probes/stream_nodes.h"
+#include "fs/tree/targets/browse.h"
 #include "resolver/common/name.h"
 
 /* These folders' variant is the enum point_kind that `point_name_parse` takes. */
@@ -75,6 +76,9 @@ static const struct child function_children[] = {
 	{"lines", &lines_kind, 0, false},
 	{"line", &numbers_kind, POINT_LINE, false},
 	{"offset", &numbers_kind, POINT_OFFSET, false},
+	{"callees", &related_kind, RELATION_CALLEES, false},
+	{"callers", &related_kind, RELATION_CALLERS, false},
+	{"types", &related_kind, RELATION_TYPES, false},
 	{0},
 };
 

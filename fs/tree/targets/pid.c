@@ -139,6 +139,42 @@ static bool object_scope(struct node *node, struct scope **scope, GError **error
 	return scope_parse(text, scope, error);
 }
 
+/* A soname is a symlink to a longer name, as libz.so.1 is to libz.so.1.3. */
+static bool is_library(const char *name, const char *path)
+{
+	const char *soname = strrchr(path, '/');
+
+	return soname && g_str_has_prefix(name, soname + 1) &&
+	       (!name[strlen(soname + 1)] || name[strlen(soname + 1)] == '.');
+}
+
+static bool has_function(struct node *process, const char *name, const char *function)
+{
+	owned(node) object = node_lookup(process, name, NULL);
+	owned(target) target = object ? object_target(object, NULL) : NULL;
+
+	return target && target_lookup(target, function, NULL);
+}
+
+/* The process may have found the library in another way, so the rest of its files are asked too. */
+static char *object_library(struct node *node, const char *path, const char *function)
+{
+	struct node *process = node->parent;
+	owned(objects) objects = objects_of(process, NULL);
+
+	for (int asks = 0; objects && asks <= 1; asks++) {
+		for (unsigned i = 0; i < objects->objects->len; i++) {
+			const char *name = g_array_index(objects->objects, struct object, i).name;
+
+			if (asks ? strcmp(name, node->name) != 0 &&
+					    has_function(process, name, function)
+				 : is_library(name, path))
+				return node_path(process, name);
+		}
+	}
+	return NULL;
+}
+
 static const struct node_kind object_kind = {
 	.mode = FOLDER_MODE,
 	.lookup = functions_lookup,
@@ -146,6 +182,7 @@ static const struct node_kind object_kind = {
 	.target = object_target,
 	.file = object_file,
 	.scope = object_scope,
+	.library = object_library,
 };
 
 static bool process_lookup(struct node *process, const char *name, struct child *child,

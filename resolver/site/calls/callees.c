@@ -4,6 +4,7 @@
  */
 #include "resolver/site/calls/callees.h"
 
+#include "resolver/site/calls/inlined_calls.h"
 #include "resolver/symbol/elf/variants.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ bool call_stays_within(const struct direct_call *call, const struct image *image
 {
 	const struct symbol *to = call->to.symbol;
 
-	if (!to || call->to.image != image)
+	if (!to || !from || call->to.image != image)
 		return false;
 	if (to->kind == SYMBOL_FRAGMENT)
 		return true;
@@ -36,7 +37,7 @@ bool call_stays_within(const struct direct_call *call, const struct image *image
 static const char *name_of(struct callees *callees, const struct destination *to)
 {
 	if (!to->import)
-		return to->symbol ? to->symbol->name : NULL;
+		return to->symbol ? to->symbol->name : function_name_at(to->image, to->address);
 
 	g_autofree char *listed = symbols_listed_name(to->import);
 	return g_string_chunk_insert(callees->names, listed);
@@ -65,10 +66,13 @@ static void add_callee(struct callee_search *search, const struct image *image,
 	callee->is_tail_called |= call->is_jump;
 }
 
-/* In a stripped file, a jump to code without a name may as well go to a cold fragment. */
-static bool may_be_fragment(const struct direct_call *call)
+bool call_may_stay_within(const struct direct_call *call, const struct symbol *from)
 {
-	return call->is_jump && !call->to.symbol && !call->to.import;
+	if (!call->is_jump || call->to.symbol || call->to.import)
+		return false;
+
+	const char *name = function_name_at(call->to.image, call->to.address);
+	return !name || strcmp(name, from->name) == 0;
 }
 
 /* Adds to `ranges` as it finds more of the function. */
@@ -95,7 +99,7 @@ static bool search_ranges(struct callee_search *search, struct call_scan *scan,
 			if (call_stays_within(call, scan->image, from)) {
 				range = call_scan_extent(scan->image, call->to.symbol);
 				g_array_append_val(ranges, range);
-			} else if (!may_be_fragment(call)) {
+			} else if (!call_may_stay_within(call, from)) {
 				add_callee(search, scan->image, call);
 			}
 		}
@@ -166,6 +170,17 @@ struct callees *callees_of_symbol(struct call_scan *scan, const struct symbol *f
 
 	g_array_append_val(ranges, range);
 	return search_ranges(&search, scan, function, ranges, error)
+		       ? g_steal_pointer(&search.callees)
+		       : NULL;
+}
+
+struct callees *callees_of_copy(struct call_scan *scan, const struct copy *copy, GError **error)
+{
+	__attribute__((cleanup(search_clear))) struct callee_search search = search_new();
+	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct pc_range));
+
+	copy_code(copy, ranges);
+	return search_ranges(&search, scan, &copy->symbol, ranges, error)
 		       ? g_steal_pointer(&search.callees)
 		       : NULL;
 }

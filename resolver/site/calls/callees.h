@@ -32,6 +32,7 @@ struct callees *callees_find(GArray *copies, GError **error);
 /* The same for one copy, by its symbol. A walk can share a scan of the symbol's image. */
 struct callees *callees_of_symbol(struct call_scan *scan, const struct symbol *function,
 				  GError **error);
+struct callees *callees_of_copy(struct call_scan *scan, const struct copy *copy, GError **error);
 
 void callees_free(struct callees *callees);
 DEFINE_OWNED(callees, callees_free)
@@ -42,3 +43,6 @@ void copy_code(const struct copy *copy, GArray *ranges);
 /* Whether a call from that symbol's code only goes on to another piece of the same function. */
 bool call_stays_within(const struct direct_call *call, const struct image *image,
 		       const struct symbol *from);
+
+/* Whether it is a jump to code without a symbol, which may as well be a cold fragment. */
+bool call_may_stay_within(const struct direct_call *call, const struct symbol *from);

@@ -162,6 +162,19 @@ void types_context(struct image *image, const char *name, struct pc_context *con
 		context->function = die;
 }
 
+void image_types_context(struct image *image, struct pc_context *context, Dwarf_Die *unit)
+{
+	static const struct pc_lookups lookups = {.type = find_type};
+	Dwarf_CU *first;
+
+	context->lookups = &lookups;
+	context->image = image;
+	context->btf = image->ops->btf ? image->ops->btf(image) : NULL;
+	if (!context->btf && image_dwarf(image) && debug_dwarf(image->debug) &&
+	    dwarf_get_units(image->debug->dwarf, NULL, &first, NULL, NULL, unit, NULL) == 0)
+		context->function = unit;
+}
+
 /* The linker defines `jiffies`, so only the units that use it have its type. */
 void timer_context(struct image *kernel, struct pc_context *context)
 {

@@ -13,5 +13,8 @@ void position_context(const struct position *position, struct pc_context *contex
 void types_context(struct image *image, const char *name, struct pc_context *context,
 		   Dwarf_Die *die);
 
+/* The same with no struct in mind. `unit` is room for one of DWARF's, if that is what it has. */
+void image_types_context(struct image *image, struct pc_context *context, Dwarf_Die *unit);
+
 /* Lets a context that is at no position find the kernel's globals and types. */
 void timer_context(struct image *kernel, struct pc_context *context);

@@ -33,7 +33,7 @@ test_a_folder_of_50000_names() {
 	# Entering a function takes a dozen requests, so only FULL=1 enters them all.
 	[[ -z ${FULL:-} ]] || part=fn_
 	assert_eq "$(find "$part"* -name info -printf '%h\n')" "$(grep "^$part" <<<"$names")"
-	assert_contains "$(tree fn_49999)" info lines '3 directories, 2 files'
+	assert_contains "$(tree fn_49999)" info lines '6 directories, 2 files'
 	wait_until has_nodes_at_most 25000
 	open_terminal .
 	terminal send-keys 'cat fn_' Tab Tab

@@ -54,7 +54,7 @@ test_a_one_file_probe_has_args_and_stats_beside_it() {
 	assert_eq "$(<"$ADD/entry@one.args")" 'first=a'
 	"$CALLS" add 3
 	assert_eq "$(value_of "$ADD/entry@one.stats" events)" 3
-	assert_lines "$(ls "$ADD")" entry@one info line lines offset return
+	assert_lines "$(ls "$ADD")" callees callers entry@one info line lines offset return types
 	assert_refused EACCES put "$ADD/entry@one.args" b
 	assert_errno ENOENT cat "$ADD/return.args"
 	rm "$ADD/entry@one"
@@ -85,7 +85,7 @@ test_writing_to_the_file_sets_its_args() {
 
 test_live_lasts_while_it_is_open() {
 	exec 3<"$ADD/entry.live"
-	assert_lines "$(ls -A "$ADD")" info line lines offset
+	assert_lines "$(ls -A "$ADD")" callees callers info line lines offset types
 	"$CALLS" add 2
 	assert_eq "$(head -n 2 <&3 | events)" "$(adds 0 1 | sed 's,^,add/entry ,')"
 	exec 3<&-
@@ -124,7 +124,7 @@ test_labels_make_separate_probes_in_one_place() {
 	mkdir "$ADD/entry" "$ADD/entry@Big-1_x" "$BIN/scale/line/$line@again"
 	touch "$ADD/entry@file"
 	exec 3<"$ADD/entry@brief.live"
-	assert_lines "$(ls "$ADD")" entry entry@Big-1_x entry@file info line lines offset
+	assert_lines "$(ls "$ADD")" callees callers entry entry@Big-1_x entry@file info line lines offset types
 	echo b >"$ADD/entry@Big-1_x/args"
 	"$CALLS" add 1 scale 1
 	rmdir "$ADD/entry"

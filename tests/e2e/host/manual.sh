@@ -15,7 +15,7 @@ test_the_reference_names_every_file_of_the_tree() {
 	mkdir "$shopfs"/charge/{entry,return,call,line/+4,offset/0}
 	mapfile -t names < <({
 		find "$MNT" -mindepth 1 -maxdepth 1 -printf '%f\n%l\n'
-		find "$shopfs/charge" -mindepth 1 -printf '%f\n%l\n'
+		find "$shopfs/charge" -mindepth 1 ! -path '*/calle[er]s/*' ! -path '*/types/*' -printf '%f\n%l\n'
 	} | grep -v '^+\?[0-9]*$' | sort -u)
 	assert_contains " ${names[*]} " ' status ' ' hist ' ' .events.json '
 	for name in "${names[@]}"; do
@@ -34,6 +34,7 @@ test_the_table_from_perf_and_bpftrace() {
 	check_table Programs '$shop' \
 		functions $'…charge\n…main\n…serve' \
 		'lines and variables' '…item cents payment | if (payment == CARD)…' \
+		'what a function calls' charge \
 		'a line' "$at charge/line/+4 item=\"coffee\" cents=640 …cents=250 …cents=320 payment=CARD" \
 		'a member' "$at serve/entry …=\"coffee\"…=\"bagel\"…=\"coffee\"…=\"cake\"" \
 		'some calls' "$at charge/entry item=\"coffee\" cents=640 payment=CASH" \
@@ -41,7 +42,7 @@ test_the_table_from_perf_and_bpftrace() {
 		latency $'count 4\n…@…' \
 		'one process' "$at main/return ret=0" \
 		'what is installed' "../bin$shop/main/entry" \
-		'removing all probes' $'info\nline\nlines\noffset'
+		'removing all probes' $'callees\ncallers\ninfo\nline\nlines\noffset\ntypes'
 }
 
 # examples_in PAGE HEADING: what is in backquotes in the first column of that table.

@@ -12,7 +12,7 @@ setup() {
 }
 
 test_top_level() {
-	assert_lines "$(ls "$MNT")" bin errors events events.json kernel module pid probes status timer tracepoint
+	assert_lines "$(ls "$MNT")" bin errors events events.json help kernel module pid probes status timer tracepoint
 	assert_silent ls -A "$MNT/probes"
 	assert_eq "$(<"$MNT/errors")" ''
 	assert_eq "$(<"/proc/$DAEMON/comm")" probefs
@@ -62,12 +62,12 @@ test_a_library_lists_its_defined_functions_once() {
 }
 
 test_a_function_folder_lists_only_installed_points() {
-	assert_lines "$(ls -p "$ADD")" info line/ lines offset/
+	assert_lines "$(ls -p "$ADD")" callees/ callers/ info line/ lines offset/ types/
 	assert_silent find "$ADD/line" "$ADD/offset" -mindepth 1
 	assert_errno ENOENT stat "$ADD/entry"
 	mkdir "$ADD/entry" "$ADD/offset/0"
 	touch "$ADD/return"
-	assert_lines "$(ls -p "$ADD")" entry/ info line/ lines offset/ return
+	assert_lines "$(ls -p "$ADD")" callees/ callers/ entry/ info line/ lines offset/ return types/
 	assert_eq "$(ls "$ADD/offset")" 0
 }
 
@@ -129,7 +129,7 @@ test_rm_of_the_links_removes_every_probe() {
 	touch "$ADD/return"
 	rm "$MNT"/probes/*
 	assert_silent ls "$MNT/probes"
-	assert_lines "$(ls "$ADD")" info line lines offset
+	assert_lines "$(ls "$ADD")" callees callers info line lines offset types
 	assert_errno ENOENT stat "$ADD/entry"
 	wait_until has_no_events
 }
