@@ -24,7 +24,7 @@ const char options_help[] =
 	"  debugdir=DIR    more places to look for debug files, as DIR:DIR or repeated\n"
 	"  srcdir=DIR      another place to look for source files\n"
 	"  cachedir=DIR    for the index of debug files (/var/cache/probefs)\n"
-	"  noexplain       do not print refusals on the caller's terminal\n"
+	"  noexplain       print no refusals or progress on the caller's terminal\n"
 	"  buffer=SIZE     a probe's kernel ring, per CPU (up to 4M, by memory left)\n"
 	"  history=SIZE    the events that a probe keeps for readers (16M)\n"
 	"  memory=SIZE     all kernel rings together (1/16 of the machine's)\n"

@@ -5,6 +5,7 @@
  */
 #include "fs/daemon/server.h"
 
+#include "fs/daemon/requests.h"
 #include "fs/system/comm.h"
 #include "fs/system/kernel_error.h"
 #include "fs/tree/core/eviction.h"
@@ -26,8 +27,7 @@ enum lane_kind {
 static const int lane_widths[LANES] = {1, 12, 12};
 
 struct lane {
-	struct server *server;
-	GAsyncQueue *requests; /* GBytes; an empty one ends a thread */
+	GAsyncQueue *requests; /* struct fuse_request; the lane itself ends a thread */
 	GPtrArray *threads;
 };
 
@@ -36,6 +36,7 @@ struct server {
 	struct engine *engine;
 	struct probe_threads *probe_threads;
 	int stop;
+	struct requests *requests;
 	struct lane lanes[LANES];
 	GThread *dispatcher;
 	GThread *evictor;
@@ -68,15 +69,32 @@ static gpointer serve_lane(gpointer data)
 {
 	struct lane *lane = data;
 
-	for (;;) {
-		g_autoptr(GBytes) request = g_async_queue_pop(lane->requests);
-		struct fuse_buf buffer = {0};
+	for (gpointer request; (request = g_async_queue_pop(lane->requests)) != lane;)
+		request_serve(request);
+	return NULL;
+}
 
-		buffer.mem = (gpointer)g_bytes_get_data(request, &buffer.size);
-		if (!buffer.size)
-			return NULL;
-		fuse_session_process_buf(lane->server->tree->session, &buffer);
+/* What has no caller to answer to is watched only if it must wait its turn on an open file. */
+static bool may_take_long(const struct fuse_in_header *request, enum lane_kind lane)
+{
+	switch (request->opcode) {
+	case FUSE_LOOKUP:
+	case FUSE_READLINK:
+	case FUSE_OPEN:
+	case FUSE_OPENDIR:
+	case FUSE_RELEASE:
+		return true;
+	default:
+		return lane == LANE_CHANGES;
 	}
+}
+
+static void enqueue(struct server *server, const struct fuse_in_header *request)
+{
+	enum lane_kind lane = lane_for(request);
+
+	g_async_queue_push(server->lanes[lane].requests,
+			   requests_add(server->requests, request, may_take_long(request, lane)));
 }
 
 /*
@@ -85,12 +103,11 @@ static gpointer serve_lane(gpointer data)
  */
 static bool turn_away_own(const struct server *server, const struct fuse_in_header *request)
 {
-	struct fuse_out_header reply = {
-		.len = sizeof(reply), .error = -EDEADLK, .unique = request->unique};
-
-	return engine_owns_thread(server->engine, (pid_t)request->pid) &&
-	       request->opcode != FUSE_INIT &&
-	       write(fuse_session_fd(server->tree->session), &reply, sizeof(reply)) != 0;
+	if (!engine_owns_thread(server->engine, (pid_t)request->pid) ||
+	    request->opcode == FUSE_INIT)
+		return false;
+	request_fail(server->tree, request, EDEADLK);
+	return true;
 }
 
 static gpointer dispatch(gpointer data)
@@ -110,14 +127,13 @@ static gpointer dispatch(gpointer data)
 			kill(getpid(), SIGTERM);
 			break;
 		}
-		if (turn_away_own(server, request))
+		if (turn_away_own(server, request) || requests_intercept(server->requests, request))
 			continue;
 		if (request->opcode == FUSE_READDIR) /* needs no lock, and comes by the hundred */
 			fuse_session_process_buf(
 				session, &(struct fuse_buf){.size = size, .mem = buffer.mem});
 		else
-			g_async_queue_push(server->lanes[lane_for(request)].requests,
-					   g_bytes_new(request, size));
+			enqueue(server, request);
 	}
 	free(buffer.mem);
 	return NULL;
@@ -129,9 +145,9 @@ static gpointer evict(gpointer tree)
 	return NULL;
 }
 
-static void lane_start(struct lane *lane, struct server *server, int width)
+static void lane_start(struct lane *lane, int width)
 {
-	*lane = (struct lane){server, g_async_queue_new(), g_ptr_array_new()};
+	*lane = (struct lane){g_async_queue_new(), g_ptr_array_new()};
 	for (int i = 0; i < width; i++)
 		g_ptr_array_add(lane->threads, g_thread_new(DAEMON_COMM, serve_lane, lane));
 }
@@ -139,7 +155,7 @@ static void lane_start(struct lane *lane, struct server *server, int width)
 static void lane_stop(struct lane *lane)
 {
 	for (unsigned i = 0; i < lane->threads->len; i++)
-		g_async_queue_push(lane->requests, g_bytes_new(NULL, 0));
+		g_async_queue_push(lane->requests, lane);
 	for (unsigned i = 0; i < lane->threads->len; i++)
 		g_thread_join(lane->threads->pdata[i]);
 	g_ptr_array_unref(lane->threads);
@@ -161,8 +177,9 @@ struct server *server_start(struct tree *tree, struct engine *engine,
 
 	struct server *server = g_new(struct server, 1);
 	*server = (struct server){tree, engine, probe_threads, .stop = g_steal_fd(&stop)};
+	server->requests = requests_start(tree);
 	for (enum lane_kind kind = 0; kind < LANES; kind++)
-		lane_start(&server->lanes[kind], server, lane_widths[kind]);
+		lane_start(&server->lanes[kind], lane_widths[kind]);
 	probe_threads_start(probe_threads);
 	server->evictor = g_thread_new(DAEMON_COMM, evict, tree);
 	server->dispatcher = g_thread_new(DAEMON_COMM, dispatch, server);
@@ -178,6 +195,7 @@ void server_stop(struct server *server)
 	g_thread_join(server->dispatcher);
 	for (enum lane_kind kind = 0; kind < LANES; kind++)
 		lane_stop(&server->lanes[kind]);
+	requests_stop(server->requests);
 	probe_threads_stop(server->probe_threads);
 	engine_stop(server->engine);
 	close(server->stop);

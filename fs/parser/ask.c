@@ -1,6 +1,7 @@
 #include "fs/parser/ask.h"
 
 #include "fs/parser/protocol.h"
+#include "fs/system/work.h"
 #include "resolver/common/name.h"
 #include "resolver/symbol/dwarf/cache.h"
 
@@ -10,8 +11,13 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#define LOOKS_A_SECOND 10
 #define HURRIED_SECONDS 10
+
+/* The kernel holds back a second look-up in a folder until the first has its answer. */
+#define LOOKS_FOR_SHARERS 5
+
+/* libdebuginfod calls back at least once a second. */
+#define LONGEST_CANCELLING_MS 3000
 
 enum fault {
 	FAULT_NONE,
@@ -20,15 +26,18 @@ enum fault {
 	FAULT_TIME,
 	FAULT_NONSENSE,
 	FAULT_CLOSING,
+	FAULT_UNWANTED,
 	FAULT_DOWNLOAD, /* its downloader has been blamed */
 };
 
 struct parser_watch {
 	struct parser *parser;
+	const struct parser *asked; /* that, or the one whose downloader it is */
 	struct question *question;
 	GError **error;
 	size_t seconds;
 	size_t looks; /* counted, since a clock would run on while the daemon is stopped */
+	unsigned unwanted_looks;
 	int64_t next_look;
 	int steps;
 	enum fault fault;
@@ -48,6 +57,44 @@ static size_t memory_of(pid_t pid)
 	return (resident - strtoull(rest, NULL, 10)) * getpagesize();
 }
 
+static void report_download(const struct progress *progress, const char *subject)
+{
+	uint64_t size = progress->total;
+	g_autofree char *done = g_format_size(progress->done);
+	g_autofree char *total = g_format_size(size);
+
+	work_report("downloading DWARF for %s: %s%s%s", subject, done, size ? " of " : "",
+		    size ? total : "");
+}
+
+void parser_report(const struct parser *parser, const char *subject)
+{
+	const struct progress *progress = parser->progress;
+	g_autofree char *indexed = g_strndup(progress->indexing, PATH_MAX);
+	int percent = g_atomic_int_get(&progress->percent);
+
+	if (parser->downloader && parser->downloader->progress->stage == STAGE_DOWNLOADING)
+		report_download(parser->downloader->progress, subject);
+	else if (*indexed)
+		work_report("indexing %s: %d%%", indexed, CLAMP(percent, 0, 100));
+	else if (progress->stage == STAGE_FINDING || progress->stage == STAGE_BINDING)
+		work_report("%s: %u of %u",
+			    progress->stage == STAGE_FINDING ? "examining functions"
+							     : "finding the values at sites",
+			    (unsigned)progress->done, (unsigned)progress->total);
+	else
+		work_report("reading %s", subject);
+}
+
+/* Others can use the files that it loads, but not the plan that it makes of them. */
+static bool is_wanted(const struct parser_watch *watch)
+{
+	const struct progress *progress = watch->asked->progress;
+
+	return !work_is_interrupted() || watch->question->is_hurried ||
+	       (g_atomic_int_get(&watch->asked->sharers) && progress->stage == STAGE_READING);
+}
+
 static enum fault look(struct parser_watch *watch)
 {
 	const struct parser *parser = watch->parser;
@@ -59,6 +106,10 @@ static enum fault look(struct parser_watch *watch)
 	watch->next_look = g_get_monotonic_time() + G_USEC_PER_SEC / LOOKS_A_SECOND;
 	if (g_atomic_int_get(&parser->setup->is_closing))
 		return FAULT_CLOSING;
+	parser_report(watch->asked, watch->question->subject);
+	watch->unwanted_looks = is_wanted(watch) ? 0 : watch->unwanted_looks + 1;
+	if (watch->unwanted_looks > LOOKS_FOR_SHARERS)
+		return FAULT_UNWANTED;
 	if (memory_of(parser->pid) > parser->setup->limits.memory)
 		return FAULT_MEMORY;
 	return ++watch->looks >= watch->seconds * LOOKS_A_SECOND ? FAULT_TIME : FAULT_NONE;
@@ -249,6 +300,10 @@ static void blame(const struct parser_watch *watch, const siginfo_t *death)
 
 	if (watch->fault == FAULT_DOWNLOAD)
 		return;
+	if (watch->fault == FAULT_UNWANTED) {
+		work_may_go_on(error);
+		return;
+	}
 	if (watch->fault == FAULT_CLOSING) {
 		refuse(error, EBUSY, "probefs is shutting down; mount it again");
 		return;
@@ -258,6 +313,14 @@ static void blame(const struct parser_watch *watch, const siginfo_t *death)
 	refuse(error, EIO,
 	       "the %s %s while reading %s; check that file and its debug information%s", child,
 	       cause, watch->question->subject, options[watch->fault]);
+}
+
+/* Killed at once, it would leave a part of the file in the cache. */
+static void cancel_download(const struct parser *downloader)
+{
+	g_atomic_int_set(&downloader->progress->is_cancelled, true);
+	poll(&(struct pollfd){.fd = downloader->socket, .events = POLLIN}, 1,
+	     LONGEST_CANCELLING_MS);
 }
 
 static bool consult(struct parser_watch *watch)
@@ -273,6 +336,9 @@ static bool consult(struct parser_watch *watch)
 		watch->next_look = g_get_monotonic_time() + G_USEC_PER_SEC / LOOKS_A_SECOND;
 		if (converse(watch))
 			return true;
+		if (parser->duty == DUTY_DOWNLOAD &&
+		    (watch->fault == FAULT_UNWANTED || watch->fault == FAULT_CLOSING))
+			cancel_download(parser);
 
 		/* An older one may have died idle, or be spoilt by what earlier files left in it.
 		 */
@@ -293,6 +359,7 @@ bool parser_ask(struct parser *parser, struct question *question, GError **error
 
 	return consult(&(struct parser_watch){
 		.parser = parser,
+		.asked = parser,
 		.question = question,
 		.error = error,
 		.seconds = question->is_hurried ? MIN(seconds, HURRIED_SECONDS) : seconds,

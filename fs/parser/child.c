@@ -102,7 +102,7 @@ static void give_memory_back(void)
 #endif
 }
 
-static bool answer_next(struct resolver *resolver)
+static bool answer_next(struct resolver *resolver, struct progress *progress)
 {
 	int descriptors[MOST_DESCRIPTORS] = {-1, -1};
 	g_autoptr(GBytes) question = channel_receive(descriptors);
@@ -111,6 +111,7 @@ static bool answer_next(struct resolver *resolver)
 		question ? resolver_answer(resolver, question, descriptors[0], descriptors[1])
 			 : NULL;
 
+	progress_set(progress, STAGE_READING, 0, 0);
 	for (int i = 0; i < MOST_DESCRIPTORS; i++)
 		owned_close(&descriptors[i]);
 	if (!answer ||
@@ -127,7 +128,7 @@ static void parse(const struct resolver_options *options)
 	struct resolver *resolver = resolver_new(options);
 
 	cache_writer = &channel_cache_writer;
-	while (answer_next(resolver))
+	while (answer_next(resolver, options->progress))
 		continue;
 	resolver_free(resolver);
 }

@@ -40,6 +40,7 @@ struct parser {
 	volatile pid_t *published; /* the copy of that which probes see */
 	int socket;		   /* -1 unless it is running */
 	int restarts;		   /* atomic */
+	int sharers;		   /* atomic; askers who wait for it to load what it is loading */
 	enum duty duty;
 	struct parser *downloader; /* runs its downloads, and only its own; or NULL */
 };

@@ -1,10 +1,10 @@
 #include "fs/parser/pool.h"
 
 #include "fs/parser/ask.h"
+#include "fs/system/work.h"
 #include "resolver/symbol/dwarf/cache.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/mman.h>
 
 #define OWN_FOLDER "/proc/self/"
@@ -25,8 +25,8 @@ struct parser_pool {
 	struct parser parsers[CHILDREN]; /* and then their downloaders */
 	unsigned count;
 
-	pthread_mutex_t lock; /* guards `busy` and the targets' homes */
-	pthread_cond_t freed;
+	GMutex lock; /* guards `busy` and the targets' homes */
+	GCond freed;
 	const struct question *busy[PARSERS];
 };
 
@@ -50,25 +50,56 @@ static int choose(const struct parser_pool *pool, const struct question *questio
 	return chosen;
 }
 
+/* Returns after a moment at the latest. Needs the lock. */
+static void wait_for(struct parser_pool *pool, int chosen, const struct question *question)
+{
+	struct parser *parser = &pool->parsers[chosen];
+	int shares = chosen == FOR_KERNEL || pool->busy[chosen]->home == question->home;
+
+	if (shares)
+		parser_report(parser, pool->busy[chosen]->subject);
+	else
+		work_report("waiting for a parser to read %s", question->subject);
+	g_atomic_int_add(&parser->sharers, shares);
+	g_cond_wait_until(&pool->freed, &pool->lock,
+			  g_get_monotonic_time() + G_USEC_PER_SEC / LOOKS_A_SECOND);
+	g_atomic_int_add(&parser->sharers, -shares);
+}
+
+/* Returns its number, or -1. The answer to a hurried question is kept, so others need it too. */
+static int take_parser(struct parser_pool *pool, struct question *question, GError **error)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+
+	while (question->is_hurried || work_may_go_on(error)) {
+		int chosen = choose(pool, question);
+
+		if (pool->busy[chosen]) {
+			wait_for(pool, chosen, question);
+			continue;
+		}
+		pool->busy[chosen] = question;
+		if (chosen >= FOR_PROGRAMS && !question->suits_any_parser)
+			*question->home = chosen - FOR_PROGRAMS;
+		return chosen;
+	}
+	return -1;
+}
+
 static bool ask(struct delegate *delegate, struct question *question, GError **error)
 {
 	struct parser_pool *pool = (struct parser_pool *)delegate;
-	int chosen;
+	int chosen = take_parser(pool, question, error);
 
-	pthread_mutex_lock(&pool->lock);
-	while (pool->busy[chosen = choose(pool, question)])
-		pthread_cond_wait(&pool->freed, &pool->lock);
-	pool->busy[chosen] = question;
-	if (chosen >= FOR_PROGRAMS && !question->suits_any_parser)
-		*question->home = chosen - FOR_PROGRAMS;
-	pthread_mutex_unlock(&pool->lock);
+	if (chosen < 0)
+		return false;
 
 	bool is_answered = parser_ask(&pool->parsers[chosen], question, error);
 
-	pthread_mutex_lock(&pool->lock);
+	g_mutex_lock(&pool->lock);
 	pool->busy[chosen] = NULL;
-	pthread_mutex_unlock(&pool->lock);
-	pthread_cond_broadcast(&pool->freed);
+	g_mutex_unlock(&pool->lock);
+	g_cond_broadcast(&pool->freed);
 	return is_answered;
 }
 
@@ -121,9 +152,9 @@ struct parser_pool *parser_pool_new(const struct resolver_options *options,
 		.delegate = {ask, progress, PARSERS},
 		.setup = {.options = *options, .limits = *limits, .board = g_steal_fd(&board)},
 		.strings = g_string_chunk_new(64),
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.freed = PTHREAD_COND_INITIALIZER,
 	};
+	g_mutex_init(&pool->lock);
+	g_cond_init(&pool->freed);
 	assign_duties(pool, progress);
 	own.delegate = &pool->delegate;
 	pool->resolver = resolver_new(&own);
@@ -199,5 +230,7 @@ void parser_pool_free(struct parser_pool *pool)
 	munmap(pool->parsers[0].progress, CHILDREN * sizeof(struct progress));
 	close(pool->setup.board);
 	g_string_chunk_free(pool->strings);
+	g_cond_clear(&pool->freed);
+	g_mutex_clear(&pool->lock);
 	g_free(pool);
 }

@@ -9,6 +9,7 @@
 
 #include "fs/probe/inspect.h"
 #include "fs/probe/state/announce.h"
+#include "fs/system/work.h"
 
 /* A hit that only the new settings accept looks like a straggler, so the wait must end. */
 #define LOOKS_FOR_STRAGGLERS 100
@@ -89,7 +90,8 @@ static struct attachment *hand_over(struct probe *probe, struct attachment *succ
 	probe_announce(probe);
 	lock_release(&probe->lock);
 
-	if (!probe->is_enabled || capture_arm(successor->capture, true, error)) {
+	if ((!probe->is_enabled || capture_arm(successor->capture, true, error)) &&
+	    work_commit(error)) {
 		cut_over(probe);
 		/* What both have missed so far is for the old one to report. */
 		successor->source.missed = capture_missed(successor->capture);
@@ -143,10 +145,11 @@ bool probe_apply(struct probe *probe, const struct settings *settings, enum sett
 	bool keeps_attachment =
 		!restart.clears_history && settings->aggregation == probe->settings.aggregation;
 
+	if (keeps_attachment ? !work_commit(error)
+			     : !replace_attachment(probe, settings, NULL, restart, error))
+		return false;
 	if (keeps_attachment)
 		probe_count_missed(probe);
-	else if (!replace_attachment(probe, settings, NULL, restart, error))
-		return false;
 
 	HOLD(probe);
 	struct settings old = probe->settings;
@@ -203,12 +206,25 @@ static void set_state(struct probe *probe, enum probe_state state)
 	probe_announce(probe);
 }
 
+static bool arm_again(struct probe *probe)
+{
+	if (!capture_arm(probe->attachment->capture, true, NULL))
+		return false;
+	if (work_commit(NULL))
+		return true;
+	probe_disarm(probe, NULL);
+	return false;
+}
+
 bool probe_enable(struct probe *probe, enum probe_state state, GError **error)
 {
 	CHANGE_SITES(probe, probe->settings.plan);
 	enum probe_state former = probe_state(probe);
 
 	if (state == PROBE_OFF) {
+		if (!work_commit(error))
+			return false;
+
 		bool is_off = probe_disarm(probe, error);
 
 		probe_count_missed(probe);
@@ -221,10 +237,8 @@ bool probe_enable(struct probe *probe, enum probe_state state, GError **error)
 		set_state(probe, state);
 
 	/* If another tool or the overhead guard has been at its sites, it is installed afresh. */
-	struct attachment *attachment = probe->attachment;
-	if ((!attachment->unseen &&
-	     (former != PROBE_OFF || capture_arm(attachment->capture, true, NULL)) &&
-	     !probe_fault(probe)) ||
+	if ((!probe->attachment->unseen && (former != PROBE_OFF || arm_again(probe)) &&
+	     !probe_fault(probe) && work_commit(NULL)) ||
 	    probe_renew(probe, error))
 		return true;
 	set_state(probe, former);

@@ -7,6 +7,7 @@
 #include "fs/probe/state/file_watcher.h"
 #include "fs/probe/state/registry.h"
 #include "fs/probe/state/timeline.h"
+#include "fs/system/work.h"
 
 struct probe *probe_prepare(struct probe_set *set, const struct probe_spec *spec, int file,
 			    GError **error)
@@ -78,7 +79,7 @@ static bool start(struct probe *probe, GError **error)
 	if (attachment)
 		capture_set_output(attachment->capture, capture_can_count(attachment->capture),
 				   true);
-	if (attachment && capture_arm(attachment->capture, true, error) &&
+	if (attachment && capture_arm(attachment->capture, true, error) && work_commit(error) &&
 	    publish(probe, attachment, error))
 		return true;
 	g_clear_pointer(&attachment, attachment_free);

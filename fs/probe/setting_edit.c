@@ -1,6 +1,7 @@
 #include "fs/probe/setting_edit.h"
 
 #include "fs/probe/state/internal.h"
+#include "fs/system/work.h"
 
 #include <fcntl.h>
 
@@ -15,6 +16,7 @@ struct setting_edit {
 	unsigned revision; /* the setting's, when this last changed it or began to wait */
 	char *former;	   /* the value that the pieces so far have replaced, or NULL */
 	int refusal;	   /* the errno of a piece, or 0 */
+	GBytes *missing;   /* a piece that was interrupted, and must be the next; or NULL */
 };
 
 static void postpone(struct setting_edit *edit)
@@ -32,6 +34,7 @@ static void start_over(struct setting_edit *edit)
 {
 	g_string_truncate(edit->text, 0);
 	g_clear_pointer(&edit->former, g_free);
+	g_clear_pointer(&edit->missing, g_bytes_unref);
 	edit->refusal = 0;
 }
 
@@ -51,8 +54,8 @@ struct setting_edit *setting_edit_new(struct probe *probe, enum setting setting,
 
 void setting_edit_free(struct setting_edit *edit)
 {
+	start_over(edit);
 	g_string_free(edit->text, TRUE);
-	g_free(edit->former);
 	g_free(edit);
 }
 DEFINE_OWNED(setting_edit, setting_edit_free)
@@ -99,8 +102,11 @@ static bool take_back(struct setting_edit *edit, GError **error)
 
 	edit->is_pending = false;
 	edit->refusal = (*error)->code;
+
+	struct work *work = work_switch(NULL); /* this is not to be interrupted */
 	if (former && !is_overtaken(edit) && !set(edit, former, &problem))
 		g_prefix_error(error, "its earlier lines stay in force (%s); ", problem->message);
+	work_switch(work);
 	return false;
 }
 
@@ -108,7 +114,12 @@ static bool check_piece(const struct setting_edit *edit, const char *bytes, size
 			GError **error)
 {
 	size_t limit = edit->probe->set->limits.setting;
+	g_autoptr(GBytes) piece = g_bytes_new_static(bytes, size);
 
+	if (edit->missing && !g_bytes_equal(edit->missing, piece))
+		return refuse(error, EINVAL,
+			      "the write before this was interrupted, so a part is missing; write "
+			      "the setting anew");
 	if (edit->text->len + size > limit)
 		return refuse(
 			error, E2BIG,
@@ -119,20 +130,38 @@ static bool check_piece(const struct setting_edit *edit, const char *bytes, size
 	       refuse(error, EINVAL, "this holds a NUL byte; write plain text, not UTF-16");
 }
 
+static bool add_piece(struct setting_edit *edit, const char *bytes, size_t size, GError **error)
+{
+	if (!check_piece(edit, bytes, size, error))
+		return false;
+	g_clear_pointer(&edit->missing, g_bytes_unref);
+	g_string_append_len(edit->text, bytes, (gssize)size);
+	if (!size || size % SMALLEST_BUFFER || bytes[size - 1] == '\n')
+		return apply(edit, error);
+	postpone(edit);
+	return work_commit(error);
+}
+
 bool setting_edit_write(struct setting_edit *edit, const char *bytes, size_t size, GError **error)
 {
 	if (edit->refusal)
 		return refuse(error, edit->refusal, "%s", "");
 
 	HOLD_CHANGING(edit->probe);
-	if (!check_piece(edit, bytes, size, error))
-		return take_back(edit, error);
-	g_string_append_len(edit->text, bytes, (gssize)size);
-	if (size && size % SMALLEST_BUFFER == 0 && bytes[size - 1] != '\n') {
-		postpone(edit);
+	size_t length = edit->text->len;
+
+	if (add_piece(edit, bytes, size, error))
 		return true;
-	}
-	return apply(edit, error) || take_back(edit, error);
+	take_back(edit, error);
+	if (work_conclude())
+		return false;
+
+	/* Many programs repeat a write that has failed with EINTR. */
+	edit->refusal = 0;
+	g_string_truncate(edit->text, length);
+	if (!edit->missing && !setting_is_one_line(edit->setting))
+		edit->missing = g_bytes_new(bytes, size);
+	return false;
 }
 
 bool setting_edit_truncate(struct setting_edit *edit, off_t size, GError **error)

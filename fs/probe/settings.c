@@ -5,6 +5,7 @@
 #include "fs/probe/plans/since.h"
 #include "fs/probe/state/file_watcher.h"
 #include "fs/probe/summaries.h"
+#include "fs/system/work.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -201,7 +202,8 @@ bool setting_set(struct probe *probe, enum setting setting, const char *text, GE
 {
 	if (g_str_has_prefix(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
-	return probe_check_alive(probe, error) && setters[setting](probe, text, error);
+	return work_may_go_on(error) && probe_check_alive(probe, error) &&
+	       setters[setting](probe, text, error);
 }
 
 bool setting_is_one_line(enum setting setting)

@@ -14,7 +14,14 @@
 #include <sys/sysmacros.h>
 
 #define MOST_THREADS_TRIED 16
-#define START_TIME_FIELD 19 /* of /proc/PID/stat, counting from the state */
+
+/* Of /proc/PID/stat, counting from the state. */
+#define GROUP_FIELD 2
+#define TERMINAL_FIELD 4
+#define FOREGROUND_GROUP_FIELD 5
+#define START_TIME_FIELD 19
+
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
 static int compare_ids(const pid_t *a, const pid_t *b)
 {
@@ -90,6 +97,39 @@ bool thread_has_exited(pid_t thread)
 
 	g_autofree char *state = read_state(thread);
 	return state && *state == 'Z';
+}
+
+static uint64_t signal_set(const char *status, const char *key)
+{
+	const char *line = status ? strstr(status, key) : NULL;
+
+	return line ? strtoull(line + strlen(key), NULL, 16) : 0;
+}
+
+bool thread_is_told_to_stop(pid_t thread)
+{
+	const uint64_t never_fatal = SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) |
+				     SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) |
+				     SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) |
+				     SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU);
+	g_autofree char *status = process_read(thread, "status");
+	uint64_t pending = signal_set(status, "\nSigPnd:") | signal_set(status, "\nShdPnd:");
+	uint64_t unheard = signal_set(status, "\nSigBlk:") | signal_set(status, "\nSigIgn:");
+	uint64_t handled =
+		signal_set(status, "\nSigCgt:") & ~(SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM));
+
+	return pending & ~(unheard | handled | never_fatal);
+}
+
+dev_t process_foreground_terminal(pid_t pid)
+{
+	g_autofree char *state = read_state(pid);
+	g_auto(GStrv) fields = g_strsplit(state ?: "", " ", 0);
+
+	if (g_strv_length(fields) <= FOREGROUND_GROUP_FIELD ||
+	    !g_str_equal(fields[GROUP_FIELD], fields[FOREGROUND_GROUP_FIELD]))
+		return 0;
+	return (uint32_t)strtol(fields[TERMINAL_FIELD], NULL, 10);
 }
 
 static bool has_memory(pid_t thread)

@@ -21,6 +21,12 @@ char *process_read(pid_t pid, const char *file);
 
 bool thread_has_exited(pid_t thread);
 
+/* Whether a signal is pending that will end it; or SIGINT or SIGTERM, even if it has a handler. */
+bool thread_is_told_to_stop(pid_t thread);
+
+/* The device of its controlling terminal, if it is in the foreground there; or 0. */
+dev_t process_foreground_terminal(pid_t pid);
+
 /* All that follows holds also for a process whose first thread has left. */
 
 /* The path of its program; NULL for a kernel thread, or if it has gone. */

@@ -1,6 +1,7 @@
 #include "fs/tree/operations.h"
 
 #include "fs/probe/report.h"
+#include "fs/system/work.h"
 #include "fs/tree/core/attributes.h"
 #include "fs/tree/core/errors.h"
 #include "fs/tree/core/listing.h"
@@ -28,10 +29,18 @@ static pid_t caller_of(fuse_req_t request)
 	return fuse_req_ctx(request)->pid;
 }
 
+/* A request that can take long concludes its work before any reply: see fs/daemon/requests.c. */
+static void reply_code(fuse_req_t request, int code)
+{
+	work_conclude();
+	fuse_reply_err(request, code);
+}
+
 /* One without a message has been reported before. */
 static void reply_refusal(fuse_req_t request, const struct node *node, const char *name,
 			  const GError *error)
 {
+	work_conclude();
 	fuse_reply_err(request, *error->message ? errors_report(node, name, error,
 								caller_of(request), AUDIENCE_CALLER)
 						: error->code);
@@ -42,6 +51,7 @@ static void reply_entry(fuse_req_t request, struct node *node)
 {
 	struct fuse_entry_param entry = node_entry(node);
 
+	work_conclude();
 	if (fuse_reply_entry(request, &entry) != 0)
 		node_drop(node);
 }
@@ -57,6 +67,7 @@ static void on_lookup(fuse_req_t request, fuse_ino_t id, const char *name)
 	g_autoptr(GError) error = NULL;
 	struct node *node = node_lookup(folder, name, &error);
 
+	work_conclude();
 	if (node)
 		reply_entry(request, node);
 	else if (error && *name != '.') /* shells and prompts look for dot files everywhere */
@@ -82,6 +93,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 		handle_of(file)->kind->measure(handle_of(file), &about);
 	else
 		text_file_measure_for(caller_of(request), node, &about);
+	work_conclude();
 	fuse_reply_attr(request, &about, node_attribute_lifetime(node));
 }
 
@@ -101,7 +113,7 @@ static void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, i
 	g_autoptr(GError) error = NULL;
 
 	if (truncates && !(node->kind->mode & S_IWUSR))
-		fuse_reply_err(request, EACCES);
+		reply_code(request, EACCES);
 	else if (truncates &&
 		 !truncate_file(node, file ? handle_of(file) : NULL, wanted->st_size, &error))
 		reply_refusal(request, node, NULL, error);
@@ -115,6 +127,7 @@ static void on_readlink(fuse_req_t request, fuse_ino_t id)
 	g_autoptr(GError) error = NULL;
 	g_autofree char *destination = node->kind->readlink(node, &error);
 
+	work_conclude();
 	if (destination)
 		fuse_reply_readlink(request, destination);
 	else
@@ -214,6 +227,7 @@ static void on_create(fuse_req_t request, fuse_ino_t id, const char *name,
 	struct fuse_entry_param entry = node_entry(node);
 	warn_maker(request, node);
 	note_opener(request, file);
+	work_conclude();
 	if (fuse_reply_create(request, &entry, file) != 0) {
 		handle_close(handle_of(file));
 		node_drop(node);
@@ -241,11 +255,11 @@ static void on_remove(fuse_req_t request, fuse_ino_t id, const char *name)
 	owned(node) node = node_lookup(folder, name, NULL);
 
 	if (!node)
-		fuse_reply_err(request, ENOENT);
+		reply_code(request, ENOENT);
 	else if (!node->kind->remove)
-		fuse_reply_err(request, EPERM);
+		reply_code(request, EPERM);
 	else if (is_part_of_removal(node, caller_of(request)) || node->kind->remove(node, &error))
-		fuse_reply_err(request, 0);
+		reply_code(request, 0);
 	else
 		reply_refusal(request, folder, name, error);
 }
@@ -262,6 +276,7 @@ static void open_with(bool (*open)(struct node *node, struct fuse_file_info *fil
 	}
 	errors_tell(node, handle_of(file)->notice, caller_of(request), S_ISDIR(node->kind->mode));
 	note_opener(request, file);
+	work_conclude();
 	if (fuse_reply_open(request, file) != 0)
 		handle_close(handle_of(file));
 }
@@ -296,7 +311,10 @@ static void on_write(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, const char
 
 	if (!handle->edit)
 		refuse(&error, EINVAL, "only events go into a log; to clear it, use : > log");
-	if (handle->edit && handle_write(handle, bytes, size, &error))
+
+	bool is_written = handle->edit && handle_write(handle, bytes, size, &error);
+	work_conclude();
+	if (is_written)
 		fuse_reply_write(request, size);
 	else
 		reply_refusal(request, handle->node, NULL, error);
@@ -321,7 +339,7 @@ static void on_flush(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t id, struct fus
 	g_autoptr(GError) error = NULL;
 
 	if (!handle->edit || handle_flush(handle, caller_of(request), &error))
-		fuse_reply_err(request, 0);
+		reply_code(request, 0);
 	else
 		reply_refusal(request, handle->node, NULL, error);
 }

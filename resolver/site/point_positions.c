@@ -225,8 +225,11 @@ static void try_copy(struct point_query *query, const struct copy *copy)
 
 static void try_copies(struct point_query *query)
 {
-	for (size_t i = 0; i < query->copies->len; i++)
+	for (size_t i = 0; i < query->copies->len; i++) {
+		progress_set(copies_get(query->copies, i)->image->options->progress, STAGE_FINDING,
+			     i, query->copies->len);
 		try_copy(query, copies_get(query->copies, i));
+	}
 	if (query->set->positions->len || query->refusals || query->slack ||
 	    query->point->kind != POINT_LINE || !query->point->relative)
 		return;

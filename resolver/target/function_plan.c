@@ -213,6 +213,8 @@ static bool add_sites(struct plan *plan, GArray *positions, GArray *copies, stru
 	for (size_t i = 0; i < positions->len; i++) {
 		struct position *position = &g_array_index(positions, struct position, i);
 
+		progress_set(position->copy->image->options->progress, STAGE_BINDING, i,
+			     positions->len);
 		if (!is_new(seen, position))
 			continue;
 		if (!add_site(plan, position, position->copy - copies_get(copies, 0),

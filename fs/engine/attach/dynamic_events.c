@@ -1,6 +1,7 @@
 #include "fs/engine/attach/dynamic_events.h"
 
 #include "fs/engine/attach/grouping.h"
+#include "fs/system/work.h"
 
 #include <inttypes.h>
 
@@ -93,9 +94,28 @@ static bool define_probe(const struct dynamic_events *dynamic_events,
 	return true;
 }
 
+/* For the caller's terminal. */
+struct site_count {
+	unsigned done;
+	unsigned total;
+};
+
+/* Of the events that the kernel has, if `only_named`. */
+static struct site_count count_sites(const struct dynamic_events *dynamic_events, bool only_named)
+{
+	struct site_count count = {0};
+
+	for (unsigned i = 0; i < dynamic_events->events->len; i++) {
+		const struct kernel_event *event = dynamic_events->events->pdata[i];
+
+		count.total += event->name || !only_named ? event->defined->len : 0;
+	}
+	return count;
+}
+
 /* Leaves in `defined` only what the kernel has. */
 static bool define_event(struct dynamic_events *dynamic_events, struct kernel_event *event,
-			 GError **error)
+			 struct site_count *count, GError **error)
 {
 	struct tracefs *tracefs = dynamic_events->engine->tracefs;
 
@@ -104,7 +124,9 @@ static bool define_event(struct dynamic_events *dynamic_events, struct kernel_ev
 		struct kernel_probe *probe = event->defined->pdata[i];
 		g_autofree char *refusal = NULL;
 
-		if (!define_probe(dynamic_events, event, probe, &refusal, error)) {
+		work_report("defining sites: %u of %u", count->done++, count->total);
+		if (!work_may_go_on(error) ||
+		    !define_probe(dynamic_events, event, probe, &refusal, error)) {
 			g_ptr_array_set_size(event->defined, (int)i);
 			return false;
 		}
@@ -122,6 +144,8 @@ static bool define_event(struct dynamic_events *dynamic_events, struct kernel_ev
 
 static bool define_events(struct dynamic_events *dynamic_events, GError **error)
 {
+	struct site_count count = count_sites(dynamic_events, false);
+
 	for (unsigned i = 0; i < dynamic_events->events->len; i++) {
 		struct kernel_event *event = dynamic_events->events->pdata[i];
 		const struct site *place = ((struct kernel_probe *)event->defined->pdata[0])->place;
@@ -130,7 +154,7 @@ static bool define_events(struct dynamic_events *dynamic_events, GError **error)
 			event->name = g_strconcat(place->system, "/", place->event, NULL);
 		else if (dynamic_events->plan->kind == PLAN_TIMER)
 			event->name = g_strdup(place->description);
-		else if (!define_event(dynamic_events, event, error))
+		else if (!define_event(dynamic_events, event, &count, error))
 			return false;
 	}
 	return true;
@@ -286,8 +310,14 @@ void dynamic_events_free(struct dynamic_events *dynamic_events)
 		event->program = -1;
 	}
 
-	for (unsigned i = 0; i < dynamic_events->events->len; i++)
-		delete_event(dynamic_events, dynamic_events->events->pdata[i]);
+	struct site_count count = count_sites(dynamic_events, true);
+	for (unsigned i = 0; i < dynamic_events->events->len; i++) {
+		const struct kernel_event *event = dynamic_events->events->pdata[i];
+
+		work_report("removing sites: %u of %u", count.done, count.total);
+		delete_event(dynamic_events, event);
+		count.done += event->name ? event->defined->len : 0;
+	}
 	g_ptr_array_unref(dynamic_events->events);
 	for (unsigned i = 0; i < dynamic_events->plan->sites->len; i++)
 		g_free(dynamic_events->refusals[i]);

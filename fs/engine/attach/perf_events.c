@@ -1,5 +1,7 @@
 #include "fs/engine/attach/perf_events.h"
 
+#include "fs/system/work.h"
+
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
@@ -77,8 +79,10 @@ bool perf_events_run(const struct perf_events *perf_events, int descriptor,
 {
 	const struct dynamic_events *dynamic_events = perf_events->dynamic_events;
 
-	if (!check_event(dynamic_events->engine->tracefs, event, error))
+	if (!work_may_go_on(error) || !check_event(dynamic_events->engine->tracefs, event, error))
 		return false;
+
+	work_report("attaching BPF programs: %u of %u", event->index, dynamic_events->events->len);
 
 	int code = set_program(dynamic_events->lease, descriptor, event->program);
 	if (code == E2BIG)

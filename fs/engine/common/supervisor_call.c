@@ -1,6 +1,7 @@
 #include "fs/engine/common/supervisor_call.h"
 
 #include "fs/engine/common/perf_open.h"
+#include "fs/system/work.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -217,7 +218,9 @@ static void await_end(int socket)
 void supervisor_close_events(struct supervisor_link *supervisor, struct lease *lease,
 			     GArray *events)
 {
-	while (events->len) {
+	for (unsigned total = events->len; events->len;) {
+		work_report("detaching BPF programs: %u%%", (total - events->len) * 100 / total);
+
 		GMutexLocker *locker = begin_piece(supervisor);
 		HOLD_LEASE(lease);
 		unsigned count = MIN(events->len, MOST_CLOSED_AT_ONCE);

@@ -17,6 +17,7 @@
 #include "fs/engine/spans/spans.h"
 #include "fs/engine/summary/count_code.h"
 #include "fs/engine/timer/ticker.h"
+#include "fs/system/work.h"
 
 #define JUMPS_AFTER_SITE 2
 
@@ -116,12 +117,14 @@ static void measure_sites(struct programs *programs, const bool *omitted)
 	const struct idle_hits *idle = programs->parts.idle_hits;
 	unsigned idle_length = idle ? idle_code_length(idle) : 0;
 	unsigned counting = counting_length(&programs->parts);
+	unsigned count = programs->parts.compilation->plan->sites->len;
 
-	for (unsigned i = programs->parts.compilation->plan->sites->len; i--;) {
+	for (unsigned i = count; i--;) {
 		const struct site *site = site_at(programs, i);
 
 		if (omitted && omitted[i])
 			continue;
+		work_report("compiling sites: %u of %u", count - 1 - i, count);
 
 		bool is_last = g_hash_table_add(later, place_of(site));
 		unsigned length = measure_site(programs, i, bodies) +
@@ -392,6 +395,9 @@ bool programs_load(const struct programs *programs, const struct dynamic_events 
 
 		if (!event->probes->len)
 			continue;
+		work_report("loading BPF programs: %u of %u", i, dynamic_events->events->len);
+		if (!work_may_go_on(error))
+			return false;
 
 		owned(code) code = event_code(programs, dynamic_events, misses, event);
 		event->program = program_load(code, event->name, program_types[kind],

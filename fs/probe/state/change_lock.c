@@ -1,5 +1,7 @@
 #include "fs/probe/state/change_lock.h"
 
+#include "fs/system/work.h"
+
 void change_lock_init(struct change_lock *lock)
 {
 	*lock = (struct change_lock){0};
@@ -18,6 +20,8 @@ struct change_lock *change_lock_take(struct change_lock *lock)
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock->mutex);
 
 	lock->changes++;
+	if (lock->is_held && lock->purpose == TO_CHANGE)
+		work_report("waiting for another change of this probe");
 	while (lock->is_held)
 		g_cond_wait(&lock->released, &lock->mutex);
 	lock->is_held = true;

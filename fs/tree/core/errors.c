@@ -1,5 +1,6 @@
 #include "fs/tree/core/errors.h"
 
+#include "fs/system/work.h"
 #include "fs/tree/core/terminal.h"
 #include "resolver/common/name.h"
 
@@ -29,6 +30,9 @@ static void remember(struct tree *tree, const char *line, bool once)
 int errors_report(const struct node *node, const char *name, const GError *error, pid_t caller,
 		  enum audience audience)
 {
+	if (!work_conclude())
+		return EINTR;
+
 	/* Only these are passed on: some others have a meaning of their own to FUSE. */
 	bool is_known = error->domain == REFUSAL && error->code > 0 &&
 			(size_t)error->code < G_N_ELEMENTS(errno_names) && errno_names[error->code];

@@ -10,9 +10,6 @@
 #include <sys/syscall.h>
 
 #define MOST_LINKS 40
-#ifndef AT_STATX_DONT_SYNC /* musl's headers lack it */
-#define AT_STATX_DONT_SYNC 0x4000
-#endif
 
 /* Sets errno if so. A table that cannot be read hides the mount too, as it might be probefs. */
 static bool is_hidden_mount(uint64_t id)

@@ -3,6 +3,8 @@
 #include "resolver/common/owned.h"
 
 #include <dlfcn.h>
+#include <libgen.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define HEX_DIGITS "0123456789abcdef"
@@ -40,11 +42,34 @@ static void save_index(const char *path, GBytes *index)
 struct client;
 
 static struct progress *downloading;
+static const char *wanted_build_id;
+
+/*
+ * Before elfutils 0.189, a download that its callback ends counts as a file that the server lacks,
+ * and is not tried again for ten minutes. So this process ends instead. Only its descriptors tell
+ * where libdebuginfod has put the part that has come.
+ */
+static G_NORETURN void cancel_download(void)
+{
+	g_autofree char *pattern = g_strdup_printf("*/%s/debuginfo.??????", wanted_build_id);
+	g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
+
+	for (const char *number; descriptors && (number = g_dir_read_name(descriptors));) {
+		g_autofree char *link = g_build_filename("/proc/self/fd", number, NULL);
+		g_autofree char *path = g_file_read_link(link, NULL);
+
+		if (path && g_pattern_match_simple(pattern, path) && unlink(path) == 0)
+			rmdir(dirname(path));
+	}
+	_exit(EXIT_SUCCESS);
+}
 
 /* A slow download is no hang, and libdebuginfod has its own limit for one that has stalled. */
-static int note_download(struct client *client G_GNUC_UNUSED, long done G_GNUC_UNUSED,
-			 long total G_GNUC_UNUSED)
+static int note_download(struct client *client G_GNUC_UNUSED, long done, long total)
 {
+	if (g_atomic_int_get(&downloading->is_cancelled))
+		cancel_download();
+	progress_set(downloading, STAGE_DOWNLOADING, MAX(done, 0), MAX(total, 0));
 	g_atomic_int_inc(&downloading->steps);
 	return 0;
 }
@@ -68,10 +93,13 @@ static char *download(const char *build_id, struct progress *progress)
 
 	if (client) {
 		downloading = progress;
+		wanted_build_id = build_id;
+		progress_set(progress, STAGE_DOWNLOADING, 0, 0);
 		watch(client, note_download);
 
 		owned_fd file = find(client, build_id, 0, &path);
 		end(client);
+		progress_set(progress, STAGE_READING, 0, 0);
 	}
 	return path;
 }
