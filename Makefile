@@ -232,10 +232,10 @@ include tests/guest/cross.mk
 # Fuzzing
 
 FUZZED := $(O)/fuzzed
-PARSERS ?= names args operands filter scope index flame span path answers
+PARSERS ?= unwind names args operands filter scope index flame span path answers
 FUZZ_SECONDS ?= 60
 FUZZ_SOURCES := $(filter-out fs/daemon/main.c,$(SOURCES)) tests/fuzz/fuzz.c tests/unit/hostile.c \
-	tests/unit/hostile_settings.c tests/unit/answers.c tests/unit/picture.c tests/unit/sample.c
+	tests/unit/hostile_code.c tests/unit/hostile_settings.c tests/unit/answers.c tests/unit/picture.c tests/unit/sample.c
 
 $(FUZZED)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D) && echo "CC $@"
@@ -247,7 +247,7 @@ $(FUZZED)/fuzz: $(FUZZ_SOURCES:%.c=$(FUZZED)/%.o)
 
 # For the brief runs of `make test`. Only the parsers' own files are compiled again, to tell libFuzzer
 # what it has covered. The rest comes from the unit suites' archive, which has the same sanitizers.
-PARSER_WORDS := name args operand filter scope index remote demangle flame folded print top plans point_path
+PARSER_WORDS := unwind/ frames name args operand filter scope index remote demangle flame folded print top plans point_path
 BRIEF_SOURCES := tests/fuzz/fuzz.c $(sort $(foreach word,$(PARSER_WORDS), \
 	$(foreach source,$(SOURCES),$(if $(findstring $(word),$(source)),$(source)))))
 

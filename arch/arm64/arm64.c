@@ -1,6 +1,7 @@
 #include "arch/arm64/arm64.h"
 
 #include "arch/arm64/code.h"
+#include "arch/arm64/frames.h"
 #include "arch/common/call.h"
 #include "arch/common/operand.h"
 
@@ -141,6 +142,7 @@ const struct arch arch_arm64 = {
 	.word_size = WORD,
 	.kernel = &arch_arm64,
 	.code = &arch_code_arm64,
+	.frames = &arch_frames_arm64,
 	.registers = registers,
 	.register_count = G_N_ELEMENTS(registers),
 	.other_registers = (const char *const[]){"pc", "pstate", NULL},

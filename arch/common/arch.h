@@ -14,6 +14,7 @@
 #define SYSCALL_ARGUMENTS 6
 
 struct arch_code;
+struct arch_frames;
 struct call;
 struct operand;
 
@@ -48,6 +49,7 @@ struct arch {
 	uint8_t word_size;
 	const struct arch *kernel; /* that runs such programs: itself, or x86-64 for i386 */
 	const struct arch_code *code;
+	const struct arch_frames *frames;
 
 	/* As struct pt_regs names them; NULL for one that a probe cannot read. */
 	const char *const *registers;

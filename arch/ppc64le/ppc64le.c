@@ -3,6 +3,7 @@
 #include "arch/common/call.h"
 #include "arch/common/operand.h"
 #include "arch/ppc64le/code.h"
+#include "arch/ppc64le/frames.h"
 
 #include <elf.h>
 #include <glib.h>
@@ -135,6 +136,7 @@ const struct arch arch_ppc64le = {
 	.word_size = WORD,
 	.kernel = &arch_ppc64le,
 	.code = &arch_code_ppc64le,
+	.frames = &arch_frames_ppc64le,
 	.registers = registers,
 	.register_count = G_N_ELEMENTS(registers),
 	.other_registers = (const char *const[]){"nip", "msr", "xer", "ccr", NULL},

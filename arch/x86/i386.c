@@ -3,6 +3,7 @@
 #include "arch/common/call.h"
 #include "arch/common/operand.h"
 #include "arch/x86/code.h"
+#include "arch/x86/frames.h"
 #include "arch/x86/x86_64.h"
 
 #include <elf.h>
@@ -80,6 +81,7 @@ const struct arch arch_i386 = {
 	.word_size = WORD,
 	.kernel = &arch_x86_64,
 	.code = &arch_code_i386,
+	.frames = &arch_frames_i386,
 	.registers = registers,
 	.register_count = G_N_ELEMENTS(registers),
 	.other_registers = (const char *const[]){"flags", "cs", "ss", NULL},

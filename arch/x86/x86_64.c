@@ -3,6 +3,7 @@
 #include "arch/common/call.h"
 #include "arch/common/operand.h"
 #include "arch/x86/code.h"
+#include "arch/x86/frames.h"
 
 #include <elf.h>
 #include <glib.h>
@@ -168,6 +169,7 @@ const struct arch arch_x86_64 = {
 	.word_size = WORD,
 	.kernel = &arch_x86_64,
 	.code = &arch_code_x86_64,
+	.frames = &arch_frames_x86_64,
 	.registers = registers,
 	.register_count = G_N_ELEMENTS(registers),
 	.other_registers = (const char *const[]){"flags", "orig_ax", "cs", "ss", NULL},

@@ -241,10 +241,13 @@ bool target_file_offset(struct target *target, uint64_t address, uint64_t known_
 
 const struct unwind_rule *target_unwind_rule(struct target *program, uint64_t file_offset)
 {
-	if (g_once_init_enter(&program->unwind_table))
-		g_once_init_leave(&program->unwind_table, program->ops->unwind_table(program, NULL)
-								  ?: g_bytes_new(NULL, 0));
-	return unwind_table_rule(program->unwind_table, file_offset);
+	if (!g_atomic_pointer_get(&program->unwind_table)) {
+		GBytes *block = program->ops->unwind_table(program, NULL) ?: g_bytes_new(NULL, 0);
+
+		if (!g_atomic_pointer_compare_and_exchange(&program->unwind_table, NULL, block))
+			g_bytes_unref(block);
+	}
+	return unwind_table_rule(g_atomic_pointer_get(&program->unwind_table), file_offset);
 }
 
 bool target_link_address(struct target *program, uint64_t file_offset, uint64_t *address)

@@ -53,9 +53,9 @@ struct target {
 	char *root;
 	int file; /* of a program, until it is loaded in this process */
 
-	GBytes *address_table;	     /* set once, atomically */
-	int has_tried_address_table; /* atomic */
-	GBytes *unwind_table;	     /* set once, by g_once_init_leave; empty if there is none */
+	GBytes *address_table;		   /* set once, atomically */
+	int has_tried_address_table;	   /* atomic */
+	GBytes *unwind_table;		   /* set once, atomically; empty if there is none */
 	struct inline_cache inline_tables; /* under the lock */
 	int lacks_inline_tables;	   /* atomic */
 	GPtrArray *listing;		   /* the latest */

@@ -172,8 +172,12 @@ static void add_section(struct cfi_section *section)
 		const struct cfi_function *function =
 			&g_array_index(functions, struct cfi_function, i);
 
-		cfi_run(section->map, function->common, function->program, function->start,
-			function->end);
+		if (function->start == section->map->entry_point)
+			rule_map_add(section->map, function->start, function->end,
+				     &(struct unwind_rule){.kind = UNWIND_OUTERMOST});
+		else
+			cfi_run(section->map, function->common, function->program, function->start,
+				function->end);
 	}
 }
 
@@ -243,7 +247,7 @@ void cfi_add_eh_frame(struct rule_map *map, Elf *elf)
 	add_section(&section);
 }
 
-void cfi_add_debug_frame(struct rule_map *map, Elf *elf)
+bool cfi_add_debug_frame(struct rule_map *map, Elf *elf)
 {
 	struct cfi_section section = section_in(map, elf);
 	Elf_Scn *plain = elf_section_named(elf, ".debug_frame");
@@ -253,7 +257,8 @@ void cfi_add_debug_frame(struct rule_map *map, Elf *elf)
 	if (!gelf_getshdr(plain ?: packed, &header) ||
 	    (header.sh_flags & SHF_COMPRESSED && elf_compress(plain, 0, 0) < 0) ||
 	    (packed && elf_compress_gnu(packed, 0, 0) < 0))
-		return;
+		return false;
 	section.data = elf_getdata(plain ?: packed, NULL);
 	add_section(&section);
+	return true;
 }

@@ -5,5 +5,5 @@
 
 void cfi_add_eh_frame(struct rule_map *map, Elf *elf);
 
-/* `elf` is the program or its debug file. */
-void cfi_add_debug_frame(struct rule_map *map, Elf *elf);
+/* `elf` is the program or its debug file. False if it has no such section. */
+bool cfi_add_debug_frame(struct rule_map *map, Elf *elf);

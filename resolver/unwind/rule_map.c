@@ -25,7 +25,7 @@ static unsigned hash_rule(const void *key)
 	return hash;
 }
 
-static gboolean rules_are_equal(const void *first, const void *second)
+gboolean rules_are_equal(const void *first, const void *second)
 {
 	const struct unwind_rule *a = first;
 	const struct unwind_rule *b = second;
@@ -204,6 +204,16 @@ const struct unwind_rule *rule_map_at(const struct rule_map *map, uint64_t addre
 	if (index == map->spans->len || span_at(map->spans, index)->start > address)
 		return NULL;
 	return &g_array_index(map->rules, struct unwind_rule, span_at(map->spans, index)->rule);
+}
+
+bool rule_map_next_gap(const struct rule_map *map, uint64_t *start, uint64_t end, uint64_t *limit)
+{
+	size_t i = first_after(map, *start);
+
+	for (; i < map->spans->len && span_at(map->spans, i)->start <= *start && *start < end; i++)
+		*start = end_of(span_at(map->spans, i));
+	*limit = i < map->spans->len ? MIN(span_at(map->spans, i)->start, end) : end;
+	return *start < end;
 }
 
 bool rule_map_is_code(const struct rule_map *map, uint64_t start, uint64_t size)

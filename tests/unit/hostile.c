@@ -12,6 +12,7 @@
 #include "resolver/symbol/elf/source_name.h"
 #include "resolver/symbol/elf/variants.h"
 #include "resolver/value/bind/bind_site.h"
+#include "tests/unit/hostile_code.h"
 #include "tests/unit/hostile_settings.h"
 #include "tests/unit/picture.h"
 #include "tests/unit/sample.h"
@@ -239,6 +240,16 @@ const struct parser_under_test parsers_under_test[PARSERS_UNDER_TEST] = {
 	{"span", feed_span,
 	 EXAMPLES("site, TID = start.arg2\ncomm", "+8(%si):u16=sample->n $pid",
 		  ";n=start.site;n > 1 || start.uid == $gid;start.stack pid;start.time")},
+	{"unwind", feed_unwind,
+	 EXAMPLES("0\x14~~~~~~~\x01zR~\x01\x78\x10\x01\x1b\x0c\x07\x08\x90\x01~~"
+		  "\x24~~~\x1c~~~\xe0\xff\xff\xff\x20~~~~"
+		  "\x0e\x10\x46\x0a\x86\x02\x4a\x0f\x0b\x77\x08"
+		  "\x80~\x3f\x1a\x3b\x2a\x33\x24\x22\x41\x0b",
+		  "0~~~~\xc3\x55\x48\x89\xe5\x53\x74\x02\xff\xe0\xe8\x02~~~\xc9\xc3\xb8\x0f~~~"
+		  "\x0f\x05",
+		  "1~~~~\xc3\x55\x89\xe5\x83\xec\x10\xe8~~~~\x5b\xc9\xc3\x58\xb8\x77~~~\xcd\x80",
+		  "2~~~~\xfd\x7b\xbf\xa9\xfd\x03~\x91\x02~~\x94\xfd\x7b\xc1\xa8\xc0\x03\x5f\xd6",
+		  "3~~~~\xa6\x02\x08\x7c\x10~\x01\xf8\xe1\xff\x21\xf8\x05~~\x48\x20~\x80\x4e")},
 	{"path", feed_path,
 	 EXAMPLES("own/sample_add/entry@a/", "./links//1/line/../offset/16",
 		  "own/../own/sample_add/line/+2")},

@@ -9,5 +9,5 @@ struct parser_under_test {
 	const char *const *examples;		     /* good input to start from, ending in NULL */
 };
 
-#define PARSERS_UNDER_TEST 9
+#define PARSERS_UNDER_TEST 10
 extern const struct parser_under_test parsers_under_test[PARSERS_UNDER_TEST];

@@ -13,6 +13,8 @@
 #define MOST_HEADERS 32
 #define LONGEST_NOTES 4096
 #define INDEX_PAIR 8
+#define FLAG_TOP_FRAME 1
+#define FLAG_WRITES_SP 2
 #define FLAG_ASSEMBLY 4
 #define NO_OFFSET UINT32_MAX
 
@@ -155,6 +157,8 @@ static void read_entry(struct go_table *table, struct go_bytes words, struct go_
 	function->first_line = table->format == GO_1_20 ? word_of(words, FUNCTION_FIRST_LINE) : 0;
 	function->id = bytes;
 	function->is_assembly = bytes >> 8 & FLAG_ASSEMBLY;
+	function->is_outermost = bytes >> 8 & FLAG_TOP_FRAME;
+	function->switches_stacks = bytes >> 8 & FLAG_WRITES_SP;
 	function->inline_tree = word_of(words, last + 1 + tables + DATA_INLINE_TREE);
 	if (tables > TABLE_INLINED_CALLS && bytes >> 24 > DATA_INLINE_TREE &&
 	    function->inline_tree != NO_OFFSET)

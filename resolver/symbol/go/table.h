@@ -27,6 +27,8 @@ struct go_function {
 	uint8_t id; /* of a function that the runtime treats specially, or 0 */
 	bool is_assembly;
 	bool is_wrapper;
+	bool is_outermost;
+	bool switches_stacks; /* or moves its stack pointer in another way that the depths omit */
 };
 
 struct go_table {
