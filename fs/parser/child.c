@@ -88,8 +88,10 @@ static bool settle_in(GBytes *message, struct greeting *greeting)
 	wire_greeting(&wire, greeting);
 	volunteer_for_oom();
 	options->progress = map_progress(greeting);
-	hold_folder(&options->tracefs, greeting->duty == DUTY_KERNEL);
-	hold_folder(&options->debugfs, greeting->duty == DUTY_KERNEL);
+
+	bool reads_kernel = greeting->duty == DUTY_KERNEL || greeting->duty == DUTY_STACKS;
+	hold_folder(&options->tracefs, reads_kernel);
+	hold_folder(&options->debugfs, reads_kernel);
 	options->kcore = greeting->duty == DUTY_KERNEL ? open_kcore() : 0;
 	return options->progress && rights_drop(greeting->duty);
 }

@@ -123,9 +123,10 @@ static void assign_duties(struct parser_pool *pool, struct progress *progress)
 			.progress = &progress[i],
 			.number = i,
 			.socket = -1,
-			.duty = i < FOR_PROGRAMS ? DUTY_KERNEL
-				: i < PARSERS	 ? DUTY_PROGRAMS
-						 : DUTY_DOWNLOAD,
+			.duty = i == FOR_KERNEL	  ? DUTY_KERNEL
+				: i == FOR_STACKS ? DUTY_STACKS
+				: i < PARSERS	  ? DUTY_PROGRAMS
+						  : DUTY_DOWNLOAD,
 			.downloader =
 				i + PARSERS < pool->count ? &pool->parsers[i + PARSERS] : NULL,
 		};

@@ -172,7 +172,7 @@ static uint64_t needed_capabilities(enum duty duty, uint64_t held)
 	bool only_reads = duty != DUTY_DOWNLOAD && (held & capability(CAP_DAC_READ_SEARCH));
 
 	return capability(only_reads ? CAP_DAC_READ_SEARCH : CAP_DAC_OVERRIDE) |
-	       (duty == DUTY_KERNEL ? capability(CAP_SYSLOG) : 0);
+	       (duty == DUTY_KERNEL || duty == DUTY_STACKS ? capability(CAP_SYSLOG) : 0);
 }
 
 static bool drop_capabilities(enum duty duty)

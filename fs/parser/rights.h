@@ -6,7 +6,8 @@
 
 enum duty {
 	DUTY_PROGRAMS, /* reads files */
-	DUTY_KERNEL,   /* and the kernel's addresses in them */
+	DUTY_STACKS,   /* and the kernel's addresses in them */
+	DUTY_KERNEL,   /* and the kernel's memory, so it must be given no program */
 	DUTY_DOWNLOAD, /* reads no program; uses the network, and writes libdebuginfod's cache */
 };
 

@@ -16,6 +16,21 @@ probe_by_address() {
 	assert_match "$(fields vfs_write/entry/log)" 'stack="[^[]*;ksys_write;vfs_write"$'
 }
 
+test_no_parser_of_programs_can_read_the_kernels_memory() {
+	local parser holders=0
+	hide_debug_files
+	mount_calls
+	ls "$MNT/kernel/ksys_write/callees" >/dev/null
+	mkdir "$ADD/entry"
+	echo user >"$ADD/entry/stack"
+	"$CALLS" add 1
+	assert_contains "$(<"$ADD/entry/log")" ';add"'
+	for parser in $(parsers); do
+		[[ $(readlink "/proc/$parser/fd/"*) != *kcore* ]] || holders=$((holders + 1))
+	done
+	assert_eq "$holders" 1
+}
+
 # Functions that share a name, as m_next does, and frames can be told apart only by their addresses.
 test_addresses_that_only_root_may_see() {
 	local before status=0
