@@ -34,7 +34,7 @@ test_the_readme_the_reference_and_the_table_from_perf() {
 
 	check_table 'The kernel' 'dd if=/dev/zero of=/dev/null bs=4242 count=1 status=none' \
 		'what can be probed' '…kernel/vfs_write…' \
-		"a struct's members" 'struct file {…struct inode *f_inode;…' \
+		'the members of a struct' 'struct file {…struct inode *f_inode;…' \
 		'a parameter' '…dd TID vfs_write/entry file=0x… count=4242 …' \
 		'a result' '…dd TID vfs_write/return ret=4242…' \
 		'a tracepoint' '…dd TID sched_process_exec/entry filename="…/dd"…' \
