@@ -72,6 +72,23 @@ static bool try_folders(struct library_search *search, const char *folders, cons
 	return false;
 }
 
+/* Debian's loader also knows a folder such as /usr/lib/x86_64-linux-gnu. */
+static bool try_multiarch(struct library_search *search, const char *parent, const char *name)
+{
+	g_autofree char *full = g_strconcat(search->root, parent, NULL);
+	owned_fd found = file_find(full);
+	g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", found);
+	g_autoptr(GDir) folders = found < 0 ? NULL : g_dir_open(same, 0, NULL);
+
+	for (const char *folder; folders && (folder = g_dir_read_name(folders));) {
+		g_autofree char *path = g_build_filename(parent, folder, name, NULL);
+
+		if (strstr(folder, "-linux-") && try_path(search, path))
+			return true;
+	}
+	return false;
+}
+
 /* An older table may come first. Strings count from the newer one's header. */
 static bool try_cache(struct library_search *search, const char *name)
 {
@@ -143,7 +160,8 @@ static void add_needed(struct library_search *search, Elf *elf, const char *path
 			try_path(search, name);
 		else if (!try_folders(search, own, name) &&
 			 (runpath || !try_folders(search, search->program_rpath, name)) &&
-			 !try_cache(search, name))
+			 !try_cache(search, name) && !try_multiarch(search, "/lib", name) &&
+			 !try_multiarch(search, "/usr/lib", name))
 			try_folders(search, DEFAULT_FOLDERS, name);
 	}
 }

@@ -101,6 +101,13 @@ test_a_link_to_an_import_leads_to_its_library() {
 		"$MNT/pid/$!"/{libown.so.1.2/from_library,libc.so.6/pause}
 }
 
+test_a_library_is_found_without_the_loaders_cache() {
+	cd / && unmount_probefs
+	[[ ! -e /etc/ld.so.cache ]] || mount --bind /dev/null /etc/ld.so.cache
+	mount_probefs
+	assert test -d "$MNT/bin$FIXTURES/browse/calls/middle/callees/getppid"
+}
+
 test_info_names_the_callers_if_all_calls_were_inlined() {
 	assert_contains "$(unwrapped calls/always/info)" \
 		$'\ncallers all direct calls were inlined, in first and second\n'
