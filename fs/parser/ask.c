@@ -69,7 +69,13 @@ static void report_download(const struct progress *progress, const char *subject
 
 void parser_report(const struct parser *parser, const char *subject)
 {
+	static const char *const stages[] = {
+		[STAGE_SCANNING] = "scanning functions for calls",
+		[STAGE_FINDING] = "examining functions",
+		[STAGE_BINDING] = "finding the values at sites",
+	};
 	const struct progress *progress = parser->progress;
+	unsigned stage = g_atomic_int_get(&progress->stage);
 	g_autofree char *indexed = g_strndup(progress->indexing, PATH_MAX);
 	int percent = g_atomic_int_get(&progress->percent);
 
@@ -77,11 +83,9 @@ void parser_report(const struct parser *parser, const char *subject)
 		report_download(parser->downloader->progress, subject);
 	else if (*indexed)
 		work_report("indexing %s: %d%%", indexed, CLAMP(percent, 0, 100));
-	else if (progress->stage == STAGE_FINDING || progress->stage == STAGE_BINDING)
-		work_report("%s: %u of %u",
-			    progress->stage == STAGE_FINDING ? "examining functions"
-							     : "finding the values at sites",
-			    (unsigned)progress->done, (unsigned)progress->total);
+	else if (stage < G_N_ELEMENTS(stages) && stages[stage])
+		work_report("%s: %u of %u", stages[stage], (unsigned)progress->done,
+			    (unsigned)progress->total);
 	else
 		work_report("reading %s", subject);
 }
@@ -89,10 +93,11 @@ void parser_report(const struct parser *parser, const char *subject)
 /* Others can use the files that it loads, but not the plan that it makes of them. */
 static bool is_wanted(const struct parser_watch *watch)
 {
-	const struct progress *progress = watch->asked->progress;
+	int stage = g_atomic_int_get(&watch->asked->progress->stage);
+	bool is_planning = stage == STAGE_FINDING || stage == STAGE_BINDING;
 
 	return !work_is_interrupted() || watch->question->is_hurried ||
-	       (g_atomic_int_get(&watch->asked->sharers) && progress->stage == STAGE_READING);
+	       (g_atomic_int_get(&watch->asked->sharers) && !is_planning);
 }
 
 static enum fault look(struct parser_watch *watch)

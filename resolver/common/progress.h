@@ -10,6 +10,7 @@
 enum progress_stage {
 	STAGE_READING,
 	STAGE_DOWNLOADING, /* in bytes; the total is 0 until the server gives one */
+	STAGE_SCANNING,	   /* the code for calls, in functions */
 	STAGE_FINDING,	   /* the positions, in copies */
 	STAGE_BINDING,	   /* the values, in sites */
 };

@@ -51,6 +51,8 @@ static void add_symbols(struct table_builder *builder)
 		if ((last && last->address == symbol->address) || !symbol->size ||
 		    symbol->obstacle == OBSTACLE_INIT || symbol->obstacle == OBSTACLE_LABEL)
 			continue;
+		progress_set(image->options->progress, STAGE_SCANNING, i,
+			     image->symbols->functions->len);
 		add_edges(builder, call_scan_extent(image, symbol), symbol);
 		last = symbol;
 	}
@@ -94,6 +96,7 @@ static const GArray *edges_of(struct image *image)
 	add_symbols(&builder);
 	if (debug)
 		add_stripped(&builder, debug->index);
+	progress_set(image->options->progress, STAGE_READING, 0, 0);
 	if (builder.has_failed && !builder.has_read)
 		return NULL;
 	g_array_sort(edges, compare_edges);
