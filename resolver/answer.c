@@ -64,10 +64,11 @@ static void work(struct target *target, const struct request *request, struct re
 		reply->text = target_type(target, function, request->args, error);
 		break;
 	case VERB_PLAN:
-		reply->plan = target->ops->plan(
-			target, function, &request->point,
-			&(struct wanted_fields){request->args, request->hidden, request->side},
-			error);
+		reply->plan =
+			target->ops->plan(target, function, &request->point,
+					  &(struct wanted_fields){request->args, request->hidden,
+								  request->side, request->follow},
+					  error);
 		break;
 	case VERB_TASK_VALUE:
 		reply->plan = target->ops->task_value(target, request->args, error);

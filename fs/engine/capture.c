@@ -66,6 +66,10 @@ static bool make_counts(struct capture *capture, const struct capture_options *o
 		.has_wide_scratch = capture->has_wide_scratch,
 	};
 
+	if (plan_is_graph(capture->plan)) {
+		capture->why_uncounted = "it is there that a graph's calls become trees";
+		return true;
+	}
 	if (!places_can_hold(options->aggregation, options->layout)) {
 		capture->why_uncounted = "the fields of by have too many parts";
 		return true;
@@ -113,7 +117,7 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 	struct program_parts parts = {
 		.engine = capture->engine,
 		.compilation = capture->compilation,
-		.filter = options->filter,
+		.filter = plan_is_graph(capture->plan) ? NULL : options->filter,
 		.layout = options->layout,
 		.stack = options->stack,
 		.scratch = capture->scratch,

@@ -54,6 +54,10 @@ static struct placement *find_placements(const struct dynamic_events *dynamic_ev
 
 static const char *work_at(const struct capture *capture, const struct site *site)
 {
+	if (site->graph && site->role == SITE_CALL_BEGIN)
+		return site->graph == GRAPH_ROOT
+			       ? "keeps the call's beginning, and sends a record"
+			       : "within an outermost call, keeps the beginning and sends a record";
 	if (!capture->programs->parts.spans || site->role != SITE_HIT)
 		return role_work[site->role];
 	return capture->start ? "pairs the span's end with its start, and sends one record"
@@ -76,7 +80,7 @@ static void describe_site(const struct capture *capture, unsigned index, struct 
 	ADD_LINE(lines, "  kernel: %s%s%s", work_at(capture, site),
 		 site->condition ? ", if the site's condition holds" : "",
 		 site->is_in_callee ? ", only in a frame that a tail call leads to" : "");
-	if (capture->programs->parts.filter && site_sends(site->role))
+	if (capture->programs->parts.filter && site_sends(site))
 		ADD_LINE(lines, "  kernel filter: %s",
 			 filter_work[capture->programs->shares[index]]);
 }

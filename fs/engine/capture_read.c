@@ -1,4 +1,5 @@
 /* The reading part of engine.h: merges the rings' records by time, and says when there are more. */
+#include "fs/engine/calls/calls.h"
 #include "fs/engine/capture_parts.h"
 #include "fs/engine/ring/queue.h"
 #include "fs/engine/ring/rings.h"
@@ -6,6 +7,7 @@
 #include "fs/engine/stack/stacks.h"
 #include "fs/engine/summary/harvest.h"
 
+#include <signal.h>
 #include <sys/epoll.h>
 
 struct ring_merge {
@@ -14,6 +16,7 @@ struct ring_merge {
 	struct record record;
 	bool has_record; /* that is the oldest queue's next */
 	bool is_watched;
+	bool is_graph;
 	int64_t clock_offset;
 	struct ring_queue *keys; /* the last queue, if the kernel counts by key; else NULL */
 	unsigned event_queues;
@@ -31,6 +34,7 @@ void capture_start_reading(struct capture *capture)
 	merge->clock_offset = capture->engine->clock_offset;
 	merge->event_queues = rings_count(rings);
 	merge->count = count;
+	merge->is_graph = plan_is_graph(capture->plan);
 	for (unsigned i = 0; i < merge->event_queues; i++)
 		queue_init(&merge->queues[i], &rings->each[i], &rings_shared(rings)->states[i]);
 	if (keys) {
@@ -81,11 +85,21 @@ static struct site_values values_of(const struct record_header *header)
 				    (const uint8_t *)(header + 1)};
 }
 
+static bool has_stack(const struct capture *capture, const struct record_header *header)
+{
+	return capture->stacks &&
+	       site_shows_stack(capture->plan->sites->pdata[record_site(header)]);
+}
+
+static const uint8_t *end_of_values(const struct record_header *header)
+{
+	return (const uint8_t *)(header + 1) + ((header->values_size + 7) & ~7);
+}
+
 /* Returns where the record ends, or the second one begins. */
 static const uint8_t *find_stack(const struct capture *capture, struct stack_sample *sample)
 {
-	const uint8_t *end =
-		(const uint8_t *)(sample->header + 1) + ((sample->header->values_size + 7) & ~7);
+	const uint8_t *end = end_of_values(sample->header);
 
 	if (!capture->stacks)
 		return end;
@@ -123,11 +137,28 @@ G_GNUC_NO_INLINE static void name_addresses(const struct capture *capture,
 	address_names_add(owner->address_names, &sample, is_begin ? &record->begin : &record->hit);
 }
 
+/* Returns where the rest of the record ends. What a beginning has after its values is not used. */
+G_GNUC_NO_INLINE static const uint8_t *
+decode_mark(const struct capture *capture, const struct record_header *header, const uint8_t *end)
+{
+	const struct site *site = capture->plan->sites->pdata[record_site(header)];
+	struct record *record = &capture->merge->record;
+
+	end -= sizeof(record->graph);
+	memcpy(&record->graph, end, sizeof(record->graph));
+	record->kind = RECORD_GRAPH;
+	if (record->graph.begun)
+		record->graph.begun = shifted(capture->merge, record->graph.begun);
+	return site->role == SITE_CALL_BEGIN ? end_of_values(header) : end;
+}
+
 static void decode_hit(struct capture *capture, const struct ring_queue *queue)
 {
 	struct record *record = &capture->merge->record;
 	struct stack_sample hit = {.header = queue->head}, begin = {0}, none = {0};
-	const uint8_t *rest = find_stack(capture, &hit);
+	const uint8_t *rest = has_stack(capture, hit.header) ? find_stack(capture, &hit)
+							     : end_of_values(hit.header);
+	const uint8_t *end = (const uint8_t *)hit.header + queue->head_size;
 
 	record->kind = queue == capture->merge->keys ? RECORD_KEY : RECORD_HIT;
 	record->slot = record->kind == RECORD_KEY ? hit.header->refused : NO_SLOT;
@@ -138,9 +169,12 @@ static void decode_hit(struct capture *capture, const struct ring_queue *queue)
 	record->hit = values_of(hit.header);
 	record->begin = (struct site_values){0};
 	record->duration = 0;
-	if (rest < (const uint8_t *)hit.header + queue->head_size) {
+	if (capture->merge->is_graph)
+		end = decode_mark(capture, hit.header, end);
+	if (rest < end) {
 		begin.header = (const struct record_header *)rest;
-		find_stack(capture->start ?: capture, &begin);
+		if (capture->start || hit.stack)
+			find_stack(capture->start ?: capture, &begin);
 		record->begin = values_of(begin.header);
 		record->duration = hit.header->time - MIN(begin.header->time, hit.header->time);
 		if ((capture->start ?: capture)->address_names)
@@ -150,9 +184,8 @@ static void decode_hit(struct capture *capture, const struct ring_queue *queue)
 		name_addresses(capture, hit.header, false);
 	record->start_stack =
 		capture->start && begin.header ? name_stack(capture, true, begin, none) : NULL;
-	record->stack = capture->stacks
-				? name_stack(capture, false, hit, capture->start ? none : begin)
-				: NULL;
+	record->stack =
+		hit.stack ? name_stack(capture, false, hit, capture->start ? none : begin) : NULL;
 }
 
 G_GNUC_NO_INLINE static void decode_loss(struct ring_merge *merge, const struct ring_queue *queue)
@@ -208,7 +241,14 @@ bool capture_is_recorder(const struct capture *capture)
 		if ((each->address_names && address_names_need_reader(each->address_names)) ||
 		    (each->stacks && stacks_need_reader(each->stacks)))
 			return false;
-	return true;
+	return !capture->merge->is_graph;
+}
+
+/* Signal 0 only asks whether a thread exists. */
+bool capture_thread_has_exited(const struct capture *capture, uint32_t tid)
+{
+	return tid && !capture->engine->in_pid_namespace && kill((pid_t)tid, 0) < 0 &&
+	       errno == ESRCH;
 }
 
 static size_t threshold_of(const struct capture *capture, enum wakeup wakeup)

@@ -187,6 +187,9 @@ void capture_consume(struct capture *capture);
 /* Whether it can be left unread. If not, its records must be read while they are fresh. */
 bool capture_is_recorder(const struct capture *capture);
 
+/* Takes a record's `tid` or `pid`. False where that cannot be known. */
+bool capture_thread_has_exited(const struct capture *capture, uint32_t tid);
+
 /* A record that finds no room causes each of these too. */
 enum wakeup {
 	WAKE_AT_FIRST,	  /* a record is there */

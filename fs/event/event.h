@@ -19,6 +19,7 @@ struct event {
 	uint8_t kind;
 	bool has_stack : 1;
 	bool has_start_stack : 1; /* its text comes last, and ends with a NUL */
+	uint8_t depth : 6;	  /* in a graph */
 	uint16_t cpu;
 	uint32_t tid;
 	uint32_t pid;
@@ -34,6 +35,12 @@ struct event {
 	const struct site_layout *begin; /* a call's beginning or a span's start; else NULL */
 	uint8_t data[]; /* the values of the hit and of `begin`, then the text of their stacks */
 };
+
+/* A graph shows such a call by its beginning alone. It has no duration. */
+static inline bool event_is_unended(const struct event *event)
+{
+	return event->site->site->role == SITE_CALL_BEGIN;
+}
 
 /* The values that one site recorded. */
 struct hit {

@@ -134,6 +134,7 @@ struct event_layout *event_layout_new(struct plan *plan, struct target *target, 
 	event_layout->probe = probe;
 	event_layout->strings = g_string_chunk_new(256);
 	event_layout->has_duration = plan_has_duration(plan);
+	event_layout->is_graph = plan_is_graph(plan);
 	event_layout->start =
 		plan->start ? event_layout_new(plan->start, NULL, point, probe) : NULL;
 	if (plan->stack_name)

@@ -42,6 +42,7 @@ struct event_layout {
 	char *point;
 	uint64_t probe;
 	bool has_duration;
+	bool is_graph;
 	struct event_layout *start;	    /* that of the plan's start, or NULL */
 	struct text stack_label[ENCODINGS]; /* of a start whose stack events show */
 	struct site_layout *sites;	    /* one for each of the plan's */

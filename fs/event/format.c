@@ -63,7 +63,7 @@ static inline char *put_hex(char *out, uint64_t number, enum encoding encoding)
 static char *put_float(char *out, const struct field_value *value, enum encoding encoding)
 {
 	double number = field_value_as_double(value);
-	bool is_single = value->field->size == sizeof(float);
+	bool is_single = value->field && value->field->size == sizeof(float);
 	int length = 0;
 
 	if (!isfinite(number))
@@ -128,7 +128,7 @@ char *format_value(char *out, const struct field_value *value, enum encoding enc
 		return format_in_words(out, value, encoding);
 	if (field_has_style(value->field, STYLE_STRINGS))
 		return format_string_list(out, value, encoding);
-	if (value->is_array)
+	if (value->field && value->is_array)
 		return put_array(out, value, encoding);
 	if (value->kind != FIELD_STRING)
 		return put_number(out, value, encoding);
@@ -274,16 +274,52 @@ static char *put_thread(struct formatter *formatter, const struct event *event, 
 	return print_text(out, (struct text){formatter->thread_text, formatter->thread_length});
 }
 
+static char *put_graph_duration(char *out, const struct event *event, enum encoding encoding)
+{
+	out = stpcpy(out, encoding == ENCODING_JSON ? "\"duration\":" : " duration=");
+	return event_is_unended(event) ? stpcpy(out, encoding == ENCODING_JSON ? "null" : "?")
+				       : print_unsigned(out, event->duration);
+}
+
+G_GNUC_NO_INLINE static char *put_graph_fields(char *out, const struct event *event,
+					       enum encoding encoding)
+{
+	out = put_graph_duration(out, event, encoding);
+	out = stpcpy(out, encoding == ENCODING_JSON ? ",\"depth\":" : " depth=");
+	return print_unsigned(out, event->depth);
+}
+
+static char *put_text_stack(char *out, const struct event *event)
+{
+	return event->has_stack
+		       ? print_string(print_literal(out, " stack="), event_stack(event).bytes,
+				      event->stack_size, ENCODING_TEXT)
+		       : out;
+}
+
+char *format_tree_heading(struct formatter *formatter, const struct event *event, char *out)
+{
+	out = put_time(formatter, event->time, print_literal(out, "# "));
+	return print_literal(put_thread(formatter, event, out), "\n");
+}
+
+char *format_tree_line(const struct event *event, char *out)
+{
+	out = put_all_fields(stpcpy(out, event->site->site->function), event, ENCODING_TEXT);
+	out = put_graph_duration(out, event, ENCODING_TEXT);
+	return print_literal(put_text_stack(out, event), "\n");
+}
+
 static char *put_text_line(struct formatter *formatter, const struct event *event, char *out)
 {
 	out = put_thread(formatter, event, put_time(formatter, event->time, out));
 	out = print_text(out, event->site->place[ENCODING_TEXT]);
 	out = put_all_fields(out, event, ENCODING_TEXT);
-	if (event->site->event_layout->has_duration)
+	if (event->site->event_layout->is_graph)
+		out = put_graph_fields(out, event, ENCODING_TEXT);
+	else if (event->site->event_layout->has_duration)
 		out = print_unsigned(print_literal(out, " duration="), event->duration);
-	if (event->has_stack)
-		out = print_string(print_literal(out, " stack="), event_stack(event).bytes,
-				   event->stack_size, ENCODING_TEXT);
+	out = put_text_stack(out, event);
 	if (formatter->with_probe)
 		out = print_unsigned(print_literal(out, " probe="),
 				     event->site->event_layout->probe);
@@ -296,7 +332,9 @@ static char *put_json_line(struct formatter *formatter, const struct event *even
 	out = print_text(put_thread(formatter, event, out), event->site->place[ENCODING_JSON]);
 	out = print_literal(out, ",\"args\":{");
 	out = put_all_fields(out, event, ENCODING_JSON);
-	if (event->site->event_layout->has_duration)
+	if (event->site->event_layout->is_graph)
+		out = put_graph_fields(out, event, ENCODING_JSON);
+	else if (event->site->event_layout->has_duration)
 		out = print_unsigned(print_literal(out, "\"duration\":"), event->duration);
 	out = print_literal(out - (out[-1] == ','), "}");
 	if (event->has_stack)

@@ -33,3 +33,7 @@ size_t format_value_bound(const struct field_value *value);
 char *format_event(struct formatter *formatter, const struct event *event, char *out);
 char *format_notice(char *out, enum event_kind kind, uint64_t count, enum encoding encoding);
 char *format_value(char *out, const struct field_value *value, enum encoding encoding);
+
+/* An event of a graph as `tree` shows it, in text: its columns, and the rest without an indent. */
+char *format_tree_heading(struct formatter *formatter, const struct event *event, char *out);
+char *format_tree_line(const struct event *event, char *out);

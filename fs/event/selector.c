@@ -45,7 +45,7 @@ static void list_shown(GString *names, GHashTable *seen, const struct plan *plan
 {
 	unsigned most = g_hash_table_size(seen) + NAMES_SHOWN;
 
-	for (unsigned i = 0; i < plan->sites->len; i++) {
+	for (unsigned i = 0; plan_has_own_site(plan, i); i++) {
 		const struct site *site = plan->sites->pdata[i];
 
 		for (unsigned j = 0; j < site->fields->len; j++) {
@@ -131,7 +131,9 @@ static struct field_value builtin_value(const struct event *event, enum builtin 
 	case BUILTIN_PROBE:
 		return number(site->event_layout->probe);
 	case BUILTIN_DURATION:
-		return number(event->duration);
+		if (!event_is_unended(event))
+			return number(event->duration);
+		break;
 	case BUILTIN_COMM:
 		return name(event_comm(event).bytes, event_comm(event).length);
 	case BUILTIN_FUNCTION:

@@ -42,7 +42,7 @@ static void add_traits_at(struct traits *traits, const GPtrArray *fields, unsign
 
 static void add_traits_in(struct traits *traits, const struct plan *plan, uint64_t key)
 {
-	for (unsigned i = 0; i < plan->sites->len; i++) {
+	for (unsigned i = 0; plan_has_own_site(plan, i); i++) {
 		const struct site *site = plan->sites->pdata[i];
 
 		for (unsigned j = 0; j < site->fields->len; j++) {

@@ -132,10 +132,11 @@ bool probe_renew(struct probe *probe, GError **error)
 }
 
 static const struct restart restarts[SETTINGS] = {
-	[SETTING_ARGS] = {SUMMARY_WHOLE, true},	 [SETTING_FILTER] = {SUMMARY_WHOLE, true},
-	[SETTING_SCOPE] = {SUMMARY_WHOLE, true}, [SETTING_STACK] = {SUMMARY_WHOLE, true},
-	[SETTING_BY] = {SUMMARY_ROWS, false},	 [SETTING_VALUE] = {SUMMARY_ALL, false},
-	[SETTING_SINCE] = {SUMMARY_ALL, true},	 [SETTING_MATCH] = {SUMMARY_ALL, true},
+	[SETTING_ARGS] = {SUMMARY_WHOLE, true},	  [SETTING_FILTER] = {SUMMARY_WHOLE, true},
+	[SETTING_SCOPE] = {SUMMARY_WHOLE, true},  [SETTING_STACK] = {SUMMARY_WHOLE, true},
+	[SETTING_BY] = {SUMMARY_ROWS, false},	  [SETTING_VALUE] = {SUMMARY_ALL, false},
+	[SETTING_SINCE] = {SUMMARY_ALL, true},	  [SETTING_MATCH] = {SUMMARY_ALL, true},
+	[SETTING_FOLLOW] = {SUMMARY_WHOLE, true},
 };
 
 bool probe_apply(struct probe *probe, const struct settings *settings, enum setting changed,

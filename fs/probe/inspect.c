@@ -32,7 +32,8 @@ void probe_count_missed(struct probe *probe)
 
 	uint64_t missed = capture_missed(probe->attachment->capture);
 	HOLD(probe);
-	if (stream_note_missed(&probe->stream, missed))
+	bool has_new_trees = stream_end_abandoned_graphs(&probe->stream);
+	if (stream_note_missed(&probe->stream, missed) || has_new_trees)
 		probe_announce(probe);
 }
 

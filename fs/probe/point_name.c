@@ -7,16 +7,19 @@
 static bool parse_word(const char *word, struct point *point, GError **error)
 {
 	static const char *const words[] = {
-		[POINT_ENTRY] = "entry", [POINT_RETURN] = "return", [POINT_CALL] = "call"};
+		[POINT_ENTRY] = "entry",
+		[POINT_RETURN] = "return",
+		[POINT_CALL] = "call",
+		[POINT_GRAPH] = "graph",
+	};
 
 	for (point->kind = 0; point->kind < G_N_ELEMENTS(words); point->kind++)
 		if (strcmp(word, words[point->kind]) == 0)
 			return true;
-	return refuse(
-		error, EINVAL,
-		"\"%s\" is not a point; the points are entry, return, call, line/N, line/+N and "
-		"offset/N, in lower case",
-		word);
+	return refuse(error, EINVAL,
+		      "\"%s\" is not a point; the points are entry, return, call, graph, line/N, "
+		      "line/+N and offset/N, in lower case",
+		      word);
 }
 
 static bool parse_number(const char *text, struct point *point, GError **error)

@@ -6,6 +6,7 @@
 #include "fs/probe/state/file_watcher.h"
 #include "fs/probe/summaries.h"
 #include "fs/system/work.h"
+#include "resolver/plan/follow.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -65,6 +66,19 @@ static bool set_match(struct probe *probe, const char *text, GError **error)
 	return revise(probe, SETTING_MATCH, text, error);
 }
 
+static bool set_follow(struct probe *probe, const char *text, GError **error)
+{
+	DRAFT(probe);
+	owned(follow_words) follow = follow_parse(text, error);
+
+	if (!follow)
+		return false;
+	g_free(draft.follow);
+	draft.follow = g_strdup(follow->shown->str);
+	return settings_revise(&draft, &own, SETTING_FOLLOW, text, error) &&
+	       probe_apply(probe, &draft, SETTING_FOLLOW, error);
+}
+
 static bool set_by(struct probe *probe, const char *text, GError **error)
 {
 	return revise(probe, SETTING_BY, text, error);
@@ -120,7 +134,7 @@ static bool set_since(struct probe *probe, const char *text, GError **error)
 	owned(span_start) former =
 		probe->settings.start ? span_start_ref(probe->settings.start) : NULL;
 
-	if (*path && probe->point.kind == POINT_CALL)
+	if (*path && point_is_of_calls(probe->point.kind))
 		return refuse(
 			error, EOPNOTSUPP,
 			"a call has its own beginning; end the span at entry, return, line/N or "
@@ -192,10 +206,10 @@ static bool set_top(struct probe *probe, const char *text, GError **error)
 }
 
 static bool (*const setters[SETTINGS])(struct probe *probe, const char *text, GError **error) = {
-	[SETTING_ARGS] = set_args,   [SETTING_FILTER] = set_filter, [SETTING_SCOPE] = set_scope,
-	[SETTING_STACK] = set_stack, [SETTING_ENABLE] = set_enable, [SETTING_BY] = set_by,
-	[SETTING_VALUE] = set_value, [SETTING_SINCE] = set_since,   [SETTING_MATCH] = set_match,
-	[SETTING_TOP] = set_top,
+	[SETTING_ARGS] = set_args,     [SETTING_FILTER] = set_filter, [SETTING_SCOPE] = set_scope,
+	[SETTING_STACK] = set_stack,   [SETTING_ENABLE] = set_enable, [SETTING_BY] = set_by,
+	[SETTING_VALUE] = set_value,   [SETTING_SINCE] = set_since,   [SETTING_MATCH] = set_match,
+	[SETTING_FOLLOW] = set_follow, [SETTING_TOP] = set_top,
 };
 
 bool setting_set(struct probe *probe, enum setting setting, const char *text, GError **error)
@@ -227,6 +241,7 @@ void setting_show(struct probe *probe, enum setting setting, GString *text)
 		[SETTING_VALUE] = settings_value(settings),
 		[SETTING_SINCE] = settings->start ? settings->start->found.path : "",
 		[SETTING_MATCH] = settings->match,
+		[SETTING_FOLLOW] = settings->follow,
 		[SETTING_TOP] = "",
 	};
 

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "fs/record/graph_mark.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,7 +23,8 @@
 enum record_kind {
 	RECORD_HIT,
 	RECORD_LOSS,
-	RECORD_KEY, /* a hit that only the summary is to see */
+	RECORD_KEY,   /* a hit that only the summary is to see */
+	RECORD_GRAPH, /* the beginning or the end of a call in a graph */
 };
 
 #define NO_SLOT UINT32_MAX
@@ -44,6 +47,8 @@ struct record {
 	uint64_t duration;	  /* of that */
 	const char *stack;	  /* "outer;inner", or NULL */
 	const char *start_stack;  /* the same of a span's start, which is `begin` */
+
+	struct graph_mark graph; /* of a RECORD_GRAPH */
 
 	bool is_counted; /* a hit: the kernel has counted it for the summary */
 	uint32_t slot;	 /* a key: where the kernel counts this hit and its like; or NO_SLOT */

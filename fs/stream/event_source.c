@@ -1,8 +1,11 @@
 #include "fs/stream/event_source.h"
 
+#include "fs/stream/graphs.h"
+
 void event_source_destroy(struct event_source *source)
 {
 	g_clear_pointer(&source->filter, filter_free);
+	g_clear_pointer(&source->graphs, graphs_free);
 	slot_keys_destroy(&source->slot_keys);
 	g_clear_pointer(&source->aggregation, aggregation_unref);
 	g_clear_pointer(&source->layout, event_layout_unref);
@@ -44,7 +47,7 @@ struct event *event_source_build(const struct event_source *source, const struct
 	if (record->start_stack)
 		memcpy(event->data + values_size + stack_size, record->start_stack,
 		       start_stack_size);
-	if (!source->filter || record->kind == RECORD_KEY)
+	if (!source->filter || record->kind != RECORD_HIT)
 		return event;
 	return filter_passes(source->filter, event) ? event : NULL;
 }

@@ -16,7 +16,8 @@ struct event_source {
 	struct filter *filter; /* or NULL */
 	struct aggregation *aggregation;
 	struct slot_keys slot_keys;
-	uint64_t missed; /* these two as the capture last gave them */
+	struct graphs *graphs; /* made for the first RECORD_GRAPH */
+	uint64_t missed;       /* these two as the capture last gave them */
 	uint64_t unpaired;
 };
 
@@ -31,7 +32,7 @@ static inline const struct site *event_source_site(const struct event_source *so
 
 /*
  * Builds a hit's event in the journal, and leaves it uncommitted. NULL if the filter rejects it,
- * which a RECORD_KEY has passed already.
+ * which judges only a RECORD_HIT here.
  */
 struct event *event_source_build(const struct event_source *source, const struct record *record,
 				 struct journal *journal);

@@ -74,9 +74,9 @@ bool handover_keeps(struct handover *handover, const struct event_source *source
 		    const struct record *record)
 {
 	bool is_new = source == handover->successor;
-	uint64_t time = record->kind == RECORD_HIT ? time_of_hit(handover, source, record)
-			: is_new		   ? record->lost_until
-						   : record->time;
+	uint64_t time = record->kind != RECORD_LOSS ? time_of_hit(handover, source, record)
+			: is_new		    ? record->lost_until
+						    : record->time;
 
 	return (time >= handover->cut) == is_new;
 }

@@ -7,6 +7,7 @@
 #include "fs/stream/stream.h"
 
 #include "fs/stream/counts.h"
+#include "fs/stream/graphs.h"
 #include "resolver/common/name.h"
 
 #include <inttypes.h>
@@ -120,6 +121,80 @@ static void take_hit(struct stream *stream, const struct event_source *source,
 	journal_commit(&stream->journal, event);
 }
 
+static void commit_copy(struct stream *stream, const struct event *event)
+{
+	struct journal *journal = &stream->journal;
+
+	journal_commit(journal, memcpy(journal_reserve(journal, event->size), event, event->size));
+	if (++stream->events % journal_step(journal) == 0)
+		journal_publish(journal);
+}
+
+/* Its events keep their times, although later ones may have been committed meanwhile. */
+static void take_tree(struct stream *stream, const struct event_source *source,
+		      const struct call_tree *tree)
+{
+	const struct event *outermost = tree->events->pdata[tree->events->len - 1];
+
+	if (source->filter && !filter_passes(source->filter, outermost))
+		return;
+	stream->complete_until = MAX(outermost->time, stream->complete_until);
+	if (!event_is_unended(outermost))
+		count_event(stream, source, outermost);
+	if (stream->is_summary_only)
+		return;
+	for (unsigned i = 0; i < tree->events->len; i++)
+		commit_copy(stream, tree->events->pdata[i]);
+	if (tree->cut->len)
+		journal_add_text(&stream->journal, tree->cut->str, stream->complete_until);
+}
+
+static void take_trees(struct stream *stream, const struct event_source *source)
+{
+	for (struct call_tree *tree; source->graphs && (tree = graphs_take_tree(source->graphs));
+	     call_tree_free(tree))
+		take_tree(stream, source, tree);
+}
+
+/* While the settings change, the record that ends a tree decides which source speaks for it. */
+G_GNUC_NO_INLINE static void take_graph_hit(struct stream *stream, struct event_source *source,
+					    const struct record *record)
+{
+	const struct event *event = event_source_build(source, record, &stream->journal);
+	bool is_wanted = true;
+
+	if (stream->handover && graph_hit_ends_tree(record, event))
+		is_wanted = handover_keeps(stream->handover, source, record);
+	else if (stream->handover)
+		is_wanted = (record->time >= stream->handover->cut) == (source != stream->source);
+	source->graphs = source->graphs ?: graphs_new();
+	graphs_add(source->graphs, record, event, is_wanted);
+	take_trees(stream, source);
+}
+
+G_GNUC_NO_INLINE static void note_loss_of_calls(struct event_source *source,
+						const struct record *loss)
+{
+	source->graphs = source->graphs ?: graphs_new();
+	graphs_note_loss(source->graphs, loss->lost_until);
+}
+
+G_GNUC_NO_INLINE static void settle_graphs(struct stream *stream, uint64_t horizon)
+{
+	graphs_settle(stream->source->graphs, horizon);
+	take_trees(stream, stream->source);
+	journal_publish(&stream->journal);
+}
+
+/* The trees that began before that time, and that the source will hear no more of. */
+static void give_up_graphs(struct stream *stream, uint64_t time)
+{
+	if (!stream->source || !stream->source->graphs)
+		return;
+	graphs_give_up(stream->source->graphs, time);
+	settle_graphs(stream, UINT64_MAX);
+}
+
 static void take_record(struct stream *stream, struct event_source *source,
 			const struct record *record)
 {
@@ -128,6 +203,12 @@ static void take_record(struct stream *stream, struct event_source *source,
 		return;
 	}
 	stream->records++;
+	if (record->kind == RECORD_GRAPH) {
+		take_graph_hit(stream, source, record);
+		return;
+	}
+	if (record->kind == RECORD_LOSS && source->layout->is_graph)
+		note_loss_of_calls(source, record);
 	if (stream->handover && !handover_keeps(stream->handover, source, record))
 		return;
 	if (record->kind == RECORD_LOSS)
@@ -174,6 +255,8 @@ PER_EVENT void stream_drain(struct stream *stream, uint64_t horizon, uint64_t mo
 		}
 		journal_publish(&stream->journal);
 	}
+	if (!stream->is_behind && stream->source->graphs)
+		settle_graphs(stream, horizon);
 	if (!stream->is_behind)
 		stream->complete_until = MAX(stream->complete_until, horizon);
 }
@@ -299,6 +382,20 @@ bool stream_note_missed(struct stream *stream, uint64_t missed)
 	return true;
 }
 
+/* A thread's last records are read after it is known to have gone. */
+bool stream_end_abandoned_graphs(struct stream *stream)
+{
+	const struct event_source *source = stream->source;
+	uint64_t events = stream->events;
+
+	if (!source->layout->is_graph || stream->handover)
+		return false;
+	stream_catch_up(stream);
+	if (source->graphs && graphs_find_exits(source->graphs, source->capture))
+		stream_catch_up(stream);
+	return stream->events != events;
+}
+
 void stream_note_unpaired(struct stream *stream, uint64_t unpaired)
 {
 	stream->unpaired += unpaired - stream->source->unpaired;
@@ -353,6 +450,7 @@ bool stream_finish_change(struct stream *stream)
 
 	take_counts(stream);
 	if (was_cut) {
+		give_up_graphs(stream, stream->handover->cut);
 		/* Once more, for what the old source has added since the cut. */
 		summary_clear(stream->summary, stream->restart.parts);
 		if (stream->restart.clears_history)
@@ -368,6 +466,7 @@ bool stream_finish_change(struct stream *stream)
 void stream_end(struct stream *stream)
 {
 	stream_end_second(stream);
+	give_up_graphs(stream, UINT64_MAX);
 	stream->source = NULL;
 }
 

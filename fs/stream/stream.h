@@ -70,6 +70,9 @@ bool stream_watch(struct stream *stream, enum wakeup wakeup, int epoll, uint64_t
 bool stream_note_missed(struct stream *stream, uint64_t missed);
 void stream_note_unpaired(struct stream *stream, uint64_t unpaired);
 
+/* Shows the trees of threads that exited within their outermost call. False without new events. */
+bool stream_end_abandoned_graphs(struct stream *stream);
+
 /* Puts a sentence after the events so far, to say what they do not show. */
 void stream_add_notice(struct stream *stream, const char *text);
 

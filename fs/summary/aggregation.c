@@ -55,7 +55,7 @@ static const char *survey_fields(const struct plan *plan, const struct selector 
 {
 	const char *unfit = NULL;
 
-	for (unsigned i = 0; i < plan->sites->len; i++) {
+	for (unsigned i = 0; plan_has_own_site(plan, i); i++) {
 		const struct site *site = plan->sites->pdata[i];
 
 		for (unsigned j = 0; j < site->fields->len; j++) {

@@ -173,7 +173,7 @@ static bool take_point(struct path_walk *walk, const char *name, struct found_po
 
 	if (!point_name_parse(folder->variant, name, &found->point, error))
 		return false;
-	if (found->point.kind == POINT_CALL)
+	if (point_is_of_calls(found->point.kind))
 		return refuse(error, EOPNOTSUPP,
 			      "a call is two hits, and a span starts at one; write " POINTS);
 

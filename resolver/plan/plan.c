@@ -215,7 +215,7 @@ const struct field *plan_find_field(const struct plan *plan, const char *name)
 {
 	const struct field *field = NULL;
 
-	for (unsigned i = 0; !field && i < plan->sites->len; i++)
+	for (unsigned i = 0; !field && plan_has_own_site(plan, i); i++)
 		field = site_find_field(plan->sites->pdata[i], name)
 				?: site_find_part(plan->sites->pdata[i], name);
 	return field;
@@ -257,7 +257,7 @@ bool plan_has_idle_hits(const struct plan *plan)
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		const struct site *site = plan->sites->pdata[i];
 
-		if (site_is_auxiliary(site->role) || site->condition)
+		if (site_is_auxiliary(site->role) || site->condition || site->graph == GRAPH_CALLEE)
 			return true;
 	}
 	return false;

@@ -168,12 +168,21 @@ static inline bool site_is_auxiliary(enum site_role role)
 	return site_guards_loop(role) || role == SITE_TAIL;
 }
 
+/* In a graph, the sites of the function itself come first. Only they are bound to `args`. */
+enum graph_part {
+	GRAPH_NONE,
+	GRAPH_ROOT,
+	GRAPH_CALLEE,
+};
+
 struct site {
 	enum site_role role;
-	bool on_return;	   /* it is hit when the function that starts here returns */
-	bool is_entry;	   /* it is at the start of an out-of-line function */
-	bool is_exit;	   /* it is on an instruction that leaves the function */
-	bool is_in_caller; /* it is at a call or just after it, so a stack lacks the function */
+	enum graph_part graph;
+	uint32_t code_size; /* where a graph's call begins: of its function from here on; or 0 */
+	bool on_return;	    /* it is hit when the function that starts here returns */
+	bool is_entry;	    /* it is at the start of an out-of-line function */
+	bool is_exit;	    /* it is on an instruction that leaves the function */
+	bool is_in_caller;  /* it is at a call or just after it, so a stack lacks the function */
 
 	/* In the kernel. */
 	char *module; /* or NULL */
@@ -270,6 +279,12 @@ DEFINE_OWNED(field, field_free)
 /* Takes the formula. */
 void field_add_guard(struct field *field, struct formula *pointer);
 
+/* Its address as linked; in the kernel, at run time. */
+static inline uint64_t site_code_start(const struct site *site)
+{
+	return site->symbol ? site->symbol_address + site->symbol_offset : site->address;
+}
+
 struct site *site_new(void);
 void site_free(struct site *site);
 DEFINE_OWNED(site, site_free)
@@ -293,7 +308,19 @@ struct plan *plan_ref(struct plan *plan);
 void plan_unref(struct plan *plan);
 DEFINE_OWNED(plan, plan_unref)
 
-/* The first field or part of that name at any site, or NULL. */
+static inline bool plan_is_graph(const struct plan *plan)
+{
+	return plan->sites->len && ((const struct site *)plan->sites->pdata[0])->graph;
+}
+
+/* Whether it has a site with that index, and one whose fields the settings can name. */
+static inline bool plan_has_own_site(const struct plan *plan, unsigned index)
+{
+	return index < plan->sites->len &&
+	       ((const struct site *)plan->sites->pdata[index])->graph != GRAPH_CALLEE;
+}
+
+/* The first field or part of that name at any of those, or NULL. */
 const struct field *plan_find_field(const struct plan *plan, const char *name);
 
 /* Whether some formula is computed from it. */

@@ -8,6 +8,7 @@ enum point_kind {
 	POINT_ENTRY,
 	POINT_RETURN,
 	POINT_CALL,
+	POINT_GRAPH,
 	POINT_LINE,
 	POINT_OFFSET,
 	POINT_TIMER,	  /* asks the kernel's target for a timer's fields */
@@ -19,6 +20,11 @@ struct point {
 	bool relative;	 /* line/+N */
 	uint64_t number; /* of a line or an offset */
 };
+
+static inline bool point_is_of_calls(enum point_kind kind)
+{
+	return kind == POINT_CALL || kind == POINT_GRAPH;
+}
 
 #define START_PREFIX "start."
 
@@ -39,4 +45,5 @@ struct wanted_fields {
 	 */
 	const char *hidden;
 	enum span_side side;
+	const char *follow; /* of a graph: the text of that file; or NULL */
 };

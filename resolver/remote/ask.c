@@ -147,6 +147,7 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 		.args = (char *)wanted->args,
 		.hidden = (char *)wanted->hidden,
 		.side = wanted->side,
+		.follow = (char *)wanted->follow,
 	};
 	owned_reply reply = {0};
 

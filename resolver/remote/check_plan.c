@@ -272,12 +272,12 @@ static bool role_is_sound(const struct site *site, enum point_kind point)
 		return false;
 	switch (site->role) {
 	case SITE_HIT:
-		return point != POINT_CALL;
+		return !point_is_of_calls(point);
 	case SITE_CALL_BEGIN:
 	case SITE_CALL_END:
-		return point == POINT_CALL && site->frame;
+		return point_is_of_calls(point) && site->frame;
 	case SITE_CALL_WHOLE:
-		return point == POINT_CALL;
+		return point == POINT_CALL || (point == POINT_GRAPH && site->frame);
 	case SITE_TAIL:
 		return site->return_address;
 	default:
@@ -311,6 +311,22 @@ static bool roles_are_complete(const GPtrArray *sites)
 	return (!begins || ends) && (!compares || has_tail);
 }
 
+static bool graph_is_sound(const GPtrArray *sites, enum point_kind point)
+{
+	enum graph_part least = point == POINT_GRAPH ? GRAPH_ROOT : GRAPH_NONE;
+	enum graph_part most = least;
+
+	for (unsigned i = 0; i < sites->len; i++) {
+		const struct site *site = sites->pdata[i];
+
+		if (site->graph < least || site->graph > most)
+			return false;
+		least = site->graph;
+		most = point == POINT_GRAPH ? GRAPH_CALLEE : GRAPH_NONE;
+	}
+	return true;
+}
+
 /* Notes, descriptions and the source are escaped where they are shown. */
 static bool texts_are_sound(const struct plan *plan)
 {
@@ -332,7 +348,8 @@ bool plan_is_sound(const struct plan *plan, enum point_kind point)
 	for (unsigned i = 0; i < plan->sites->len; i++)
 		if (!site_is_sound(plan->sites->pdata[i], plan, point))
 			return false;
-	return plan->sites->len && roles_are_complete(plan->sites) && texts_are_sound(plan);
+	return plan->sites->len && roles_are_complete(plan->sites) &&
+	       graph_is_sound(plan->sites, point) && texts_are_sound(plan);
 }
 
 bool task_value_is_sound(const struct plan *plan)

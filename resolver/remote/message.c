@@ -15,6 +15,7 @@ void wire_request(struct wire *wire, struct request *request)
 	wire_text(wire, &request->hidden);
 	wire_plain(wire, request->side);
 	wire_plain(wire, request->relation);
+	wire_text(wire, &request->follow);
 	wire_plain(wire, request->stamp);
 	wire_plain(wire, request->window);
 }
@@ -36,6 +37,7 @@ void request_clear(struct request *request)
 	g_free(request->function);
 	g_free(request->args);
 	g_free(request->hidden);
+	g_free(request->follow);
 }
 
 void reply_clear(struct reply *reply)

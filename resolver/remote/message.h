@@ -28,9 +28,10 @@ struct request {
 	char *root;
 	char *function;
 	struct point point;
-	char *args; /* these three as in struct wanted_fields */
+	char *args; /* these four as in struct wanted_fields */
 	char *hidden;
 	enum span_side side;
+	char *follow;
 	enum relation relation;
 	uint64_t stamp;	 /* of the listing that the asker has */
 	uint64_t window; /* of an inline table */

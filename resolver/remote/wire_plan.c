@@ -118,6 +118,8 @@ static void wire_field(struct wire *wire, struct field *field)
 static void wire_site(struct wire *wire, struct site *site)
 {
 	wire_plain(wire, site->role);
+	wire_plain(wire, site->graph);
+	wire_plain(wire, site->code_size);
 	wire_flag(wire, &site->on_return);
 	wire_flag(wire, &site->is_entry);
 	wire_flag(wire, &site->is_exit);

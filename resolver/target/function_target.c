@@ -12,8 +12,9 @@
 #include "resolver/target/address_table.h"
 #include "resolver/target/function_info.h"
 #include "resolver/target/function_lines.h"
-#include "resolver/target/function_plan.h"
 #include "resolver/target/marker.h"
+#include "resolver/target/plans/function_plan.h"
+#include "resolver/target/plans/graph_plan.h"
 #include "resolver/target/task_value.h"
 #include "resolver/target/tracepoint.h"
 #include "resolver/unwind/inline_read.h"
@@ -246,6 +247,8 @@ static struct plan *plan(struct target *target, const char *name, const struct p
 	g_autoptr(HeldImages) images = hold(target, true, error);
 	if (images && names_marker(target, name))
 		return marker_plan(images->pdata[0], name, point, wanted, error);
+	if (images && point->kind == POINT_GRAPH)
+		return graph_plan(images, name, wanted, error);
 	return images ? function_plan(images, name, point, wanted, error) : NULL;
 }
 

@@ -38,6 +38,16 @@ static bool is_about_the_site(int code)
 	       code == E2BIG || code == EBUSY || code == EADDRNOTAVAIL || code == EOPNOTSUPP;
 }
 
+/* A graph's callees take nothing from the function itself. */
+static unsigned most_active(const struct plan *plan, const struct site *site)
+{
+	unsigned sites = site->graph == GRAPH_ROOT ? 1 : plan->sites->len;
+
+	while (plan_has_own_site(plan, sites))
+		sites++;
+	return CLAMP(ACTIVE_BUDGET / sites, LEAST_ACTIVE, MOST_ACTIVE);
+}
+
 static char *kprobe_command(const struct plan *plan, const struct kernel_event *event,
 			    const struct site *site)
 {
@@ -45,8 +55,7 @@ static char *kprobe_command(const struct plan *plan, const struct kernel_event *
 	GString *text = g_string_new("p");
 
 	if (event->kind == EVENT_RETURNS)
-		g_string_printf(text, "r%u",
-				CLAMP(ACTIVE_BUDGET / plan->sites->len, LEAST_ACTIVE, MOST_ACTIVE));
+		g_string_printf(text, "r%u", most_active(plan, site));
 	g_string_append_printf(text, ":%s %s+%" PRIu64, event->name, symbol, site->symbol_offset);
 	return g_string_free(text, FALSE);
 }

@@ -169,6 +169,11 @@ static bool has_room(const struct plan *plan, const struct group *group,
 
 	if (probes->len == most || group->length + member->length > ROOM_FOR_PROBES)
 		return false;
+	/* Misses are counted by event, and those of a graph's callees do not count. */
+	if (plan->kind == PLAN_KERNEL && probes->len &&
+	    ((const struct kernel_probe *)probes->pdata[0])->place->graph !=
+		    member->probe->place->graph)
+		return false;
 	for (unsigned i = 0; i < probes->len; i++) {
 		const struct kernel_probe *other = probes->pdata[i];
 

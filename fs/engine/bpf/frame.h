@@ -8,6 +8,7 @@
 #pragma once
 
 #include "fs/engine/bpf/code.h"
+#include "fs/record/graph_mark.h"
 #include "resolver/plan/plan.h"
 
 #include <stddef.h>
@@ -23,6 +24,7 @@
  *   struct stack_header   if the probe takes stacks; then the frames that it counts, in that order
  *   a second record       at a SITE_CALL_END: that of the call's beginning, without user frames;
  *                         at a span's end: that of its start, with the stack that the start takes
+ *   struct graph_mark     in a graph, where only the ends of the function itself have a stack
  */
 struct record_header {
 	uint64_t time; /* by the kernel's own CLOCK_MONOTONIC */
@@ -95,6 +97,8 @@ struct scratch {
 	uint32_t use;	     /* enum hit_use, if the plan has idle hits */
 	uint32_t function;   /* by which the site's calls are paired */
 	struct span_key span;
+	struct graph_mark graph;
+	uint64_t has_stack; /* in a graph: this record */
 	uint64_t work[160];
 
 	struct record_header header;

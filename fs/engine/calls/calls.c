@@ -6,6 +6,9 @@
 #include "fs/engine/compile/value/values_code.h"
 #include "fs/engine/stack/stack_code.h"
 
+#define LEAST_OPEN_GRAPHS 8192
+#define HELD_BY_A_CPU 256 /* of the map's free places, which other CPUs cannot take */
+
 static struct calls_memory *memory_of(const struct calls *calls)
 {
 	return (struct calls_memory *)calls->memory->memory;
@@ -22,7 +25,7 @@ static bool needs_table(const struct plan *plan)
 		const struct site *site = plan->sites->pdata[i];
 
 		if ((site->role != SITE_HIT && site->role != SITE_CALL_WHOLE) ||
-		    site->return_address)
+		    site->return_address || site->graph)
 			return true;
 	}
 	return false;
@@ -35,7 +38,7 @@ static unsigned most_begin_bytes(const struct compilation *compilation, const st
 		MIN(values_most_bytes(compilation->plan, site), compilation->most_value_bytes);
 
 	return sizeof(struct record_header) + ((values + 7) & ~7U) +
-	       stack_most_bytes(compilation->plan, stack, true);
+	       stack_most_bytes(compilation->plan, site_stack(site, stack), true);
 }
 
 static struct site_relations *relate_sites(const struct compilation *compilation,
@@ -69,6 +72,16 @@ static struct site_relations *relate_sites(const struct compilation *compilation
 	return relations;
 }
 
+/* It forgets the oldest calls when it is full, so those that never end need no sweep. */
+static struct map *graph_map_new(const struct engine *engine, GError **error)
+{
+	struct map_shape shape = {BPF_MAP_TYPE_LRU_HASH, sizeof(struct graph_thread),
+				  sizeof(struct open_graph),
+				  LEAST_OPEN_GRAPHS + engine->cpus * HELD_BY_A_CPU, 0};
+
+	return map_new("graphs", shape, error);
+}
+
 struct calls *calls_new(struct engine *engine, const struct compilation *compilation,
 			enum stack_kind stack, GError **error)
 {
@@ -83,6 +96,8 @@ struct calls *calls_new(struct engine *engine, const struct compilation *compila
 		return NULL;
 	calls->table = table;
 	calls->relations = relate_sites(compilation, stack);
+	if (plan_is_graph(compilation->plan) && !(calls->graphs = graph_map_new(engine, error)))
+		return NULL;
 	return g_steal_pointer(&calls);
 }
 
@@ -91,6 +106,7 @@ void calls_free(struct calls *calls)
 	calls_arm(calls, false);
 	g_clear_pointer(&calls->table, table_unref);
 	g_clear_pointer(&calls->memory, map_free);
+	g_clear_pointer(&calls->graphs, map_free);
 	g_free(calls->relations);
 	g_free(calls);
 }

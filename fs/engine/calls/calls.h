@@ -10,6 +10,18 @@
 #include "fs/engine/compile/value/compilation.h"
 #include "fs/stack/stack.h"
 
+/* What a site takes of the probe's stack. */
+static inline enum stack_kind site_stack(const struct site *site, enum stack_kind stack)
+{
+	return site->graph == GRAPH_CALLEE ? STACK_NONE : stack;
+}
+
+/* Whether the record that it sends has that. */
+static inline bool site_shows_stack(const struct site *site)
+{
+	return site->graph != GRAPH_CALLEE && site->role != SITE_CALL_BEGIN;
+}
+
 /* For any plan; one that needs none of this gets no code. Borrows the first two. */
 struct calls *calls_new(struct engine *engine, const struct compilation *compilation,
 			enum stack_kind stack, GError **error);

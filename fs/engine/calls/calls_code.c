@@ -285,7 +285,10 @@ void emit_call_end(struct code *code, const struct calls *calls, unsigned index,
 	code_place(code, damaged);
 	MEMORY_ADD(code, calls, unpaired, 1);
 	code_place(code, absent);
-	emit_count_lone_end(code, calls, unpaired);
+	if (site_at(calls, index)->graph) /* that keeps only the calls of a tree */
+		emit_jump(code, unpaired);
+	else
+		emit_count_lone_end(code, calls, unpaired);
 	code_place(code, paired);
 }
 

@@ -28,6 +28,15 @@ struct site_relations {
 	bool is_at_loop;      /* its copy has a SITE_LOOP */
 };
 
+/* An outermost call, by its struct graph_thread. */
+struct open_graph {
+	uint64_t begun;
+	uint64_t calls;
+	int64_t frame;
+	uint64_t return_address; /* just below `frame`; or 0 if that is not known to be there */
+	uint64_t tid;
+};
+
 struct calls {
 	const struct compilation *compilation;
 
@@ -35,6 +44,8 @@ struct calls {
 	struct call_table *table;
 	struct map *memory; /* struct calls_memory */
 	struct site_relations *relations;
+
+	struct map *graphs; /* struct open_graph; NULL unless the plan is a graph */
 
 	/* Under the table's lock. */
 	struct table_user user;

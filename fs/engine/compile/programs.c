@@ -85,7 +85,7 @@ static unsigned measure_site(struct programs *programs, unsigned index, GHashTab
 						      programs->parts.compilation->plan,
 						      site_at(programs, index)) /
 					     WALKS_PER_INSTRUCTION);
-	emit_return(body, site_sends(site_at(programs, index)->role));
+	emit_return(body, site_sends(site_at(programs, index)));
 	code_place(body, nothing);
 
 	g_autoptr(GBytes) fingerprint = code_fingerprint(body);
@@ -128,7 +128,7 @@ static void measure_sites(struct programs *programs, const bool *omitted)
 
 		bool is_last = g_hash_table_add(later, place_of(site));
 		unsigned length = measure_site(programs, i, bodies) +
-				  (site_sends(site->role) && !is_last ? output : 0) +
+				  (site_sends(site) && !is_last ? output : 0) +
 				  (is_last ? idle_length : 0);
 
 		programs->lengths[i] = with_counting(length, counting);
@@ -163,7 +163,7 @@ bool programs_apply_filter(const struct programs *programs, const bool *omitted)
 	unsigned count = programs->parts.compilation->plan->sites->len;
 
 	for (unsigned i = 0; programs->parts.filter && i < count; i++)
-		if (site_sends(site_at(programs, i)->role) && !(omitted && omitted[i]) &&
+		if (site_sends(site_at(programs, i)) && !(omitted && omitted[i]) &&
 		    programs->shares[i] != FILTER_IN_KERNEL)
 			return false;
 	return true;
@@ -176,7 +176,7 @@ static void emit_earlier_site(const struct assembly *assembly, unsigned index)
 
 	emit_site_head(assembly->code, parts, index, next);
 	emit_site_body(assembly->code, parts, index, next);
-	if (site_sends(site_at(assembly->programs, index)->role))
+	if (site_sends(site_at(assembly->programs, index)))
 		emit_send(assembly->code, parts);
 	code_place(assembly->code, next);
 }
@@ -199,8 +199,7 @@ static void emit_shared_body(const struct assembly *assembly, unsigned index)
 	g_hash_table_insert(assembly->bodies, key, g_memdup2(&start, sizeof(start)));
 	code_place(code, start);
 	emit_site_body(code, &programs->parts, index, assembly->release);
-	emit_jump(code,
-		  site_sends(site_at(programs, index)->role) ? assembly->send : assembly->release);
+	emit_jump(code, site_sends(site_at(programs, index)) ? assembly->send : assembly->release);
 }
 
 /* Goes on only with a hit that is idle at the last site. */

@@ -1,6 +1,7 @@
 #include "fs/engine/compile/site_code.h"
 
 #include "fs/engine/calls/calls.h"
+#include "fs/engine/calls/graph.h"
 #include "fs/engine/compile/value/values_code.h"
 #include "fs/engine/ring/rings.h"
 #include "fs/engine/spans/spans.h"
@@ -34,7 +35,8 @@ unsigned room_for_values(const struct plan *plan, enum stack_kind stack, size_t 
 
 	if (is_wide && halves > 1)
 		each = room - MIN(each, MIN(most_of_half(plan, true), most_of_half(plan, false)));
-	return MIN(each & ~(sizeof(uint64_t) - 1), (size_t)scratch_value_bytes(is_wide));
+	each = MIN(each & ~(sizeof(uint64_t) - 1), (size_t)scratch_value_bytes(is_wide));
+	return each - (plan_is_graph(plan) ? MIN(each, sizeof(struct graph_mark)) : 0);
 }
 
 unsigned most_record_bytes(const struct compilation *compilation, enum stack_kind stack)
@@ -73,8 +75,10 @@ static void emit_beginning(struct code *code, const struct program_parts *parts,
 	const struct site *site = parts->compilation->plan->sites->pdata[index];
 
 	emit_block(code, parts, site);
-	emit_stack(code, parts->engine, parts->compilation, site, parts->stack);
+	emit_stack(code, parts->engine, parts->compilation, site, site_stack(site, parts->stack));
 	emit_call_begin(code, parts->calls, index);
+	if (site->graph)
+		EMIT_SET_CONSTANT(code, begin_size, 0);
 }
 
 static void emit_event(struct code *code, const struct program_parts *parts, unsigned index,
@@ -82,8 +86,10 @@ static void emit_event(struct code *code, const struct program_parts *parts, uns
 {
 	const struct site *site = parts->compilation->plan->sites->pdata[index];
 
-	if (site->role == SITE_CALL_END) /* its values can use what the beginning saved */
+	if (site->role == SITE_CALL_END) { /* its values can use what the beginning saved */
 		emit_call_end(code, parts->calls, index, nothing);
+		emit_graph_end(code, parts->calls, index);
+	}
 	if (parts->spans)
 		emit_paired_values(code, parts, site, nothing);
 	else
@@ -91,16 +97,30 @@ static void emit_event(struct code *code, const struct program_parts *parts, uns
 	if (parts->filter)
 		*share = emit_filter(code, parts->filter, &parts->layout->sites[index],
 				     parts->engine->clock_offset, nothing);
-	emit_stack(code, parts->engine, parts->compilation, site, parts->stack);
+	emit_stack(code, parts->engine, parts->compilation, site, site_stack(site, parts->stack));
 	if (site->role == SITE_CALL_WHOLE)
 		EMIT_SET_CONSTANT(code, begin_size, 0);
+}
+
+/* In a graph it is done only where the function itself ends. */
+static void emit_walk_if_wanted(struct code *code, const struct program_parts *parts)
+{
+	const struct plan *plan = parts->compilation->plan;
+	struct label unwanted = code_label(code);
+
+	if (parts->stack && plan_is_graph(plan)) {
+		EMIT_GET(code, R0, has_stack);
+		emit_branch_constant(code, BPF_JEQ, R0, false, unwanted);
+	}
+	emit_stack_walk(code, plan, parts->stack);
+	code_place(code, unwanted);
 }
 
 void emit_send(struct code *code, const struct program_parts *parts)
 {
 	const struct plan *plan = parts->compilation->plan;
 
-	emit_stack_walk(code, plan, parts->stack);
+	emit_walk_if_wanted(code, parts);
 	if (parts->spans && !plan->start) {
 		emit_span_start(code, parts->spans);
 		return;
@@ -110,6 +130,7 @@ void emit_send(struct code *code, const struct program_parts *parts)
 	if (parts->counts)
 		emit_counting(code, parts->counts, unsent);
 	emit_append_begin(code, plan);
+	emit_append_mark(code, plan);
 	emit_output(code, parts->rings);
 	code_place(code, unsent);
 }
@@ -122,6 +143,7 @@ void emit_site_head(struct code *code, const struct program_parts *parts, unsign
 	code_comment(code, "site %s", site->description);
 	EMIT_SET_CONSTANT(code, header.site, (int32_t)index);
 	emit_admit(code, parts->calls, index, idle);
+	emit_graph_admit(code, parts->calls, index, idle);
 }
 
 enum filter_share emit_site_body(struct code *code, const struct program_parts *parts,
@@ -130,11 +152,15 @@ enum filter_share emit_site_body(struct code *code, const struct program_parts *
 	const struct site *site = parts->compilation->plan->sites->pdata[index];
 	enum filter_share share = FILTER_IN_DAEMON;
 
-	if (parts->idle_hits && !site_guards_loop(site->role))
+	if (parts->idle_hits && !site_guards_loop(site->role) && site->graph != GRAPH_CALLEE)
 		EMIT_SET_CONSTANT(code, use, HIT_OF_CALL);
 	if (site->role == SITE_CALL_BEGIN)
 		emit_beginning(code, parts, index);
-	if (site_sends(site->role))
+	else if (site_sends(site))
 		emit_event(code, parts, index, &share, nothing);
+	if (site->graph && site_sends(site)) {
+		EMIT_SET_CONSTANT(code, use, HIT_OF_CALL);
+		EMIT_SET_CONSTANT(code, has_stack, site_shows_stack(site));
+	}
 	return share;
 }

@@ -5,9 +5,9 @@
 #include "fs/engine/compile/parts.h"
 
 /* Whether a hit of such a site can send a record. */
-static inline bool site_sends(enum site_role role)
+static inline bool site_sends(const struct site *site)
 {
-	return role != SITE_CALL_BEGIN && !site_is_auxiliary(role);
+	return (site->role != SITE_CALL_BEGIN || site->graph) && !site_is_auxiliary(site->role);
 }
 
 /* How much one site's values may take, so that the plan's largest record has at most `bytes`. */

@@ -181,6 +181,15 @@ static bool wait_for_handlers(void)
 	return syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0) == 0;
 }
 
+/*
+ * A graph's callees are skipped where a BPF program or an interrupt of one calls them, which is in
+ * no tree. A return that finds no room shows in its tree.
+ */
+static bool is_of_callees(const struct kernel_event *event)
+{
+	return ((const struct kernel_probe *)event->probes->pdata[0])->place->graph == GRAPH_CALLEE;
+}
+
 /* What makes a call's beginning be missed mostly does so for its end too, and that is one call. */
 static uint64_t add_up(const struct kprobe_misses *misses)
 {
@@ -190,7 +199,9 @@ static uint64_t add_up(const struct kprobe_misses *misses)
 	for (unsigned i = 0; i < dynamic_events->events->len; i++) {
 		const struct kernel_event *event = dynamic_events->events->pdata[i];
 
-		of_kind[event->kind] += misses->events[i].skipped + misses->events[i].unhandled;
+		if (!is_of_callees(event))
+			of_kind[event->kind] +=
+				misses->events[i].skipped + misses->events[i].unhandled;
 	}
 
 	uint64_t ends = of_kind[EVENT_RETURNS] + of_kind[EVENT_CALL_ENDS];

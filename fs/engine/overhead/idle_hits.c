@@ -92,7 +92,7 @@ static bool is_mostly_idle(const struct idle_hits *idle, const struct kernel_pro
 	for (unsigned i = 0; i < probe->sites->len; i++) {
 		const struct site *site = site_of(idle, probe, i);
 
-		if (!site->is_in_callee && site->role != SITE_LOOP)
+		if (!site->is_in_callee && site->role != SITE_LOOP && site->graph != GRAPH_CALLEE)
 			return false;
 	}
 	return true;

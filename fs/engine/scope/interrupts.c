@@ -311,15 +311,10 @@ static void emit_preempt_count(struct code *code, const struct interrupts *inter
 	emit_load(code, sizeof(uint32_t), R0, R10, -8);
 }
 
-void emit_if_in_interrupt(struct code *code, const struct interrupts *interrupts,
-			  enum plan_kind kind, struct label target)
+/* By the count in R0, which it spoils with R1. */
+static void emit_if_in_hardirq(struct code *code, const struct interrupts *interrupts,
+			       enum plan_kind kind, struct label target)
 {
-	if (!interrupts_are_known(interrupts))
-		return;
-
-	struct label in_thread = code_label(code);
-	emit_preempt_count(code, interrupts, in_thread);
-	emit_branch_constant(code, BPF_JSET, R0, SERVING_SOFTIRQ, target);
 	emit_alu_constant(code, BPF_AND, R0, (int32_t)~NO_SWITCH_DUE);
 	emit_alu_constant(code, BPF_RSH, R0, (int32_t)interrupts->shift);
 
@@ -331,5 +326,35 @@ void emit_if_in_interrupt(struct code *code, const struct interrupts *interrupts
 		emit_branch(code, BPF_JGT, R0, R1, target);
 	else
 		emit_branch_constant(code, BPF_JNE, R0, 0, target);
+}
+
+void emit_if_in_interrupt(struct code *code, const struct interrupts *interrupts,
+			  enum plan_kind kind, struct label target)
+{
+	if (!interrupts_are_known(interrupts))
+		return;
+
+	struct label in_thread = code_label(code);
+	emit_preempt_count(code, interrupts, in_thread);
+	emit_branch_constant(code, BPF_JSET, R0, SERVING_SOFTIRQ, target);
+	emit_if_in_hardirq(code, interrupts, kind, target);
 	code_place(code, in_thread);
+}
+
+void emit_kind_of_interrupt(struct code *code, const struct interrupts *interrupts)
+{
+	struct label in_thread = code_label(code), done = code_label(code);
+
+	if (interrupts_are_known(interrupts)) {
+		emit_preempt_count(code, interrupts, in_thread);
+		emit_move(code, R2, R0);
+		emit_constant(code, R3, 2);
+		emit_if_in_hardirq(code, interrupts, PLAN_KERNEL, done);
+		emit_constant(code, R3, 1);
+		emit_branch_constant(code, BPF_JSET, R2, SERVING_SOFTIRQ, done);
+	}
+	code_place(code, in_thread);
+	emit_constant(code, R3, 0);
+	code_place(code, done);
+	emit_move(code, R0, R3);
 }

@@ -20,3 +20,6 @@ bool interrupts_are_known(const struct interrupts *interrupts);
 /* Jumps if the hit is in an interrupt or a softirq. Keeps R6 to R9. */
 void emit_if_in_interrupt(struct code *code, const struct interrupts *interrupts,
 			  enum plan_kind kind, struct label target);
+
+/* At a kprobe, R0 = 0 in a thread, 1 in a softirq and 2 in a hardirq. Keeps R6 to R9. */
+void emit_kind_of_interrupt(struct code *code, const struct interrupts *interrupts);

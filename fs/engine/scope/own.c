@@ -138,6 +138,11 @@ void emit_if_own(struct code *code, const struct own *own, enum plan_kind kind, 
 	code_place(code, foreign);
 }
 
+const struct interrupts *own_interrupts(const struct own *own)
+{
+	return own->interrupts;
+}
+
 const char *own_blind_spot(const struct own *own, enum plan_kind kind)
 {
 	if (!looks_for_interrupts(kind) || interrupts_are_known(own->interrupts))

@@ -22,5 +22,8 @@ bool own_prepare(struct own *own, enum plan_kind kind, GError **error);
 void emit_if_own(struct code *code, const struct own *own, enum plan_kind kind, const char *event,
 		 struct label target);
 
+/* Once it is prepared for the kernel. */
+const struct interrupts *own_interrupts(const struct own *own);
+
 /* What else is left out with those hits, or NULL. */
 const char *own_blind_spot(const struct own *own, enum plan_kind kind);

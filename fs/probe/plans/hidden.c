@@ -39,7 +39,7 @@ static bool needs_no_args(const struct needs *needs, const char *word)
 /* A field that `args` gives, or a part of one. */
 static const struct field *find_given(const struct plan *plan, const char *name)
 {
-	for (unsigned i = 0; i < plan->sites->len; i++) {
+	for (unsigned i = 0; plan_has_own_site(plan, i); i++) {
 		const struct field *field = site_find_field(plan->sites->pdata[i], name);
 
 		if (field && !field->is_hidden)
@@ -52,7 +52,7 @@ static const struct field *find_given(const struct plan *plan, const char *name)
 
 static bool shows_members_of(const struct plan *plan, const char *name)
 {
-	for (unsigned i = 0; i < plan->sites->len; i++)
+	for (unsigned i = 0; plan_has_own_site(plan, i); i++)
 		if (site_shows_members_of(plan->sites->pdata[i], name))
 			return true;
 	return plan->start && shows_members_of(plan->start, name);
@@ -139,7 +139,7 @@ GArray *hidden_words(const char *const texts[SETTINGS], const struct match *matc
 
 static bool is_shown(const struct plan *plan, const char *name)
 {
-	for (unsigned i = 0; i < plan->sites->len; i++) {
+	for (unsigned i = 0; plan_has_own_site(plan, i); i++) {
 		const struct site *site = plan->sites->pdata[i];
 
 		for (unsigned j = 0; j < site->fields->len; j++) {

@@ -6,8 +6,9 @@
 #define ARGS_PREFIX "args: "
 
 static const char *const setting_names[SETTINGS] = {
-	[SETTING_ARGS] = "args",   [SETTING_FILTER] = "filter", [SETTING_BY] = "by",
-	[SETTING_VALUE] = "value", [SETTING_SINCE] = "since",	[SETTING_MATCH] = "match",
+	[SETTING_ARGS] = "args",     [SETTING_FILTER] = "filter", [SETTING_BY] = "by",
+	[SETTING_VALUE] = "value",   [SETTING_SINCE] = "since",	  [SETTING_MATCH] = "match",
+	[SETTING_FOLLOW] = "follow",
 };
 
 struct revision {
@@ -23,7 +24,7 @@ static struct plan *plan_start(const struct span_start *start, const char *args,
 			       GError **error)
 {
 	return target_plan(start->target, start->found.function, &start->found.point,
-			   &(struct wanted_fields){args, hidden, SPAN_START}, error);
+			   &(struct wanted_fields){args, hidden, SPAN_START, NULL}, error);
 }
 
 /* With the first so many of the hidden words. */
@@ -34,7 +35,7 @@ static struct plan *plan_both(const struct revision *revision, const GArray *wor
 	const struct span_start *start = revision->settings->start;
 	g_autofree char *hidden = hidden_join(words, count);
 	struct wanted_fields wanted = {revision->texts[SETTING_ARGS], hidden,
-				       start ? SPAN_END : SPAN_NONE};
+				       start ? SPAN_END : SPAN_NONE, revision->settings->follow};
 	owned(plan) plan = target_plan(own->target, own->function, own->point, &wanted, error);
 
 	if (plan && start && !(plan->start = plan_start(start, wanted.args, hidden, error)))
@@ -114,7 +115,7 @@ static bool replan(struct revision *revision, const struct match *match, const G
 
 	if (!plan) {
 		/* A parser that has crashed or run out of time would only do so again. */
-		if ((*error)->code != EIO)
+		if ((*error)->code != EIO && revision->changed != SETTING_FOLLOW)
 			find_culprit(revision, words, error);
 		return false;
 	}
@@ -159,7 +160,8 @@ static bool revise_plan(struct revision *revision, GError **error)
 	}
 
 	const struct match *pairs = settings->start ? match : NULL;
-	if (changed == SETTING_ARGS || changed == SETTING_SINCE || changed == SETTING_MATCH) {
+	if (changed == SETTING_ARGS || changed == SETTING_SINCE || changed == SETTING_MATCH ||
+	    changed == SETTING_FOLLOW) {
 		g_autoptr(GArray) first_words = hidden_words(texts, pairs, NULL);
 
 		if (!replan(revision, pairs, first_words, error))

@@ -13,9 +13,9 @@ struct own_point {
 };
 
 /*
- * Gives one of `args`, `filter`, `by`, `value` and `match` a new text, or follows a new `start` in
- * the settings. It asks the resolver only if other fields are wanted. What would break another
- * setting is refused, and after any refusal the settings are fit only to be cleared.
+ * Gives one of `args`, `filter`, `by`, `value` and `match` a new text, or goes by a new `start` or
+ * `follow` in the settings. It asks the resolver only if other fields are wanted. What would break
+ * another setting is refused, and after any refusal the settings are fit only to be cleared.
  */
 bool settings_revise(struct settings *settings, const struct own_point *own, enum setting changed,
 		     const char *text, GError **error);

@@ -9,6 +9,7 @@ struct settings settings_default(struct plan *plan, struct scope *scope)
 		.args = g_strdup(""),
 		.hidden = g_strdup(""),
 		.match = g_strdup(""),
+		.follow = g_strdup(""),
 		.filter = g_strdup(""),
 		.scope = scope ? scope_ref(scope) : NULL,
 		.aggregation = aggregation_parse("", "", plan, NULL),
@@ -23,6 +24,7 @@ struct settings settings_copy(const struct settings *settings)
 		.hidden = g_strdup(settings->hidden),
 		.start = settings->start ? span_start_ref(settings->start) : NULL,
 		.match = g_strdup(settings->match),
+		.follow = g_strdup(settings->follow),
 		.filter = g_strdup(settings->filter),
 		.scope = settings->scope ? scope_ref(settings->scope) : NULL,
 		.stack = settings->stack,
@@ -37,6 +39,7 @@ void settings_clear(struct settings *settings)
 	g_clear_pointer(&settings->hidden, g_free);
 	g_clear_pointer(&settings->start, span_start_unref);
 	g_clear_pointer(&settings->match, g_free);
+	g_clear_pointer(&settings->follow, g_free);
 	g_clear_pointer(&settings->filter, g_free);
 	g_clear_pointer(&settings->scope, scope_unref);
 	g_clear_pointer(&settings->aggregation, aggregation_unref);

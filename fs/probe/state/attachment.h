@@ -15,6 +15,7 @@ struct settings {
 	char *hidden;		  /* the other words that the plan was made for */
 	struct span_start *start; /* or NULL */
 	char *match;
+	char *follow;
 	char *filter;
 	struct scope *scope;
 	enum stack_kind stack;

@@ -88,13 +88,15 @@ static bool has_own_return(const struct plan *plan, const char *function)
  */
 static void omit(const struct plan *plan, const struct site *idle, bool *omitted)
 {
-	bool goes_whole = !follows_tail_call(idle) || !has_own_return(plan, idle->function);
+	bool goes_whole = !follows_tail_call(idle) || idle->graph == GRAPH_CALLEE ||
+			  !has_own_return(plan, idle->function);
 
 	for (unsigned i = 0; i < plan->sites->len; i++) {
 		const struct site *site = site_at(plan, i);
 
-		if (follows_tail_call(idle) || idle->frame)
+		if (follows_tail_call(idle) || idle->frame || idle->graph)
 			omitted[i] |= (goes_whole || follows_tail_call(site)) &&
+				      site->graph == idle->graph &&
 				      strcmp(site->function, idle->function) == 0;
 		else
 			omitted[i] |= site->copy == idle->copy;
@@ -128,6 +130,15 @@ static const struct breakpoint *costliest(const struct breakpoints *breakpoints,
 	return sum > load ? found : NULL;
 }
 
+/* A graph's callees are of no use without the function itself. */
+static bool keeps_own_site(const struct plan *plan, const bool *omitted)
+{
+	for (unsigned i = 0; plan_has_own_site(plan, i); i++)
+		if (!omitted[i])
+			return true;
+	return false;
+}
+
 bool *breakpoints_choose(const struct breakpoints *breakpoints, double load)
 {
 	const struct plan *plan = breakpoints->plan;
@@ -141,7 +152,7 @@ bool *breakpoints_choose(const struct breakpoints *breakpoints, double load)
 				omit(plan, site_at(plan, index), omitted);
 		}
 	}
-	return omitted;
+	return keeps_own_site(plan, omitted) ? omitted : memset(omitted, true, plan->sites->len);
 }
 
 static void add_names(GString *text, const char *label, const GPtrArray *names)

@@ -75,7 +75,8 @@ struct probe {
 	struct lock lock;
 	struct stream stream;
 	struct printed_text printed[SUMMARY_FILES];
-	const char *outdated; /* these two as `stats` last found them, or NULL */
+	struct printed_text printed_tree; /* by the end of the history */
+	const char *outdated;		  /* these two as `stats` last found them, or NULL */
 	const char *fault;
 	uint64_t records_checked; /* when the kernel was last asked what it missed */
 	enum pump_wait pump_wait;

@@ -11,6 +11,7 @@ enum setting {
 	SETTING_VALUE,
 	SETTING_SINCE,
 	SETTING_MATCH,
+	SETTING_FOLLOW,
 	SETTING_TOP, /* always blank: each reset of it starts the summaries again */
 	SETTINGS,
 };

@@ -2,6 +2,7 @@
 
 #include "fs/probe/report.h"
 #include "fs/tree/core/text_file.h"
+#include "fs/tree/probes/graph_files.h"
 #include "fs/tree/probes/probe_node.h"
 #include "fs/tree/probes/setting_file.h"
 #include "fs/tree/probes/stream_nodes.h"
@@ -77,11 +78,24 @@ static struct node *refuse_file(G_GNUC_UNUSED struct node *folder, const char *n
 	return NULL;
 }
 
+static bool optional_lookup(struct node *folder, const char *name, struct child *child,
+			    GError **error)
+{
+	return is_graph_file(name) ? graph_files_lookup(folder, name, child, error)
+				   : summary_files_lookup(folder, name, child, error);
+}
+
+static bool optional_list(struct node *folder, struct listing *listing, GError **error)
+{
+	graph_files_list(folder, listing);
+	return summary_files_list(folder, listing, error);
+}
+
 const struct node_kind probe_folder_kind = {
 	.mode = FOLDER_MODE | PROBE_MARK,
 	.children = children,
-	.lookup = summary_files_lookup,
-	.list = summary_files_list,
+	.lookup = optional_lookup,
+	.list = optional_list,
 	.create = refuse_file,
 	.remove = remove_probe_node,
 };

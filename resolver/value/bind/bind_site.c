@@ -414,8 +414,8 @@ static bool bind_with_entry(struct site *site, const struct pc_context *context,
 	variables_collect(&binding.scope, context, args);
 	if (site->role == SITE_CALL_END)
 		out_locate_result(&(struct call_scopes){entry, &binding.scope, args->saved});
-	if (!site->frame &&
-	    (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END || context->shares_frame))
+	if (!site->frame && (site->role == SITE_CALL_BEGIN || site->role == SITE_CALL_END ||
+			     site->role == SITE_CALL_WHOLE || context->shares_frame))
 		bind_frame(&binding);
 	if (args->side != SPAN_NONE)
 		bind_goroutine(&binding);

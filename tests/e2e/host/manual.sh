@@ -40,6 +40,7 @@ test_the_table_from_perf_and_bpftrace() {
 		'some calls' "$at charge/entry item=\"coffee\" cents=640 payment=CASH" \
 		'counts by key' '4 shop' \
 		latency $'count 4\n…@…' \
+		'the calls beneath one' $'…\nserve …\n  charge item="coffee" …' \
 		'one process' "$at main/return ret=0" \
 		'what is installed' "../bin$shop/main/entry" \
 		'removing all probes' $'callees\ncallers\ninfo\nline\nlines\noffset\ntypes'

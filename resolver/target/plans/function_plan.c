@@ -1,5 +1,5 @@
 /* From the positions of a point to a plan: one site for each, with its values bound. */
-#include "resolver/target/function_plan.h"
+#include "resolver/target/plans/function_plan.h"
 
 #include "resolver/site/calls/inlined_calls.h"
 #include "resolver/site/code/enclosing.h"
