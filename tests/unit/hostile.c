@@ -7,6 +7,7 @@
 #include "fs/probe/point_name.h"
 #include "fs/summary/summary_text.h"
 #include "resolver/common/name.h"
+#include "resolver/plan/follow.h"
 #include "resolver/symbol/dwarf/index.h"
 #include "resolver/symbol/elf/demangle.h"
 #include "resolver/symbol/elf/source_name.h"
@@ -76,6 +77,9 @@ static void feed_names(const char *text, size_t size)
 	assert_refusal(point_name_parse(POINT_ENTRY, text, &point, &error), &error);
 	assert_refusal(point_name_parse(POINT_LINE, text, &point, &error), &error);
 	assert_refusal(point_name_parse(POINT_OFFSET, text, &point, &error), &error);
+
+	owned(follow_words) follow = follow_parse(text, &error);
+	assert_refusal(follow, &error);
 	if (*text && size <= NAME_MAX)
 		assert_refusal(target_lookup(own_program(), text, &error), &error);
 }

@@ -33,10 +33,10 @@ static struct plan *plan_of(struct wanted_fields wanted, GError **error)
 
 static struct plan *span_of(const char *args, const char *hidden, GError **error)
 {
-	owned(plan) plan = plan_of((struct wanted_fields){args, hidden, SPAN_END}, error);
+	owned(plan) plan = plan_of((struct wanted_fields){args, hidden, SPAN_END, NULL}, error);
 
 	if (!plan ||
-	    !(plan->start = plan_of((struct wanted_fields){args, hidden, SPAN_START}, error)))
+	    !(plan->start = plan_of((struct wanted_fields){args, hidden, SPAN_START, NULL}, error)))
 		return NULL;
 	return g_steal_pointer(&plan);
 }

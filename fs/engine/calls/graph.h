@@ -3,7 +3,7 @@
  * send anything. So a map has the threads that are in such a call, and each beginning looks there
  * first. An end needs no look, since it finds no beginning otherwise.
  *
- * Each of these gives code only for a site or a plan of a graph, and fills in the scratch's
+ * What these add for a site or a plan of a graph fills in the scratch's
  * `graph`.
  */
 #pragma once
@@ -14,8 +14,9 @@
 void emit_graph_admit(struct code *code, const struct calls *calls, unsigned index,
 		      struct label idle);
 
-/* After emit_call_end. */
-void emit_graph_end(struct code *code, const struct calls *calls, unsigned index);
+/* emit_call_end, for any plan, and then what a graph adds. */
+void emit_graph_end(struct code *code, const struct calls *calls, unsigned index,
+		    struct label unpaired);
 
 /* Makes that the last part of the scratch's record. */
 void emit_append_mark(struct code *code, const struct plan *plan);

@@ -212,13 +212,24 @@ void emit_graph_admit(struct code *code, const struct calls *calls, unsigned ind
 	code_place(code, done);
 }
 
-void emit_graph_end(struct code *code, const struct calls *calls, unsigned index)
+/* Within an outermost call it is the end of one past the limit, which its tree owns up to. */
+static void emit_lone_end(struct code *code, const struct calls *calls, const struct site *site,
+			  struct label done)
 {
-	const struct site *site = plan_of(calls)->sites->pdata[index];
+	struct label unpaired = code_label(code);
 
-	if (!site->graph)
-		return;
+	emit_thread(code, calls, site, done);
+	emit_find_open(code, calls, unpaired);
+	emit_jump(code, done);
+	code_place(code, unpaired);
+	emit_shared(code, R1, calls->memory, offsetof(struct calls_memory, unpaired));
+	emit_constant(code, R2, 1);
+	emit_atomic_add(code, WORD, R1, 0, R2);
+	emit_jump(code, done);
+}
 
+static void emit_end_mark(struct code *code, const struct calls *calls, const struct site *site)
+{
 	struct label done = code_label(code);
 
 	code_comment(code, "say whose call has ended");
@@ -237,6 +248,26 @@ void emit_graph_end(struct code *code, const struct calls *calls, unsigned index
 		emit_on_map(code, calls, BPF_FUNC_map_delete_elem);
 	}
 	code_place(code, done);
+}
+
+void emit_graph_end(struct code *code, const struct calls *calls, unsigned index,
+		    struct label unpaired)
+{
+	const struct site *site = plan_of(calls)->sites->pdata[index];
+
+	if (site->graph == GRAPH_ROOT) {
+		struct label lone = code_label(code), paired = code_label(code);
+
+		emit_call_end(code, calls, index, lone);
+		emit_jump(code, paired);
+		code_place(code, lone);
+		emit_lone_end(code, calls, site, unpaired);
+		code_place(code, paired);
+	} else {
+		emit_call_end(code, calls, index, unpaired);
+	}
+	if (site->graph)
+		emit_end_mark(code, calls, site);
 }
 
 /* room_for_values has left room for it, but the verifier has to see that. */

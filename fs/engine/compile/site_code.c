@@ -86,10 +86,8 @@ static void emit_event(struct code *code, const struct program_parts *parts, uns
 {
 	const struct site *site = parts->compilation->plan->sites->pdata[index];
 
-	if (site->role == SITE_CALL_END) { /* its values can use what the beginning saved */
-		emit_call_end(code, parts->calls, index, nothing);
-		emit_graph_end(code, parts->calls, index);
-	}
+	if (site->role == SITE_CALL_END) /* its values can use what the beginning saved */
+		emit_graph_end(code, parts->calls, index, nothing);
 	if (parts->spans)
 		emit_paired_values(code, parts, site, nothing);
 	else

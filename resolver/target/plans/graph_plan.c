@@ -139,6 +139,7 @@ static struct plan *plan_callee(const struct followed_function *callee, GError *
 	struct wanted_fields wanted = {0};
 
 	g_ptr_array_add(images, callee->image);
+	g_atomic_int_inc(&callee->image->options->progress->steps);
 
 	owned(plan) plan = function_plan(images, name, &call_point, &wanted, error);
 	wanted.args = plan ? args_for_errors(plan) : NULL;

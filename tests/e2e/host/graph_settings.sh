@@ -160,6 +160,17 @@ test_a_call_under_way_is_shown_when_its_probe_goes() {
 		'# notice the tree above was cut: it had not returned when the probe was changed or removed'
 }
 
+test_a_call_under_way_at_a_change_is_unpaired() {
+	mount_graphs
+	mkdir waits/graph
+	coproc WAITER { exec "$GRAPHS" waits 1; }
+	read -r -t "$PATIENCE" -u "${WAITER[0]}"
+	put waits/graph/follow 1
+	echo >&"${WAITER[1]}"
+	wait $!
+	assert_eq "$(value_of waits/graph/stats unpaired)$(<waits/graph/tree)" 1
+}
+
 test_it_is_saved_restored_and_drawn_nested() {
 	mount_graphs
 	mkdir catches/graph
