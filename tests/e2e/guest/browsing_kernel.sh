@@ -8,7 +8,7 @@ test_calls_and_types_without_dwarf() {
 	cd "$MNT" || exit
 	holds_among_others kernel/ksys_write/callees vfs_write
 	holds_among_others kernel/vfs_write/callers ksys_write
-	assert_lacks "$(assert ls kernel/vfs_write/callees)" fentry thunk mcount ftrace
+	assert_lacks "$(assert ls kernel/vfs_write/callees)" fentry __x86_ mcount ftrace
 	assert_eq "$(realpath -e module/dummy/dummy_setup/callees/ether_setup)" "$MNT/kernel/ether_setup"
 	holds_among_others kernel/ether_setup/callers dummy_setup
 	rmmod dummy
