@@ -159,6 +159,17 @@ static bool is_call_of_own_part(GArray *copies, const struct inlined_call *inner
 	return false;
 }
 
+static void note_uncalled(struct image *image, struct related *related)
+{
+	g_autofree char *remedy = image_debug_remedy(image);
+
+	if (remedy)
+		related_note(related,
+			     "no direct call was found, but only DWARF shows those that were "
+			     "inlined; %s",
+			     remedy);
+}
+
 void list_callers(struct browser *browser, GArray *copies, struct related *related)
 {
 	g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct incoming_call));
@@ -170,6 +181,8 @@ void list_callers(struct browser *browser, GArray *copies, struct related *relat
 		related_note(related, "%s", error->message);
 	if (image_program(own) && image_program(own)->is_stripped && !image_dwarf(own))
 		note_stripped(own, related);
+	if (!calls->len)
+		note_uncalled(own, related);
 	for (size_t i = 0; i < calls->len; i++) {
 		struct incoming_call call = g_array_index(calls, struct incoming_call, i);
 		const char *place = place_of(browser, call.image);

@@ -135,6 +135,7 @@ test_a_probe_that_misses_inlined_calls_says_so() { # needs: tools
 test_a_folder_that_lacks_something_says_so_once() { # needs: tools
 	assert_contains "$(on_a_terminal 'ls stripped/leaf/callers')" 'names were stripped' 'with -g'
 	assert_contains "$(on_a_terminal 'ls linked/lost/main/callees')" 'library was not found'
+	assert_contains "$(on_a_terminal 'ls plain/always/callers')" 'only DWARF shows those that were inlined'
 	assert_eq "$(on_a_terminal 'find plain -name nothing' | grep -c 'are not known; build it')" 1
 	assert_silent on_a_terminal 'find calls/middle -name nothing'
 }
