@@ -71,6 +71,8 @@ struct arch_code {
 	 * does, and how far the word is from the GOT's start. May be NULL.
 	 */
 	bool (*stub_offset)(struct machine_code code, uint64_t *offset);
+	/* The same of a call through a register, which ends the code and is set up in it. */
+	bool (*call_offset)(struct machine_code code, uint64_t *offset);
 	const char *stub_base; /* the section that is that GOT, if not .got */
 
 	/* Where a veneer goes that the kernel made for a module's far call, or 0. NULL means 0. */

@@ -271,6 +271,37 @@ static bool stub_offset(struct machine_code code, uint64_t *offset)
 	return true;
 }
 
+/* Drops the code's end through the last word that may set r12 or CTR, and returns that; or 0. */
+static uint32_t take_last_of_entry(struct machine_code *code)
+{
+	while (code->size >= 4) {
+		code->size -= 4;
+
+		uint32_t word = code_number(code->bytes + code->size, 4);
+		if ((word >> 21 & 31) == ENTRY_REGISTER || (word >> 16 & 31) == ENTRY_REGISTER ||
+		    (word & ~(31 << 21)) == (MTCTR_R12 & ~(31 << 21)))
+			return word;
+	}
+	return 0;
+}
+
+/* With -fno-plt a stub's instructions are in the caller, among others. */
+static bool call_offset(struct machine_code code, uint64_t *offset)
+{
+	code.size -= MIN(code.size, 4);
+	if (take_last_of_entry(&code) != MTCTR_R12)
+		return false;
+
+	uint32_t load = take_last_of_entry(&code);
+	*offset = TOC_BIAS + code_signed(load & 0xffff, 16);
+	if (load >> 16 == (0xe980 | TOC_REGISTER))
+		return true;
+
+	uint32_t high = take_last_of_entry(&code);
+	*offset += code_signed(high & 0xffff, 16) << 16;
+	return load >> 16 == (0xe980 | ENTRY_REGISTER) && high >> 16 == 0x3d82;
+}
+
 /* The kernel's struct ppc64_stub_entry: seven instructions, a magic number and the address. */
 static uint64_t veneer_target(struct machine_code code)
 {
@@ -285,6 +316,7 @@ const struct arch_code arch_code_ppc64le = {
 	.references = references,
 	.usage = ppc64le_usage,
 	.stub_offset = stub_offset,
+	.call_offset = call_offset,
 	.veneer_target = veneer_target,
 	.local_entry = local_entry,
 	.local_entry_in = local_entry_in,

@@ -226,6 +226,8 @@ static void find_operand(const struct call_scan *scan, struct machine_code run,
 	if (machine->follow_register)
 		machine->follow_register(code_after(run, run.size - MIN(run.size, LONGEST_SET_UP)),
 					 insn);
+	else if (scan->linkage && machine->call_offset)
+		insn->slot = linkage_slot_before(scan->linkage, run);
 	else if (scan->linkage && !insn->slot)
 		insn->slot = linkage_slot_in(scan->linkage, code_after(run, run.size - insn->size));
 }

@@ -166,6 +166,14 @@ uint64_t linkage_slot_in(const struct linkage *linkage, struct machine_code code
 	return machine->stub_slot ? machine->stub_slot(code) : 0;
 }
 
+uint64_t linkage_slot_before(const struct linkage *linkage, struct machine_code code)
+{
+	uint64_t offset;
+
+	return linkage->image->arch->code->call_offset(code, &offset) ? linkage->stub_base + offset
+								      : 0;
+}
+
 uint64_t linkage_stub_slot(const struct linkage *linkage, uint64_t address)
 {
 	uint8_t bytes[LONGEST_STUB];

@@ -29,6 +29,9 @@ const struct plt_target *linkage_slot(const struct linkage *linkage, uint64_t sl
 uint64_t linkage_slot_in(const struct linkage *linkage, struct machine_code code);
 uint64_t linkage_stub_slot(const struct linkage *linkage, uint64_t address);
 
+/* The same of the call that ends the code, where the machine has `call_offset`. */
+uint64_t linkage_slot_before(const struct linkage *linkage, struct machine_code code);
+
 /*
  * As linkage_slot, but NULL for a variable, which the program may change. It also knows the slots
  * that have a function of the file itself, and no name.
