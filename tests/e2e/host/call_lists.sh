@@ -124,6 +124,7 @@ test_a_probe_that_misses_inlined_calls_says_so() { # needs: tools
 	assert_eq "$(on_a_terminal 'touch sometimes/return')" \
 		"probefs: $path/sometimes/return: $unseen first; $remedy"
 	assert_contains "$(on_a_terminal 'head -c0 always/call.live')" "$unseen first and second"
+	assert_contains "$(on_a_terminal 'mkdir always/graph')" "always/graph: $unseen first and second"
 	assert_silent on_a_terminal 'mkdir always/entry leaf/call'
 	assert_silent cat "$MNT/errors"
 
