@@ -39,10 +39,11 @@ TEST_PACKAGES := check g++ libc6-dev-i386 lib32gcc-12-dev clang lld mold llvm go
 	openssl libc++-14-dev libc++abi-14-dev qemu-system-x86 busybox-static cpio kmod xz-utils
 FUZZ_PACKAGES := clang libclang-rt-dev
 BENCH_PACKAGES := bpftrace libllvm14
-# The tests unpack rsyslog, prometheus and PostgreSQL, since installing them would start their services.
-TEST_PACKAGES += git python3 tmux tree less bash-completion groff-base systemd \
+# The tests unpack rsyslog, prometheus, PostgreSQL and Redis, since installing them would start their services.
+TEST_PACKAGES += gdb git python3 tmux tree less bash-completion groff-base systemd \
 	libestr0 libfastjson4 liblognorm5 \
-	libpq5 libicu72 libxml2 libldap-2.5-0 libgssapi-krb5-2 libreadline8 tzdata
+	libpq5 libicu72 libxml2 libldap-2.5-0 libgssapi-krb5-2 libreadline8 tzdata \
+	libatomic1 libjemalloc2 liblzf1
 DEB_PACKAGES := build-essential debhelper
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 mypy
 LIBRARIES := fuse3 libdw libelf libtraceevent libbpf glib-2.0 liblzma
@@ -285,7 +286,7 @@ lint-shell:
 	$(Q)shellcheck $(SCRIPTS)
 
 lint-python:
-	$(Q)flake8 --max-line-length=120 $(TOOLS)
+	$(Q)flake8 --max-line-length=120 $(TOOLS) $(wildcard tests/lib/*.py)
 	$(Q)mypy --strict --python-version=3.9 --scripts-are-modules --no-error-summary --cache-dir=$(O)/mypy $(TOOLS)
 
 lint-tidy: $(patsubst %.c,$(O)/tidy/%.ok,$(filter %.c,$(or $(ONLY),$(SOURCES) $(UNIT_SOURCES) $(DIFFERENTIAL_SOURCES))))

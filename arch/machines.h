@@ -9,5 +9,8 @@
 /* NULL for a machine without a table. The tables are for little-endian files only. */
 const struct arch *arch_for_elf(unsigned elf_machine, unsigned elf_class);
 
+/* Of the programs that run on this machine with words of that size; or NULL. */
+const struct arch *arch_running_with(unsigned word_size);
+
 /* The machine that this program runs on. */
 const struct arch *arch_running(void);

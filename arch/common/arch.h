@@ -75,6 +75,7 @@ struct arch {
 	bool local_calls_differ;	/* optimisers give static functions another convention */
 	bool clang_keeps_structs_whole; /* so callers pass all of one, or none */
 	bool stacks_hold_link; /* a walk's second frame is the link register, whatever that holds */
+	bool first_return_is_zero;  /* the entry point jumps on, and so is in no stack */
 	uint32_t got_relocation;    /* fills a GOT slot with a variable's address */
 	uint32_t ifunc_relocation;  /* fills one with what the resolver at its addend returns */
 	uint16_t uretprobe_syscall; /* by which newer kernels' trampoline returns; or 0 */

@@ -151,6 +151,7 @@ const struct arch arch_ppc64le = {
 	.goroutine_register = G,
 	.clang_keeps_structs_whole = true,
 	.stacks_hold_link = true,
+	.first_return_is_zero = true,
 	.tls = &tls,
 	.got_relocation = R_PPC64_ADDR64,
 	.ifunc_relocation = R_PPC64_IRELATIVE,

@@ -120,6 +120,7 @@ static bool make_programs(struct capture *capture, const struct capture_options 
 		.filter = plan_is_graph(capture->plan) ? NULL : options->filter,
 		.layout = options->layout,
 		.stack = options->stack,
+		.unwinder = capture->stacks ? stacks_unwinder(capture->stacks) : NULL,
 		.scratch = capture->scratch,
 		.has_wide_scratch = capture->has_wide_scratch,
 		.unhandled = capture->unhandled,

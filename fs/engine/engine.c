@@ -50,12 +50,14 @@ static struct engine *engine_new(size_t buffer, size_t memory, GError **error)
 		.idle_bells = -1,
 		.buffer = buffer,
 		.memory = memory,
+		.uretprobes_kill = uretprobes_kill_under_seccomp(),
 		.in_pid_namespace = namespace_hides_host_ids(),
 		.clock_offset = namespace_clock_offset(),
 	};
 	object_name_set(tracefs->owner);
 	g_mutex_init(&engine->supervisor.lock);
 	g_mutex_init(&engine->lock);
+	g_mutex_init(&engine->unwinder_lock);
 	return engine;
 }
 
@@ -73,12 +75,14 @@ void engine_close(struct engine *engine)
 	g_free(engine->task_layout);
 	g_free(engine->parent_layout);
 	g_free(engine->cgroup_layout);
+	g_free(engine->user_layout);
 	g_clear_pointer(&engine->kernel_scratch[false], scratch_pool_free);
 	g_clear_pointer(&engine->uprobe_scratch[false], scratch_pool_free);
 	owned_close(&engine->supervisor.socket);
 	owned_close(&engine->idle_bells);
 	g_mutex_clear(&engine->supervisor.lock);
 	g_mutex_clear(&engine->lock);
+	g_mutex_clear(&engine->unwinder_lock);
 	tracefs_close(engine->tracefs);
 	g_free(engine);
 }
@@ -152,7 +156,7 @@ void engine_inform_resolver(const struct engine *engine, struct resolver_options
 	options->tracefs = engine->tracefs->path;
 	options->debugfs = engine->tracefs->debugfs_path;
 	options->has_kprobes = engine->tracefs->has_kprobes;
-	options->uretprobes_kill = uretprobes_kill_under_seccomp();
+	options->uretprobes_kill = engine->uretprobes_kill;
 }
 
 uint32_t engine_owner(const struct engine *engine)

@@ -9,14 +9,14 @@
 #include "fs/stack/stack.h"
 
 #include "arch/machines.h"
+#include "fs/stack/mapped_file.h"
 
-#define UPROBE_TRAMPOLINE "[uprobes]"
 #define NOT_TAKEN "[unavailable]"
 #define KERNEL_ADDRESS_BIT 55 /* arm64 signs an address in the bits around it */
 
+/* One of the kernel's. */
 struct stack_frame {
 	uint64_t address;
-	bool in_kernel;
 	bool is_link;	  /* the link register, which is stale once a function has a frame */
 	const char *name; /* if known already */
 };
@@ -33,8 +33,6 @@ struct stack_namer {
 /* The naming of one stack. */
 struct stack_walk {
 	struct stack_namer *namer;
-	struct tasks *tasks;
-	pid_t pid;
 	uint64_t time;
 };
 
@@ -70,31 +68,28 @@ void stack_namer_free(struct stack_namer *namer)
 }
 
 /* A return address may lie just past its function's end, so callers are looked up one byte back. */
-static void add_frames(GArray *frames, const struct address_list *list, bool in_kernel)
+static void add_frames(GArray *frames, const struct address_list *list)
 {
 	unsigned depth = 0;
 
 	if (list->has_failed)
-		g_array_append_val(
-			frames, ((struct stack_frame){.in_kernel = in_kernel, .name = NOT_TAKEN}));
+		g_array_append_val(frames, ((struct stack_frame){.name = NOT_TAKEN}));
 	for (size_t i = 0; i < list->length; i++) {
 		if (!list->addresses[i])
 			continue;
 
 		struct stack_frame frame = {
 			.address = list->addresses[i] - (depth > 0),
-			.in_kernel = in_kernel,
 			.is_link = depth == 1 && arch_running()->stacks_hold_link,
 		};
 		g_array_append_val(frames, frame);
 		depth++;
 	}
+	if (list->is_cut)
+		g_array_append_val(frames, ((struct stack_frame){.name = CUT_SHORT}));
 }
 
-/*
- * A pending return probe, or the function graph tracer, has put its trampoline in the place of a
- * return address. For a program, that is the start of a mapping that the kernel has added.
- */
+/* A pending return probe, or the function graph tracer, has put it in a return address's place. */
 static bool is_trampoline(const struct stack_walk *walk, const struct stack_frame *frame)
 {
 	uint64_t address = frame->address + 1;
@@ -102,9 +97,6 @@ static bool is_trampoline(const struct stack_walk *walk, const struct stack_fram
 
 	if (frame->name)
 		return false;
-	if (!frame->in_kernel)
-		return address % getpagesize() == 0 &&
-		       tasks_maps_at(walk->tasks, walk->pid, address, UPROBE_TRAMPOLINE);
 
 	struct kernel_names *kernel = walk->namer->kernel;
 	const char *name = kernel ? kernel_names_find(kernel, address, walk->time, &offset) : NULL;
@@ -117,14 +109,14 @@ static void add_returning_function(const struct stack_walk *walk, const struct s
 {
 	GArray *frames = walk->namer->frames;
 	struct stack_frame *first = &g_array_index(frames, struct stack_frame, 0);
-	struct stack_frame function = {.in_kernel = caller.in_kernel, .name = site->function};
+	struct stack_frame function = {.name = site->function};
 
 	first->address--;
 	if (frames->len > 1 && first[1].is_link)
 		g_array_remove_index(frames, 1);
 
 	/* Before Linux 5.16 the walk starts in the trampoline, and ORC gets no further. */
-	if (caller.in_kernel && is_trampoline(walk, first)) {
+	if (is_trampoline(walk, first)) {
 		if (walk->namer->has_orc)
 			g_array_prepend_val(frames, caller);
 		else
@@ -157,21 +149,13 @@ static void add_skipped_caller(const struct stack_walk *walk, unsigned site,
 static void mend_innermost(const struct stack_walk *walk, const struct call_chain *chain)
 {
 	struct stack_namer *namer = walk->namer;
-	const struct plan *plan = namer->plan;
-	const struct site *site = plan->sites->pdata[chain->site];
-	struct stack_frame caller = {.in_kernel = plan->kind == PLAN_KERNEL};
+	const struct site *site = namer->plan->sites->pdata[chain->site];
+	struct stack_frame caller = {.address = chain->caller - 1};
 
-	if (!namer->frames->len || chain->kernel.has_failed ||
-	    g_array_index(namer->frames, struct stack_frame, 0).in_kernel != caller.in_kernel)
-		return;
-	caller.address = chain->caller - 1;
-	namer->skips_caller[chain->site] |= chain->skips_caller;
 	if (site->on_return)
 		add_returning_function(walk, site, caller);
 	else if (chain->has_caller && !namer->has_orc)
 		add_skipped_caller(walk, chain->site, caller);
-	if (site->is_in_caller)
-		g_array_prepend_val(namer->frames, ((struct stack_frame){.name = site->function}));
 }
 
 static const char *kernel_function(const struct stack_walk *walk, const struct stack_frame *frame)
@@ -194,8 +178,7 @@ static void drop_tracing_frames(const struct stack_walk *walk)
 
 	while (walk->namer->kernel && frames->len) {
 		const struct stack_frame *frame = &g_array_index(frames, struct stack_frame, 0);
-		const char *name =
-			frame->in_kernel && !frame->name ? kernel_function(walk, frame) : NULL;
+		const char *name = frame->name ? NULL : kernel_function(walk, frame);
 
 		if (!name || !(g_str_has_prefix(name, "__traceiter_") ||
 			       g_str_has_prefix(name, "perf_trace_")))
@@ -204,46 +187,20 @@ static void drop_tracing_frames(const struct stack_walk *walk)
 	}
 }
 
-static void name_frame(const struct stack_walk *walk, const struct stack_frame *frame,
-		       GString *text)
+static const char *name_frame(const struct stack_walk *walk, const struct stack_frame *frame)
 {
-	const char *name = frame->name;
+	const char *name =
+		!frame->name && walk->namer->kernel ? kernel_function(walk, frame) : frame->name;
 
-	if (!name && frame->in_kernel && walk->namer->kernel)
-		name = kernel_function(walk, frame);
-	else if (is_trampoline(walk, frame))
-		name = UPROBE_TRAMPOLINE;
-	if (name || frame->in_kernel)
-		g_string_append(text, name ? name : "[unknown]");
-	else
-		tasks_name_address(walk->tasks, walk->pid, frame->address, text);
+	return name ? name : "[unknown]";
 }
 
-static bool have_same_name(const struct stack_walk *walk, const struct stack_frame *first,
-			   const struct stack_frame *second)
+/* The link register is the program's if that was interrupted. */
+static void add_interrupted_caller(GArray *frames, const struct call_chain *chain)
 {
-	g_autoptr(GString) one = g_string_new(NULL);
-	g_autoptr(GString) other = g_string_new(NULL);
+	struct stack_frame caller = {.address = chain->caller - 1, .is_link = true};
 
-	name_frame(walk, first, one);
-	name_frame(walk, second, other);
-	return g_string_equal(one, other);
-}
-
-/* A link register counts for the mode that was interrupted, which the stack may not show. */
-static void add_interrupted_caller(const struct stack_walk *walk, const struct call_chain *chain)
-{
-	GArray *frames = walk->namer->frames;
-	const struct stack_frame *first = &g_array_index(frames, struct stack_frame, 0);
-	struct stack_frame called = {.address = chain->called};
-	struct stack_frame caller = {
-		.address = chain->caller - 1,
-		.in_kernel = chain->caller >> KERNEL_ADDRESS_BIT & 1,
-		.is_link = walk->namer->plan->arch->link_register != NO_REGISTER,
-	};
-
-	if (chain->has_caller && !first->name && first->in_kernel == caller.in_kernel &&
-	    (caller.is_link || have_same_name(walk, first, &called)))
+	if (chain->has_caller && chain->caller >> KERNEL_ADDRESS_BIT & 1)
 		g_array_insert_val(frames, 1, caller);
 }
 
@@ -261,46 +218,41 @@ static bool is_stale_link(const struct stack_walk *walk, unsigned index)
 	if (index + 1 < namer->frames->len && frame[1].address == frame->address)
 		return true;
 
-	g_autoptr(GString) own = g_string_new(NULL);
-	g_autoptr(GString) inner = g_string_new(NULL);
-
-	name_frame(walk, frame, own);
-	name_frame(walk, frame - 1, inner);
-	return g_string_equal(own, inner) || strcmp(own->str, "[unknown]") == 0 ||
+	g_autofree char *own = g_strdup(name_frame(walk, frame));
+	return strcmp(own, name_frame(walk, frame - 1)) == 0 || strcmp(own, "[unknown]") == 0 ||
 	       is_trampoline(walk, frame);
 }
 
-const char *stack_name(struct stack_namer *namer, struct tasks *tasks,
-		       const struct call_chain *chain, unsigned *kernel_frames)
+static void mend_frames(const struct stack_walk *walk, const struct call_chain *chain)
 {
-	struct stack_walk walk = {namer, tasks, chain->pid, chain->time};
+	struct stack_namer *namer = walk->namer;
 
-	g_array_set_size(namer->frames, 0);
-	add_frames(namer->frames, &chain->kernel, true);
-	add_frames(namer->frames, &chain->user, false);
+	if (!namer->frames->len || chain->kernel.has_failed)
+		return;
 	if (namer->plan->kind == PLAN_TRACEPOINT)
-		drop_tracing_frames(&walk);
-	else if (namer->plan->kind == PLAN_TIMER && namer->frames->len)
-		add_interrupted_caller(&walk, chain);
+		drop_tracing_frames(walk);
+	else if (namer->plan->kind == PLAN_TIMER)
+		add_interrupted_caller(namer->frames, chain);
 	else
-		mend_innermost(&walk, chain);
-	*kernel_frames = 0;
-	g_string_truncate(namer->text, 0);
-	for (unsigned i = namer->frames->len; i-- > 0;) {
-		const struct stack_frame *frame =
-			&g_array_index(namer->frames, struct stack_frame, i);
-		size_t start = namer->text->len;
+		mend_innermost(walk, chain);
+}
 
+const char *stack_name(struct stack_namer *namer, const char *user, const struct call_chain *chain,
+		       unsigned *kernel_frames)
+{
+	struct stack_walk walk = {namer, chain->time};
+
+	*kernel_frames = 0;
+	g_string_assign(namer->text, user);
+	g_array_set_size(namer->frames, 0);
+	add_frames(namer->frames, &chain->kernel);
+	mend_frames(&walk, chain);
+	for (unsigned i = namer->frames->len; i-- > 0;) {
 		if (is_stale_link(&walk, i))
 			continue;
-		*kernel_frames += frame->in_kernel;
-		name_frame(&walk, frame, namer->text);
-		for (char *at; (at = strchr(namer->text->str + start, ';'));) {
-			*at = 'B';
-			g_string_insert(namer->text, at - namer->text->str, "%3");
-		}
-		if (i)
-			g_string_append_c(namer->text, ';');
+		++*kernel_frames;
+		append_frame(namer->text, name_frame(&walk, &g_array_index(namer->frames,
+									   struct stack_frame, i)));
 	}
 	return namer->text->str;
 }

@@ -4,6 +4,8 @@
 #include "fs/stack/kernel_names.h"
 #include "fs/stack/tasks.h"
 
+#define CUT_SHORT "[truncated]"
+
 enum stack_kind {
 	STACK_NONE = 0,
 	STACK_KERNEL = 1,
@@ -11,25 +13,25 @@ enum stack_kind {
 	STACK_BOTH = STACK_KERNEL | STACK_USER,
 };
 
-/* Innermost first: where the thread was, and then return addresses. */
+/* Innermost first. */
 struct address_list {
 	const uint64_t *addresses;
 	size_t length;
 	bool has_failed; /* so there are none, although there should be */
+	bool is_cut;	 /* the outermost are missing */
 };
 
-/* What the kernel has found out about one hit. */
+/* What has been found out about one hit. */
 struct call_chain {
 	unsigned site; /* its index in the plan */
 	pid_t pid;
-	uint64_t time; /* by record_clock; only the kernel's frames need it */
-	struct address_list kernel;
-	struct address_list user;
+	uint64_t time;		    /* by record_clock; only the kernel's frames need it */
+	struct address_list kernel; /* where the thread was, and then return addresses */
+	struct address_list user;   /* as in struct frame_registers */
+
+	/* In the kernel: the probed function's return address, or at a timer the link register. */
 	bool has_caller;
-	uint64_t caller;   /* the probed function's return address, read at the site itself */
-	bool skips_caller; /* for certain, where the site has one */
-	uint64_t called; /* at a timer, `caller` counts only if this is in the interrupted function
-			  */
+	uint64_t caller;
 };
 
 struct stack_namer;
@@ -41,6 +43,9 @@ void stack_namer_free(struct stack_namer *namer);
 /* What this kernel's stacks can lack, or NULL. */
 const char *stack_blind_spot(const struct stack_namer *namer);
 
-/* The text is valid until the next call. Sets how many of its frames are the kernel's. */
-const char *stack_name(struct stack_namer *namer, struct tasks *tasks,
-		       const struct call_chain *chain, unsigned *kernel_frames);
+/*
+ * Adds the kernel's frames to the text of the program's, and sets how many they are. The result is
+ * valid until the next call.
+ */
+const char *stack_name(struct stack_namer *namer, const char *user, const struct call_chain *chain,
+		       unsigned *kernel_frames);

@@ -1,23 +1,12 @@
 #include "fs/stack/tasks.h"
 
 #include "fs/record/record.h"
-#include "resolver/common/name.h"
-
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/stat.h>
+#include "fs/stack/mapped_file.h"
 
 /* A thread still runs, and is traced, for a moment after the report of its exit. */
 #define EXITS_REMEMBERED 256
 
-struct mapped_file {
-	char *key;
-	char *path;
-	uint64_t inode;
-	struct target *target;
-	bool was_tried;
-	struct tasks *tasks;
-};
+#define SMALLEST_PAGE 4096
 
 struct mapped_range {
 	uint64_t start;
@@ -28,10 +17,12 @@ struct mapped_range {
 };
 
 struct address_space {
-	GArray *ranges;		       /* struct mapped_range; a later one covers an earlier one */
-	GHashTable *threads;	       /* the ids of those that have not exited */
-	uint64_t since;		       /* it is known to have been its id's from then on, */
-	uint64_t until;		       /* and up to then */
+	GArray *ranges;	     /* struct mapped_range; a later one covers an earlier one */
+	GHashTable *threads; /* the ids of those that have not exited */
+	uint64_t since;	     /* it is known to have been its id's from then on, */
+	uint64_t until;	     /* and up to then */
+	uint64_t version;    /* no other has had it, and a new range changes it */
+	uint64_t changed_at;
 	struct address_space *earlier; /* the one that it has replaced, or NULL */
 };
 
@@ -43,19 +34,12 @@ struct tasks {
 	bool keeps_past;
 	uint64_t change_time;
 	uint64_t asked_time;
+	uint64_t versions;
 };
-
-static void mapped_file_clear(struct mapped_file *file)
-{
-	g_hash_table_remove(file->tasks->files, file->key);
-	g_clear_pointer(&file->target, target_unref);
-	g_free(file->key);
-	g_free(file->path);
-}
 
 static void range_clear(struct mapped_range *range)
 {
-	g_rc_box_release_full(range->file, (GDestroyNotify)mapped_file_clear);
+	mapped_file_unref(range->file);
 }
 
 static void space_free(struct address_space *space)
@@ -80,6 +64,8 @@ static struct address_space *add_space(struct tasks *tasks, pid_t pid)
 	space->threads = g_hash_table_new(NULL, NULL);
 	space->since = tasks->change_time;
 	space->until = TASKS_PRESENT;
+	space->version = ++tasks->versions;
+	space->changed_at = tasks->change_time;
 	if (tasks->keeps_past && g_hash_table_steal_extended(tasks->spaces, GINT_TO_POINTER(pid),
 							     NULL, (gpointer *)&space->earlier)) {
 		space->earlier->until = tasks->change_time;
@@ -97,21 +83,9 @@ static void add_thread(struct address_space *space, pid_t thread)
 static void add_range(struct tasks *tasks, struct address_space *space,
 		      const struct mapping *mapping, uint64_t since)
 {
-	struct mapped_range range = {mapping->start, mapping->end, mapping->offset, NULL, since};
-	g_autofree char *key = g_strdup_printf("%" PRIx64 " %" PRIx64 " %s", mapping->device,
-					       mapping->inode, mapping->path);
+	struct mapped_range range = {mapping->start, mapping->end, mapping->offset,
+				     mapped_file_get(tasks->files, mapping), since};
 
-	range.file = g_hash_table_lookup(tasks->files, key);
-	if (range.file) {
-		g_rc_box_acquire(range.file);
-	} else {
-		range.file = g_rc_box_new0(struct mapped_file);
-		range.file->key = g_steal_pointer(&key);
-		range.file->path = g_strdup(mapping->path);
-		range.file->inode = mapping->inode;
-		range.file->tasks = tasks;
-		g_hash_table_insert(tasks->files, range.file->key, range.file);
-	}
 	for (unsigned i = space->ranges->len; i-- > 0;) {
 		const struct mapped_range *old =
 			&g_array_index(space->ranges, struct mapped_range, i);
@@ -120,6 +94,8 @@ static void add_range(struct tasks *tasks, struct address_space *space,
 			g_array_remove_index(space->ranges, i);
 	}
 	g_array_append_val(space->ranges, range);
+	space->version = ++tasks->versions;
+	space->changed_at = tasks->change_time;
 }
 
 static void read_process(struct tasks *tasks, pid_t pid)
@@ -138,38 +114,23 @@ static void read_process(struct tasks *tasks, pid_t pid)
 		add_thread(space, g_array_index(threads, pid_t, i));
 }
 
-/* Overlay and btrfs give stat another device than they give the kernel's list of mappings. */
-static int open_if_same(const char *root, const struct mapped_file *file)
-{
-	g_autofree char *path = g_strconcat(root, file->path, NULL);
-	owned_fd link = open(path, O_PATH | O_CLOEXEC);
-	struct stat about;
-
-	if (link < 0 || fstat(link, &about) < 0 || (uint32_t)about.st_ino != (uint32_t)file->inode)
-		return -1;
-	return reopen_regular(link);
-}
-
 static void open_target(struct tasks *tasks, pid_t pid, const struct mapped_range *range)
 {
-	struct mapped_file *file = range->file;
-	struct mapping mapping = {.start = range->start, .end = range->end};
-	struct stat about;
+	if (!range->file->was_tried)
+		mapped_file_open(range->file, tasks->resolver, pid,
+				 &(struct mapping){.start = range->start, .end = range->end});
+}
 
-	if (file->was_tried || !file->inode)
-		return;
-	file->was_tried = true;
+void tasks_open_files(struct tasks *tasks, const GArray *processes)
+{
+	for (unsigned i = 0; processes && i < processes->len; i++) {
+		pid_t pid = g_array_index(processes, pid_t, i);
+		const struct address_space *space = find_space(tasks, pid);
 
-	/* The process may have gone on to map something else there, or be gone. */
-	g_autofree char *root = process_root(pid);
-	owned_fd mapped = mapping_open(pid, &mapping);
-	bool is_same = mapped >= 0 && fstat(mapped, &about) == 0 &&
-		       (uint32_t)about.st_ino == (uint32_t)file->inode;
-	owned_fd found = is_same ? g_steal_fd(&mapped) : open_if_same(root, file);
-	if (found < 0)
-		found = open_if_same("", file);
-	if (found >= 0)
-		file->target = resolver_program(tasks->resolver, found, file->path, NULL, NULL);
+		for (unsigned j = 0; space && j < space->ranges->len; j++)
+			open_target(tasks, pid,
+				    &g_array_index(space->ranges, struct mapped_range, j));
+	}
 }
 
 struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool keeps_past)
@@ -183,17 +144,9 @@ struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool
 	tasks->asked_time = TASKS_PRESENT;
 	tasks->spaces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)space_free);
 	tasks->files = g_hash_table_new(g_str_hash, g_str_equal);
-	for (unsigned i = 0; i < pids->len; i++) {
-		pid_t pid = g_array_index(pids, pid_t, i);
-
-		read_process(tasks, pid);
-
-		/* A chosen process's files may be out of reach once it has gone. */
-		const struct address_space *space = processes ? find_space(tasks, pid) : NULL;
-		for (unsigned j = 0; space && j < space->ranges->len; j++)
-			open_target(tasks, pid,
-				    &g_array_index(space->ranges, struct mapped_range, j));
-	}
+	for (unsigned i = 0; i < pids->len; i++)
+		read_process(tasks, g_array_index(pids, pid_t, i));
+	tasks_open_files(tasks, processes);
 	return tasks;
 }
 
@@ -230,7 +183,7 @@ void tasks_fork(struct tasks *tasks, pid_t parent, pid_t pid)
 	add_thread(space, pid);
 	g_array_append_vals(space->ranges, original->ranges->data, original->ranges->len);
 	for (unsigned i = 0; i < space->ranges->len; i++)
-		g_rc_box_acquire(g_array_index(space->ranges, struct mapped_range, i).file);
+		mapped_file_ref(g_array_index(space->ranges, struct mapped_range, i).file);
 }
 
 void tasks_add_thread(struct tasks *tasks, pid_t pid, pid_t thread)
@@ -280,13 +233,22 @@ void tasks_look_back(struct tasks *tasks, uint64_t time)
 
 static const struct address_space *asked_space(struct tasks *tasks, pid_t pid)
 {
-	if (pid && !find_space(tasks, pid))
-		read_process(tasks, pid);
-
 	const struct address_space *space = find_space(tasks, pid);
+
+	if (pid && !space) {
+		read_process(tasks, pid);
+		space = find_space(tasks, pid);
+	}
 	while (space && (tasks->asked_time < space->since || tasks->asked_time > space->until))
 		space = space->earlier;
 	return space;
+}
+
+uint64_t tasks_version(struct tasks *tasks, pid_t pid)
+{
+	const struct address_space *space = asked_space(tasks, pid);
+
+	return space && space->changed_at <= tasks->asked_time ? space->version : 0;
 }
 
 static const struct mapped_range *find_range(struct tasks *tasks, pid_t pid, uint64_t address)
@@ -303,11 +265,18 @@ static const struct mapped_range *find_range(struct tasks *tasks, pid_t pid, uin
 	return NULL;
 }
 
-bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path)
+static uint64_t offset_of(const struct mapped_range *range, uint64_t address)
 {
-	const struct mapped_range *range = find_range(tasks, pid, address);
+	return address - range->start + (range->file->inode ? range->offset : 0);
+}
 
-	return range && strcmp(range->file->path, path) == 0;
+/* It begins a mapping that the kernel has added. */
+bool tasks_is_trampoline(struct tasks *tasks, pid_t pid, uint64_t address)
+{
+	const struct mapped_range *range =
+		address % SMALLEST_PAGE ? NULL : find_range(tasks, pid, address);
+
+	return range && strcmp(range->file->path, "[uprobes]") == 0;
 }
 
 uint64_t tasks_identify(struct tasks *tasks, pid_t pid, uint64_t address)
@@ -317,47 +286,43 @@ uint64_t tasks_identify(struct tasks *tasks, pid_t pid, uint64_t address)
 	if (!range)
 		return 0;
 
-	uint64_t offset = range->file->inode ? address - range->start + range->offset : 0;
+	uint64_t offset =
+		range->file->inode || range->file->is_vdso ? offset_of(range, address) : 0;
 	return (((uint64_t)g_str_hash(range->file->key) << 32) + offset) | UINT64_C(1) << 63;
 }
 
-/* Returns the offset in the function or the file. */
-static uint64_t name_in_range(struct tasks *tasks, pid_t pid, const struct mapped_range *range,
-			      uint64_t address, GString *name)
+/* Makes the address an offset in that file. */
+static struct mapped_file *file_at(struct tasks *tasks, pid_t pid, uint64_t *address)
 {
-	uint64_t in_file = address - range->start + range->offset, in_function;
+	const struct mapped_range *range = find_range(tasks, pid, *address);
 
+	if (!range)
+		return NULL;
 	open_target(tasks, pid, range);
-
-	struct target *target = range->file->target;
-	const char *function = target ? target_symbolize(target, in_file, &in_function) : NULL;
-	if (function) {
-		g_string_append(name, function);
-		return in_function;
-	}
-
-	g_autofree char *base = g_path_get_basename(range->file->path);
-	g_autofree char *escaped = name_escape(*range->file->path ? base : "anon");
-	g_string_append_printf(name, *escaped == '[' ? "%s" : "[%s]", escaped);
-	return in_file;
+	*address = offset_of(range, *address);
+	return range->file;
 }
 
-void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name)
+const struct unwind_rule *tasks_unwind_rule(struct tasks *tasks, pid_t pid, uint64_t address)
 {
-	const struct mapped_range *range = find_range(tasks, pid, address);
+	const struct mapped_file *file = file_at(tasks, pid, &address);
 
-	if (range)
-		name_in_range(tasks, pid, range, address, name);
-	else
-		g_string_append(name, "[unknown]");
+	return mapped_file_rule(file, address);
+}
+
+const char *tasks_name_frame(struct tasks *tasks, pid_t pid, uint64_t address)
+{
+	struct mapped_file *file = file_at(tasks, pid, &address);
+
+	return file ? mapped_file_frame(file, address) : "[unknown]";
 }
 
 bool tasks_locate(struct tasks *tasks, pid_t pid, uint64_t address, GString *name, uint64_t *offset)
 {
-	const struct mapped_range *range = find_range(tasks, pid, address);
+	const struct mapped_file *file = file_at(tasks, pid, &address);
 
-	if (!range || !range->file->inode)
+	if (!file || !file->inode)
 		return false;
-	*offset = name_in_range(tasks, pid, range, address, name);
+	*offset = mapped_file_locate(file, address, name);
 	return true;
 }

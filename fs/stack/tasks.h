@@ -10,6 +10,7 @@
 #pragma once
 
 #include "fs/system/process.h"
+#include "resolver/plan/unwind_rule.h"
 #include "resolver/resolver.h"
 
 struct tasks;
@@ -22,6 +23,9 @@ struct tasks;
  */
 struct tasks *tasks_new(struct resolver *resolver, const GArray *processes, bool keeps_past);
 void tasks_free(struct tasks *tasks);
+
+/* A process's files may be out of reach once it has gone. `processes` (pid_t) may be NULL. */
+void tasks_open_files(struct tasks *tasks, const GArray *processes);
 
 /* When the changes that follow happened, by record_clock. */
 void tasks_set_time(struct tasks *tasks, uint64_t time);
@@ -36,21 +40,27 @@ void tasks_map(struct tasks *tasks, pid_t pid, const struct mapping *mapping);
 void tasks_forget(struct tasks *tasks);
 
 /*
- * Has the next four answer for an earlier time, until it is TASKS_PRESENT again. An address whose
+ * Has those below answer for an earlier time, until it is TASKS_PRESENT again. An address whose
  * mapping of that time is no longer known has none.
  */
 void tasks_look_back(struct tasks *tasks, uint64_t time);
 
-/* Whether the mapping that holds a user address has this path. */
-bool tasks_maps_at(struct tasks *tasks, pid_t pid, uint64_t address, const char *path);
+/* The others give the same answers for as long as this does, unless it is 0. */
+uint64_t tasks_version(struct tasks *tasks, pid_t pid);
+
+/* Whether a return address is one that a uretprobe has put in the place of the true one. */
+bool tasks_is_trampoline(struct tasks *tasks, pid_t pid, uint64_t address);
 
 /* A hash of the file and the offset at a user address, which decide its name; 0 if there is none.
  */
 uint64_t tasks_identify(struct tasks *tasks, pid_t pid, uint64_t address);
 
-/* Appends the name of the function at a user address, or else of its file, or "[unknown]". */
-void tasks_name_address(struct tasks *tasks, pid_t pid, uint64_t address, GString *name);
+/* Of the frame at a user address. It lasts while the tasks stay as they are. */
+const struct unwind_rule *tasks_unwind_rule(struct tasks *tasks, pid_t pid, uint64_t address);
 
-/* The same, with the offset in that function or file. Where no file lies, it only returns false. */
+/* As mapped_file_frame, or "[unknown]". */
+const char *tasks_name_frame(struct tasks *tasks, pid_t pid, uint64_t address);
+
+/* As mapped_file_locate. Where no file lies, it only returns false. */
 bool tasks_locate(struct tasks *tasks, pid_t pid, uint64_t address, GString *name,
 		  uint64_t *offset);

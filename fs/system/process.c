@@ -20,6 +20,7 @@
 #define TERMINAL_FIELD 4
 #define FOREGROUND_GROUP_FIELD 5
 #define START_TIME_FIELD 19
+#define START_STACK_FIELD 25
 
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
@@ -79,14 +80,22 @@ pid_t process_parent(pid_t pid)
 	return state ? (pid_t)strtol(state + strlen("S "), NULL, 10) : 0;
 }
 
-uint64_t process_start_time(pid_t pid)
+static uint64_t read_field(pid_t pid, unsigned field)
 {
 	g_autofree char *state = read_state(pid);
 	g_auto(GStrv) fields = g_strsplit(state ?: "", " ", 0);
 
-	return g_strv_length(fields) > START_TIME_FIELD
-		       ? strtoull(fields[START_TIME_FIELD], NULL, 10)
-		       : 0;
+	return g_strv_length(fields) > field ? strtoull(fields[field], NULL, 10) : 0;
+}
+
+uint64_t process_start_time(pid_t pid)
+{
+	return read_field(pid, START_TIME_FIELD);
+}
+
+uint64_t process_start_stack(pid_t pid)
+{
+	return read_field(pid, START_STACK_FIELD);
 }
 
 /* Signal 0 only asks whether a thread exists. A process's first thread stays on as a zombie. */

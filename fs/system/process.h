@@ -16,6 +16,9 @@ pid_t process_parent(pid_t pid);
 /* In clock ticks since boot, which tells it from a later one with its pid; 0 if it is gone. */
 uint64_t process_start_time(pid_t pid);
 
+/* The stack pointer with which its program began, or 0. */
+uint64_t process_start_stack(pid_t pid);
+
 /* The contents of /proc/PID/FILE, or NULL. */
 char *process_read(pid_t pid, const char *file);
 

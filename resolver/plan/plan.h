@@ -198,6 +198,7 @@ struct site {
 	uint64_t file_offset;
 	uint64_t address;	   /* as linked, like the operand of a FORMULA_STATIC */
 	uint64_t semaphore_offset; /* of an SDT marker's counter in the file, or 0 */
+	int64_t frame_shift; /* from a hit's address to one that DWARF counts as the site's code */
 
 	/*
 	 * Where the kernel would miscount the semaphore at this site: an unused place in the file
@@ -213,8 +214,8 @@ struct site {
 	unsigned copy;
 
 	/*
-	 * Where the function has no frame of its own yet, or any more, a frame-pointer walk skips
-	 * its caller. There, the return address; elsewhere NULL.
+	 * Where a kernel function has no frame of its own yet, or any more, a frame-pointer walk
+	 * skips its caller. There, the return address; elsewhere NULL.
 	 */
 	struct formula *caller;
 

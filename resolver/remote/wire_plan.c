@@ -132,6 +132,7 @@ static void wire_site(struct wire *wire, struct site *site)
 	wire_plain(wire, site->file_offset);
 	wire_plain(wire, site->address);
 	wire_plain(wire, site->semaphore_offset);
+	wire_plain(wire, site->frame_shift);
 	wire_plain(wire, site->spare_offset);
 	wire_plain(wire, site->semaphore_address);
 	wire_text(wire, &site->function);

@@ -7,7 +7,7 @@ TRIPLE_ppc64le := powerpc64le-linux-gnu
 WITHOUT_arm64 := x86 tools rust sanitizers
 WITHOUT_ppc64le := $(WITHOUT_arm64) btf copy-relocations clang-locations
 
-CROSS_CORE := $(addprefix tests/e2e/,both/machine.sh guest/machine_kernel.sh)
+CROSS_CORE := $(addprefix tests/e2e/,both/machine.sh both/unwind.sh guest/machine_kernel.sh guest/unwind_kernel.sh)
 
 PACKAGES += $(if $(filter test% lint%,$(or $(OTHER_GOALS),test)),musl-dev qemu-system-arm qemu-system-ppc \
 	$(foreach machine,$(MACHINES),g++-$(TRIPLE_$(machine))))

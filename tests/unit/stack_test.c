@@ -1,59 +1,7 @@
 /* Stacks that a kernel gives only by mischance. */
-#include "fs/engine/stack/walked_frames.h"
-#include "fs/engine/stack/watched_stacks.h"
 #include "fs/stack/stack.h"
+#include "fs/stack/watched_stacks.h"
 #include "tests/unit/suite.h"
-
-#define TRAMPOLINE 0x7f0000
-#define SIGNATURE (0x2aULL << 48)
-
-/* Each list ends with a 0. */
-static const struct {
-	uint64_t caller;
-	uint64_t walked[5];
-	uint64_t restored[6];
-	const char *expected;
-} walks[] = {
-	{0x20, {0x10, 0x30 | SIGNATURE}, {0}, "20: 10 30"},
-	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x10, 0x30, 0x40}, "20: 10 30 40"},
-	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x10, 0x20, 0x30, 0x40}, "20: 10 30 40"},
-	{TRAMPOLINE, {0x10, 0x30}, {0x10, 0x20, 0x30}, "20: 10 30"},
-	{TRAMPOLINE, {0x10, TRAMPOLINE, 0x30}, {0x10, 0x20, 0x30}, "20: 10 20 30"},
-
-	/* Another thread has written to the CPU's buffer. */
-	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x11, 0x31, 0x40}, "20: 10 7f0000 40"},
-	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x10, 0x31, 0x41}, "20: 10 7f0000 40"},
-	{0x20, {0x10, TRAMPOLINE, 0x40}, {0x10, 0x31}, "20: 10 7f0000 40"},
-};
-
-static uint8_t copy_list(uint64_t *to, const uint64_t *from)
-{
-	uint8_t count = 0;
-
-	for (; from[count]; count++)
-		to[count] = from[count];
-	return count;
-}
-
-START_TEST(test_a_trampoline_is_replaced_only_from_the_same_stack)
-{
-	struct {
-		struct stack_header header;
-		uint64_t frames[10];
-	} stack = {.header.caller = walks[_i].caller};
-	g_autoptr(GString) text = g_string_new(NULL);
-	struct walked_frames frames;
-
-	stack.header.user_frames = copy_list(stack.frames, walks[_i].walked);
-	stack.header.restored_frames =
-		copy_list(stack.frames + stack.header.user_frames, walks[_i].restored);
-	walked_frames_read(&frames, &stack.header, UINT64_MAX >> 16);
-	g_string_printf(text, "%" G_GINT64_MODIFIER "x:", frames.caller);
-	for (unsigned i = 0; i < frames.length; i++)
-		g_string_append_printf(text, " %" G_GINT64_MODIFIER "x", frames.addresses[i]);
-	ck_assert_str_eq(text->str, walks[_i].expected);
-}
-END_TEST
 
 START_TEST(test_frames_that_could_not_be_taken_are_said_to_be_missing)
 {
@@ -67,10 +15,13 @@ START_TEST(test_frames_that_could_not_be_taken_are_said_to_be_missing)
 	g_ptr_array_add(plan->sites, site);
 
 	struct stack_namer *namer = stack_namer_new(plan, NULL);
-	ck_assert_str_eq(stack_name(namer, NULL, &chain, &kernel_frames), "[unavailable]");
-	chain.user.has_failed = true;
-	ck_assert_str_eq(stack_name(namer, NULL, &chain, &kernel_frames),
-			 "[unavailable];[unavailable]");
+	ck_assert_str_eq(stack_name(namer, "", &chain, &kernel_frames), "[unavailable]");
+
+	const uint64_t address = 0x1000;
+	site->on_return = false;
+	chain.kernel = (struct address_list){.addresses = &address, .length = 1, .is_cut = true};
+	ck_assert_str_eq(stack_name(namer, "main", &chain, &kernel_frames),
+			 "main;[truncated];[unknown]");
 	stack_namer_free(namer);
 }
 END_TEST
@@ -108,12 +59,9 @@ static struct tasks *tasks_with_child(void)
 static void assert_name_at(struct tasks *tasks, uint64_t time, uint64_t address,
 			   const char *expected)
 {
-	g_autoptr(GString) name = g_string_new(NULL);
-
 	tasks_look_back(tasks, time);
-	tasks_name_address(tasks, CHILD, address, name);
+	ck_assert_str_eq(tasks_name_frame(tasks, CHILD, address), expected);
 	tasks_look_back(tasks, TASKS_PRESENT);
-	ck_assert_str_eq(name->str, expected);
 }
 
 START_TEST(test_a_start_gets_the_names_of_its_own_time_or_none)
@@ -151,7 +99,8 @@ START_TEST(test_a_counted_start_is_outdated_by_code_that_has_come_since)
 		tasks_look_back(tasks, 25);
 		watched_stacks_add(
 			watched, tasks, id,
-			&(struct call_chain){.pid = CHILD, .user = {&addresses[id], 1, false}});
+			&(struct call_chain){.pid = CHILD,
+					     .user = {.addresses = &addresses[id], .length = 1}});
 		tasks_look_back(tasks, TASKS_PRESENT);
 		watched_stacks_catch_up(watched, tasks, id, CHILD, 25);
 	}
@@ -167,8 +116,6 @@ Suite *test_suite(void)
 	Suite *suite = suite_create("stack");
 	TCase *tests = tcase_create("stack");
 
-	tcase_add_loop_test(tests, test_a_trampoline_is_replaced_only_from_the_same_stack, 0,
-			    G_N_ELEMENTS(walks));
 	tcase_add_test(tests, test_frames_that_could_not_be_taken_are_said_to_be_missing);
 	tcase_add_test(tests, test_a_start_gets_the_names_of_its_own_time_or_none);
 	tcase_add_test(tests, test_a_counted_start_is_outdated_by_code_that_has_come_since);

@@ -5,9 +5,8 @@
 #include "fs/engine/bpf/load.h"
 #include "fs/engine/bpf/map.h"
 #include "fs/engine/common/own_code.h"
-#include "fs/engine/common/perf_open.h"
+#include "fs/system/kernel_error.h"
 
-#include <inttypes.h>
 #include <sys/ioctl.h>
 
 #define WORD 8
@@ -96,42 +95,22 @@ static bool search(volatile struct trial *trial, GError **error)
 		      "global variables and code addresses out of args, or use Linux 6.6 or later");
 }
 
-static bool run_trial(struct engine *engine, const char *event, GError **error)
+static bool run_trial(struct engine *engine, GError **error)
 {
 	owned(map) trial = map_new_shared("trial", sizeof(struct trial), error);
 	owned_fd program = trial ? load_trial(trial, error) : -1;
-	unsigned id = program < 0 ? 0 : tracefs_event_id(engine->tracefs, event, error);
+	owned(own_probe) probe = program < 0 ? NULL : own_probe_new(engine, error);
 
-	if (!id)
+	if (!probe)
 		return false;
-
-	struct perf_event_attr attributes = perf_event_disabled(id);
-	g_autoptr(GArray) opened = g_array_new(FALSE, FALSE, sizeof(int));
-	int link =
-		supervisor_add_event(&engine->supervisor, NULL, opened, &attributes, gettid(), -1);
-	bool is_found =
-		link >= 0 && ioctl(link, PERF_EVENT_IOC_SET_BPF, program) == 0
-			? search((struct trial *)trial->memory, error)
-			: refuse_from_kernel(error, errno, "open a perf event for %s", event);
-
-	supervisor_close_events(&engine->supervisor, NULL, opened);
-	return is_found;
+	if (ioctl(probe->link, PERF_EVENT_IOC_SET_BPF, program) < 0)
+		return refuse_from_kernel(error, errno, "attach a program to %s", probe->event);
+	return search((struct trial *)trial->memory, error);
 }
 
 bool uretprobe_address_prepare(struct engine *engine, GError **error)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
-	if (engine->features.has_uprobe_address || known.vaddr)
-		return true;
-
-	g_autofree char *event = tracefs_new_event(engine->tracefs);
-	g_autofree char *define =
-		g_strdup_printf("p:%s " OWN_CODE_FILE ":0x%" PRIx64, event, own_code_offset());
-	if (!tracefs_write(engine->tracefs, "uprobe_events", define))
-		return refuse_from_kernel(error, errno, "put a uprobe on probefs itself");
-
-	bool is_found = run_trial(engine, event, error);
-	tracefs_delete_event(engine->tracefs, "uprobe_events", event);
-	return is_found;
+	return engine->features.has_uprobe_address || known.vaddr || run_trial(engine, error);
 }

@@ -46,30 +46,28 @@ static inline unsigned record_site(const struct record_header *header)
 enum stack_flag {
 	STACK_HAS_CALLER = 1,
 	STACK_LACKS_KERNEL = 2, /* those frames could not be taken */
-	STACK_LACKS_USER = 4,
 };
 
 struct stack_header {
-	uint64_t caller; /* what the site's formula of that name gave */
+	uint64_t caller; /* in the kernel: what the site's formula of that name gave */
+	uint64_t copy;	 /* the id of the copy that has the rest of the user's frames; or 0 */
 	uint32_t pid;	 /* in the daemon's pid namespace, or 0 */
+	uint32_t salt;	 /* of its addresses, in the cache of rules; see unwind/shared.h */
 	uint8_t kernel_frames;
 	uint8_t user_frames;
-
-	/*
-	 * In a program: the user's again, as the kernel has them. At a timer: one, the address that
-	 * `caller` called. Or 0.
-	 */
-	uint8_t restored_frames;
 	uint8_t flags;
 };
 
 #define MOST_VALUE_BYTES 8960
-#define MOST_FRAMES 127
-#define MOST_FRAME_BYTES (MOST_FRAMES * sizeof(uint64_t))
+#define MOST_KERNEL_FRAMES 127
+#define MOST_USER_FRAMES 255
+#define MOST_KERNEL_STACK_BYTES                                                                    \
+	(sizeof(struct stack_header) + MOST_KERNEL_FRAMES * sizeof(uint64_t))
+#define MOST_STACK_BYTES (MOST_KERNEL_STACK_BYTES + MOST_USER_FRAMES * sizeof(uint64_t))
 
 struct begin_record {
 	struct record_header header;
-	uint8_t values[MOST_VALUE_BYTES + sizeof(struct stack_header) + MOST_FRAME_BYTES];
+	uint8_t values[MOST_VALUE_BYTES + MOST_KERNEL_STACK_BYTES];
 };
 
 /* What a hit is to the overhead guard, as far as its probe's sites have run. */
@@ -102,12 +100,11 @@ struct scratch {
 	uint64_t work[160];
 
 	struct record_header header;
-	uint8_t values[MOST_VALUE_BYTES + sizeof(struct stack_header) + 2 * MOST_FRAME_BYTES +
-		       sizeof(struct begin_record)];
+	uint8_t values[MOST_VALUE_BYTES + MOST_STACK_BYTES + sizeof(struct begin_record)];
 };
 
-_Static_assert(sizeof(struct scratch) <= INT16_MAX + 1,
-	       "an instruction's offset reaches all of it");
+_Static_assert(offsetof(struct scratch, values) + MOST_VALUE_BYTES <= INT16_MAX,
+	       "an instruction's offset reaches all that has a fixed place");
 
 #define IN_SCRATCH(member) ((int)offsetof(struct scratch, member))
 #define SIZE_IN_SCRATCH(member) sizeof(((struct scratch *)NULL)->member)

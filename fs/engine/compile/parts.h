@@ -10,6 +10,7 @@ struct program_parts {
 	const struct filter *filter;	   /* or NULL */
 	const struct event_layout *layout; /* for the filter */
 	enum stack_kind stack;
+	const struct unwinder *unwinder; /* NULL without user frames */
 	const struct scratch_pool *scratch;
 	bool has_wide_scratch;
 	const struct counters *unhandled; /* one count: hits without a scratch or a site */

@@ -49,7 +49,7 @@ static unsigned sending_length(const struct program_parts *parts)
 	owned(code) code = code_for(parts);
 
 	emit_send(code, parts);
-	return code_length(code);
+	return length_with_loops(code);
 }
 
 static unsigned counting_length(const struct program_parts *parts)

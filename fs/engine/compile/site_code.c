@@ -8,6 +8,7 @@
 #include "fs/engine/stack/process_code.h"
 #include "fs/engine/stack/stack_code.h"
 #include "fs/engine/summary/count_code.h"
+#include "fs/engine/unwind/walk_code.h"
 
 /* Of the sites that begin calls, or of the others. */
 static unsigned most_of_half(const struct plan *plan, bool is_beginning)
@@ -104,13 +105,16 @@ static void emit_event(struct code *code, const struct program_parts *parts, uns
 static void emit_walk_if_wanted(struct code *code, const struct program_parts *parts)
 {
 	const struct plan *plan = parts->compilation->plan;
-	struct label unwanted = code_label(code);
 
-	if (parts->stack && plan_is_graph(plan)) {
+	if (!parts->unwinder)
+		return;
+
+	struct label unwanted = code_label(code);
+	if (plan_is_graph(plan)) {
 		EMIT_GET(code, R0, has_stack);
 		emit_branch_constant(code, BPF_JEQ, R0, false, unwanted);
 	}
-	emit_stack_walk(code, plan, parts->stack);
+	emit_unwind(code, parts->unwinder, plan->kind);
 	code_place(code, unwanted);
 }
 

@@ -6,6 +6,8 @@
 
 #include <bpf/bpf.h>
 
+#define TRIAL_STACK ((uint64_t)16 << 10) /* more than a trial's frames take */
+
 /* A run's arguments, and what it leaves in shared memory. */
 struct kernel_range {
 	uint64_t address;
@@ -100,10 +102,28 @@ uint32_t kernel_read_int(struct kernel_reader *reader, uint64_t address)
 	return value;
 }
 
+int kernel_find_word(struct kernel_reader *reader, uint64_t start, int size, uint64_t wanted)
+{
+	uint64_t words[MOST_WORDS_READ];
+
+	for (int offset = 0; offset < size; offset += (int)sizeof(words)) {
+		kernel_read_words(reader, start + offset, words, MOST_WORDS_READ);
+		for (int i = 0; i < MOST_WORDS_READ; i++)
+			if (words[i] == wanted)
+				return offset + i * KERNEL_WORD;
+	}
+	return -1;
+}
+
 /* They lie in the same part of the address space as the task. */
 bool kernel_is_pointer(const struct kernel_reader *reader, uint64_t word)
 {
 	return word >> 56 == reader->task >> 56 && word % KERNEL_WORD == 0;
+}
+
+bool is_on_own_stack(uint64_t word)
+{
+	return word - ((uintptr_t)__builtin_frame_address(0) - TRIAL_STACK) < 2 * TRIAL_STACK;
 }
 
 uint64_t kernel_read_task_pointer(struct kernel_reader *reader, int offset)

@@ -33,8 +33,14 @@ void kernel_read_words(struct kernel_reader *reader, uint64_t address, uint64_t 
 uint64_t kernel_read_word(struct kernel_reader *reader, uint64_t address);
 uint32_t kernel_read_int(struct kernel_reader *reader, uint64_t address);
 
+/* The offset of the first such word among so many bytes, or -1. */
+int kernel_find_word(struct kernel_reader *reader, uint64_t start, int size, uint64_t wanted);
+
 /* Whether a word could point to one of the kernel's structures. */
 bool kernel_is_pointer(const struct kernel_reader *reader, uint64_t word);
+
+/* Whether it could be the stack pointer of a caller or a callee of the function that asks. */
+bool is_on_own_stack(uint64_t word);
 
 /* The member of the thread's task at this offset if it could; else 0. */
 uint64_t kernel_read_task_pointer(struct kernel_reader *reader, int offset);

@@ -4,7 +4,7 @@
  */
 #include "fs/engine/stack/address_names.h"
 
-#include "fs/engine/stack/task_feed.h"
+#include "fs/engine/sideband/task_feed.h"
 #include "fs/record/values.h"
 #include "fs/stack/kernel_names.h"
 
@@ -187,7 +187,7 @@ static void watch(const struct naming *naming, const struct address_sample *samp
 	struct watched_stacks *watched = task_feed_watched(naming->names->feed);
 	struct call_chain chain = {
 		.pid = naming->pid,
-		.user = {(const uint64_t *)addresses->data, addresses->len, false}};
+		.user = {.addresses = (const uint64_t *)addresses->data, .length = addresses->len}};
 	uint32_t id = sample->slot * HALVES + sample->is_begin;
 
 	watched_stacks_add(watched, naming->tasks, id, &chain);

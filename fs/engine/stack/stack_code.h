@@ -6,18 +6,12 @@
 #include "fs/stack/stack.h"
 
 /*
- * Adds a struct stack_header to the scratch's record, and in the kernel the frames too. Neither
- * function gives any code for STACK_NONE.
+ * Adds a struct stack_header to the scratch's record, and the kernel's frames. `emit_unwind` adds
+ * the program's. Gives no code for STACK_NONE.
  */
 void emit_stack(struct code *code, const struct engine *engine,
 		const struct compilation *compilation, const struct site *site,
 		enum stack_kind kind);
-
-/*
- * Adds a program's frames, right after that header. It is the same for every site, and the verifier
- * follows its loop round by round, so sites should share it.
- */
-void emit_stack_walk(struct code *code, const struct plan *plan, enum stack_kind kind);
 
 /* The most that the two add to a record. `is_beginning` is for that of a call. */
 size_t stack_most_bytes(const struct plan *plan, enum stack_kind kind, bool is_beginning);

@@ -1,26 +1,21 @@
 #include "fs/engine/stack/stacks.h"
 
-#include "fs/engine/stack/task_feed.h"
-#include "fs/engine/stack/walked_frames.h"
-
-#include <sys/auxv.h>
+#include "fs/engine/sideband/task_feed.h"
+#include "fs/engine/stack/named_stacks.h"
+#include "fs/engine/unwind/user_frames.h"
+#include "fs/stack/user_text.h"
 
 struct stacks {
 	const struct engine *engine;
 	const struct plan *plan;
 	struct kernel_names *kernel; /* NULL without the kernel's frames */
 	struct stack_namer *namer;
-	struct task_feed *feed; /* NULL without user frames */
-	uint64_t address_bits;	/* of a program's return address */
-	GString *at_beginning;	/* the latest call's stack there */
+	struct task_feed *feed; /* these two are NULL without user frames */
+	struct unwinder *unwinder;
+	struct named_stacks *named;
+	GString *user;	       /* the latest that had to be named */
+	GString *at_beginning; /* the latest call's stack there */
 };
-
-/* A signature takes the bits that no address has. Any process's first stack is at the top. */
-static uint64_t address_bits(const struct arch *arch)
-{
-	return arch->signs_returns ? UINT64_MAX >> __builtin_clzll(getauxval(AT_RANDOM))
-				   : UINT64_MAX;
-}
 
 static bool is_of_start(const struct stacks *stacks)
 {
@@ -40,11 +35,13 @@ struct stacks *stacks_new(struct engine *engine, const struct plan *plan, enum s
 		.plan = plan,
 		.kernel = kernel,
 		.namer = stack_namer_new(plan, kernel),
-		.address_bits = plan->kind == PLAN_PROGRAM ? address_bits(plan->arch) : UINT64_MAX,
+		.named = named_stacks_new(),
+		.user = g_string_new(NULL),
 		.at_beginning = g_string_new(NULL),
 	};
 	if ((kind & STACK_USER) &&
-	    !(stacks->feed = task_feed_new(engine, scope, resolver, is_of_start(stacks), error)))
+	    (!(stacks->unwinder = unwinder_join(engine, scope, resolver, error)) ||
+	     !(stacks->feed = task_feed_new(engine, scope, resolver, is_of_start(stacks), error))))
 		return NULL;
 	return g_steal_pointer(&stacks);
 }
@@ -52,10 +49,18 @@ struct stacks *stacks_new(struct engine *engine, const struct plan *plan, enum s
 void stacks_free(struct stacks *stacks)
 {
 	g_clear_pointer(&stacks->feed, task_feed_free);
+	g_clear_pointer(&stacks->unwinder, unwinder_leave);
+	named_stacks_free(stacks->named);
 	stack_namer_free(stacks->namer);
 	g_clear_pointer(&stacks->kernel, kernel_names_free);
+	g_string_free(stacks->user, TRUE);
 	g_string_free(stacks->at_beginning, TRUE);
 	g_free(stacks);
+}
+
+const struct unwinder *stacks_unwinder(const struct stacks *stacks)
+{
+	return stacks->unwinder;
 }
 
 const char *stacks_blind_spot(const struct stacks *stacks)
@@ -78,73 +83,66 @@ static struct call_chain chain_of(const struct stacks *stacks, struct stack_samp
 		.site = record_site(sample.header),
 		.pid = pid,
 		.time = sample.header->time + stacks->engine->clock_offset,
-		.kernel = {frames, stack->kernel_frames, stack->flags & STACK_LACKS_KERNEL},
-		.user = {frames + stack->kernel_frames, stack->user_frames,
-			 stack->flags & STACK_LACKS_USER},
+		.kernel = {frames, stack->kernel_frames, stack->flags & STACK_LACKS_KERNEL,
+			   stack->kernel_frames == MOST_KERNEL_FRAMES},
 		.has_caller = stack->flags & STACK_HAS_CALLER,
 		.caller = stack->caller,
-		.called = stack->restored_frames ? frames[stack->kernel_frames + stack->user_frames]
-						 : 0,
 	};
 }
 
-static void take_walked_frames(const struct stacks *stacks, struct stack_sample sample,
-			       struct walked_frames *frames, struct call_chain *chain)
+static const char *name_walked(struct stacks *stacks, struct tasks *tasks,
+			       const struct stack_header *stack, struct call_chain chain)
 {
-	walked_frames_read(frames, sample.stack, stacks->address_bits);
-	chain->user = (struct address_list){frames->addresses, frames->length, false};
-	chain->caller = frames->caller;
+	struct stack_identity identity = {tasks_version(tasks, chain.pid), chain.site,
+					  stack->user_frames,
+					  chain.kernel.addresses + chain.kernel.length};
+	bool can_recur = identity.version && !stack->copy;
+	const char *text = can_recur ? named_stacks_find(stacks->named, &identity) : NULL;
+	struct user_frames frames;
+
+	if (text)
+		return text;
+	user_frames_read(&frames, stacks->unwinder, stack, tasks, chain.pid);
+	chain.user = frames.list;
+	user_text_write(stacks->user, stacks->plan, tasks, &chain);
+	if (can_recur && !frames.had_wrong_rule)
+		named_stacks_add(stacks->named, &identity, stacks->user->str);
+	return stacks->user->str;
 }
 
-static const char *name_in_program(struct stacks *stacks, struct tasks *tasks,
-				   struct stack_sample hit, pid_t pid)
+static const char *name_user_frames(struct stacks *stacks, struct stack_sample hit)
 {
-	struct call_chain chain = chain_of(stacks, hit, pid);
-	struct walked_frames frames;
-	unsigned kernel_frames;
+	uint64_t time = hit.header->time + stacks->engine->clock_offset;
+	bool is_known;
+	struct tasks *tasks = task_feed_hold(stacks->feed, time, &is_known);
+	pid_t pid = is_known || is_of_start(stacks) ? (pid_t)hit.stack->pid : 0;
 
-	take_walked_frames(stacks, hit, &frames, &chain);
-	chain.skips_caller = !stacks->plan->arch->stacks_hold_link;
-	return stack_name(stacks->namer, tasks, &chain, &kernel_frames);
+	if (is_of_start(stacks))
+		tasks_look_back(tasks, time);
+
+	const char *text = name_walked(stacks, tasks, hit.stack, chain_of(stacks, hit, pid));
+	task_feed_let_go(stacks->feed);
+	return text;
 }
 
 /* A return probe can end the kernel's walk, and then a call's beginning has seen further. */
-static const char *name_in_kernel(struct stacks *stacks, struct tasks *tasks,
-				  struct stack_sample hit, struct stack_sample begin, pid_t pid)
-{
-	struct call_chain chain = chain_of(stacks, hit, pid);
-	unsigned at_beginning = 0, at_end;
-
-	if (begin.stack && begin.stack->kernel_frames) {
-		struct call_chain first = chain_of(stacks, begin, pid);
-
-		first.user = chain.user;
-		g_string_assign(stacks->at_beginning,
-				stack_name(stacks->namer, tasks, &first, &at_beginning));
-	}
-
-	const char *text = stack_name(stacks->namer, tasks, &chain, &at_end);
-	return at_beginning > at_end ? stacks->at_beginning->str : text;
-}
-
 const char *stacks_name(struct stacks *stacks, struct stack_sample hit, struct stack_sample begin)
 {
-	uint64_t time = hit.header->time + stacks->engine->clock_offset;
-	bool is_known = false;
-	struct tasks *tasks = stacks->feed ? task_feed_hold(stacks->feed, time, &is_known) : NULL;
-	bool looks_back = tasks && is_of_start(stacks);
-	pid_t pid = is_known || looks_back ? (pid_t)hit.stack->pid : 0;
+	const char *user = stacks->feed ? name_user_frames(stacks, hit) : "";
+	struct call_chain chain = chain_of(stacks, hit, 0);
+	unsigned at_beginning = 0, at_end;
 
-	if (looks_back)
-		tasks_look_back(tasks, time);
+	if (stacks->plan->kind == PLAN_PROGRAM)
+		return user;
+	if (begin.stack && begin.stack->kernel_frames) {
+		struct call_chain first = chain_of(stacks, begin, 0);
 
-	const char *text = stacks->plan->kind == PLAN_PROGRAM
-				   ? name_in_program(stacks, tasks, hit, pid)
-				   : name_in_kernel(stacks, tasks, hit, begin, pid);
+		g_string_assign(stacks->at_beginning,
+				stack_name(stacks->namer, user, &first, &at_beginning));
+	}
 
-	if (tasks)
-		task_feed_let_go(stacks->feed);
-	return text;
+	const char *text = stack_name(stacks->namer, user, &chain, &at_end);
+	return at_beginning > at_end ? stacks->at_beginning->str : text;
 }
 
 /* A return address is named by the byte before it. */
@@ -161,15 +159,13 @@ static void watch_kernel_frames(const struct stacks *stacks, const struct call_c
 void stacks_watch(struct stacks *stacks, struct stack_sample sample, uint32_t slot)
 {
 	struct call_chain chain = chain_of(stacks, sample, (pid_t)sample.stack->pid);
-	struct walked_frames frames;
+	struct user_frames frames;
 	bool is_known;
 
 	if (stacks->kernel)
 		watch_kernel_frames(stacks, &chain, slot);
 	if (!stacks->feed)
 		return;
-	if (stacks->plan->kind == PLAN_PROGRAM)
-		take_walked_frames(stacks, sample, &frames, &chain);
 
 	struct tasks *tasks = task_feed_hold(stacks->feed, 0, &is_known);
 	struct watched_stacks *watched = task_feed_watched(stacks->feed);
@@ -177,6 +173,8 @@ void stacks_watch(struct stacks *stacks, struct stack_sample sample, uint32_t sl
 
 	if (is_of_start(stacks))
 		tasks_look_back(tasks, time);
+	user_frames_read(&frames, stacks->unwinder, sample.stack, tasks, chain.pid);
+	chain.user = frames.list;
 	watched_stacks_add(watched, tasks, slot, &chain);
 	if (is_of_start(stacks)) {
 		tasks_look_back(tasks, TASKS_PRESENT);

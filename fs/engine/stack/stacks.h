@@ -12,6 +12,9 @@ struct stacks *stacks_new(struct engine *engine, const struct plan *plan, enum s
 void stacks_free(struct stacks *stacks);
 DEFINE_OWNED(stacks, stacks_free)
 
+/* NULL without user frames. */
+const struct unwinder *stacks_unwinder(const struct stacks *stacks);
+
 /* What they can lack, or NULL. */
 const char *stacks_blind_spot(const struct stacks *stacks);
 
@@ -20,7 +23,7 @@ bool stacks_need_reader(const struct stacks *stacks);
 
 static inline size_t stack_bytes(const struct stack_header *stack)
 {
-	size_t frames = stack->kernel_frames + stack->user_frames + stack->restored_frames;
+	size_t frames = stack->kernel_frames + stack->user_frames;
 
 	return sizeof(*stack) + frames * sizeof(uint64_t);
 }

@@ -12,8 +12,6 @@
 #define PLACE R8
 #define HASH R9
 
-#define MOST_STACK_BYTES (sizeof(struct stack_header) + 2 * MOST_FRAME_BYTES)
-
 #define BLOCK_BITS 6 /* a round of the loop over long strings takes 2^this bytes */
 
 /* PLACE = the column's in the row of the site whose number is in R0. */

@@ -13,27 +13,16 @@ static uint64_t own_thread_pointer(void)
 #endif
 }
 
-/* The first, since saved vector registers come later and can hold anything. 0 if there is none. */
-static int search_task(struct kernel_reader *reader)
-{
-	uint64_t words[MOST_WORDS_READ];
-
-	for (int start = 0; start < LARGEST_TASK; start += (int)sizeof(words)) {
-		kernel_read_words(reader, reader->task + start, words, MOST_WORDS_READ);
-		for (int i = 0; i < MOST_WORDS_READ; i++)
-			if (words[i] == own_thread_pointer())
-				return start + i * KERNEL_WORD;
-	}
-	return 0;
-}
-
+/* The first, since saved vector registers come later and can hold anything. */
 static bool find_offset(int *offset, GError **error)
 {
 	owned(kernel_reader) reader = kernel_reader_new(error);
 
 	if (!reader)
 		return false;
-	*offset = search_task(reader);
+
+	int found = kernel_find_word(reader, reader->task, LARGEST_TASK, own_thread_pointer());
+	*offset = MAX(found, 0);
 	return *offset ||
 	       (kernel_reader_check(reader, error) &&
 		refuse(error, EOPNOTSUPP,

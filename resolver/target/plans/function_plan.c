@@ -3,6 +3,7 @@
 
 #include "resolver/site/calls/inlined_calls.h"
 #include "resolver/site/code/enclosing.h"
+#include "resolver/site/code/pc_range.h"
 #include "resolver/site/context/position_context.h"
 #include "resolver/site/copies.h"
 #include "resolver/site/folding/twins.h"
@@ -84,6 +85,27 @@ static void skip_twin_calls(struct site *site, const struct pc_context *context,
 								   : site->condition);
 }
 
+/* A return address follows its call. An inlined copy can be entered before its own code begins. */
+static int64_t frame_shift(const struct position *position)
+{
+	const struct copy *copy = position->copy;
+	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct pc_range));
+	Dwarf_Die die;
+
+	if (position->pc_kind == PC_RETURNED)
+		return -1;
+	if (copy->is_inlined && !copy->image->in_kernel && copy_die(copy, &die))
+		die_ranges(copy->image->debug, &die, ranges);
+	for (unsigned i = 0; i < ranges->len && !ranges_contain(ranges, position->address); i++) {
+		struct pc_range range = g_array_index(ranges, struct pc_range, i);
+
+		if (range.start < range.end &&
+		    range.start - copy->symbol.address < copy->symbol.size)
+			return (int64_t)(range.start - position->address);
+	}
+	return 0;
+}
+
 static char *describe(const struct position *position)
 {
 	g_autofree char *where = copy_describe(position->copy, position->address);
@@ -124,6 +146,7 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 
 	site->role = position->role;
 	site->on_return = position->pc_kind == PC_RETURNED && !position->is_in_caller;
+	site->frame_shift = frame_shift(position);
 	site->is_exit = position->pc_kind == PC_RETURNING;
 	site->is_in_caller = position->is_in_caller;
 	site->function = g_strdup(position->copy->function);
@@ -134,8 +157,6 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 	if (!locate(position, site, error) ||
 	    (!site_guards_loop(site->role) && !bind_position(site, &context, entry, args, error)))
 		return false;
-	if (position->deltas.return_address)
-		g_clear_pointer(&site->caller, formula_free);
 	if (position->insn.transfer == TRANSFER_RETURN_IF)
 		add_return_condition(site, position);
 	if (position->skipped_caller.end)

@@ -36,7 +36,7 @@ test_a_process_outside_the_pid_namespace_gets_no_other_ones_frames() {
 	"$THREADS" 2 </dev/null >/dev/null
 	nsenter --target "$DAEMON" --pid unshare --pid --fork "$THREADS" 3 </dev/null >/dev/null
 	assert_match "$(fields "$probe/log")" \
-		$'^n=1 stack="[^"]*main;tick"\nn=2 stack="(\\[unknown\\];?)+"\nn=3 stack="[^"]*main;tick"$'
+		$'^n=1 stack="[^"]*main;tick"\nn=2 stack="\\[truncated\\];\\[unknown\\]"\nn=3 stack="[^"]*main;tick"$'
 }
 
 test_the_proc_of_another_pid_namespace_is_refused() {

@@ -13,7 +13,7 @@ fixtures() {
 	done
 }
 
-# The frames below main() are the C library's, which has no frame pointers.
+# The frames below main() are the C library's, which vary.
 from_main() {
 	sed -E 's/[^" ]*;main;/main;/'
 }
@@ -64,7 +64,6 @@ test_a_frame_is_named_by_the_program_that_ran_then_and_a_deep_stack_is_cut() {
 	assert_eq "${#stacks[@]}" 3
 	assert_eq "${stacks[0]}" 'round=0 stack="main;before;before;before;leaf"'
 	assert_eq "${stacks[1]}" 'round=0 stack="main;after;after;leaf"'
-	# Where the walk skips the caller, that comes on top of its 127 frames.
-	assert_match "${stacks[2]}" '^round=0 stack="(after;){126,127}leaf"$'
+	assert_match "${stacks[2]}" '^round=0 stack="\[truncated\];(after;){254}leaf"$'
 	assert_eq "$(fields "$recursion/log" | from_main)" 'depth=0 stack="main;before;before;before"'
 }

@@ -6,7 +6,7 @@ ONLINE=/sys/devices/system/cpu/cpu1/online
 LIMIT=/proc/sys/kernel/perf_event_max_sample_rate
 
 fixtures() {
-	fixture spin "$CC" -O2 -g -fno-omit-frame-pointer -pthread spin.c
+	fixture spin "$CC" -O2 -g -fomit-frame-pointer -pthread spin.c
 }
 
 # has_events PROBE COUNT: its history has at least that many.
@@ -66,6 +66,7 @@ test_a_profile_has_whole_stacks_only_its_scope_and_counts_what_was_skipped() {
 	samples after "$probe" | grep '^at=[0-9]' >in_program
 	assert_silent awk '/;(middle|leaf)"$/ && !/;outer;middle(;leaf)?"$/ || /outer;outer/' in_program
 	assert_silent awk '/;middle;/ && !/;middle;leaf"$/' in_program
+	assert_silent awk '/;leaf"$/ && /truncated/' in_program
 	assert_contains "$(<"$probe/top")" ';outer;middle;leaf '
 
 	start_calls "$SPIN"

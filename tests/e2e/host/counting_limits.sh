@@ -85,6 +85,11 @@ test_reading_during_a_flood_loses_nothing_and_counts_nothing_twice() {
 	assert_contains "$(<entry/summary.json)" '"buckets":[{"min":512,"max":1023,"count":'"$calls}]"
 }
 
+finish() {
+	kill -CONT "$1"
+	wait_until has_exited "$1"
+}
+
 test_a_replaced_library_gets_none_of_the_others_counts() {
 	local rounds lost
 	count entry stack ''
@@ -94,9 +99,13 @@ test_a_replaced_library_gets_none_of_the_others_counts() {
 	assert_lines "$(sed 's/.*;run_plugin;//' entry/top)" 'first;take 5' 'other;take 5'
 
 	# These are too many to be named singly, and the daemon cannot free a slot in between.
+	# The process first gives the kernel the rules with which to unwind it.
 	rounds=1500
+	taskset -c 0 "$SUMS" plugins "$rounds" "$SUMS-first.so" - "$SUMS"-{first,other}.so >/dev/null &
+	wait_until grep -q '^State:.T' "/proc/$!/status"
+	assert_contains "$(<entry/top)" "first;take $((rounds + 5))"
 	: >entry/top
-	while_stopped taskset -c 0 "$SUMS" plugins "$rounds" "$SUMS"-{first,other}.so >/dev/null
+	while_stopped finish $!
 	lost=$((2 * rounds - 1024))
 	assert_lines "$(sed 's/.*;run_plugin;//' entry/top)" 'first;take 1024' "# lost $lost events"
 }

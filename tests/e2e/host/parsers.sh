@@ -105,7 +105,7 @@ test_a_file_that_hangs_or_crashes_in_a_stack_is_named_by_its_file() {
 		echo user >"$HERE/good/leaf/entry/stack"
 		mv good "is-$name"
 		"./is-$name" trunk 1
-		assert_contains "$(<"$HERE/good/leaf/entry/log")" "[is-$name];[is-$name]"
+		assert_contains "$(<"$HERE/good/leaf/entry/log")" "stack=\"[truncated];[is-$name]\""
 		rmdir "$HERE/good/leaf/entry"
 		cp "$CALLS" good
 	done

@@ -2,7 +2,7 @@
  * A report waits in a queue until a later hit is named, as an earlier one may still be in a ring.
  * A probe can go without hits for days, so the side-band thread keeps that queue short.
  */
-#include "fs/engine/stack/task_feed.h"
+#include "fs/engine/sideband/task_feed.h"
 
 #include "fs/engine/sideband/sideband_thread.h"
 #include "fs/record/record.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fs/engine/common/state.h"
-#include "fs/engine/stack/watched_stacks.h"
+#include "fs/stack/watched_stacks.h"
 #include "fs/system/scope.h"
 
 /* Borrows the engine and the resolver. `scope` may be NULL. The rest is for tasks_new. */

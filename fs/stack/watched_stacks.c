@@ -1,4 +1,4 @@
-#include "fs/engine/stack/watched_stacks.h"
+#include "fs/stack/watched_stacks.h"
 
 #define UNCHANGED UINT64_MAX
 
@@ -49,14 +49,12 @@ void watched_stacks_add(struct watched_stacks *watched, struct tasks *tasks, uin
 			const struct call_chain *chain)
 {
 	struct watched_stack *stack =
-		g_malloc(sizeof(*stack) + (chain->user.length + 1) * sizeof(*stack->frames));
+		g_malloc(sizeof(*stack) + chain->user.length * sizeof(*stack->frames));
 	GPtrArray *stacks = g_hash_table_lookup(watched->by_pid, GINT_TO_POINTER(chain->pid));
 
 	*stack = (struct watched_stack){.id = id, .changed_at = UNCHANGED};
 	for (size_t i = 0; i < chain->user.length; i++)
 		add_frame(stack, tasks, chain->pid, chain->user.addresses[i]);
-	if (chain->has_caller)
-		add_frame(stack, tasks, chain->pid, chain->caller);
 	if (!stacks) {
 		stacks = g_ptr_array_new_with_free_func(g_free);
 		g_hash_table_insert(watched->by_pid, GINT_TO_POINTER(chain->pid), stacks);
