@@ -78,7 +78,7 @@ run() {
 interrupt() {
 	terminal send-keys C-c
 	wait_for_screen '(130)'
-	assert_lacks "$(screen)" probefs
+	assert_lacks "$(assert screen)" probefs
 }
 
 has_left_nothing() {
@@ -123,7 +123,7 @@ test_a_refusal_takes_the_place_of_the_line() {
 	kill -CONT "${all[@]}"
 	wait_for_screen '(1)'
 	assert_match "$(screen)" '^probefs: bin/'
-	assert_lacks "$(screen)" ' s)'
+	assert_lacks "$(assert screen)" ' s)'
 }
 
 test_the_line_fits_and_a_name_stays_text() {
