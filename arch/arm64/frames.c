@@ -87,6 +87,8 @@ static void find_effect(struct machine_code code, size_t offset, struct frame_ef
 			effect_spoil(effect, number);
 }
 
+#define START_CONTEXT "\xe0\x03\x13\xaa" /* mov x0, x19 */
+
 static const struct signal_frame rt_sigframe = {560, 568, {544, 464}, 552};
 
 const struct arch_frames arch_frames_arm64 = {
@@ -95,8 +97,12 @@ const struct arch_frames arch_frames_arm64 = {
 		/* rt_sigreturn */
 		{KNOWN_BYTES("\x68\x11\x80\xd2\x01\0\0\xd4"), .is_returned_to = true,
 		 .frame = &rt_sigframe},
-		/* glibc's __startcontext */
-		{KNOWN_BYTES("\xe0\x03\x13\xaa"), .size = 12, .is_returned_to = true,
+		/* glibc's __startcontext: bare, after a nop, and after a landing pad */
+		{KNOWN_BYTES(START_CONTEXT), .size = 12, .is_returned_to = true,
+		 .begins_function = true},
+		{KNOWN_BYTES("\x1f\x20\x03\xd5" START_CONTEXT), .size = 16, .is_returned_to = true,
+		 .begins_function = true},
+		{KNOWN_BYTES("\x5f\x24\x03\xd5" START_CONTEXT), .size = 16, .is_returned_to = true,
 		 .begins_function = true},
 		/* the child in musl's __clone */
 		{KNOWN_BYTES("\xe1\x03\xc1\xa8\x20\0\x3f\xd6\xa8\x0b\x80\xd2\x01\0\0\xd4")},
