@@ -2,6 +2,7 @@
 
 #include "fs/record/record.h"
 #include "fs/stack/mapped_file.h"
+#include "fs/stack/unwind.h"
 
 /* A thread still runs, and is traced, for a moment after the report of its exit. */
 #define EXITS_REMEMBERED 256
@@ -270,13 +271,22 @@ static uint64_t offset_of(const struct mapped_range *range, uint64_t address)
 	return address - range->start + (range->file->inode ? range->offset : 0);
 }
 
-/* It begins a mapping that the kernel has added. */
+/* It begins a mapping at the very top of the addresses, which can have more bits than a frame
+ * keeps. */
 bool tasks_is_trampoline(struct tasks *tasks, pid_t pid, uint64_t address)
 {
-	const struct mapped_range *range =
-		address % SMALLEST_PAGE ? NULL : find_range(tasks, pid, address);
+	const struct address_space *space =
+		address % SMALLEST_PAGE ? NULL : asked_space(tasks, pid);
 
-	return range && strcmp(range->file->path, "[uprobes]") == 0;
+	for (unsigned i = 0; space && i < space->ranges->len; i++) {
+		const struct mapped_range *range =
+			&g_array_index(space->ranges, struct mapped_range, i);
+
+		if ((range->start & unwind_address_bits(sizeof(address))) == address &&
+		    strcmp(range->file->path, "[uprobes]") == 0)
+			return true;
+	}
+	return false;
 }
 
 uint64_t tasks_identify(struct tasks *tasks, pid_t pid, uint64_t address)

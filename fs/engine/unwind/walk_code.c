@@ -9,6 +9,7 @@
 #include "fs/engine/unwind/internal.h"
 
 #define MM_ALIGNMENT_BITS 6
+#define LOWEST_STACK 0x10000
 
 #define WHOLE_PAGES 3
 #define MOST_FRAMES_OF_PAGE 48
@@ -89,11 +90,11 @@ static void emit_take_registers(struct code *code, enum bpf_register base, int o
 	emit_store_constant(code, WORD, SCRATCH, IN_WALK(sources.zero), 0);
 }
 
-/* The kernel's own threads have no `mm`, or else no address in a program. */
+/* The kernel's own threads have zeros there, or its own addresses. An exiting one has no `mm`. */
 static void emit_registers_in_kernel(struct code *code, const struct user_layout *layout,
 				     struct label none)
 {
-	emit_load(code, WORD, R0, R10, SAVED_MM);
+	EMIT_GET(code, R0, header.tid);
 	emit_branch_constant(code, BPF_JEQ, R0, 0, none);
 	emit_member(code, R3, SAVED_TASK, layout->kernel_stack);
 	emit_alu_constant(code, BPF_ADD, R3, layout->registers);
@@ -103,7 +104,9 @@ static void emit_registers_in_kernel(struct code *code, const struct user_layout
 	emit_call(code, BPF_FUNC_probe_read_kernel);
 	emit_take_registers(code, SCRATCH, IN_WALK(returns));
 	emit_load(code, WORD, R0, SCRATCH, IN_FRAME(UNWOUND_PC));
-	emit_branch_constant(code, BPF_JSLE, R0, 0, none);
+	emit_branch_constant(code, BPF_JSLT, R0, 0, none);
+	emit_load(code, WORD, R0, SCRATCH, IN_FRAME(UNWOUND_SP));
+	emit_branch_constant(code, BPF_JSLT, R0, LOWEST_STACK, none);
 }
 
 static void emit_pending_returns(struct code *code, const struct return_layout *layout)

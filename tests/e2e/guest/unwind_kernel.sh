@@ -24,3 +24,16 @@ test_a_kprobe_and_a_tracepoint_have_the_programs_frames_and_the_kernels_threads_
 	wait_until has_lines "$work/log" 1
 	assert_eq "$(stacks_of "$work" | sort -u)" ''
 }
+
+test_a_thread_without_code_or_without_memory_is_said_to_lack_frames() {
+	local signal=$MNT/tracepoint/signal/signal_deliver/entry gone=$MNT/kernel/exit_files/entry probe
+	hide_debug_files
+	mount_probefs
+	for probe in "$signal" "$gone"; do
+		with_user_stack "$probe"
+		echo 'comm == "plain"' >"$probe/filter"
+	done
+	"$FIXTURES/unwound/plain" calls_null </dev/null >/dev/null
+	assert_eq "$(stacks_of "$signal")" '[truncated];[unknown]'
+	assert_match "$(stacks_of "$gone")" '^\[truncated\];_[eE]xit$'
+}
