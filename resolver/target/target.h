@@ -76,7 +76,8 @@ bool target_link_address(struct target *program, uint64_t file_offset, uint64_t 
 /*
  * The functions that are inlined at a file offset, innermost first, and last the one that
  * target_symbolize gives; NULL if that gives none. The names are as listed, and the array is the
- * caller's. The first call for a part of the program reads its DWARF, in a hurry.
+ * caller's. The first call for a part of the program reads its DWARF, in a hurry. The byte before a
+ * signal's trampoline or a context's start stands for that.
  */
 GPtrArray *target_symbolize_frames(struct target *program, uint64_t file_offset);
 

@@ -43,6 +43,7 @@ short_stacks() {
 	sed -E 's/\[(libc\.so\.6|vdso)\+0x[0-9a-f]+\]/libc/g
 		s/\b(__libc_start_main|qsort|qsort_r|raise|gsignal|pthread_kill|getppid)\b/libc/g
 		s/\b(__clone|clone|makecontext|__kernel_[a-z_0-9]+|VDSO_[a-z_0-9]+)\b/libc/g
+		s/\b(__restore|__restore_rt|__start_?context)\b/libc/g
 		s/libc(;libc)+/libc/g'
 }
 

@@ -16,6 +16,7 @@ fixtures() {
 	fixture unwound/stripped strip_but_leaf "$FIXTURES/unwound/plain"
 	fixture unwound/fixed "$CC" -O2 -g -no-pie -pthread unwound.c
 	fixture unwound/fixed-stripped strip_but_leaf "$FIXTURES/unwound/fixed"
+	fixture unwound/static "$CC" -O2 -static -pthread unwound.c
 	fixture unwound/debug-frame "$CC" -g "${tableless[@]}"
 	fixture unwound/framed "$CC" -fno-omit-frame-pointer "${tableless[@]}"
 	fixture unwound/tableless "$CC" "${tableless[@]}"
@@ -55,6 +56,13 @@ test_a_stack_ends_with_the_function_that_is_probed() {
 	assert_eq "$(stacks_of "$functions/inlines/entry")" "$MAIN;inlines"
 	assert_eq "$(stacks_of "$functions/outer/entry")" "$MAIN;inlines;outer"
 	assert_eq "$(stacks_of "$functions/inner/entry")" "$MAIN;inlines;outer;inner"
+}
+
+test_code_that_is_returned_to_without_a_call_has_its_own_name() {
+	probe_leaf static
+	"$PROGRAM" signals switches </dev/null >/dev/null
+	assert_lines "$(grep -oE '[^;"]+;[^;]+;leaf' "$LEAF/log")" '__restore_rt;handler;leaf' \
+		'__start_context;coroutine;leaf'
 }
 
 test_go_with_and_without_its_symbols() {
