@@ -7,6 +7,7 @@
 
 #include "resolver/common/name.h"
 #include "resolver/value/type/complete.h"
+#include "resolver/value/type/dwarf_type.h"
 #include "resolver/value/type/type_text.h"
 #include "resolver/value/type/variant_part.h"
 
@@ -51,11 +52,31 @@ static void add_line(GString *text, unsigned depth, const char *code, const char
 static void add_declaration(GString *text, unsigned depth, const char *code, struct type type,
 			    uint64_t bit_offset, const char *comment);
 
+static bool find_size(struct type type, uint64_t *size)
+{
+	uint64_t count = 1;
+	struct type inner;
+	const char *class_name;
+
+	type = type_complete(type);
+	for (unsigned depth = 0; type.kind == TYPE_ARRAY && depth < TYPE_MAX_DEPTH; depth++) {
+		count *= type.count;
+		type = type_complete(type_next(&type));
+	}
+	*size = type.size;
+	if (!dwarf_vector(&type, &inner, size) &&
+	    !dwarf_member_pointer(&type, &inner, &class_name, size) && !type.size &&
+	    (type.is_declaration || (type.kind != TYPE_STRUCT && type.kind != TYPE_INTEGER)))
+		return false;
+	*size *= count;
+	return true;
+}
+
 static char *layout_comment(const struct member *member, uint64_t bit_offset)
 {
-	struct type type = type_complete(member->type);
-	bool has_size = !type.is_declaration && (type.size || type.kind != TYPE_UNKNOWN);
-	g_autofree char *size = has_size ? g_strdup_printf("%" PRIu64, type.size) : g_strdup("?");
+	uint64_t bytes;
+	g_autofree char *size = find_size(member->type, &bytes) ? g_strdup_printf("%" PRIu64, bytes)
+								: g_strdup("?");
 
 	if (member->is_elsewhere)
 		return g_strdup_printf("%6s %7s", "?", size);
@@ -169,8 +190,9 @@ static void add_declaration(GString *text, unsigned depth, const char *code, str
 
 static char *size_comment(struct type type)
 {
-	type = type_complete(type);
-	return type.size ? g_strdup_printf("size %9" PRIu64, type.size) : NULL;
+	uint64_t size;
+
+	return find_size(type, &size) ? g_strdup_printf("size %9" PRIu64, size) : NULL;
 }
 
 static void add_composite(GString *text, struct type type)

@@ -14,6 +14,7 @@
 #include "resolver/value/bind/variables.h"
 #include "resolver/value/type/btf_type.h"
 #include "resolver/value/type/dwarf_type.h"
+#include "resolver/value/type/named_type.h"
 
 #include <string.h>
 
@@ -215,6 +216,22 @@ static bool search_image(struct type_query *query, struct image *image)
 	return context.btf || context.function;
 }
 
+/* Compilers differ in the order of the words, as in `long unsigned int`, and so do people. */
+static void show_reserved(struct type_query *query, struct image *image)
+{
+	struct pc_context context = {.arch = image->arch, .in_kernel = image->in_kernel};
+	struct type_name bare = {.name = query->name->name};
+	struct type type;
+
+	if (!image->arch || query->name->keyword || !type_name_is_reserved(&bare) ||
+	    !type_named(&context, NULL, &bare, &type, NULL))
+		return;
+	type.name = bare.name;
+
+	g_autofree char *text = definition_text(type);
+	g_string_append(query->text, text);
+}
+
 char *type_file_text(struct browser *browser, GArray *copies, const char *name, GError **error)
 {
 	g_autofree char *unescaped = g_uri_unescape_string(name, NULL);
@@ -234,11 +251,13 @@ char *type_file_text(struct browser *browser, GArray *copies, const char *name, 
 	for (size_t i = 0; !text->len && i < browser->images->len; i++)
 		if (browser->images->pdata[i] != own)
 			has_types |= search_image(&query, browser->images->pdata[i]);
+	if (!text->len)
+		show_reserved(&query, own);
 	if (text->len)
 		return g_string_free(g_steal_pointer(&text), FALSE);
 
 	g_autofree char *remedy = has_types ? NULL : image_debug_remedy(own);
-	refuse(error, ENOENT, "no type %s in %s; %s", parsed->name,
+	refuse(error, ENOENT, "no %s %s in %s; %s", parsed->keyword ?: "type", parsed->name,
 	       own->in_kernel ? "the kernel" : own->name,
 	       remedy ?: "check its spelling, which is that of the source");
 	return NULL;

@@ -155,8 +155,10 @@ struct type dwarf_type(const struct pc_context *context, Dwarf_Die *die)
 	case DW_TAG_volatile_type:
 		describe_qualifier(&type, "volatile");
 		break;
-	case DW_TAG_restrict_type:
 	case DW_TAG_atomic_type:
+		describe_qualifier(&type, "_Atomic");
+		break;
+	case DW_TAG_restrict_type:
 		describe_qualifier(&type, NULL);
 		break;
 	default:
@@ -175,6 +177,35 @@ struct type dwarf_type_of(const struct pc_context *context, Dwarf_Die *die)
 	if (!dwarf_formref_die(&attribute, &type))
 		return (struct type){.kind = TYPE_UNKNOWN};
 	return dwarf_type(context, &type);
+}
+
+bool dwarf_vector(const struct type *type, struct type *element, uint64_t *size)
+{
+	struct type array = *type;
+
+	if (type->ops != &dwarf_ops || !dwarf_hasattr(&array.die, DW_AT_GNU_vector))
+		return false;
+	*element = dwarf_type_of(type->context, &array.die);
+	*size = type->size ?: type->count * type_resolve(*element).size;
+	return true;
+}
+
+bool dwarf_member_pointer(const struct type *type, struct type *member, const char **class_name,
+			  uint64_t *size)
+{
+	Dwarf_Die die = type->die;
+	Dwarf_Die class;
+
+	if (type->ops != &dwarf_ops || dwarf_tag(&die) != DW_TAG_ptr_to_member_type ||
+	    !die_follow(&die, DW_AT_containing_type, &class))
+		return false;
+	*member = dwarf_type_of(type->context, &die);
+	*class_name = dwarf_type(type->context, &class).name ?: "{unnamed}";
+
+	/* One to a function also has what to add to `this`. */
+	*size = (type_resolve(*member).kind == TYPE_FUNCTION ? 2UL : 1UL) *
+		type->context->arch->word_size;
+	return true;
 }
 
 static bool find_child(const struct type *class, int tag, const char *name, Dwarf_Die *child)
@@ -266,6 +297,8 @@ static void members(const struct type *type, GArray *list)
 		case DW_TAG_formal_parameter:
 			if (dwarf_hasattr(&child, DW_AT_declaration))
 				continue; /* a static member */
+			if (type->kind == TYPE_FUNCTION && die_flag(&child, DW_AT_artificial))
+				continue; /* `this`, in the type of a pointer to a member */
 			member = describe_member(type->context, &child);
 			break;
 		case DW_TAG_variant_part:

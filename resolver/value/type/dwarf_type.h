@@ -12,3 +12,8 @@ struct type dwarf_inner_type(const struct type *class, int tag, const char *name
 
 /* A template's argument that is a number. */
 bool dwarf_template_number(const struct type *class, const char *name, uint64_t *number);
+
+/* These two are TYPE_UNKNOWN, as no value of theirs can be shown. Each is false for any other. */
+bool dwarf_vector(const struct type *type, struct type *element, uint64_t *size);
+bool dwarf_member_pointer(const struct type *type, struct type *member, const char **class_name,
+			  uint64_t *size);

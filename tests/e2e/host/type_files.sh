@@ -5,6 +5,7 @@ fixtures() {
 	fixture browse/calls "$CC" -O2 -g browse/calls.c
 	fixture browse/plain "$CC" -O2 -fno-plt browse/calls.c
 	fixture browse/units "$CC" -O2 -g browse/calls.c browse/other_unit.c
+	fixture browse/rare "$CC" -O2 -g browse/rare_types.c
 	fixture browse/go build_go browse/calls.go
 	fixture browse/cxx g++ -O2 -g browse/calls.cc
 	! has rust || fixture browse/rust rustc -g browse/calls.rs
@@ -53,13 +54,27 @@ test_a_compiler_takes_them() { # needs: tools
 	assert_silent "$CC" -fsyntax-only "$TMP/types.c"
 }
 
+test_vectors_qualifiers_and_pointers_to_members() {
+	defines rare/main/types/rare 'struct rare { /* offset size */' \
+		'const int fixed[2]; /* 0 8 */' '_Atomic int shared; /* 8 4 */' \
+		'__attribute__((vector_size(16))) float one; /* 16 16 */' 'lanes many[2]; /* 32 32 */' \
+		'}; /* size 64 */'
+	defines rare/main/types/lanes 'typedef __attribute__((vector_size(16))) int lanes; /* size 16 */'
+	defines rare/main/types/empty 'struct empty { /* offset size */' '}; /* size 0 */'
+	defines cxx/main/types/shop::Choice 'struct Choice { /* offset size */' \
+		'int Cart::*number; /* 0 8 */' 'int (Cart::*action)(int); /* 8 16 */' '}; /* size 24 */'
+}
+
 test_any_other_type_by_its_name() {
 	local name
 	for name in unrelated 'struct unrelated' struct%20unrelated 'struct  unrelated'; do
 		defines "calls/leaf/types/$name" 'struct unrelated { /* offset size */' \
 			'long long int total; /* 0 8 */' '}; /* size 8 */'
 	done
-	assert_errno ENOENT cat 'calls/leaf/types/union unrelated'
+	assert_refused ENOENT cat 'calls/leaf/types/union unrelated'
+	assert_contains "$REFUSAL" 'no union unrelated in'
+	defines 'calls/leaf/types/unsigned  long' 'unsigned long /* size 8 */'
+	defines calls/leaf/types/short 'short /* size 2 */'
 	assert_refused ENOENT cat calls/leaf/types/unrelate
 	assert_contains "$REFUSAL" 'no type unrelate in'
 	assert_refused ENOENT cat plain/take/types/order
