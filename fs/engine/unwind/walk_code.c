@@ -336,9 +336,9 @@ static void emit_step(struct code *code, bool may_be_trampoline)
 	WALK_SET(code, depth, R0);
 }
 
-/* From the address in R3, where it leaves the next page's. Anything unusual is left to the `rest`.
- */
-static void emit_walk_page(struct code *code, const struct rule_cache *cache, struct label rest)
+/* From the address in R3, where it leaves the next page's. At `no_frame` the rule is in R4. */
+static void emit_walk_page(struct code *code, const struct rule_cache *cache, struct label no_frame,
+			   struct label rest)
 {
 	struct label next = code_label(code);
 
@@ -347,7 +347,7 @@ static void emit_walk_page(struct code *code, const struct rule_cache *cache, st
 	struct loop loop = emit_loop(code, MOST_FRAMES_OF_PAGE);
 	emit_add_frame(code, cache, rest);
 	RULE_GET(code, R0, R4, is_frame);
-	emit_exit_unless(code, BPF_JNE, R0, 0, rest);
+	emit_exit_unless(code, BPF_JNE, R0, 0, no_frame);
 	emit_window_in_page(code, next);
 	emit_step(code, false);
 	emit_loop_end(code, &loop);
@@ -370,15 +370,22 @@ static void emit_walk_rest(struct code *code, const struct rule_cache *cache, st
 
 static void emit_walk(struct code *code, const struct unwinder *unwinder)
 {
-	struct label rest = code_label(code), unknown = code_label(code), end = code_label(code);
+	struct label no_frame = code_label(code), rest = code_label(code);
+	struct label unknown = code_label(code), end = code_label(code);
 
 	_Static_assert(WHOLE_PAGES * MOST_FRAMES_OF_PAGE < MOST_USER_FRAMES, "they fit");
 	code_comment(code, "step from frame to frame by the cached rules");
 	emit_store_constant(code, SIZE_IN_WALK(depth), SCRATCH, IN_WALK(depth), 0);
 	emit_load(code, WORD, R3, SCRATCH, IN_FRAME(UNWOUND_SP));
 	for (int page = 0; page < WHOLE_PAGES; page++)
-		emit_walk_page(code, unwinder->cache, rest);
+		emit_walk_page(code, unwinder->cache, no_frame, rest);
+	emit_jump(code, rest);
+
+	code_place(code, no_frame);
+	RULE_GET(code, R0, R4, is_trampoline);
+	emit_branch_constant(code, BPF_JEQ, R0, 0, end);
 	code_place(code, rest);
+	emit_pending_returns(code, &unwinder->layout->returns);
 	emit_walk_rest(code, unwinder->cache, unknown, end);
 
 	code_place(code, unknown);
@@ -400,7 +407,6 @@ void emit_unwind(struct code *code, const struct unwinder *unwinder, enum plan_k
 	} else {
 		emit_registers_in_kernel(code, unwinder->layout, done);
 	}
-	emit_pending_returns(code, &unwinder->layout->returns);
 	emit_walk(code, unwinder);
 
 	emit_load(code, WORD, STACK_HEADER, R10, SAVED_HEADER);
