@@ -12,6 +12,7 @@ struct stacks {
 	struct stack_namer *namer;
 	struct task_feed *feed; /* these two are NULL without user frames */
 	struct unwinder *unwinder;
+	struct target *program; /* or NULL; held only so that it stays read */
 	struct named_stacks *named;
 	GString *user;	       /* the latest that had to be named */
 	GString *at_beginning; /* the latest call's stack there */
@@ -20,6 +21,36 @@ struct stacks {
 static bool is_of_start(const struct stacks *stacks)
 {
 	return stacks->plan->wants_stack;
+}
+
+/* The plan's own descriptor has the probe's lease, which the resolver would give up. */
+static void prepare_program(struct stacks *stacks, struct resolver *resolver)
+{
+	const struct site *site = stacks->plan->sites->pdata[0];
+	owned_fd file = reopen_regular(stacks->plan->file);
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", file);
+	g_autofree char *path = g_file_read_link(link, NULL);
+
+	if (!path || !(stacks->program = resolver_program(resolver, file, path, NULL, NULL)))
+		return;
+	target_unwind_rule(stacks->program, site->file_offset);
+
+	GPtrArray *frames = target_symbolize_frames(stacks->program, site->file_offset);
+	g_clear_pointer(&frames, g_ptr_array_unref);
+}
+
+/*
+ * A flood would fill the rings while a file is first read. Two are likely to be in each stack: the
+ * one that is probed, and the C library that the daemon has too.
+ */
+static void prepare_names(struct stacks *stacks, struct resolver *resolver)
+{
+	bool is_known;
+
+	tasks_name_frame(task_feed_hold(stacks->feed, 0, &is_known), getpid(), (uintptr_t)getpid);
+	task_feed_let_go(stacks->feed);
+	if (stacks->plan->kind == PLAN_PROGRAM)
+		prepare_program(stacks, resolver);
 }
 
 struct stacks *stacks_new(struct engine *engine, const struct plan *plan, enum stack_kind kind,
@@ -43,6 +74,8 @@ struct stacks *stacks_new(struct engine *engine, const struct plan *plan, enum s
 	    (!(stacks->unwinder = unwinder_join(engine, scope, resolver, error)) ||
 	     !(stacks->feed = task_feed_new(engine, scope, resolver, is_of_start(stacks), error))))
 		return NULL;
+	if (stacks->feed)
+		prepare_names(stacks, resolver);
 	return g_steal_pointer(&stacks);
 }
 
@@ -51,6 +84,7 @@ void stacks_free(struct stacks *stacks)
 	g_clear_pointer(&stacks->feed, task_feed_free);
 	g_clear_pointer(&stacks->unwinder, unwinder_leave);
 	named_stacks_free(stacks->named);
+	g_clear_pointer(&stacks->program, target_unref);
 	stack_namer_free(stacks->namer);
 	g_clear_pointer(&stacks->kernel, kernel_names_free);
 	g_string_free(stacks->user, TRUE);

@@ -43,6 +43,7 @@ perf_stacks() {
 	record=$(cpu_seconds perf record --no-buildid --call-graph dwarf -m 64M -o perf.data -e "$GROUP:work" -- "$HOT" "$STACKS")
 	script=$(cpu_seconds bash -c 'perf script --no-inline -i perf.data >printed')
 	stacks=$(grep -c ' main+' printed)
+	sample perf_stack_lost "100 * ($STACKS - $stacks) / $STACKS"
 	sample perf_stack_cpu "($record + $script) * 1e9 / $stacks"
 	rm perf.data
 }
