@@ -171,7 +171,8 @@ const char *mapped_file_frame(struct mapped_file *file, uint64_t offset)
 		return name;
 	if (g_hash_table_size(file->frames) == MOST_FRAMES_KEPT)
 		g_hash_table_remove_all(file->frames);
-	name = name_frame(file, offset);
+	name = name_frame(
+		file, offset + (file->target && target_precedes_trampoline(file->target, offset)));
 	g_hash_table_insert(file->frames, key, name);
 	return name;
 }

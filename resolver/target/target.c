@@ -274,27 +274,20 @@ static GBytes *inline_table_of(struct target *program, uint64_t window)
 	return block;
 }
 
-/*
- * A frame's address is the byte before the return address. A signal's trampoline and a context's
- * start are returned to without having made a call, so that byte is padding or another function's.
- * The unwind table counts it as theirs.
- */
-static bool precedes_trampoline(struct target *program, uint64_t file_offset)
+/* The unwind table counts the byte before such code as its own. */
+bool target_precedes_trampoline(struct target *program, uint64_t file_offset)
 {
-	const struct unwind_rule *rule = target_unwind_rule(program, file_offset);
+	enum unwind_kind kind = target_unwind_rule(program, file_offset)->kind;
 	uint64_t distance;
 
-	return (rule->kind == UNWIND_SIGNAL ||
-		(rule->kind == UNWIND_OUTERMOST &&
-		 target_unwind_rule(program, file_offset - 1)->kind != UNWIND_OUTERMOST)) &&
-	       target_unwind_rule(program, file_offset + 1)->kind == rule->kind &&
-	       target_symbolize(program, file_offset + 1, &distance) && !distance;
+	return (kind == UNWIND_SIGNAL || kind == UNWIND_OUTERMOST) &&
+	       target_unwind_rule(program, file_offset - 1)->kind != kind &&
+	       target_unwind_rule(program, file_offset + 1)->kind == kind &&
+	       (!target_symbolize(program, file_offset + 1, &distance) || !distance);
 }
 
 GPtrArray *target_symbolize_frames(struct target *program, uint64_t file_offset)
 {
-	file_offset += precedes_trampoline(program, file_offset);
-
 	uint64_t address;
 	const char *function = target_symbolize(program, file_offset, &address);
 

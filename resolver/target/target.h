@@ -76,10 +76,16 @@ bool target_link_address(struct target *program, uint64_t file_offset, uint64_t 
 /*
  * The functions that are inlined at a file offset, innermost first, and last the one that
  * target_symbolize gives; NULL if that gives none. The names are as listed, and the array is the
- * caller's. The first call for a part of the program reads its DWARF, in a hurry. The byte before a
- * signal's trampoline or a context's start stands for that.
+ * caller's. The first call for a part of the program reads its DWARF, in a hurry.
  */
 GPtrArray *target_symbolize_frames(struct target *program, uint64_t file_offset);
+
+/*
+ * Whether the next byte begins a signal's trampoline or a context's start. Those are returned to
+ * without having made a call, so the byte before the return address is padding or another
+ * function's.
+ */
+bool target_precedes_trampoline(struct target *program, uint64_t file_offset);
 
 /*
  * The rule for the instruction that holds the offset; UNWIND_UNKNOWN if the file does not say. It

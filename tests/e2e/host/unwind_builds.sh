@@ -17,6 +17,7 @@ fixtures() {
 	fixture unwound/fixed "$CC" -O2 -g -no-pie -pthread unwound.c
 	fixture unwound/fixed-stripped strip_but_leaf "$FIXTURES/unwound/fixed"
 	fixture unwound/static "$CC" -O2 -static -pthread unwound.c
+	fixture unwound/static-stripped strip_but_leaf "$FIXTURES/unwound/static"
 	fixture unwound/debug-frame "$CC" -g "${tableless[@]}"
 	fixture unwound/framed "$CC" -fno-omit-frame-pointer "${tableless[@]}"
 	fixture unwound/tableless "$CC" "${tableless[@]}"
@@ -63,6 +64,9 @@ test_code_that_is_returned_to_without_a_call_has_its_own_name() {
 	"$PROGRAM" signals switches </dev/null >/dev/null
 	assert_lines "$(grep -oE '[^;"]+;[^;]+;leaf' "$LEAF/log")" '__restore_rt;handler;leaf' \
 		'__start_context;coroutine;leaf'
+	probe_leaf static-stripped
+	"$PROGRAM" signals </dev/null >/dev/null
+	assert_match "$(stacks_of "$LEAF" | looked_up "$FIXTURES/unwound/static")" ';__restore_rt;handler$'
 }
 
 test_go_with_and_without_its_symbols() {
