@@ -64,14 +64,22 @@ def run():
     gdb.execute("continue")
 
 
+def is_same(frames, theirs):
+    return len(frames) == len(theirs) and all(frame in names for frame, names in zip(frames, theirs))
+
+
 def compare():
-    calls, same = sum(map(len, expected.values())), 0
+    recorded, same, calls = collections.defaultdict(list), 0, 0
     for event in map(json.loads, open(PROBE + "/log.json")):
-        frames, theirs = event["stack"].split(";"), expected[event["tid"]].pop(0)
-        if len(frames) == len(theirs) and all(frame in names for frame, names in zip(frames, theirs)):
-            same += 1
-        else:
-            print(frames, "is not", theirs)
+        recorded[event["tid"]].append(event["stack"].split(";"))
+    for thread in recorded.keys() | expected.keys():
+        ours, theirs = recorded[thread], expected[thread]
+        # The process can exit while a thread is between the two instructions.
+        calls += max(len(theirs), len(ours) - 1)
+        for pair in zip(ours, theirs):
+            same += is_same(*pair)
+            if not is_same(*pair):
+                print(pair[0], "is not", pair[1])
     print(same, calls)
 
 

@@ -1,5 +1,6 @@
 # Runs the manual's examples that probe the kernel.
 # needs: tools
+# timeout: 400
 source "$CHECKOUT/tests/lib/examples.sh"
 
 setup() {

@@ -27,6 +27,7 @@ check_with_gdb() {
 	read -r same calls < <(tail -n 1 printed)
 	assert test "$calls" -ge 1000
 	assert_eq "$same" "$calls"
+	assert_lacks "$(<"$1/log")" '[truncated]'
 }
 
 test_python() {
