@@ -214,8 +214,8 @@ struct site {
 	unsigned copy;
 
 	/*
-	 * Where a kernel function has no frame of its own yet, or any more, a frame-pointer walk
-	 * skips its caller. There, the return address; elsewhere NULL.
+	 * The return address, where the function has no frame of its own yet, or any more; else
+	 * NULL. The kernel's walk of its stack skips that caller, and a graph nests calls by it.
 	 */
 	struct formula *caller;
 

@@ -157,6 +157,8 @@ static bool add_site(struct plan *plan, const struct position *position, unsigne
 	if (!locate(position, site, error) ||
 	    (!site_guards_loop(site->role) && !bind_position(site, &context, entry, args, error)))
 		return false;
+	if (position->deltas.return_address)
+		g_clear_pointer(&site->caller, formula_free);
 	if (position->insn.transfer == TRANSFER_RETURN_IF)
 		add_return_condition(site, position);
 	if (position->skipped_caller.end)

@@ -425,7 +425,7 @@ static bool bind_with_entry(struct site *site, const struct pc_context *context,
 	if (site->role == SITE_TAIL)
 		return true;
 	remember_scope(&binding);
-	if (context->in_kernel && !site->caller &&
+	if (!context->operands && !site->caller &&
 	    (context->pc_kind == PC_ENTRY || context->pc_kind == PC_RETURNING))
 		site->caller = site_formula(&binding.builder, return_address(&binding.scope.frame));
 	field_builder_open(&binding.builder);
