@@ -5,6 +5,7 @@ source "$CHECKOUT/tests/bench/lib.sh"
 
 GROUP=bench_$$
 STACKS=200000
+BURST=25 # perf loses most of a flood, whose cost would count for the rest
 
 fixtures() {
 	fixture bench_stack "$CC" -O2 -fomit-frame-pointer -fcf-protection=none bench_stack.c
@@ -27,7 +28,7 @@ printed_stacks() {
 	follow "$WORK/entry" printed events
 	reader=$!
 	wait_until is_reading "$reader"
-	program=$(cpu_seconds "$HOT" "$STACKS")
+	program=$(cpu_seconds "$HOT" "$STACKS" "$BURST")
 	lost=$(value_of "$WORK/entry/stats" lost)
 	sleep 0.3 # part of the measurement
 	read -ra PROCESSES < <(processes)
@@ -40,7 +41,7 @@ printed_stacks() {
 
 perf_stacks() {
 	local record script stacks
-	record=$(cpu_seconds perf record --no-buildid --call-graph dwarf -m 64M -o perf.data -e "$GROUP:work" -- "$HOT" "$STACKS")
+	record=$(cpu_seconds perf record --no-buildid --call-graph dwarf -m 64M -o perf.data -e "$GROUP:work" -- "$HOT" "$STACKS" "$BURST")
 	script=$(cpu_seconds bash -c 'perf script --no-inline -i perf.data >printed')
 	stacks=$(grep -c ' main+' printed)
 	sample perf_stack_lost "100 * ($STACKS - $stacks) / $STACKS"
