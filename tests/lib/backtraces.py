@@ -61,6 +61,8 @@ def run():
     entry = int(gdb.parse_and_eval("(long)&" + PROBE.split("/")[-2]))
     second = gdb.selected_inferior().architecture().disassemble(entry, count=2)[1]["addr"]
     Tracer(f"*{second}")
+    # gdb can fail on threads that vanish, so the program is not left to end.
+    gdb.execute("tbreak *exit")
     gdb.execute("continue")
 
 
@@ -74,7 +76,7 @@ def compare():
         recorded[event["tid"]].append(event["stack"].split(";"))
     for thread in recorded.keys() | expected.keys():
         ours, theirs = recorded[thread], expected[thread]
-        # The process can exit while a thread is between the two instructions.
+        # A thread can have been stopped between the two instructions.
         calls += max(len(theirs), len(ours) - 1)
         for pair in zip(ours, theirs):
             same += is_same(*pair)

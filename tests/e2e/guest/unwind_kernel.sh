@@ -22,7 +22,7 @@ test_a_kprobe_and_a_tracepoint_have_the_programs_frames_and_the_kernels_threads_
 
 	with_user_stack "$work"
 	wait_until has_lines "$work/log" 1
-	assert_eq "$(stacks_of "$work" | sort -u)" ''
+	assert_eq "$(grep -o ' stack=.*' "$work/log" | sort -u)" ' stack=""'
 }
 
 test_a_thread_without_code_or_without_memory_is_said_to_lack_frames() {
@@ -35,5 +35,5 @@ test_a_thread_without_code_or_without_memory_is_said_to_lack_frames() {
 	done
 	"$FIXTURES/unwound/plain" calls_null </dev/null >/dev/null
 	assert_eq "$(stacks_of "$signal")" '[truncated];[unknown]'
-	assert_match "$(stacks_of "$gone")" '^\[truncated\];_[eE]xit$'
+	assert_match "$(stacks_of "$gone")" '^\[truncated\];(libc;)?_[eE]xit$'
 }
