@@ -82,6 +82,8 @@ static void work(struct target *target, const struct request *request, struct re
 	case VERB_ADDRESS_TABLE:
 		reply->block = target->ops->address_table(target, false, error);
 		break;
+	case VERB_FORGET:
+		break;
 	}
 }
 
@@ -96,8 +98,10 @@ GBytes *resolver_answer(struct resolver *resolver, GBytes *question, int file, i
 	wire_request(&in, &request);
 	file_lend_root(request.root, root);
 
-	owned(target) target = find_target(resolver, &request, file, &error);
-	if (target)
+	owned(target) target = NULL;
+	if (request.verb == VERB_FORGET)
+		resolver_forget_stacks(resolver);
+	else if ((target = find_target(resolver, &request, file, &error)))
 		work(target, &request, &reply, &error);
 	file_lend_root(NULL, -1);
 	if (error) {

@@ -144,6 +144,17 @@ struct target *resolver_recent(struct resolver *resolver, const char *key)
 	return take_recent(resolver, key, compare_key);
 }
 
+void resolver_forget_stacks(struct resolver *resolver)
+{
+	if (resolver->options.delegate) {
+		remote_forget_stacks(&resolver->options);
+		return;
+	}
+
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
+	g_queue_clear_full(&resolver->recent, (GDestroyNotify)target_unref);
+}
+
 /* The recent target with the pattern's key, or a new one. */
 static struct target *obtain(struct resolver *resolver, struct target pattern, GError **error)
 {

@@ -48,6 +48,9 @@ struct target *resolver_timers(struct resolver *resolver, GError **error);
 GPtrArray *resolver_modules(struct resolver *resolver);
 GPtrArray *resolver_tracepoint_systems(struct resolver *resolver);
 
+/* Frees the DWARF that was read to name frames. The tables that came of it stay. Waits. */
+void resolver_forget_stacks(struct resolver *resolver);
+
 /* Whether the start of a file is that of an ELF program or library, of any machine. */
 bool resolver_is_program(int file);
 

@@ -198,6 +198,14 @@ static GBytes *inline_table(struct target *target, uint64_t window, GError **err
 	return ask(target, request, true, &reply, error) ? g_steal_pointer(&reply.block) : NULL;
 }
 
+void remote_forget_stacks(const struct resolver_options *options)
+{
+	struct target none = {.options = options, .file = -1, .key = "", .name = "stacks"};
+	owned_reply reply = {0};
+
+	ask(&none, (struct request){.verb = VERB_FORGET}, true, &reply, NULL);
+}
+
 const struct target_ops remote_ops = {list,	    lookup,	   info,       lines,
 				      plan,	    address_table, task_value, unwind_table,
 				      inline_table, related,	   type};

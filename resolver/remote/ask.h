@@ -4,3 +4,6 @@
 #include "resolver/target/target_kind.h"
 
 extern const struct target_ops remote_ops;
+
+/* Has the resolver that takes hurried questions drop its targets. */
+void remote_forget_stacks(const struct resolver_options *options);

@@ -73,6 +73,7 @@ bool reply_is_sound(const struct reply *reply, const struct request *request,
 	case VERB_LIST:
 		return !reply->text && !reply->plan && names_are_sound(reply->block);
 	case VERB_LOOKUP:
+	case VERB_FORGET:
 		return parts == 0;
 	case VERB_INFO:
 	case VERB_LINES:

@@ -18,6 +18,7 @@ enum verb {
 	VERB_RELATED,
 	VERB_TYPE,	 /* of the name in `args` */
 	VERB_TASK_VALUE, /* of the word in `args` */
+	VERB_FORGET,	 /* all targets */
 };
 
 struct request {

@@ -130,7 +130,8 @@ static struct unwinder *unwinder_new(struct engine *engine, struct resolver *res
 		return NULL;
 
 	owned(unwinder) unwinder = g_new(struct unwinder, 1);
-	*unwinder = (struct unwinder){.engine = engine, .layout = engine->user_layout};
+	*unwinder = (struct unwinder){
+		.engine = engine, .resolver = resolver, .layout = engine->user_layout};
 	if (!(unwinder->cache = rule_cache_new(error)) ||
 	    !(unwinder->copies = stack_copies_new(error)) ||
 	    !(unwinder->feed = task_feed_new(engine, NULL, resolver, true, error)))
@@ -156,6 +157,8 @@ void unwinder_leave(struct unwinder *unwinder)
 	struct engine *engine = unwinder->engine;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->unwinder_lock);
 
-	if (!--unwinder->users)
-		g_clear_pointer(&engine->unwinder, unwinder_free);
+	if (--unwinder->users)
+		return;
+	resolver_forget_stacks(unwinder->resolver);
+	g_clear_pointer(&engine->unwinder, unwinder_free);
 }

@@ -12,6 +12,7 @@
 
 struct unwinder {
 	struct engine *engine;
+	struct resolver *resolver;
 	const struct user_layout *layout;
 	struct rule_cache *cache;
 	struct stack_copies *copies;
