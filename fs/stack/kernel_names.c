@@ -9,15 +9,13 @@
 #include "fs/record/values.h"
 #include "resolver/common/modules.h"
 
-#include <string.h>
-
 struct kernel_names {
 	struct resolver *resolver;
 	struct target *first;  /* names vmlinux's addresses for good */
 	struct target *kernel; /* NULL if it could not be had again */
 	char *modules;	       /* their rows, from just before that */
 	uint64_t looked_at;
-	struct target *former; /* the kernel before the latest change, if a module went then */
+	struct target *former; /* the kernel before the latest change, or NULL */
 	uint64_t changed_by;
 	GHashTable *watched; /* by slot: a GArray of struct watched_address */
 };
@@ -58,17 +56,6 @@ void kernel_names_free(struct kernel_names *names)
 	g_free(names);
 }
 
-static bool has_lost_module(const char *former, const char *modules)
-{
-	g_auto(GStrv) rows = g_strsplit(former, "\n", 0);
-
-	for (char **row = rows; *row; row++)
-		if (!strstr(modules, *row))
-			return true;
-	return false;
-}
-
-/* A module's last function seems to reach further than it does, even into one that comes later. */
 static void catch_up(struct kernel_names *names, uint64_t time)
 {
 	if (time < names->looked_at)
@@ -80,9 +67,7 @@ static void catch_up(struct kernel_names *names, uint64_t time)
 	if (names->kernel && g_str_equal(former, names->modules))
 		return;
 	g_clear_pointer(&names->former, target_unref);
-	names->former = g_steal_pointer(&names->kernel);
-	if (!has_lost_module(former, names->modules))
-		g_clear_pointer(&names->former, target_unref);
+	names->former = names->kernel;
 	names->changed_by = record_clock();
 	names->kernel = resolver_kernel(names->resolver, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 #include "resolver/symbol/program.h"
 
 #include <string.h>
+#include <unistd.h>
 
 struct stretch {
 	uint64_t address;
@@ -50,6 +51,18 @@ static void add_stretches(const struct symbols *symbols, GArray *stretches, GStr
 	}
 }
 
+/*
+ * Without DWARF a module's last function is taken to end with the module. From Linux 6.4 its text
+ * has pages of its own, and other code can lie right after them.
+ */
+static void end_with_page(struct stretch *last)
+{
+	uint32_t page = (uint32_t)getpagesize();
+
+	if (last->size > page)
+		last->size = page - last->address % page;
+}
+
 GBytes *address_table_make(const GPtrArray *images)
 {
 	const struct program *program = image_program(images->pdata[0]);
@@ -61,9 +74,13 @@ GBytes *address_table_make(const GPtrArray *images)
 
 	for (size_t i = 0; i < images->len; i++) {
 		const struct image *image = images->pdata[i];
+		size_t known = stretches->len;
 
 		if (!image->hides_addresses)
 			add_stretches(image->symbols, stretches, text);
+		if (image->is_module && stretches->len > known)
+			end_with_page(
+				&g_array_index(stretches, struct stretch, stretches->len - 1));
 		for (size_t j = 0; !i && j < stretches->len; j++) {
 			lowest = MIN(lowest, g_array_index(stretches, struct stretch, j).address);
 			highest = MAX(highest, g_array_index(stretches, struct stretch, j).address);
