@@ -140,6 +140,8 @@ test_a_stopped_daemon_costs_frames_but_no_counts() {
 	"$PROGRAM" floods </dev/null >/dev/null
 	kill -CONT "$DAEMON"
 	short_stacks <"$LEAF/top" | sort >rows
-	assert_lines "$(cut -d' ' -f1 rows)" '[truncated];leaf' "$MAIN;floods;leaf"
+	# The last copies can find room for only some of their pages.
+	assert_lines "$(cut -d' ' -f1 rows | grep -vxE '\[truncated\];((libc;)?main;)?floods;leaf')" \
+		'[truncated];leaf' "$MAIN;floods;leaf"
 	assert_eq "$(awk '{ sum += $2 } END { print sum }' rows)" 50000
 }
