@@ -138,29 +138,6 @@ void copy_code(const struct copy *copy, GArray *ranges)
 		g_array_append_val(ranges, range);
 }
 
-struct callees *callees_find(GArray *copies, GError **error)
-{
-	__attribute__((cleanup(search_clear))) struct callee_search search = search_new();
-	owned(call_scan) scan = NULL;
-
-	for (size_t i = 0; i < copies->len; i++) {
-		const struct copy *copy = copies_get(copies, i);
-		g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct pc_range));
-
-		if (copy->is_inlined || copy->symbol.obstacle == OBSTACLE_INIT)
-			continue;
-		if (!scan || scan->image != copy->image) {
-			g_clear_pointer(&scan, call_scan_free);
-			scan = call_scan_new(copy->image);
-			g_hash_table_remove_all(search.scanned);
-		}
-		copy_code(copy, ranges);
-		if (!search_ranges(&search, scan, &copy->symbol, ranges, error))
-			return NULL;
-	}
-	return g_steal_pointer(&search.callees);
-}
-
 struct callees *callees_of_symbol(struct call_scan *scan, const struct symbol *function,
 				  GError **error)
 {

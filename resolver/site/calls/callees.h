@@ -24,12 +24,9 @@ struct callees {
 };
 
 /*
- * Of the out-of-line copies among `copies`, as copies_select gives them, with their parts and cold
- * fragments. A recursive function is its own callee. Refuses if the code cannot be read.
+ * Of one out-of-line copy, with its parts and cold fragments. A recursive function is its own
+ * callee. A walk can share a scan of the image. Both refuse if the code cannot be read.
  */
-struct callees *callees_find(GArray *copies, GError **error);
-
-/* The same for one copy, by its symbol. A walk can share a scan of the symbol's image. */
 struct callees *callees_of_symbol(struct call_scan *scan, const struct symbol *function,
 				  GError **error);
 struct callees *callees_of_copy(struct call_scan *scan, const struct copy *copy, GError **error);
